@@ -1,0 +1,164 @@
+//! A protocol made ready for connections: its framing, and what each packet does to the stream.
+
+use std::sync::Arc;
+
+use bot_packets::schema::manifest::{FramingKind, Manifest, Rule};
+use bot_packets::schema::{Int, did_you_mean};
+use bot_packets::{Encoding, PacketDef, Protocol, Schema, SchemaError, Side, StateId};
+
+use crate::framing::{Framing, Layout};
+use crate::{CipherFactory, Interest};
+
+const DEFAULT_LIMIT: usize = 16 << 20;
+/// Keeps every offset in a decoded packet within 32 bits.
+const HIGHEST_LIMIT: usize = 1 << 30;
+
+/// Shared by every connection that speaks one protocol.
+#[derive(Debug)]
+pub struct Dialect {
+    pub protocol: Protocol,
+    pub(crate) framing: Framing,
+    pub(crate) max_inflated: usize,
+    pub(crate) pad_to: usize,
+    pub(crate) encoding: &'static Encoding,
+    /// By packet index.
+    pub(crate) effects: Vec<Vec<Effect>>,
+    pub(crate) gzipped: Interest,
+    required: Interest,
+}
+
+/// A [`Rule`] with its names resolved.
+#[derive(Debug)]
+pub(crate) struct Effect {
+    pub rule: Rule,
+    /// By side.
+    pub states: [Option<StateId>; 2],
+    pub cipher: Option<CipherFactory>,
+    pub encoding: Option<&'static Encoding>,
+}
+
+impl Dialect {
+    /// Loads a protocol by the name users give it, with the built-in ciphers.
+    pub fn load(name: &str) -> Result<Arc<Dialect>, SchemaError> {
+        Dialect::new(Protocol::load(name)?, crate::games::CIPHERS)
+    }
+
+    pub fn new(protocol: Protocol, ciphers: &[(&str, CipherFactory)]) -> Result<Arc<Dialect>, SchemaError> {
+        let (manifest, schema) = (&protocol.manifest, &protocol.schema);
+        let invalid = |message| SchemaError::Manifest { file: protocol.name.clone(), message };
+        let layout = layout(manifest).map_err(invalid)?;
+        let limit = |setting: Option<usize>| setting.unwrap_or(DEFAULT_LIMIT).min(HIGHEST_LIMIT);
+
+        let mut effects: Vec<Vec<Effect>> = (0..=schema.packets().len()).map(|_| Vec::new()).collect();
+        let (mut gzipped, mut required) = (Interest::none(schema), Interest::none(schema));
+        let number = manifest.number.unwrap_or_default();
+        let applies =
+            |rule: &&Rule| rule.from.is_none_or(|it| number >= it) && rule.before.is_none_or(|it| number < it);
+        for rule in manifest.rules.iter().filter(applies) {
+            let invalid = |message| SchemaError::Manifest {
+                file: rule.file.clone(),
+                message: format!("in the rule on `{}`: {message}", rule.on),
+            };
+            for def in packets_of(rule, schema).map_err(invalid)? {
+                let effect = Effect::new(rule, def, schema, ciphers).map_err(invalid)?;
+                gzipped.extend(rule.gzip.then_some(def.index));
+                if effect.changes_stream() {
+                    required.extend([def.index]);
+                    effects[def.index.get()].push(effect);
+                }
+            }
+        }
+        Ok(Arc::new(Dialect {
+            framing: Framing { layout, max_frame: limit(manifest.framing.max_frame).min(layout.longest_payload()) },
+            max_inflated: limit(manifest.framing.max_inflated),
+            pad_to: manifest.framing.pad_to.unwrap_or(1).max(1).into(),
+            encoding: encoding(manifest.encoding.as_deref().unwrap_or("utf-8")).map_err(invalid)?,
+            effects,
+            gzipped,
+            required,
+            protocol,
+        }))
+    }
+
+    #[inline]
+    pub fn schema(&self) -> &Schema {
+        &self.protocol.schema
+    }
+
+    /// The packets that change the stream. Every [`Interest`] given to a wire must include them.
+    pub fn required(&self) -> &Interest {
+        &self.required
+    }
+}
+
+fn layout(manifest: &Manifest) -> Result<Layout, String> {
+    let settings = &manifest.framing;
+    let int = |key: &str, name: &Option<String>| {
+        let int = name.as_ref().and_then(|name| Int::parse(name, manifest.byte_order.unwrap_or_default()));
+        int.filter(|int| int.bits <= 32)
+            .ok_or(format!("`framing.{key}` must name an integer type, such as \"u16\" or \"varint\""))
+    };
+    Ok(match settings.kind.unwrap_or_default() {
+        FramingKind::PackedHeader => Layout::PackedHeader { client_sequence: settings.client_sequence == Some(true) },
+        FramingKind::Prefixed => {
+            let (length, counts_itself) =
+                (int("length", &settings.length)?, settings.length_counts_itself == Some(true));
+            if counts_itself && length.order.is_none() {
+                return Err("a varint length cannot count itself".into());
+            }
+            Layout::Prefixed { length, counts_itself, id: int("id", &settings.id)? }
+        }
+    })
+}
+
+fn encoding(label: &str) -> Result<&'static Encoding, String> {
+    let encoding = Encoding::for_label(label.as_bytes()).filter(|it| it.output_encoding() == *it);
+    encoding.ok_or_else(|| format!("`{label}` is not a text encoding that can be both read and written"))
+}
+
+fn state(schema: &Schema, name: &str) -> Result<StateId, String> {
+    let hint = || did_you_mean(name, schema.states().iter().map(String::as_str));
+    schema.state(name).ok_or_else(|| format!("there is no state `{name}`{}", hint()))
+}
+
+fn packets_of<'a>(rule: &Rule, schema: &'a Schema) -> Result<Vec<&'a PacketDef>, String> {
+    let (side, name) = match rule.on.split_once(' ') {
+        Some(("client", name)) => (Side::Client, name),
+        Some(("server", name)) => (Side::Server, name),
+        _ => return Err("write `client NAME` or `server NAME`".into()),
+    };
+    let (only_in, name) = match name.split_once('.') {
+        Some((state_name, name)) => (Some(state(schema, state_name)?), name),
+        None => (None, name),
+    };
+    let is_meant = |def: &&PacketDef| def.side == side && def.name == name && only_in.is_none_or(|it| it == def.state);
+    let packets: Vec<_> = schema.packets().iter().filter(is_meant).collect();
+    if packets.is_empty() { Err(schema.no_such_packet(side, name)) } else { Ok(packets) }
+}
+
+impl Effect {
+    fn new(rule: &Rule, def: &PacketDef, schema: &Schema, ciphers: &[(&str, CipherFactory)]) -> Result<Effect, String> {
+        let key = rule.cipher.iter().map(|cipher| &cipher.key);
+        let mut fields = rule.when.keys().chain(&rule.compress_from).chain(&rule.number_from).chain(key);
+        if let Some(field) = fields.find(|field| !schema.declares(def.record, field)) {
+            return Err(schema.no_such_field(def.record, field));
+        }
+        let state_of =
+            |own: &Option<String>| own.as_ref().or(rule.state.as_ref()).map(|it| state(schema, it)).transpose();
+        let cipher = rule.cipher.as_ref().map(|cipher| {
+            let hint = did_you_mean(&cipher.name, ciphers.iter().map(|it| it.0));
+            ciphers.iter().find(|it| it.0 == cipher.name).ok_or(format!("there is no cipher `{}`{hint}", cipher.name))
+        });
+        Ok(Effect {
+            rule: rule.clone(),
+            states: [state_of(&rule.client_state)?, state_of(&rule.server_state)?],
+            cipher: cipher.transpose()?.map(|it| it.1),
+            encoding: rule.encoding.as_deref().map(encoding).transpose()?,
+        })
+    }
+
+    fn changes_stream(&self) -> bool {
+        let reads_field = self.rule.compress_from.is_some() || self.rule.number_from.is_some();
+        reads_field || self.states != [None; 2] || self.cipher.is_some() || self.encoding.is_some()
+    }
+}

@@ -1,0 +1,68 @@
+//! Which packets are worth decoding, and a count of all that passed.
+
+use bot_packets::{PacketIndex, Schema};
+
+/// A set of packets, one bit each.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Interest(Box<[u64]>);
+
+impl Interest {
+    pub fn none(schema: &Schema) -> Self {
+        Interest(vec![0; schema.unknown_index().get() / 64 + 1].into())
+    }
+
+    /// Unknown ids included.
+    pub fn all(schema: &Schema) -> Self {
+        let mut all = Interest::none(schema);
+        all.0.fill(u64::MAX);
+        all
+    }
+
+    #[inline(always)]
+    pub fn has(&self, packet: PacketIndex) -> bool {
+        self.0[packet.get() / 64] >> (packet.get() % 64) & 1 != 0
+    }
+
+    /// Becomes `other`, without allocating.
+    pub fn reset_to(&mut self, other: &Interest) {
+        self.0.copy_from_slice(&other.0);
+    }
+}
+
+impl Extend<PacketIndex> for Interest {
+    fn extend<I: IntoIterator<Item = PacketIndex>>(&mut self, packets: I) {
+        for packet in packets {
+            self.0[packet.get() / 64] |= 1 << (packet.get() % 64);
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Traffic {
+    pub packets: u64,
+    /// As on the wire, headers included.
+    pub bytes: u64,
+}
+
+impl std::ops::AddAssign for Traffic {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Traffic) {
+        self.packets += other.packets;
+        self.bytes += other.bytes;
+    }
+}
+
+/// Traffic by packet index. The last entry is for unknown ids.
+#[derive(Debug, Clone)]
+pub struct Tally(pub Box<[Traffic]>);
+
+impl Tally {
+    pub fn new(schema: &Schema) -> Self {
+        Tally(vec![Traffic::default(); schema.unknown_index().get() + 1].into())
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, packet: PacketIndex, bytes: usize) {
+        self.0[packet.get()] += Traffic { packets: 1, bytes: bytes as u64 };
+    }
+}

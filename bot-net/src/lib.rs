@@ -1,0 +1,26 @@
+//! From a socket to packets and back: socket, reassembly buffer, transforms, deserializer.
+//!
+//! Only [`Socket`] and [`Connection`] do I/O. The other stages take bytes as arguments, so live bots, servers and the
+//! decoding of recordings all run the same code.
+
+mod connection;
+mod dialect;
+mod error;
+mod framing;
+pub mod games;
+mod interest;
+mod reassembly;
+pub mod recording;
+mod socket;
+mod transform;
+mod wire;
+
+pub use connection::{Connection, ConnectionError};
+pub use dialect::Dialect;
+pub use error::{FrameError, SendError};
+pub use framing::Envelope;
+pub use interest::{Interest, Tally, Traffic};
+pub use reassembly::Reassembly;
+pub use socket::{MAX_UNSENT, Outbox, Socket};
+pub use transform::{Cipher, CipherFactory, CipherScope, Inflater};
+pub use wire::{Frame, Wire};

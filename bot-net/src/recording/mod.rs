@@ -1,0 +1,89 @@
+//! Recordings: JSON Lines of wire bytes, turned into packets and back.
+
+mod decoder;
+mod encoder;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use bot_packets::schema::Builtin;
+use bot_packets::{SchemaError, Side};
+pub use decoder::{Decoder, PacketLine};
+pub use encoder::{Encoder, FieldsLine};
+
+use crate::{Dialect, FrameError, SendError, Wire};
+
+/// A line of a recording: bytes that one side sent, which need not be whole frames.
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
+pub struct WireLine {
+    #[serde(flatten)]
+    pub origin: Origin,
+    #[serde(with = "hex::serde::no_prefix")]
+    pub wire: Vec<u8>,
+}
+
+/// What every kind of line says about where it belongs.
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Origin {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub t_ms: Option<serde_json::Number>,
+    /// Tells connections apart; absent means 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conn: Option<u64>,
+    pub dir: Side,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum RecordingError {
+    #[error(transparent)]
+    Frame(#[from] FrameError),
+    #[error(transparent)]
+    Send(#[from] SendError),
+    #[error(transparent)]
+    Schema(#[from] SchemaError),
+    #[error("the handshake states protocol number {0}, which has no definitions; name the nearest version instead")]
+    UnknownNumber(i32),
+    #[error("a line needs a `name` with its `fields`, or an `id` with its `body`")]
+    Incomplete,
+}
+
+/// The protocol that a recording is read in. If no version was named, each connection's handshake picks one.
+#[derive(Debug)]
+pub struct Versions {
+    first: Arc<Dialect>,
+    /// `None` if a version was named.
+    by_number: Option<BTreeMap<i32, Arc<Dialect>>>,
+}
+
+impl Versions {
+    pub fn load(name: &str) -> Result<Versions, SchemaError> {
+        let first = Dialect::load(name)?;
+        Ok(Versions { by_number: (first.protocol.name != name).then(BTreeMap::new), first })
+    }
+
+    pub fn only(dialect: Arc<Dialect>) -> Versions {
+        Versions { first: dialect, by_number: None }
+    }
+
+    fn new_wire(&self) -> Wire {
+        Wire::new(self.first.clone())
+    }
+
+    /// Moves `wire` to the version that its handshake stated, if any.
+    fn follow(&mut self, wire: &mut Wire) -> Result<(), RecordingError> {
+        let manifest = &wire.dialect().protocol.manifest;
+        // A status request may state -1, and is the same in every version.
+        let stated = wire.stated_number().filter(|&number| number > 0 && Some(number) != manifest.number);
+        let (Some(number), Some(loaded)) = (stated, &mut self.by_number) else { return Ok(()) };
+        let dialect = match loaded.get(&number) {
+            Some(dialect) => dialect.clone(),
+            None => {
+                let builtin = Builtin::numbered(manifest.name.as_deref().unwrap_or_default(), number);
+                Dialect::load(&builtin.ok_or(RecordingError::UnknownNumber(number))?.name())?
+            }
+        };
+        loaded.insert(number, dialect.clone());
+        wire.change_dialect(dialect);
+        Ok(())
+    }
+}

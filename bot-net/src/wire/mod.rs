@@ -1,0 +1,131 @@
+//! Everything that a connection's bytes depend on: state, compression, cipher and text encoding.
+
+mod read;
+mod write;
+
+use std::sync::Arc;
+
+use bot_packets::{Codec, Encoding, PacketDef, PacketIndex, Side, StateId, Tape};
+
+use crate::{Cipher, Dialect, Envelope, FrameError, SendError};
+
+/// A passive follower of one connection. It is shown both directions, through [`Wire::read`] and [`Wire::write`], and
+/// changes between one frame and the next as the protocol's rules say.
+pub struct Wire {
+    dialect: Arc<Dialect>,
+    /// By sender.
+    lanes: [Lane; 2],
+    threshold: Option<u32>,
+    encoding: &'static Encoding,
+    stated_number: Option<i32>,
+}
+
+#[derive(Default)]
+struct Lane {
+    state: StateId,
+    sequence: u32,
+    cipher: Option<Box<dyn Cipher>>,
+    /// How much of the unconsumed input a stream cipher has already been through.
+    deciphered: usize,
+}
+
+/// One frame, deciphered and inflated.
+#[derive(Debug, Clone, Copy)]
+pub struct Frame<'a> {
+    pub from: Side,
+    /// The state it was sent in.
+    pub state: StateId,
+    pub id: u32,
+    /// [`Schema::unknown_index`](bot_packets::Schema::unknown_index) if the id has no definition.
+    pub index: PacketIndex,
+    pub body: &'a [u8],
+    pub envelope: Envelope,
+    /// The text encoding it was sent in.
+    pub encoding: &'static Encoding,
+}
+
+impl Wire {
+    pub fn new(dialect: Arc<Dialect>) -> Self {
+        Wire { encoding: dialect.encoding, dialect, lanes: Default::default(), threshold: None, stated_number: None }
+    }
+
+    pub fn dialect(&self) -> &Arc<Dialect> {
+        &self.dialect
+    }
+
+    #[inline]
+    pub fn codec(&self) -> Codec<'_> {
+        Codec { schema: self.dialect.schema(), encoding: self.encoding }
+    }
+
+    #[inline]
+    pub fn state(&self, from: Side) -> StateId {
+        self.lanes[from as usize].state
+    }
+
+    /// The protocol number that the client's handshake stated.
+    pub fn stated_number(&self) -> Option<i32> {
+        self.stated_number
+    }
+
+    /// Goes on in another version of the same protocol.
+    pub fn change_dialect(&mut self, dialect: Arc<Dialect>) {
+        for lane in &mut self.lanes {
+            lane.state = dialect.schema().state(self.dialect.schema().state_name(lane.state)).unwrap_or_default();
+        }
+        self.dialect = dialect;
+    }
+
+    /// Enciphers one direction from its next frame on, for keys that do not travel in clear.
+    pub fn set_cipher(&mut self, from: Side, cipher: Box<dyn Cipher>) {
+        self.lanes[from as usize].cipher = Some(cipher);
+    }
+
+    /// The packet of that name which `from` can send now.
+    #[inline]
+    pub fn resolve(&self, from: Side, name: &str) -> Result<&PacketDef, SendError> {
+        let (schema, state) = (self.dialect.schema(), self.state(from));
+        schema.by_name(state, from, name).ok_or_else(|| match schema.family(from, name).next() {
+            Some(_) => SendError::WrongState { name: name.into(), state: schema.state_name(state).into() },
+            None => SendError::NoSuchPacket(schema.no_such_packet(from, name)),
+        })
+    }
+
+    #[inline]
+    fn index_of(&self, from: Side, id: u32) -> PacketIndex {
+        let schema = self.dialect.schema();
+        schema.id_table(self.state(from), from).get(id as usize).copied().unwrap_or(schema.unknown_index())
+    }
+
+    /// Applies the rules of a packet that has just passed.
+    #[inline]
+    fn follow(&mut self, index: PacketIndex, body: &[u8]) -> Result<(), FrameError> {
+        if self.dialect.effects[index.get()].is_empty() { Ok(()) } else { self.apply_effects(index, body) }
+    }
+
+    fn apply_effects(&mut self, index: PacketIndex, body: &[u8]) -> Result<(), FrameError> {
+        let (schema, mut tape) = (self.dialect.schema(), Tape::default());
+        let codec = Codec { schema, encoding: self.encoding };
+        let packet = codec.decode(schema.packet(index), body, &mut tape).map_err(FrameError::Switch)?;
+        for effect in &self.dialect.effects[index.get()] {
+            let (rule, number) = (&effect.rule, |field: &String| packet.get(field).as_i64());
+            if !rule.when.iter().all(|(field, &wanted)| number(field) == Some(wanted)) {
+                continue;
+            }
+            for (lane, state) in self.lanes.iter_mut().zip(effect.states) {
+                lane.state = state.unwrap_or(lane.state);
+                if let (Some(make), Some(cipher)) = (effect.cipher, &rule.cipher) {
+                    lane.cipher = Some(make(packet.get(&cipher.key))?);
+                }
+            }
+            if let Some(field) = &rule.compress_from {
+                self.threshold = number(field).and_then(|it| it.try_into().ok());
+            }
+            if let Some(field) = &rule.number_from {
+                self.stated_number = number(field).and_then(|it| it.try_into().ok());
+            }
+            self.encoding = effect.encoding.unwrap_or(self.encoding);
+        }
+        Ok(())
+    }
+}

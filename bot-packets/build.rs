@@ -1,0 +1,18 @@
+//! Generates the typed packets of each game whose feature is on.
+
+#[allow(dead_code, unused_imports, reason = "the library uses the rest")]
+#[path = "src/schema/mod.rs"]
+mod schema;
+
+use std::fmt::Write;
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    println!("cargo::rerun-if-changed=protocols");
+    let mut modules = String::new();
+    for game in std::env::var("CARGO_CFG_FEATURE")?.split_terminator(',') {
+        let protocol = schema::Protocol::load(game).map_err(|error| error.to_string())?;
+        let (name, source) = (&protocol.name, schema::codegen::generate(&protocol.schema));
+        writeln!(modules, "/// The packets of `{name}`.\n#[allow(clippy::all)]\npub mod {game} {{\n{source}}}")?;
+    }
+    Ok(std::fs::write(std::path::Path::new(&std::env::var("OUT_DIR")?).join("typed.rs"), modules)?)
+}

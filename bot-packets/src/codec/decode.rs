@@ -1,0 +1,323 @@
+//! Bytes to a tape, by a packet's layout.
+
+use std::ops::Range;
+
+use super::error::{DecodeError, DecodeFault, Decoded, Within};
+use super::scope::Bound;
+use super::tape::{Data, Node, Packet, Tape, Value};
+use super::{Codec, MAX_DEPTH, MAX_VALUES, Reader};
+use crate::native;
+use crate::schema::{Bits, Count, Holder, Int, PacketDef, Presence, RecordId, Sym, Type};
+
+impl<'a> Codec<'a> {
+    /// Decodes a body. Bytes after the last field are kept as `_tail`.
+    pub fn decode<'t>(self, def: &'t PacketDef, body: &[u8], tape: &'t mut Tape) -> Result<Packet<'t>, DecodeError>
+    where
+        'a: 't,
+    {
+        tape.nodes.clear();
+        tape.text.clear();
+        tape.bytes.clear();
+        tape.scope.unwind(0);
+        let mut decoder = Decoder { codec: self, reader: Reader::new(body), tape, depth: 0 };
+        let outcome = decoder.packet(def.record);
+        let (irregular, offset) = (decoder.reader.irregular, decoder.reader.position());
+        match outcome {
+            Ok(()) => Ok(Packet { def, fields: Value { schema: self.schema, tape, node: 0 }, irregular }),
+            Err(trail) => Err(DecodeError { packet: def.name.clone(), path: trail.path, offset, fault: trail.fault }),
+        }
+    }
+}
+
+pub(crate) struct Decoder<'a> {
+    codec: Codec<'a>,
+    pub reader: Reader<'a>,
+    tape: &'a mut Tape,
+    depth: usize,
+}
+
+impl<'a> Decoder<'a> {
+    #[inline]
+    fn packet(&mut self, record: RecordId) -> Decoded {
+        self.container(Sym::NONE, Data::Record(record), |decoder| {
+            decoder.fields(record)?;
+            if let tail @ [_, ..] = decoder.reader.rest() {
+                decoder.push_bytes(Sym::TAIL, tail);
+            }
+            Ok(())
+        })
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, key: Sym, data: Data) {
+        self.tape.nodes.push(Node { key, span: 0, data });
+    }
+
+    pub fn push_text(&mut self, key: Sym, text: &str) {
+        let start = self.tape.text.len();
+        self.tape.text.push_str(text);
+        self.push(key, Data::Text(narrow(start..self.tape.text.len())));
+    }
+
+    pub fn push_bytes(&mut self, key: Sym, bytes: &[u8]) {
+        let start = self.tape.bytes.len();
+        self.tape.bytes.extend_from_slice(bytes);
+        self.push(key, Data::Bytes(narrow(start..self.tape.bytes.len())));
+    }
+
+    #[inline(always)]
+    fn bind(&mut self, owner: Sym, key: Sym, value: impl FnOnce() -> Bound) {
+        if self.codec.schema.is_consulted(key) {
+            self.tape.scope.bind(owner, key, value());
+        }
+    }
+
+    /// Pushes a container whose children are what `fill` pushes.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn container(&mut self, key: Sym, data: Data, fill: impl FnOnce(&mut Self) -> Decoded) -> Decoded {
+        let (node, mark) = (self.tape.nodes.len(), self.tape.scope.mark());
+        self.depth += 1;
+        if self.depth > MAX_DEPTH {
+            return Err(DecodeFault::TooDeep.into());
+        }
+        self.push(key, data);
+        fill(self)?;
+        self.tape.nodes[node].span = (self.tape.nodes.len() - node - 1) as u32;
+        self.tape.scope.unwind(mark);
+        self.depth -= 1;
+        self.check_size()
+    }
+
+    #[inline(always)]
+    pub fn check_size(&self) -> Decoded {
+        if self.tape.nodes.len() > MAX_VALUES { Err(DecodeFault::TooManyValues.into()) } else { Ok(()) }
+    }
+
+    fn fields(&mut self, record: RecordId) -> Decoded {
+        let schema = self.codec.schema;
+        for field in &schema.record(record).fields {
+            let outcome =
+                if field.name == Sym::NONE { self.merged(&field.ty) } else { self.value(field.name, &field.ty) };
+            outcome.map_err(|trail| trail.in_field(schema.name(field.name)))?;
+        }
+        Ok(())
+    }
+
+    fn merged(&mut self, ty: &Type) -> Decoded {
+        match ty {
+            Type::Record(id) => self.fields(*id),
+            Type::Bits(bits) => self.bits(Sym::NONE, bits),
+            Type::Switch(switch) => self.merged(self.tape.scope.arm(switch)),
+            Type::Optional(_, inner) if !self.reader.rest().is_empty() => self.merged(inner),
+            _ => Ok(()),
+        }
+    }
+
+    /// Numbers are handled in line, since most fields are numbers. Unoptimised, that would overflow the stack.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn value(&mut self, key: Sym, ty: &Type) -> Decoded {
+        let data = match ty {
+            Type::Bool => {
+                let value = self.reader.bool()?;
+                self.bind(Sym::NONE, key, || Bound::number(value.into()));
+                Data::Bool(value)
+            }
+            Type::Int(int) => {
+                let value = self.reader.int(*int)?;
+                self.bind(Sym::NONE, key, || Bound::number(value));
+                integer(*int, value)
+            }
+            Type::F32(order) => Data::F32(self.reader.f32(*order)?),
+            Type::F64(order) => Data::F64(self.reader.f64(*order)?),
+            _ => return self.compound(key, ty),
+        };
+        self.push(key, data);
+        Ok(())
+    }
+
+    fn compound(&mut self, key: Sym, ty: &Type) -> Decoded {
+        match ty {
+            Type::Text(count) => return self.text(key, *count),
+            Type::Bytes(count) => self.run(*count).map(|bytes| self.push_bytes(key, bytes))?,
+            Type::List(list) => return self.list(key, &list.0, list.1),
+            Type::Optional(presence, inner) => return self.optional(key, *presence, inner),
+            Type::Record(id) => return self.container(key, Data::Record(*id), |decoder| decoder.fields(*id)),
+            Type::Enum(enumeration) => {
+                let number = self.reader.int(enumeration.int)?;
+                let label = enumeration.label(number);
+                self.bind(Sym::NONE, key, || Bound { number: Some(number), label });
+                self.push(key, label.map_or(integer(enumeration.int, number), |label| Data::Label(label, number)));
+            }
+            Type::Bits(bits) => {
+                let node = self.tape.nodes.len();
+                self.push(key, Data::Record(bits.record));
+                self.bits(key, bits)?;
+                self.tape.nodes[node].span = (self.tape.nodes.len() - node - 1) as u32;
+            }
+            Type::Switch(switch) => return self.any(key, self.tape.scope.arm(switch)),
+            Type::Poly(tag, base) => return self.poly(key, *tag, *base),
+            Type::Holder(holder) => return self.holder(key, holder),
+            Type::Native(native) => return native::decode(self, key, *native),
+            _ => {
+                self.bind(Sym::NONE, key, Bound::default);
+                self.push(key, Data::Null);
+            }
+        }
+        Ok(())
+    }
+
+    /// [`Self::value`] out of line, which keeps recursive frames small.
+    #[inline(never)]
+    fn any(&mut self, key: Sym, ty: &Type) -> Decoded {
+        self.value(key, ty)
+    }
+
+    fn text(&mut self, key: Sym, count: Count) -> Decoded {
+        let (bytes, Codec { schema, encoding }) = (self.run(count)?, self.codec);
+        let (text, broken) = encoding.decode_without_bom_handling(bytes);
+        // Legacy encodings spell some characters in two ways.
+        let respelt = || encoding != encoding_rs::UTF_8 && !bytes.is_ascii() && *encoding.encode(&text).0 != *bytes;
+        self.reader.irregular |= broken || respelt();
+        self.bind(Sym::NONE, key, || Bound { number: None, label: schema.symbol(&text) });
+        self.push_text(key, &text);
+        Ok(())
+    }
+
+    /// Refuses a count that the rest of the packet could not hold at a byte an item.
+    pub fn checked_count(&self, count: i64) -> Decoded<usize> {
+        let left = self.reader.rest().len();
+        Ok(usize::try_from(count).ok().filter(|&count| count <= left).ok_or(DecodeFault::BadCount { count, left })?)
+    }
+
+    /// `None` for the kinds of count that only the items reveal.
+    fn known_count(&mut self, count: Count) -> Decoded<Option<i64>> {
+        Ok(match count {
+            Count::Prefix(int) => Some(self.reader.int(int)?),
+            Count::Fixed(count) => Some(count as i64),
+            Count::Field(path) => Some(self.tape.scope.count(path)),
+            Count::Rest | Count::Until(_) | Count::Chained => None,
+        })
+    }
+
+    fn run(&mut self, count: Count) -> Decoded<&'a [u8]> {
+        let rest = self.reader.rest();
+        if let Count::Until(end) = count {
+            let length = rest.iter().position(|&byte| byte == end).ok_or(DecodeFault::Unterminated(end))?;
+            return Ok(&self.reader.take(length + 1)?[..length]);
+        }
+        let length = self.known_count(count)?.map_or(Ok(rest.len()), |count| self.checked_count(count))?;
+        Ok(self.reader.take(length)?)
+    }
+
+    /// Pushes a list of what `item` pushes while it returns true.
+    pub fn items(&mut self, key: Sym, mut item: impl FnMut(&mut Self, usize) -> Decoded<bool>) -> Decoded {
+        let (node, mut length) = (self.tape.nodes.len(), 0);
+        self.container(key, Data::List(0), |decoder| {
+            while item(decoder, length).map_err(|trail| trail.in_item(length))? {
+                decoder.check_size()?;
+                length += 1;
+            }
+            decoder.tape.nodes[node].data = Data::List(length as u32);
+            Ok(())
+        })
+    }
+
+    fn list(&mut self, key: Sym, item: &Type, count: Count) -> Decoded {
+        let known = match (self.known_count(count)?, item) {
+            // These items can be empty on the wire, so only the cap on values bounds them.
+            (Some(count @ 0..), Type::List(_) | Type::Switch(_) | Type::Optional(Presence::Trailing, _)) => {
+                count as usize
+            }
+            (Some(count), _) => self.checked_count(count)?,
+            (None, _) => 0,
+        };
+        let mut chain_goes_on = true;
+        self.items(key, |decoder, index| {
+            let next = decoder.reader.rest().first().copied();
+            let more = match count {
+                Count::Rest => next.is_some(),
+                Count::Until(end) if next.ok_or(DecodeFault::Unterminated(end))? == end => {
+                    decoder.reader.take(1).is_err()
+                }
+                Count::Until(_) => true,
+                Count::Chained if chain_goes_on => {
+                    chain_goes_on = next.is_some_and(|byte| byte >= 0x80);
+                    return decoder.chained_item(item).map(|()| true);
+                }
+                _ => index < known,
+            };
+            if more {
+                decoder.any(Sym::NONE, item)?;
+            }
+            Ok(more)
+        })
+    }
+
+    /// The item's first value is a byte, whose top bit belongs to the list.
+    fn chained_item(&mut self, item: &Type) -> Decoded {
+        let start = self.tape.nodes.len();
+        self.any(Sym::NONE, item)?;
+        if let Some(Node { data: Data::Int(first), .. }) = self.tape.nodes[start..].iter_mut().find(|it| it.span == 0) {
+            *first &= 0x7f;
+        }
+        Ok(())
+    }
+
+    fn optional(&mut self, key: Sym, presence: Presence, inner: &Type) -> Decoded {
+        let present = match presence {
+            Presence::Flagged => self.reader.bool()?,
+            Presence::Inverted => !self.reader.bool()?,
+            Presence::Trailing => !self.reader.rest().is_empty(),
+        };
+        let node = self.tape.nodes.len();
+        self.any(key, if present { inner } else { &Type::Void })?;
+        self.reader.irregular |= present && matches!(self.tape.nodes[node].data, Data::Null);
+        Ok(())
+    }
+
+    fn bits(&mut self, owner: Sym, bits: &Bits) -> Decoded {
+        let raw = self.reader.int(bits.int)? as u64;
+        for run in &bits.members {
+            let value = run.int.unwrap_or(Int::big(1, false)).extend(raw >> run.shift);
+            self.bind(owner, run.name, || Bound::number(value));
+            self.push(run.name, run.int.map_or(Data::Bool(value != 0), |int| integer(int, value)));
+        }
+        if raw & bits.unnamed != 0 {
+            self.push(Sym::REST, integer(bits.int, (raw & bits.unnamed) as i64));
+        }
+        Ok(())
+    }
+
+    fn poly(&mut self, key: Sym, int: Int, base: RecordId) -> Decoded {
+        let (schema, tag) = (self.codec.schema, self.reader.int(int)?);
+        let unknown = || DecodeFault::UnknownStruct { tag, base: schema.record(base).name.clone() };
+        let id = schema.descendant_by_tag(base, tag).ok_or_else(unknown)?;
+        self.container(key, Data::Record(id), |decoder| {
+            decoder.push(Sym::CONCRETE, Data::Label(schema.record(id).tag.map_or(Sym::NONE, |it| it.1), tag));
+            decoder.fields(id)
+        })
+    }
+
+    fn holder(&mut self, key: Sym, holder: &Holder) -> Decoded {
+        self.container(key, Data::Record(holder.record), |decoder| match decoder.reader.int(Int::VARINT)? {
+            0 => decoder.any(holder.inline.name, &holder.inline.ty),
+            count if holder.many => {
+                let count = decoder.checked_count(count - 1)?;
+                decoder.list(holder.reference, &Type::Int(Int::VARINT), Count::Fixed(count))
+            }
+            id => {
+                decoder.push(holder.reference, Data::Int(id - 1));
+                Ok(())
+            }
+        })
+    }
+}
+
+#[inline(always)]
+fn integer(int: Int, value: i64) -> Data {
+    if value < 0 && !int.signed { Data::U64(value as u64) } else { Data::Int(value) }
+}
+
+fn narrow(range: Range<usize>) -> Range<u32> {
+    range.start as u32..range.end as u32
+}

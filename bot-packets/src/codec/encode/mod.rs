@@ -1,0 +1,381 @@
+//! A [`Source`] to bytes, by a packet's layout.
+
+mod convert;
+
+pub(crate) use convert::out_of_range;
+
+use super::error::{EncodeError, EncodeFault, Encoded, Trail, Within};
+use super::scope::{Bound, Scope};
+use super::{Arg, Codec, Input, MAX_DEPTH, MAX_VALUES, Source, Writer};
+use crate::native;
+use crate::schema::{
+    Bits, Count, Enum, Field, Holder, Int, Literal, PacketDef, Presence, RecordId, Sym, Type, did_you_mean,
+};
+
+/// How closely the values given must match the layout.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fit {
+    /// A missing or undeclared field is an error.
+    Exact,
+    /// A missing field is zero or empty, and an undeclared one is ignored. One set of values then serves many versions.
+    Loose,
+}
+
+impl Codec<'_> {
+    /// Appends a packet's body to `out`, which is left as it was on failure.
+    pub fn encode(self, def: &PacketDef, fields: &impl Source, fit: Fit, out: &mut Vec<u8>) -> Result<(), EncodeError> {
+        let start = out.len();
+        let mut encoder = Encoder { codec: self, fit, writer: Writer::new(out), scope: Scope::default(), depth: 0 };
+        encoder.packet(def.record, fields).map_err(|trail| {
+            out.truncate(start);
+            let Trail { path, fault } = *trail;
+            EncodeError { packet: def.name.clone(), path, fault }
+        })
+    }
+}
+
+pub(crate) struct Encoder<'a> {
+    codec: Codec<'a>,
+    fit: Fit,
+    pub writer: Writer<'a>,
+    scope: Scope,
+    depth: usize,
+}
+
+impl Encoder<'_> {
+    fn packet<S: Source>(&mut self, record: RecordId, source: &S) -> Encoded {
+        self.record(record, source, |encoder| {
+            let used = encoder.fields(record, source)?;
+            let tail = encoder.member(source, Sym::TAIL);
+            if tail.input() == Input::Absent {
+                return Ok(used);
+            }
+            encoder.value(Sym::NONE, &Type::Bytes(Count::Rest), &tail).map_err(|trail| trail.in_field("_tail"))?;
+            Ok(used + 1)
+        })
+    }
+
+    #[inline]
+    pub fn member<S: Source>(&self, source: &S, key: Sym) -> S {
+        source.member(key, self.codec.schema.name(key))
+    }
+
+    pub fn nested<T>(&mut self, walk: impl FnOnce(&mut Self) -> Encoded<T>) -> Encoded<T> {
+        self.depth += 1;
+        if self.depth > MAX_DEPTH {
+            return Err(EncodeFault::TooDeep.into());
+        }
+        let outcome = walk(self);
+        self.depth -= 1;
+        outcome
+    }
+
+    /// Runs `write`, which returns how many members it found, and refuses any member that `record` lacks.
+    pub fn record<S: Source>(
+        &mut self,
+        record: RecordId,
+        source: &S,
+        write: impl FnOnce(&mut Self) -> Encoded<usize>,
+    ) -> Encoded {
+        self.expect_record(source)?;
+        let outcome = self.nested(write);
+        // A mistyped name is also a missing field, and is the better thing to report.
+        if self.fit == Fit::Exact && !outcome.as_ref().is_ok_and(|&used| used == source.member_count()) {
+            let schema = self.codec.schema;
+            if let Some((name, _)) = source.members().iter().find(|it| !schema.declares(record, &it.0)) {
+                return Err(EncodeFault::UnknownName(schema.no_such_field(record, name)).into());
+            }
+        }
+        outcome.map(drop)
+    }
+
+    fn scoped<T>(&mut self, write: impl FnOnce(&mut Self) -> Encoded<T>) -> Encoded<T> {
+        let mark = self.scope.mark();
+        let outcome = write(self);
+        self.scope.unwind(mark);
+        outcome
+    }
+
+    #[inline]
+    fn bind(&mut self, owner: Sym, key: Sym, value: impl FnOnce() -> Bound) {
+        if self.codec.schema.is_consulted(key) {
+            self.scope.bind(owner, key, value());
+        }
+    }
+
+    fn fields<S: Source>(&mut self, record: RecordId, source: &S) -> Encoded<usize> {
+        let mut used = 0;
+        for field in &self.codec.schema.record(record).fields {
+            used += if field.name == Sym::NONE { self.merged(&field.ty, source)? } else { self.field(field, source)? };
+        }
+        Ok(used)
+    }
+
+    fn field<S: Source>(&mut self, field: &Field, source: &S) -> Encoded<usize> {
+        let member = self.member(source, field.name);
+        let given = member.input() != Input::Absent;
+        let outcome = match field.default {
+            Some(default) if !given => self.default(field, default),
+            _ => self.value(field.name, &field.ty, &member),
+        };
+        outcome.map(|()| given.into()).map_err(|mut trail| {
+            if field.secret && matches!(trail.fault, EncodeFault::OutOfRange { .. } | EncodeFault::UnknownName(_)) {
+                trail.fault = EncodeFault::Secret;
+            }
+            trail.in_field(self.codec.schema.name(field.name))
+        })
+    }
+
+    /// A default of 0 is the zero or empty value of any type.
+    fn default(&mut self, field: &Field, default: Literal) -> Encoded {
+        let input = match (default, &field.ty) {
+            (Literal::Int(0), _) => Input::Absent,
+            (Literal::Int(_), Type::Bool) => Input::Bool(true),
+            (Literal::Int(number), _) => Input::Int(number.into()),
+            (Literal::Text(text), _) => Input::Text(self.codec.schema.name(text)),
+        };
+        let fit = std::mem::replace(&mut self.fit, Fit::Loose);
+        let outcome = self.value(field.name, &field.ty, &Arg::Plain(input));
+        self.fit = fit;
+        outcome
+    }
+
+    fn merged<S: Source>(&mut self, ty: &Type, source: &S) -> Encoded<usize> {
+        match ty {
+            Type::Record(id) => self.fields(*id, source),
+            Type::Bits(bits) => self.bits(Sym::NONE, bits, source),
+            Type::Switch(switch) => self.merged(self.scope.arm(switch), source),
+            Type::Optional(_, inner) if self.offers(inner, source) => self.merged(inner, source),
+            _ => Ok(0),
+        }
+    }
+
+    /// Whether the source has any of the fields that merging `ty` would write.
+    fn offers<S: Source>(&self, ty: &Type, source: &S) -> bool {
+        let record = match ty {
+            Type::Record(id) => *id,
+            Type::Bits(bits) => bits.record,
+            Type::Switch(switch) => return self.offers(self.scope.arm(switch), source),
+            Type::Optional(_, inner) => return self.offers(inner, source),
+            _ => return false,
+        };
+        self.codec.schema.record(record).keys.iter().any(|&key| self.member(source, key).input() != Input::Absent)
+    }
+
+    pub fn value<S: Source>(&mut self, key: Sym, ty: &Type, source: &S) -> Encoded {
+        match ty {
+            Type::Void => self.bind(Sym::NONE, key, Bound::default),
+            Type::Bool => {
+                let value = self.boolean(source)?;
+                self.bind(Sym::NONE, key, || Bound::number(value.into()));
+                self.writer.bool(value);
+            }
+            Type::Int(int) => {
+                let value = self.integer(*int, source)?;
+                self.bind(Sym::NONE, key, || Bound::number(value));
+                self.writer.int(*int, value);
+            }
+            Type::F32(order) => self.single(source).map(|value| self.writer.f32(*order, value))?,
+            Type::F64(order) => self.double(source).map(|value| self.writer.f64(*order, value))?,
+            Type::Text(count) => self.text(key, *count, source)?,
+            Type::Bytes(count) if source.input() == Input::Absent && self.fit == Fit::Loose => {
+                self.list(&Type::Int(Int::U8), *count, source)?;
+            }
+            Type::Bytes(count) => self.bytes(source).and_then(|bytes| self.run(&bytes, *count))?,
+            Type::List(list) => self.list(&list.0, list.1, source)?,
+            Type::Optional(presence, inner) => self.optional(key, *presence, inner, source)?,
+            Type::Record(id) => self.record(*id, source, |it| it.scoped(|it| it.fields(*id, source)))?,
+            Type::Enum(enumeration) => self.enumeration(key, enumeration, source)?,
+            Type::Bits(bits) if matches!(source.input(), Input::Int(_)) => {
+                self.integer(bits.int, source).map(|raw| self.put_bits(key, bits, raw as u64))?;
+            }
+            Type::Bits(bits) => self.record(bits.record, source, |encoder| encoder.bits(key, bits, source))?,
+            Type::Switch(switch) => self.value(key, self.scope.arm(switch), source)?,
+            Type::Poly(tag, base) => self.poly(*tag, *base, source)?,
+            Type::Holder(holder) => self.record(holder.record, source, |encoder| encoder.holder(holder, source))?,
+            Type::Native(native) => native::encode(self, *native, source)?,
+        }
+        Ok(())
+    }
+
+    fn text(&mut self, key: Sym, count: Count, source: &impl Source) -> Encoded {
+        let (text, Codec { schema, encoding }) = (self.string(source)?, self.codec);
+        let (bytes, _, unwritable) = encoding.encode(text);
+        if unwritable {
+            return Err(
+                EncodeFault::Unwritable(format!("the text has a character that {} lacks", encoding.name())).into()
+            );
+        }
+        self.bind(Sym::NONE, key, || Bound { number: None, label: schema.symbol(text) });
+        self.run(&bytes, count)
+    }
+
+    /// Writes a length that is a prefix, and checks one that is known in another way.
+    pub fn count(&mut self, length: usize, count: Count) -> Encoded {
+        match (count, self.dictated(count)) {
+            (Count::Prefix(int), _) if int.range().contains(&(length as i128)) => self.writer.int(int, length as i64),
+            (Count::Prefix(int), _) => {
+                return Err(EncodeFault::TooLong { found: length, limit: *int.range().end() }.into());
+            }
+            (Count::Chained, _) if length == 0 => {
+                return Err(EncodeFault::Unwritable("the list cannot be empty".into()).into());
+            }
+            (_, Some(expected)) if expected != length as i64 => {
+                return Err(EncodeFault::WrongLength { found: length, expected }.into());
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn dictated(&self, count: Count) -> Option<i64> {
+        match count {
+            Count::Fixed(length) => Some(length as i64),
+            Count::Field(path) => Some(self.scope.count(path)),
+            _ => None,
+        }
+    }
+
+    pub fn run(&mut self, bytes: &[u8], count: Count) -> Encoded {
+        self.count(bytes.len(), count)?;
+        self.writer.put(bytes);
+        match count {
+            Count::Until(end) if bytes.contains(&end) => Err(ends_early(end)),
+            Count::Until(end) => {
+                self.writer.put(&[end]);
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn list<S: Source>(&mut self, item: &Type, count: Count, source: &S) -> Encoded {
+        match (source.input(), item) {
+            (Input::Bytes(bytes), Type::Int(Int { bits: 8, .. })) => self.run(bytes, count),
+            (Input::Absent, _) if self.fit == Fit::Loose => {
+                let length = self.dictated(count).unwrap_or(matches!(count, Count::Chained).into());
+                self.items(item, count, std::iter::repeat_n(Arg::ABSENT, (length as usize).min(MAX_VALUES)))
+            }
+            _ => self.expect_list(source).and_then(|()| self.items(item, count, source.items())),
+        }
+    }
+
+    fn items(&mut self, ty: &Type, count: Count, items: impl ExactSizeIterator<Item = impl Source>) -> Encoded {
+        let length = items.len();
+        self.count(length, count)?;
+        for (index, item) in items.enumerate() {
+            let start = self.writer.bytes.len();
+            let outcome = self.nested(|encoder| encoder.value(Sym::NONE, ty, &item)).and_then(|()| {
+                match (count, self.writer.bytes.get_mut(start)) {
+                    (Count::Until(end), Some(first)) if *first == end => return Err(ends_early(end)),
+                    (Count::Chained, Some(0x80..)) => {
+                        return Err(EncodeFault::Unwritable("the first byte of an item must be 0 to 127".into()).into());
+                    }
+                    (Count::Chained, Some(first)) if index + 1 < length => *first |= 0x80,
+                    _ => {}
+                }
+                Ok(())
+            });
+            outcome.map_err(|trail| trail.in_item(index))?;
+        }
+        if let Count::Until(end) = count {
+            self.writer.put(&[end]);
+        }
+        Ok(())
+    }
+
+    fn optional<S: Source>(&mut self, key: Sym, presence: Presence, inner: &Type, source: &S) -> Encoded {
+        let present = match source.input() {
+            Input::Absent => false,
+            // Lua lists mark an empty slot with `false`.
+            Input::Bool(false) => matches!(inner, Type::Bool | Type::Switch(_)),
+            _ => true,
+        };
+        match presence {
+            Presence::Flagged => self.writer.bool(present),
+            Presence::Inverted => self.writer.bool(!present),
+            Presence::Trailing => {}
+        }
+        self.value(key, if present { inner } else { &Type::Void }, source)
+    }
+
+    fn enumeration(&mut self, key: Sym, enumeration: &Enum, source: &impl Source) -> Encoded {
+        let schema = self.codec.schema;
+        let number = if let Input::Text(_) | Input::Bytes(_) = source.input() {
+            let name = self.string(source)?;
+            let labels = || enumeration.labels.iter().map(|&(number, label)| (number, schema.name(label)));
+            let unknown = || format!("there is no label `{name}`{}", did_you_mean(name, labels().map(|it| it.1)));
+            labels().find(|it| it.1 == name).ok_or_else(|| EncodeFault::UnknownName(unknown()))?.0
+        } else {
+            self.integer(enumeration.int, source)?
+        };
+        self.bind(Sym::NONE, key, || Bound { number: Some(number), label: enumeration.label(number) });
+        self.writer.int(enumeration.int, number);
+        Ok(())
+    }
+
+    /// A flag that is left out is clear.
+    fn bits<S: Source>(&mut self, owner: Sym, bits: &Bits, source: &S) -> Encoded<usize> {
+        let (mut raw, mut used) = (0, 0);
+        for run in &bits.members {
+            let member = self.member(source, run.name);
+            let given = member.input() != Input::Absent;
+            let value = match run.int {
+                Some(int) => self.integer(int, &member).map(|it| Int { signed: false, ..int }.extend(it as u64)),
+                None if given => self.boolean(&member).map(i64::from),
+                None => Ok(0),
+            };
+            raw |= (value.map_err(|trail| trail.in_field(self.codec.schema.name(run.name)))? as u64) << run.shift;
+            used += usize::from(given);
+        }
+        let rest = (bits.unnamed != 0).then(|| self.member(source, Sym::REST));
+        if let Some(rest) = rest.filter(|rest| rest.input() != Input::Absent) {
+            raw |= self.integer(bits.int, &rest).map_err(|trail| trail.in_field("_rest"))? as u64 & bits.unnamed;
+            used += 1;
+        }
+        self.put_bits(owner, bits, raw);
+        Ok(used)
+    }
+
+    fn put_bits(&mut self, owner: Sym, bits: &Bits, raw: u64) {
+        for run in &bits.members {
+            self.bind(owner, run.name, || {
+                Bound::number(run.int.unwrap_or(Int::big(1, false)).extend(raw >> run.shift))
+            });
+        }
+        self.writer.int(bits.int, raw as i64);
+    }
+
+    /// Without `_type`, the value is of the field's own struct.
+    fn poly<S: Source>(&mut self, int: Int, base: RecordId, source: &S) -> Encoded {
+        self.expect_record(source)?;
+        let (schema, concrete) = (self.codec.schema, self.member(source, Sym::CONCRETE));
+        let given = concrete.input() != Input::Absent;
+        let name = if given { self.string(&concrete)? } else { &schema.record(base).name };
+        let Some(id) = schema.descendant_by_name(base, name) else {
+            let hint = did_you_mean(name, schema.descendants(base).map(|it| it.1.name.as_str()));
+            return Err(EncodeFault::UnknownName(format!("`_type` cannot be `{name}` here{hint}")).into());
+        };
+        self.writer.int(int, schema.record(id).tag.map_or(0, |tag| tag.0));
+        self.record(id, source, |it| Ok(it.scoped(|it| it.fields(id, source))? + usize::from(given)))
+    }
+
+    fn holder<S: Source>(&mut self, holder: &Holder, source: &S) -> Encoded<usize> {
+        if self.member(source, holder.inline.name).input() != Input::Absent {
+            self.writer.int(Int::VARINT, 0);
+            return self.scoped(|encoder| encoder.field(&holder.inline, source));
+        }
+        let reference = self.member(source, holder.reference);
+        let outcome = if holder.many {
+            self.writer.int(Int::VARINT, reference.items().len() as i64 + 1);
+            self.list(&Type::Int(Int::VARINT), Count::Rest, &reference)
+        } else {
+            self.integer(Int::big(31, false), &reference).map(|id| self.writer.int(Int::VARINT, id + 1))
+        };
+        outcome.map(|()| 1).map_err(|trail| trail.in_field(self.codec.schema.name(holder.reference)))
+    }
+}
+
+fn ends_early(end: u8) -> Box<Trail<EncodeFault>> {
+    EncodeFault::Unwritable(format!("the byte {end} cannot stand here, since it marks the end")).into()
+}

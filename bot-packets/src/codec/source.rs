@@ -1,0 +1,95 @@
+//! What the encoder reads values from.
+
+use super::{Value, View};
+use crate::schema::Sym;
+
+/// One value as its source holds it. The field's type decides what it means.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Input<'a> {
+    Absent,
+    Bool(bool),
+    Int(i128),
+    Float(f64),
+    /// Hexadecimal where bytes are wanted.
+    Text(&'a str),
+    /// UTF-8 where text is wanted.
+    Bytes(&'a [u8]),
+    List,
+    Record,
+    /// Serves as a list or as a record.
+    Table,
+    /// Something no field can hold, described.
+    Other(&'static str),
+}
+
+impl Input<'_> {
+    pub(crate) fn kind(self) -> &'static str {
+        match self {
+            Input::Absent => "nothing",
+            Input::Bool(_) => "a boolean",
+            Input::Int(_) => "an integer",
+            Input::Float(_) => "a fraction",
+            Input::Text(_) | Input::Bytes(_) => "a string",
+            Input::List => "a list",
+            Input::Record => "named fields",
+            Input::Table => "a table",
+            Input::Other(kind) => kind,
+        }
+    }
+}
+
+/// A tree of values to encode: JSON, a Lua table, an [`Arg`](super::Arg) or a decoded [`Value`].
+pub trait Source: Sized {
+    /// Whether a negative integer stands for the u64 with the same bits.
+    const WRAPS_U64: bool = false;
+
+    fn input(&self) -> Input<'_>;
+
+    /// A member by name, or an absent value. `sym` is the same name, for sources that keep keys ready.
+    fn member(&self, sym: Sym, name: &str) -> Self;
+
+    fn items(&self) -> impl ExactSizeIterator<Item = Self>;
+
+    /// Every member that has a value, by name.
+    fn members(&self) -> Vec<(String, Self)>;
+
+    /// The length of [`Source::members`]. It is asked of every record, so it is worth making quick.
+    fn member_count(&self) -> usize {
+        self.members().len()
+    }
+}
+
+impl Source for Value<'_> {
+    fn input(&self) -> Input<'_> {
+        match self.view() {
+            View::Null => Input::Absent,
+            View::Bool(it) => Input::Bool(it),
+            View::Int(it) => Input::Int(it.into()),
+            View::U64(it) => Input::Int(it.into()),
+            View::F32(it) => Input::Float(it.into()),
+            View::F64(it) => Input::Float(it),
+            View::Text(it) => Input::Text(it),
+            View::Bytes(it) => Input::Bytes(it),
+            View::Label(label, _) => Input::Text(self.schema.name(label)),
+            View::List(_) => Input::List,
+            View::Record(_) | View::Map => Input::Record,
+        }
+    }
+
+    fn member(&self, _: Sym, name: &str) -> Self {
+        self.get(name)
+    }
+
+    fn items(&self) -> impl ExactSizeIterator<Item = Self> {
+        let (mut children, length) = (self.children(), if let View::List(length) = self.view() { length } else { 0 });
+        (0..length).map(move |_| children.next().unwrap_or(self.null()))
+    }
+
+    fn members(&self) -> Vec<(String, Self)> {
+        self.entries().filter(|it| !it.1.is_null()).map(|(name, value)| (name.into(), value)).collect()
+    }
+
+    fn member_count(&self) -> usize {
+        self.entries().filter(|it| !it.1.is_null()).count()
+    }
+}

@@ -1,0 +1,207 @@
+//! A decoded packet as one flat, reusable list of values, and views into it.
+
+use std::ops::Range;
+
+use super::scope::Scope;
+use crate::schema::{PacketDef, RecordId, Schema, Sym};
+
+/// Holds the last packet decoded into it. Reusing one makes decoding free of allocation.
+#[derive(Debug, Default)]
+pub struct Tape {
+    /// Each container is followed by its children.
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) text: String,
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) scope: Scope,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Node {
+    pub key: Sym,
+    /// How many nodes below belong to this one.
+    pub span: u32,
+    pub data: Data,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Data {
+    Null,
+    Bool(bool),
+    Int(i64),
+    U64(u64),
+    F32(f32),
+    F64(f64),
+    Text(Range<u32>),
+    Bytes(Range<u32>),
+    Label(Sym, i64),
+    List(u32),
+    Record(RecordId),
+    Map,
+}
+
+/// A decoded packet. Its fields are read as those of a [`Value`].
+#[derive(Debug, Clone, Copy)]
+pub struct Packet<'a> {
+    pub def: &'a PacketDef,
+    pub fields: Value<'a>,
+    /// Encoding the fields would give other bytes: an overlong varint, broken text and the like.
+    pub irregular: bool,
+}
+
+impl<'a> std::ops::Deref for Packet<'a> {
+    type Target = Value<'a>;
+
+    fn deref(&self) -> &Value<'a> {
+        &self.fields
+    }
+}
+
+/// One value in a packet. Asking for what is not there gives a null value, so look-ups chain.
+#[derive(Clone, Copy)]
+pub struct Value<'a> {
+    pub(crate) schema: &'a Schema,
+    pub(crate) tape: &'a Tape,
+    pub(crate) node: usize,
+}
+
+/// What a [`Value`] is.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum View<'a> {
+    Null,
+    Bool(bool),
+    Int(i64),
+    U64(u64),
+    F32(f32),
+    F64(f64),
+    Text(&'a str),
+    Bytes(&'a [u8]),
+    /// An enum's label, and its number.
+    Label(Sym, i64),
+    List(usize),
+    Record(RecordId),
+    /// Its children alternate between a text key and that key's value.
+    Map,
+}
+
+impl<'a> Value<'a> {
+    #[inline(always)]
+    pub fn view(self) -> View<'a> {
+        let wide = |range: &Range<u32>| range.start as usize..range.end as usize;
+        match self.tape.nodes.get(self.node).map_or(&Data::Null, |node| &node.data) {
+            Data::Null => View::Null,
+            Data::Bool(it) => View::Bool(*it),
+            Data::Int(it) => View::Int(*it),
+            Data::U64(it) => View::U64(*it),
+            Data::F32(it) => View::F32(*it),
+            Data::F64(it) => View::F64(*it),
+            Data::Text(range) => View::Text(&self.tape.text[wide(range)]),
+            Data::Bytes(range) => View::Bytes(&self.tape.bytes[wide(range)]),
+            Data::Label(label, number) => View::Label(*label, *number),
+            Data::List(length) => View::List(*length as usize),
+            Data::Record(id) => View::Record(*id),
+            Data::Map => View::Map,
+        }
+    }
+
+    pub fn schema(self) -> &'a Schema {
+        self.schema
+    }
+
+    /// The name under which its record holds it.
+    #[inline]
+    pub fn key(self) -> Sym {
+        self.tape.nodes.get(self.node).map_or(Sym::NONE, |node| node.key)
+    }
+
+    /// A list's items or a record's fields, in wire order.
+    #[inline]
+    pub fn children(self) -> Children<'a> {
+        let span = self.tape.nodes.get(self.node).map_or(0, |node| node.span as usize);
+        let first = self.node.saturating_add(1);
+        Children { next: Value { node: first, ..self }, end: first + span }
+    }
+
+    /// A record's or map's members, by name.
+    pub fn entries(self) -> impl Iterator<Item = (&'a str, Value<'a>)> {
+        let (mut children, is_map) = (self.children(), self.view() == View::Map);
+        std::iter::from_fn(move || {
+            let child = children.next()?;
+            Some(if is_map { (child.as_str()?, children.next()?) } else { (self.schema.name(child.key()), child) })
+        })
+    }
+
+    pub(crate) fn null(self) -> Value<'a> {
+        Value { node: usize::MAX, ..self }
+    }
+
+    pub fn get(self, name: &str) -> Value<'a> {
+        self.entries().find(|entry| entry.0 == name).map_or(self.null(), |entry| entry.1)
+    }
+
+    pub fn is_null(self) -> bool {
+        self.view() == View::Null
+    }
+
+    /// An integer or an enum's number. A u64 keeps its bits.
+    #[inline]
+    pub fn as_i64(self) -> Option<i64> {
+        match self.view() {
+            View::Int(number) | View::Label(_, number) => Some(number),
+            View::U64(number) => Some(number as i64),
+            _ => None,
+        }
+    }
+
+    /// A float or an integer.
+    pub fn as_f64(self) -> Option<f64> {
+        match self.view() {
+            View::F32(number) => Some(number.into()),
+            View::F64(number) => Some(number),
+            View::U64(number) => Some(number as f64),
+            _ => self.as_i64().map(|number| number as f64),
+        }
+    }
+
+    pub fn is_true(self) -> bool {
+        self.view() == View::Bool(true)
+    }
+
+    /// Text or an enum's label.
+    pub fn as_str(self) -> Option<&'a str> {
+        match self.view() {
+            View::Text(text) => Some(text),
+            View::Label(label, _) => Some(self.schema.name(label)),
+            _ => None,
+        }
+    }
+
+    pub fn as_bytes(self) -> Option<&'a [u8]> {
+        if let View::Bytes(bytes) = self.view() { Some(bytes) } else { None }
+    }
+}
+
+impl std::fmt::Debug for Value<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.view().fmt(f)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Children<'a> {
+    next: Value<'a>,
+    end: usize,
+}
+
+impl<'a> Iterator for Children<'a> {
+    type Item = Value<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Value<'a>> {
+        let child = self.next;
+        if child.node >= self.end {
+            return None;
+        }
+        self.next.node += 1 + child.tape.nodes[child.node].span as usize;
+        Some(child)
+    }
+}

@@ -1,0 +1,130 @@
+//! Picks the releases out of minecraft-data and writes each as an overlay on the one before.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value as Json;
+
+use super::protodef::{self, Definitions, STATES};
+use crate::Side;
+
+/// The protocol number of 1.8, the oldest release that the session speaks.
+const OLDEST: i64 = 47;
+const CREDIT: &str = "Imported from minecraft-data (https://github.com/PrismarineJS/minecraft-data), MIT licence.";
+
+#[derive(Debug, thiserror::Error)]
+pub enum ImportError {
+    #[error("{0} holds no dataPaths.json; give minecraft-data's checkout or npm package")]
+    NotMinecraftData(PathBuf),
+    #[error("cannot read {file}: {source}")]
+    Unreadable { file: PathBuf, source: std::io::Error },
+    #[error("{file}: {message}")]
+    Invalid { file: PathBuf, message: String },
+}
+
+/// The files of one protocol number.
+#[derive(Debug)]
+pub struct Imported {
+    /// The releases that speak it, oldest first.
+    pub versions: Vec<String>,
+    pub manifest: String,
+    pub wire: String,
+}
+
+/// Translates every release from 1.8 on that has packet definitions, oldest first. `extends` is given the newest name
+/// of the release before, and returns what to write for it.
+pub fn import(folder: &Path, extends: impl Fn(&str) -> String) -> Result<Vec<Imported>, ImportError> {
+    let places = ["", "data", "minecraft-data/data"].map(|inner| folder.join(inner));
+    let data = places.iter().find(|it| it.join("dataPaths.json").is_file());
+    let data = data.ok_or_else(|| ImportError::NotMinecraftData(folder.into()))?;
+
+    let mut defined = BTreeMap::new();
+    for paths in read(data.join("dataPaths.json"))?["pc"].as_object().into_iter().flat_map(|it| it.values()) {
+        if let (Some(protocol), Some(version)) = (paths["protocol"].as_str(), paths["version"].as_str()) {
+            let number = read(data.join(version).join("version.json"))?["version"].as_i64();
+            defined.insert(number.unwrap_or_default(), data.join(protocol).join("protocol.json"));
+        }
+    }
+    let translate = |number: &i64| {
+        let Some(file) = defined.get(number) else { return Ok(None) };
+        let definitions = protodef::translate(&read(file.clone())?);
+        definitions.map(Some).map_err(|message| ImportError::Invalid { file: file.clone(), message })
+    };
+
+    let releases = releases(&read(data.join("pc/common/protocolVersions.json"))?);
+    let layouts = releases.keys().map(translate).collect::<Result<Vec<_>, _>>()?;
+    let (mut imported, mut before) = (Vec::<Imported>::new(), &Definitions::default());
+    for (index, (number, versions)) in releases.into_iter().enumerate() {
+        // A release without data is taken for the one before it, if the one after it numbers its packets alike.
+        let ids = |it: &Definitions| it.packets.iter().map(|(key, (id, _))| (key.clone(), *id)).collect::<Vec<_>>();
+        let is_bridged = layouts.get(index + 1).and_then(Option::as_ref).is_some_and(|next| ids(next) == ids(before));
+        let Some(now) = layouts[index].as_ref().or(is_bridged.then_some(before)) else { continue };
+        let base = imported.last().and_then(|it| it.versions.last());
+        let base = base.map(|name| format!("extends = {:?}\n", extends(name))).unwrap_or_default();
+        let manifest = format!("{base}versions = {versions:?}\nnumber = {number}\n");
+        imported.push(Imported { versions, manifest, wire: overlay(before, now) });
+        before = now;
+    }
+    Ok(imported)
+}
+
+fn read(file: PathBuf) -> Result<Json, ImportError> {
+    match std::fs::read(&file) {
+        Ok(bytes) => {
+            serde_json::from_slice(&bytes).map_err(|it| ImportError::Invalid { file, message: it.to_string() })
+        }
+        Err(source) => Err(ImportError::Unreadable { file, source }),
+    }
+}
+
+/// Release names by protocol number. The list is newest first.
+fn releases(list: &Json) -> BTreeMap<i64, Vec<String>> {
+    let mut releases = BTreeMap::<_, Vec<String>>::new();
+    for entry in list.as_array().into_iter().flatten().rev().filter(|entry| entry["usesNetty"] != false) {
+        if let (Some(name), Some(number @ OLDEST..)) = (entry["minecraftVersion"].as_str(), entry["version"].as_i64())
+            && name.chars().all(|it| it.is_ascii_digit() || it == '.')
+        {
+            releases.entry(number).or_default().push(name.into());
+        }
+    }
+    releases
+}
+
+fn overlay(before: &Definitions, now: &Definitions) -> String {
+    let mut out = format!("// {CREDIT}\n");
+    for name in before.types.keys().filter(|name| !now.types.contains_key(*name)) {
+        let _ = writeln!(out, "remove type {name}");
+    }
+    for (_, declaration) in now.types.iter().filter(|(name, it)| before.types.get(*name) != Some(it)) {
+        let _ = writeln!(out, "{declaration}");
+    }
+    for (index, state) in STATES.into_iter().enumerate() {
+        let changes = Side::BOTH.map(|side| packet_changes(before, now, index, side)).concat();
+        if !changes.is_empty() {
+            let _ = write!(out, "\nstate {state}\n{changes}");
+        }
+    }
+    out
+}
+
+fn packet_changes(before: &Definitions, now: &Definitions, state: usize, side: Side) -> String {
+    let is_here = |key: &protodef::PacketKey| (key.0, key.1) == (state, side);
+    let mut out = String::new();
+    for key in before.packets.keys().filter(|key| is_here(key) && !now.packets.contains_key(key)) {
+        let _ = writeln!(out, "remove {side} packet {}", key.2);
+    }
+    let mut packets: Vec<_> = now.packets.iter().filter(|it| is_here(it.0)).collect();
+    packets.sort_by_key(|(_, (id, _))| id);
+    let mut renumbered = Vec::new();
+    for (key, (id, body)) in packets {
+        match before.packets.get(key) {
+            Some((old_id, old_body)) if old_body == body => renumbered.extend((old_id != id).then_some((*id, &*key.2))),
+            _ => drop(writeln!(out, "{side} packet {} = {id} {body}", key.2)),
+        }
+    }
+    if !renumbered.is_empty() {
+        let _ = writeln!(out, "{side} ids {}", protodef::numbered(renumbered));
+    }
+    out
+}

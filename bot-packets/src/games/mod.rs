@@ -1,0 +1,3 @@
+//! What a game needs at this layer besides its definitions in `protocols/`.
+
+pub mod minecraft;

@@ -1,0 +1,188 @@
+//! What can only be worked out once every type is linked: each record's keys, and that references resolve.
+
+use super::error::{Place, Problem, did_you_mean};
+use super::model::Schema;
+use super::parser::MAX_TYPE_NESTING;
+use super::symbols::Sym;
+use super::types::{Count, Path, Pattern, Presence, RecordId, Type};
+
+type Checked<T> = Result<T, Problem>;
+
+/// Bounds the walk through records, whose depth the parser cannot see.
+const MAX_RECORD_NESTING: usize = 4 * MAX_TYPE_NESTING;
+
+pub fn complete(schema: &mut Schema) -> Checked<()> {
+    let mut done = vec![false; schema.records.len()];
+    for index in 0..schema.records.len() {
+        fill_keys(schema, RecordId(index as u32), &mut done, 0)?;
+    }
+    let mut checker = Checker { schema, unresolved: vec![None; schema.records.len()], depth: 0 };
+    for packet in &schema.packets {
+        if let Some(Use { path, .. }) = checker.record(packet.record)?.first() {
+            let name = schema.name(if path.owner == Sym::NONE { path.name } else { path.owner });
+            let hint = did_you_mean(name, schema.record(packet.record).keys.iter().map(|&key| schema.name(key)));
+            return path.place.problem(format!("no field `{name}` comes before this in `{}`{hint}", packet.name));
+        }
+    }
+    Ok(())
+}
+
+fn fill_keys(schema: &mut Schema, id: RecordId, done: &mut [bool], depth: usize) -> Checked<()> {
+    if done[id.0 as usize] {
+        return Ok(());
+    }
+    let mut keys = schema.record(id).keys.clone();
+    for field in schema.record(id).fields.clone() {
+        let mut added = Vec::new();
+        if field.name != Sym::NONE {
+            added.push(field.name);
+        } else if depth > MAX_TYPE_NESTING {
+            return field.place.problem("this struct is merged into itself");
+        } else {
+            for part in merged_records(&field.ty, field.place)? {
+                fill_keys(schema, part, done, depth + 1)?;
+                added.extend(schema.record(part).keys.iter().filter(|&&key| key != Sym::CONCRETE));
+            }
+        }
+        // Switches may each offer a name, since they seldom apply together.
+        if let Some(&key) = added.iter().find(|key| keys.contains(key) && !matches!(field.ty, Type::Switch(_))) {
+            return field.place.problem(match key {
+                Sym::REST => "only one merged `flags` or `bits` of a struct can leave bits unnamed".into(),
+                _ => format!("there are two fields named `{}`", schema.name(key)),
+            });
+        }
+        for key in added {
+            if !keys.contains(&key) {
+                keys.push(key);
+            }
+        }
+    }
+    schema.records[id.0 as usize].keys = keys;
+    done[id.0 as usize] = true;
+    Ok(())
+}
+
+fn merged_records(ty: &Type, place: Place) -> Checked<Vec<RecordId>> {
+    match ty {
+        Type::Void => Ok(Vec::new()),
+        Type::Record(id) => Ok(vec![*id]),
+        Type::Bits(bits) => Ok(vec![bits.record]),
+        Type::Optional(Presence::Trailing, inner) => merged_records(inner, place),
+        Type::Switch(switch) => {
+            Ok(switch.types().map(|ty| merged_records(ty, place)).collect::<Checked<Vec<_>>>()?.concat())
+        }
+        _ => place.problem("`..` merges a struct, `flags`, `bits`, or a `switch` or `trailing` of those"),
+    }
+}
+
+/// A reference to an earlier field, with the labels it is compared with.
+#[derive(Clone)]
+struct Use {
+    path: Path,
+    labels: Vec<Sym>,
+}
+
+struct Checker<'a> {
+    schema: &'a Schema,
+    /// By record: the references that the records around it must resolve.
+    unresolved: Vec<Option<Vec<Use>>>,
+    depth: usize,
+}
+
+impl<'a> Checker<'a> {
+    fn record(&mut self, id: RecordId) -> Checked<Vec<Use>> {
+        if let Some(uses) = &self.unresolved[id.0 as usize] {
+            return Ok(uses.clone());
+        }
+        self.unresolved[id.0 as usize] = Some(Vec::new());
+        self.depth += 1;
+        let (mut earlier, mut unresolved) = (Vec::new(), Vec::<Use>::new());
+        for field in &self.schema.record(id).fields {
+            if self.depth > MAX_RECORD_NESTING {
+                return field.place.problem(format!("structs nest more than {MAX_RECORD_NESTING} deep"));
+            }
+            let mut uses = Vec::new();
+            self.collect_uses(&field.ty, &mut uses)?;
+            for it in uses {
+                let is_known = |known: &Use| known.path.name == it.path.name && known.labels == it.labels;
+                if !self.resolves(&it, &earlier)? && !unresolved.iter().any(is_known) {
+                    unresolved.push(it);
+                }
+            }
+            self.declare(field.name, &field.ty, &mut earlier);
+        }
+        self.depth -= 1;
+        self.unresolved[id.0 as usize] = Some(unresolved.clone());
+        Ok(unresolved)
+    }
+
+    fn declare(&self, name: Sym, ty: &'a Type, earlier: &mut Vec<(Sym, &'a Type)>) {
+        match ty {
+            _ if name != Sym::NONE => earlier.push((name, ty)),
+            Type::Record(id) => {
+                self.schema.record(*id).fields.iter().for_each(|field| self.declare(field.name, &field.ty, earlier));
+            }
+            Type::Bits(bits) => earlier.extend(bits.members.iter().map(|run| (run.name, &Type::Bool))),
+            Type::Optional(_, inner) => self.declare(name, inner, earlier),
+            Type::Switch(switch) => switch.types().for_each(|ty| self.declare(name, ty, earlier)),
+            _ => {}
+        }
+    }
+
+    fn collect_uses(&mut self, ty: &Type, uses: &mut Vec<Use>) -> Checked<()> {
+        let count_use = |count: &Count| match count {
+            Count::Field(path) => Some(Use { path: *path, labels: Vec::new() }),
+            _ => None,
+        };
+        match ty {
+            Type::Text(count) | Type::Bytes(count) => uses.extend(count_use(count)),
+            Type::List(list) => {
+                uses.extend(count_use(&list.1));
+                self.collect_uses(&list.0, uses)?;
+            }
+            Type::Optional(_, inner) => self.collect_uses(inner, uses)?,
+            Type::Holder(holder) => self.collect_uses(&holder.inline.ty, uses)?,
+            Type::Record(id) => uses.extend(self.record(*id)?),
+            Type::Poly(_, base) => uses.extend(self.record(*base)?),
+            Type::Switch(switch) => {
+                let labels = switch.arms.iter().flat_map(|arm| &arm.0).filter_map(|pattern| match pattern {
+                    Pattern::Label(label) => Some(*label),
+                    Pattern::Range(..) => None,
+                });
+                uses.push(Use { path: switch.on, labels: labels.collect() });
+                switch.types().try_for_each(|ty| self.collect_uses(ty, uses))?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn resolves(&self, Use { path, labels }: &Use, earlier: &[(Sym, &Type)]) -> Checked<bool> {
+        let head = if path.owner == Sym::NONE { path.name } else { path.owner };
+        let Some(&(_, mut ty)) = earlier.iter().rfind(|it| it.0 == head) else { return Ok(false) };
+        while let Type::Optional(_, inner) = ty {
+            ty = inner;
+        }
+        let head = self.schema.name(head);
+        let missing = |what: &str, name: Sym, known: Vec<Sym>| {
+            let name = self.schema.name(name);
+            let hint = did_you_mean(name, known.into_iter().map(|sym| self.schema.name(sym)));
+            path.place.problem(format!("`{head}` has no {what} `{name}`{hint}"))
+        };
+        let known_labels = match (path.owner, ty) {
+            (Sym::NONE, Type::Text(_) | Type::Switch(_)) => return Ok(true),
+            (Sym::NONE, Type::Bool | Type::Int(_)) => Vec::new(),
+            (Sym::NONE, Type::Enum(enumeration)) => enumeration.labels.iter().map(|it| it.1).collect(),
+            (Sym::NONE, _) => return path.place.problem(format!("`{head}` is not a number, bool, enum or text")),
+            (_, Type::Bits(bits)) if bits.members.iter().any(|run| run.name == path.name) => Vec::new(),
+            (_, Type::Bits(bits)) => {
+                return missing("member", path.name, bits.members.iter().map(|it| it.name).collect());
+            }
+            _ => return path.place.problem(format!("`{head}` is not `flags` or `bits`, so it has no members")),
+        };
+        match labels.iter().find(|label| !known_labels.contains(label)) {
+            Some(&label) => missing("label", label, known_labels),
+            None => Ok(true),
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Errors in definitions, with the place they stand.
+
+use std::fmt::Write;
+
+/// A protocol could not be loaded.
+#[derive(Debug, thiserror::Error)]
+pub enum SchemaError {
+    #[error("{file}:{line}: {message}\n    {text}")]
+    Invalid { file: String, line: usize, message: String, text: String },
+    #[error("{file}: {message}")]
+    Manifest { file: String, message: String },
+    #[error("cannot read {file}: {source}")]
+    Unreadable { file: String, source: std::io::Error },
+    #[error("{0}")]
+    UnknownProtocol(String),
+}
+
+/// The text of one definition file.
+#[derive(Debug, Clone)]
+pub struct SourceFile {
+    pub name: String,
+    pub text: std::borrow::Cow<'static, str>,
+}
+
+impl SourceFile {
+    pub fn error_at(&self, offset: usize, message: String) -> SchemaError {
+        let line = self.text.as_bytes()[..offset].iter().filter(|&&byte| byte == b'\n').count();
+        let text = self.text.lines().nth(line).unwrap_or_default().trim().chars().take(160).collect();
+        SchemaError::Invalid { file: self.name.clone(), line: line + 1, message, text }
+    }
+}
+
+/// A position in one of a protocol's files.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Place {
+    pub file: u32,
+    pub offset: u32,
+}
+
+/// An error whose line is not yet worked out.
+#[derive(Debug)]
+pub struct Problem {
+    pub place: Place,
+    pub message: String,
+}
+
+impl Place {
+    pub fn problem<T>(self, message: impl Into<String>) -> Result<T, Problem> {
+        Err(Problem { place: self, message: message.into() })
+    }
+}
+
+/// Names the candidate nearest to a mistyped name, as a suffix for a message. Empty if there are no candidates.
+pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    let name: String = name.chars().take(100).collect::<String>().to_lowercase();
+    let likeness = |candidate: &str| {
+        let candidate = candidate.to_lowercase();
+        strsim::jaro_winkler(&name, &candidate) + strsim::normalized_damerau_levenshtein(&name, &candidate)
+    };
+    let nearest = candidates.into_iter().map(|it| (likeness(it), it)).max_by(|a, b| a.0.total_cmp(&b.0));
+    let mut hint = String::new();
+    if let Some((_, nearest)) = nearest {
+        let _ = write!(hint, "; did you mean `{nearest}`?");
+    }
+    hint
+}

@@ -1,0 +1,355 @@
+//! Resolves the names in a set of definitions, giving a [`Schema`].
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::error::{Place, Problem};
+use super::model::{Lane, PacketDef, PacketIndex, Schema, Side, StateId};
+use super::overlay::{DEFAULT_STATE, Definitions, PacketKey, TypeSource};
+use super::parser::MAX_TYPE_NESTING;
+use super::symbols::Sym;
+use super::syntax::{CountExpr, Declaration, Expr, FieldExpr, Key, Name, PathExpr};
+use super::types::*;
+
+/// For suggestions; [`Linker::built_in`] is the authority.
+pub const BUILT_IN_TYPES: [&str; 22] = [
+    "void",
+    "bool",
+    "u8",
+    "i8",
+    "u16",
+    "i16",
+    "u32",
+    "i32",
+    "u64",
+    "i64",
+    "f32",
+    "f64",
+    "varshort",
+    "varint",
+    "varlong",
+    "uvarint",
+    "uuid",
+    "nbt",
+    "optional_nbt",
+    "unnamed_nbt",
+    "optional_unnamed_nbt",
+    "lp_vec3",
+];
+const MAX_ANCESTORS: usize = 32;
+
+type Linked<T> = Result<T, Problem>;
+
+pub fn link<'a>(definitions: &'a Definitions<'a>, order: ByteOrder) -> Linked<Schema> {
+    let mut linker = Linker {
+        definitions,
+        order,
+        schema: Schema::default(),
+        named: FxHashMap::default(),
+        resolving: Vec::new(),
+        unfilled: Vec::new(),
+        consulted: Vec::new(),
+    };
+    linker.keys_only(vec![Sym::TYPE, Sym::NAME, Sym::VALUE]);
+    linker.keys_only(Sym::XYZ.to_vec());
+    linker.packets()?;
+    let mut names: Vec<&str> = definitions.types.keys().copied().collect();
+    names.sort_unstable();
+    for text in names {
+        linker.named(Name { text, place: Place::default() })?;
+    }
+    while let Some((record, fields)) = linker.unfilled.pop() {
+        let fields = fields.into_iter().map(|field| linker.field(field)).collect::<Linked<_>>()?;
+        linker.schema.records[record.0 as usize].fields = fields;
+    }
+    let mut schema = linker.schema;
+    schema.consulted = vec![false; schema.symbols.names.len()];
+    for sym in linker.consulted {
+        schema.consulted[sym.index()] = true;
+    }
+    super::check::complete(&mut schema)?;
+    Ok(schema)
+}
+
+struct Linker<'a> {
+    definitions: &'a Definitions<'a>,
+    order: ByteOrder,
+    schema: Schema,
+    named: FxHashMap<&'a str, Type>,
+    resolving: Vec<&'a str>,
+    /// Records get their fields last, which is what lets types be recursive.
+    unfilled: Vec<(RecordId, Vec<&'a FieldExpr<'a>>)>,
+    consulted: Vec<Sym>,
+}
+
+impl<'a> Linker<'a> {
+    fn packets(&mut self) -> Linked<()> {
+        let states = if self.definitions.states.is_empty() { &[DEFAULT_STATE][..] } else { &self.definitions.states };
+        self.schema.states = states.iter().map(|&state| state.into()).collect();
+        self.schema.lanes = states.iter().map(|_| Default::default()).collect();
+        let state_id = |state| StateId(states.iter().position(|&it| it == state).unwrap_or_default() as u16);
+        let mut sources: Vec<_> = self.definitions.packets.iter().collect();
+        sources.sort_by_cached_key(|(key, source)| (state_id(key.0), key.1, source.id, source.order));
+        let unknown = PacketIndex(sources.len() as u16);
+        for (index, (&key, source)) in sources.into_iter().enumerate() {
+            let name = source.declaration.name;
+            let (Ok(id), Ok(_)) = (source.id.map(u16::try_from).transpose(), u16::try_from(index + 1)) else {
+                return name.place.problem("packet ids go from 0 to 65535, and so does the number of packets");
+            };
+            let chain = self.ancestry(source.declaration, |parent| self.parent_packet(key, parent))?;
+            let record = self.record(name.text, chain.iter().rev().flat_map(|it| &it.fields).collect());
+            self.schema.records[record.0 as usize].keys.push(Sym::TAIL);
+            let (index, state) = (PacketIndex(index as u16), state_id(key.0));
+            let lane: &mut Lane = &mut self.schema.lanes[usize::from(state.0)][key.1 as usize];
+            lane.by_name.insert(name.text.into(), index);
+            if let Some(id) = id.map(usize::from) {
+                lane.by_id.resize(id + 1, unknown);
+                lane.by_id[id] = index;
+            }
+            let doc = source.declaration.doc.lines().map(|line| line.trim().trim_start_matches('/').trim());
+            self.schema.packets.push(PacketDef {
+                index,
+                name: name.text.into(),
+                doc: doc.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" "),
+                state,
+                side: key.1,
+                id: id.map(u32::from),
+                record,
+                ancestors: chain[1..].iter().map(|it| it.name.text.into()).collect(),
+            });
+        }
+        Ok(())
+    }
+
+    fn parent_packet(&self, (state, side, _): PacketKey<'a>, parent: Name<'a>) -> Linked<&'a Declaration<'a>> {
+        let find = |side: Side| self.definitions.packets.get(&(state, side, parent.text));
+        match find(side).or_else(|| find(side.other())) {
+            Some(source) => Ok(source.declaration),
+            None => self.definitions.unknown_packet((state, side, ""), parent),
+        }
+    }
+
+    fn parent_struct(&self, parent: Name<'a>) -> Linked<&'a Declaration<'a>> {
+        match self.definitions.types.get(parent.text) {
+            Some((TypeSource::Struct(declaration, _), _)) => Ok(declaration),
+            Some(_) => parent.place.problem(format!("`{}` is not a struct", parent.text)),
+            None => self.definitions.unknown_type(parent),
+        }
+    }
+
+    /// A declaration, its parent, and so on.
+    fn ancestry(
+        &self,
+        declaration: &'a Declaration<'a>,
+        find: impl Fn(Name<'a>) -> Linked<&'a Declaration<'a>>,
+    ) -> Linked<Vec<&'a Declaration<'a>>> {
+        let mut chain = vec![declaration];
+        while let Some(parent) = chain[chain.len() - 1].parent {
+            if chain.len() > MAX_ANCESTORS {
+                let name = declaration.name;
+                let message = format!("`{}` inherits in a circle, or from over {MAX_ANCESTORS} ancestors", name.text);
+                return name.place.problem(message);
+            }
+            chain.push(find(parent)?);
+        }
+        Ok(chain)
+    }
+
+    fn keys_only(&mut self, keys: Vec<Sym>) -> RecordId {
+        self.schema.records.push(Record { keys, ..Record::default() });
+        RecordId(self.schema.records.len() as u32 - 1)
+    }
+
+    fn record(&mut self, name: &str, fields: Vec<&'a FieldExpr<'a>>) -> RecordId {
+        let id = self.keys_only(Vec::new());
+        self.schema.records[id.0 as usize].name = name.into();
+        self.unfilled.push((id, fields));
+        id
+    }
+
+    fn structure(&mut self, declaration: &'a Declaration<'a>, tag: Option<i64>) -> Linked<RecordId> {
+        let name = declaration.name;
+        let chain = self.ancestry(declaration, |parent| self.parent_struct(parent))?;
+        let id = self.record(name.text, chain.iter().rev().flat_map(|it| &it.fields).collect());
+        let parent = declaration.parent.map(|parent| self.named_struct(parent)).transpose()?;
+        let tag = tag.map(|tag| (tag, self.sym(name)));
+        if let Some((tag, label)) = tag {
+            if let Some(other) = self.schema.by_tag.insert(tag, id) {
+                return name.place.problem(format!("`{}` already has the id {tag}", self.schema.record(other).name));
+            }
+            self.schema.by_label.insert(label, id);
+        }
+        let record = &mut self.schema.records[id.0 as usize];
+        (record.parent, record.tag) = (parent, tag);
+        record.keys.extend(tag.map(|_| Sym::CONCRETE));
+        Ok(id)
+    }
+
+    fn named_struct(&mut self, name: Name<'a>) -> Linked<RecordId> {
+        match self.named(name)? {
+            Type::Record(id) => Ok(id),
+            _ => name.place.problem(format!("`{}` is not a struct", name.text)),
+        }
+    }
+
+    fn named_int(&mut self, name: Name<'a>) -> Linked<Int> {
+        match self.named(name)? {
+            Type::Int(int) => Ok(int),
+            _ => name.place.problem(format!("`{}` is not an integer type", name.text)),
+        }
+    }
+
+    fn named(&mut self, name: Name<'a>) -> Linked<Type> {
+        if let Some(ty) = self.named.get(name.text) {
+            return Ok(ty.clone());
+        }
+        if self.resolving.contains(&name.text) || self.resolving.len() > MAX_TYPE_NESTING {
+            return name.place.problem(format!("`{}` is defined by itself; only a struct can be recursive", name.text));
+        }
+        self.resolving.push(name.text);
+        let ty = match self.definitions.types.get(name.text).map(|it| it.0) {
+            Some(TypeSource::Alias(expr)) => self.expr(expr)?,
+            Some(TypeSource::Struct(declaration, tag)) => Type::Record(self.structure(declaration, tag)?),
+            None => self.built_in(name.text).map_or_else(|| self.definitions.unknown_type(name), Ok)?,
+        };
+        self.resolving.pop();
+        self.named.insert(name.text, ty.clone());
+        Ok(ty)
+    }
+
+    fn built_in(&self, name: &str) -> Option<Type> {
+        let nbt = |named, optional| Type::Native(Native::Nbt { named, optional });
+        Some(match (name, split_order(name, self.order)) {
+            ("void", _) => Type::Void,
+            ("bool", _) => Type::Bool,
+            (_, ("f32", order)) => Type::F32(order),
+            (_, ("f64", order)) => Type::F64(order),
+            ("uuid", _) => Type::Native(Native::Uuid),
+            ("lp_vec3", _) => Type::Native(Native::LpVec3),
+            ("nbt", _) => nbt(true, false),
+            ("optional_nbt", _) => nbt(true, true),
+            ("unnamed_nbt", _) => nbt(false, false),
+            ("optional_unnamed_nbt", _) => nbt(false, true),
+            _ => Type::Int(Int::parse(name, self.order)?),
+        })
+    }
+
+    fn sym(&mut self, name: Name) -> Sym {
+        self.schema.symbols.intern(name.text)
+    }
+
+    fn field(&mut self, field: &'a FieldExpr<'a>) -> Linked<Field> {
+        let place = field.name.place;
+        let default = match field.default {
+            None => None,
+            Some(Key::Range(low, high)) if low == high => Some(Literal::Int(low)),
+            Some(Key::Label(text)) => Some(Literal::Text(self.sym(text))),
+            Some(_) => return place.problem("a default is one number, name or quoted text"),
+        };
+        Ok(Field { name: self.sym(field.name), ty: self.expr(&field.ty)?, secret: field.secret, default, place })
+    }
+
+    fn expr(&mut self, expr: &'a Expr<'a>) -> Linked<Type> {
+        Ok(match expr {
+            Expr::Named(name) => self.named(*name)?,
+            Expr::Text(CountExpr::Chained(place)) | Expr::Bytes(CountExpr::Chained(place)) => {
+                return place.problem("only a list can be `chained`");
+            }
+            Expr::Text(count) => Type::Text(self.count(*count)?),
+            Expr::Bytes(count) => Type::Bytes(self.count(*count)?),
+            Expr::List(list) => Type::List(Arc::new((self.expr(&list.0)?, self.count(list.1)?))),
+            Expr::Optional(presence, inner) => Type::Optional(*presence, Arc::new(self.expr(inner)?)),
+            Expr::Record(fields) => Type::Record(self.record("", fields.iter().collect())),
+            Expr::Enum(int, labels) => self.enumeration(*int, labels)?,
+            Expr::Flags(int, flags) => self.bits(*int, flags.iter().map(|&(name, bit)| (name, bit, None)).collect())?,
+            Expr::Bits(int, runs) => self.bit_runs(*int, runs)?,
+            Expr::Switch(on, arms) => self.switch(*on, arms)?,
+            Expr::Poly { tag, base } => Type::Poly(self.named_int(*tag)?, self.named_struct(*base)?),
+            Expr::Holder { reference, many, inline } => {
+                let (reference, inline) = (self.sym(*reference), self.field(inline)?);
+                let record = self.keys_only(vec![reference, inline.name]);
+                Type::Holder(Arc::new(Holder { reference, many: *many, inline, record }))
+            }
+        })
+    }
+
+    fn count(&mut self, count: CountExpr<'a>) -> Linked<Count> {
+        Ok(match count {
+            CountExpr::Prefix(name) => Count::Prefix(self.named_int(name)?),
+            CountExpr::Fixed(count) => Count::Fixed(count),
+            CountExpr::Field(path) => Count::Field(self.path(path)),
+            CountExpr::Rest => Count::Rest,
+            CountExpr::Until(end) => Count::Until(end),
+            CountExpr::Chained(_) => Count::Chained,
+        })
+    }
+
+    fn path(&mut self, path: PathExpr) -> Path {
+        let (owner, name) = (path.owner.map_or(Sym::NONE, |owner| self.sym(owner)), self.sym(path.name));
+        self.consulted.push(name);
+        Path { owner, name, place: path.name.place }
+    }
+
+    fn enumeration(&mut self, int: Name<'a>, labels: &[(Name, i64)]) -> Linked<Type> {
+        let int = self.named_int(int)?;
+        if let Some((name, number)) = labels.iter().find(|it| !int.range().contains(&it.1.into())) {
+            return name.place.problem(format!("{number} does not fit the enum's integer type"));
+        }
+        let mut labels: Vec<_> = labels.iter().map(|&(name, number)| (number, self.sym(name))).collect();
+        labels.sort_by_key(|it| it.0);
+        Ok(Type::Enum(Arc::new(Enum { int, labels })))
+    }
+
+    /// Runs are laid out from the top bit down.
+    fn bit_runs(&mut self, int: Name<'a>, runs: &[(Name<'a>, Name)]) -> Linked<Type> {
+        let mut shift = i64::from(self.named_int(int)?.bits);
+        let mut members = Vec::new();
+        for &(name, kind) in runs {
+            let run = match parse_bit_run(kind.text) {
+                Some((signed, bits)) => Some(Int::big(bits, signed)),
+                None if kind.text == "bool" => None,
+                None => return kind.place.problem("a run of bits is `bool`, or `u` or `i` and a width, as in `u3`"),
+            };
+            shift -= run.map_or(1, |run| i64::from(run.bits));
+            members.push((name, shift, run));
+        }
+        self.bits(int, members)
+    }
+
+    fn bits(&mut self, int: Name<'a>, runs: Vec<(Name, i64, Option<Int>)>) -> Linked<Type> {
+        let int = Int { signed: false, ..self.named_int(int)? };
+        let mut unnamed = int.extend(u64::MAX) as u64;
+        let mut members = Vec::new();
+        for (name, shift, run) in runs {
+            let mask = Int::big(run.map_or(1, |run| run.bits), false).extend(u64::MAX) as u64;
+            if !(0..64).contains(&shift) || !unnamed & (mask << shift) != 0 {
+                let message = format!("`{}` overlaps another member or lies outside the {} bits", name.text, int.bits);
+                return name.place.problem(message);
+            }
+            unnamed &= !(mask << shift);
+            members.push(BitRun { name: self.sym(name), shift: shift as u8, int: run });
+        }
+        let keys = members.iter().map(|run| run.name).chain((unnamed != 0).then_some(Sym::REST)).collect();
+        Ok(Type::Bits(Arc::new(Bits { int, members, unnamed, record: self.keys_only(keys) })))
+    }
+
+    fn switch(&mut self, on: PathExpr, arms: &'a [(Vec<Key<'a>>, Expr<'a>)]) -> Linked<Type> {
+        let mut switch = Switch { on: self.path(on), arms: Vec::new(), otherwise: Type::Void };
+        for (keys, expr) in arms {
+            let ty = self.expr(expr)?;
+            let mut patterns = Vec::new();
+            for key in keys {
+                match *key {
+                    Key::Range(low, high) => patterns.push(Pattern::Range(low, high)),
+                    Key::Label(name) => patterns.push(Pattern::Label(self.sym(name))),
+                    Key::Otherwise => switch.otherwise = ty.clone(),
+                }
+            }
+            if !patterns.is_empty() {
+                switch.arms.push((patterns, ty));
+            }
+        }
+        Ok(Type::Switch(Arc::new(switch)))
+    }
+}

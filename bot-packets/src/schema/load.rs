@@ -1,0 +1,193 @@
+//! Finds a protocol's files, built in or on disk, and links them.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use include_dir::{Dir, include_dir};
+
+use super::error::{Problem, SchemaError, SourceFile, did_you_mean};
+use super::manifest::Manifest;
+use super::model::Schema;
+use super::overlay::Definitions;
+use super::{link, parser};
+
+const MANIFEST: &str = "protocol.toml";
+const MAX_LAYERS: usize = 256;
+
+/// One folder a game, holding one folder a version.
+static GAMES: Dir = include_dir!("$CARGO_MANIFEST_DIR/protocols");
+
+/// A protocol's settings and packets, with every overlay applied.
+#[derive(Debug)]
+pub struct Protocol {
+    /// As users write it, with the version filled in: `minecraft@1.21.1`, `mir2` or a path.
+    pub name: String,
+    pub manifest: Manifest,
+    pub schema: Schema,
+}
+
+/// A protocol that ships with sockbot.
+#[derive(Debug)]
+pub struct Builtin {
+    pub game: &'static str,
+    /// Its own layer only.
+    pub manifest: Manifest,
+    folder: &'static Dir<'static>,
+}
+
+impl Builtin {
+    /// The version of a game that has this protocol number.
+    pub fn numbered(game: &str, number: i32) -> Option<&'static Builtin> {
+        builtins().iter().find(|it| it.game == game && it.manifest.number == Some(number))
+    }
+
+    /// A name that loads it.
+    pub fn name(&self) -> String {
+        self.manifest.versions.last().map_or_else(|| self.game.into(), |version| format!("{}@{version}", self.game))
+    }
+}
+
+/// Each game, followed by its versions in the order of their numbers.
+pub fn builtins() -> &'static [Builtin] {
+    static ALL: LazyLock<Vec<Builtin>> = LazyLock::new(|| {
+        let mut all = Vec::new();
+        for root in GAMES.dirs() {
+            let game = root.path().to_str().expect("folder names are ASCII");
+            for folder in [root].into_iter().chain(root.dirs()) {
+                let file = embedded(folder, |path| path.ends_with(MANIFEST)).next().expect("a folder has a manifest");
+                let manifest = Manifest::parse(&file).unwrap_or_else(|error| panic!("{error}"));
+                all.push(Builtin { game, manifest, folder });
+            }
+        }
+        all.sort_by_key(|it| (it.game, !it.manifest.versions.is_empty(), it.manifest.number, it.folder.path()));
+        all
+    });
+    &ALL
+}
+
+fn embedded(folder: &'static Dir, keep: impl Fn(&Path) -> bool) -> impl Iterator<Item = SourceFile> {
+    folder.files().filter(move |file| keep(file.path())).map(|file| SourceFile {
+        name: file.path().display().to_string(),
+        text: String::from_utf8_lossy(file.contents()),
+    })
+}
+
+fn is_wire(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wire"))
+}
+
+/// One `protocol.toml` and the `.wire` files beside it.
+struct Layer {
+    manifest: Manifest,
+    files: Vec<SourceFile>,
+}
+
+impl Protocol {
+    /// Loads `game`, `game@version`, or the path of a `protocol.toml` or its folder.
+    pub fn load(name: &str) -> Result<Protocol, SchemaError> {
+        let mut layers = Vec::new();
+        let name = collect_layers(name, Path::new(""), &mut layers)?;
+        Protocol::link(name, layers)
+    }
+
+    /// Builds a protocol from the text of a `protocol.toml` and of one `.wire` file.
+    pub fn from_text(manifest: &str, wire: &str) -> Result<Protocol, SchemaError> {
+        let file = |name: &str, text: &str| SourceFile { name: name.into(), text: text.to_owned().into() };
+        let manifest = Manifest::parse(&file(MANIFEST, manifest))?;
+        let extends = manifest.extends.clone();
+        let mut layers = vec![Layer { manifest, files: vec![file("packets.wire", wire)] }];
+        if let Some(base) = extends {
+            collect_layers(&base, Path::new(""), &mut layers)?;
+        }
+        Protocol::link(MANIFEST.into(), layers)
+    }
+
+    fn link(name: String, layers: Vec<Layer>) -> Result<Protocol, SchemaError> {
+        let mut manifest = Manifest::default();
+        let mut files = Vec::new();
+        for (depth, mut layer) in layers.into_iter().rev().enumerate() {
+            manifest = layer.manifest.over(manifest);
+            layer.files.sort_by(|a, b| a.name.cmp(&b.name));
+            files.extend(layer.files.into_iter().map(|file| (depth, file)));
+        }
+        let build = || {
+            let texts = files.iter().zip(0..).map(|((_, file), index)| parser::parse(&file.text, index));
+            let parsed = texts.collect::<Result<Vec<_>, _>>()?;
+            let mut definitions = Definitions::default();
+            for (items, (layer, _)) in parsed.iter().zip(&files) {
+                definitions.apply(items, *layer)?;
+            }
+            link::link(&definitions, manifest.byte_order.unwrap_or_default())
+        };
+        let locate = |Problem { place, message }| files[place.file as usize].1.error_at(place.offset as usize, message);
+        Ok(Protocol { name, schema: build().map_err(locate)?, manifest })
+    }
+}
+
+/// Appends the named protocol's layer and then those it extends. Returns its full name.
+fn collect_layers(name: &str, relative_to: &Path, layers: &mut Vec<Layer>) -> Result<String, SchemaError> {
+    if layers.len() > MAX_LAYERS {
+        let message = format!("`extends` goes in a circle, or more than {MAX_LAYERS} deep");
+        return Err(SchemaError::Manifest { file: relative_to.join(MANIFEST).display().to_string(), message });
+    }
+    let (game, version) = name.split_once('@').map_or((name, None), |(game, version)| (game, Some(version)));
+    let Some(root) = builtins().iter().find(|it| it.game.eq_ignore_ascii_case(game)) else {
+        collect_from_disk(name, relative_to.join(name), layers)?;
+        return Ok(name.into());
+    };
+    let mut push = |builtin: &Builtin| {
+        layers.push(Layer { manifest: builtin.manifest.clone(), files: embedded(builtin.folder, is_wire).collect() });
+    };
+    let Some(version) = version.or(root.manifest.default.as_deref()) else {
+        push(root);
+        return Ok(root.game.into());
+    };
+    let builtin = find_version(root.game, version)?;
+    push(builtin);
+    match &builtin.manifest.extends {
+        Some(base) => drop(collect_layers(base, relative_to, layers)?),
+        None => push(root),
+    }
+    Ok(format!("{}@{version}", root.game))
+}
+
+fn find_version(game: &str, version: &str) -> Result<&'static Builtin, SchemaError> {
+    let of_game = || builtins().iter().filter(|it| it.game == game);
+    of_game().find(|it| it.manifest.versions.iter().any(|known| known.eq_ignore_ascii_case(version))).ok_or_else(|| {
+        let known: Vec<&str> = of_game().flat_map(|it| &it.manifest.versions).map(String::as_str).collect();
+        SchemaError::UnknownProtocol(match known[..] {
+            [] => format!("{game} has no versions; write just `{game}`"),
+            [first, _, _, _, _, .., last] => {
+                format!("{game} has no version `{version}`; its versions go from {first} to {last}")
+            }
+            _ => format!("{game} has no version `{version}`; its versions are {}", known.join(", ")),
+        })
+    })
+}
+
+fn collect_from_disk(name: &str, mut path: PathBuf, layers: &mut Vec<Layer>) -> Result<(), SchemaError> {
+    if path.is_dir() {
+        path.push(MANIFEST);
+    } else if !name.ends_with(".toml") && !name.contains(['/', '\\']) {
+        let hint = did_you_mean(name, builtins().iter().map(|it| it.game));
+        return Err(SchemaError::UnknownProtocol(format!("`{name}` is not a built-in protocol or a folder{hint}")));
+    }
+    let unreadable = |path: &Path, source| SchemaError::Unreadable { file: path.display().to_string(), source };
+    let read = |path: &Path| match std::fs::read_to_string(path) {
+        Ok(text) => Ok(SourceFile { name: path.display().to_string(), text: text.into() }),
+        Err(source) => Err(unreadable(path, source)),
+    };
+    let manifest = Manifest::parse(&read(&path)?)?;
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let mut files = Vec::new();
+    for entry in folder.read_dir().map_err(|source| unreadable(folder, source))? {
+        let entry = entry.map_err(|source| unreadable(folder, source))?;
+        // Editors and archivers leave hidden companions such as `._packets.wire`.
+        if is_wire(&entry.path()) && !entry.file_name().as_encoded_bytes().starts_with(b".") {
+            files.push(read(&entry.path())?);
+        }
+    }
+    let extends = manifest.extends.clone();
+    layers.push(Layer { manifest, files });
+    extends.map_or(Ok(()), |base| collect_layers(&base, folder, layers).map(drop))
+}

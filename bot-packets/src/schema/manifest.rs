@@ -1,0 +1,142 @@
+//! `protocol.toml`: everything about a protocol but its packet layouts.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::error::{SchemaError, SourceFile};
+use super::types::ByteOrder;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Manifest {
+    /// The built-in game whose session logs in and plays.
+    pub name: Option<String>,
+    /// A built-in protocol, or the path of another `protocol.toml`.
+    pub extends: Option<String>,
+    /// The game versions that speak exactly this. Not inherited.
+    pub versions: Vec<String>,
+    /// Of a built-in game: the version meant when none is given.
+    pub default: Option<String>,
+    /// The version number that travels in the handshake.
+    pub number: Option<i32>,
+    pub transport: Option<Transport>,
+    pub port: Option<u16>,
+    pub byte_order: Option<ByteOrder>,
+    /// A WHATWG encoding label.
+    pub encoding: Option<String>,
+    pub framing: Framing,
+    pub rules: Vec<Rule>,
+    /// The session's settings, with their defaults.
+    pub game: toml::Table,
+    /// What a stock server tolerates. The session reads it.
+    pub limits: toml::Table,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Transport {
+    Tcp,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FramingKind {
+    /// A length, then the id and the body.
+    #[default]
+    Prefixed,
+    /// A u16 of 14 id bits and the width of the length, then the length and the body.
+    PackedHeader,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Framing {
+    pub kind: Option<FramingKind>,
+    pub length: Option<String>,
+    pub length_counts_itself: Option<bool>,
+    pub id: Option<String>,
+    /// Packed headers from the client are followed by a u32 counter.
+    pub client_sequence: Option<bool>,
+    /// Sent frames are padded with zeros until id and body are a multiple of this.
+    pub pad_to: Option<u8>,
+    pub max_frame: Option<usize>,
+    pub max_inflated: Option<usize>,
+}
+
+/// What a packet does to its connection.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    /// `SIDE NAME` or `SIDE STATE.NAME`.
+    pub on: String,
+    /// Applies only if these fields hold these numbers.
+    #[serde(default)]
+    pub when: BTreeMap<String, i64>,
+    /// Applies only if the protocol's `number` is at least this.
+    pub from: Option<i32>,
+    /// Applies only if the protocol's `number` is below this.
+    pub before: Option<i32>,
+    pub state: Option<String>,
+    pub client_state: Option<String>,
+    pub server_state: Option<String>,
+    /// The field that holds the zlib threshold; a negative one ends compression.
+    pub compress_from: Option<String>,
+    /// The field in which the client states its protocol `number`.
+    pub number_from: Option<String>,
+    pub cipher: Option<CipherRule>,
+    pub encoding: Option<String>,
+    /// This packet's own body is one gzip stream.
+    #[serde(default)]
+    pub gzip: bool,
+    #[serde(skip)]
+    pub file: String,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CipherRule {
+    pub name: String,
+    /// The field that holds the key.
+    pub key: String,
+}
+
+impl Manifest {
+    pub(super) fn parse(file: &SourceFile) -> Result<Manifest, SchemaError> {
+        let mut manifest: Manifest = toml::from_str(&file.text)
+            .map_err(|error| file.error_at(error.span().map_or(0, |span| span.start), error.message().into()))?;
+        manifest.rules.iter_mut().for_each(|rule| rule.file = file.name.clone());
+        Ok(manifest)
+    }
+
+    /// This manifest laid over the one it extends.
+    pub(super) fn over(self, mut base: Manifest) -> Manifest {
+        base.rules.retain(|old| !self.rules.iter().any(|new| (&new.on, &new.when) == (&old.on, &old.when)));
+        base.rules.extend(self.rules);
+        base.game.extend(self.game);
+        base.limits.extend(self.limits);
+        let (new, old) = (self.framing, base.framing);
+        Manifest {
+            name: self.name.or(base.name),
+            number: self.number.or(base.number),
+            transport: self.transport.or(base.transport),
+            port: self.port.or(base.port),
+            byte_order: self.byte_order.or(base.byte_order),
+            encoding: self.encoding.or(base.encoding),
+            framing: Framing {
+                kind: new.kind.or(old.kind),
+                length: new.length.or(old.length),
+                length_counts_itself: new.length_counts_itself.or(old.length_counts_itself),
+                id: new.id.or(old.id),
+                client_sequence: new.client_sequence.or(old.client_sequence),
+                pad_to: new.pad_to.or(old.pad_to),
+                max_frame: new.max_frame.or(old.max_frame),
+                max_inflated: new.max_inflated.or(old.max_inflated),
+            },
+            rules: base.rules,
+            game: base.game,
+            limits: base.limits,
+            ..self
+        }
+    }
+}

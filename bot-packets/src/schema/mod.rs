@@ -1,0 +1,24 @@
+//! The schema language: `protocol.toml` and `.wire` files in, a linked [`Protocol`] out.
+//!
+//! This module uses nothing else in the crate, so that `build.rs` can include it.
+
+mod check;
+pub mod codegen;
+mod describe;
+mod error;
+mod lexer;
+mod link;
+mod load;
+pub mod manifest;
+mod model;
+mod overlay;
+mod parser;
+mod symbols;
+mod syntax;
+mod types;
+
+pub use error::{SchemaError, did_you_mean};
+pub use load::{Builtin, Protocol, builtins};
+pub use model::{PacketDef, PacketIndex, Schema, Side, StateId};
+pub use symbols::{NBT_TAGS, Sym};
+pub use types::*;

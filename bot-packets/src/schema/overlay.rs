@@ -1,0 +1,130 @@
+//! Lays each version's files over those of the protocol it extends.
+
+use rustc_hash::FxHashMap;
+
+use super::error::{Problem, did_you_mean};
+use super::model::Side;
+use super::syntax::{Declaration, Expr, Item, Name, Sender};
+
+pub const DEFAULT_STATE: &str = "main";
+
+#[derive(Clone, Copy)]
+pub enum TypeSource<'a> {
+    Alias(&'a Expr<'a>),
+    Struct(&'a Declaration<'a>, Option<i64>),
+}
+
+pub struct PacketSource<'a> {
+    pub declaration: &'a Declaration<'a>,
+    pub id: Option<i64>,
+    /// When the id was last set. Of two names for one id, the later is the one that decodes.
+    pub order: usize,
+    layer: usize,
+}
+
+pub type PacketKey<'a> = (&'a str, Side, &'a str);
+
+/// The definitions in force after some layers.
+#[derive(Default)]
+pub struct Definitions<'a> {
+    pub states: Vec<&'a str>,
+    pub types: FxHashMap<&'a str, (TypeSource<'a>, usize)>,
+    pub packets: FxHashMap<PacketKey<'a>, PacketSource<'a>>,
+    order: usize,
+}
+
+fn sides(sender: Sender) -> impl Iterator<Item = Side> {
+    Side::BOTH.into_iter().filter(move |&side| sender.is_none_or(|sender| sender == side))
+}
+
+impl<'a> Definitions<'a> {
+    /// Applies one file. A later layer replaces a definition; within a layer that is a mistake.
+    pub fn apply(&mut self, items: &'a [Item<'a>], layer: usize) -> Result<(), Problem> {
+        let mut state = None;
+        for item in items {
+            match item {
+                Item::State(name) => state = Some(name.text),
+                Item::Alias(name, expr) => self.define_type(*name, TypeSource::Alias(expr), layer)?,
+                Item::Struct(declaration) => {
+                    let earlier_id = match self.types.get(declaration.name.text) {
+                        Some((TypeSource::Struct(_, id), _)) => *id,
+                        _ => None,
+                    };
+                    let source = TypeSource::Struct(declaration, declaration.id.or(earlier_id));
+                    self.define_type(declaration.name, source, layer)?;
+                }
+                Item::RemoveType(name) => {
+                    if self.types.remove(name.text).is_none() {
+                        return self.unknown_type(*name);
+                    }
+                }
+                Item::Packet(sender, declaration) => {
+                    for side in sides(*sender) {
+                        let key = self.key(state, side, declaration.name)?;
+                        self.define_packet(key, declaration, layer)?;
+                    }
+                }
+                Item::Ids(sender, ids) => {
+                    for (side, (name, id)) in sides(*sender).flat_map(|side| ids.iter().map(move |it| (side, it))) {
+                        let key = self.key(state, side, *name)?;
+                        self.order += 1;
+                        let Some(packet) = self.packets.get_mut(&key) else { return self.unknown_packet(key, *name) };
+                        (packet.id, packet.order) = (Some(*id), self.order);
+                    }
+                }
+                Item::RemovePacket(sender, name) => {
+                    for side in sides(*sender) {
+                        let key = self.key(state, side, *name)?;
+                        if self.packets.remove(&key).is_none() {
+                            return self.unknown_packet(key, *name);
+                        }
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn key(&mut self, state: Option<&'a str>, side: Side, name: Name<'a>) -> Result<PacketKey<'a>, Problem> {
+        if state.is_none() && self.states.first().is_some_and(|&first| first != DEFAULT_STATE) {
+            let states = self.states.join(", ");
+            return name.place.problem(format!("put `state NAME` above this line; the states are {states}"));
+        }
+        let state = state.unwrap_or(DEFAULT_STATE);
+        if !self.states.contains(&state) {
+            self.states.push(state);
+        }
+        Ok((state, side, name.text))
+    }
+
+    fn define_type(&mut self, name: Name<'a>, source: TypeSource<'a>, layer: usize) -> Result<(), Problem> {
+        match self.types.insert(name.text, (source, layer)) {
+            Some((_, earlier)) if earlier == layer => name.place.problem(format!("`{}` is defined twice", name.text)),
+            _ => Ok(()),
+        }
+    }
+
+    fn define_packet(&mut self, key: PacketKey<'a>, new: &'a Declaration<'a>, layer: usize) -> Result<(), Problem> {
+        self.order += 1;
+        let mut packet = PacketSource { declaration: new, id: new.id, order: self.order, layer };
+        if let Some(earlier) = self.packets.get(&key) {
+            if earlier.layer == layer {
+                return new.name.place.problem(format!("{} packet `{}` is defined twice", key.1, key.2));
+            } else if new.id.is_none() {
+                (packet.id, packet.order) = (earlier.id, earlier.order);
+            }
+        }
+        self.packets.insert(key, packet);
+        Ok(())
+    }
+
+    pub fn unknown_type<T>(&self, name: Name) -> Result<T, Problem> {
+        let known = self.types.keys().copied().chain(super::link::BUILT_IN_TYPES);
+        name.place.problem(format!("there is no type `{}`{}", name.text, did_you_mean(name.text, known)))
+    }
+
+    pub fn unknown_packet<T>(&self, (state, side, _): PacketKey, name: Name) -> Result<T, Problem> {
+        let known = self.packets.keys().filter(|key| (key.0, key.1) == (state, side)).map(|key| key.2);
+        name.place.problem(format!("there is no {side} packet `{}`{}", name.text, did_you_mean(name.text, known)))
+    }
+}

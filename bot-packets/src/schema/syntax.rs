@@ -1,0 +1,85 @@
+//! A `.wire` file as written, before names are resolved.
+
+use super::error::Place;
+use super::model::Side;
+use super::types::Presence;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Name<'a> {
+    pub text: &'a str,
+    pub place: Place,
+}
+
+/// Who sends a packet; `None` is both sides.
+pub type Sender = Option<Side>;
+
+#[derive(Debug)]
+pub enum Item<'a> {
+    State(Name<'a>),
+    Alias(Name<'a>, Expr<'a>),
+    Struct(Declaration<'a>),
+    Packet(Sender, Declaration<'a>),
+    Ids(Sender, Vec<(Name<'a>, i64)>),
+    RemovePacket(Sender, Name<'a>),
+    RemoveType(Name<'a>),
+}
+
+/// A struct or a packet.
+#[derive(Debug)]
+pub struct Declaration<'a> {
+    pub name: Name<'a>,
+    pub doc: &'a str,
+    pub id: Option<i64>,
+    pub parent: Option<Name<'a>>,
+    pub fields: Vec<FieldExpr<'a>>,
+}
+
+#[derive(Debug)]
+pub struct FieldExpr<'a> {
+    /// Empty for a merged field.
+    pub name: Name<'a>,
+    pub secret: bool,
+    pub ty: Expr<'a>,
+    pub default: Option<Key<'a>>,
+}
+
+#[derive(Debug)]
+pub enum Expr<'a> {
+    Named(Name<'a>),
+    Text(CountExpr<'a>),
+    Bytes(CountExpr<'a>),
+    List(Box<(Expr<'a>, CountExpr<'a>)>),
+    Optional(Presence, Box<Expr<'a>>),
+    Record(Vec<FieldExpr<'a>>),
+    Enum(Name<'a>, Vec<(Name<'a>, i64)>),
+    Flags(Name<'a>, Vec<(Name<'a>, i64)>),
+    Bits(Name<'a>, Vec<(Name<'a>, Name<'a>)>),
+    Switch(PathExpr<'a>, Vec<(Vec<Key<'a>>, Expr<'a>)>),
+    Poly { tag: Name<'a>, base: Name<'a> },
+    Holder { reference: Name<'a>, many: bool, inline: Box<FieldExpr<'a>> },
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum CountExpr<'a> {
+    Prefix(Name<'a>),
+    Fixed(usize),
+    Field(PathExpr<'a>),
+    Rest,
+    Until(u8),
+    Chained(Place),
+}
+
+/// `field` or `field.member`.
+#[derive(Debug, Clone, Copy)]
+pub struct PathExpr<'a> {
+    pub owner: Option<Name<'a>>,
+    pub name: Name<'a>,
+}
+
+/// A switch key or a default value.
+#[derive(Debug, Clone, Copy)]
+pub enum Key<'a> {
+    Range(i64, i64),
+    Label(Name<'a>),
+    Otherwise,
+}
