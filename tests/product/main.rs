@@ -1,0 +1,4 @@
+//! Whole-product tests, in one binary so that they link once.
+
+mod minecraft;
+mod support;
