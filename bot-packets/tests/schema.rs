@@ -75,6 +75,20 @@ fn an_overlay_lists_only_what_differs() {
 }
 
 #[test]
+fn ids_may_come_in_a_file_before_their_packets() {
+    let folder = tempfile::tempdir().unwrap();
+    let load = |ids| {
+        for (name, text) in [("protocol.toml", ""), ("ids.wire", ids), ("login.wire", "server packet Hello {}")] {
+            std::fs::write(folder.path().join(name), text).unwrap();
+        }
+        Protocol::load(folder.path().to_str().unwrap())
+    };
+    let schema = load("server ids { Hello = 5 }").unwrap().schema;
+    assert_eq!(schema.by_id(StateId::default(), Side::Server, 5).unwrap().name, "Hello");
+    assert!(load("server ids { Helo = 5 }").unwrap_err().to_string().contains("did you mean `Hello`?"));
+}
+
+#[test]
 fn an_unknown_protocol_or_version_says_what_exists() {
     let error = |name| Protocol::load(name).unwrap_err().to_string();
     assert!(error("mincraft").ends_with("did you mean `minecraft`?"));

@@ -114,8 +114,11 @@ impl Protocol {
             let texts = files.iter().zip(0..).map(|((_, file), index)| parser::parse(&file.text, index));
             let parsed = texts.collect::<Result<Vec<_>, _>>()?;
             let mut definitions = Definitions::default();
-            for (items, (layer, _)) in parsed.iter().zip(&files) {
+            for (index, (items, (layer, _))) in parsed.iter().zip(&files).enumerate() {
                 definitions.apply(items, *layer)?;
+                if files.get(index + 1).is_none_or(|(next, _)| next != layer) {
+                    definitions.finish_layer()?;
+                }
             }
             link::link(&definitions, manifest.byte_order.unwrap_or_default())
         };

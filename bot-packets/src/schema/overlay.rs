@@ -30,6 +30,8 @@ pub struct Definitions<'a> {
     pub states: Vec<&'a str>,
     pub types: FxHashMap<&'a str, (TypeSource<'a>, usize)>,
     pub packets: FxHashMap<PacketKey<'a>, PacketSource<'a>>,
+    /// Ids, with their order, of packets that this layer has yet to define.
+    early_ids: Vec<(PacketKey<'a>, Name<'a>, i64, usize)>,
     order: usize,
 }
 
@@ -68,8 +70,10 @@ impl<'a> Definitions<'a> {
                     for (side, (name, id)) in sides(*sender).flat_map(|side| ids.iter().map(move |it| (side, it))) {
                         let key = self.key(state, side, *name)?;
                         self.order += 1;
-                        let Some(packet) = self.packets.get_mut(&key) else { return self.unknown_packet(key, *name) };
-                        (packet.id, packet.order) = (Some(*id), self.order);
+                        match self.packets.get_mut(&key) {
+                            Some(packet) => (packet.id, packet.order) = (Some(*id), self.order),
+                            None => self.early_ids.push((key, *name, *id, self.order)),
+                        }
                     }
                 }
                 Item::RemovePacket(sender, name) => {
@@ -81,6 +85,15 @@ impl<'a> Definitions<'a> {
                     }
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// Follows a layer's last file, so that an `ids` list may come before the packets it numbers.
+    pub fn finish_layer(&mut self) -> Result<(), Problem> {
+        for (key, name, id, order) in std::mem::take(&mut self.early_ids) {
+            let Some(packet) = self.packets.get_mut(&key) else { return self.unknown_packet(key, name) };
+            (packet.id, packet.order) = (Some(id), order);
         }
         Ok(())
     }
