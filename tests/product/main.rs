@@ -1,4 +1,5 @@
 //! Whole-product tests, in one binary so that they link once.
 
 mod minecraft;
+mod mir2;
 mod support;
