@@ -139,7 +139,8 @@ fn packets_of<'a>(rule: &Rule, schema: &'a Schema) -> Result<Vec<&'a PacketDef>,
 impl Effect {
     fn new(rule: &Rule, def: &PacketDef, schema: &Schema, ciphers: &[(&str, CipherFactory)]) -> Result<Effect, String> {
         let key = rule.cipher.iter().map(|cipher| &cipher.key);
-        let mut fields = rule.when.keys().chain(&rule.compress_from).chain(&rule.number_from).chain(key);
+        let named = [&rule.compress_from, &rule.number_from, &rule.frames_in].into_iter().flatten();
+        let mut fields = rule.when.keys().chain(named).chain(key);
         if let Some(field) = fields.find(|field| !schema.declares(def.record, field)) {
             return Err(schema.no_such_field(def.record, field));
         }
@@ -158,7 +159,8 @@ impl Effect {
     }
 
     fn changes_stream(&self) -> bool {
-        let reads_field = self.rule.compress_from.is_some() || self.rule.number_from.is_some();
+        let reads_field =
+            self.rule.compress_from.is_some() || self.rule.number_from.is_some() || self.rule.frames_in.is_some();
         reads_field || self.states != [None; 2] || self.cipher.is_some() || self.encoding.is_some()
     }
 }

@@ -15,6 +15,8 @@ pub enum FrameError {
     BadId(u32),
     #[error("a compressed frame is damaged: {0}")]
     Compression(String),
+    #[error("a container packet holds {0}")]
+    Container(&'static str),
     #[error("the cipher refused a frame: {0}")]
     Cipher(String),
     #[error("the stream ends {0} bytes into a frame")]

@@ -29,6 +29,9 @@ pub struct Envelope {
     pub length_bytes: Option<u8>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sequence: Option<u32>,
+    /// The frame came out of the container packet before it, so it has no bytes of its own on the wire.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub contained: bool,
 }
 
 /// A whole frame at the front of a buffer.
@@ -69,7 +72,8 @@ impl Framing {
         match self.layout {
             Layout::Prefixed { length, counts_itself, .. } => {
                 let (length, width) = (reader.int(length)?, reader.position());
-                let envelope = Envelope { length_bytes: reader.is_irregular().then_some(width as u8), sequence: None };
+                let length_bytes = reader.is_irregular().then_some(width as u8);
+                let envelope = Envelope { length_bytes, ..Envelope::default() };
                 Ok((length.saturating_sub(if counts_itself { width as i64 } else { 0 }), None, envelope))
             }
             Layout::PackedHeader { client_sequence } => {
@@ -79,7 +83,7 @@ impl Framing {
                 let width = (header & 3) as u8;
                 let length = if width == 0 { 0 } else { reader.int(Int::big(8 * width, false))? };
                 let length_bytes = (width != packed_width(length as usize)).then_some(width);
-                Ok((length, Some(header as u32 >> 2), Envelope { length_bytes, sequence }))
+                Ok((length, Some(header as u32 >> 2), Envelope { length_bytes, sequence, contained: false }))
             }
         }
     }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use bot_net::{Cipher, CipherScope, Dialect, Envelope, FrameError, Inflater, Interest, Reassembly, Tally, Wire};
+use bot_net::{
+    Cipher, CipherScope, Dialect, Envelope, FrameError, Inflater, Interest, Reassembly, Tally, Traffic, Wire,
+};
 use bot_packets::Side::{self, Client, Server};
 use bot_packets::{Fit, Protocol, Value, fields};
 use proptest::prelude::*;
@@ -20,6 +22,7 @@ const PACKETS: &str = "
     packet PayloadKey = 3 { key: u8 }
     packet Next = 4 {}
     packet Zipped = 5 { data: bytes(rest) }
+    packet Container = 6 { frames: bytes(rest) }
     state second
     packet Data = 300 { data: bytes(rest) }";
 const RULES: &str = "rules = [
@@ -28,6 +31,7 @@ const RULES: &str = "rules = [
     { on = 'server PayloadKey', cipher = { name = 'payload', key = 'key' } },
     { on = 'server Next', state = 'second' },
     { on = 'server Zipped', gzip = true },
+    { on = 'server Container', frames_in = 'frames' },
 ]";
 
 /// Its key moves on with every byte, so a byte that is skipped or seen twice shows.
@@ -97,7 +101,7 @@ fn write(framing: &str, from: Side, frames: &Frames) -> Vec<u8> {
 fn a_length_that_is_not_minimal_is_read_and_kept() {
     for (framing, bytes) in [(VARINTS, &b"\x82\x80\x00\x00\x07"[..]), (PACKED, b"\x00\x03\x00\x00\x01\x07")] {
         let frames = read(framing, Server, bytes).unwrap();
-        assert_eq!(frames, [(0, vec![7], Envelope { length_bytes: Some(3), sequence: None })]);
+        assert_eq!(frames, [(0, vec![7], Envelope { length_bytes: Some(3), ..Envelope::default() })]);
         assert_eq!(write(framing, Server, &frames), bytes);
     }
 }
@@ -154,6 +158,44 @@ fn a_compressed_frame_must_inflate_to_its_stated_size() {
     }
     let bomb = read(VARINTS, Server, b"\x03\x01\x00\x08\x05\xff\xff\xff\x7f\x78");
     assert_eq!(bomb, Err(FrameError::TooLong { length: (1 << 28) - 1, limit: 200_000 }));
+}
+
+fn container(frames: &[u8]) -> (u32, Vec<u8>, Envelope) {
+    let mut zlib = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::default());
+    std::io::Write::write_all(&mut zlib, frames).unwrap();
+    (6, zlib.finish().unwrap(), Envelope::default())
+}
+
+#[test]
+fn contained_frames_are_read_in_their_place_and_follow_the_rules() {
+    let (plain, contained) = (Envelope::default(), Envelope { contained: true, ..Envelope::default() });
+    let frames = vec![
+        container(b"\x00\x01\x01\x07\x00\x10\x04\xb1\x01\x08"),
+        (0, vec![7], contained),
+        (4, vec![], contained),
+        (300, vec![8], contained),
+        (300, vec![9], plain),
+    ];
+    let (dialect, bytes) = (dialect(PACKED), write(PACKED, Server, &frames));
+    assert_eq!(bytes, [&[0, 0x19, frames[0].1.len() as u8][..], &frames[0].1, b"\x04\xb1\x01\x09"].concat());
+
+    let (all, counted) = read_with(&dialect, Server, &Interest::all(dialect.schema()), bytes.chunks(1)).unwrap();
+    assert_eq!(all, frames);
+    let sum = |part: fn(&Traffic) -> u64| counted.0.iter().map(part).sum::<u64>();
+    assert_eq!((sum(|it| it.packets), sum(|it| it.bytes)), (5, bytes.len() as u64));
+
+    let (few, skimmed) = read_with(&dialect, Server, dialect.required(), [&bytes[..]]).unwrap();
+    assert_eq!((few, skimmed.0), (vec![frames[0].clone(), frames[2].clone()], counted.0));
+}
+
+#[test]
+fn a_container_holds_whole_frames_within_the_limit_and_no_container() {
+    let error = |frame| read(VARINTS, Server, &write(VARINTS, Server, &vec![frame])).unwrap_err().to_string();
+    let inner = write(VARINTS, Server, &vec![container(b"\x01\x00")]);
+    assert_eq!(error(container(&inner)), "a container packet holds another container");
+    assert_eq!(error(container(b"\x02\x00")), "a container packet holds an unfinished frame");
+    assert!(error(container(&vec![0; 200_001])).ends_with("more than the limit of 200000 bytes"));
+    assert!(error((6, vec![1, 2, 3], Envelope::default())).starts_with("a compressed frame is damaged"));
 }
 
 /// A stream in which compression, a cipher and the state all start between data frames.

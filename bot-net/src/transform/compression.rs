@@ -48,13 +48,30 @@ impl Inflater {
     }
 
     pub(crate) fn gunzip(&mut self, stream: &[u8], limit: usize) -> Result<&[u8], FrameError> {
-        self.plain.clear();
-        flate2::bufread::GzDecoder::new(stream).take(limit as u64 + 1).read_to_end(&mut self.plain).map_err(damaged)?;
-        if self.plain.len() > limit {
-            return Err(damaged(format_args!("it inflates to more than the limit of {limit} bytes")));
-        }
+        read_within(flate2::bufread::GzDecoder::new(stream), limit, &mut self.plain)?;
         Ok(&self.plain)
     }
+
+    /// A copy of `body` that lasts as long as an inflated one.
+    pub(crate) fn hold(&mut self, body: &[u8]) -> &[u8] {
+        body.clone_into(&mut self.plain);
+        &self.plain
+    }
+}
+
+fn read_within(decoder: impl Read, limit: usize, plain: &mut Vec<u8>) -> Result<(), FrameError> {
+    plain.clear();
+    if decoder.take(limit as u64 + 1).read_to_end(plain).map_err(damaged)? > limit {
+        return Err(damaged(format_args!("it inflates to more than the limit of {limit} bytes")));
+    }
+    Ok(())
+}
+
+/// Inflates a zlib stream that does not state its size.
+pub(crate) fn inflate(stream: &[u8], limit: usize) -> Result<Vec<u8>, FrameError> {
+    let mut plain = Vec::new();
+    read_within(flate2::bufread::ZlibDecoder::new(stream), limit, &mut plain)?;
+    Ok(plain)
 }
 
 /// Appends `plain` as a zlib stream.

@@ -5,4 +5,4 @@ mod compression;
 
 pub use cipher::{Cipher, CipherFactory, CipherScope};
 pub use compression::Inflater;
-pub(crate) use compression::{deflate, gzip};
+pub(crate) use compression::{deflate, gzip, inflate};

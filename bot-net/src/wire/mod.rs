@@ -1,5 +1,6 @@
 //! Everything that a connection's bytes depend on: state, compression, cipher and text encoding.
 
+mod container;
 mod read;
 mod write;
 
@@ -27,6 +28,8 @@ struct Lane {
     cipher: Option<Box<dyn Cipher>>,
     /// How much of the unconsumed input a stream cipher has already been through.
     deciphered: usize,
+    /// The frames of a container packet that have not been read yet.
+    unpacked: Option<Box<container::Unpacked>>,
 }
 
 /// One frame, deciphered and inflated.
@@ -97,13 +100,13 @@ impl Wire {
         schema.id_table(self.state(from), from).get(id as usize).copied().unwrap_or(schema.unknown_index())
     }
 
-    /// Applies the rules of a packet that has just passed.
+    /// Applies the rules of a packet that has just passed. A container is opened only if it was `read_from` a side.
     #[inline]
-    fn follow(&mut self, index: PacketIndex, body: &[u8]) -> Result<(), FrameError> {
-        if self.dialect.effects[index.get()].is_empty() { Ok(()) } else { self.apply_effects(index, body) }
+    fn follow(&mut self, index: PacketIndex, body: &[u8], read_from: Option<Side>) -> Result<(), FrameError> {
+        if self.dialect.effects[index.get()].is_empty() { Ok(()) } else { self.apply_effects(index, body, read_from) }
     }
 
-    fn apply_effects(&mut self, index: PacketIndex, body: &[u8]) -> Result<(), FrameError> {
+    fn apply_effects(&mut self, index: PacketIndex, body: &[u8], read_from: Option<Side>) -> Result<(), FrameError> {
         let (schema, mut tape) = (self.dialect.schema(), Tape::default());
         let codec = Codec { schema, encoding: self.encoding };
         let packet = codec.decode(schema.packet(index), body, &mut tape).map_err(FrameError::Switch)?;
@@ -123,6 +126,9 @@ impl Wire {
             }
             if let Some(field) = &rule.number_from {
                 self.stated_number = number(field).and_then(|it| it.try_into().ok());
+            }
+            if let (Some(field), Some(from)) = (&rule.frames_in, read_from) {
+                self.lanes[from as usize].unpack(packet.get(field), self.dialect.max_inflated)?;
             }
             self.encoding = effect.encoding.unwrap_or(self.encoding);
         }

@@ -28,6 +28,11 @@ impl Wire {
         tally: &mut Tally,
         inflater: &'f mut Inflater,
     ) -> Result<Option<Frame<'f>>, FrameError> {
+        if self.lanes[from as usize].unpacked.is_some()
+            && let Some(cut) = self.next_contained(from, wanted, tally)?
+        {
+            return self.read_contained(from, cut, inflater).map(Some);
+        }
         let framing = self.dialect.framing;
         let (cut, id, index, size, payload) = loop {
             if self.lanes[from as usize].cipher.is_none() {
@@ -54,7 +59,7 @@ impl Wire {
         };
         let frame =
             Frame { from, state: self.state(from), id, index, body, envelope: cut.envelope, encoding: self.encoding };
-        self.follow(index, body)?;
+        self.follow(index, body, Some(from))?;
         Ok(Some(frame))
     }
 

@@ -46,7 +46,8 @@ impl Wire {
         Ok(id)
     }
 
-    /// Appends the frame of a ready body to `out`, which is left as it was on failure.
+    /// Appends the frame of a ready body to `out`, which is left as it was on failure. A `contained` frame adds
+    /// nothing, as its container has already been written.
     pub fn write(
         &mut self,
         from: Side,
@@ -56,8 +57,11 @@ impl Wire {
         out: &mut Vec<u8>,
     ) -> Result<PacketIndex, FrameError> {
         let (start, index) = (out.len(), self.index_of(from, id));
-        let outcome = self.put_payload(id, index, body, out).and_then(|()| self.seal(from, id, envelope, start, out));
-        outcome.and_then(|()| self.follow(index, body)).inspect_err(|_| out.truncate(start))?;
+        let outcome = match envelope.contained {
+            true => Ok(()),
+            false => self.put_payload(id, index, body, out).and_then(|()| self.seal(from, id, envelope, start, out)),
+        };
+        outcome.and_then(|()| self.follow(index, body, None)).inspect_err(|_| out.truncate(start))?;
         Ok(index)
     }
 

@@ -89,6 +89,8 @@ pub struct Rule {
     /// This packet's own body is one gzip stream.
     #[serde(default)]
     pub gzip: bool,
+    /// The `bytes` field that holds further frames, as one zlib stream.
+    pub frames_in: Option<String>,
     #[serde(skip)]
     pub file: String,
 }
