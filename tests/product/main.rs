@@ -1,5 +1,6 @@
 //! Whole-product tests, in one binary so that they link once.
 
+mod dofus;
 mod minecraft;
 mod mir2;
 mod support;
