@@ -44,6 +44,15 @@ impl Layout {
 }
 
 #[test]
+fn padding_is_not_taken_for_a_trailing_value() {
+    let named = Layout::of("a: u8, b: trailing u32");
+    named.check("01 000000", json!({"a": 1, "b": null, "_tail": "000000"}));
+    named.check("01 00000000", json!({"a": 1, "b": 0}));
+    assert!(named.decode(&[1, 0, 0, 7]).is_err());
+    Layout::of("a: u8, ..trailing { b: u8, c: { d: u32 } }").check("01 0000", json!({"a": 1, "_tail": "0000"}));
+}
+
+#[test]
 fn numbers() {
     Layout::of("a: i16, b: u24, c: u16le, d: f32, e: bool")
         .check("fffe 010000 0102 3fc00000 01", json!({"a": -2, "b": 65536, "c": 513, "d": 1.5, "e": true}));

@@ -108,7 +108,7 @@ impl<'a> Decoder<'a> {
             Type::Record(id) => self.fields(*id),
             Type::Bits(bits) => self.bits(Sym::NONE, bits),
             Type::Switch(switch) => self.merged(self.tape.scope.arm(switch)),
-            Type::Optional(_, inner) if !self.reader.rest().is_empty() => self.merged(inner),
+            Type::Optional(_, inner) => self.trailing(|decoder| decoder.merged(inner)).map(drop),
             _ => Ok(()),
         }
     }
@@ -264,15 +264,36 @@ impl<'a> Decoder<'a> {
     }
 
     fn optional(&mut self, key: Sym, presence: Presence, inner: &Type) -> Decoded {
-        let present = match presence {
-            Presence::Flagged => self.reader.bool()?,
-            Presence::Inverted => !self.reader.bool()?,
-            Presence::Trailing => !self.reader.rest().is_empty(),
-        };
         let node = self.tape.nodes.len();
-        self.any(key, if present { inner } else { &Type::Void })?;
+        let read = |decoder: &mut Self| decoder.any(key, inner);
+        let present = match presence {
+            Presence::Trailing => self.trailing(read)?,
+            _ if self.reader.bool()? == matches!(presence, Presence::Flagged) => read(self).map(|()| true)?,
+            _ => false,
+        };
+        if !present {
+            self.any(key, &Type::Void)?;
+        }
         self.reader.irregular |= present && matches!(self.tape.nodes[node].data, Data::Null);
         Ok(())
+    }
+
+    /// Reads a value if bytes are left, and says whether it did. Zeros too few to hold it are padding.
+    fn trailing(&mut self, read: impl FnOnce(&mut Self) -> Decoded) -> Decoded<bool> {
+        if self.reader.rest().is_empty() {
+            return Ok(false);
+        }
+        let (reader, depth) = (self.reader.clone(), self.depth);
+        let (nodes, mark) = (self.tape.nodes.len(), self.tape.scope.mark());
+        match read(self) {
+            Err(_) if reader.rest().iter().all(|&byte| byte == 0) => {
+                (self.reader, self.depth) = (reader, depth);
+                self.tape.nodes.truncate(nodes);
+                self.tape.scope.unwind(mark);
+                Ok(false)
+            }
+            outcome => outcome.map(|()| true),
+        }
     }
 
     fn bits(&mut self, owner: Sym, bits: &Bits) -> Decoded {
