@@ -1,12 +1,12 @@
 //! The pump: moves bytes between a TCP socket and buffers that the caller owns.
 
 use std::io;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use tokio::net::TcpStream;
+use tokio::net::{TcpSocket, TcpStream};
 
 /// A peer that leaves this many bytes unread has stopped reading.
 pub const MAX_UNSENT: usize = 32 << 20;
@@ -41,9 +41,18 @@ impl Outbox {
 pub struct Socket(TcpStream);
 
 impl Socket {
-    /// Tries each address in turn.
-    pub async fn connect(addresses: &[SocketAddr]) -> io::Result<Socket> {
-        Socket::new(TcpStream::connect(addresses).await?)
+    /// Tries each address in turn, from `source` if one is given.
+    pub async fn connect(addresses: &[SocketAddr], source: Option<IpAddr>) -> io::Result<Socket> {
+        let mut outcome = Err(io::Error::other("it has no address of the source address's family"));
+        for &address in addresses.iter().filter(|it| source.is_none_or(|source| source.is_ipv4() == it.is_ipv4())) {
+            let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+            source.map_or(Ok(()), |source| socket.bind((source, 0).into()))?;
+            outcome = socket.connect(address).await;
+            if outcome.is_ok() {
+                break;
+            }
+        }
+        Socket::new(outcome?)
     }
 
     pub fn new(stream: TcpStream) -> io::Result<Socket> {

@@ -13,7 +13,7 @@ fn an_error_shows_file_line_and_text() {
         "packets.wire:4: there is no type `Lok`; did you mean `Look`?\n    look: Lok,"
     );
     let error = Protocol::from_text("\n[framing]\nlenght = 'u16'", "").unwrap_err().to_string();
-    assert!(error.starts_with("protocol.toml:3: unknown field `lenght`"), "{error}");
+    assert!(error.starts_with("protocol.toml:3: there is no key `lenght`; did you mean `length`?"), "{error}");
 }
 
 #[test]

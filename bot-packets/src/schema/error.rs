@@ -30,6 +30,18 @@ impl SourceFile {
     }
 }
 
+/// Places a TOML error in its file, and suggests the key that an unknown one was meant to be.
+pub fn toml_error(name: &str, text: &str, error: &toml::de::Error) -> SchemaError {
+    // serde writes "unknown field `a`, expected one of `b`, `c`".
+    let mut quoted = error.message().split('`').skip(1).step_by(2);
+    let message = match quoted.next().filter(|_| error.message().starts_with("unknown field")) {
+        Some(key) => format!("there is no key `{key}`{}", did_you_mean(key, quoted)),
+        None => error.message().into(),
+    };
+    SourceFile { name: name.into(), text: text.to_owned().into() }
+        .error_at(error.span().map_or(0, |it| it.start), message)
+}
+
 /// A position in one of a protocol's files.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Place {

@@ -147,9 +147,10 @@ fn collect_layers(name: &str, relative_to: &Path, layers: &mut Vec<Layer>) -> Re
     };
     let builtin = find_version(root.game, version)?;
     push(builtin);
-    match &builtin.manifest.extends {
-        Some(base) => drop(collect_layers(base, relative_to, layers)?),
-        None => push(root),
+    match builtin.manifest.extends.as_deref() {
+        None | Some("..") => push(root),
+        // A version's folder has one of its names, so a copy of a game's folder also works from disk.
+        Some(base) => drop(collect_layers(&base.replace("../", &format!("{}@", root.game)), relative_to, layers)?),
     }
     Ok(format!("{}@{version}", root.game))
 }
@@ -192,5 +193,7 @@ fn collect_from_disk(name: &str, mut path: PathBuf, layers: &mut Vec<Layer>) -> 
     }
     let extends = manifest.extends.clone();
     layers.push(Layer { manifest, files });
-    extends.map_or(Ok(()), |base| collect_layers(&base, folder, layers).map(drop))
+    // Resolved, so that a long chain of `..` does not outgrow the longest path.
+    let folder = folder.canonicalize().map_err(|source| unreadable(folder, source))?;
+    extends.map_or(Ok(()), |base| collect_layers(&base, &folder, layers).map(drop))
 }

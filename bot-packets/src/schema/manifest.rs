@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::error::{SchemaError, SourceFile};
+use super::error::{SchemaError, SourceFile, toml_error};
 use super::types::ByteOrder;
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -105,8 +105,8 @@ pub struct CipherRule {
 
 impl Manifest {
     pub(super) fn parse(file: &SourceFile) -> Result<Manifest, SchemaError> {
-        let mut manifest: Manifest = toml::from_str(&file.text)
-            .map_err(|error| file.error_at(error.span().map_or(0, |span| span.start), error.message().into()))?;
+        let mut manifest: Manifest =
+            toml::from_str(&file.text).map_err(|error| toml_error(&file.name, &file.text, &error))?;
         manifest.rules.iter_mut().for_each(|rule| rule.file = file.name.clone());
         Ok(manifest)
     }

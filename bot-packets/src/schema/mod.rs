@@ -17,7 +17,7 @@ mod symbols;
 mod syntax;
 mod types;
 
-pub use error::{SchemaError, did_you_mean};
+pub use error::{SchemaError, did_you_mean, toml_error};
 pub use load::{Builtin, Protocol, builtins};
 pub use model::{PacketDef, PacketIndex, Schema, Side, StateId};
 pub use symbols::{NBT_TAGS, Sym};

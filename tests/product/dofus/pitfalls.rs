@@ -65,7 +65,7 @@ fn a_parent_stands_for_its_children() {
 #[tokio::test]
 async fn frames_before_a_close_are_read_and_then_the_close_is_reported() {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let socket = Socket::connect(&[listener.local_addr().unwrap()]).await.unwrap();
+    let socket = Socket::connect(&[listener.local_addr().unwrap()], None).await.unwrap();
     std::io::Write::write_all(&mut listener.accept().unwrap().0, b"\x01\x94").unwrap();
     let mut connection = Connection::new(socket, Dialect::load("dofus").unwrap(), Side::Client);
     assert_eq!(connection.receive().await.unwrap().def.name, "HelloGameMessage");

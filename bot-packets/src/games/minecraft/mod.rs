@@ -3,4 +3,4 @@
 mod protodef;
 mod releases;
 
-pub use releases::{ImportError, Imported, import};
+pub use releases::{ImportError, import};

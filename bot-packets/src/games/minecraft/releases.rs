@@ -23,18 +23,9 @@ pub enum ImportError {
     Invalid { file: PathBuf, message: String },
 }
 
-/// The files of one protocol number.
-#[derive(Debug)]
-pub struct Imported {
-    /// The releases that speak it, oldest first.
-    pub versions: Vec<String>,
-    pub manifest: String,
-    pub wire: String,
-}
-
-/// Translates every release from 1.8 on that has packet definitions, oldest first. `extends` is given the newest name
-/// of the release before, and returns what to write for it.
-pub fn import(folder: &Path, extends: impl Fn(&str) -> String) -> Result<Vec<Imported>, ImportError> {
+/// Translates every release from 1.8 on that has packet definitions. Returns the paths and texts of a folder like the
+/// built-in one: a `protocol.toml`, then a folder for each protocol number, oldest first.
+pub fn import(folder: &Path) -> Result<Vec<(PathBuf, String)>, ImportError> {
     let places = ["", "data", "minecraft-data/data"].map(|inner| folder.join(inner));
     let data = places.iter().find(|it| it.join("dataPaths.json").is_file());
     let data = data.ok_or_else(|| ImportError::NotMinecraftData(folder.into()))?;
@@ -54,19 +45,21 @@ pub fn import(folder: &Path, extends: impl Fn(&str) -> String) -> Result<Vec<Imp
 
     let releases = releases(&read(data.join("pc/common/protocolVersions.json"))?);
     let layouts = releases.keys().map(translate).collect::<Result<Vec<_>, _>>()?;
-    let (mut imported, mut before) = (Vec::<Imported>::new(), &Definitions::default());
+    let mut files =
+        vec![(PathBuf::from("protocol.toml"), include_str!("../../../protocols/minecraft/protocol.toml").into())];
+    let (mut base, mut before) = ("..".to_owned(), &Definitions::default());
     for (index, (number, versions)) in releases.into_iter().enumerate() {
         // A release without data is taken for the one before it, if the one after it numbers its packets alike.
         let ids = |it: &Definitions| it.packets.iter().map(|(key, (id, _))| (key.clone(), *id)).collect::<Vec<_>>();
         let is_bridged = layouts.get(index + 1).and_then(Option::as_ref).is_some_and(|next| ids(next) == ids(before));
         let Some(now) = layouts[index].as_ref().or(is_bridged.then_some(before)) else { continue };
-        let base = imported.last().and_then(|it| it.versions.last());
-        let base = base.map(|name| format!("extends = {:?}\n", extends(name))).unwrap_or_default();
-        let manifest = format!("{base}versions = {versions:?}\nnumber = {number}\n");
-        imported.push(Imported { versions, manifest, wire: overlay(before, now) });
-        before = now;
+        let name = versions.last().map_or("", String::as_str);
+        let manifest = format!("extends = {base:?}\nversions = {versions:?}\nnumber = {number}\n");
+        files.push((Path::new(name).join("protocol.toml"), manifest));
+        files.push((Path::new(name).join("packets.wire"), overlay(before, now)));
+        (base, before) = (format!("../{name}"), now);
     }
-    Ok(imported)
+    Ok(files)
 }
 
 fn read(file: PathBuf) -> Result<Json, ImportError> {

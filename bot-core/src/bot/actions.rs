@@ -1,0 +1,203 @@
+//! What a behaviour can ask of its bot. Whatever takes time returns a wait, which the driver is later woken with.
+
+use std::time::{Duration, Instant};
+
+use bot_packets::{Fit, PacketIndex, Source};
+
+use super::{Bot, DEFAULT_TIMEOUT, Line, State, Until, WaitId};
+use crate::link::Signal;
+use crate::{EventKind, Failure, Goal, Outcome, Position, cause};
+
+/// Beyond this many lines without an echo, more are not timed.
+const MAX_UNECHOED: usize = 16;
+
+impl State {
+    fn require_open(&self) -> Outcome {
+        match (self.line, &self.ending) {
+            (Line::Open, None) => Ok(()),
+            _ => Err(Failure::new(cause::NOT_CONNECTED, "the bot is not connected; call `join` or `connect` first")),
+        }
+    }
+
+    fn require_online(&self) -> Outcome {
+        match self.is_online && self.ending.is_none() {
+            true => Ok(()),
+            false => Err(Failure::new(cause::NOT_CONNECTED, "the bot is not in the world; call `join` first")),
+        }
+    }
+
+    fn decided(&mut self, outcome: Outcome) -> WaitId {
+        self.waits.add(Until::Decided(Box::new(outcome)), self.link.now(), Duration::ZERO)
+    }
+
+    fn await_login(&mut self, until: Until, timeout: Duration) -> WaitId {
+        let now = self.link.now();
+        if self.line == Line::Offline {
+            (self.line, self.dial) = (Line::Queued(now), true);
+        }
+        self.waits.add(until, if let Line::Queued(since) = self.line { since } else { now }, timeout)
+    }
+
+    pub(super) fn cancel_walk(&mut self, why: &str) {
+        self.link.signals.retain(|signal| !matches!(signal, Signal::Arrived(_)));
+        for wait in self.waits.all.iter_mut().filter(|wait| matches!(wait.until, Until::Arrived(_))) {
+            let cancelled = Failure::new(cause::CANCELLED, format!("the walk was cancelled: {why}"));
+            (wait.until, wait.deadline) = (Until::Decided(Box::new(Err(cancelled))), self.link.now());
+        }
+    }
+}
+
+impl Bot {
+    /// Queues a packet, by its name in the current state. All that a bot sends in one turn goes out in one write.
+    #[inline]
+    pub fn send_fields(&self, name: &str, fields: &impl Source, fit: Fit) -> Outcome {
+        let (worker, mut state) = (self.worker(), self.change());
+        if let Err(offline) = state.require_open() {
+            let (schema, side) = (worker.schema(), worker.side);
+            let is_known = schema.family(side, name).next().is_some();
+            return Err(if is_known {
+                offline
+            } else {
+                Failure::new(cause::BAD_SCRIPT, schema.no_such_packet(side, name))
+            });
+        }
+        let State { link, session, .. } = &mut *state;
+        link.send_with(name, fields, fit, |link, index, body| {
+            let Some(session) = session.as_mut().filter(|_| worker.watched_sends.has(index)) else { return Ok(()) };
+            let (schema, tape) = (worker.schema(), &mut *worker.sent_tape.borrow_mut());
+            let codec = bot_packets::Codec { schema, encoding: link.wire.codec().encoding };
+            codec.decode(schema.packet(index), body, tape).map_or(Ok(()), |packet| session.sent(&packet, link))
+        })
+    }
+
+    /// Queues a frame with any id and body.
+    pub fn send_raw(&self, id: u32, body: &[u8]) -> Outcome {
+        let mut state = self.change();
+        state.require_open()?;
+        state.link.send_raw(id, body).map(drop)
+    }
+
+    /// Says a line in public chat.
+    pub fn say(&self, text: &str) -> Outcome {
+        let mut state = self.change();
+        state.require_online()?;
+        state.with_session(|session, link| session.say(text, link))?;
+        // A command is not said aloud.
+        if state.unechoed.len() < MAX_UNECHOED && text.starts_with(char::is_alphanumeric) {
+            let now = state.link.now();
+            state.unechoed.push((text.trim_end().into(), now));
+            state.refresh_interest();
+        }
+        Ok(())
+    }
+
+    /// `None` until the server has placed the bot.
+    pub fn position(&self) -> Option<Position> {
+        self.state().session.as_ref()?.position()
+    }
+
+    /// Adds to a counter.
+    pub fn count(&self, name: &str, amount: i64) {
+        self.worker().metrics().count(name, amount);
+    }
+
+    /// Records a check. One that fails makes the run's verdict fail.
+    pub fn check(&self, name: &str, passed: bool) -> bool {
+        self.worker().metrics().check(name, passed);
+        passed
+    }
+
+    /// Adds to a timing; `None` is an attempt that failed.
+    pub fn record(&self, name: &str, time: Option<Duration>) {
+        self.worker().metrics().record(name, time);
+    }
+
+    /// Tells the person running the bots.
+    pub fn notify(&self, text: &str) {
+        tracing::info!("{}: {}", self.name(), crate::text::printable(text));
+    }
+
+    pub(crate) fn subscribe(&self, packets: &[PacketIndex], event: Option<EventKind>) {
+        let mut state = self.change();
+        state.subscribed_packets.extend(packets);
+        state.subscribed_events.extend(event);
+        state.refresh_interest();
+    }
+
+    pub(crate) fn unsubscribe(&self, packets: &[PacketIndex], event: Option<EventKind>) {
+        fn remove_one<T: PartialEq>(list: &mut Vec<T>, item: &T) {
+            list.iter().position(|it| it == item).map(|index| list.swap_remove(index));
+        }
+        let mut state = self.change();
+        packets.iter().for_each(|packet| remove_one(&mut state.subscribed_packets, packet));
+        event.iter().for_each(|event| remove_one(&mut state.subscribed_events, event));
+        state.refresh_interest();
+    }
+
+    /// Waits for a time, a packet or an event. The timeout counts from `since`.
+    pub(crate) fn begin_wait(&self, until: Until, since: Instant, timeout: Duration) -> WaitId {
+        let (mut state, shapes_interest) = (self.change(), until.shapes_interest());
+        let id = state.waits.add(until, since, timeout);
+        if shapes_interest {
+            state.refresh_interest();
+        }
+        id
+    }
+
+    pub(crate) fn cancel_wait(&self, id: WaitId) {
+        let mut state = self.change();
+        if state.waits.take(id, |wait| wait.id == id).is_some() {
+            state.refresh_interest();
+        }
+    }
+
+    pub(crate) fn think_time(&self) -> Duration {
+        let think = &self.worker().setup.think;
+        *think.start() + think.end().saturating_sub(*think.start()).mul_f64(self.random(fastrand::Rng::f64))
+    }
+
+    pub(crate) fn begin_connect(&self, timeout: Duration) -> WaitId {
+        let mut state = self.change();
+        if state.line == Line::Open { state.decided(Ok(())) } else { state.await_login(Until::Connected, timeout) }
+    }
+
+    pub(crate) fn begin_join(&self, timeout: Duration) -> Outcome<WaitId> {
+        let (worker, mut state) = (self.worker(), self.change());
+        if worker.setup.game.is_none() || worker.side == bot_packets::Side::Server {
+            let message =
+                format!("{} has no session to `join` with; use `connect`", worker.setup.dialect.protocol.name);
+            return Err(Failure::new(cause::BAD_SCRIPT, message));
+        } else if state.is_online {
+            return Ok(state.decided(Ok(())));
+        }
+        if !std::mem::replace(&mut state.link.managed, true) {
+            state.joining_since = Some(worker.now());
+            if state.line == Line::Open {
+                state.with_session(|session, link| session.login(link))?;
+            }
+        }
+        Ok(state.await_login(Until::Joined, timeout))
+    }
+
+    pub(crate) fn begin_walk(&self, goal: Goal) -> Outcome<WaitId> {
+        let from = self.position();
+        let mut state = self.change();
+        state.require_online()?;
+        state.cancel_walk("another movement began");
+        state.with_session(|session, link| session.walk(Some(goal), link))?;
+        let now = state.link.now();
+        Ok(state.waits.add(Until::Arrived(Box::new(from)), now, DEFAULT_TIMEOUT))
+    }
+
+    /// A random place within `radius` of where the bot first wandered from.
+    pub(crate) fn wander_goal(&self, radius: f64) -> Outcome<Goal> {
+        let here = self.position().unwrap_or_default();
+        let mut state = self.state();
+        state.require_online()?;
+        state.home.take_if(|home| home.map != here.map);
+        let home = **state.home.get_or_insert_with(|| Box::new(here));
+        let (angle, distance) =
+            (state.link.random.f64() * std::f64::consts::TAU, state.link.random.f64().sqrt() * radius);
+        Ok(Goal::To(home.shifted(distance * angle.cos(), distance * angle.sin())))
+    }
+}

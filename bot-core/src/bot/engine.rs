@@ -1,0 +1,229 @@
+//! Passes received frames and the passing of time to a bot's session and behaviour. It does no I/O.
+
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use bot_net::Reassembly;
+use bot_packets::{Codec, Packet};
+
+use super::waits::Wait;
+use super::{Bot, DEFAULT_TIMEOUT, Driver, Line, Until, WaitId, Wake};
+use crate::link::Signal;
+use crate::worker::Receiving;
+use crate::{Event, Failure, Outcome, cause};
+
+/// A line that has not come back by then counts as lost.
+const ECHO_TIMEOUT: Duration = DEFAULT_TIMEOUT;
+
+pub(crate) struct Engine {
+    pub bot: Bot,
+    pub driver: Rc<dyn Driver>,
+    pub(super) reassembly: Reassembly,
+}
+
+impl Engine {
+    pub fn new(bot: Bot, driver: Rc<dyn Driver>) -> Engine {
+        bot.worker().enrol(bot.clone());
+        Engine { bot, driver, reassembly: Reassembly::default() }
+    }
+
+    /// Handles the bytes of one read.
+    pub fn received(&mut self, bytes: &mut [u8]) {
+        let mut reassembly = std::mem::take(&mut self.reassembly);
+        let outcome = reassembly.feed(bytes, |input| self.frames(input));
+        self.reassembly = reassembly;
+        if let Err(failure) = outcome {
+            self.lose(failure);
+        }
+    }
+
+    fn frames(&self, input: &mut &mut [u8]) -> Outcome {
+        let (worker, schema) = (self.bot.worker(), self.bot.worker().schema());
+        let Receiving { inflater, tape, tally } = &mut *worker.receiving.borrow_mut();
+        while !input.is_empty() {
+            let mut guard = self.bot.state();
+            let state = &mut *guard;
+            if state.line != Line::Open || state.ending.is_some() {
+                break;
+            }
+            let Some(frame) = state.link.wire.read(worker.side.other(), input, &state.interest, tally, inflater)?
+            else {
+                break;
+            };
+            state.link.note(frame.index);
+            let for_session = worker.session_interest[usize::from(state.link.wants_chat)].has(frame.index);
+            let packet =
+                match (Codec { schema, encoding: frame.encoding }).decode(schema.packet(frame.index), frame.body, tape)
+                {
+                    Ok(packet) => packet,
+                    Err(error) => {
+                        worker.metrics().undecodable(&error, state.link.username());
+                        continue;
+                    }
+                };
+            tracing::trace!(packet = packet.def.name, "received");
+            let outcome = if for_session { state.with_session(|it, link| it.packet(&packet, link)) } else { Ok(()) };
+            // Waits that begin from here on see only later frames.
+            let (newest, is_signalled) = (state.waits.last_id, !state.link.signals.is_empty());
+            drop(guard);
+            self.deliver(&packet, newest);
+            if is_signalled {
+                self.signals(newest);
+            }
+            outcome?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn deliver(&self, packet: &Packet, newest: WaitId) {
+        self.driver.packet(packet);
+        let expects = |until: &Until| matches!(until, Until::Packet(list) if list.contains(&packet.def.index));
+        self.wake_all(newest, expects, Ok(Wake::Packet(packet)));
+    }
+
+    #[inline]
+    fn take_wait(&self, newest: WaitId, fits: impl Fn(&Wait) -> bool) -> Option<Wait> {
+        let mut state = self.bot.state();
+        let wait = state.waits.take(newest, fits)?;
+        if wait.until.shapes_interest() {
+            state.refresh_interest();
+        }
+        Some(wait)
+    }
+
+    #[inline]
+    pub(super) fn wake_all(&self, newest: WaitId, fits: impl Fn(&Until) -> bool, outcome: Outcome<Wake>) {
+        while let Some(wait) = self.take_wait(newest, |wait| fits(&wait.until)) {
+            self.driver.wake(wait.id, outcome.clone());
+        }
+    }
+
+    pub(super) fn newest_wait(&self) -> WaitId {
+        self.bot.state().waits.last_id
+    }
+
+    /// Acts on what the session has said so far. What it says meanwhile is left for the next turn, so that a script
+    /// whose walks all end at once cannot keep the thread to itself.
+    pub(super) fn signals(&self, newest: WaitId) {
+        let count = self.bot.state().link.signals.len();
+        for signal in std::iter::from_fn(|| self.bot.state().link.signals.pop_front()).take(count) {
+            match signal {
+                Signal::Accepted => self.bot.state().login_slot = None,
+                Signal::Event(event) => self.announce(&event, newest),
+                Signal::Arrived(outcome) => {
+                    let is_walk = |until: &Until| matches!(until, Until::Arrived(_));
+                    self.wake_all(self.newest_wait(), is_walk, outcome.map(|()| Wake::Done));
+                }
+                Signal::Redial(target) => self.redial(target),
+            }
+        }
+        self.bot.state().link.signals.shrink_to_fit();
+    }
+
+    pub(super) fn announce(&self, event: &Event, newest: WaitId) {
+        match event {
+            Event::Joined => self.joined(),
+            Event::Chat { text, .. } => self.time_echo(text),
+            Event::Death => {
+                let mut state = self.bot.state();
+                state.cancel_walk("the bot died");
+                state.home = None;
+                let _ = state.with_session(|session, link| session.walk(None, link));
+            }
+            Event::Disconnect(_) => {}
+        }
+        self.driver.event(event);
+        self.wake_all(
+            newest,
+            |until| matches!(until, Until::Event(kind) if *kind == event.kind()),
+            Ok(Wake::Event(event)),
+        );
+        if *event == Event::Joined {
+            self.wake_all(self.newest_wait(), |until| matches!(until, Until::Joined), Ok(Wake::Done));
+        }
+    }
+
+    fn time_echo(&self, heard: &str) {
+        let mut state = self.bot.state();
+        if let Some(index) = state.unechoed.iter().position(|(said, _)| heard.trim_end().ends_with(&**said)) {
+            let (_, since) = state.unechoed.remove(index);
+            state.link.record("chat_echo", Some(state.link.now() - since));
+            state.refresh_interest();
+        }
+    }
+
+    /// When [`Engine::tick`] is next due.
+    #[inline]
+    pub fn deadline(&self) -> Option<Instant> {
+        let state = self.bot.state();
+        let is_running = |wait: &&Wait| !(wait.until.is_login() && matches!(state.line, Line::Queued(_)));
+        let waits = state.waits.all.iter().filter(is_running).map(|wait| wait.deadline).min();
+        let echo = state.unechoed.first().map(|(_, since)| *since + ECHO_TIMEOUT);
+        [waits, state.link.wake, echo, state.stop_deadline()].into_iter().flatten().min()
+    }
+
+    /// Does what has come due.
+    pub fn tick(&mut self) {
+        let (now, newest) = (self.bot.worker().now(), self.newest_wait());
+        if self.stop_if_due(now) {
+            return;
+        }
+        let outcome = {
+            let mut state = self.bot.state();
+            while state.unechoed.first().is_some_and(|(_, since)| *since + ECHO_TIMEOUT <= now) {
+                state.unechoed.remove(0);
+                state.link.record("chat_echo", None);
+                state.refresh_interest();
+            }
+            let is_due = state.link.wake.take_if(|time| *time <= now).is_some();
+            if is_due { state.with_session(|session, link| session.timer(link)) } else { Ok(()) }
+        };
+        if let Err(failure) = outcome {
+            return self.lose(failure);
+        }
+        let is_queued = matches!(self.bot.state().line, Line::Queued(_));
+        while let Some(wait) =
+            self.take_wait(newest, |wait| wait.deadline <= now && !(is_queued && wait.until.is_login()))
+        {
+            self.expire(wait, now);
+        }
+    }
+
+    fn expire(&mut self, mut wait: Wait, now: Instant) {
+        let timed_out = |what: &str| {
+            Failure::new(cause::TIMEOUT, format!("{what} within {}", humantime::format_duration(wait.timeout)))
+        };
+        let outcome = match &mut wait.until {
+            Until::Time => Ok(()),
+            Until::Decided(outcome) => std::mem::replace(&mut **outcome, Ok(())),
+            Until::Packet(list) => {
+                let defs: Vec<_> = list.iter().map(|&it| self.bot.worker().schema().packet(it)).collect();
+                let is_implied = |ancestors: &[String]| defs.iter().any(|def| ancestors.contains(&def.name));
+                let mut names: Vec<_> =
+                    defs.iter().filter(|def| !is_implied(&def.ancestors)).map(|def| &*def.name).collect();
+                names.dedup();
+                Err(timed_out(&format!("no `{}` came", names.join("` or `"))))
+            }
+            Until::Event(kind) => Err(timed_out(&format!("no `{}` event came", kind.name()))),
+            Until::Arrived(last) if **last != self.bot.position() => {
+                (**last, wait.deadline) = (self.bot.position(), now + wait.timeout);
+                return self.bot.state().waits.all.push(wait);
+            }
+            Until::Arrived(_) => {
+                let _ = self.bot.state().with_session(|session, link| session.walk(None, link));
+                Err(timed_out("the walk made no progress"))
+            }
+            Until::Connected | Until::Joined => {
+                let mut state = self.bot.state();
+                let what =
+                    if state.line == Line::Open { "did not let the bot in" } else { "did not take the connection" };
+                let failure = timed_out(&format!("{} {what}", state.link.target()));
+                state.waits.all.push(wait);
+                drop(state);
+                return self.lose(failure);
+            }
+        };
+        self.driver.wake(wait.id, outcome.map(|()| Wake::Done));
+    }
+}

@@ -1,0 +1,270 @@
+//! How a bot starts, connects, loses its connection and ends, and what is counted at each point.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use bot_net::{MAX_UNSENT, Outbox, Reassembly, Wire};
+use bot_packets::Side;
+use tokio::sync::OwnedSemaphorePermit;
+
+use super::{Bot, Ending, Engine, Line, State, Until, Wake};
+use crate::{Event, Failure, Target, cause};
+
+/// How long a bot that is still joining at the end of the run is given to get in.
+const JOIN_GRACE: Duration = Duration::from_secs(5);
+
+/// What the owner of the socket must do next.
+#[derive(Debug, Default)]
+pub(crate) struct Orders {
+    /// Close the socket, if there is one, once this is written.
+    pub hang_up: Option<Outbox>,
+    pub dial: Option<Target>,
+    /// Call [`Engine::settle`] again, after other bots have had a turn.
+    pub again: bool,
+    pub ended: bool,
+}
+
+impl State {
+    fn is_logging_in(&self) -> bool {
+        !self.is_online && (self.joining_since.is_some() || matches!(self.line, Line::Queued(_) | Line::Dialing(_)))
+    }
+
+    pub(super) fn stop_deadline(&self) -> Option<Instant> {
+        self.stop_at.map(|time| if self.is_logging_in() { time + JOIN_GRACE } else { time })
+    }
+
+    /// Forgets the connection. The session stays, as it must across a hop.
+    fn drop_line(&mut self) {
+        (self.line, self.hang_up, self.dial, self.link.wake) = (Line::Offline, true, false, None);
+        self.link.wire = Wire::new(self.link.worker.setup.dialect.clone());
+    }
+
+    fn go_offline(&mut self) {
+        self.drop_line();
+        (self.session, self.login_slot, self.link.hop, self.link.managed) = (None, None, None, false);
+        self.link.signals.clear();
+        self.unechoed.clear();
+        if std::mem::take(&mut self.is_online) {
+            self.link.worker.shared.online.fetch_sub(1, Relaxed);
+        }
+    }
+
+    fn count_failed_login(&mut self) {
+        if let Line::Dialing(_) = self.line {
+            self.link.record("connect", None);
+        }
+        if self.joining_since.take().is_some() {
+            self.link.record("join", None);
+        }
+    }
+}
+
+impl Bot {
+    /// Whether the next connection must wait its turn. One that continues a login has had it.
+    pub(super) fn needs_admission(&self) -> bool {
+        matches!(self.state().line, Line::Queued(_))
+    }
+
+    /// The bot's turn to log in has come, and its timeouts and timings start.
+    pub(crate) fn admitted(&self, slot: Option<OwnedSemaphorePermit>) {
+        let (now, mut state) = (self.worker().now(), self.state());
+        let Line::Queued(since) = state.line else { return };
+        state.waits.all.iter_mut().filter(|wait| wait.until.is_login()).for_each(|wait| wait.deadline += now - since);
+        (state.line, state.login_slot) = (Line::Dialing(now), slot);
+        state.joining_since = state.joining_since.map(|_| now);
+    }
+
+    pub(crate) fn with_outbox<T>(&self, write: impl FnOnce(&mut Outbox) -> T) -> T {
+        write(&mut self.state().link.outbox)
+    }
+
+    /// The connection failure behind an error of this cause, which says it better than the script's error does.
+    pub(crate) fn dropped_for(&self, cause: &str) -> Option<Failure> {
+        self.state().dropped.as_deref().filter(|failure| failure.cause == cause).cloned()
+    }
+}
+
+impl Engine {
+    /// A server's end starts with its connection open.
+    pub fn start(&mut self) {
+        let worker = self.bot.worker();
+        worker.metrics().bots.started += 1;
+        if worker.side == Side::Server {
+            self.bot.state().line = Line::Open;
+        }
+        self.driver.start();
+    }
+
+    pub fn connected(&mut self) {
+        self.reassembly = Reassembly::default();
+        let outcome = {
+            let (worker, mut state) = (self.bot.worker(), self.bot.state());
+            let now = worker.now();
+            if let Line::Dialing(since) = std::mem::replace(&mut state.line, Line::Open) {
+                state.link.record("connect", Some(now - since));
+            }
+            tracing::debug!(target = %state.link.target(), "connected");
+            state.link.phase_began = now;
+            if state.session.is_none() {
+                state.session = worker.setup.game.as_ref().map(|game| game.session());
+            }
+            if state.link.managed {
+                state.with_session(|session, link| session.login(link))
+            } else {
+                (state.login_slot, state.dropped) = (None, None);
+                Ok(())
+            }
+        };
+        // Where there is no world to enter, a connection is all there is to count.
+        if self.bot.worker().setup.game.is_none() {
+            self.joined();
+        }
+        match outcome {
+            Ok(()) => self.wake_all(self.newest_wait(), |until| matches!(until, Until::Connected), Ok(Wake::Done)),
+            Err(failure) => self.lose(failure),
+        }
+    }
+
+    pub(super) fn redial(&self, target: Box<Target>) {
+        let mut state = self.bot.state();
+        state.drop_line();
+        (state.line, state.dial, state.link.hop) = (Line::Dialing(state.link.now()), true, Some(target));
+        state.link.managed = true;
+    }
+
+    pub(super) fn joined(&self) {
+        let (worker, mut state) = (self.bot.worker(), self.bot.state());
+        tracing::debug!("joined");
+        if let Some(since) = state.joining_since.take() {
+            state.link.record("join", Some(worker.now() - since));
+        }
+        if !std::mem::replace(&mut state.is_online, true) {
+            worker.shared.came_online();
+        }
+        if !std::mem::replace(&mut state.has_joined, true) {
+            worker.metrics().bots.joined += 1;
+        }
+        (state.login_slot, state.dropped, state.home) = (None, None, None);
+    }
+
+    /// The other side has closed the connection, and all it sent has been handled.
+    pub fn closed(&mut self) {
+        let peer = self.bot.worker().side.other();
+        let closed = || Failure::new(cause::CLOSED, format!("the {peer} closed the connection"));
+        self.lose(self.reassembly.finish().map_or_else(Failure::from, |()| closed()));
+    }
+
+    /// Ends the connection. If that fails a `join` or `connect`, the behaviour may try again; otherwise the bot is over.
+    pub fn lose(&mut self, mut failure: Failure) {
+        let (worker, mut state) = (self.bot.worker(), self.bot.state());
+        // A behaviour that had finished loses nothing, though the close came in the same turn.
+        if state.ending.is_some() || state.line == Line::Offline || self.is_done(&state) {
+            return;
+        }
+        if let Some(session) = &state.session {
+            session.explain(&mut failure, &state.link);
+        }
+        tracing::debug!(cause = &*failure.cause, "{}", crate::text::printable(&failure.message));
+        worker.metrics().disconnected(&failure.cause);
+        let was_open = state.line == Line::Open;
+        state.count_failed_login();
+        state.go_offline();
+        if failure.cause == cause::BAD_SCRIPT || !state.waits.all.iter().any(|wait| wait.until.is_login()) {
+            let is_farewell = worker.side == Side::Server && failure.cause == cause::CLOSED;
+            state.ending = Some(if is_farewell { Ending::Left } else { Ending::Failed(Box::new(failure.clone())) });
+        }
+        state.dropped = (worker.side == Side::Client).then(|| Box::new(failure.clone()));
+        let newest = state.waits.last_id;
+        drop(state);
+        if was_open {
+            self.announce(&Event::Disconnect(failure.clone()), newest);
+        }
+        self.wake_all(newest, Until::needs_connection, Err(failure));
+    }
+
+    pub(super) fn stop_if_due(&self, now: Instant) -> bool {
+        let mut state = self.bot.state();
+        if state.stop_deadline().is_some_and(|time| time <= now) && state.ending.is_none() {
+            let failed = |failure| Ending::Failed(Box::new(failure));
+            state.ending = Some(if state.is_logging_in() {
+                let mut failure = Failure::new(cause::STILL_JOINING, "still joining 5 s after the end of the run");
+                state.session.iter().for_each(|session| session.explain(&mut failure, &state.link));
+                state.count_failed_login();
+                failed(failure)
+            } else if state.link.worker.setup.once && !self.driver.has_returned() {
+                failed(Failure::new(cause::UNFINISHED, "the script had not finished by the end of the run"))
+            } else {
+                Ending::Stopped
+            });
+        }
+        state.ending.is_some()
+    }
+
+    /// Finishes a turn.
+    #[inline]
+    pub fn settle(&mut self) -> Orders {
+        let (is_signalled, unsent) = {
+            let state = self.bot.state();
+            (!state.link.signals.is_empty(), state.link.outbox.unsent().len())
+        };
+        if is_signalled {
+            self.signals(self.newest_wait());
+        }
+        if unsent > MAX_UNSENT {
+            self.bot.state().link.outbox = Outbox::default();
+            self.lose(Failure::new(cause::STALLED, format!("the other side has left {} MiB unread", MAX_UNSENT >> 20)));
+        }
+        let mut state = self.bot.state();
+        if state.ending.is_none() && self.is_done(&state) {
+            state.ending = Some(Ending::Left);
+        }
+        if let Some(ending) = state.ending.clone() {
+            drop(state);
+            self.finish(ending);
+            state = self.bot.state();
+        }
+        Orders {
+            hang_up: std::mem::take(&mut state.hang_up).then(|| std::mem::take(&mut state.link.outbox)),
+            dial: std::mem::take(&mut state.dial).then(|| state.link.target().clone()),
+            again: !state.link.signals.is_empty(),
+            ended: state.ending.is_some(),
+        }
+    }
+
+    #[inline]
+    fn is_done(&self, state: &State) -> bool {
+        let is_subscribed = !(state.subscribed_packets.is_empty() && state.subscribed_events.is_empty());
+        let can_go_on = !state.waits.all.is_empty() || (is_subscribed && state.line != Line::Offline);
+        if can_go_on {
+            state.link.worker.setup.once && self.driver.has_returned()
+        } else {
+            !self.driver.is_self_driven()
+        }
+    }
+
+    #[cold]
+    fn finish(&mut self, ending: Ending) {
+        let (worker, mut state) = (self.bot.worker(), self.bot.state());
+        let (was_open, last_packets) = (state.line == Line::Open, state.link.last_packets());
+        if was_open {
+            let _ = state.with_session(|session, link| session.leave(link));
+        }
+        state.go_offline();
+        let (reason, failure) = match ending {
+            Ending::Failed(failure) => (Some(*failure.clone()), Some(failure)),
+            Ending::Left => (Some(Failure::new(cause::QUIT, "the bot quit")), state.dropped.take()),
+            Ending::Stopped => (None, state.dropped.take()),
+        };
+        match failure {
+            Some(failure) if failure.cause == cause::BAD_SCRIPT => worker.shared.abort(*failure),
+            Some(failure) => worker.metrics().failed(&failure, state.link.username(), last_packets),
+            None => {}
+        }
+        drop(state);
+        if let Some(reason) = reason.filter(|_| was_open) {
+            self.driver.event(&Event::Disconnect(reason));
+        }
+        self.driver.release();
+        worker.dismiss(self.bot.id());
+    }
+}

@@ -1,0 +1,223 @@
+//! One bot: the API that Lua and Rust behaviours share, the engine behind it, and the task that gives it a socket.
+
+mod actions;
+mod engine;
+mod lifecycle;
+mod task;
+mod waits;
+
+use std::cell::{OnceCell, RefCell, RefMut};
+use std::rc::Rc;
+use std::task::{Context, Waker};
+use std::time::{Duration, Instant};
+
+use bot_net::Interest;
+use bot_packets::{Packet, PacketIndex};
+pub(crate) use engine::Engine;
+pub(crate) use task::spawn;
+use tokio::sync::OwnedSemaphorePermit;
+pub(crate) use waits::{LONGEST_WAIT, Until, WaitId, Waits, Wake};
+
+use crate::behaviour::Mailbox;
+use crate::worker::Worker;
+use crate::{Event, EventKind, Failure, Link, Outcome, Position, Session, Target};
+
+/// How long a wait lasts unless told otherwise.
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Runs a behaviour for one bot. Every method may call back into that [`Bot`].
+pub(crate) trait Driver {
+    fn start(&self);
+
+    /// A packet that it [subscribed](Bot::subscribe) to, or one that something else wanted.
+    fn packet(&self, packet: &Packet);
+
+    fn event(&self, event: &Event);
+
+    fn wake(&self, wait: WaitId, outcome: Outcome<Wake>);
+
+    /// Gives futures their turn.
+    fn poll(&self, _cx: &mut Context) {}
+
+    /// Whether the behaviour's own function has returned.
+    fn has_returned(&self) -> bool;
+
+    /// Whether it would go on without a connection, or any wait on the bot.
+    fn is_self_driven(&self) -> bool {
+        false
+    }
+
+    /// Drops whatever holds the bot.
+    fn release(&self);
+}
+
+/// A handle to one bot. It stays on the thread that made it.
+#[derive(Clone)]
+pub struct Bot(Rc<Inner>);
+
+struct Inner {
+    id: u64,
+    worker: Rc<Worker>,
+    state: RefCell<State>,
+    /// Only Rust behaviours need one.
+    mailbox: OnceCell<Box<Mailbox>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Line {
+    Offline,
+    /// Waiting since then for its turn to log in. Timeouts do not run.
+    Queued(Instant),
+    Dialing(Instant),
+    Open,
+}
+
+/// Why a bot is over.
+#[derive(Debug, Clone)]
+enum Ending {
+    /// It quit, or its behaviour has nothing left to do.
+    Left,
+    /// The run, or its part in it, is over.
+    Stopped,
+    Failed(Box<Failure>),
+}
+
+struct State {
+    link: Link,
+    session: Option<Box<dyn Session>>,
+    line: Line,
+    waits: Waits,
+    interest: Interest,
+    subscribed_packets: Vec<PacketIndex>,
+    subscribed_events: Vec<EventKind>,
+    /// Set from `join` until the bot is in the world.
+    joining_since: Option<Instant>,
+    is_online: bool,
+    has_joined: bool,
+    login_slot: Option<OwnedSemaphorePermit>,
+    /// The lost connection that the bot has not made up for.
+    dropped: Option<Box<Failure>>,
+    ending: Option<Ending>,
+    stop_at: Option<Instant>,
+    /// Where `wander` stays around.
+    home: Option<Box<Position>>,
+    /// Lines said, and when, whose echo has yet to come.
+    unechoed: Vec<(Box<str>, Instant)>,
+    /// What the task has yet to do.
+    hang_up: bool,
+    dial: bool,
+    waker: Option<Waker>,
+}
+
+impl Bot {
+    pub(crate) fn new(worker: Rc<Worker>, id: u64, stop_at: Option<Instant>) -> Bot {
+        let state = State {
+            link: Link::new(worker.clone(), id),
+            session: None,
+            line: Line::Offline,
+            waits: Waits::default(),
+            interest: worker.base_interest[0].clone(),
+            subscribed_packets: Vec::new(),
+            subscribed_events: Vec::new(),
+            joining_since: None,
+            is_online: false,
+            has_joined: false,
+            login_slot: None,
+            dropped: None,
+            ending: None,
+            stop_at,
+            home: None,
+            unechoed: Vec::new(),
+            hang_up: false,
+            dial: false,
+            waker: None,
+        };
+        Bot(Rc::new(Inner { id, worker, state: RefCell::new(state), mailbox: OnceCell::new() }))
+    }
+
+    /// From 1, and unique across shards.
+    pub fn id(&self) -> u64 {
+        self.0.id
+    }
+
+    pub fn name(&self) -> String {
+        self.state().link.username().into()
+    }
+
+    /// A column of this bot's account.
+    pub fn account(&self, column: &str) -> Option<&str> {
+        self.worker().setup.accounts.column(self.id(), column)
+    }
+
+    /// The other end of the connection.
+    pub fn address(&self) -> Target {
+        self.state().link.target().clone()
+    }
+
+    pub(crate) fn set_address(&self, address: Target) {
+        self.state().link.hop = Some(Box::new(address));
+    }
+
+    /// Uses this bot's own random numbers, which follow from the run's seed.
+    pub fn random<T>(&self, draw: impl FnOnce(&mut fastrand::Rng) -> T) -> T {
+        draw(&mut self.state().link.random)
+    }
+
+    #[inline]
+    pub(crate) fn worker(&self) -> &Rc<Worker> {
+        &self.0.worker
+    }
+
+    pub(crate) fn mailbox(&self) -> &Mailbox {
+        self.0.mailbox.get_or_init(Box::default)
+    }
+
+    #[inline]
+    fn state(&self) -> RefMut<'_, State> {
+        self.0.state.borrow_mut()
+    }
+
+    /// The state, for a change that the bot's task must notice even if another task is making it.
+    #[inline]
+    fn change(&self) -> RefMut<'_, State> {
+        let state = self.state();
+        if self.worker().running.get() != self.id() {
+            state.waker.iter().for_each(Waker::wake_by_ref);
+        }
+        state
+    }
+
+    /// The first reason given is the one that counts.
+    fn end(&self, ending: Ending) {
+        self.change().ending.get_or_insert(ending);
+    }
+
+    pub(crate) fn fail(&self, failure: Failure) {
+        self.end(Ending::Failed(Box::new(failure)));
+    }
+
+    /// Ends the bot because the run was interrupted.
+    pub(crate) fn interrupt(&self) {
+        self.end(Ending::Stopped);
+    }
+
+    /// Logs out and ends the bot.
+    pub fn quit(&self) {
+        self.end(Ending::Left);
+    }
+}
+
+impl State {
+    fn refresh_interest(&mut self) {
+        let is_awaited = self.waits.awaits_event(EventKind::Chat) || !self.unechoed.is_empty();
+        self.link.wants_chat = is_awaited || self.subscribed_events.contains(&EventKind::Chat);
+        self.interest.reset_to(&self.link.worker.base_interest[usize::from(self.link.wants_chat)]);
+        self.interest.extend(self.subscribed_packets.iter().copied().chain(self.waits.awaited_packets()));
+    }
+
+    /// Calls the session, if the game has one and the bot is connected.
+    #[inline]
+    fn with_session(&mut self, call: impl FnOnce(&mut dyn Session, &mut Link) -> Outcome) -> Outcome {
+        self.session.as_deref_mut().map_or(Ok(()), |session| call(session, &mut self.link))
+    }
+}

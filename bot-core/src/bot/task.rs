@@ -1,0 +1,129 @@
+//! The task that gives an engine its socket and its timer.
+
+use std::pin::{Pin, pin};
+use std::task::{Context, Poll};
+use std::time::{Duration, Instant};
+
+use bot_net::{Outbox, Socket};
+use futures::future::LocalBoxFuture;
+use tokio::time::Sleep;
+use tracing::Instrument;
+
+use super::{Bot, Engine};
+use crate::{Failure, Outcome, Target};
+
+/// How long a closing socket waits for the other side to close too.
+const LINGER: Duration = Duration::from_secs(1);
+/// A flooded bot lets the others have a turn after this many reads, which is 1 MiB.
+const READS_PER_TURN: usize = 4;
+
+struct Task {
+    engine: Engine,
+    socket: Option<Socket>,
+    dialing: Option<LocalBoxFuture<'static, Outcome<Socket>>>,
+    /// What the timer is set to.
+    armed: Option<Instant>,
+}
+
+/// Runs a bot on the current `LocalSet`. A server's end brings its socket.
+pub(crate) fn spawn(engine: Engine, socket: Option<Socket>) {
+    let span = tracing::debug_span!("bot", id = engine.bot.id(), name = engine.bot.name());
+    let mut task = Task { engine, socket, dialing: None, armed: None };
+    let run = async move {
+        let mut timer = pin!(tokio::time::sleep(Duration::ZERO));
+        std::future::poll_fn(|cx| task.poll(cx, timer.as_mut())).await;
+    };
+    tokio::task::spawn_local(run.instrument(span));
+}
+
+async fn dial(bot: Bot, target: Target) -> Outcome<Socket> {
+    let worker = bot.worker();
+    if bot.needs_admission() {
+        bot.admitted(worker.shared.admit().await);
+    }
+    let (target, sources) = (target.resolved().await?, &worker.setup.bind);
+    let source = sources.get(bot.id() as usize % sources.len().max(1)).copied();
+    Socket::connect(&target.addresses, source).await.map_err(|error| Failure::dialing(&target, &error))
+}
+
+impl Task {
+    fn poll(&mut self, cx: &mut Context, mut timer: Pin<&mut Sleep>) -> Poll<()> {
+        let worker = self.engine.bot.worker().clone();
+        worker.running.set(self.engine.bot.id());
+        if self.engine.bot.state().waker.is_none() {
+            self.engine.bot.state().waker = Some(cx.waker().clone());
+            self.engine.start();
+        }
+        let ended = loop {
+            self.poll_dial(cx);
+            // Reading comes first, so that a busy thread does not time out on an answer that is already there.
+            self.poll_read(cx, &mut worker.read_buffer.borrow_mut());
+            if self.armed.is_some() && timer.is_elapsed() {
+                self.armed = None;
+                self.engine.tick();
+            }
+            self.engine.driver.poll(cx);
+            let orders = self.engine.settle();
+            if let Some(outbox) = orders.hang_up {
+                self.hang_up(outbox);
+            }
+            if orders.again {
+                cx.waker().wake_by_ref();
+            }
+            match orders.dial {
+                Some(target) => self.dialing = Some(Box::pin(dial(self.engine.bot.clone(), target))),
+                None => break orders.ended,
+            }
+        };
+        worker.running.set(0);
+        if ended {
+            return Poll::Ready(());
+        }
+        if let Some(socket) = &mut self.socket {
+            let _ = self.engine.bot.with_outbox(|outbox| socket.poll_flush(cx, outbox));
+        }
+        // A timer that is set too early costs one idle turn, which is cheaper than moving it at every packet.
+        if let Some(deadline) = self.engine.deadline().filter(|&next| self.armed.is_none_or(|armed| next < armed)) {
+            self.armed = Some(deadline);
+            timer.as_mut().reset(deadline.into());
+            if timer.poll(cx).is_ready() {
+                cx.waker().wake_by_ref();
+            }
+        }
+        Poll::Pending
+    }
+
+    fn poll_dial(&mut self, cx: &mut Context) {
+        let Some(Poll::Ready(outcome)) = self.dialing.as_mut().map(|dialing| dialing.as_mut().poll(cx)) else { return };
+        self.dialing = None;
+        match outcome {
+            Ok(socket) => {
+                self.socket = Some(socket);
+                self.engine.connected();
+            }
+            Err(failure) => self.engine.lose(failure),
+        }
+    }
+
+    fn poll_read(&mut self, cx: &mut Context, buffer: &mut [u8]) {
+        let Some(socket) = &mut self.socket else { return };
+        for _ in 0..READS_PER_TURN {
+            match socket.poll_read(cx, buffer) {
+                Poll::Pending => return,
+                Poll::Ready(Ok(0) | Err(_)) => return self.engine.closed(),
+                Poll::Ready(Ok(count)) => self.engine.received(&mut buffer[..count]),
+            }
+            if self.engine.bot.state().hang_up {
+                return;
+            }
+        }
+        cx.waker().wake_by_ref();
+    }
+
+    fn hang_up(&mut self, outbox: Outbox) {
+        self.dialing = None;
+        if let Some(socket) = self.socket.take() {
+            tokio::task::spawn_local(tokio::time::timeout(LINGER, socket.close(outbox)));
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! What a bot's behaviour is waiting for.
+
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use bot_packets::{Packet, PacketIndex};
+
+use crate::{Event, EventKind, Outcome, Position};
+
+/// As good as for ever, and within what every clock can hold.
+pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(30 * 365 * 24 * 3600);
+
+/// Later waits have higher ids.
+pub(crate) type WaitId = u64;
+
+#[derive(Debug, Clone)]
+pub(crate) enum Until {
+    /// Its deadline, which is then no failure.
+    Time,
+    Connected,
+    Joined,
+    /// The end of a walk. Holds where the bot last was, to tell whether it makes progress.
+    Arrived(Box<Option<Position>>),
+    Packet(Rc<[PacketIndex]>),
+    Event(EventKind),
+    /// Nothing more: it ends in this way at its deadline.
+    Decided(Box<Outcome>),
+}
+
+/// What a wait brings.
+#[derive(Clone, Copy)]
+pub(crate) enum Wake<'a> {
+    Done,
+    Packet(&'a Packet<'a>),
+    Event(&'a Event),
+}
+
+#[derive(Debug)]
+pub(crate) struct Wait {
+    pub id: WaitId,
+    pub until: Until,
+    pub deadline: Instant,
+    pub timeout: Duration,
+}
+
+/// In the order they began. A bot has few, so a list is quickest.
+#[derive(Debug, Default)]
+pub(crate) struct Waits {
+    pub all: Vec<Wait>,
+    pub last_id: WaitId,
+}
+
+impl Until {
+    pub fn is_login(&self) -> bool {
+        matches!(self, Until::Connected | Until::Joined)
+    }
+
+    pub fn needs_connection(&self) -> bool {
+        !matches!(self, Until::Time | Until::Decided(_))
+    }
+
+    pub fn shapes_interest(&self) -> bool {
+        matches!(self, Until::Packet(_) | Until::Event(_))
+    }
+}
+
+impl Waits {
+    pub fn add(&mut self, until: Until, since: Instant, timeout: Duration) -> WaitId {
+        self.last_id += 1;
+        self.all.reserve_exact(1);
+        self.all.push(Wait { id: self.last_id, until, deadline: since + timeout.min(LONGEST_WAIT), timeout });
+        self.last_id
+    }
+
+    /// Removes the first wait that fits, among those up to `newest`.
+    #[inline]
+    pub fn take(&mut self, newest: WaitId, fits: impl Fn(&Wait) -> bool) -> Option<Wait> {
+        self.all.iter().position(|wait| wait.id <= newest && fits(wait)).map(|index| self.all.remove(index))
+    }
+
+    pub fn awaits_event(&self, kind: EventKind) -> bool {
+        self.all.iter().any(|wait| matches!(wait.until, Until::Event(it) if it == kind))
+    }
+
+    pub fn awaited_packets(&self) -> impl Iterator<Item = PacketIndex> {
+        let lists =
+            self.all.iter().filter_map(|wait| if let Until::Packet(list) = &wait.until { Some(list) } else { None });
+        lists.flat_map(|list| list.iter().copied())
+    }
+}

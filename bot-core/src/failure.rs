@@ -1,0 +1,139 @@
+//! Why a wait, a connection or a bot failed, and why a run could not start.
+
+use std::io::ErrorKind;
+
+use bot_net::{ConnectionError, FrameError, SendError};
+
+/// The causes that every game shares. A game's session adds its own, such as `banned`.
+pub mod cause {
+    pub const REFUSED: &str = "refused";
+    pub const UNREACHABLE: &str = "unreachable";
+    pub const CLOSED: &str = "closed";
+    pub const CUT_FRAME: &str = "cut_frame";
+    pub const PROTOCOL: &str = "protocol";
+    pub const KICKED: &str = "kicked";
+    pub const TIMEOUT: &str = "timeout";
+    pub const STALLED: &str = "stalled";
+    pub const WRONG_VERSION: &str = "wrong_version";
+    pub const WRONG_PASSWORD: &str = "wrong_password";
+    pub const BANNED: &str = "banned";
+    /// Another login took the account over.
+    pub const DISPLACED: &str = "displaced";
+    pub const ALREADY_ONLINE: &str = "already_online";
+    pub const SERVER_FULL: &str = "server_full";
+    pub const ADDRESS_REFUSED: &str = "address_refused";
+    pub const NO_DESCRIPTORS: &str = "no_descriptors";
+    pub const NO_PORTS: &str = "no_ports";
+    pub const NOT_CONNECTED: &str = "not_connected";
+    pub const WRONG_STATE: &str = "wrong_state";
+    /// A walk found no way.
+    pub const BLOCKED: &str = "blocked";
+    pub const CANCELLED: &str = "cancelled";
+    /// A mistake in the behaviour.
+    pub const SCRIPT: &str = "script";
+    /// The script cannot work at all, which stops the whole run.
+    pub const BAD_SCRIPT: &str = "bad_script";
+    pub const STILL_JOINING: &str = "still_joining";
+    pub const UNFINISHED: &str = "unfinished";
+    pub const QUIT: &str = "quit";
+}
+
+/// A cause to count and match on, and a message for people.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    pub cause: std::borrow::Cow<'static, str>,
+    pub message: String,
+}
+
+impl Failure {
+    pub fn new(cause: &'static str, message: impl Into<String>) -> Failure {
+        Failure { cause: cause.into(), message: message.into() }
+    }
+
+    pub fn script(message: impl Into<String>) -> Failure {
+        Failure::new(cause::SCRIPT, message)
+    }
+
+    /// Why `address` could not be reached.
+    pub fn dialing(address: impl std::fmt::Display, error: &std::io::Error) -> Failure {
+        // EMFILE and ENFILE, and Windows' WSAEMFILE.
+        if matches!(error.raw_os_error(), Some(23 | 24 | 10024)) {
+            return Failure::new(cause::NO_DESCRIPTORS, "out of file descriptors; raise `ulimit -n` or run fewer bots");
+        }
+        match error.kind() {
+            ErrorKind::ConnectionRefused => {
+                Failure::new(cause::REFUSED, format!("connection to {address} refused; is the server running there?"))
+            }
+            ErrorKind::AddrNotAvailable | ErrorKind::AddrInUse => Failure::new(
+                cause::NO_PORTS,
+                format!("no local port is free to reach {address}; add source addresses with --bind"),
+            ),
+            _ => Failure::new(cause::UNREACHABLE, format!("cannot reach {address}: {error}")),
+        }
+    }
+}
+
+impl From<FrameError> for Failure {
+    fn from(error: FrameError) -> Failure {
+        match error {
+            FrameError::Cut(bytes) => Failure::new(
+                cause::CUT_FRAME,
+                format!("the connection closed in the middle of a frame, {bytes} bytes into it"),
+            ),
+            _ => Failure::new(cause::PROTOCOL, format!("{error}; is this the right protocol and version?")),
+        }
+    }
+}
+
+impl From<SendError> for Failure {
+    fn from(error: SendError) -> Failure {
+        let cause = match error {
+            SendError::NoSuchPacket(_) | SendError::Unnumbered(_) => cause::BAD_SCRIPT,
+            SendError::WrongState { .. } => cause::WRONG_STATE,
+            SendError::Encode(_) | SendError::Frame(_) => cause::SCRIPT,
+        };
+        Failure::new(cause, error.to_string())
+    }
+}
+
+impl From<ConnectionError> for Failure {
+    fn from(error: ConnectionError) -> Failure {
+        match error {
+            ConnectionError::Io(_) | ConnectionError::Closed => {
+                Failure::new(cause::CLOSED, "the server closed the connection")
+            }
+            ConnectionError::Frame(error) => error.into(),
+            ConnectionError::Decode(_) | ConnectionError::Send(_) => Failure::new(cause::PROTOCOL, error.to_string()),
+        }
+    }
+}
+
+/// A run cannot start as it was asked for.
+#[derive(Debug, thiserror::Error)]
+pub enum SetupError {
+    #[error(transparent)]
+    Schema(#[from] bot_packets::SchemaError),
+    #[error("{0}")]
+    Setting(String),
+    #[error("{0}")]
+    Script(String),
+    #[error("{0}")]
+    Accounts(String),
+    #[error("{0}")]
+    Target(String),
+    /// The run is more than this machine, or a stock server, allows.
+    #[error("{0}")]
+    Limit(String),
+    #[error("{action}: {source}")]
+    Io { action: String, source: std::io::Error },
+    /// The server had to be asked something first, and did not answer.
+    #[error(transparent)]
+    Server(Failure),
+}
+
+impl SetupError {
+    pub fn io(action: impl Into<String>) -> impl FnOnce(std::io::Error) -> SetupError {
+        |source| SetupError::Io { action: action.into(), source }
+    }
+}

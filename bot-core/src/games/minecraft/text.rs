@@ -1,0 +1,129 @@
+//! Chat components, in JSON or NBT, as plain text.
+
+use bot_packets::{Value, View};
+use serde_json::Value as Json;
+
+/// Arguments can be used many times over, at every level, so a small component could otherwise fill memory.
+const LONGEST: usize = 32 << 10;
+
+/// The client's own wording of the keys that matter to a bot. Any other key is shown with its arguments.
+const TRANSLATIONS: &[(&str, &str)] = &[
+    ("chat.type.text", "<%s> %s"),
+    ("chat.type.announcement", "[%s] %s"),
+    ("chat.type.emote", "* %s %s"),
+    ("commands.message.display.incoming", "%s whispers to you: %s"),
+    ("multiplayer.player.joined", "%s joined the game"),
+    ("multiplayer.player.left", "%s left the game"),
+    ("multiplayer.disconnect.banned", "You are banned from this server"),
+    ("multiplayer.disconnect.banned.reason", "You are banned from this server: %s"),
+    ("multiplayer.disconnect.duplicate_login", "You logged in from another location"),
+    ("multiplayer.disconnect.flying", "Flying is not enabled on this server"),
+    ("multiplayer.disconnect.incompatible", "Incompatible client! Please use %s"),
+    ("multiplayer.disconnect.kicked", "Kicked by an operator"),
+    ("multiplayer.disconnect.not_whitelisted", "You are not white-listed on this server"),
+    ("multiplayer.disconnect.outdated_client", "Outdated client! Please use %s"),
+    ("multiplayer.disconnect.outdated_server", "Outdated server! I'm still on %s"),
+    ("multiplayer.disconnect.server_full", "The server is full"),
+    ("multiplayer.disconnect.server_shutdown", "Server closed"),
+    ("disconnect.spam", "Kicked for spamming"),
+    ("disconnect.timeout", "Timed out"),
+];
+
+/// A packet's text field as a JSON component.
+pub(super) fn component(field: Value) -> Json {
+    match field.as_str() {
+        Some(json) => serde_json::from_str(json).unwrap_or_else(|_| json.into()),
+        None => untag(field),
+    }
+}
+
+fn untag(nbt: Value) -> Json {
+    match nbt.view() {
+        View::Record(_) => untag(nbt.get("value")),
+        View::List(_) => nbt.children().map(untag).collect(),
+        View::Map => nbt.entries().map(|(key, member)| (key, untag(member))).collect(),
+        _ => serde_json::to_value(nbt).unwrap_or_default(),
+    }
+}
+
+/// The text of a component and its children, without formatting codes.
+pub fn plain(component: &Json) -> String {
+    let mut text = String::new();
+    append(component, &mut text);
+    strip_codes(&text)
+}
+
+/// Removes each `§` and the character after it.
+pub fn strip_codes(text: &str) -> String {
+    let mut characters = text.chars();
+    std::iter::from_fn(|| {
+        loop {
+            match characters.next()? {
+                '§' => characters.next(),
+                other => return Some(other),
+            };
+        }
+    })
+    .collect()
+}
+
+fn append(component: &Json, out: &mut String) {
+    match component {
+        Json::Null => {}
+        Json::String(text) => out.push_str(text),
+        Json::Array(parts) => parts.iter().for_each(|part| append(part, out)),
+        Json::Object(_) => {
+            // NBT wraps the items of a mixed list under an empty key.
+            ["", "text"].iter().for_each(|key| append(&component[key], out));
+            if let Some(key) = component["translate"].as_str() {
+                translate(key, component, out);
+            }
+            append(&component["extra"], out);
+        }
+        scalar => out.push_str(&scalar.to_string()),
+    }
+}
+
+fn translate(key: &str, component: &Json, out: &mut String) {
+    let text_of = |argument| {
+        let mut text = String::new();
+        append(argument, &mut text);
+        text
+    };
+    let arguments: Vec<String> = component["with"].as_array().into_iter().flatten().map(text_of).collect();
+    let known = TRANSLATIONS.iter().find(|it| it.0 == key).map(|it| it.1);
+    let Some(pattern) = known.or(component["fallback"].as_str()).or(key.contains('%').then_some(key)) else {
+        out.push_str(key);
+        return out.extend(arguments.iter().flat_map(|argument| [" ", argument]));
+    };
+    let (mut rest, mut in_turn) = (pattern, arguments.iter());
+    while let Some((before, after)) = rest.split_once('%').filter(|_| out.len() < LONGEST) {
+        let numbered = after
+            .split_at_checked(3)
+            .and_then(|(head, tail)| Some((head.strip_suffix("$s")?.parse::<usize>().ok()?, tail)));
+        let (filling, tail) = match (after.strip_prefix('s'), numbered) {
+            (Some(tail), _) => (in_turn.next().map(String::as_str), tail),
+            (_, Some((number, tail))) => (arguments.get(number.wrapping_sub(1)).map(String::as_str), tail),
+            _ => (Some("%"), after.strip_prefix('%').unwrap_or(after)),
+        };
+        out.extend([before, filling.unwrap_or_default()]);
+        rest = tail;
+    }
+    out.push_str(rest);
+}
+
+#[test]
+fn every_shape_of_component_becomes_plain_text() {
+    use serde_json::json;
+    for (component, text) in [
+        (json!("§aGreen§"), "Green"),
+        (json!([{"text": "a", "extra": ["b", {"": "c"}]}, 7]), "abc7"),
+        (json!({"translate": "chat.type.text", "with": [{"text": "Ann"}, "100%s"]}), "<Ann> 100%s"),
+        (json!({"translate": "%2$s, %1$s: 5%%", "with": ["a", "b"]}), "b, a: 5%"),
+        (json!({"translate": "death.attack.lava", "with": ["Ann"]}), "death.attack.lava Ann"),
+    ] {
+        assert_eq!(plain(&component), text);
+    }
+    let bomb = (0..60).fold(json!("x"), |inner, _| json!({"translate": "%1$s%1$s", "with": [inner]}));
+    assert!(plain(&bomb).len() < 4 * LONGEST);
+}

@@ -1,0 +1,40 @@
+//! The registry of game sessions. Nothing outside this folder depends on which game is played.
+
+pub mod minecraft;
+
+use std::sync::Arc;
+
+use bot_net::Dialect;
+use bot_packets::Protocol;
+use futures::future::LocalBoxFuture;
+
+use crate::{Game, Outcome, SetupError, Target, Vars};
+
+pub const GAMES: &[Entry] = &[
+    minecraft::ENTRY, //
+];
+
+/// Asks a server for its protocol number and the name of its version.
+pub type AskVersion = fn(Arc<Dialect>, Target) -> LocalBoxFuture<'static, Outcome<(i32, String)>>;
+/// Takes the `[game]` table of `protocol.toml`, with the user's settings laid over it.
+pub type NewGame = fn(&Protocol, Vars) -> Result<Box<dyn Game>, SetupError>;
+
+pub struct Entry {
+    /// The `name` in `protocol.toml`. The practice server is `scripts/servers/NAME.lua`.
+    pub name: &'static str,
+    pub new: NewGame,
+    pub ask_version: Option<AskVersion>,
+    /// Settings for a swarm on the practice server, in TOML.
+    pub demo_settings: &'static str,
+}
+
+pub fn of(protocol: &Protocol) -> Option<&'static Entry> {
+    GAMES.iter().find(|entry| Some(entry.name) == protocol.manifest.name.as_deref())
+}
+
+/// Reads a game's `[game]` or `[limits]` table.
+fn read_settings<T: serde::de::DeserializeOwned>(table: Vars) -> Result<T, SetupError> {
+    table.try_into().map_err(|error| {
+        SetupError::Setting(format!("bad game setting: {}", error.to_string().trim().replace('\n', " ")))
+    })
+}

@@ -1,0 +1,39 @@
+//! Bots: game sessions, behaviours in Lua and Rust, the swarm that runs them, and what it measures.
+//!
+//! [`Setup`] says what to connect to, a [`Role`] what a bot does, and [`Swarm`] how many there are and when.
+//! `examples/` has two whole programs.
+
+mod accounts;
+mod behaviour;
+mod bot;
+mod event;
+mod failure;
+pub mod games;
+mod link;
+mod lua;
+pub mod metrics;
+mod route;
+mod server;
+mod session;
+mod setup;
+mod simulation;
+mod swarm;
+mod target;
+pub mod text;
+mod worker;
+
+pub use accounts::Accounts;
+pub use async_trait::async_trait;
+pub use behaviour::{Behaviour, Subscription};
+pub use bot::{Bot, DEFAULT_TIMEOUT};
+pub use event::{Direction, Event, EventKind, Goal, Position};
+pub use failure::{Failure, SetupError, cause};
+pub use link::Link;
+pub use lua::Script;
+pub use route::{Tile, TileRoute};
+pub use server::Server;
+pub use session::{Admission, Game, Outcome, Session, Wants};
+pub use setup::{Program, Role, Setup, Vars};
+pub use simulation::{Dialed, Simulation};
+pub use swarm::{Run, Sample, Schedule, Shard, Stage, Stopper, Swarm};
+pub use target::Target;

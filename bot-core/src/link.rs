@@ -1,0 +1,199 @@
+//! A bot's end of its connection, as its session sees it.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use bot_net::{Envelope, Outbox, Wire};
+use bot_packets::{Arg, Fit, PacketIndex, Protocol, Side, Source};
+
+use crate::worker::Worker;
+use crate::{Event, Failure, Outcome, Target, cause};
+
+const TRAIL_LENGTH: usize = 8;
+
+/// What a session has told its bot.
+#[derive(Debug)]
+pub(crate) enum Signal {
+    Accepted,
+    Event(Event),
+    Arrived(Outcome),
+    Redial(Box<Target>),
+}
+
+pub struct Link {
+    pub(crate) worker: Rc<Worker>,
+    pub(crate) id: u64,
+    pub(crate) name: Box<str>,
+    /// Seeded from the run's seed and the bot's id.
+    pub random: fastrand::Rng,
+    pub(crate) wire: Wire,
+    pub(crate) outbox: Outbox,
+    pub(crate) signals: VecDeque<Signal>,
+    pub(crate) wake: Option<Instant>,
+    pub(crate) managed: bool,
+    pub(crate) wants_chat: bool,
+    /// Where the server has sent the bot, if not to the run's target.
+    pub(crate) hop: Option<Box<Target>>,
+    pub(crate) phase_began: Instant,
+    /// The last packets sent or decoded, newest first.
+    trail: [Option<PacketIndex>; TRAIL_LENGTH],
+}
+
+impl Link {
+    pub(crate) fn new(worker: Rc<Worker>, id: u64) -> Link {
+        Link {
+            id,
+            name: worker.setup.accounts.username(id).into(),
+            random: fastrand::Rng::with_seed(
+                fastrand::Rng::with_seed(worker.setup.seed).u64(..) ^ id.wrapping_mul(0x9e37_79b9_7f4a_7c15),
+            ),
+            wire: Wire::new(worker.setup.dialect.clone()),
+            outbox: Outbox::default(),
+            signals: VecDeque::new(),
+            wake: None,
+            managed: false,
+            wants_chat: false,
+            hop: None,
+            phase_began: worker.now(),
+            trail: [None; TRAIL_LENGTH],
+            worker,
+        }
+    }
+
+    pub fn id(&self) -> u64 {
+        self.id
+    }
+
+    pub fn username(&self) -> &str {
+        &self.name
+    }
+
+    /// A column of the bot's account, such as `password`.
+    pub fn account(&self, column: &str) -> Option<&str> {
+        self.worker.setup.accounts.column(self.id, column)
+    }
+
+    /// The account's password, or a failure that says how to give one.
+    pub fn password(&self) -> Outcome<&str> {
+        let missing =
+            "this game needs a password: set SOCKBOT_PASSWORD, or give --accounts a file with a password column";
+        self.account("password").ok_or_else(|| Failure::new(cause::BAD_SCRIPT, missing))
+    }
+
+    pub fn protocol(&self) -> &Protocol {
+        &self.worker.setup.dialect.protocol
+    }
+
+    /// Where this connection leads.
+    pub fn target(&self) -> &Target {
+        self.hop.as_deref().unwrap_or(&self.worker.setup.target)
+    }
+
+    pub fn now(&self) -> Instant {
+        self.worker.now()
+    }
+
+    pub fn wire(&self) -> &Wire {
+        &self.wire
+    }
+
+    /// Whether the behaviour called `join`, rather than `connect`.
+    pub fn is_managed(&self) -> bool {
+        self.managed
+    }
+
+    /// Whether anything is waiting for chat events.
+    pub fn wants_chat(&self) -> bool {
+        self.wants_chat
+    }
+
+    /// Whether this version has such a client packet in the current state.
+    pub fn can_send(&self, name: &str) -> bool {
+        self.protocol().schema.by_name(self.wire.state(Side::Client), Side::Client, name).is_some()
+    }
+
+    /// Sends with [`Fit::Loose`], so that one call serves every version.
+    pub fn send(&mut self, name: &str, fields: Arg) -> Outcome {
+        self.send_with(name, &fields, Fit::Loose, |_, _, _| Ok(()))
+            .map_err(|failure| Failure::new(cause::PROTOCOL, failure.message))
+    }
+
+    /// Sends a packet and shows its body to `then`.
+    #[inline]
+    pub(crate) fn send_with(
+        &mut self,
+        name: &str,
+        fields: &impl Source,
+        fit: Fit,
+        then: impl FnOnce(&mut Link, PacketIndex, &[u8]) -> Outcome,
+    ) -> Outcome {
+        let mut body = self.worker.body.take();
+        let id = self.wire.encode(self.wire.resolve(self.worker.side, name)?, fields, fit, &mut body)?;
+        let outcome = self.send_raw(id, &body).and_then(|index| then(self, index, &body));
+        self.worker.body.set(body);
+        outcome
+    }
+
+    #[inline]
+    pub(crate) fn send_raw(&mut self, id: u32, body: &[u8]) -> Outcome<PacketIndex> {
+        let before = self.outbox.bytes.len();
+        let written = self.wire.write(self.worker.side, id, body, Envelope::default(), &mut self.outbox.bytes);
+        let index = written.map_err(bot_net::SendError::from)?;
+        self.worker.sent.borrow_mut().add(index, self.outbox.bytes.len() - before);
+        self.note(index);
+        Ok(index)
+    }
+
+    #[inline]
+    pub(crate) fn note(&mut self, packet: PacketIndex) {
+        self.trail.copy_within(..TRAIL_LENGTH - 1, 1);
+        self.trail[0] = Some(packet);
+    }
+
+    /// As in `server keep_alive`, oldest first.
+    pub(crate) fn last_packets(&self) -> Vec<String> {
+        let defs =
+            self.trail.iter().rev().flatten().filter_map(|index| self.protocol().schema.packets().get(index.get()));
+        defs.map(|def| format!("{} {}", def.side, def.name)).collect()
+    }
+
+    /// Has [`Session::timer`](crate::Session::timer) called at that time, in place of any time given before.
+    pub fn wake_at(&mut self, time: Instant) {
+        self.wake = Some(time);
+    }
+
+    /// The server has accepted the login, so the next bot may start its own. [`Event::Joined`] implies it.
+    pub fn accepted(&mut self) {
+        self.signals.push_back(Signal::Accepted);
+    }
+
+    pub fn emit(&mut self, event: Event) {
+        self.signals.push_back(Signal::Event(event));
+    }
+
+    /// Ends the current walk.
+    pub fn arrived(&mut self, outcome: Outcome) {
+        self.signals.push_back(Signal::Arrived(outcome));
+    }
+
+    /// Drops this connection and opens one to an address that the server named, if the user allows that host.
+    pub fn redial(&mut self, host: &str, port: u16) -> Outcome {
+        let setup = &self.worker.setup;
+        let target = setup.target.hop(host, port, &setup.allowed_hosts)?;
+        self.signals.push_back(Signal::Redial(Box::new(target)));
+        Ok(())
+    }
+
+    /// Ends a phase of the login. Its time, since the connection or the phase before, is recorded as `login.NAME`.
+    pub fn phase(&mut self, name: &str) {
+        let now = self.now();
+        let began = std::mem::replace(&mut self.phase_began, now);
+        self.record(&format!("login.{name}"), Some(now - began));
+    }
+
+    /// Adds to a timing: `ping` for a round trip, `move` from a step to the server's answer. `None` is a failure.
+    pub fn record(&self, name: &str, time: Option<Duration>) {
+        self.worker.metrics().record(name, time);
+    }
+}

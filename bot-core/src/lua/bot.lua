@@ -1,0 +1,366 @@
+-- The `bot` object that scripts are given. docs/scripting.md describes it.
+-- A native returns its value, or nil, a cause and a message. One that takes time returns the id of a wait.
+
+---@type table<string, any>
+local native = ...
+local WAIT, yield = native.WAIT, coroutine.yield
+
+---@class BotError
+---@field cause string
+---@field message string
+---@field location string?
+local Error = {}
+
+---@return string
+function Error:__tostring()
+  return self.location and self.location .. ": " .. self.message or self.message
+end
+
+---@param left any
+---@param right any
+---@return string
+function Error.__concat(left, right)
+  return tostring(left) .. tostring(right)
+end
+
+---@param cause string
+---@param message string
+local function raise(cause, message)
+  error(setmetatable({ cause = cause, message = message, location = native.location() }, Error))
+end
+
+---@param value any
+---@param cause string?
+---@param message string?
+---@return any
+local function must(value, cause, message)
+  if cause then
+    raise(cause, message or cause)
+  end
+  return value
+end
+
+---Parks the coroutine until a wait is over.
+---@param id integer?
+---@param cause string?
+---@param message string?
+local function await(id, cause, message)
+  must(yield(WAIT, must(id, cause, message)))
+end
+
+---@generic T
+---@param value T
+---@param kind type
+---@param usage string
+---@return T
+local function need(value, kind, usage)
+  if type(value) ~= kind then
+    raise("script", ("expected a %s, found %s, in %s"):format(kind, type(value), usage))
+  end
+  return value
+end
+
+---@param given any
+---@param allowed table<string|integer, type>
+---@param usage string
+---@return table
+local function options(given, allowed, usage)
+  for key, value in pairs(need(given or {}, "table", usage)) do
+    if not allowed[key] then
+      raise("script", ("there is no option `%s` in %s"):format(key, usage))
+    end
+    need(value, allowed[key], usage)
+  end
+  return given or {}
+end
+
+---@param names any
+---@param usage string
+---@return string[]
+local function name_list(names, usage)
+  local list = type(names) == "table" and names or { names }
+  for index = 1, math.max(#list, 1) do
+    need(list[index], "string", usage)
+  end
+  return list
+end
+
+local NO_FIELDS = {}
+local LOGIN = { timeout = "number" }
+local EXPECT = { timeout = "number", where = "function" }
+local PLACE = { "number", "number", x = "number", y = "number", z = "number", cell = "number", map = "number" }
+
+---Index 1 holds the id, where a script will not overwrite it.
+---@class Bot
+---@field id integer
+---@field name string
+local Bot = {}
+
+---@param bot any
+---@return integer
+local function id_of(bot)
+  return type(bot) == "table" and bot[1] or raise("script", "call a bot's methods with a colon, as in `bot:join()`")
+end
+
+---@param name string
+---@param fields table?
+---@param given { loose: boolean? }?
+function Bot:send(name, fields, given)
+  if type(name) ~= "string" then
+    id_of(self)
+    need(name, "string", "bot:send(name, fields)")
+  end
+  local loose = given and options(given, { loose = "boolean" }, "bot:send(name, fields, {loose})").loose
+  local sent, cause, message = native.send(self[1], name, fields or NO_FIELDS, loose)
+  if not sent then
+    raise(cause, message)
+  end
+end
+
+---@param id integer
+---@param body string
+function Bot:send_raw(id, body)
+  local usage = "bot:send_raw(id, bytes)"
+  must(native.send_raw(id_of(self), need(id, "number", usage), need(body, "string", usage)))
+end
+
+---@param name string
+---@return boolean
+function Bot:has(name)
+  id_of(self)
+  return must(native.has(need(name, "string", "bot:has(name)")))
+end
+
+---@param names string|string[]
+---@param handler fun(packet: table, name: string)
+---@return integer handle
+function Bot:on(names, handler)
+  local usage = "bot:on(name, handler)"
+  return must(native.on(id_of(self), name_list(names, usage), need(handler, "function", usage)))
+end
+
+---@param name string
+---@param handler fun(event: table)
+---@return integer handle
+function Bot:on_event(name, handler)
+  local usage = "bot:on_event(name, handler)"
+  return must(native.on_event(id_of(self), need(name, "string", usage), need(handler, "function", usage)))
+end
+
+---@param seconds number
+---@param action fun()
+---@return integer handle
+function Bot:every(seconds, action)
+  local usage = "bot:every(seconds, action)"
+  return must(native.every(id_of(self), need(seconds, "number", usage), need(action, "function", usage)))
+end
+
+---@param handle integer
+function Bot:off(handle)
+  must(native.off(id_of(self), need(handle, "number", "bot:off(handle)")))
+end
+
+---@param begin function
+---@param id integer
+---@param what string|string[]
+---@param given table
+---@return table, string?
+local function expect(begin, id, what, given)
+  local since, timeout = native.now(), given.timeout or native.TIMEOUT
+  while true do
+    local value, cause, message, name = yield(WAIT, must(begin(id, what, since, timeout)))
+    must(value, cause, message)
+    if not given.where or given.where(value, name) then
+      return value, name
+    end
+  end
+end
+
+---@param names string|string[]
+---@param given { where: function?, timeout: number? }?
+---@return table packet, string name
+function Bot:expect(names, given)
+  local usage = "bot:expect(name, {where, timeout})"
+  local packet, name = expect(native.expect, id_of(self), name_list(names, usage), options(given, EXPECT, usage))
+  return packet, name or ""
+end
+
+---@param name string
+---@param given { where: function?, timeout: number? }?
+---@return table event
+function Bot:expect_event(name, given)
+  local usage = "bot:expect_event(name, {where, timeout})"
+  return (expect(native.expect_event, id_of(self), need(name, "string", usage), options(given, EXPECT, usage)))
+end
+
+---@param given { timeout: number? }?
+function Bot:connect(given)
+  await(native.connect(id_of(self), options(given, LOGIN, "bot:connect{timeout}").timeout or native.TIMEOUT))
+end
+
+---@param given { timeout: number? }?
+function Bot:join(given)
+  await(native.join(id_of(self), options(given, LOGIN, "bot:join{timeout}").timeout or native.TIMEOUT))
+end
+
+---@param seconds number
+function Bot:sleep(seconds)
+  await(native.sleep(id_of(self), need(seconds, "number", "bot:sleep(seconds)")))
+end
+
+function Bot:think()
+  self:sleep(must(native.think_time(id_of(self))))
+end
+
+function Bot:quit()
+  local id = id_of(self)
+  native.quit(id)
+  -- Nothing wakes wait 0. A server script that closes another connection goes on.
+  if id == native.current() and coroutine.isyieldable() then
+    await(0)
+  end
+end
+
+---@param text string
+function Bot:say(text)
+  must(native.say(id_of(self), need(text, "string", "bot:say(text)")))
+end
+
+---@return { x: number, y: number, z: number?, map: integer?, cell: integer? }?
+function Bot:position()
+  return must(native.position(id_of(self)))
+end
+
+---@param direction "n"|"ne"|"e"|"se"|"s"|"sw"|"w"|"nw"
+function Bot:step(direction)
+  await(native.step(id_of(self), need(direction, "string", "bot:step(direction)")))
+end
+
+---@param place { x: number?, y: number?, z: number?, cell: integer? }
+function Bot:walk_to(place)
+  local id, usage = id_of(self), "bot:walk_to{x, y}"
+  options(need(place, "table", usage), PLACE, usage)
+  await(native.walk_to(id, place.x or place[1], place.y or place[2], place.z, place.cell))
+end
+
+---@param given { radius: number? }?
+---@return boolean arrived
+function Bot:wander(given)
+  local id = id_of(self)
+  given = options(given, { "number", radius = "number" }, "bot:wander{radius}")
+  local wait, cause, message = native.wander(id, given.radius or given[1] or 8)
+  if wait then
+    cause, message = select(2, yield(WAIT, wait))
+  end
+  if cause == "blocked" then
+    -- Without a pause, a loop around a walled-in bot would spin.
+    self:sleep(0.25)
+    return false
+  end
+  return must(true, cause, message)
+end
+
+---@return number seconds
+function Bot.now()
+  return (native.now())
+end
+
+---@param name string
+---@param action fun(): ...
+---@return any ...
+function Bot:time(name, action)
+  local id, usage, began = id_of(self), "bot:time(name, action)", native.now()
+  need(name, "string", usage)
+  local results = table.pack(pcall(need(action, "function", usage)))
+  native.record(id, name, results[1] and native.now() - began or nil)
+  if not results[1] then
+    error(results[2], 0)
+  end
+  return table.unpack(results, 2, results.n)
+end
+
+---@param name string
+---@param amount integer?
+function Bot:count(name, amount)
+  local id, usage = id_of(self), "bot:count(name, amount)"
+  local whole = math.tointeger(need(amount or 1, "number", usage)) or raise("script", "counts are whole numbers")
+  must(native.count(id, need(name, "string", usage), whole))
+end
+
+---@param name string
+---@param passed any
+---@return boolean
+function Bot:check(name, passed)
+  return must(native.check(id_of(self), need(name, "string", "bot:check(name, ok)"), passed))
+end
+
+---@param text any
+function Bot:notify(text)
+  must(native.notify(id_of(self), tostring(text)))
+end
+
+---@param name string
+---@param ... string
+---@return string
+function Bot:call(name, ...)
+  id_of(self)
+  return must(native.call(need(name, "string", "bot:call(name, ...)"), ...))
+end
+
+---@param value any
+---@return any
+local function deep_copy(value)
+  if type(value) ~= "table" then
+    return value
+  end
+  local copy = {}
+  for key, item in pairs(value) do
+    copy[key] = deep_copy(item)
+  end
+  return copy
+end
+
+---Makes bots. Fields other than `id` and `name` cost nothing until they are read.
+---@param fields table<string, any>
+---@return fun(id: integer, name: string): Bot
+local function bot_maker(fields)
+  local metatable = {}
+  function metatable.__index(bot, key)
+    local value = Bot[key]
+    if value then
+      return value
+    elseif key == "account" then
+      value = must(native.account(bot[1]))
+      value.username = value.username or bot.name
+    elseif key == "address" then
+      return must(native.address(bot[1]))
+    else
+      value = key == "store" and {} or deep_copy(fields[key])
+    end
+    bot[key] = value
+    return value
+  end
+  return function(id, name)
+    return setmetatable({ id, id = id, name = name }, metatable)
+  end
+end
+
+---@param error_value any
+---@return string cause, string message
+local function describe(error_value)
+  local message = tostring(error_value)
+  if type(error_value) == "table" and type(error_value.cause) == "string" then
+    return error_value.cause, getmetatable(error_value) and message or tostring(error_value.message or error_value.cause)
+  end
+  local method = message:match("attempt to call a nil value %(method '(.+)'%)")
+  if method then
+    local known = {}
+    for name in pairs(Bot) do
+      known[#known + 1] = name
+    end
+    message = message .. native.nearest(method, known)
+  end
+  return "script", message
+end
+
+return { must = must, describe = describe, bot_maker = bot_maker }

@@ -1,0 +1,213 @@
+//! Runs one bot's handlers, timers and waiting coroutines.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use bot_packets::{Packet, PacketIndex};
+use mlua::{Function, IntoLua, Lua, Thread, Value};
+
+use super::Host;
+use super::vm::Resumed;
+use crate::bot::{Driver, Until, WaitId, Wake};
+use crate::{Bot, Event, EventKind, Failure, Outcome};
+
+const MAX_WAITING_HANDLERS: usize = 256;
+
+/// What `on`, `on_event` and `every` return. Later ones are higher.
+pub(super) type Handle = u32;
+
+pub(super) enum Trigger {
+    Packets(Rc<[PacketIndex]>),
+    Event(EventKind),
+    Timer { period: Duration, due: Instant, wait: WaitId },
+}
+
+struct Handler {
+    handle: Handle,
+    trigger: Trigger,
+    function: Function,
+}
+
+struct Parked {
+    wait: WaitId,
+    thread: Thread,
+    /// The handler that it runs, or [`MAIN`].
+    handle: Handle,
+}
+
+const MAIN: Handle = 0;
+
+/// A bot's state on the Lua side. No borrow of it is held while Lua code runs.
+pub(super) struct Scripted {
+    pub bot: Bot,
+    instantiate: Function,
+    handlers: RefCell<Vec<Handler>>,
+    parked: RefCell<Vec<Parked>>,
+    last_handle: Cell<Handle>,
+    has_returned: Cell<bool>,
+}
+
+impl Trigger {
+    fn subscription(&self) -> (&[PacketIndex], Option<EventKind>) {
+        match self {
+            Trigger::Packets(packets) => (packets, None),
+            Trigger::Event(kind) => (&[], Some(*kind)),
+            Trigger::Timer { .. } => (&[], None),
+        }
+    }
+}
+
+impl Scripted {
+    pub fn new(bot: Bot, instantiate: Function) -> Scripted {
+        let (handlers, parked) = (RefCell::default(), RefCell::default());
+        Scripted { bot, instantiate, handlers, parked, last_handle: Cell::new(MAIN), has_returned: Cell::new(false) }
+    }
+
+    pub fn add(&self, trigger: Trigger, function: Function) -> Handle {
+        let (packets, event) = trigger.subscription();
+        self.bot.subscribe(packets, event);
+        self.last_handle.update(|handle| handle + 1);
+        let mut handlers = self.handlers.borrow_mut();
+        handlers.reserve_exact(1);
+        handlers.push(Handler { handle: self.last_handle.get(), trigger, function });
+        self.last_handle.get()
+    }
+
+    pub fn remove(&self, handle: Handle) {
+        for Handler { trigger, .. } in self.handlers.borrow_mut().extract_if(.., |it| it.handle == handle) {
+            let (packets, event) = trigger.subscription();
+            self.bot.unsubscribe(packets, event);
+            if let Trigger::Timer { wait, .. } = trigger {
+                self.bot.cancel_wait(wait);
+            }
+        }
+    }
+
+    /// The handlers that fit, in order. They may add and remove handlers meanwhile; new ones are left out.
+    #[inline]
+    fn matching(&self, fits: impl Fn(&Trigger) -> bool) -> impl Iterator<Item = (Handle, Function)> {
+        let (mut done, newest) = (MAIN, self.last_handle.get());
+        std::iter::from_fn(move || {
+            let handlers = self.handlers.borrow();
+            let next = handlers.iter().find(|it| it.handle > done && it.handle <= newest && fits(&it.trigger))?;
+            done = next.handle;
+            Some((next.handle, next.function.clone()))
+        })
+    }
+
+    /// If `fired` belongs to a timer, sets its next tick and returns it. Ticks keep to the first one's rhythm.
+    fn rearm(&self, fired: WaitId) -> Option<(Handle, Function)> {
+        let mut handlers = self.handlers.borrow_mut();
+        let handler =
+            handlers.iter_mut().find(|it| matches!(it.trigger, Trigger::Timer { wait, .. } if wait == fired))?;
+        let Trigger::Timer { period, due, wait } = &mut handler.trigger else { return None };
+        let late = self.bot.worker().now().saturating_duration_since(*due);
+        if late >= *period {
+            let missed = late.div_duration_f64(*period) as u32;
+            self.bot.worker().metrics().generator.ticks_late += u64::from(missed);
+            *due += *period * missed;
+        }
+        *wait = self.bot.begin_wait(Until::Time, *due, *period);
+        *due += *period;
+        Some((handler.handle, handler.function.clone()))
+    }
+}
+
+pub(super) struct LuaDriver {
+    pub host: Rc<Host>,
+    pub scripted: Rc<Scripted>,
+}
+
+impl LuaDriver {
+    #[inline]
+    fn run(&self, handle: Handle, resume: impl FnOnce() -> mlua::Result<Resumed>) {
+        let Scripted { bot, parked, has_returned, .. } = &*self.scripted;
+        self.host.context.current.set(bot.id());
+        match resume() {
+            Ok(Resumed::Finished) => has_returned.update(|it| it || handle == MAIN),
+            Ok(Resumed::Waiting(thread, wait)) => {
+                let mut parked = parked.borrow_mut();
+                parked.reserve_exact(1);
+                parked.push(Parked { wait, thread, handle });
+                if parked.len() > MAX_WAITING_HANDLERS + usize::from(!has_returned.get()) {
+                    bot.fail(Failure::script(format!("more than {MAX_WAITING_HANDLERS} handlers are waiting at once")));
+                }
+            }
+            Ok(Resumed::Strayed) => {
+                bot.fail(Failure::script("`coroutine.yield` was called outside the script's own coroutines"))
+            }
+            Ok(Resumed::Failed(error)) => bot.fail(self.host.failure(bot, error)),
+            Err(error) => bot.fail(Failure::script(error.to_string())),
+        }
+    }
+
+    /// As the prelude takes them: a value, a cause, a message and a packet's name.
+    fn wake_values(&self, outcome: Outcome<Wake>) -> mlua::Result<[Value; 4]> {
+        let (lua, mut values) = (&self.host.vm.lua, [const { Value::Nil }; 4]);
+        match outcome {
+            Ok(Wake::Done) => {}
+            Ok(Wake::Packet(packet)) => (values[0], values[3]) = self.host.vm.packet_values(packet)?,
+            Ok(Wake::Event(event)) => values[0] = event_table(lua, event)?,
+            Err(failure) => (values[1], values[2]) = (failure.cause.into_lua(lua)?, failure.message.into_lua(lua)?),
+        }
+        Ok(values)
+    }
+}
+
+fn event_table(lua: &Lua, event: &Event) -> mlua::Result<Value> {
+    let fields = match event {
+        Event::Joined | Event::Death => Vec::new(),
+        Event::Chat { text, sender } => vec![("text", Some(text.as_str())), ("sender", sender.as_deref())],
+        Event::Disconnect(failure) => vec![("cause", Some(&*failure.cause)), ("message", Some(&failure.message))],
+    };
+    lua.create_table_from(fields).map(Value::Table)
+}
+
+impl Driver for LuaDriver {
+    fn start(&self) {
+        let bot = &self.scripted.bot;
+        self.run(MAIN, || match self.scripted.instantiate.call((bot.id(), bot.name()))? {
+            (Some::<Function>(function), own) => self.host.vm.call(&function, own),
+            (None, error) => Ok(Resumed::Failed(error)),
+        });
+    }
+
+    fn packet(&self, packet: &Packet) {
+        let fits = |trigger: &Trigger| matches!(trigger, Trigger::Packets(list) if list.contains(&packet.def.index));
+        for (handle, function) in self.scripted.matching(fits) {
+            self.run(handle, || self.host.vm.handle(&function, packet));
+        }
+    }
+
+    fn event(&self, event: &Event) {
+        let fits = |trigger: &Trigger| matches!(trigger, Trigger::Event(kind) if *kind == event.kind());
+        for (handle, function) in self.scripted.matching(fits) {
+            self.run(handle, || self.host.vm.call(&function, event_table(&self.host.vm.lua, event)?));
+        }
+    }
+
+    fn wake(&self, wait: WaitId, outcome: Outcome<Wake>) {
+        let Scripted { bot, parked, .. } = &*self.scripted;
+        if let Some((handle, function)) = self.scripted.rearm(wait) {
+            if parked.borrow().iter().any(|it| it.handle == handle) {
+                return bot.count("ticks_skipped", 1);
+            }
+            return self.run(handle, || self.host.vm.call(&function, Value::Nil));
+        }
+        let waiting = parked.borrow_mut().extract_if(.., |it| it.wait == wait).next();
+        if let Some(Parked { thread, handle, .. }) = waiting {
+            self.run(handle, || self.host.vm.resume(thread, self.wake_values(outcome)?));
+        }
+    }
+
+    fn has_returned(&self) -> bool {
+        self.scripted.has_returned.get()
+    }
+
+    fn release(&self) {
+        let id = self.scripted.bot.id();
+        self.host.context.bots.borrow_mut().remove(&id);
+        let _ = self.host.call::<()>("release", id);
+    }
+}

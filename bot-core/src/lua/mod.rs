@@ -1,0 +1,11 @@
+//! Behaviours written in Lua: one VM a thread, with each bot's globals kept apart.
+
+mod api;
+mod driver;
+mod host;
+mod script;
+mod source;
+mod vm;
+
+pub(crate) use host::{Host, Loaded};
+pub use script::Script;

@@ -1,0 +1,194 @@
+-- Loads scripts, and gives each bot globals of its own with no way to files, processes or the network.
+
+---@type table<string, any>, table<string, function>
+local native, api = ...
+local WAIT, must = native.WAIT, api.must
+local create, resume, yield = coroutine.create, coroutine.resume, coroutine.yield
+
+---By bot id. A server's connections all use those at 0.
+---@type table<integer, table>
+local globals_of = {}
+local modules_of = setmetatable({}, { __mode = "k" })
+
+---@return table
+local function current_globals()
+  return globals_of[native.current()] or globals_of[0]
+end
+
+---Passes a bot's waits out through a script's own coroutine.
+---@param thread thread
+---@param ok boolean
+---@param ... any
+---@return boolean, any ...
+local function forward(thread, ok, ...)
+  if ok and ... == WAIT then
+    return forward(thread, resume(thread, yield(...)))
+  end
+  return ok, ...
+end
+
+---@param ok boolean
+---@param ... any
+---@return any ...
+local function rethrow(ok, ...)
+  if not ok then
+    error(..., 0)
+  end
+  return ...
+end
+
+---@param original table
+---@param changes table
+---@return table
+local function copy_with(original, changes)
+  for key, value in pairs(original) do
+    changes[key] = changes[key] or value
+  end
+  return changes
+end
+
+local standard = copy_with(_G, {
+  os = { time = os.time, clock = os.clock, date = os.date, difftime = os.difftime },
+  coroutine = copy_with(coroutine, {
+    resume = function(thread, ...)
+      return forward(thread, resume(thread, ...))
+    end,
+    wrap = function(body)
+      local thread = create(body)
+      return function(...)
+        return rethrow(forward(thread, resume(thread, ...)))
+      end
+    end,
+  }),
+  math = copy_with(math, {
+    random = function(low, high)
+      if low == 0 and not high then
+        low, high = math.mininteger, math.maxinteger
+      elseif low and not high then
+        low, high = 1, low
+      end
+      if low and not (math.tointeger(low) and math.tointeger(high) and low <= high) then
+        error("`math.random` needs whole numbers, the lower one first", 2)
+      end
+      return (native.random(low, high))
+    end,
+    randomseed = function(seed)
+      native.reseed(native.current(), math.floor(seed or os.time()))
+    end,
+  }),
+  print = function(...)
+    local parts = table.pack(...)
+    for index = 1, parts.n do
+      parts[index] = tostring(parts[index])
+    end
+    native.print(table.concat(parts, "\t"))
+  end,
+  load = function(chunk, name, _, globals)
+    return load(chunk, name, "t", globals or current_globals())
+  end,
+  setmetatable = function(value, metatable)
+    -- A finalizer would run in the middle of some other bot's turn.
+    if metatable and rawget(metatable, "__gc") then
+      error("scripts cannot use `__gc`", 2)
+    end
+    return setmetatable(value, metatable)
+  end,
+})
+standard._G, standard.dofile, standard.loadfile = nil, nil, nil
+
+---@alias Chunk fun(globals: table, ...): any
+---@alias Compiler fun(module: string): Chunk?, string?
+
+---Returns a function that runs a script's chunk with fresh globals, as `pcall` would.
+---@param chunk Chunk
+---@param compile Compiler
+---@return fun(id: integer): boolean, any
+local function chunk_runner(chunk, compile)
+  local compiled = {}
+  local function require(name)
+    local globals = current_globals()
+    local modules = modules_of[globals] or {}
+    modules_of[globals] = modules
+    if modules[name] == nil then
+      local module, problem = compiled[name], nil
+      if not module then
+        module, problem = compile(name)
+      end
+      compiled[name] = must(module, problem and "bad_script", problem)
+      local value = compiled[name](globals, name)
+      modules[name] = value == nil or value
+    end
+    return modules[name]
+  end
+  local shared = setmetatable(copy_with(standard, { require = require }), {
+    __index = function(_, key)
+      return key == "_G" and current_globals() or nil
+    end,
+  })
+  local metatable = { __index = shared }
+  return function(id)
+    globals_of[id] = setmetatable({}, metatable)
+    return pcall(chunk, globals_of[id])
+  end
+end
+
+local prelude = { describe = api.describe }
+
+---@param name string
+---@param chunk Chunk
+---@param compile Compiler
+---@param fields table<string, any>
+---@return fun(id: integer, bot_name: string): function?, table
+function prelude.load_behaviour(name, chunk, compile, fields)
+  local run, new_bot = chunk_runner(chunk, compile), api.bot_maker(fields)
+  return function(id, bot_name)
+    local ok, behaviour = run(id)
+    if ok and type(behaviour) == "function" then
+      return behaviour, new_bot(id, bot_name)
+    end
+    local message = ok and name .. " must end with `return function(bot) ... end`" or tostring(behaviour)
+    return nil, { cause = "bad_script", message = message }
+  end
+end
+
+---@param name string
+---@param chunk Chunk
+---@param compile Compiler
+---@param fields table<string, any>
+---@return table<string, function>?, table listeners, string? problem
+function prelude.load_server(name, chunk, compile, fields)
+  fields.listeners = {}
+  local ok, result = chunk_runner(chunk, compile)(0)
+  local functions = type(result) == "table" and result or { main = result }
+  if not ok or type(functions.main) ~= "function" then
+    return nil, {}, ok and name .. " must end with `return function(client) ... end`" or tostring(result)
+  end
+  local new_client, by_listener = api.bot_maker(fields), {}
+  for listener, serve in pairs(functions) do
+    by_listener[listener] = function(id, client_name)
+      return serve, new_client(id, client_name)
+    end
+  end
+  return by_listener, fields.listeners
+end
+
+---@param id integer
+function prelude.release(id)
+  globals_of[id] = nil
+end
+
+---For packet tables: reading a field that the layout lacks is an error, and an absent one is nil.
+---@param count integer
+---@return table[]
+function prelude.record_metatables(count)
+  local function absent(record, key)
+    return type(key) == "string" and must(native.absent_field(getmetatable(record)[1], key)) or nil
+  end
+  local metatables = {}
+  for index = 1, count do
+    metatables[index] = { index - 1, __index = absent }
+  end
+  return metatables
+end
+
+return prelude

@@ -1,0 +1,224 @@
+//! Builds packet tables and resumes coroutines through Lua's C API.
+//!
+//! This is the only `unsafe` code in sockbot. Every packet that a script handles passes through here, and
+//! `docs/performance.md` has the gain over mlua's safe tables and threads.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::ffi::c_int;
+
+use bot_packets::{Packet, Schema, Value as Decoded, View};
+use mlua::ffi::{self, lua_State};
+use mlua::{Function, IntoLua, LightUserData, Lua, Table, Thread, Value};
+
+use crate::bot::WaitId;
+
+/// Both C functions have these three tables as upvalues.
+const NAMES_BY_SYMBOL: c_int = ffi::lua_upvalueindex(1);
+const METATABLES_BY_RECORD: c_int = ffi::lua_upvalueindex(2);
+const NAMES_BY_PACKET: c_int = ffi::lua_upvalueindex(3);
+
+/// The prelude yields this address, and a wait's id, to park a coroutine.
+static WAIT_MARK: u8 = 0;
+
+pub(super) fn wait_mark() -> LightUserData {
+    LightUserData((&raw const WAIT_MARK).cast_mut().cast())
+}
+
+/// How far a coroutine got.
+pub(super) enum Resumed {
+    Finished,
+    Waiting(Thread, WaitId),
+    /// It yielded without the bot's leave.
+    Strayed,
+    Failed(Value),
+}
+
+pub(super) struct Vm {
+    pub lua: Lua,
+    handle_packet: Function,
+    read_packet: Function,
+    /// Handlers and timers run on this coroutine, and take it with them only if they wait.
+    idle: Cell<Option<Thread>>,
+}
+
+impl Vm {
+    /// `metatables` has one for each of the schema's records, from index 1.
+    pub fn new(lua: Lua, schema: &Schema, metatables: Table) -> mlua::Result<Vm> {
+        let symbols = lua.create_sequence_from(schema.symbols())?;
+        let packets = lua.create_sequence_from(schema.packets().iter().map(|def| def.name.as_str()))?;
+        // SAFETY: `exec_raw` runs this protected, with exactly the three tables on the stack.
+        let close = |function| unsafe {
+            lua.exec_raw((&symbols, &metatables, &packets), |state| ffi::lua_pushcclosure(state, function, 3))
+        };
+        Ok(Vm { handle_packet: close(handle_packet)?, read_packet: close(read_packet)?, idle: Cell::new(None), lua })
+    }
+
+    /// A packet's table and name.
+    pub fn packet_values(&self, packet: &Packet) -> mlua::Result<(Value, Value)> {
+        self.read_packet.call(address_of(packet))
+    }
+
+    /// Calls `handler(table, name)` as a coroutine.
+    #[inline]
+    pub fn handle(&self, handler: &Function, packet: &Packet) -> mlua::Result<Resumed> {
+        let thread = self.idle_thread()?;
+        self.push(&thread, &self.handle_packet)?;
+        self.push(&thread, handler)?;
+        // SAFETY: an idle thread's stack is empty and has LUA_MINSTACK free slots.
+        unsafe { ffi::lua_pushlightuserdata(thread.state(), address_of(packet).0) };
+        Ok(self.run(thread, 2))
+    }
+
+    /// Calls `function(argument)` as a coroutine.
+    #[inline]
+    pub fn call(&self, function: &Function, argument: impl IntoLua) -> mlua::Result<Resumed> {
+        let thread = self.idle_thread()?;
+        self.push(&thread, function)?;
+        self.push(&thread, argument)?;
+        Ok(self.run(thread, 1))
+    }
+
+    /// Goes on with a coroutine that was [`Resumed::Waiting`].
+    pub fn resume(&self, thread: Thread, values: [Value; 4]) -> mlua::Result<Resumed> {
+        values.iter().try_for_each(|value| self.push(&thread, value))?;
+        Ok(self.run(thread, 4))
+    }
+
+    #[inline]
+    fn idle_thread(&self) -> mlua::Result<Thread> {
+        self.idle.take().map_or_else(|| self.new_thread(), Ok)
+    }
+
+    fn new_thread(&self) -> mlua::Result<Thread> {
+        let thread = self.lua.create_thread(self.read_packet.clone())?;
+        // SAFETY: the thread is not running; this drops the function that mlua insists on.
+        unsafe { ffi::lua_settop(thread.state(), 0) };
+        Ok(thread)
+    }
+
+    #[inline]
+    fn push(&self, thread: &Thread, value: impl IntoLua) -> mlua::Result<()> {
+        // SAFETY: no Lua code is running, so mlua's state is the main one, whose stack is empty. `thread` is idle or
+        // suspended in `coroutine.yield`; either way it has LUA_MINSTACK free slots, and at most four are used.
+        self.lua.exec_raw_lua(|raw| unsafe {
+            raw.push(value)?;
+            ffi::lua_xmove(raw.state(), thread.state(), 1);
+            Ok(())
+        })
+    }
+
+    #[inline]
+    fn run(&self, thread: Thread, arguments: c_int) -> Resumed {
+        let (state, mut results) = (thread.state(), 0);
+        // SAFETY: `thread` keeps the state alive, and has a function or a yield under its arguments. `lua_resume`
+        // catches every error. Only values that Lua says are there are read.
+        unsafe {
+            match ffi::lua_resume(state, std::ptr::null_mut(), arguments, &mut results) {
+                ffi::LUA_OK => {
+                    ffi::lua_settop(state, 0);
+                    self.idle.set(Some(thread));
+                    Resumed::Finished
+                }
+                ffi::LUA_YIELD if results == 2 && ffi::lua_touserdata(state, -2) == wait_mark().0 => {
+                    let wait = ffi::lua_tointeger(state, -1) as WaitId;
+                    ffi::lua_pop(state, 2);
+                    Resumed::Waiting(thread, wait)
+                }
+                ffi::LUA_YIELD => Resumed::Strayed,
+                _ => self.lua.exec_raw_lua(|raw| {
+                    ffi::lua_xmove(state, raw.state(), 1);
+                    Resumed::Failed(raw.pop_value())
+                }),
+            }
+        }
+    }
+}
+
+fn address_of(packet: &Packet) -> LightUserData {
+    LightUserData(std::ptr::from_ref(packet).cast_mut().cast())
+}
+
+/// Replaces the packet's address, on top of the stack, with its table and name.
+///
+/// # Safety
+/// The address must come from [`address_of`], with the packet still borrowed; scripts can neither make one nor reach
+/// these C functions. A Lua memory error jumps over these frames, so they hold nothing that needs dropping.
+unsafe extern "C-unwind" fn read_packet(state: *mut lua_State) -> c_int {
+    unsafe {
+        let packet = &*ffi::lua_touserdata(state, -1).cast::<Packet>();
+        ffi::lua_pop(state, 1);
+        push_container(state, packet.fields);
+        ffi::lua_rawgeti(state, NAMES_BY_PACKET, i64::from(packet.def.index.0) + 1);
+        2
+    }
+}
+
+/// Takes a handler and a packet's address. The packet is not touched once the handler has been called.
+unsafe extern "C-unwind" fn handle_packet(state: *mut lua_State) -> c_int {
+    unsafe extern "C-unwind" fn after_waiting(_: *mut lua_State, _: c_int, _: ffi::lua_KContext) -> c_int {
+        0
+    }
+    unsafe {
+        ffi::lua_callk(state, read_packet(state), 0, 0, Some(after_waiting));
+        0
+    }
+}
+
+/// An absent value becomes `false`, which is what an empty list slot is.
+#[inline(always)]
+unsafe fn push_value(state: *mut lua_State, value: Decoded, view: View) {
+    unsafe {
+        match view {
+            View::Null => ffi::lua_pushboolean(state, 0),
+            View::Bool(it) => ffi::lua_pushboolean(state, it.into()),
+            View::Int(it) => ffi::lua_pushinteger(state, it),
+            View::U64(it) => ffi::lua_pushinteger(state, it as i64),
+            View::F32(it) => ffi::lua_pushnumber(state, it.into()),
+            View::F64(it) => ffi::lua_pushnumber(state, it),
+            View::Text(it) => _ = ffi::lua_pushlstring(state, it.as_ptr().cast(), it.len()),
+            View::Bytes(it) => _ = ffi::lua_pushlstring(state, it.as_ptr().cast(), it.len()),
+            View::Label(label, _) => _ = ffi::lua_rawgeti(state, NAMES_BY_SYMBOL, i64::from(label.0) + 1),
+            View::List(_) | View::Record(_) | View::Map => {
+                ffi::luaL_checkstack(state, 4, std::ptr::null());
+                push_container(state, value);
+            }
+        }
+    }
+}
+
+/// Needs three free slots.
+unsafe fn push_container(state: *mut lua_State, container: Decoded) {
+    unsafe {
+        match container.view() {
+            View::Record(record) => {
+                ffi::lua_createtable(state, 0, container.children().count() as c_int);
+                for field in container.children() {
+                    let view = field.view();
+                    if !matches!(view, View::Null) {
+                        ffi::lua_rawgeti(state, NAMES_BY_SYMBOL, i64::from(field.key().0) + 1);
+                        push_value(state, field, view);
+                        ffi::lua_rawset(state, -3);
+                    }
+                }
+                ffi::lua_rawgeti(state, METATABLES_BY_RECORD, i64::from(record.0) + 1);
+                ffi::lua_setmetatable(state, -2);
+            }
+            View::List(length) => {
+                ffi::lua_createtable(state, length as c_int, 0);
+                for (item, index) in container.children().zip(1..) {
+                    push_value(state, item, item.view());
+                    ffi::lua_rawseti(state, -2, index);
+                }
+            }
+            _ => {
+                ffi::lua_createtable(state, 0, 0);
+                for (key, value) in container.entries() {
+                    ffi::lua_pushlstring(state, key.as_ptr().cast(), key.len());
+                    push_value(state, value, value.view());
+                    ffi::lua_rawset(state, -3);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! What a run measures, in bounded memory. Metrics add up: over threads, over seconds and over shards.
+
+mod timing;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use bot_net::Traffic;
+use bot_packets::DecodeError;
+use serde::{Deserialize, Serialize};
+pub use timing::Timing;
+
+use crate::Failure;
+
+/// Names of one kind beyond this many are all counted as [`OVERFLOW`].
+pub const MAX_NAMES: usize = 500;
+pub const OVERFLOW: &str = "(other)";
+const MAX_MESSAGES: usize = 5;
+const LONGEST_MESSAGE: usize = 600;
+
+#[derive(Debug, Clone, Default)]
+pub struct Metrics {
+    pub bots: BotCounts,
+    pub timings: BTreeMap<String, Timing>,
+    pub counters: BTreeMap<String, i64>,
+    pub checks: BTreeMap<String, Check>,
+    /// Connections lost or never made, by cause.
+    pub disconnects: BTreeMap<String, u64>,
+    /// Failed bots, by cause.
+    pub failures: BTreeMap<String, FailureGroup>,
+    /// Packets that something wanted but that did not fit their layout, by name.
+    pub undecodable: BTreeMap<String, FailureGroup>,
+    pub traffic: TrafficByName,
+    pub generator: Generator,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct BotCounts {
+    pub started: u64,
+    pub joined: u64,
+    pub failed: u64,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Check {
+    pub passed: u64,
+    pub failed: u64,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FailureGroup {
+    pub count: u64,
+    /// The first few that differ.
+    pub messages: Vec<String>,
+    /// The first bot of the group, and the last packets that it sent or decoded.
+    pub bot: String,
+    pub last_packets: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TrafficByName {
+    pub sent: BTreeMap<String, Traffic>,
+    pub received: BTreeMap<String, Traffic>,
+}
+
+/// How well this process kept up.
+#[derive(Debug, Clone, Default)]
+pub struct Generator {
+    /// How late each thread's own timer fired.
+    pub lag: Timing,
+    pub cpu: Duration,
+    /// Bots that started well after their time, and those that never did.
+    pub starts_late: u64,
+    pub starts_missed: u64,
+    /// Ticks of `every` that a late thread had to drop.
+    pub ticks_late: u64,
+}
+
+/// Allocates only for a new name.
+fn update<T: Default>(map: &mut BTreeMap<String, T>, name: &str, change: impl FnOnce(&mut T)) {
+    let is_full = map.len() >= MAX_NAMES;
+    match map.get_mut(name) {
+        Some(known) => change(known),
+        None => change(map.entry(if is_full { OVERFLOW } else { name }.into()).or_default()),
+    }
+}
+
+fn add_all<T: Default>(map: &mut BTreeMap<String, T>, more: &BTreeMap<String, T>, add: impl Fn(&mut T, &T)) {
+    more.iter().for_each(|(name, value)| update(map, name, |total| add(total, value)));
+}
+
+impl FailureGroup {
+    fn of(message: &str, bot: &str, last_packets: Vec<String>) -> FailureGroup {
+        let messages = vec![message[..message.floor_char_boundary(LONGEST_MESSAGE)].into()];
+        FailureGroup { count: 1, messages, bot: bot.into(), last_packets }
+    }
+
+    fn add(&mut self, other: &FailureGroup) {
+        if self.count == 0 {
+            (self.bot, self.last_packets) = (other.bot.clone(), other.last_packets.clone());
+        }
+        self.count += other.count;
+        for message in &other.messages {
+            if self.messages.len() < MAX_MESSAGES && !self.messages.contains(message) {
+                self.messages.push(message.clone());
+            }
+        }
+    }
+}
+
+impl TrafficByName {
+    /// Sent, and received.
+    pub fn totals(&self) -> [Traffic; 2] {
+        [&self.sent, &self.received].map(|by_name| {
+            let mut total = Traffic::default();
+            by_name.values().for_each(|&traffic| total += traffic);
+            total
+        })
+    }
+}
+
+impl Metrics {
+    pub(crate) fn record(&mut self, name: &str, time: Option<Duration>) {
+        update(&mut self.timings, name, |timing| timing.record(time));
+    }
+
+    pub(crate) fn count(&mut self, name: &str, amount: i64) {
+        update(&mut self.counters, name, |total| *total = total.saturating_add(amount));
+    }
+
+    pub(crate) fn check(&mut self, name: &str, passed: bool) {
+        update(&mut self.checks, name, |check| *if passed { &mut check.passed } else { &mut check.failed } += 1);
+    }
+
+    pub(crate) fn disconnected(&mut self, cause: &str) {
+        update(&mut self.disconnects, cause, |count| *count += 1);
+    }
+
+    pub(crate) fn failed(&mut self, failure: &Failure, bot: &str, last_packets: Vec<String>) {
+        self.bots.failed += 1;
+        update(&mut self.failures, &failure.cause, |group| {
+            group.add(&FailureGroup::of(&failure.message, bot, last_packets))
+        });
+    }
+
+    pub(crate) fn undecodable(&mut self, error: &DecodeError, bot: &str) {
+        update(&mut self.undecodable, &error.packet, |group| {
+            group.add(&FailureGroup::of(&error.to_string(), bot, Vec::new()))
+        });
+    }
+
+    /// Adds `other`, and shows `tell` each failure message that has not been seen before.
+    pub fn add_and_tell(&mut self, other: &Metrics, mut tell: impl FnMut(&str)) {
+        let messages = |it: &Metrics| -> Vec<String> {
+            it.failures.values().chain(it.undecodable.values()).flat_map(|group| group.messages.clone()).collect()
+        };
+        let known = messages(self);
+        self.add(other);
+        messages(self).iter().filter(|message| !known.contains(message)).for_each(|message| tell(message));
+    }
+
+    pub fn add(&mut self, other: &Metrics) {
+        self.bots.started += other.bots.started;
+        self.bots.joined += other.bots.joined;
+        self.bots.failed += other.bots.failed;
+        add_all(&mut self.timings, &other.timings, Timing::add);
+        add_all(&mut self.counters, &other.counters, |total, more| *total = total.saturating_add(*more));
+        add_all(&mut self.checks, &other.checks, |total, more| {
+            *total = Check { passed: total.passed + more.passed, failed: total.failed + more.failed };
+        });
+        add_all(&mut self.disconnects, &other.disconnects, |total, more| *total += more);
+        add_all(&mut self.failures, &other.failures, FailureGroup::add);
+        add_all(&mut self.undecodable, &other.undecodable, FailureGroup::add);
+        // The schema bounds these names.
+        for (total, more) in
+            [(&mut self.traffic.sent, &other.traffic.sent), (&mut self.traffic.received, &other.traffic.received)]
+        {
+            more.iter().for_each(|(name, &traffic)| *total.entry(name.clone()).or_default() += traffic);
+        }
+        let (generator, more) = (&mut self.generator, &other.generator);
+        generator.lag.add(&more.lag);
+        generator.cpu += more.cpu;
+        generator.starts_late += more.starts_late;
+        generator.starts_missed += more.starts_missed;
+        generator.ticks_late += more.ticks_late;
+    }
+}

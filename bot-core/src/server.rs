@@ -1,0 +1,159 @@
+//! The server role: a script that is run for each connection.
+
+use std::net::SocketAddr;
+use std::rc::Rc;
+use std::sync::{Arc, mpsc};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use bot_net::Socket;
+use bot_packets::Side;
+use tokio::net::{TcpListener, TcpSocket};
+
+use crate::lua::Host;
+use crate::metrics::Metrics;
+use crate::swarm::{Cast, on_local_runtime};
+use crate::worker::{Shared, Worker};
+use crate::{Bot, Failure, Script, Setup, SetupError, Stopper, Vars, bot, text};
+
+/// A whole swarm may connect at once.
+const BACKLOG: u32 = 8192;
+const LOG_INTERVAL: Duration = Duration::from_millis(250);
+
+/// A scripted server on a thread of its own. Dropping it stops it.
+pub struct Server {
+    address: SocketAddr,
+    shared: Arc<Shared>,
+    thread: Option<JoinHandle<std::io::Result<Metrics>>>,
+}
+
+impl Server {
+    /// Listens on `setup.target`, whose port may be 0 for any.
+    pub fn start(setup: Setup, script: Script, vars: Vars) -> Result<Server, SetupError> {
+        rlimit::increase_nofile_limit(u64::MAX).map_err(SetupError::io("cannot raise the open-file limit"))?;
+        let (shared, (report, listening)) = (Shared::new(None, Duration::ZERO), mpsc::channel());
+        let own = shared.clone();
+        let serve = move || {
+            on_local_runtime(async {
+                let worker = Worker::new(Arc::new(setup), own, Side::Server, Arc::default());
+                let doors = open(&worker, &Arc::new(script), &vars);
+                let (address, doors) = doors.map_or_else(|error| (Err(error), Vec::new()), |it| (Ok(it.0), it.1));
+                let _ = report.send(address);
+                serve(&worker, doors).await
+            })
+        };
+        let thread = std::thread::Builder::new()
+            .name("server".into())
+            .spawn(serve)
+            .map_err(SetupError::io("cannot start a thread"))?;
+        let address =
+            listening.recv().map_err(|_| SetupError::Limit("the server's thread could not start".into()))??;
+        Ok(Server { address, shared, thread: Some(thread) })
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    pub fn stopper(&self) -> Stopper {
+        Stopper(self.shared.clone())
+    }
+
+    /// Returns when something has told it to stop, such as a script that cannot work.
+    pub async fn stopped(&self) {
+        let _ = self.shared.stop.subscribe().wait_for(|&stop| stop).await;
+    }
+
+    /// Waits until it has been stopped, and returns what it counted.
+    pub fn wait(mut self) -> Result<Metrics, SetupError> {
+        let outcome =
+            self.thread.take().map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        match self.shared.fatal.get() {
+            Some(failure) => Err(SetupError::Script(failure.message.clone())),
+            None => outcome.transpose().map(Option::unwrap_or_default).map_err(SetupError::io("the server failed")),
+        }
+    }
+
+    pub fn stop(self) -> Result<Metrics, SetupError> {
+        self.stopper().stop();
+        self.wait()
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.stopper().stop();
+    }
+}
+
+fn listen(address: SocketAddr) -> std::io::Result<(TcpListener, SocketAddr)> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    // On Windows this would let another program take the port over.
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    let address = socket.local_addr()?;
+    Ok((socket.listen(BACKLOG)?, address))
+}
+
+/// The script's `main` function gets the address asked for, and any other a free port beside it.
+fn open(
+    worker: &Rc<Worker>,
+    script: &Arc<Script>,
+    vars: &Vars,
+) -> Result<(SocketAddr, Vec<(TcpListener, Cast)>), SetupError> {
+    let unloadable = |failure: Failure| SetupError::Script(failure.message);
+    let host = Host::new(worker.clone()).map_err(unloadable)?;
+    let (functions, listeners) = host.load_server(script, vars).map_err(unloadable)?;
+    let target = &worker.setup.target;
+    let mut main = *target.addresses.first().ok_or_else(|| SetupError::Target(format!("{target} is not resolved")))?;
+    let mut doors = Vec::new();
+    for (name, loaded) in functions {
+        let wanted = SocketAddr::new(main.ip(), if name == "main" { main.port() } else { 0 });
+        let (listener, address) = listen(wanted).map_err(SetupError::io(format!("cannot listen on {wanted}")))?;
+        main = if name == "main" { address } else { main };
+        host.publish(&listeners, &name, address).map_err(unloadable)?;
+        doors.push((listener, Cast::Lua(host.clone(), loaded)));
+    }
+    Ok((main, doors))
+}
+
+async fn serve(worker: &Rc<Worker>, doors: Vec<(TcpListener, Cast)>) -> Metrics {
+    let (last_id, mut total) = (std::cell::Cell::new(0), Metrics::default());
+    let accept = async |(listener, cast): &(TcpListener, Cast)| {
+        loop {
+            match listener.accept().await.and_then(|(stream, peer)| Ok((Socket::new(stream)?, peer))) {
+                Ok((socket, peer)) => {
+                    last_id.update(|id| id + 1);
+                    let client = Bot::new(worker.clone(), last_id.get(), None);
+                    client.set_address(peer.into());
+                    bot::spawn(cast.engine(client), Some(socket));
+                }
+                Err(error) => {
+                    tracing::warn!("cannot accept a connection: {error}");
+                    tokio::time::sleep(LOG_INTERVAL).await;
+                }
+            }
+        }
+    };
+    let mut collect = || {
+        worker.flush_traffic();
+        let fresh = std::mem::take(&mut *worker.metrics());
+        total.add_and_tell(&fresh, |message| tracing::warn!("server: {}", text::printable(message)));
+    };
+    let log = async {
+        loop {
+            tokio::time::sleep(LOG_INTERVAL).await;
+            collect();
+        }
+    };
+    let mut stop = worker.shared.stop.subscribe();
+    tokio::select! {
+        _ = futures::future::join_all(doors.iter().map(accept)) => {}
+        _ = stop.wait_for(|&stop| stop) => {}
+        () = log => {}
+    }
+    drop(doors);
+    worker.interrupt_all().await;
+    collect();
+    total
+}

@@ -1,0 +1,84 @@
+//! What a game implements. Sessions own no socket and no clock: all they can do goes through a [`Link`].
+
+use std::time::Duration;
+
+use bot_packets::Packet;
+
+use crate::{Failure, Goal, Link, Position, SetupError};
+
+/// From [`Session::login`], [`Session::packet`] or [`Session::timer`], an error ends the connection. From the others
+/// it goes to the behaviour that asked.
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+/// A game with its settings read. One serves all the bots of a run.
+pub trait Game: Send + Sync {
+    fn session(&self) -> Box<dyn Session>;
+
+    fn wants(&self) -> Wants;
+
+    /// How a swarm of this size must behave to stay within the server's limits, or why it cannot.
+    fn admit(&self, _bots: u64) -> Result<Admission, SetupError> {
+        Ok(Admission::default())
+    }
+
+    /// Computes for a script what Lua cannot, such as a hash. `None` if there is no such function.
+    fn call(&self, _function: &str, _arguments: &[&[u8]]) -> Option<Outcome<Vec<u8>>> {
+        None
+    }
+}
+
+/// The packets that a session is shown, by name. Their descendants come too, and names that a version lacks are ignored.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Wants {
+    pub always: &'static [&'static str],
+    /// Decoded only while [`Link::wants_chat`].
+    pub chat: &'static [&'static str],
+    /// Client packets that the session needs to hear of when the behaviour sends them.
+    pub sent: &'static [&'static str],
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Admission {
+    /// The least time between two connections.
+    pub connect_gap: Duration,
+    /// Tells the user how the limits slow this run.
+    pub notice: Option<String>,
+}
+
+/// One bot's side of a game: it logs in, gives every answer the server requires, and moves.
+///
+/// A session lives from the first connection until that is lost, through any [`Link::redial`].
+pub trait Session {
+    /// The connection is open and the behaviour has asked to join. Called again after each [`Link::redial`].
+    fn login(&mut self, link: &mut Link) -> Outcome;
+
+    /// A packet named in [`Wants`]. Unless [`Link::is_managed`], the steps of the login are the behaviour's to take.
+    fn packet(&mut self, packet: &Packet, link: &mut Link) -> Outcome;
+
+    /// The time given to [`Link::wake_at`] has come.
+    fn timer(&mut self, _link: &mut Link) -> Outcome {
+        Ok(())
+    }
+
+    /// The behaviour has sent a packet named in [`Wants::sent`].
+    fn sent(&mut self, _packet: &Packet, _link: &mut Link) -> Outcome {
+        Ok(())
+    }
+
+    /// Called only once the bot has joined. It cannot wait: a line that must be held back is queued.
+    fn say(&mut self, text: &str, link: &mut Link) -> Outcome;
+
+    fn position(&self) -> Option<Position>;
+
+    /// Starts a walk in place of the current one, and later ends it with [`Link::arrived`]. `None` only stops.
+    fn walk(&mut self, goal: Option<Goal>, link: &mut Link) -> Outcome;
+
+    /// The bot is about to close the connection of its own will.
+    fn leave(&mut self, _link: &mut Link) -> Outcome {
+        Ok(())
+    }
+
+    /// The connection is lost, or the login timed out. Adds what the session knows: the step it was at, or the server
+    /// setting that is the likely cause.
+    fn explain(&self, _failure: &mut Failure, _link: &Link) {}
+}

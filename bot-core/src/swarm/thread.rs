@@ -1,0 +1,121 @@
+//! One thread of a swarm: starts its bots on time, and measures how well it keeps up.
+
+use std::rc::Rc;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use bot_packets::Side;
+use cpu_time::ThreadTime;
+use tokio::task::LocalSet;
+use tokio::time::{MissedTickBehavior, sleep_until};
+
+use super::Swarm;
+use crate::behaviour::RustDriver;
+use crate::bot::{self, Engine};
+use crate::lua::{Host, Loaded};
+use crate::metrics::Metrics;
+use crate::worker::{Shared, Worker};
+use crate::{Behaviour, Bot, Outcome, Program, Role};
+
+/// A start is late once it is this far behind its time.
+const LATE: Duration = Duration::from_millis(100);
+const HEARTBEAT: Duration = Duration::from_millis(100);
+/// Bots that start together are made in batches, so that the first can connect meanwhile.
+const BATCH: usize = 64;
+
+/// Runs `main` and then every task it has spawned, on this thread alone.
+pub(crate) fn on_local_runtime<T>(main: impl Future<Output = T>) -> std::io::Result<T> {
+    let (runtime, tasks) = (tokio::runtime::Builder::new_current_thread().enable_all().build()?, LocalSet::new());
+    let outcome = tasks.block_on(&runtime, main);
+    runtime.block_on(tasks);
+    // A name look-up cannot be cancelled, and is not worth waiting for.
+    runtime.shutdown_background();
+    Ok(outcome)
+}
+
+/// A role made ready on one thread.
+pub(crate) enum Cast {
+    Lua(Rc<Host>, Loaded),
+    Rust(Arc<dyn Behaviour>),
+}
+
+impl Cast {
+    /// All the scripts of a thread share one VM.
+    pub fn all(roles: &[Role], worker: &Rc<Worker>) -> Outcome<Vec<Cast>> {
+        let host = std::cell::LazyCell::new(|| Host::new(worker.clone()));
+        let cast = |role: &Role| match &role.program {
+            Program::Rust(behaviour) => Ok(Cast::Rust(behaviour.clone())),
+            Program::Lua(script) => {
+                host.clone().and_then(|host| Ok(Cast::Lua(host.clone(), host.load(script, &role.vars)?)))
+            }
+        };
+        roles.iter().map(cast).collect()
+    }
+
+    pub fn engine(&self, bot: Bot) -> Engine {
+        let driver = match self {
+            Cast::Lua(host, loaded) => host.driver(loaded, bot.clone()),
+            Cast::Rust(behaviour) => Rc::new(RustDriver::new(bot.clone(), behaviour.clone())),
+        };
+        Engine::new(bot, driver)
+    }
+}
+
+pub(super) async fn work(
+    swarm: Arc<Swarm>,
+    shared: Arc<Shared>,
+    metrics: Arc<Mutex<Metrics>>,
+    thread: usize,
+    began: Instant,
+) {
+    let worker = Worker::new(swarm.setup.clone(), shared.clone(), Side::Client, metrics);
+    let casts = match Cast::all(&swarm.roles, &worker) {
+        Ok(casts) => casts,
+        Err(failure) => return shared.abort(failure),
+    };
+    let mut slots = swarm.schedule.share(swarm.shard).skip(thread).step_by(swarm.thread_count()).enumerate().peekable();
+    let is_paced = swarm.schedule.is_paced();
+    let start_all = async {
+        while let Some(&(count, (id, slot))) = slots.peek() {
+            let (due, end) =
+                (began + slot.start, slot.stop.into_iter().chain(swarm.schedule.duration).min().map(|end| began + end));
+            if Instant::now() < due {
+                sleep_until(due.into()).await;
+            } else if count % BATCH == BATCH - 1 {
+                tokio::task::yield_now().await;
+            }
+            slots.next();
+            if is_paced && due.elapsed() > LATE {
+                let (generator, is_over) =
+                    (&mut worker.metrics().generator, end.is_some_and(|end| end < Instant::now()));
+                *if is_over { &mut generator.starts_missed } else { &mut generator.starts_late } += 1;
+                if is_over {
+                    continue;
+                }
+            }
+            bot::spawn(casts[swarm.role_of(id)].engine(Bot::new(worker.clone(), id, end)), None);
+        }
+        worker.all_ended().await;
+    };
+    let (mut cpu, mut stop) = (ThreadTime::now(), shared.stop.subscribe());
+    let mut report = || {
+        worker.flush_traffic();
+        worker.metrics().generator.cpu += std::mem::replace(&mut cpu, ThreadTime::now()).elapsed();
+    };
+    let heartbeat = async {
+        let mut beats = tokio::time::interval(HEARTBEAT);
+        beats.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        loop {
+            let lag = beats.tick().await.elapsed();
+            worker.metrics().generator.lag.record(Some(lag));
+            report();
+        }
+    };
+    tokio::select! {
+        () = start_all => {}
+        _ = stop.wait_for(|&stop| stop) => {}
+        () = heartbeat => {}
+    }
+    worker.interrupt_all().await;
+    report();
+}

@@ -1,0 +1,144 @@
+//! Where bots connect, and the rules on where they may.
+
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
+
+use crate::{Failure, SetupError, cause};
+
+/// More bots than this at a public address need the user's word that the server may be tested.
+const PUBLIC_BOT_LIMIT: u64 = 10;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Target {
+    /// As the user wrote it. Some handshakes carry it.
+    pub host: String,
+    pub port: u16,
+    /// Empty until resolved.
+    pub addresses: Vec<SocketAddr>,
+}
+
+impl From<SocketAddr> for Target {
+    fn from(address: SocketAddr) -> Target {
+        Target { host: address.ip().to_string(), port: address.port(), addresses: vec![address] }
+    }
+}
+
+impl std::fmt::Display for Target {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        if self.host.contains(':') {
+            write!(f, "[{}]:{}", self.host, self.port)
+        } else {
+            write!(f, "{}:{}", self.host, self.port)
+        }
+    }
+}
+
+impl Target {
+    /// Reads `host`, `host:port`, an IPv6 address, or `[address]:port`.
+    pub fn parse(text: &str, default_port: Option<u16>) -> Result<Target, SetupError> {
+        let invalid = |why: &str| SetupError::Target(format!("`{text}` {why}; write HOST:PORT"));
+        let text = text.trim();
+        let (host, port) = match text.rsplit_once(':') {
+            Some((host, port)) if text.parse::<Ipv6Addr>().is_err() && !text.ends_with(']') => {
+                (host, Some(port.parse().map_err(|_| invalid("has no valid port"))?))
+            }
+            _ => (text, default_port),
+        };
+        let (host, port) = (host.trim_matches(['[', ']']), port.ok_or_else(|| invalid("has no port"))?);
+        if host.is_empty() || host.contains(['/', ' ']) {
+            return Err(invalid("has no valid host"));
+        }
+        let addresses = host.parse().ok().map(|ip| SocketAddr::new(ip, port)).into_iter().collect();
+        Ok(Target { host: host.into(), port, addresses })
+    }
+
+    /// Looks the host up, unless its addresses are known.
+    pub async fn resolved(mut self) -> Result<Target, Failure> {
+        if self.addresses.is_empty() {
+            let found = tokio::net::lookup_host((self.host.clone(), self.port)).await;
+            self.addresses = found.map_err(|error| Failure::dialing(&self, &error))?.collect();
+        }
+        Ok(self)
+    }
+
+    pub(crate) fn check_swarm(&self, bots: u64, allow_public: bool) -> Result<(), SetupError> {
+        if bots > PUBLIC_BOT_LIMIT && !allow_public && self.addresses.iter().any(|it| is_public(it.ip())) {
+            return Err(SetupError::Target(format!(
+                "{self} is a public address. Load tests are for servers that you run or may test; if this is one, add \
+                 --allow-public to send more than {PUBLIC_BOT_LIMIT} bots"
+            )));
+        }
+        Ok(())
+    }
+
+    /// The address that a server handed a bot, if it is on this target's host or an allowed one.
+    pub(crate) fn hop(&self, host: &str, port: u16, allowed: &[String]) -> Result<Target, Failure> {
+        let ip = host.parse::<IpAddr>().ok();
+        let is_named = |own: &&SocketAddr| {
+            host.eq_ignore_ascii_case(&self.host)
+                || Some(own.ip()) == ip
+                || (host == "localhost" && own.ip().is_loopback())
+        };
+        let addresses: Vec<_> =
+            self.addresses.iter().filter(is_named).map(|own| SocketAddr::new(own.ip(), port)).collect();
+        let hop = Target { host: host.into(), port, addresses };
+        if hop.addresses.is_empty() && !allowed.iter().any(|it| it.eq_ignore_ascii_case(host)) {
+            let message =
+                format!("the server sent the bot on to {hop}, another host; add `--allow-host {host}` to follow");
+            return Err(Failure::new(cause::ADDRESS_REFUSED, message));
+        }
+        Ok(hop)
+    }
+}
+
+fn is_public(ip: IpAddr) -> bool {
+    let is_local = match ip.to_canonical() {
+        // 100.64/10 is shared address space, which overlay networks use.
+        IpAddr::V4(ip) => ip.is_private() || ip.is_link_local() || matches!(ip.octets(), [100, 64..128, ..]),
+        IpAddr::V6(ip) => ip.is_unique_local() || ip.is_unicast_link_local(),
+    };
+    !(is_local || ip.to_canonical().is_loopback() || ip.is_unspecified())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn target(text: &str) -> Target {
+        Target::parse(text, Some(1)).unwrap()
+    }
+
+    #[test]
+    fn reads_every_form_of_address() {
+        for (text, shown) in [
+            ("a.test", "a.test:1"),
+            (" a.test:9 ", "a.test:9"),
+            ("::1", "[::1]:1"),
+            ("[::1]", "[::1]:1"),
+            ("[::1]:9", "[::1]:9"),
+        ] {
+            assert_eq!(target(text).to_string(), shown);
+        }
+        for text in ["a.test:x", "a.test:70000", ":9", "tcp://a.test:9"] {
+            assert!(Target::parse(text, Some(1)).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_swarm_needs_leave_to_go_to_a_public_address() {
+        for public in ["203.0.113.9", "2001:db8::1", "::ffff:203.0.113.9"] {
+            assert!(target(public).check_swarm(11, false).unwrap_err().to_string().contains("--allow-public"));
+            assert!(target(public).check_swarm(10, false).is_ok() && target(public).check_swarm(11, true).is_ok());
+        }
+        for local in ["127.0.0.1", "::1", "10.1.2.3", "192.168.0.2", "100.64.0.1", "fd00::1"] {
+            assert!(target(local).check_swarm(9999, false).is_ok(), "{local}");
+        }
+    }
+
+    #[test]
+    fn a_hop_stays_on_the_targets_host_unless_allowed() {
+        let own = target("127.0.0.1:5");
+        assert_eq!(own.hop("localhost", 6, &[]).unwrap().addresses, ["127.0.0.1:6".parse().unwrap()]);
+        assert!(own.hop("127.0.0.2", 6, &[]).unwrap_err().message.contains("--allow-host 127.0.0.2"));
+        assert!(own.hop("b.test", 6, &["B.test".into()]).is_ok());
+    }
+}

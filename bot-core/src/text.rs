@@ -1,0 +1,24 @@
+//! Makes text from servers and scripts safe to show.
+
+use std::borrow::Cow;
+
+/// Escapes whatever a terminal would act on, or that would reorder the line. Tabs stay.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_active =
+        |it: char| (it.is_control() && it != '\t') || matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(is_active) {
+        return text.into();
+    }
+    text.chars().map(|it| if is_active(it) { it.escape_default().to_string() } else { it.to_string() }).collect()
+}
+
+/// [`printable`], but line breaks stay too.
+pub fn printable_lines(text: &str) -> String {
+    text.split('\n').map(printable).collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+fn escape_codes_are_shown_not_obeyed() {
+    assert_eq!(printable("é\t\x1b[2J\r\n\u{9b}\u{202e}"), "é\t\\u{1b}[2J\\r\\n\\u{9b}\\u{202e}");
+    assert_eq!(printable_lines("a\n\x07"), "a\n\\u{7}");
+}

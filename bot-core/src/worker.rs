@@ -1,0 +1,206 @@
+//! What the bots of one thread share, so that a bot itself is small and nothing is locked per packet.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use bot_net::{Inflater, Interest, Tally};
+use bot_packets::{PacketIndex, Schema, Side, Tape};
+use rustc_hash::FxHashMap;
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, watch};
+
+use crate::metrics::Metrics;
+use crate::{Bot, Failure, Setup, Wants, cause};
+
+const READ_BUFFER: usize = 256 << 10;
+
+/// What the threads of one run share. None of it is touched per packet.
+pub(crate) struct Shared {
+    pub online: AtomicU64,
+    pub online_peak: AtomicU64,
+    /// Set when the run is to stop now.
+    pub stop: watch::Sender<bool>,
+    /// The mistake that stopped the run.
+    pub fatal: OnceLock<Failure>,
+    logins: Arc<Semaphore>,
+    connect_gap: Duration,
+    next_connect: Mutex<Option<Instant>>,
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Shared {
+    pub fn new(logins_in_flight: Option<usize>, connect_gap: Duration) -> Arc<Shared> {
+        Arc::new(Shared {
+            online: AtomicU64::new(0),
+            online_peak: AtomicU64::new(0),
+            stop: watch::Sender::new(false),
+            fatal: OnceLock::new(),
+            logins: Arc::new(Semaphore::new(logins_in_flight.unwrap_or(Semaphore::MAX_PERMITS))),
+            connect_gap,
+            next_connect: Mutex::new(None),
+        })
+    }
+
+    /// Waits until another login may start. It is in flight until the permit is dropped.
+    pub async fn admit(&self) -> Option<OwnedSemaphorePermit> {
+        let permit = self.logins.clone().acquire_owned().await.ok();
+        if !self.connect_gap.is_zero() {
+            let turn = {
+                let (mut next, now) = (lock(&self.next_connect), Instant::now());
+                let turn = next.map_or(now, |next| next.max(now));
+                *next = Some(turn + self.connect_gap);
+                turn
+            };
+            tokio::time::sleep_until(turn.into()).await;
+        }
+        permit
+    }
+
+    pub fn came_online(&self) {
+        self.online_peak.fetch_max(self.online.fetch_add(1, Relaxed) + 1, Relaxed);
+    }
+
+    pub fn abort(&self, failure: Failure) {
+        let _ = self.fatal.set(failure);
+        self.stop.send_replace(true);
+    }
+}
+
+/// The buffers that receiving needs, held by one bot at a time.
+pub(crate) struct Receiving {
+    pub inflater: Inflater,
+    pub tape: Tape,
+    pub tally: Tally,
+}
+
+pub(crate) struct Worker {
+    pub setup: Arc<Setup>,
+    pub shared: Arc<Shared>,
+    /// The role that this thread's bots play.
+    pub side: Side,
+    bots: RefCell<FxHashMap<u64, Bot>>,
+    emptied: Notify,
+    /// The bot whose task is being polled, or 0.
+    pub running: Cell<u64>,
+    pub read_buffer: RefCell<Box<[u8]>>,
+    pub receiving: RefCell<Receiving>,
+    pub body: Cell<Vec<u8>>,
+    pub sent_tape: RefCell<Tape>,
+    pub sent: RefCell<Tally>,
+    /// What is decoded for a bot that asks for nothing; and with chat.
+    pub base_interest: [Interest; 2],
+    /// What sessions are shown; and with chat.
+    pub session_interest: [Interest; 2],
+    pub watched_sends: Interest,
+    /// Set in a simulation.
+    pub virtual_time: Cell<Option<Instant>>,
+    families: RefCell<FxHashMap<String, Rc<[PacketIndex]>>>,
+    metrics: Arc<Mutex<Metrics>>,
+}
+
+impl Worker {
+    pub fn new(setup: Arc<Setup>, shared: Arc<Shared>, side: Side, metrics: Arc<Mutex<Metrics>>) -> Rc<Worker> {
+        let schema = setup.dialect.schema();
+        let wants = setup.game.as_ref().filter(|_| side == Side::Client).map_or(Wants::default(), |game| game.wants());
+        let named = |mut interest: Interest, side, lists: &[&[&str]]| {
+            interest.extend(lists.concat().iter().flat_map(|name| schema.family(side, name)).map(|def| def.index));
+            interest
+        };
+        let both =
+            |start: &Interest| [&[], wants.chat].map(|chat| named(start.clone(), Side::Server, &[wants.always, chat]));
+        Rc::new(Worker {
+            shared,
+            side,
+            bots: RefCell::default(),
+            emptied: Notify::new(),
+            running: Cell::new(0),
+            read_buffer: RefCell::new(vec![0; READ_BUFFER].into()),
+            receiving: RefCell::new(Receiving {
+                inflater: Inflater::default(),
+                tape: Tape::default(),
+                tally: Tally::new(schema),
+            }),
+            body: Cell::default(),
+            sent_tape: RefCell::default(),
+            sent: RefCell::new(Tally::new(schema)),
+            base_interest: both(setup.dialect.required()),
+            session_interest: both(&Interest::none(schema)),
+            watched_sends: named(Interest::none(schema), Side::Client, &[wants.sent]),
+            virtual_time: Cell::new(None),
+            families: RefCell::default(),
+            metrics,
+            setup,
+        })
+    }
+
+    #[inline]
+    pub fn schema(&self) -> &Schema {
+        self.setup.dialect.schema()
+    }
+
+    #[inline]
+    pub fn now(&self) -> Instant {
+        self.virtual_time.get().unwrap_or_else(Instant::now)
+    }
+
+    pub fn enrol(&self, bot: Bot) {
+        self.bots.borrow_mut().insert(bot.id(), bot);
+    }
+
+    pub fn dismiss(&self, id: u64) {
+        let mut bots = self.bots.borrow_mut();
+        bots.remove(&id);
+        if bots.is_empty() {
+            self.emptied.notify_waiters();
+        }
+    }
+
+    pub async fn all_ended(&self) {
+        while !self.bots.borrow().is_empty() {
+            self.emptied.notified().await;
+        }
+    }
+
+    pub async fn interrupt_all(&self) {
+        self.bots.borrow().values().for_each(Bot::interrupt);
+        self.all_ended().await;
+    }
+
+    /// What has been measured since the collector last took it. Nothing else contends for the lock.
+    pub fn metrics(&self) -> MutexGuard<'_, Metrics> {
+        lock(&self.metrics)
+    }
+
+    /// Moves the packet counts into the metrics.
+    pub fn flush_traffic(&self) {
+        let traffic = &mut self.metrics().traffic;
+        let tallies = [
+            (&mut traffic.sent, &mut *self.sent.borrow_mut()),
+            (&mut traffic.received, &mut self.receiving.borrow_mut().tally),
+        ];
+        for (by_name, tally) in tallies {
+            for (index, count) in tally.0.iter_mut().enumerate().filter(|it| it.1.packets > 0) {
+                let name = self.schema().packets().get(index).map_or("(unknown)", |def| &def.name);
+                *by_name.entry(name.into()).or_default() += std::mem::take(count);
+            }
+        }
+    }
+
+    /// The incoming packets that a name stands for.
+    pub fn family(&self, name: &str) -> Result<Rc<[PacketIndex]>, Failure> {
+        if let Some(family) = self.families.borrow().get(name) {
+            return Ok(family.clone());
+        }
+        let family: Rc<[_]> = self.schema().family(self.side.other(), name).map(|def| def.index).collect();
+        if family.is_empty() {
+            return Err(Failure::new(cause::BAD_SCRIPT, self.schema().no_such_packet(self.side.other(), name)));
+        }
+        self.families.borrow_mut().insert(name.into(), family.clone());
+        Ok(family)
+    }
+}
