@@ -1,0 +1,52 @@
+//! `sockbot demo`
+
+use std::time::Duration;
+
+use bot_core::{Role, Setup, Vars, games};
+use bot_net::Dialect;
+use include_dir::Dir;
+
+use super::{run, serve};
+use crate::scenario::values::Span;
+use crate::scenario::{AccountSource, Flags, Scenario};
+use crate::{Error, Exit, console, files};
+
+const BOTS: u64 = 200;
+const DURATION: Duration = Duration::from_secs(8);
+/// Scripts can read this, so it is not the user's own from the environment.
+const PASSWORD: &str = "practice";
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    flags: Flags,
+}
+
+pub async fn run(Args { flags }: Args, scripts: &'static Dir<'static>, quiet: bool) -> Result<Exit, Error> {
+    if flags.target.is_some() {
+        return Err(Error::Usage(
+            "the demo brings its own server; use `sockbot run scripts/wander.lua` with --target".into(),
+        ));
+    }
+    let dialect = Dialect::load(flags.protocol.as_deref().unwrap_or("minecraft"))?;
+    let settings = games::of(&dialect.protocol).map_or("", |game| game.demo_settings);
+    let mut scenario = Scenario {
+        bots: Some(BOTS),
+        duration: Some(Span(DURATION + flags.ramp.unwrap_or_default().0)),
+        game: settings.parse::<Vars>().map_err(|error| Error::Usage(error.to_string()))?,
+        accounts: Some(AccountSource::with_password(PASSWORD)),
+        ..Scenario::default()
+    };
+    let options = scenario.apply(flags)?;
+    let (script, address) = (serve::practice_script(scripts, &dialect)?, serve::listen_address("0", None).await?);
+    scenario.protocol = Some(dialect.protocol.name.clone());
+    let server = serve::start(Setup::new(dialect, address, &scenario.game)?, script, options.vars.clone())?;
+    scenario.target = Some(server.address().to_string());
+    console::log(&format!("The practice server listens on {}; the bots run scripts/wander.lua.", server.address()));
+
+    let wander = files::built_in_script(scripts, "wander.lua").expect("the demo's script is built in")?;
+    let role = Role { vars: options.vars.clone(), ..Role::lua(wander) };
+    let exit = run::execute(scenario, vec![role], options, quiet).await;
+    server.stop()?;
+    exit
+}

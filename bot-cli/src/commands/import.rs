@@ -1,0 +1,36 @@
+//! `sockbot import`
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use bot_packets::Protocol;
+use bot_packets::games::minecraft;
+
+use crate::{Error, Exit, files};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  npm install minecraft-data\n  sockbot import node_modules/minecraft-data --out mc\n  sockbot run bot.lua --protocol mc/26.1.2 --target localhost"
+)]
+pub struct Args {
+    /// minecraft-data's npm package or checkout
+    source: PathBuf,
+    /// Gets one folder for each protocol number, each an overlay on the one before
+    #[arg(long, value_name = "FOLDER")]
+    out: PathBuf,
+}
+
+pub fn run(args: Args) -> Result<Exit, Error> {
+    let imported = minecraft::import(&args.source).map_err(|error| Error::Usage(error.to_string()))?;
+    let mut newest = args.out.clone();
+    for (path, text) in &imported {
+        let path = args.out.join(path);
+        newest = path.with_file_name("");
+        std::fs::create_dir_all(&newest).map_err(Error::io(format!("cannot create {}", newest.display())))?;
+        files::write_whole(&path, text.as_bytes())?;
+    }
+    let protocol = Protocol::load(&newest.to_string_lossy())?;
+    let (versions, packets) = (protocol.manifest.versions.join(", "), protocol.schema.packets().len());
+    writeln!(std::io::stdout(), "The newest is {versions}, with {packets} packets: --protocol {}", newest.display())?;
+    Ok(Exit::Success)
+}

@@ -1,0 +1,7 @@
+pub mod demo;
+pub mod import;
+pub mod merge;
+pub mod packets;
+pub mod run;
+pub mod serve;
+pub mod transcode;

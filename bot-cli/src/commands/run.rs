@@ -1,0 +1,113 @@
+//! `sockbot run`
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use bot_core::{Failure, Role, Setup, SetupError, Swarm, cause};
+use bot_net::Socket;
+
+use crate::live::{self, Interrupts};
+use crate::results::{RunInfo, Summary};
+use crate::scenario::{Flags, Options, Scenario};
+use crate::{Error, Exit, console};
+
+const RETRY: Duration = Duration::from_millis(250);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// SCRIPT.lua, or SCENARIO.toml, whose settings the flags override
+    file: PathBuf,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+pub async fn run(args: Args, quiet: bool) -> Result<Exit, Error> {
+    let mut scenario = Scenario::read(&args.file)?;
+    let options = scenario.apply(args.flags)?;
+    let roles = scenario.roles(&options.vars)?;
+    execute(scenario, roles, options, quiet).await
+}
+
+pub async fn execute(scenario: Scenario, roles: Vec<Role>, options: Options, quiet: bool) -> Result<Exit, Error> {
+    let (schedule, accounts) = (scenario.schedule()?, scenario.accounts()?);
+    options.outputs.check()?;
+    let exporter = live::Exporter::listen(options.prometheus.as_deref()).await?;
+    let mut interrupts = Interrupts::listen()?;
+
+    let prepare = async {
+        let mut setup = reach(&scenario, options.wait_for_target).await?;
+        scenario.configure(&mut setup);
+        (setup.accounts, setup.print) = (accounts, Box::new(console::print));
+        let (shard, threads, allow_public) = (options.shard, scenario.threads, options.allow_public);
+        let swarm = Swarm { setup: Arc::new(setup), roles, schedule, shard, threads, allow_public };
+        let admission = swarm.check()?;
+        if options.wait_for_target.is_some() {
+            // The probe was a connection too.
+            tokio::time::sleep(admission.connect_gap).await;
+        }
+        wait_until(options.start_at).await;
+        Ok::<_, Error>(swarm)
+    };
+    let swarm = tokio::select! {
+        swarm = prepare => swarm?,
+        () = interrupts.next() => return Ok(Exit::Interrupted),
+    };
+
+    let (setup, info) = (swarm.setup.clone(), RunInfo::of(&swarm, &scenario));
+    let watch = live::Watch { thresholds: &scenario.thresholds, knee: scenario.knee_search(), exporter, quiet };
+    let summary = watch.run(swarm, info, &mut interrupts).await?;
+    suspect_version(&setup, &summary).await;
+    options.outputs.deliver(&summary)
+}
+
+/// Sets the run up, trying again for a while if the server is not there yet.
+async fn reach(scenario: &Scenario, patience: Option<Duration>) -> Result<Setup, Error> {
+    let missing = |what: &str, example: &str| Error::Usage(format!("which {what}? Add --{what} {example}"));
+    let protocol =
+        scenario.protocol.as_ref().ok_or_else(|| missing("protocol", "minecraft; `sockbot packets` lists them"))?;
+    let target = scenario.target.as_ref().ok_or_else(|| missing("target", "HOST:PORT"))?;
+    let Some(patience) = patience else { return Ok(Setup::resolve(protocol, target, &scenario.game).await?) };
+    let attempt = async || {
+        let setup = Setup::resolve(protocol, target, &scenario.game).await?;
+        let probe = Socket::connect(&setup.target.addresses, None).await;
+        probe.map_err(|error| SetupError::Server(Failure::dialing(&setup.target, &error)))?;
+        Ok(setup)
+    };
+    let (began, mut last) = (Instant::now(), Failure::new(cause::TIMEOUT, "it does not answer"));
+    while let Some(left) = patience.checked_sub(began.elapsed()) {
+        match tokio::time::timeout(left, attempt()).await {
+            Ok(Err(SetupError::Server(failure))) => last = failure,
+            Ok(outcome) => return Ok(outcome?),
+            Err(_) => break,
+        }
+        tokio::time::sleep(RETRY).await;
+    }
+    let message = format!("{target} did not come up within {}: {last}", humantime::format_duration(patience));
+    Err(SetupError::Server(Failure { message, ..last }).into())
+}
+
+async fn wait_until(start: Option<SystemTime>) {
+    match start.map(|start| start.duration_since(SystemTime::now())) {
+        Some(Ok(wait)) => {
+            console::log(&format!("Starting in {:.0} s.", wait.as_secs_f64()));
+            tokio::time::sleep(wait).await;
+        }
+        Some(Err(past)) => {
+            console::log(&format!("warning: --start-at was {:.1} s ago; starting now", past.duration().as_secs_f64()))
+        }
+        None => {}
+    }
+}
+
+/// A server of another version often just hangs up. If no bot got in, it is asked.
+async fn suspect_version(setup: &Setup, summary: &Summary) {
+    let is_unexplained =
+        [cause::CLOSED, cause::PROTOCOL, cause::CUT_FRAME].iter().any(|it| summary.failures.contains_key(*it));
+    if summary.bots.joined == 0
+        && is_unexplained
+        && let Ok(Ok(Some(other))) = tokio::time::timeout(Duration::from_secs(2), setup.server_protocol()).await
+    {
+        console::log(&format!("The server's version is {other}, but the bots spoke {}.", setup.dialect.protocol.name));
+    }
+}

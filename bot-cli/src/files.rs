@@ -1,0 +1,52 @@
+//! Reading the user's files and the built-in scripts, and writing results whole or not at all.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use bot_core::Script;
+use include_dir::Dir;
+
+use crate::Error;
+
+pub fn read_text(path: &Path) -> Result<String, Error> {
+    let text = std::fs::read_to_string(path).map_err(Error::io(format!("cannot read {}", path.display())))?;
+    Ok(text.trim_start_matches('\u{feff}').into())
+}
+
+pub fn built_in_script(scripts: &'static Dir<'static>, name: &str) -> Option<Result<Script, Error>> {
+    let read = |path: &Path| scripts.get_file(path)?.contents_utf8().map(String::from);
+    let path = PathBuf::from(name);
+    let source = read(&path)?;
+    let beside = move |file: &str| read(&path.with_file_name("").join(file)).ok_or(std::io::ErrorKind::NotFound.into());
+    Some(Script::with_modules(format!("scripts/{name}"), source, beside).map_err(Error::from))
+}
+
+fn temporary_beside(path: &Path) -> std::io::Result<tempfile::NamedTempFile> {
+    // Made as any other file, so that it gets the usual permissions.
+    tempfile::Builder::new().make_in(path.with_file_name("."), |path| std::fs::File::create_new(path))
+}
+
+/// A device or pipe, such as `/dev/stdout`, is written in place.
+fn is_stream(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|it| !it.is_file() && !it.is_dir())
+}
+
+/// Finds out before a long run, not after it, that its result has nowhere to go.
+pub fn check_writable(path: &Path) -> Result<(), Error> {
+    let outcome = match path.is_dir() {
+        true => Err(std::io::ErrorKind::IsADirectory.into()),
+        false if is_stream(path) => Ok(()),
+        false => temporary_beside(path).map(drop),
+    };
+    outcome.map_err(Error::io(format!("cannot write {}", path.display())))
+}
+
+pub fn write_whole(path: &Path, contents: &[u8]) -> Result<(), Error> {
+    let replace = || {
+        let mut file = temporary_beside(path)?;
+        file.write_all(contents).and_then(|()| file.as_file().sync_all())?;
+        file.persist(path).map(drop).map_err(|error| error.error)
+    };
+    let outcome = if is_stream(path) { std::fs::write(path, contents) } else { replace() };
+    outcome.map_err(Error::io(format!("cannot write {}", path.display())))
+}

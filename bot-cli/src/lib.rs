@@ -1,0 +1,79 @@
+//! The commands of the `sockbot` program.
+
+mod commands;
+mod console;
+mod error;
+mod files;
+mod live;
+mod results;
+mod scenario;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use error::{Error, Exit};
+use include_dir::Dir;
+
+/// Headless game bots: script one, or load-test a server with thousands.
+#[derive(Parser)]
+#[command(
+    name = "sockbot",
+    version,
+    after_help = "Exit codes: 0 success; 1 the verdict failed; 2 bad usage, settings, schema or script; 130 interrupted."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Log each bot's connections; twice, each packet it decodes
+    #[arg(short, long, global = true, action = clap::ArgAction::Count)]
+    verbose: u8,
+    /// Show no progress
+    #[arg(short, long, global = true)]
+    quiet: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a practice server and 200 scripted bots in one process
+    Demo(commands::demo::Args),
+    /// Run bots from a Lua script or a TOML scenario
+    Run(commands::run::Args),
+    /// Combine the summaries of a run's shards into one result and verdict
+    Merge(commands::merge::Args),
+    /// Run a scripted server, or a game's practice server
+    Serve(commands::serve::Args),
+    /// Turn a recording into packets
+    Decode(commands::transcode::Input),
+    /// Turn packets, as `decode --json` prints them, into a recording
+    Encode(commands::transcode::Input),
+    /// List the protocols, a protocol's packets, or a packet's fields
+    Packets(commands::packets::Args),
+    /// Write Minecraft definitions from minecraft-data, for releases that are newer than this program
+    Import(commands::import::Args),
+}
+
+/// Runs the program. `scripts` holds the demo's behaviour and the practice servers.
+pub fn main(scripts: &'static Dir<'static>) -> ExitCode {
+    let cli = Cli::parse();
+    console::start_logging(cli.verbose);
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let outcome = runtime.map_err(Error::io("cannot start; is `ulimit -n` too low?")).and_then(|runtime| {
+        let outcome = runtime.block_on(dispatch(cli, scripts));
+        runtime.shutdown_background();
+        outcome
+    });
+    ExitCode::from(outcome.unwrap_or_else(Error::report) as u8)
+}
+
+async fn dispatch(cli: Cli, scripts: &'static Dir<'static>) -> Result<Exit, Error> {
+    match cli.command {
+        Command::Demo(args) => commands::demo::run(args, scripts, cli.quiet).await,
+        Command::Run(args) => commands::run::run(args, cli.quiet).await,
+        Command::Merge(args) => commands::merge::run(args),
+        Command::Serve(args) => commands::serve::run(args, scripts).await,
+        Command::Decode(args) => commands::transcode::decode(args),
+        Command::Encode(args) => commands::transcode::encode(args),
+        Command::Packets(args) => commands::packets::run(args),
+        Command::Import(args) => commands::import::run(args),
+    }
+}

@@ -1,0 +1,71 @@
+//! The result of a run, and the forms it is given in.
+
+mod html;
+mod junit;
+mod merge;
+mod summary;
+pub mod text;
+mod timeline;
+mod verdict;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use bot_core::Shard;
+pub use merge::merge;
+pub use summary::{KneeResult, RunInfo, Summary, Totals};
+pub use timeline::Timeline;
+pub use verdict::{Judged, Verdict, generator_warnings};
+
+use crate::{Error, Exit, files};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Results")]
+pub struct Outputs {
+    /// Write the result as JSON; in these names, {shard} is the shard's number
+    #[arg(long, value_name = "FILE.json")]
+    summary: Option<PathBuf>,
+    /// Write a report with charts, in one file
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    /// Write the thresholds and checks as JUnit XML
+    #[arg(long, value_name = "FILE.xml")]
+    junit: Option<PathBuf>,
+}
+
+impl Outputs {
+    pub fn for_shard(mut self, shard: Shard) -> Outputs {
+        for path in [&mut self.summary, &mut self.report, &mut self.junit].into_iter().flatten() {
+            *path = path.to_str().map_or(path.clone(), |name| name.replace("{shard}", &shard.index.to_string()).into());
+        }
+        self
+    }
+
+    fn files(&self) -> impl Iterator<Item = (&PathBuf, fn(&Summary) -> String)> {
+        let renderers: [fn(&Summary) -> String; 3] = [Summary::to_json, html::render, junit::render];
+        [&self.summary, &self.report, &self.junit]
+            .into_iter()
+            .zip(renderers)
+            .filter_map(|(path, render)| Some((path.as_ref()?, render)))
+    }
+
+    pub fn check(&self) -> Result<(), Error> {
+        self.files().try_for_each(|(path, _)| files::check_writable(path))
+    }
+
+    /// Writes every form that can be written, even if one cannot.
+    pub fn deliver(&self, summary: &Summary) -> Result<Exit, Error> {
+        let written: Vec<_> =
+            self.files().map(|(path, render)| files::write_whole(path, render(summary).as_bytes())).collect();
+        // A reader that has left does not change the verdict.
+        let printed = write!(std::io::stdout(), "{}", text::render(summary))
+            .err()
+            .filter(|it| it.kind() != std::io::ErrorKind::BrokenPipe);
+        written.into_iter().chain(printed.map(|error| Err(error.into()))).collect::<Result<(), _>>()?;
+        Ok(match (summary.run.interrupted, summary.passed) {
+            (true, _) => Exit::Interrupted,
+            (_, true) => Exit::Success,
+            _ => Exit::VerdictFailed,
+        })
+    }
+}

@@ -1,0 +1,148 @@
+//! The summary for a terminal, and the tables that the other views share.
+
+use std::fmt::Write;
+
+use bot_core::Shard;
+use bot_core::text::printable;
+use bot_net::Traffic;
+
+use super::Summary;
+use super::summary::TimingSummary;
+
+/// Three significant digits for a time in milliseconds or a percentage; a count stays whole.
+pub fn figure(value: f64, unit: &str) -> String {
+    let (value, unit) = if unit == "ms" && value >= 1000.0 { (value / 1000.0, "s") } else { (value, unit) };
+    let decimals = [100.0, 10.0].iter().filter(|&&power| value.abs() < power).count();
+    match unit {
+        "" => format!("{value:.0}"),
+        "%" => format!("{value:.decimals$}%"),
+        _ => format!("{value:.decimals$} {unit}"),
+    }
+}
+
+pub fn size(bytes: f64) -> String {
+    let power = [1e3, 1e6, 1e9].iter().filter(|&&it| bytes >= it).count();
+    if power == 0 {
+        format!("{bytes:.0} B")
+    } else {
+        figure(bytes / 1e3f64.powi(power as i32), ["kB", "MB", "GB"][power - 1])
+    }
+}
+
+pub fn count_of(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Its first column is text and the others are figures. The cells are not yet escaped.
+pub struct Table {
+    pub head: &'static [&'static str],
+    pub rows: Vec<Vec<String>>,
+}
+
+pub fn timings<'a>(timings: impl IntoIterator<Item = (&'a String, &'a TimingSummary)>) -> Table {
+    let row = |(name, it): (&String, &TimingSummary)| {
+        let times =
+            [it.p50_ms, it.p95_ms, it.p99_ms, it.max_ms].map(|time| time.map_or("-".into(), |time| figure(time, "ms")));
+        [name.clone(), it.count.to_string(), it.failed.to_string()].into_iter().chain(times).collect()
+    };
+    Table {
+        head: &["Timing", "count", "failed", "p50", "p95", "p99", "max"],
+        rows: timings.into_iter().map(row).collect(),
+    }
+}
+
+/// Those that have rows.
+pub fn tables(summary: &Summary) -> Vec<Table> {
+    fn table<T>(
+        head: &'static [&'static str],
+        items: impl IntoIterator<Item = T>,
+        row: impl Fn(T) -> Vec<String>,
+    ) -> Table {
+        Table { head, rows: items.into_iter().map(row).collect() }
+    }
+    let tables = [
+        timings(&summary.timings),
+        table(&["Counter", "total"], &summary.counters, |(name, count)| vec![name.clone(), count.to_string()]),
+        table(&["Check", "passed", "failed"], &summary.checks, |(name, it)| {
+            vec![name.clone(), it.passed.to_string(), it.failed.to_string()]
+        }),
+        table(&["Disconnects", "count"], &summary.disconnects, |(cause, count)| vec![cause.clone(), count.to_string()]),
+        table(&["Undecodable", "count"], &summary.undecodable, |(name, it)| vec![name.clone(), it.count.to_string()]),
+        table(&["Threshold", "seen", "result"], &summary.thresholds, |it| {
+            vec![it.rule.clone(), it.seen(), it.mark().into()]
+        }),
+    ];
+    tables.into_iter().filter(|table| !table.rows.is_empty()).collect()
+}
+
+pub fn heading(summary: &Summary) -> String {
+    let run = &summary.run;
+    let shard = if run.shard == Shard::WHOLE { String::new() } else { format!(", shard {}", run.shard) };
+    format!(
+        "{} at {}{shard}: {:.1} s, {}, seed {}",
+        run.protocol,
+        run.target,
+        run.duration_s,
+        count_of(run.threads, "thread"),
+        run.seed
+    )
+}
+
+/// Labelled lines about the whole run.
+pub fn facts(summary: &Summary) -> Vec<(&'static str, String)> {
+    let (bots, [sent, received]) = (summary.bots, summary.traffic.totals());
+    let traffic = |it: Traffic| format!("{} ({})", count_of(it.packets, "packet"), size(it.bytes as f64));
+    let mut facts = vec![
+        (
+            "Bots",
+            format!(
+                "{} started, {} joined, {} online at the peak, {} failed",
+                bots.started, bots.joined, bots.online_peak, bots.failed
+            ),
+        ),
+        ("Traffic", format!("sent {}, received {}", traffic(sent), traffic(received))),
+    ];
+    if let Some(knee) = &summary.knee {
+        let end =
+            knee.broke_at.map_or("no level broke".into(), |level| format!("at {level}, {}", knee.reasons.join("; ")));
+        facts.push(("Knee", format!("{} held; {end}", count_of(knee.held, "bot"))));
+    }
+    facts.extend(
+        summary.generator.warnings.iter().map(|warning| ("Generator", format!("sockbot was the limit: {warning}"))),
+    );
+    facts
+}
+
+pub fn render(summary: &Summary) -> String {
+    let mut out = format!("\n{}\n\n", printable(&heading(summary)));
+    for (label, fact) in facts(summary) {
+        let _ = writeln!(out, "{label:<10}{}", printable(&fact));
+    }
+    for table in tables(summary) {
+        out += &format!("\n{}", align(&table));
+    }
+    for (cause, group) in &summary.failures {
+        let packets = if group.last_packets.is_empty() { "none".into() } else { group.last_packets.join(", ") };
+        let line =
+            format!("{} failed: {cause}. The last packets of {}: {packets}", count_of(group.count, "bot"), group.bot);
+        let _ = writeln!(out, "\n{}", printable(&line));
+    }
+    out += if summary.passed { "\nPASSED\n" } else { "\nFAILED\n" };
+    out.extend(summary.problems.iter().map(|problem| format!("  {}\n", printable(problem))));
+    out
+}
+
+pub fn align(table: &Table) -> String {
+    let head: Vec<String> = table.head.iter().map(|&cell| cell.into()).collect();
+    let rows: Vec<Vec<_>> =
+        [&head].into_iter().chain(&table.rows).map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths: Vec<usize> =
+        (0..head.len()).map(|column| width(column).clamp(if column == 0 { 18 } else { 8 }, 80)).collect();
+    let line = |row: &Vec<_>| {
+        let figures: String =
+            row.iter().zip(&widths).skip(1).map(|(cell, width)| format!("  {cell:>width$}")).collect();
+        format!("{:<1$}{figures}\n", row[0], widths[0])
+    };
+    rows.iter().map(line).collect()
+}

@@ -1,0 +1,160 @@
+//! A run over time, in a bounded number of points. Points sit on the Unix clock, so that shards line up.
+
+use std::collections::BTreeMap;
+
+use bot_core::Sample;
+use bot_core::metrics::Timing;
+use bot_net::Traffic;
+use serde::{Deserialize, Serialize};
+
+/// Beyond this, neighbouring points are joined.
+const MAX_POINTS: usize = 600;
+const MAX_TIMINGS: usize = 16;
+/// Times keep this many leading bits, which is within 2%.
+const TIME_BITS: u32 = 6;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Timeline {
+    /// A point covers 2 to this power seconds.
+    step_log2: u8,
+    /// By the Unix second that each begins at.
+    pub points: BTreeMap<u64, Point>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Point {
+    /// How many seconds of a run it holds.
+    pub seconds: u64,
+    /// The fewest at the end of any of those seconds.
+    pub online: u64,
+    pub failed: u64,
+    pub disconnects: u64,
+    pub sent: Traffic,
+    pub received: Traffic,
+    /// Counts by microseconds.
+    pub timings: BTreeMap<String, BTreeMap<u64, u64>>,
+}
+
+impl Point {
+    fn absorb(&mut self, other: Point) {
+        self.failed += other.failed;
+        self.disconnects += other.disconnects;
+        self.sent += other.sent;
+        self.received += other.received;
+        for (name, buckets) in other.timings {
+            let own = self.timings.entry(name).or_default();
+            buckets.into_iter().for_each(|(micros, count)| *own.entry(micros).or_default() += count);
+        }
+    }
+
+    pub fn timing(&self, name: &str) -> Timing {
+        let mut timing = Timing::default();
+        self.timings.get(name).into_iter().flatten().for_each(|(&micros, &count)| timing.record_micros(micros, count));
+        timing
+    }
+}
+
+impl Timeline {
+    pub fn step(&self) -> u64 {
+        1 << self.step_log2.min(40)
+    }
+
+    /// Adds the sample that covers this second.
+    pub fn push(&mut self, second: u64, sample: &Sample) {
+        let coarse = |timing: &Timing| {
+            let mut buckets = BTreeMap::new();
+            for (micros, count) in timing.buckets() {
+                let dropped = (u64::BITS - micros.leading_zeros()).saturating_sub(TIME_BITS);
+                *buckets.entry((micros >> dropped << dropped) + (1 << dropped) / 2).or_default() += count;
+            }
+            buckets
+        };
+        let (metrics, [sent, received]) = (&sample.metrics, sample.metrics.traffic.totals());
+        let timings =
+            metrics.timings.iter().take(MAX_TIMINGS).map(|(name, timing)| (name.clone(), coarse(timing))).collect();
+        let disconnects = metrics.disconnects.values().sum();
+        self.append(
+            second,
+            Point {
+                seconds: 1,
+                online: sample.online,
+                failed: metrics.bots.failed,
+                disconnects,
+                sent,
+                received,
+                timings,
+            },
+        );
+        self.shrink();
+    }
+
+    fn append(&mut self, second: u64, later: Point) {
+        let point =
+            self.points.entry(second - second % self.step()).or_insert(Point { online: u64::MAX, ..Point::default() });
+        (point.seconds, point.online) = (point.seconds + later.seconds, point.online.min(later.online));
+        point.absorb(later);
+    }
+
+    fn coarsen(&mut self, step_log2: u8) {
+        self.step_log2 = self.step_log2.max(step_log2);
+        std::mem::take(&mut self.points).into_iter().for_each(|(second, point)| self.append(second, point));
+    }
+
+    fn shrink(&mut self) {
+        while self.points.len() > MAX_POINTS {
+            self.coarsen(self.step_log2 + 1);
+        }
+    }
+
+    /// The timelines of shards as one, and the most bots that are known to have been online together.
+    pub fn combine(mut shards: Vec<Timeline>) -> (Timeline, u64) {
+        let mut whole =
+            Timeline { step_log2: shards.iter().map(|it| it.step_log2).max().unwrap_or(0), ..Timeline::default() };
+        shards.iter_mut().for_each(|shard| shard.coarsen(whole.step_log2));
+        for (second, part) in shards.into_iter().flat_map(|shard| shard.points) {
+            let point = whole.points.entry(second).or_default();
+            (point.seconds, point.online) = (point.seconds.max(part.seconds), point.online + part.online);
+            point.absorb(part);
+        }
+        let peak = whole.points.values().map(|point| point.online).max().unwrap_or(0);
+        whole.shrink();
+        (whole, peak)
+    }
+
+    /// Each point with the seconds from the start of the run to its end.
+    pub fn by_elapsed(&self) -> impl Iterator<Item = (u64, &Point)> + Clone {
+        let first = self
+            .points
+            .first_key_value()
+            .map_or(0, |(second, point)| (second + self.step()).saturating_sub(point.seconds));
+        self.points.iter().map(move |(second, point)| ((second + self.step()).saturating_sub(first), point))
+    }
+
+    /// When all of several bots that were online lost their connections, within two points.
+    pub fn outage(&self) -> Option<u64> {
+        let points: Vec<_> = self.by_elapsed().collect();
+        let is_outage = |index: &usize| {
+            let window = &points[index.saturating_sub(2)..=*index];
+            let (before, lost) = (window[0].1.online, window[1..].iter().map(|it| it.1.disconnects).sum::<u64>());
+            points[*index].1.online == 0 && before > 1 && lost >= before
+        };
+        (1..points.len()).find(is_outage).map(|index| points[index].0)
+    }
+}
+
+#[test]
+fn a_long_run_keeps_its_totals_in_few_points() {
+    let mut sample =
+        Sample { elapsed: Default::default(), online: 5, online_peak: 5, is_last: false, metrics: Default::default() };
+    sample.metrics.bots.failed = 1;
+    let run = |seconds: std::ops::Range<u64>| {
+        let mut timeline = Timeline::default();
+        seconds.for_each(|second| timeline.push(second, &sample));
+        timeline
+    };
+    let long = run(1000..90_000);
+    assert!(long.points.len() <= MAX_POINTS);
+    assert_eq!(long.points.values().map(|point| point.failed).sum::<u64>(), 89_000);
+    assert_eq!(Timeline::combine(vec![long, run(2000..3000)]).1, 10);
+    assert_eq!(Timeline::combine(vec![run(0..10), run(10..20)]).1, 5, "shards that never overlapped");
+}

@@ -1,0 +1,172 @@
+//! The flags of `run` and `demo`, and how they override a scenario.
+
+use std::net::IpAddr;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use bot_core::{Shard, Vars};
+
+use super::values::{Assignment, Span, SpanRange, assignments, parse_moment};
+use super::{AccountSource, Knee, Scenario, Threshold, shard};
+use crate::Error;
+use crate::results::Outputs;
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// Such as minecraft@1.21.1, or the path of a protocol.toml; `minecraft` alone asks the server for its version
+    #[arg(short, long)]
+    pub protocol: Option<String>,
+    /// The server, as HOST:PORT
+    #[arg(short, long)]
+    pub target: Option<String>,
+    /// How many bots, over all shards [default: 1]
+    #[arg(short = 'n', long, value_parser = clap::value_parser!(u64).range(1..))]
+    bots: Option<u64>,
+    /// Spread their starts over this time [default: at once, with at most 256 logins in flight]
+    #[arg(long, value_name = "TIME")]
+    pub ramp: Option<Span>,
+    /// Start this many bots a second, for --duration or until there are --bots
+    #[arg(long, value_name = "PER_SECOND", conflicts_with = "ramp")]
+    rate: Option<f64>,
+    /// End the run this long after its start [default: when the bots have ended]
+    #[arg(short, long, value_name = "TIME")]
+    duration: Option<Span>,
+    /// A value for the script's `bot.vars`
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<Assignment>,
+    /// A setting of the game
+    #[arg(long, value_name = "KEY=VALUE")]
+    game: Vec<Assignment>,
+    /// A CSV file with `username` and `password` columns, one row a bot
+    #[arg(long, value_name = "FILE")]
+    accounts: Option<PathBuf>,
+    /// Account names, in which {id} is the bot's number; the password is SOCKBOT_PASSWORD [default: bot{id}]
+    #[arg(long, value_name = "PATTERN", conflicts_with = "accounts")]
+    username: Option<String>,
+    /// Make all that is random repeat
+    #[arg(long)]
+    seed: Option<u64>,
+    /// How long `bot:think()` pauses [default: 1s..3s]
+    #[arg(long, value_name = "TIME..TIME")]
+    think: Option<SpanRange>,
+
+    /// A rule that must hold, such as "join.p99 < 500ms" or "bots.failed <= 1%"
+    #[arg(long, value_name = "RULE", help_heading = "Verdict")]
+    threshold: Vec<Threshold>,
+    /// End each bot when its script returns, and fail it if that has not happened by the end
+    #[arg(long, help_heading = "Verdict")]
+    once: bool,
+    /// Add this many bots at a time, up to --bots, until a threshold breaks; report the last level that held
+    #[arg(long, value_name = "STEP", help_heading = "Verdict", conflicts_with_all = ["rate", "duration"], value_parser = clap::value_parser!(u64).range(1..))]
+    knee: Option<u64>,
+    /// How long each level of --knee is held [default: 30s]
+    #[arg(long, value_name = "TIME", help_heading = "Verdict")]
+    hold: Option<Span>,
+    #[command(flatten)]
+    outputs: Outputs,
+    /// Serve live metrics for Prometheus; a port alone is on 127.0.0.1
+    #[arg(long, value_name = "ADDRESS", help_heading = "Results")]
+    prometheus: Option<String>,
+
+    /// [default: one for each 250 bots, up to the number of cores]
+    #[arg(long, help_heading = "Machines")]
+    threads: Option<NonZeroUsize>,
+    /// Source addresses, taken in turn; one gives about 28,000 ports
+    #[arg(long, value_name = "IP", value_delimiter = ',', help_heading = "Machines")]
+    bind: Vec<IpAddr>,
+    /// Run part K of N [default: from Slurm's or Kubernetes' variables, if set]
+    #[arg(long, value_name = "K/N", help_heading = "Machines")]
+    shard: Option<Shard>,
+    /// Start at this UTC time or Unix second, so that shards start together
+    #[arg(long, value_name = "TIME", value_parser = parse_moment, help_heading = "Machines")]
+    start_at: Option<SystemTime>,
+    /// First wait up to this long for the server to come up
+    #[arg(long, value_name = "TIME", num_args = 0..=1, default_missing_value = "60s", help_heading = "Machines")]
+    wait_for_target: Option<Span>,
+    /// Send more than 10 bots to a public address, of a server that you run or may test
+    #[arg(long, help_heading = "Safety")]
+    allow_public: bool,
+    /// Follow a server that sends bots on to this other host
+    #[arg(long, value_name = "HOST", help_heading = "Safety")]
+    allow_host: Vec<String>,
+}
+
+/// What only the command line can say.
+pub struct Options {
+    pub vars: Vars,
+    pub outputs: Outputs,
+    pub prometheus: Option<String>,
+    pub shard: Shard,
+    pub start_at: Option<SystemTime>,
+    pub wait_for_target: Option<Duration>,
+    pub allow_public: bool,
+}
+
+impl Scenario {
+    pub fn apply(&mut self, flags: Flags) -> Result<Options, Error> {
+        fn over<T>(setting: &mut Option<T>, flag: Option<T>) {
+            *setting = flag.or(setting.take());
+        }
+        // A load shape given by flags replaces the file's, but keeps its size and length.
+        if !self.stages.is_empty()
+            && (flags.bots.is_some() || flags.ramp.is_some() || flags.rate.is_some() || flags.knee.is_some())
+        {
+            let stages = std::mem::take(&mut self.stages);
+            self.bots = stages.iter().filter_map(|stage| stage.bots).max();
+            self.duration = self.duration.or(Some(Span(stages.iter().map(|stage| stage.over.0).sum())));
+        }
+        if flags.ramp.is_some() || flags.rate.is_some() {
+            (self.ramp, self.rate) = (flags.ramp, flags.rate);
+        }
+        if let Some(step) = flags.knee {
+            (self.knee, self.duration) = (Some(Knee { step, hold: self.knee.and_then(|knee| knee.hold) }), None);
+        }
+        match &mut self.knee {
+            Some(knee) => over(&mut knee.hold, flags.hold),
+            None if flags.hold.is_some() => return Err(Error::Usage("--hold goes with --knee".into())),
+            None => {}
+        }
+        over(&mut self.protocol, flags.protocol);
+        over(&mut self.target, flags.target);
+        over(&mut self.bots, flags.bots);
+        over(&mut self.duration, flags.duration);
+        over(&mut self.seed, flags.seed);
+        over(&mut self.think, flags.think);
+        over(&mut self.threads, flags.threads);
+        over(&mut self.wait_for_target, flags.wait_for_target);
+        if flags.accounts.is_some() || flags.username.is_some() {
+            self.accounts = Some(AccountSource {
+                file: flags.accounts,
+                username: flags.username,
+                ..self.accounts.take().unwrap_or_default()
+            });
+        }
+        if !flags.bind.is_empty() {
+            self.bind = flags.bind;
+        }
+        self.once |= flags.once;
+        self.game.extend(assignments(flags.game));
+        self.thresholds.extend(flags.threshold);
+        self.allow_hosts.extend(flags.allow_host);
+
+        let shard = flags
+            .shard
+            .map_or_else(|| shard::from_environment(|name| std::env::var(name).ok()), Ok)
+            .map_err(Error::Usage)?;
+        if shard != Shard::WHOLE && self.knee.is_some() {
+            return Err(Error::Usage(
+                "shards cannot look for the knee, since none sees the whole result while it runs".into(),
+            ));
+        }
+        Ok(Options {
+            vars: assignments(flags.set),
+            outputs: flags.outputs.for_shard(shard),
+            prometheus: flags.prometheus,
+            shard,
+            start_at: flags.start_at,
+            wait_for_target: self.wait_for_target.map(|span| span.0),
+            allow_public: flags.allow_public,
+        })
+    }
+}

@@ -1,0 +1,103 @@
+//! From a scenario's bots, ramp, rate, stages or knee to a schedule.
+
+use std::time::Duration;
+
+use bot_core::{Schedule, Stage};
+use serde::Deserialize;
+
+use super::Scenario;
+use super::values::Span;
+use crate::Error;
+use crate::live::KneeSearch;
+
+const DEFAULT_HOLD: Duration = Duration::from_secs(30);
+/// A smoke check must end even if its script hangs.
+const ONCE_LIMIT: Duration = Duration::from_secs(60);
+const MAX_LEVELS: u64 = 10_000;
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StageSpec {
+    pub bots: Option<u64>,
+    pub rate: Option<f64>,
+    pub over: Span,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Knee {
+    pub step: u64,
+    pub hold: Option<Span>,
+}
+
+fn refuse<T>(message: &str) -> Result<T, Error> {
+    Err(Error::Usage(message.into()))
+}
+
+fn arrivals(per_second: f64, over: impl FnOnce() -> Option<Duration>) -> Result<Stage, Error> {
+    if !(per_second.is_finite() && per_second > 0.0) {
+        return refuse("a rate must be above 0");
+    }
+    over().map_or_else(
+        || refuse("a rate needs a duration, or a number of bots"),
+        |over| Ok(Stage::Arrivals { per_second, over }),
+    )
+}
+
+impl Scenario {
+    /// Levels are judged on whole seconds, since that is how often metrics come in.
+    pub fn knee_search(&self) -> Option<KneeSearch> {
+        let knee = self.knee?;
+        let level_time = self.ramp.unwrap_or_default().0 + knee.hold.map_or(DEFAULT_HOLD, |hold| hold.0);
+        Some(KneeSearch::new(knee.step, self.bots?, level_time.as_secs_f64().ceil().max(1.0) as u64))
+    }
+
+    fn stages(&self) -> Result<Vec<Stage>, Error> {
+        let (ramp, duration) = (self.ramp.unwrap_or_default().0, self.duration.map(|it| it.0));
+        let shapes =
+            [!self.stages.is_empty(), self.rate.is_some(), self.knee.is_some()].into_iter().filter(|&it| it).count();
+        let has_plain_shape = self.bots.is_some() || self.ramp.is_some();
+        if shapes > 1 || (!self.stages.is_empty() && has_plain_shape) || (self.rate.is_some() && self.ramp.is_some()) {
+            return refuse("give the load one shape: `stages`, a `rate`, a `knee`, or `bots` with a `ramp`");
+        } else if let Some(knee) = self.knee {
+            let search =
+                self.knee_search().filter(|_| knee.step > 0 && self.bots < Some(knee.step.saturating_mul(MAX_LEVELS)));
+            let Some(search) = search.filter(|_| duration.is_none()) else {
+                return refuse(
+                    "looking for the knee needs --bots as the most to try, a step that reaches it, and no duration",
+                );
+            };
+            let hold = search.level_time() - ramp;
+            let mut stages: Vec<_> =
+                search.levels().flat_map(|bots| [ramp, hold].map(|over| Stage::Population { bots, over })).collect();
+            // The last level is judged before its bots leave.
+            stages.push(Stage::Population { bots: self.bots.unwrap_or_default(), over: Duration::from_secs(2) });
+            return Ok(stages);
+        } else if let Some(rate) = self.rate {
+            let until_all_started = self.bots.and_then(|bots| Duration::try_from_secs_f64(bots as f64 / rate).ok());
+            return Ok(vec![arrivals(rate, || until_all_started.or(duration))?]);
+        } else if self.stages.is_empty() {
+            return Ok(vec![Stage::Population { bots: self.bots.unwrap_or(1), over: ramp }]);
+        }
+        let stage = |spec: &StageSpec| match (spec.bots, spec.rate) {
+            (Some(bots), None) => Ok(Stage::Population { bots, over: spec.over.0 }),
+            (None, Some(rate)) => arrivals(rate, || Some(spec.over.0)),
+            _ => refuse("each stage needs either `bots` or `rate`"),
+        };
+        self.stages.iter().map(stage).collect()
+    }
+
+    pub fn schedule(&self) -> Result<Schedule, Error> {
+        let mut schedule = Schedule::of(&self.stages()?)?;
+        let all_started = schedule.duration.unwrap_or_default();
+        if schedule.bots() == 0 {
+            return refuse("this run would start no bots");
+        } else if let Some(Span(duration)) = self.duration {
+            // A shorter duration cuts stages short, which is how a long scenario is tried out.
+            schedule.end_at(duration, !self.stages.is_empty());
+        } else if self.stages.is_empty() && self.knee.is_none() {
+            schedule.duration = self.once.then_some(all_started + ONCE_LIMIT);
+        }
+        Ok(schedule)
+    }
+}

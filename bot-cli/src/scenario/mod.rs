@@ -1,0 +1,146 @@
+//! A run as a TOML file describes it. A lone script is a scenario with one behaviour.
+
+mod flags;
+mod load_shape;
+mod shard;
+pub mod threshold;
+pub mod values;
+
+use std::net::IpAddr;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use bot_core::{Accounts, Role, Script, Setup, Vars};
+use bot_packets::schema::toml_error;
+pub use flags::{Flags, Options};
+use load_shape::{Knee, StageSpec};
+use serde::Deserialize;
+pub use threshold::Threshold;
+use values::{Span, SpanRange};
+
+use crate::{Error, files};
+
+const PASSWORD_VARIABLE: &str = "SOCKBOT_PASSWORD";
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Scenario {
+    pub protocol: Option<String>,
+    pub target: Option<String>,
+    #[serde(deserialize_with = "file_or_table")]
+    pub accounts: Option<AccountSource>,
+    pub bots: Option<u64>,
+    pub ramp: Option<Span>,
+    pub rate: Option<f64>,
+    pub duration: Option<Span>,
+    pub stages: Vec<StageSpec>,
+    pub knee: Option<Knee>,
+    pub thresholds: Vec<Threshold>,
+    pub once: bool,
+    pub seed: Option<u64>,
+    pub think: Option<SpanRange>,
+    pub threads: Option<NonZeroUsize>,
+    pub bind: Vec<IpAddr>,
+    pub allow_hosts: Vec<String>,
+    pub wait_for_target: Option<Span>,
+    pub game: Vars,
+    pub vars: Vars,
+    pub behaviours: Vec<BehaviourSpec>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BehaviourSpec {
+    script: PathBuf,
+    weight: Option<u32>,
+    #[serde(default)]
+    vars: Vars,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AccountSource {
+    file: Option<PathBuf>,
+    username: Option<String>,
+    password_env: Option<String>,
+    #[serde(skip)]
+    password: Option<String>,
+}
+
+impl AccountSource {
+    pub fn with_password(password: &str) -> AccountSource {
+        AccountSource { password: Some(password.into()), ..AccountSource::default() }
+    }
+}
+
+fn file_or_table<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<AccountSource>, D::Error> {
+    match toml::Value::deserialize(deserializer)? {
+        toml::Value::String(file) => Ok(Some(AccountSource { file: Some(file.into()), ..AccountSource::default() })),
+        table => table.try_into().map(Some).map_err(|error| serde::de::Error::custom(error.message())),
+    }
+}
+
+impl Scenario {
+    /// Paths in a scenario are relative to its folder.
+    pub fn read(path: &Path) -> Result<Scenario, Error> {
+        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+            let behaviour = BehaviourSpec { script: path.into(), weight: None, vars: Vars::new() };
+            return Ok(Scenario { behaviours: vec![behaviour], ..Scenario::default() });
+        }
+        let (text, folder) = (files::read_text(path)?, path.with_file_name(""));
+        let mut scenario: Scenario =
+            toml::from_str(&text).map_err(|error| toml_error(&path.display().to_string(), &text, &error))?;
+        if scenario.behaviours.is_empty() {
+            return Err(Error::Usage(format!(
+                "{} names no script; add [[behaviours]] with script = \"…\"",
+                path.display()
+            )));
+        }
+        let accounts = scenario.accounts.iter_mut().flat_map(|it| &mut it.file);
+        scenario
+            .behaviours
+            .iter_mut()
+            .map(|it| &mut it.script)
+            .chain(accounts)
+            .for_each(|file| *file = folder.join(&*file));
+        let is_built_in =
+            |name: &str| bot_packets::schema::builtins().iter().any(|it| name.split('@').next() == Some(it.game));
+        for protocol in scenario.protocol.iter_mut().filter(|name| !is_built_in(name) && folder.join(name).exists()) {
+            *protocol = folder.join(&*protocol).display().to_string();
+        }
+        Ok(scenario)
+    }
+
+    pub fn roles(&self, overrides: &Vars) -> Result<Vec<Role>, Error> {
+        let role = |spec: &BehaviourSpec| {
+            let vars = [&self.vars, &spec.vars, overrides].into_iter().flat_map(Vars::clone).collect();
+            Ok(Role { weight: spec.weight.unwrap_or(1), vars, ..Role::lua(Script::read(&spec.script)?) })
+        };
+        self.behaviours.iter().map(role).collect()
+    }
+
+    pub fn accounts(&self) -> Result<Accounts, Error> {
+        let source = self.accounts.as_ref();
+        let password = match source.map(|it| (&it.password, &it.password_env)) {
+            Some((Some(password), _)) => Some(password.clone()),
+            Some((_, Some(name))) => Some(
+                std::env::var(name).map_err(|_| Error::Usage(format!("the password variable {name} is not set")))?,
+            ),
+            _ => std::env::var(PASSWORD_VARIABLE).ok(),
+        };
+        Ok(match source.map(|it| (&it.file, &it.username)) {
+            Some((Some(_), Some(_))) => {
+                return Err(Error::Usage("`accounts` takes a `file` or a `username`, not both".into()));
+            }
+            Some((Some(file), _)) => Accounts::read(file, password.as_deref())?,
+            Some((_, Some(username))) => Accounts::Pattern { username: username.clone(), password },
+            _ => Accounts::Pattern { username: Accounts::DEFAULT_PATTERN.into(), password },
+        })
+    }
+
+    pub fn configure(&self, setup: &mut Setup) {
+        setup.seed = self.seed.unwrap_or(setup.seed);
+        setup.think = self.think.as_ref().map_or(&setup.think, |think| &think.0).clone();
+        (setup.once, setup.bind, setup.allowed_hosts) = (self.once, self.bind.clone(), self.allow_hosts.clone());
+    }
+}

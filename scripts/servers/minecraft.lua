@@ -1,0 +1,183 @@
+-- A practice Minecraft server for bots: status, offline login, an empty world, chat and keep-alives, in any version.
+-- It sends no terrain or registries, so a real game client cannot play on it.
+--   --set max_players=N   refuse logins beyond this many
+--   --set compression=N   the compression threshold; -1 for none
+
+local SPAWN = { x = 8.5, y = 64, z = 8.5 }
+local KEEP_ALIVE_SECONDS = 5
+local LONGEST_STEP = 10
+local NBT_TEXT_FROM = 765
+local LOOSE = { loose = true }
+
+---@type table<string, Bot>
+local players = {}
+local player_count = 0
+
+---@param text string
+---@return string
+local function json_string(text)
+  local escaped = text:gsub('[%c"\\]', function(character)
+    return ("\\u%04x"):format(character:byte())
+  end)
+  return '"' .. escaped .. '"'
+end
+
+---@param text string
+---@return string
+local function json_text(text)
+  return '{"text":' .. json_string(text) .. "}"
+end
+
+---@param client Bot
+---@param text string
+---@return string|table
+local function component(client, text)
+  return client.protocol.number >= NBT_TEXT_FROM and { type = "string", value = text } or json_text(text)
+end
+
+---@param client Bot
+---@param packet string
+---@param reason string|table
+local function kick(client, packet, reason)
+  client:send(packet, { reason = reason })
+  client:quit()
+end
+
+---@param client Bot
+local function answer_status(client)
+  client:on("ping_start", function()
+    local status = '{"version":{"name":%s,"protocol":%d},"players":{"max":%d,"online":%d},"description":%s}'
+    local version, most = json_string(client.protocol.version or "custom"), client.vars.max_players or 100000
+    client:send("server_info", {
+      response = status:format(version, client.protocol.number, most, player_count, json_text("sockbot practice server")),
+    })
+  end)
+  client:send("ping", (client:expect("ping")))
+end
+
+---@param client Bot
+---@param name string
+---@param number integer
+---@return string? reason
+local function refusal(client, name, number)
+  if number ~= client.protocol.number then
+    return "Incompatible client! Please use " .. (client.protocol.version or client.protocol.number)
+  elseif not name:match("^[%w_]+$") or #name > 16 then
+    return "Invalid characters in username"
+  elseif player_count >= (client.vars.max_players or math.huge) and not players[name] then
+    return "The server is full"
+  end
+end
+
+---Takes the client as far as the play state.
+---@param client Bot
+---@param number integer
+---@return string name
+local function log_in(client, number)
+  if number ~= client.protocol.number then
+    -- Another version's next packet may not even decode.
+    kick(client, "disconnect", json_text(refusal(client, "", number) or ""))
+  end
+  local name = client:expect("login_start").username
+  local reason = refusal(client, name, number)
+  if reason then
+    kick(client, "disconnect", json_text(reason))
+  end
+
+  local earlier = players[name]
+  players[name], player_count = client, player_count + 1
+  client:on_event("disconnect", function()
+    players[name], player_count = players[name] ~= client and players[name] or nil, player_count - 1
+  end)
+  if earlier then
+    -- It may be in any state, with or without a way to be told.
+    pcall(earlier.send, earlier, "kick_disconnect", { reason = component(client, "You logged in from another location") })
+    earlier:quit()
+  end
+
+  local threshold = client.vars.compression or 256
+  if threshold >= 0 then
+    client:send("compress", { threshold = threshold })
+  end
+  client:send("success", { uuid = client:call("offline_uuid", name), username = name }, LOOSE)
+  if client:has("login_acknowledged") then
+    client:expect("login_acknowledged")
+    client:send("finish_configuration")
+    client:expect("finish_configuration")
+  end
+  return name
+end
+
+---@param client Bot
+local function follow_moves(client)
+  local at, teleports = SPAWN, 0
+  local function place()
+    teleports = teleports + 1
+    client:send("position", { x = at.x, y = at.y, z = at.z, teleportId = teleports }, LOOSE)
+  end
+  client:on({ "position", "position_look" }, function(to)
+    local distance = math.sqrt((to.x - at.x) ^ 2 + (to.y - at.y) ^ 2 + (to.z - at.z) ^ 2)
+    if distance <= LONGEST_STEP then
+      at = to
+      client:count("steps", distance > 0 and 1 or 0)
+    else
+      place()
+    end
+  end)
+  place()
+end
+
+---@param client Bot
+---@param name string
+local function relay_chat(client, name)
+  local is_modern = client:has("system_chat")
+  client:on(is_modern and "chat_message" or "chat", function(said)
+    local text = component(client, ("<%s> %s"):format(name, said.message))
+    local packet, fields = is_modern and "system_chat" or "chat", { content = text, message = text, type = 1 }
+    for _, player in pairs(players) do
+      if player.is_playing then
+        pcall(player.send, player, packet, fields, LOOSE)
+      end
+    end
+    client:count("chats")
+  end)
+end
+
+---@param client Bot
+local function keep_alive(client)
+  client:every(KEEP_ALIVE_SECONDS, function()
+    local id = math.random(1, 1 << 30)
+    client:send("keep_alive", { keepAliveId = id })
+    local answered, answer = pcall(client.expect, client, "keep_alive")
+    if (answered and answer.keepAliveId ~= id) or (not answered and answer.cause == "timeout") then
+      kick(client, "kick_disconnect", component(client, "Timed out"))
+    end
+  end)
+end
+
+---@param client Bot
+return function(client)
+  local handshake = client:expect("set_protocol")
+  if handshake.nextState == 1 then
+    answer_status(client)
+    return client:quit()
+  end
+  local name = log_in(client, handshake.protocolVersion)
+  local world = "minecraft:overworld"
+  client:send("login", {
+    entityId = client.id,
+    worldNames = { world },
+    worldName = world,
+    worldType = world,
+    worldState = { name = world, previousGamemode = 255 },
+    levelType = "flat",
+    maxPlayers = 100,
+    viewDistance = 2,
+    simulationDistance = 2,
+  }, LOOSE)
+  client:send("update_health", { health = 20, food = 20, foodSaturation = 5 })
+  client.is_playing = true
+  follow_moves(client)
+  relay_chat(client, name)
+  keep_alive(client)
+end
