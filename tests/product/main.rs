@@ -1,7 +1,11 @@
 //! Whole-product tests, in one binary so that they link once.
 
+mod commands;
 mod dofus;
+mod failures;
 mod lineage;
+mod load_testing;
 mod minecraft;
 mod mir2;
+mod scripting;
 mod support;

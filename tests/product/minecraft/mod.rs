@@ -1,1 +1,12 @@
 mod captures;
+mod session;
+mod typed;
+
+#[test]
+fn the_demo_plays_in_old_and_new_versions() {
+    std::thread::scope(|scope| {
+        for version in ["1.8.9", "1.16.5", "1.19", "1.19.2", "1.20.2", "26.1"] {
+            scope.spawn(move || crate::support::program::assert_demo_plays(&format!("minecraft@{version}")));
+        }
+    });
+}

@@ -1,1 +1,3 @@
 pub mod captures;
+pub mod program;
+pub mod scene;

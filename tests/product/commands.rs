@@ -1,0 +1,86 @@
+//! `decode`, `encode`, `packets` and `serve`, as programs.
+
+use serde_json::json;
+
+use crate::scripting::{MANIFEST, PACKETS};
+use crate::support::captures;
+use crate::support::program::Workspace;
+
+fn with_own_protocol() -> Workspace {
+    let workspace = Workspace::new();
+    workspace.write("game/protocol.toml", MANIFEST).write("game/packets.wire", PACKETS);
+    workspace
+}
+
+#[test]
+fn decode_and_encode_lose_nothing() {
+    // A frame across two lines, an unknown id, a short body, and a bool of 2 with text that is not UTF-8.
+    let lines = ["0002", "0107", "0002eeff", "000101", "000f0300000000000000010201ff000001"];
+    let workspace = with_own_protocol();
+    workspace.write(
+        "in.jsonl",
+        &lines.map(|wire| format!("{}\r\n", json!({"dir": "s2c", "conn": 3, "wire": wire}))).concat(),
+    );
+    let decoded = workspace.run("decode in.jsonl -p game --json").expect_error(1, "1 frames do not fit").stdout;
+    let packets = captures::parse_lines(&decoded);
+    assert_eq!(packets[0], json!({"conn": 3, "dir": "s2c", "id": 1, "name": "Tick", "fields": {"n": 7}}));
+    assert_eq!(packets[1], json!({"conn": 3, "dir": "s2c", "id": 238, "name": null, "fields": null, "body": "ff"}));
+    assert_eq!(packets[2]["error"], "cannot decode `Tick.n` at byte 0: needs 1 bytes, but 0 are left");
+
+    let encode = |text: &str| {
+        let encoded = workspace.write("packets.jsonl", text).run("encode packets.jsonl -p game").expect(0).stdout;
+        captures::parse_lines(&encoded).iter().map(|line| line["wire"].as_str().unwrap().to_owned()).collect::<String>()
+    };
+    assert_eq!(encode(&decoded), lines.concat());
+    assert!(
+        encode(&decoded.replace("\"big\":1", "\"big\":9")).contains("030000000000000009"),
+        "an edit wins over `body`"
+    );
+}
+
+#[test]
+fn a_bad_line_is_named() {
+    let workspace = with_own_protocol();
+    workspace
+        .write("a.jsonl", "\n{\"dir\":\"up\",\"wire\":\"\"}")
+        .run("decode a.jsonl -p game")
+        .expect_error(2, "a.jsonl:2: unknown variant `up`");
+    workspace
+        .write("a.jsonl", "{\"dir\":\"c2s\",\"wire\":\"0009\"}")
+        .run("decode a.jsonl -p game")
+        .expect_error(1, "ends 2 bytes into a frame");
+    workspace
+        .write("a.jsonl", "{\"dir\":\"c2s\",\"name\":\"Tick\"}")
+        .run("encode a.jsonl -p game")
+        .expect_error(2, "a.jsonl:1: cannot encode `Tick.n`");
+}
+
+#[test]
+fn packets_lists_and_describes() {
+    let run = |words: &str| Workspace::new().run(words);
+    assert!(run("packets").expect(0).stdout.contains("minecraft (default 26.1)"));
+    assert_eq!(run("packets -p minecraft@1.8.9").expect(0).stdout.lines().count(), 112);
+    assert!(
+        run("packets -p minecraft@1.8.9 update_health")
+            .expect(0)
+            .stdout
+            .contains("server packet update_health = 6 {\n  health: f32,")
+    );
+    run("packets -p minecraft update_helth").expect_error(2, "did you mean `update_health`?");
+}
+
+#[test]
+fn a_users_protocol_serves_and_plays_without_recompiling() {
+    let workspace = with_own_protocol();
+    workspace.write(
+        "server.lua",
+        "local n = 0 return function(client) client:expect('Hello') n = n + 1 client:send('Tick', {n = n}) end",
+    );
+    workspace.write(
+        "bot.lua",
+        "return function(bot) bot:connect() bot:send('Hello') bot:count('sum', bot:expect('Tick').n) end",
+    );
+    let (_server, address) = workspace.serve("server.lua -p game");
+    workspace.run(&format!("run bot.lua -p game -t {address} -n 20 --summary s.json")).expect(0);
+    assert_eq!(workspace.json("s.json")["counters"], json!({"sum": 210}));
+}
