@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# minecraft.sh SOCKBOT: checks against flying-squid, minecraft-protocol and mineflayer. Needs Node.js 20 or later.
+set -euo pipefail
+export SOCKBOT
+SOCKBOT=$(realpath "$1")
+cd "$(dirname "$0")"
+npm install --silent --no-package-lock --ignore-scripts
+node --test --test-concurrency=1 --test-reporter=spec --test-force-exit minecraft-*.test.js
