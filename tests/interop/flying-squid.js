@@ -1,6 +1,7 @@
 // node flying-squid.js VERSION [SETTINGS_JSON]: a flying-squid on loopback, offline. Prints its port; lives five minutes.
 const { createMCServer } = require('flying-squid')
 
+console.log = () => {}
 const server = createMCServer({
   ...require('flying-squid/config/default-settings.json'),
   version: process.argv[2],
@@ -13,5 +14,5 @@ const server = createMCServer({
   worldFolder: undefined,
   ...JSON.parse(process.argv[3] ?? '{}')
 })
-server.on('ready', () => console.log(server.listeningPort))
+server.on('ready', () => process.stdout.write(`${server.listeningPort}\n`))
 setTimeout(() => process.exit(), 300_000)

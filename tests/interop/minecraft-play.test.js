@@ -77,6 +77,8 @@ test('minecraft-protocol parses all that we send on 26.1', { timeout }, async t 
     requests(client)
     client.write('keep_alive', { keepAliveId: 2n ** 60n + 1n })
     client.write('chunk_batch_finished', { batchSize: 1 })
+    // Its own listener assumes a signed session.
+    client.removeAllListeners('message_acknowledgement')
     const name = { type: 'string', value: 'Ann' }
     for (let index = 0; index < 64; index++) {
       const signed = { senderUuid: uuid, signature: Buffer.alloc(256), plainMessage: 'hi', timestamp: 0n, salt: 0n, previousMessages: [] }
