@@ -1,5 +1,6 @@
 //! The registry of game sessions. Nothing outside this folder depends on which game is played.
 
+mod lineage;
 pub mod minecraft;
 
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use futures::future::LocalBoxFuture;
 use crate::{Game, Outcome, SetupError, Target, Vars};
 
 pub const GAMES: &[Entry] = &[
+    lineage::ENTRY,
     minecraft::ENTRY, //
 ];
 

@@ -1,0 +1,86 @@
+//! Speaking at a pace that is never muted, and hearing as plain text.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use bot_packets::{Fit, Packet, Side, fields};
+
+use super::{number, text};
+use crate::{Event, Link, Outcome};
+
+pub(super) const WANTED: &[&str] = &["S_NORMALCHAT", "S_NPCSHOUT", "S_GLOBALCHAT", "S_WHISPERCHAT"];
+pub(super) const TOO_FAST: i64 = 945;
+const MAX_QUEUED: usize = 64;
+
+/// The server sends only a number. These are the ones that explain why a bot is not heard or not let on.
+const MESSAGES: &[(i64, &str)] = &[
+    (73, "that player is not online"),
+    (153, "muted for two minutes for speaking too often"),
+    (195, "world chat needs a higher level"),
+    (242, "you are muted"),
+    (404, "whispering needs a higher level"),
+    (TOO_FAST, "the speed check failed"),
+];
+
+/// Without its colour codes: a backslash, `f` and one selector.
+pub(super) fn plain(text: &str) -> String {
+    let (mut plain, mut rest) = (String::with_capacity(text.len()), text);
+    while let Some((before, code)) = rest.split_once("\\f") {
+        plain += before;
+        rest = code.strip_prefix(|it: char| it.is_ascii_graphic()).unwrap_or(code);
+    }
+    plain + rest
+}
+
+/// An `S_SERVERMSG` in words.
+pub(super) fn server_message(packet: &Packet) -> String {
+    let id = number(**packet, "message_id");
+    let words = MESSAGES.iter().find(|it| it.0 == id).map_or_else(|| format!("message {id}"), |it| it.1.into());
+    let args: Vec<_> = packet.get("args").children().filter_map(|arg| arg.as_str()).collect();
+    if args.is_empty() { words } else { format!("{words}: {}", args.join(", ")) }
+}
+
+pub(super) fn heard(packet: &Packet, link: &mut Link) {
+    if link.wants_chat() {
+        let text = match &*packet.def.name {
+            "S_SERVERMSG" => plain(&server_message(packet)),
+            _ => plain(text(**packet, "text")),
+        };
+        link.emit(Event::Chat { text, sender: packet.get("sender").as_str().map(Into::into) });
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Speech {
+    queued: VecDeque<String>,
+    quiet_until: Option<Instant>,
+}
+
+impl Speech {
+    pub fn queue(&mut self, text: &str, link: &Link) -> Outcome {
+        // Text that the encoding lacks must fail the caller now, not the connection later.
+        let wire = link.wire();
+        wire.encode(wire.resolve(Side::Client, "C_CHAT")?, &fields! { text: text }, Fit::Loose, &mut Vec::new())?;
+        if self.queued.len() < MAX_QUEUED {
+            self.queued.push_back(text.into());
+        } else {
+            link.worker.metrics().count("chats_dropped", 1);
+        }
+        Ok(())
+    }
+
+    pub fn due(&self) -> Option<Instant> {
+        self.quiet_until.filter(|_| !self.queued.is_empty())
+    }
+
+    pub fn spoke(&mut self, gap: Duration, link: &Link) {
+        self.quiet_until = Some(link.now() + gap);
+    }
+
+    pub fn tick(&mut self, gap: Duration, link: &mut Link) -> Outcome {
+        let may_speak = self.quiet_until.is_none_or(|time| time <= link.now());
+        let Some(text) = self.queued.pop_front_if(|_| may_speak) else { return Ok(()) };
+        self.spoke(gap, link);
+        link.send("C_CHAT", fields! { text: text })
+    }
+}

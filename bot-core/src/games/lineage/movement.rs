@@ -1,0 +1,118 @@
+//! Where the bot is. The server neither confirms nor corrects a step, so the bot counts its own.
+
+use std::time::{Duration, Instant};
+
+use bot_packets::{Packet, fields};
+
+use super::number;
+use crate::{Direction, Failure, Goal, Link, Outcome, Position, Tile, TileRoute, cause};
+
+const TAIWAN: i64 = 3;
+const TAIWAN_HEADING_MASK: u8 = 0x49;
+const SLOWED: i64 = 2;
+
+#[derive(Default)]
+pub(super) struct Movement {
+    map: i64,
+    at: Option<Tile>,
+    pub heading: u8,
+    heading_mask: u8,
+    /// False between a map packet and the position that follows it, and while dead.
+    is_placed: bool,
+    is_held: bool,
+    is_slowed: bool,
+    /// When the last step ends.
+    busy_until: Option<Instant>,
+    route: Option<Box<TileRoute>>,
+}
+
+impl Movement {
+    pub fn position(&self) -> Option<Position> {
+        self.at.map(|(x, y)| Position { map: Some(self.map), ..Position::at(x, y) })
+    }
+
+    pub fn set_language(&mut self, language: i64) {
+        self.heading_mask = if language == TAIWAN { TAIWAN_HEADING_MASK } else { 0 };
+    }
+
+    pub fn set_speed(&mut self, speed: i64) {
+        self.is_slowed = speed == SLOWED;
+    }
+
+    /// Follows `S_PARALYSIS`, whose kinds come in pairs: a start and its end.
+    pub fn set_paralysis(&mut self, kind: i64) {
+        if let 2..=5 | 10..=13 | 22..=25 = kind {
+            self.is_held = kind % 2 == 0;
+        }
+    }
+
+    pub fn set_placed(&mut self, is_placed: bool) {
+        (self.is_placed, self.is_held) = (is_placed, false);
+    }
+
+    /// The server is about to put the bot somewhere. A walk ends: well, if its last step was onto a portal.
+    pub fn enter_map(&mut self, map: i64, link: &mut Link) {
+        (self.map, self.is_placed) = (map, false);
+        if let Some((mut route, at)) = self.route.take().zip(self.at) {
+            link.arrived(match route.next(at, |_| true) {
+                Ok(None) => Ok(()),
+                _ => Err(Failure::new(cause::CANCELLED, "the walk was cancelled: the server moved the bot")),
+            });
+        }
+    }
+
+    /// The bot's own `S_CHARPACK`. One that only changes its looks may have crossed a step on the way.
+    pub fn shown(&mut self, packet: &Packet, link: &Link) {
+        if !self.is_placed || self.busy_until.is_none_or(|time| time <= link.now()) {
+            self.at = Some((number(**packet, "x") as i32, number(**packet, "y") as i32));
+            self.heading = number(**packet, "heading") as u8;
+        }
+        self.is_placed = true;
+        self.set_speed(number(**packet, "speed"));
+    }
+
+    pub fn walk(&mut self, goal: Option<Goal>) {
+        self.route = goal.map(|goal| Box::new(TileRoute::new(self.at.unwrap_or_default(), goal)));
+    }
+
+    fn can_walk(&self) -> bool {
+        self.route.is_some() && self.is_placed && !self.is_held
+    }
+
+    pub fn due(&self) -> Option<Instant> {
+        self.busy_until.filter(|_| self.can_walk())
+    }
+
+    pub fn tick(&mut self, pace: Duration, link: &mut Link) -> Outcome {
+        let is_ready = self.can_walk() && self.busy_until.is_none_or(|time| time <= link.now());
+        let (true, Some(route), Some((x, y))) = (is_ready, &mut self.route, self.at) else { return Ok(()) };
+        match route.next((x, y), |(x, y)| u16::try_from(x).is_ok() && u16::try_from(y).is_ok()) {
+            Ok(Some(direction)) => {
+                self.stepped((x, y), direction, pace, link);
+                link.send("C_MOVECHAR", fields! { x: x, y: y, heading: self.heading ^ self.heading_mask })
+            }
+            ending => {
+                self.route = None;
+                link.arrived(ending.map(drop));
+                Ok(())
+            }
+        }
+    }
+
+    /// The pace counts from now, so that steps never bunch up after a stall.
+    fn stepped(&mut self, (x, y): Tile, direction: Direction, pace: Duration, link: &Link) {
+        let (east, south) = direction.offset();
+        (self.at, self.heading) = (Some((x + east, y + south)), direction as u8);
+        self.busy_until = Some(link.now() + if self.is_slowed { pace * 4 / 3 } else { pace });
+    }
+
+    /// The script has sent `C_MOVECHAR` itself. A Taiwan server ignores its coordinates, and the others believe them.
+    pub fn script_stepped(&mut self, packet: &Packet, pace: Duration, link: &Link) {
+        let stated = (number(**packet, "x") as i32, number(**packet, "y") as i32);
+        let from = self.at.filter(|_| self.heading_mask != 0).unwrap_or(stated);
+        let heading = number(**packet, "heading") as u8 ^ self.heading_mask;
+        if let Some(&(_, direction)) = Direction::ALL.get(usize::from(heading)) {
+            self.stepped(from, direction, pace, link);
+        }
+    }
+}

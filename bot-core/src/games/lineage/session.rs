@@ -1,0 +1,204 @@
+//! Routes packets to the login, movement and chat, and keeps the bot alive and in the world.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use bot_packets::{Packet, fields};
+
+use super::chat::{self, Speech};
+use super::login::Login;
+use super::movement::Movement;
+use super::{Settings, number};
+use crate::{Event, Failure, Goal, Link, Outcome, Position, Session, cause};
+
+#[rustfmt::skip]
+pub(super) const WANTED: &[&str] = &[
+    "S_INITPACKET", "S_SERVERVERSION", "S_LOGINRESULT", "S_COMMONNEWS", "S_CHARAMOUNT", "S_CHARLIST", "S_NEWCHARWRONG",
+    "S_NEWCHARPACK", "S_OWNCHARSTATUS", "S_MAPID", "S_CHARPACK", "S_DOACTIONGFX", "S_RESURRECTION", "S_SKILLHASTE",
+    "S_PARALYSIS", "S_TELEPORT", "S_SERVERMSG", "S_DISCONNECT",
+];
+pub(super) const WATCHED: &[&str] = &["C_MOVECHAR", "C_CHANGEHEADING", "C_CHAT", "C_CHATGLOBAL", "C_CHANGECHAR"];
+
+const DIES: i64 = 8;
+/// The server announces a death before it has finished with it.
+const RESPAWN_DELAY: Duration = Duration::from_secs(2);
+
+pub(super) struct LineageSession {
+    settings: Arc<Settings>,
+    login: Login,
+    movement: Movement,
+    speech: Speech,
+    own_id: Option<i64>,
+    is_in_world: bool,
+    was_too_fast: bool,
+    respawn_at: Option<Instant>,
+    /// When the next one is due, and where the bot stood at the last.
+    keep_alive: Option<(Instant, Option<Position>)>,
+}
+
+impl LineageSession {
+    pub fn new(settings: Arc<Settings>) -> Self {
+        let (login, movement, speech) = Default::default();
+        LineageSession {
+            settings,
+            login,
+            movement,
+            speech,
+            own_id: None,
+            is_in_world: false,
+            was_too_fast: false,
+            respawn_at: None,
+            keep_alive: None,
+        }
+    }
+
+    /// A packet whose `object_id` is the bot's own.
+    fn about_self(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
+        match &*packet.def.name {
+            "S_CHARPACK" => {
+                self.movement.shown(packet, link);
+                if !std::mem::replace(&mut self.is_in_world, true) {
+                    return self.entered(link);
+                }
+            }
+            "S_DOACTIONGFX" if number(**packet, "action") == DIES => {
+                self.movement.set_placed(false);
+                self.respawn_at = self.settings.auto_respawn.then(|| link.now() + RESPAWN_DELAY);
+                link.emit(Event::Death);
+            }
+            "S_RESURRECTION" => {
+                self.movement.set_placed(true);
+                self.respawn_at = None;
+            }
+            "S_SKILLHASTE" => self.movement.set_speed(number(**packet, "speed")),
+            "S_TELEPORT" => return link.send("C_TELEPORT", fields! {}),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn entered(&mut self, link: &mut Link) -> Outcome {
+        self.login.entered();
+        self.plan_keep_alive(link);
+        link.phase("placed");
+        link.emit(Event::Joined);
+        if link.is_managed() { link.send("C_LOGINTOSERVEROK", fields! {}) } else { Ok(()) }
+    }
+
+    fn plan_keep_alive(&mut self, link: &Link) {
+        let every = Duration::from_secs(self.settings.keep_alive_every.into());
+        self.keep_alive = (!every.is_zero()).then(|| (link.now() + every, self.movement.position()));
+    }
+
+    /// Sends whatever is due, and asks to be woken for the rest.
+    fn act(&mut self, link: &mut Link) -> Outcome {
+        let (now, limits) = (link.now(), &self.settings.limits);
+        self.movement.tick(limits.step, link)?;
+        self.speech.tick(limits.chat_gap, link)?;
+        if self.respawn_at.take_if(|time| *time <= now).is_some() {
+            link.send("C_RESTART", fields! {})?;
+        }
+        if let Some((_, stood_at)) = self.keep_alive.filter(|it| it.0 <= now) {
+            self.plan_keep_alive(link);
+            link.send("C_KEEPALIVE", fields! {})?;
+            // The idle check ignores keep-alives. Facing the way the bot already faces counts, and changes nothing.
+            if self.settings.stay_active && stood_at == self.movement.position() {
+                link.send("C_CHANGEHEADING", fields! { heading: self.movement.heading })?;
+            }
+        }
+        let due = [self.movement.due(), self.speech.due(), self.respawn_at, self.keep_alive.map(|it| it.0)];
+        due.into_iter().flatten().min().into_iter().for_each(|time| link.wake_at(time));
+        Ok(())
+    }
+
+    fn dropped(&self) -> Failure {
+        match self.was_too_fast {
+            true => Failure::new(
+                "too_fast",
+                "the server's speed check dropped the bot; keep steps and blows apart, or turn off CheckMoveInterval \
+                 and CheckAttackInterval in its config/server.properties",
+            ),
+            false => Failure::new(
+                cause::KICKED,
+                "the server dropped the bot and gave no reason: a kick, a shutdown, or the idle check (AutomaticKick \
+                 in its config/server.properties)",
+            ),
+        }
+    }
+}
+
+impl Session for LineageSession {
+    fn login(&mut self, link: &mut Link) -> Outcome {
+        self.login.answer(&self.settings, link)
+    }
+
+    fn packet(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
+        match &*packet.def.name {
+            "S_CHARPACK" | "S_DOACTIONGFX" | "S_RESURRECTION" | "S_SKILLHASTE" | "S_TELEPORT" => {
+                if self.own_id != Some(number(**packet, "object_id")) {
+                    return Ok(());
+                }
+                self.about_self(packet, link)?;
+            }
+            "S_OWNCHARSTATUS" => self.own_id = Some(number(**packet, "object_id")),
+            "S_MAPID" => {
+                self.movement.enter_map(number(**packet, "map_id"), link);
+                self.respawn_at = None;
+            }
+            "S_PARALYSIS" => self.movement.set_paralysis(number(**packet, "kind")),
+            "S_DISCONNECT" => return Err(self.dropped()),
+            "S_SERVERMSG" => {
+                self.was_too_fast = number(**packet, "message_id") == chat::TOO_FAST;
+                chat::heard(packet, link);
+            }
+            name if chat::WANTED.contains(&name) => chat::heard(packet, link),
+            name => {
+                if name == "S_SERVERVERSION" {
+                    self.movement.set_language(number(**packet, "language"));
+                }
+                self.login.packet(packet, &self.settings, link)?;
+            }
+        }
+        self.act(link)
+    }
+
+    fn timer(&mut self, link: &mut Link) -> Outcome {
+        self.act(link)
+    }
+
+    fn sent(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
+        match &*packet.def.name {
+            "C_MOVECHAR" => self.movement.script_stepped(packet, self.settings.limits.step, link),
+            "C_CHANGEHEADING" => self.movement.heading = number(**packet, "heading") as u8,
+            "C_CHANGECHAR" => {
+                self.movement.set_placed(false);
+                (self.own_id, self.is_in_world, self.respawn_at) = (None, false, None);
+            }
+            _ => self.speech.spoke(self.settings.limits.chat_gap, link),
+        }
+        Ok(())
+    }
+
+    fn say(&mut self, text: &str, link: &mut Link) -> Outcome {
+        self.speech.queue(text, link)?;
+        self.act(link)
+    }
+
+    fn position(&self) -> Option<Position> {
+        self.movement.position()
+    }
+
+    fn walk(&mut self, goal: Option<Goal>, link: &mut Link) -> Outcome {
+        self.movement.walk(goal);
+        self.act(link)
+    }
+
+    fn leave(&mut self, link: &mut Link) -> Outcome {
+        // Before the key has come there is no cipher to send with.
+        if self.is_in_world { link.send("C_QUITGAME", fields! {}) } else { Ok(()) }
+    }
+
+    fn explain(&self, failure: &mut Failure, link: &Link) {
+        self.login.explain(failure, link);
+    }
+}

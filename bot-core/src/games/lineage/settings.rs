@@ -1,0 +1,81 @@
+//! The `[game]` and `[limits]` tables. docs/lineage.md describes them.
+
+use std::time::Duration;
+
+use bot_packets::Protocol;
+use serde::{Deserialize, Deserializer};
+
+use crate::games::read_settings;
+use crate::{SetupError, Vars};
+
+#[derive(Debug, Deserialize)]
+pub(super) struct Settings {
+    pub create_character: bool,
+    pub class: Class,
+    pub sex: Sex,
+    pub code_page: u32,
+    /// Seconds; 0 for never.
+    pub keep_alive_every: u32,
+    pub stay_active: bool,
+    pub auto_respawn: bool,
+    pub stock_limits: bool,
+    #[serde(skip)]
+    pub limits: Limits,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Limits {
+    pub online: u64,
+    #[serde(rename = "connect_gap_ms", deserialize_with = "milliseconds")]
+    pub connect_gap: Duration,
+    #[serde(rename = "step_ms", deserialize_with = "milliseconds")]
+    pub step: Duration,
+    #[serde(rename = "chat_gap_ms", deserialize_with = "milliseconds")]
+    pub chat_gap: Duration,
+}
+
+fn milliseconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    u32::deserialize(deserializer).map(|count| Duration::from_millis(count.into()))
+}
+
+impl Settings {
+    pub fn read(protocol: &Protocol, settings: Vars) -> Result<Settings, SetupError> {
+        Ok(Settings { limits: read_settings(protocol.manifest.limits.clone())?, ..read_settings(settings)? })
+    }
+}
+
+/// In the order of their numbers on the wire.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Class {
+    Royal,
+    Knight,
+    Elf,
+    Wizard,
+    DarkElf,
+    DragonKnight,
+    Illusionist,
+}
+
+impl Class {
+    /// Str, dex, con, wis, cha and int: at least the class's minimum, and 75 in all.
+    pub fn starting_stats(self) -> [u8; 6] {
+        match self {
+            Class::Royal => [18, 10, 13, 11, 13, 10],
+            Class::Knight => [20, 12, 14, 9, 12, 8],
+            Class::Elf => [11, 18, 13, 12, 9, 12],
+            Class::Wizard => [8, 7, 18, 16, 8, 18],
+            Class::DarkElf => [18, 15, 12, 10, 9, 11],
+            Class::DragonKnight => [18, 11, 15, 12, 8, 11],
+            Class::Illusionist => [18, 10, 15, 12, 8, 12],
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Sex {
+    Male,
+    Female,
+}

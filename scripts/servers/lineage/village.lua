@@ -1,0 +1,145 @@
+-- Entering the world, stepping and speaking. Each dozen players get their own copy of the village, where all see all.
+
+local LOOSE = { loose = true }
+local MAP, START_X, START_Y = 2005, 32691, 32864
+local PLAYERS_PER_COPY = 12
+local PLAYER_FLAG, KNIGHT_GFX = 4, 61
+local OFFSETS = { [0] = { 0, -1 }, { 1, -1 }, { 1, 0 }, { 1, 1 }, { 0, 1 }, { -1, 1 }, { -1, 0 }, { -1, -1 } }
+local LEAST_STEP_SECONDS, STRIKES = 0.66, 10
+local MUTE_SECONDS = 120
+local NOT_ONLINE, MUTED_NOW, STILL_MUTED, TOO_FAST = 73, 153, 242, 945
+
+---@class Copy
+---@field players table<table, Bot> by character
+---@field count integer
+
+---@type Copy[]
+local copies = {}
+---@type table<string, Bot>
+local by_name = {}
+local last_id = 0x10000000
+
+local village = {}
+
+---@return integer
+function village.new_id()
+  last_id = last_id + 1
+  return last_id
+end
+
+---@param copy Copy
+---@param packet string
+---@param fields table
+---@param except table?
+function village.broadcast(copy, packet, fields, except)
+  for character, client in pairs(copy.players) do
+    if character ~= except then
+      pcall(client.send, client, packet, fields, LOOSE)
+    end
+  end
+end
+
+---@return Copy
+local function copy_with_room()
+  for _, copy in ipairs(copies) do
+    if copy.count < PLAYERS_PER_COPY then
+      return copy
+    end
+  end
+  table.insert(copies, { players = {}, count = 0 })
+  return copies[#copies]
+end
+
+---@param client Bot
+---@return fun(): boolean is_legal
+local function speed_check(client)
+  local last_step, strikes = -math.huge, 0
+  return function()
+    strikes = client.now() - last_step < LEAST_STEP_SECONDS and strikes + 1 or math.max(strikes - 1, 0)
+    last_step = client.now()
+    return strikes < STRIKES or not client.vars.check_speed
+  end
+end
+
+---@param client Bot
+---@param me table
+---@param copy Copy
+local function follow_moves(client, me, copy)
+  local is_taiwan, is_legal = (client.vars.language or 3) == 3, speed_check(client)
+  client:on("C_MOVECHAR", function(step)
+    local from, heading = is_taiwan and me or step, is_taiwan and step.heading ~ 0x49 or step.heading
+    if not is_legal() then
+      client:send("S_SERVERMSG", { message_id = TOO_FAST })
+      client:send("S_DISCONNECT")
+      client:quit()
+    elseif OFFSETS[heading] then
+      local moved = { object_id = me.object_id, x = from.x, y = from.y, heading = heading }
+      me.x, me.y, me.heading = from.x + OFFSETS[heading][1], from.y + OFFSETS[heading][2], heading
+      village.broadcast(copy, "S_MOVEOBJECT", moved, me)
+      client:count("steps")
+    end
+  end)
+  client:on("C_CHANGEHEADING", function(turn)
+    me.heading = turn.heading
+    village.broadcast(copy, "S_CHANGEHEADING", me, me)
+  end)
+end
+
+---@param client Bot
+---@param me table
+---@param copy Copy
+local function relay_chat(client, me, copy)
+  local burst_began, burst, muted_until = -math.huge, 0, -math.huge
+  client:on("C_CHAT", function(said)
+    local now = client.now()
+    if now < muted_until then
+      return client:send("S_SERVERMSG", { message_id = STILL_MUTED })
+    end
+    local text = (said.channel == 2 and "<%s> %s" or "%s: %s"):format(me.name, said.text)
+    local line = { channel = said.channel, object_id = me.object_id, text = text, x = me.x, y = me.y }
+    village.broadcast(copy, "S_NORMALCHAT", line)
+    client:count("chats")
+    if now - burst_began > 2 then
+      burst_began, burst = now, 0
+    end
+    burst = burst + 1
+    if burst >= 4 then
+      muted_until = now + MUTE_SECONDS
+      client:send("S_SERVERMSG", { message_id = MUTED_NOW })
+    end
+  end)
+  client:on("C_CHATWHISPER", function(said)
+    local listener = by_name[said.target:lower()]
+    if not listener then
+      return client:send("S_SERVERMSG", { message_id = NOT_ONLINE, args = { said.target } })
+    end
+    client:send("S_GLOBALCHAT", { channel = 9, text = ("-> (%s) %s"):format(said.target, said.text) })
+    pcall(listener.send, listener, "S_WHISPERCHAT", { sender = me.name, text = said.text })
+  end)
+end
+
+---@param client Bot
+---@param me table
+function village.enter(client, me)
+  me.object_id, me.x, me.y = me.object_id or village.new_id(), me.x or START_X, me.y or START_Y
+  me.gfx, me.flags = KNIGHT_GFX, PLAYER_FLAG
+  local copy = copy_with_room()
+  client:send("S_LOGINTOGAME")
+  client:send("S_OWNCHARSTATUS", me, LOOSE)
+  client:send("S_MAPID", { map_id = MAP })
+  client:send("S_CHARPACK", me, LOOSE)
+  for other in pairs(copy.players) do
+    client:send("S_CHARPACK", other, LOOSE)
+  end
+  village.broadcast(copy, "S_CHARPACK", me)
+
+  copy.players[me], copy.count, by_name[me.name:lower()] = client, copy.count + 1, client
+  client:on_event("disconnect", function()
+    copy.players[me], copy.count, by_name[me.name:lower()] = nil, copy.count - 1, nil
+    village.broadcast(copy, "S_REMOVE_OBJECT", me)
+  end)
+  follow_moves(client, me, copy)
+  relay_chat(client, me, copy)
+end
+
+return village
