@@ -141,6 +141,7 @@ impl Link {
         let written = self.wire.write(self.worker.side, id, body, Envelope::default(), &mut self.outbox.bytes);
         let index = written.map_err(bot_net::SendError::from)?;
         self.worker.sent.borrow_mut().add(index, self.outbox.bytes.len() - before);
+        self.outbox.end_frame(self.wire.dialect());
         self.note(index);
         Ok(index)
     }

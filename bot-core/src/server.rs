@@ -6,9 +6,8 @@ use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use bot_net::Socket;
+use bot_net::Listener;
 use bot_packets::Side;
-use tokio::net::{TcpListener, TcpSocket};
 
 use crate::lua::Host;
 use crate::metrics::Metrics;
@@ -16,8 +15,6 @@ use crate::swarm::{Cast, on_local_runtime};
 use crate::worker::{Shared, Worker};
 use crate::{Bot, Failure, Script, Setup, SetupError, Stopper, Vars, bot, text};
 
-/// A whole swarm may connect at once.
-const BACKLOG: u32 = 8192;
 const LOG_INTERVAL: Duration = Duration::from_millis(250);
 
 /// A scripted server on a thread of its own. Dropping it stops it.
@@ -86,21 +83,12 @@ impl Drop for Server {
     }
 }
 
-fn listen(address: SocketAddr) -> std::io::Result<(TcpListener, SocketAddr)> {
-    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-    // On Windows this would let another program take the port over.
-    socket.set_reuseaddr(cfg!(unix))?;
-    socket.bind(address)?;
-    let address = socket.local_addr()?;
-    Ok((socket.listen(BACKLOG)?, address))
-}
-
 /// The script's `main` function gets the address asked for, and any other a free port beside it.
 fn open(
     worker: &Rc<Worker>,
     script: &Arc<Script>,
     vars: &Vars,
-) -> Result<(SocketAddr, Vec<(TcpListener, Cast)>), SetupError> {
+) -> Result<(SocketAddr, Vec<(Listener, Cast)>), SetupError> {
     let unloadable = |failure: Failure| SetupError::Script(failure.message);
     let host = Host::new(worker.clone()).map_err(unloadable)?;
     let (functions, listeners) = host.load_server(script, vars).map_err(unloadable)?;
@@ -109,7 +97,8 @@ fn open(
     let mut doors = Vec::new();
     for (name, loaded) in functions {
         let wanted = SocketAddr::new(main.ip(), if name == "main" { main.port() } else { 0 });
-        let (listener, address) = listen(wanted).map_err(SetupError::io(format!("cannot listen on {wanted}")))?;
+        let listener = Listener::bind(&worker.setup.dialect, wanted).and_then(|it| Ok((it.address()?, it)));
+        let (address, listener) = listener.map_err(SetupError::io(format!("cannot listen on {wanted}")))?;
         main = if name == "main" { address } else { main };
         host.publish(&listeners, &name, address).map_err(unloadable)?;
         doors.push((listener, Cast::Lua(host.clone(), loaded)));
@@ -117,11 +106,11 @@ fn open(
     Ok((main, doors))
 }
 
-async fn serve(worker: &Rc<Worker>, doors: Vec<(TcpListener, Cast)>) -> Metrics {
+async fn serve(worker: &Rc<Worker>, doors: Vec<(Listener, Cast)>) -> Metrics {
     let (last_id, mut total) = (std::cell::Cell::new(0), Metrics::default());
-    let accept = async |(listener, cast): &(TcpListener, Cast)| {
+    let accept = async |(listener, cast): &(Listener, Cast)| {
         loop {
-            match listener.accept().await.and_then(|(stream, peer)| Ok((Socket::new(stream)?, peer))) {
+            match listener.accept().await {
                 Ok((socket, peer)) => {
                     last_id.update(|id| id + 1);
                     let client = Bot::new(worker.clone(), last_id.get(), None);

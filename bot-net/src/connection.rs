@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bot_packets::{Codec, DecodeError, Fit, Packet, Side, Source, Tape};
 
-use crate::{Dialect, FrameError, Inflater, Interest, Outbox, SendError, Socket, Tally, Wire};
+use crate::{Dialect, FrameError, Inflater, Interest, MAX_DATAGRAM, Outbox, SendError, Socket, Tally, Wire};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConnectionError {
@@ -44,7 +44,9 @@ impl Connection {
 
     /// Queues a packet until the next [`Connection::flush`] or [`Connection::receive`].
     pub fn send(&mut self, name: &str, fields: &impl Source, fit: Fit) -> Result<(), ConnectionError> {
-        Ok(self.wire.send(self.side, name, fields, fit, &mut self.outbox.bytes)?)
+        self.wire.send(self.side, name, fields, fit, &mut self.outbox.bytes)?;
+        self.outbox.end_frame(&self.dialect);
+        Ok(())
     }
 
     pub async fn flush(&mut self) {
@@ -67,7 +69,7 @@ impl Connection {
             }
             self.received.drain(..std::mem::take(&mut self.consumed));
             let count = poll_fn(|cx| {
-                let mut buffer = [0; 16 << 10];
+                let mut buffer = [0; MAX_DATAGRAM];
                 self.socket.poll_read(cx, &mut buffer).map_ok(|count| {
                     self.received.extend_from_slice(&buffer[..count]);
                     count

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use bot_packets::schema::manifest::{FramingKind, Manifest, Rule};
+use bot_packets::schema::manifest::{FramingKind, Manifest, PartsRule, Rule, Transport};
 use bot_packets::schema::{Int, did_you_mean};
-use bot_packets::{Encoding, PacketDef, Protocol, Schema, SchemaError, Side, StateId};
+use bot_packets::{Encoding, PacketDef, PacketIndex, Protocol, Schema, SchemaError, Side, StateId};
 
-use crate::framing::{Framing, Layout};
+use crate::framing::{Framing, Layout, Prefix};
 use crate::{CipherFactory, Interest};
 
 const DEFAULT_LIMIT: usize = 16 << 20;
@@ -24,6 +24,8 @@ pub struct Dialect {
     /// By packet index.
     pub(crate) effects: Vec<Vec<Effect>>,
     pub(crate) gzipped: Interest,
+    /// The packets that come in parts.
+    pub(crate) split: Vec<(PacketIndex, PartsRule)>,
     required: Interest,
 }
 
@@ -51,6 +53,7 @@ impl Dialect {
 
         let mut effects: Vec<Vec<Effect>> = (0..=schema.packets().len()).map(|_| Vec::new()).collect();
         let (mut gzipped, mut required) = (Interest::none(schema), Interest::none(schema));
+        let mut split = Vec::new();
         let number = manifest.number.unwrap_or_default();
         let applies =
             |rule: &&Rule| rule.from.is_none_or(|it| number >= it) && rule.before.is_none_or(|it| number < it);
@@ -62,6 +65,7 @@ impl Dialect {
             for def in packets_of(rule, schema).map_err(invalid)? {
                 let effect = Effect::new(rule, def, schema, ciphers).map_err(invalid)?;
                 gzipped.extend(rule.gzip.then_some(def.index));
+                split.extend(rule.parts.clone().map(|parts| (def.index, parts)));
                 if effect.changes_stream() {
                     required.extend([def.index]);
                     effects[def.index.get()].push(effect);
@@ -75,6 +79,7 @@ impl Dialect {
             encoding: encoding(manifest.encoding.as_deref().unwrap_or("utf-8")).map_err(invalid)?,
             effects,
             gzipped,
+            split,
             required,
             protocol,
         }))
@@ -83,6 +88,11 @@ impl Dialect {
     #[inline]
     pub fn schema(&self) -> &Schema {
         &self.protocol.schema
+    }
+
+    #[inline]
+    pub fn is_udp(&self) -> bool {
+        matches!(self.framing.layout, Layout::Datagram { .. })
     }
 
     /// The packets that change the stream. Every [`Interest`] given to a wire must include them.
@@ -98,7 +108,23 @@ fn layout(manifest: &Manifest) -> Result<Layout, String> {
         int.filter(|int| int.bits <= 32)
             .ok_or(format!("`framing.{key}` must name an integer type, such as \"u16\" or \"varint\""))
     };
-    Ok(match settings.kind.unwrap_or_default() {
+    let prefix = |bytes: &Option<Vec<u8>>| {
+        Prefix::new(bytes.as_deref().unwrap_or_default()).ok_or("a datagram's prefix can have at most 8 bytes")
+    };
+    let is_udp = manifest.transport == Some(Transport::Udp);
+    let kind = settings.kind.unwrap_or(if is_udp { FramingKind::Datagram } else { FramingKind::Prefixed });
+    if is_udp != (kind == FramingKind::Datagram) {
+        return Err("`transport = \"udp\"` and `framing.kind = \"datagram\"` go together".into());
+    }
+    let hides_fields = |rule: &Rule| rule.cipher.is_some() || rule.compress_from.is_some();
+    if manifest.rules.iter().any(|rule| rule.parts.is_some()) && (!is_udp || manifest.rules.iter().any(hides_fields)) {
+        return Err("`parts` needs `transport = \"udp\"`, without a cipher or compression".into());
+    }
+    Ok(match kind {
+        FramingKind::Datagram => Layout::Datagram {
+            prefixes: [prefix(&settings.client_prefix)?, prefix(&settings.server_prefix)?],
+            id: int("id", &settings.id)?,
+        },
         FramingKind::PackedHeader => Layout::PackedHeader { client_sequence: settings.client_sequence == Some(true) },
         FramingKind::Prefixed => {
             let (length, counts_itself) =
@@ -140,7 +166,8 @@ impl Effect {
     fn new(rule: &Rule, def: &PacketDef, schema: &Schema, ciphers: &[(&str, CipherFactory)]) -> Result<Effect, String> {
         let key = rule.cipher.iter().map(|cipher| &cipher.key);
         let named = [&rule.compress_from, &rule.number_from, &rule.frames_in].into_iter().flatten();
-        let mut fields = rule.when.keys().chain(named).chain(key);
+        let placing = rule.parts.iter().flat_map(|it| [&it.index, &it.last].into_iter().chain(&it.group));
+        let mut fields = rule.when.keys().chain(named).chain(key).chain(placing);
         if let Some(field) = fields.find(|field| !schema.declares(def.record, field)) {
             return Err(schema.no_such_field(def.record, field));
         }

@@ -8,11 +8,55 @@ use crate::FrameError;
 const PACKED_HEADER: Int = Int::big(16, false);
 const SEQUENCE: Int = Int::big(32, false);
 const LONGEST_PACKED_ID: u32 = (1 << 14) - 1;
+/// What UDP can carry over IPv4.
+const LONGEST_DATAGRAM: usize = 65_507;
+/// Stands for a datagram without the prefix or an id. All of it is the body, so it costs nothing else and is kept.
+const FOREIGN_ID: u32 = u32::MAX;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Layout {
-    Prefixed { length: Int, counts_itself: bool, id: Int },
-    PackedHeader { client_sequence: bool },
+    Prefixed {
+        length: Int,
+        counts_itself: bool,
+        id: Int,
+    },
+    PackedHeader {
+        client_sequence: bool,
+    },
+    /// `prefixes` are by sender.
+    Datagram {
+        prefixes: [Prefix; 2],
+        id: Int,
+    },
+}
+
+/// The constant bytes that open a datagram.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Prefix {
+    bytes: [u8; 8],
+    length: u8,
+}
+
+impl Prefix {
+    pub fn new(bytes: &[u8]) -> Option<Prefix> {
+        let mut prefix = Prefix { length: bytes.len() as u8, ..Prefix::default() };
+        prefix.bytes.get_mut(..bytes.len())?.copy_from_slice(bytes);
+        Some(prefix)
+    }
+
+    fn get(&self) -> &[u8] {
+        &self.bytes[..self.length.into()]
+    }
+
+    /// Reads the prefix if an id follows it.
+    fn header(self, id: Int, reader: &mut Reader) -> Result<(i64, Option<u32>, Envelope), DecodeFault> {
+        if reader.rest().is_empty() {
+            return Err(DecodeFault::Short { needed: 1, left: 0 });
+        }
+        let is_ours = reader.rest().strip_prefix(self.get()).is_some_and(|rest| Reader::new(rest).int(id).is_ok());
+        reader.take(if is_ours { self.get().len() } else { 0 })?;
+        Ok((reader.rest().len() as i64, (!is_ours).then_some(FOREIGN_ID), Envelope::default()))
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -85,13 +129,17 @@ impl Framing {
                 let length_bytes = (width != packed_width(length as usize)).then_some(width);
                 Ok((length, Some(header as u32 >> 2), Envelope { length_bytes, sequence, contained: false }))
             }
+            Layout::Datagram { prefixes, id } => prefixes[from as usize].header(id, reader),
         }
     }
 
     /// The id, and the body after it.
     #[inline(always)]
     pub fn split_id(self, header_id: Option<u32>, payload: &[u8]) -> Result<(u32, &[u8]), FrameError> {
-        let Layout::Prefixed { id, .. } = self.layout else { return Ok((header_id.unwrap_or_default(), payload)) };
+        let id = match (self.layout, header_id) {
+            (Layout::Prefixed { id, .. }, _) | (Layout::Datagram { id, .. }, None) => id,
+            _ => return Ok((header_id.unwrap_or_default(), payload)),
+        };
         let mut reader = Reader::new(payload);
         let id = reader.int(Int { signed: false, ..id }).map_err(|_| FrameError::NoId)?;
         Ok((id as u32, reader.rest()))
@@ -101,7 +149,12 @@ impl Framing {
     #[inline]
     pub fn put_id(self, id: u32, writer: &mut Writer) -> Result<(), FrameError> {
         match self.layout {
-            Layout::Prefixed { id: int, .. } if int.bits >= 32 || id >> int.bits == 0 => writer.int(int, id.into()),
+            Layout::Datagram { .. } if id == FOREIGN_ID => {}
+            Layout::Prefixed { id: int, .. } | Layout::Datagram { id: int, .. }
+                if int.bits >= 32 || id >> int.bits == 0 =>
+            {
+                writer.int(int, id.into())
+            }
             Layout::PackedHeader { .. } if id <= LONGEST_PACKED_ID => {}
             _ => return Err(FrameError::BadId(id)),
         }
@@ -114,7 +167,14 @@ impl Framing {
 
     /// Writes the header of a payload of `length` bytes.
     #[inline]
-    pub fn put_header(self, id: u32, length: usize, envelope: Envelope, writer: &mut Writer) -> Result<(), FrameError> {
+    pub fn put_header(
+        self,
+        from: Side,
+        id: u32,
+        length: usize,
+        envelope: Envelope,
+        writer: &mut Writer,
+    ) -> Result<(), FrameError> {
         if length > self.max_frame {
             return Err(FrameError::TooLong { length: length as u64, limit: self.max_frame });
         }
@@ -134,6 +194,8 @@ impl Framing {
                     writer.int(Int::big(8 * width, false), length as i64);
                 }
             }
+            Layout::Datagram { .. } if id == FOREIGN_ID => {}
+            Layout::Datagram { prefixes, .. } => writer.put(prefixes[from as usize].get()),
         }
         Ok(())
     }
@@ -148,6 +210,7 @@ impl Layout {
                 usize::try_from(*length.range().end()).unwrap_or(usize::MAX) - own
             }
             Layout::PackedHeader { .. } => (1 << 24) - 1,
+            Layout::Datagram { .. } => LONGEST_DATAGRAM,
         }
     }
 }

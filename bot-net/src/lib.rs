@@ -1,14 +1,17 @@
 //! From a socket to packets and back: socket, reassembly buffer, transforms, deserializer.
 //!
-//! Only [`Socket`] and [`Connection`] do I/O. The other stages take bytes as arguments, so live bots, servers and the
-//! decoding of recordings all run the same code.
+//! Only [`Socket`], [`Listener`] and [`Connection`] do I/O. The other stages take bytes as arguments, so live bots,
+//! servers and the decoding of recordings all run the same code.
 
 mod connection;
+mod datagram;
 mod dialect;
 mod error;
 mod framing;
 pub mod games;
 mod interest;
+mod listener;
+mod parts;
 mod reassembly;
 pub mod recording;
 mod socket;
@@ -16,10 +19,13 @@ mod transform;
 mod wire;
 
 pub use connection::{Connection, ConnectionError};
+pub use datagram::MAX_DATAGRAM;
 pub use dialect::Dialect;
 pub use error::{FrameError, SendError};
 pub use framing::Envelope;
 pub use interest::{Interest, Tally, Traffic};
+pub use listener::Listener;
+pub use parts::Parts;
 pub use reassembly::Reassembly;
 pub use socket::{MAX_UNSENT, Outbox, Socket};
 pub use transform::{Cipher, CipherFactory, CipherScope, Inflater};

@@ -1,12 +1,17 @@
-//! The pump: moves bytes between a TCP socket and buffers that the caller owns.
+//! The pump: moves bytes between a socket and buffers that the caller owns.
 
+use std::collections::VecDeque;
 use std::io;
 use std::net::{IpAddr, SocketAddr};
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpSocket, TcpStream};
+
+use crate::Dialect;
+use crate::datagram::Datagrams;
 
 /// A peer that leaves this many bytes unread has stopped reading.
 pub const MAX_UNSENT: usize = 32 << 20;
@@ -18,9 +23,40 @@ const KEPT_CAPACITY: usize = 256;
 pub struct Outbox {
     pub bytes: Vec<u8>,
     sent: usize,
+    datagrams: Option<Box<Boundaries>>,
+}
+
+/// Where the unsent datagrams end.
+#[derive(Debug, Default)]
+struct Boundaries {
+    lengths: VecDeque<usize>,
+    total: usize,
 }
 
 impl Outbox {
+    /// Call it after each frame, so that over UDP each leaves as a datagram of its own.
+    #[inline]
+    pub fn end_frame(&mut self, dialect: &Dialect) {
+        if dialect.is_udp() {
+            let (unsent, known) = (self.unsent().len(), self.datagrams.get_or_insert_default());
+            known.lengths.push_back(unsent - known.total);
+            known.total = unsent;
+        }
+    }
+
+    fn next_datagram(&self) -> &[u8] {
+        let length = self.datagrams.as_ref().and_then(|known| known.lengths.front().copied());
+        length.map_or(self.unsent(), |length| &self.unsent()[..length])
+    }
+
+    fn drop_datagram(&mut self) {
+        let length = self.next_datagram().len();
+        if let Some(known) = &mut self.datagrams {
+            known.total -= known.lengths.pop_front().unwrap_or(0);
+        }
+        self.advance(length);
+    }
+
     pub fn unsent(&self) -> &[u8] {
         &self.bytes[self.sent..]
     }
@@ -38,13 +74,42 @@ impl Outbox {
 
 /// A connected socket, in either role.
 #[derive(Debug)]
-pub struct Socket(TcpStream);
+pub struct Socket(Kind);
+
+#[derive(Debug)]
+enum Kind {
+    Tcp(TcpStream),
+    Udp(Box<Datagrams>),
+}
+
+impl From<Datagrams> for Socket {
+    fn from(datagrams: Datagrams) -> Socket {
+        Socket(Kind::Udp(Box::new(datagrams)))
+    }
+}
+
+fn reachable(addresses: &[SocketAddr], source: Option<IpAddr>) -> impl Iterator<Item = SocketAddr> {
+    addresses.iter().copied().filter(move |it| source.is_none_or(|source| source.is_ipv4() == it.is_ipv4()))
+}
+
+fn none_reachable() -> io::Error {
+    io::Error::other("it has no address of the source address's family")
+}
 
 impl Socket {
-    /// Tries each address in turn, from `source` if one is given.
+    /// Connects over the dialect's transport. UDP cannot tell which address works, and prefers IPv4.
+    pub async fn open(dialect: &Arc<Dialect>, addresses: &[SocketAddr], source: Option<IpAddr>) -> io::Result<Socket> {
+        if !dialect.is_udp() {
+            return Socket::connect(addresses, source).await;
+        }
+        let address = reachable(addresses, source).min_by_key(SocketAddr::is_ipv6).ok_or_else(none_reachable)?;
+        Ok(Datagrams::connect(dialect, address, source).await?.into())
+    }
+
+    /// Tries each address in turn over TCP, from `source` if one is given.
     pub async fn connect(addresses: &[SocketAddr], source: Option<IpAddr>) -> io::Result<Socket> {
-        let mut outcome = Err(io::Error::other("it has no address of the source address's family"));
-        for &address in addresses.iter().filter(|it| source.is_none_or(|source| source.is_ipv4() == it.is_ipv4())) {
+        let mut outcome = Err(none_reachable());
+        for address in reachable(addresses, source) {
             let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
             source.map_or(Ok(()), |source| socket.bind((source, 0).into()))?;
             outcome = socket.connect(address).await;
@@ -57,15 +122,19 @@ impl Socket {
 
     pub fn new(stream: TcpStream) -> io::Result<Socket> {
         stream.set_nodelay(true)?;
-        Ok(Socket(stream))
+        Ok(Socket(Kind::Tcp(stream)))
     }
 
     /// Reads once; 0 is the end of the stream. After a short read tokio waits for the next event instead of asking
-    /// the kernel again.
+    /// the kernel again. Over UDP a read is one datagram, so `buffer` needs [`MAX_DATAGRAM`](crate::MAX_DATAGRAM) bytes.
     #[inline]
     pub fn poll_read(&mut self, cx: &mut Context, buffer: &mut [u8]) -> Poll<io::Result<usize>> {
+        let stream = match &mut self.0 {
+            Kind::Tcp(stream) => stream,
+            Kind::Udp(datagrams) => return datagrams.poll_read(cx, buffer),
+        };
         let mut buffer = ReadBuf::new(buffer);
-        ready!(Pin::new(&mut self.0).poll_read(cx, &mut buffer))?;
+        ready!(Pin::new(stream).poll_read(cx, &mut buffer))?;
         Poll::Ready(Ok(buffer.filled().len()))
     }
 
@@ -76,8 +145,16 @@ impl Socket {
     #[inline]
     pub fn poll_flush(&mut self, cx: &mut Context, outbox: &mut Outbox) -> Poll<()> {
         while let unsent @ [_, ..] = outbox.unsent() {
-            let written = ready!(Pin::new(&mut self.0).poll_write(cx, unsent));
-            outbox.advance(written.unwrap_or(unsent.len()));
+            match &mut self.0 {
+                Kind::Tcp(stream) => {
+                    let written = ready!(Pin::new(stream).poll_write(cx, unsent));
+                    outbox.advance(written.unwrap_or(unsent.len()));
+                }
+                Kind::Udp(datagrams) => {
+                    let _ = ready!(datagrams.poll_send(cx, outbox.next_datagram()));
+                    outbox.drop_datagram();
+                }
+            }
         }
         Poll::Ready(())
     }
@@ -86,7 +163,8 @@ impl Socket {
     /// the connection, and the peer could lose our last frames.
     pub async fn close(mut self, mut outbox: Outbox) {
         std::future::poll_fn(|cx| self.poll_flush(cx, &mut outbox)).await;
-        let _ = tokio::io::AsyncWriteExt::shutdown(&mut self.0).await;
+        let Kind::Tcp(stream) = &mut self.0 else { return };
+        let _ = tokio::io::AsyncWriteExt::shutdown(stream).await;
         while let Ok(1..) = std::future::poll_fn(|cx| self.poll_read(cx, &mut [0; 4096])).await {}
     }
 }

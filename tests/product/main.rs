@@ -7,5 +7,6 @@ mod lineage;
 mod load_testing;
 mod minecraft;
 mod mir2;
+mod query;
 mod scripting;
 mod support;

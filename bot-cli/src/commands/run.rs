@@ -70,7 +70,7 @@ async fn reach(scenario: &Scenario, patience: Option<Duration>) -> Result<Setup,
     let Some(patience) = patience else { return Ok(Setup::resolve(protocol, target, &scenario.game).await?) };
     let attempt = async || {
         let setup = Setup::resolve(protocol, target, &scenario.game).await?;
-        let probe = Socket::connect(&setup.target.addresses, None).await;
+        let probe = Socket::open(&setup.dialect, &setup.target.addresses, None).await;
         probe.map_err(|error| SetupError::Server(Failure::dialing(&setup.target, &error)))?;
         Ok(setup)
     };

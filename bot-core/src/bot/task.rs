@@ -43,7 +43,9 @@ async fn dial(bot: Bot, target: Target) -> Outcome<Socket> {
     }
     let (target, sources) = (target.resolved().await?, &worker.setup.bind);
     let source = sources.get(bot.id() as usize % sources.len().max(1)).copied();
-    Socket::connect(&target.addresses, source).await.map_err(|error| Failure::dialing(&target, &error))
+    Socket::open(&worker.setup.dialect, &target.addresses, source)
+        .await
+        .map_err(|error| Failure::dialing(&target, &error))
 }
 
 impl Task {

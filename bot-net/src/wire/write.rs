@@ -38,7 +38,9 @@ impl Wire {
         self.codec().encode(def, fields, fit, body)?;
         if self.dialect.pad_to > 1 {
             let id_width = match self.dialect.framing.layout {
-                Layout::Prefixed { id, .. } if id.order.is_some() => usize::from(id.bits / 8),
+                Layout::Prefixed { id, .. } | Layout::Datagram { id, .. } if id.order.is_some() => {
+                    usize::from(id.bits / 8)
+                }
                 _ => 0,
             };
             body.resize((id_width + body.len()).next_multiple_of(self.dialect.pad_to) - id_width, 0);
@@ -97,7 +99,7 @@ impl Wire {
     ) -> Result<(), FrameError> {
         let (framing, lane, end) = (self.dialect.framing, &mut self.lanes[from as usize], out.len());
         let sequence = framing.is_sequenced(from).then(|| envelope.sequence.unwrap_or(lane.sequence.wrapping_add(1)));
-        framing.put_header(id, end - start, Envelope { sequence, ..envelope }, &mut Writer::new(out))?;
+        framing.put_header(from, id, end - start, Envelope { sequence, ..envelope }, &mut Writer::new(out))?;
         lane.sequence = sequence.unwrap_or_default();
         let header = out.len() - end;
         out[start..].rotate_right(header);

@@ -22,6 +22,8 @@ pub struct Manifest {
     pub number: Option<i32>,
     pub transport: Option<Transport>,
     pub port: Option<u16>,
+    /// The service whose SRV record is followed when a target has no port, such as `_minecraft._tcp`.
+    pub srv: Option<String>,
     pub byte_order: Option<ByteOrder>,
     /// A WHATWG encoding label.
     pub encoding: Option<String>,
@@ -37,6 +39,7 @@ pub struct Manifest {
 #[serde(rename_all = "lowercase")]
 pub enum Transport {
     Tcp,
+    Udp,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Deserialize)]
@@ -47,6 +50,8 @@ pub enum FramingKind {
     Prefixed,
     /// A u16 of 14 id bits and the width of the length, then the length and the body.
     PackedHeader,
+    /// A datagram is a frame: constant bytes, then the id and the body.
+    Datagram,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -58,6 +63,9 @@ pub struct Framing {
     pub id: Option<String>,
     /// Packed headers from the client are followed by a u32 counter.
     pub client_sequence: Option<bool>,
+    /// The bytes that open each of that side's datagrams.
+    pub client_prefix: Option<Vec<u8>>,
+    pub server_prefix: Option<Vec<u8>>,
     /// Sent frames are padded with zeros until id and body are a multiple of this.
     pub pad_to: Option<u8>,
     pub max_frame: Option<usize>,
@@ -91,6 +99,7 @@ pub struct Rule {
     pub gzip: bool,
     /// The `bytes` field that holds further frames, as one zlib stream.
     pub frames_in: Option<String>,
+    pub parts: Option<PartsRule>,
     #[serde(skip)]
     pub file: String,
 }
@@ -101,6 +110,18 @@ pub struct CipherRule {
     pub name: String,
     /// The field that holds the key.
     pub key: String,
+}
+
+/// The fields by which the datagrams of a split message are put in order.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PartsRule {
+    /// Counts from 0.
+    pub index: String,
+    /// Set in the last part.
+    pub last: String,
+    /// A number that is the same in all parts of one message.
+    pub group: Option<String>,
 }
 
 impl Manifest {
@@ -123,6 +144,7 @@ impl Manifest {
             number: self.number.or(base.number),
             transport: self.transport.or(base.transport),
             port: self.port.or(base.port),
+            srv: self.srv.or(base.srv),
             byte_order: self.byte_order.or(base.byte_order),
             encoding: self.encoding.or(base.encoding),
             framing: Framing {
@@ -131,6 +153,8 @@ impl Manifest {
                 length_counts_itself: new.length_counts_itself.or(old.length_counts_itself),
                 id: new.id.or(old.id),
                 client_sequence: new.client_sequence.or(old.client_sequence),
+                client_prefix: new.client_prefix.or(old.client_prefix),
+                server_prefix: new.server_prefix.or(old.server_prefix),
                 pad_to: new.pad_to.or(old.pad_to),
                 max_frame: new.max_frame.or(old.max_frame),
                 max_inflated: new.max_inflated.or(old.max_inflated),
