@@ -21,6 +21,8 @@ pub mod cause {
     pub const DISPLACED: &str = "displaced";
     pub const ALREADY_ONLINE: &str = "already_online";
     pub const SERVER_FULL: &str = "server_full";
+    /// The bot held back from something that a limit of the server forbids.
+    pub const OVER_LIMIT: &str = "over_limit";
     pub const ADDRESS_REFUSED: &str = "address_refused";
     pub const NO_DESCRIPTORS: &str = "no_descriptors";
     pub const NO_PORTS: &str = "no_ports";

@@ -4,6 +4,7 @@
 //! `examples/` has two whole programs.
 
 mod accounts;
+mod allowance;
 mod behaviour;
 mod bot;
 mod event;
@@ -23,6 +24,7 @@ pub mod text;
 mod worker;
 
 pub use accounts::Accounts;
+pub use allowance::Allowance;
 pub use async_trait::async_trait;
 pub use behaviour::{Behaviour, Subscription};
 pub use bot::{Bot, DEFAULT_TIMEOUT};

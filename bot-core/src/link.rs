@@ -8,7 +8,7 @@ use bot_net::{Envelope, Outbox, Wire};
 use bot_packets::{Arg, Fit, PacketIndex, Protocol, Side, Source};
 
 use crate::worker::Worker;
-use crate::{Event, Failure, Outcome, Target, cause};
+use crate::{Allowance, Event, Failure, Outcome, Target, cause};
 
 const TRAIL_LENGTH: usize = 8;
 
@@ -29,6 +29,7 @@ pub struct Link {
     pub random: fastrand::Rng,
     pub(crate) wire: Wire,
     pub(crate) outbox: Outbox,
+    pub(crate) writes: Option<Box<Allowance>>,
     pub(crate) signals: VecDeque<Signal>,
     pub(crate) wake: Option<Instant>,
     pub(crate) managed: bool,
@@ -50,6 +51,7 @@ impl Link {
             ),
             wire: Wire::new(worker.setup.dialect.clone()),
             outbox: Outbox::default(),
+            writes: None,
             signals: VecDeque::new(),
             wake: None,
             managed: false,
@@ -115,8 +117,10 @@ impl Link {
 
     /// Sends with [`Fit::Loose`], so that one call serves every version.
     pub fn send(&mut self, name: &str, fields: Arg) -> Outcome {
-        self.send_with(name, &fields, Fit::Loose, |_, _, _| Ok(()))
-            .map_err(|failure| Failure::new(cause::PROTOCOL, failure.message))
+        self.send_with(name, &fields, Fit::Loose, |_, _, _| Ok(())).map_err(|failure| match &*failure.cause {
+            cause::OVER_LIMIT => failure,
+            _ => Failure::new(cause::PROTOCOL, failure.message),
+        })
     }
 
     /// Sends a packet and shows its body to `then`.
@@ -137,6 +141,9 @@ impl Link {
 
     #[inline]
     pub(crate) fn send_raw(&mut self, id: u32, body: &[u8]) -> Outcome<PacketIndex> {
+        if let (Side::Client, Some(game)) = (self.worker.side, &self.worker.setup.game) {
+            game.permit(id, body, self)?;
+        }
         let before = self.outbox.bytes.len();
         let written = self.wire.write(self.worker.side, id, body, Envelope::default(), &mut self.outbox.bytes);
         let index = written.map_err(bot_net::SendError::from)?;
@@ -144,6 +151,19 @@ impl Link {
         self.outbox.end_frame(self.wire.dialect());
         self.note(index);
         Ok(index)
+    }
+
+    /// The outbox, unless [`Game::writes`](crate::Game::writes) holds it back.
+    #[inline]
+    pub(crate) fn outbox_to_write(&mut self) -> Option<&mut Outbox> {
+        let is_held = |writes: &mut Allowance| self.outbox.unsent().is_empty() || !writes.take(self.worker.now());
+        (!self.writes.as_deref_mut().is_some_and(is_held)).then_some(&mut self.outbox)
+    }
+
+    /// When frames that are held back may be written.
+    #[inline]
+    pub(crate) fn write_due(&self) -> Option<Instant> {
+        self.writes.as_ref().filter(|_| !self.outbox.unsent().is_empty()).map(|writes| writes.next(self.now()))
     }
 
     #[inline]

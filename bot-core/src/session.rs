@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bot_packets::Packet;
 
-use crate::{Failure, Goal, Link, Position, SetupError};
+use crate::{Allowance, Failure, Goal, Link, Position, SetupError};
 
 /// From [`Session::login`], [`Session::packet`] or [`Session::timer`], an error ends the connection. From the others
 /// it goes to the behaviour that asked.
@@ -19,6 +19,17 @@ pub trait Game: Send + Sync {
     /// How a swarm of this size must behave to stay within the server's limits, or why it cannot.
     fn admit(&self, _bots: u64) -> Result<Admission, SetupError> {
         Ok(Admission::default())
+    }
+
+    /// How often a connection may write to its socket. What is sent sooner goes out with the next write.
+    fn writes(&self) -> Option<Allowance> {
+        None
+    }
+
+    /// Sees each frame before a bot sends it, and stops one that the server would punish with
+    /// [`cause::OVER_LIMIT`](crate::cause::OVER_LIMIT).
+    fn permit(&self, _id: u32, _body: &[u8], _link: &Link) -> Outcome {
+        Ok(())
     }
 
     /// Computes for a script what Lua cannot, such as a hash. `None` if there is no such function.

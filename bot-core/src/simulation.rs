@@ -96,7 +96,7 @@ impl Simulation {
         while !self.has_ended {
             self.engine.driver.poll(&mut Context::from_waker(Waker::noop()));
             let orders = self.engine.settle();
-            let outbox = orders.hang_up.unwrap_or_else(|| self.bot().with_outbox(std::mem::take));
+            let outbox = orders.hang_up.or_else(|| self.bot().with_outbox(std::mem::take)).unwrap_or_default();
             self.connections.last_mut().into_iter().for_each(|open| open.sent.extend(outbox.unsent()));
             self.has_ended = orders.ended;
             if let Some(target) = orders.dial {

@@ -74,8 +74,8 @@ impl Bot {
         state.joining_since = state.joining_since.map(|_| now);
     }
 
-    pub(crate) fn with_outbox<T>(&self, write: impl FnOnce(&mut Outbox) -> T) -> T {
-        write(&mut self.state().link.outbox)
+    pub(crate) fn with_outbox<T>(&self, write: impl FnOnce(&mut Outbox) -> T) -> Option<T> {
+        self.state().link.outbox_to_write().map(write)
     }
 
     /// The connection failure behind an error of this cause, which says it better than the script's error does.
@@ -105,6 +105,7 @@ impl Engine {
             }
             tracing::debug!(target = %state.link.target(), "connected");
             state.link.phase_began = now;
+            state.link.writes = worker.setup.game.as_ref().and_then(|game| game.writes()).map(Box::new);
             if state.session.is_none() {
                 state.session = worker.setup.game.as_ref().map(|game| game.session());
             }
