@@ -23,7 +23,7 @@ pub struct TileRoute {
     ahead: Vec<Tile>,
 }
 
-fn neighbour((x, y): Tile, direction: Direction) -> Tile {
+pub(crate) fn neighbour((x, y): Tile, direction: Direction) -> Tile {
     (x.saturating_add(direction.offset().0), y.saturating_add(direction.offset().1))
 }
 
@@ -52,6 +52,15 @@ impl TileRoute {
         }
         let next = self.ahead[self.ahead.len() - 2];
         Ok(Direction::ALL.iter().map(|it| it.1).find(|&direction| neighbour(at, direction) == next))
+    }
+
+    pub fn goal(&self) -> Tile {
+        self.goal
+    }
+
+    /// Whether the step after the one that [`TileRoute::next`] gave goes this way.
+    pub fn goes_on(&self, direction: Direction) -> bool {
+        matches!(self.ahead[..], [.., after, next, _] if neighbour(next, direction) == after)
     }
 
     /// The server did not let the bot take this step.

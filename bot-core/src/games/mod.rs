@@ -2,6 +2,7 @@
 
 mod lineage;
 pub mod minecraft;
+mod mir2;
 
 use std::sync::Arc;
 
@@ -14,6 +15,7 @@ use crate::{Game, Outcome, SetupError, Target, Vars};
 pub const GAMES: &[Entry] = &[
     lineage::ENTRY,
     minecraft::ENTRY, //
+    mir2::ENTRY,
 ];
 
 /// Asks a server for its protocol number and the name of its version.

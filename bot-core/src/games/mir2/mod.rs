@@ -1,0 +1,63 @@
+//! Legend of Mir 2, as the Crystal server speaks it.
+
+mod chat;
+mod limits;
+mod login;
+mod movement;
+mod refusals;
+mod session;
+mod settings;
+
+use std::sync::Arc;
+
+use bot_packets::{Protocol, Value};
+
+use self::limits::Limits;
+use self::settings::Settings;
+use super::Entry;
+use crate::{Admission, Allowance, Game, Link, Outcome, Session, SetupError, Vars, Wants};
+
+pub(super) const ENTRY: Entry = Entry { name: "mir2", new, ask_version: None, demo_settings: "lift_limits = true" };
+
+struct Mir2 {
+    settings: Arc<Settings>,
+    /// `None` once lifted.
+    limits: Option<Limits>,
+}
+
+fn new(protocol: &Protocol, settings: Vars) -> Result<Box<dyn Game>, SetupError> {
+    let settings = Settings::read(settings)?;
+    let limits = (!settings.lift_limits).then(|| Limits::read(protocol)).transpose()?;
+    Ok(Box::new(Mir2 { settings: Arc::new(settings), limits }))
+}
+
+/// An integer field; 0 where a fork's layout lacks it.
+fn number(record: Value, field: &str) -> i64 {
+    record.get(field).as_i64().unwrap_or_default()
+}
+
+fn text<'a>(record: Value<'a>, field: &str) -> &'a str {
+    record.get(field).as_str().unwrap_or_default()
+}
+
+impl Game for Mir2 {
+    fn session(&self) -> Box<dyn Session> {
+        Box::new(session::Mir2Session::new(self.settings.clone()))
+    }
+
+    fn wants(&self) -> Wants {
+        Wants { always: session::WANTED, chat: chat::WANTED, sent: session::WATCHED }
+    }
+
+    fn admit(&self, bots: u64) -> Result<Admission, SetupError> {
+        self.limits.as_ref().map_or(Ok(Admission::default()), |limits| limits.admit(bots))
+    }
+
+    fn writes(&self) -> Option<Allowance> {
+        self.limits.as_ref().map(Limits::writes)
+    }
+
+    fn permit(&self, id: u32, body: &[u8], link: &Link) -> Outcome {
+        self.limits.as_ref().map_or(Ok(()), |limits| limits.permit(id, body, link))
+    }
+}

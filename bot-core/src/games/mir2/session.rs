@@ -1,0 +1,158 @@
+//! Hands each packet to the login, movement or chat, and keeps the connection alive.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use bot_packets::{Packet, fields};
+
+use super::chat::{self, Chat};
+use super::login::Login;
+use super::movement::Movement;
+use super::settings::Settings;
+use super::{number, refusals};
+use crate::{Event, Failure, Goal, Link, Outcome, Position, Session, cause};
+
+#[rustfmt::skip]
+pub(super) const WANTED: &[&str] = &[
+    "Connected", "ClientVersion", "NewAccount", "Login", "LoginBanned", "LoginSuccess", "NewCharacter",
+    "NewCharacterSuccess", "StartGame", "StartGameBanned", "StartGameDelay", "LogOutSuccess", "Disconnect", "KeepAlive",
+    "MapInformation", "MapChanged", "UserInformation", "UserLocation", "Pushed", "UserDash", "UserDashFail",
+    "UserDashAttack", "UserBackStep", "UserAttackMove", "Poisoned", "Death", "Revived",
+];
+/// Chat, and all that `UserLocation` answers.
+pub(super) const WATCHED: &[&str] = &["Chat", "Turn", "Walk", "Run", "Attack", "RangeAttack", "Magic", "Harvest"];
+
+pub(super) struct Mir2Session {
+    settings: Arc<Settings>,
+    login: Login,
+    movement: Movement,
+    chat: Chat,
+    keep_alive_at: Option<Instant>,
+    /// The oldest keep-alive without an echo: its `Time`, and when it was sent.
+    ping: Option<(i64, Instant)>,
+}
+
+impl Mir2Session {
+    pub fn new(settings: Arc<Settings>) -> Self {
+        let (login, chat, movement) = (Login::default(), Chat::default(), Movement::new(settings.run));
+        Mir2Session { settings, login, movement, chat, keep_alive_at: None, ping: None }
+    }
+
+    fn require_world(&self) -> Outcome {
+        let logged_out = || Failure::new(cause::NOT_CONNECTED, "the bot has logged out; send `StartGame` first");
+        self.position().map(drop).ok_or_else(logged_out)
+    }
+
+    fn keep_alive(&mut self, link: &mut Link) -> Outcome {
+        let (now, every) = (link.now(), Duration::from_secs(self.settings.keep_alive.get().into()));
+        if *self.keep_alive_at.get_or_insert(now + every) > now {
+            return Ok(());
+        }
+        self.keep_alive_at = Some(now + every);
+        // Unlike any number that a script would put in its own.
+        let time = link.random.i64(1 << 40..1 << 41);
+        self.ping.get_or_insert((time, now));
+        link.send("KeepAlive", fields! { Time: time })
+    }
+}
+
+impl Session for Mir2Session {
+    fn login(&mut self, link: &mut Link) -> Outcome {
+        self.login.request(&self.settings, link)
+    }
+
+    fn packet(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
+        match &*packet.def.name {
+            "Chat" | "ObjectChat" => {
+                link.emit(chat::event_of(packet));
+                return Ok(());
+            }
+            "Disconnect" => return Err(refusals::of(packet)),
+            "KeepAlive" => {
+                if let Some((_, sent)) = self.ping.take_if(|ping| ping.0 == number(packet.fields, "Time")) {
+                    link.record("ping", Some(link.now() - sent));
+                }
+            }
+            "Connected"
+            | "ClientVersion"
+            | "NewAccount"
+            | "Login"
+            | "LoginBanned"
+            | "LoginSuccess"
+            | "NewCharacter"
+            | "NewCharacterSuccess"
+            | "StartGame"
+            | "StartGameBanned"
+            | "StartGameDelay" => self.login.answered(packet, &self.settings, link)?,
+            "UserInformation" => {
+                self.movement.packet(packet, link);
+                self.login.finish(link);
+                link.emit(Event::Joined);
+            }
+            "LogOutSuccess" => {
+                self.movement.leave_world(link);
+                self.chat = Chat::default();
+            }
+            "Death" => {
+                self.movement.packet(packet, link);
+                link.emit(Event::Death);
+                if self.settings.revive {
+                    link.send("TownRevive", fields! {})?;
+                }
+            }
+            _ => self.movement.packet(packet, link),
+        }
+        self.timer(link)
+    }
+
+    /// Does whatever is due, so it also follows each change.
+    fn timer(&mut self, link: &mut Link) -> Outcome {
+        self.keep_alive(link)?;
+        self.login.tick(&self.settings, link)?;
+        self.movement.tick(link)?;
+        self.chat.tick(link)?;
+        let due = [self.keep_alive_at, self.login.due(), self.movement.due(), self.chat.due()];
+        due.into_iter().flatten().min().into_iter().for_each(|time| link.wake_at(time));
+        Ok(())
+    }
+
+    fn sent(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
+        match &*packet.def.name {
+            "Chat" => self.chat.count_line(link.now()),
+            action => self.movement.script_acted(action, link.now()),
+        }
+        Ok(())
+    }
+
+    fn say(&mut self, text: &str, link: &mut Link) -> Outcome {
+        self.require_world()?;
+        self.chat.say(text)?;
+        self.timer(link)
+    }
+
+    fn position(&self) -> Option<Position> {
+        self.movement.position()
+    }
+
+    fn walk(&mut self, goal: Option<Goal>, link: &mut Link) -> Outcome {
+        if goal.is_some() {
+            self.require_world()?;
+            if self.movement.is_dead() && !self.settings.revive {
+                return Err(Failure::new(cause::BLOCKED, "cannot walk: the bot is dead"));
+            }
+        }
+        self.movement.walk(goal);
+        self.timer(link)
+    }
+
+    fn leave(&mut self, link: &mut Link) -> Outcome {
+        if self.position().is_some() {
+            link.send("LogOut", fields! {})?;
+        }
+        link.send("Disconnect", fields! {})
+    }
+
+    fn explain(&self, failure: &mut Failure, _: &Link) {
+        self.login.explain(failure);
+    }
+}
