@@ -5,7 +5,7 @@ use serde_json::json;
 use super::playing;
 use crate::support::scene::Stage;
 
-const LIFTED: &str = "lift_limits = true";
+const LIFTED: &str = "stock_limits = false";
 
 #[test]
 fn a_swarm_is_spaced_or_refused_unless_the_limits_are_lifted() {
@@ -13,7 +13,7 @@ fn a_swarm_is_spaced_or_refused_unless_the_limits_are_lifted() {
     let five = admit("", 5).unwrap();
     assert!(five.connect_gap.as_secs_f64() > 5.0 && five.notice.unwrap().contains("IPBlockSeconds"));
     let refusal = admit("", 6).unwrap_err().to_string();
-    assert!(refusal.contains("MaxIP") && refusal.contains("lift_limits=true"), "{refusal}");
+    assert!(refusal.contains("MaxIP") && refusal.contains("stock_limits=false"), "{refusal}");
     assert!(admit(LIFTED, 500).is_ok_and(|it| it.connect_gap.is_zero() && it.notice.is_none()));
 }
 

@@ -27,7 +27,7 @@ fn a_server_with_stock_limits_blocks_bots_that_have_lifted_them() {
     let workspace = Workspace::new();
     let (_server, address) = workspace.serve("--protocol mir2 --set stock_limits=true");
     workspace.write("join.lua", "return function(bot) bot:join() end");
-    let flags = "--bots 3 --game lift_limits=true --summary s.json";
+    let flags = "--bots 3 --game stock_limits=false --summary s.json";
     workspace.run(&format!("run join.lua --protocol mir2 --target {address} {flags}")).expect(1);
     assert!(workspace.read("s.json").contains("IPBlockSeconds"));
     assert_eq!(workspace.json("s.json")["disconnects"]["address_blocked"], 2);

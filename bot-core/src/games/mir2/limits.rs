@@ -8,7 +8,7 @@ use bot_packets::{Protocol, Side, Tape};
 use crate::games::read_settings;
 use crate::{Admission, Allowance, Failure, Link, Outcome, SetupError, cause};
 
-const LIFT: &str = "once the server's limits are raised, add --game lift_limits=true";
+const LIFT: &str = "once the server's limits are raised, add --game stock_limits=false";
 /// The server times its block from when it accepts a connection, which is later than the bot dials.
 const CONNECT_MARGIN: Duration = Duration::from_millis(500);
 const READ_WINDOW: Duration = Duration::from_secs(5);

@@ -72,7 +72,7 @@ impl Login {
             }
             Step::NewCharacter if !settings.create_character => Err(refusals::failure(refusals::NO_CHARACTER)),
             // A refused name would use up one of the address's few attempts.
-            Step::NewCharacter if !settings.lift_limits && !is_legal_name(character_name(link)) => {
+            Step::NewCharacter if settings.stock_limits && !is_legal_name(character_name(link)) => {
                 Err(refusals::failure(refusals::BAD_NAME))
             }
             Step::NewCharacter => {

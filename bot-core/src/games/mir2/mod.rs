@@ -17,7 +17,7 @@ use self::settings::Settings;
 use super::Entry;
 use crate::{Admission, Allowance, Game, Link, Outcome, Session, SetupError, Vars, Wants};
 
-pub(super) const ENTRY: Entry = Entry { name: "mir2", new, ask_version: None, demo_settings: "lift_limits = true" };
+pub(super) const ENTRY: Entry = Entry { name: "mir2", new, ask_version: None, demo_settings: "stock_limits = false" };
 
 struct Mir2 {
     settings: Arc<Settings>,
@@ -27,7 +27,7 @@ struct Mir2 {
 
 fn new(protocol: &Protocol, settings: Vars) -> Result<Box<dyn Game>, SetupError> {
     let settings = Settings::read(settings)?;
-    let limits = (!settings.lift_limits).then(|| Limits::read(protocol)).transpose()?;
+    let limits = settings.stock_limits.then(|| Limits::read(protocol)).transpose()?;
     Ok(Box::new(Mir2 { settings: Arc::new(settings), limits }))
 }
 

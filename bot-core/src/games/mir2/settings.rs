@@ -37,7 +37,7 @@ pub(super) struct Settings {
     pub run: bool,
     pub revive: bool,
     pub keep_alive: std::num::NonZeroU16,
-    pub lift_limits: bool,
+    pub stock_limits: bool,
 }
 
 impl Settings {
