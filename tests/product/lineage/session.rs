@@ -117,6 +117,9 @@ fn each_refusal_has_its_cause_and_is_not_retried() {
     }
     let failure = listed(Stage::new("lineage", "create_character = false"), 3, STAY, &[]).failure();
     assert!(failure.starts_with("no_character"), "{failure}");
+    let mut long = listed(stage().account("fourteenletter", "x"), 3, STAY, &[]);
+    let failure = long.send("S_NEWCHARPACK", json!({"name": "x"})).send("S_DISCONNECT", json!({})).failure();
+    assert!(failure.starts_with("bad_name") && failure.contains("only 13 characters"), "{failure}");
     let mut us = asked_to_log_in(Stage::new("lineage@3.0-us", ""), 2, STAY);
     let failure = us.send("S_COMMONNEWS", json!({"text": "Banned.\n"})).failure();
     assert_eq!(failure, "banned: the server refused the login: Banned.");

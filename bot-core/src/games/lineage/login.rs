@@ -8,6 +8,7 @@ use crate::{Failure, Link, Outcome, cause};
 
 const ACCEPTED: i64 = 0;
 const CREATED: i64 = 2;
+const LONGEST_ACCOUNT: usize = 13;
 /// What the official client puts after the password: its address, then bytes of unknown meaning.
 const LOGIN_TAIL: &[u8] = b"\x7f\0\0\x01\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\x1f\0\0\0\0";
 /// From 3.80c this logs in, and the character list comes without news.
@@ -51,7 +52,7 @@ impl Login {
             "S_COMMONNEWS" => Stage::ShowedNews,
             "S_CHARAMOUNT" | "S_CHARLIST" if self.list(packet, link) => Stage::Listed,
             "S_NEWCHARWRONG" if is_leading && code != CREATED => return Err(creation_refusal(code)),
-            "S_NEWCHARPACK" => {
+            "S_NEWCHARPACK" if self.character.is_none() => {
                 self.character = Some(text(**packet, "name").into());
                 Stage::Created
             }
@@ -117,6 +118,14 @@ impl Login {
 
     pub fn explain(&self, failure: &mut Failure, link: &Link) {
         let is_silence = matches!(&*failure.cause, cause::TIMEOUT | cause::STILL_JOINING);
+        if self.stage == Stage::Created && link.username().chars().count() > LONGEST_ACCOUNT {
+            let message = format!(
+                "the server made a character but would not let the bot play it: L1J's database keeps only \
+                 {LONGEST_ACCOUNT} characters of an account's name, so use shorter names"
+            );
+            *failure = Failure::new("bad_name", message);
+            return;
+        }
         if !link.is_managed() || !(is_silence || failure.cause == cause::CLOSED) {
             return;
         }
