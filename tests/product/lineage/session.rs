@@ -233,3 +233,13 @@ fn the_practice_server_keeps_passwords_and_goes_silent_when_full() {
         assert_eq!(workspace.json("s.json")["disconnects"], json!({cause: 1}));
     }
 }
+
+#[test]
+fn the_example_greets_and_walks_on_a_gbk_server_that_checks_speed() {
+    let workspace = program::Workspace::new();
+    let (_server, address) = workspace.serve("--protocol lineage --set language=5 --set check_speed=true");
+    let example = program::script("examples/lineage.lua");
+    let run =
+        workspace.run(&format!("run {example} --protocol lineage --target {address} --bots 2 --username 騎士{{id}}"));
+    assert!(run.expect(0).stdout.contains("騎士1 hears: 騎士2: hello, 騎士1"));
+}
