@@ -33,6 +33,8 @@ return function(bot)
     local ok, result = pcall(bot.wander, bot, { radius = radius })
     if ok then
       bot:count(result and "moves" or "moves_blocked")
+    elseif result.cause == "dead" then
+      bot:respawn()
     elseif result.cause ~= "cancelled" then
       error(result)
     end

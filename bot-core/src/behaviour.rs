@@ -1,23 +1,17 @@
 //! Behaviours written in Rust.
 
-use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
-use std::pin::Pin;
-use std::rc::Rc;
+use std::cell::RefCell;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use bot_packets::typed::TypedPacket;
-use bot_packets::{Fit, Packet, PacketIndex};
+use bot_packets::{Fit, Packet};
+use futures::StreamExt;
 use futures::future::LocalBoxFuture;
-use futures::{Stream, StreamExt};
 
 use crate::bot::{Driver, Until, WaitId, Wake};
-use crate::{Bot, DEFAULT_TIMEOUT, Direction, Event, EventKind, Failure, Goal, Outcome, Position, cause};
-
-/// A stream that is left this far behind fails its bot, since dropping packets would hide that.
-const MAX_QUEUED: usize = 4096;
+use crate::{Bot, DEFAULT_TIMEOUT, Direction, Event, EventKind, Failure, Goal, Outcome, Position, Subscription, cause};
 
 /// What a bot does. The bot ends when `run` returns, and an error fails it.
 #[async_trait::async_trait(?Send)]
@@ -25,94 +19,7 @@ pub trait Behaviour: Send + Sync {
     async fn run(&self, bot: Bot) -> Result<(), Failure>;
 }
 
-/// What the futures of one bot wait on.
-#[derive(Default)]
-pub(crate) struct Mailbox {
-    waits: RefCell<Vec<(WaitId, Rc<Queue<Outcome>>)>>,
-    listeners: RefCell<Vec<Listener>>,
-}
-
-/// Takes a packet or an event, and returns false once its stream is dropped.
-type Listener = Box<dyn Fn(Wake) -> Outcome<bool>>;
-
-struct Queue<T> {
-    items: RefCell<VecDeque<T>>,
-    waker: Cell<Option<Waker>>,
-}
-
-impl<T> Queue<T> {
-    fn new() -> Rc<Queue<T>> {
-        Rc::new(Queue { items: RefCell::default(), waker: Cell::new(None) })
-    }
-
-    fn push(&self, item: T) {
-        self.items.borrow_mut().push_back(item);
-        self.waker.take().into_iter().for_each(Waker::wake);
-    }
-
-    fn poll(&self, cx: &mut Context) -> Poll<T> {
-        let item = self.items.borrow_mut().pop_front();
-        self.waker.set(item.is_none().then(|| cx.waker().clone()));
-        item.map_or(Poll::Pending, Poll::Ready)
-    }
-}
-
-/// Packets or events from the moment it was made. They are decoded only while it exists.
-pub struct Subscription<T> {
-    bot: Bot,
-    packets: Vec<PacketIndex>,
-    event: Option<EventKind>,
-    queue: Rc<Queue<T>>,
-}
-
-impl<T> Stream for Subscription<T> {
-    type Item = T;
-
-    fn poll_next(self: Pin<&mut Self>, cx: &mut Context) -> Poll<Option<T>> {
-        self.queue.poll(cx).map(Some)
-    }
-}
-
-impl<T> Drop for Subscription<T> {
-    fn drop(&mut self) {
-        self.bot.unsubscribe(&self.packets, self.event);
-    }
-}
-
 impl Bot {
-    async fn wait(&self, id: WaitId) -> Outcome {
-        struct CancelOnDrop<'a>(&'a Bot, WaitId);
-        impl Drop for CancelOnDrop<'_> {
-            fn drop(&mut self) {
-                self.0.cancel_wait(self.1);
-                self.0.mailbox().waits.borrow_mut().retain(|it| it.0 != self.1);
-            }
-        }
-        let (queue, _guard) = (Queue::new(), CancelOnDrop(self, id));
-        self.mailbox().waits.borrow_mut().push((id, queue.clone()));
-        std::future::poll_fn(|cx| queue.poll(cx)).await
-    }
-
-    fn listen<T: 'static>(
-        &self,
-        packets: Vec<PacketIndex>,
-        event: Option<EventKind>,
-        pick: impl Fn(Wake) -> Outcome<Option<T>> + 'static,
-    ) -> Subscription<T> {
-        let queue = Queue::new();
-        let weak = Rc::downgrade(&queue);
-        self.mailbox().listeners.borrow_mut().push(Box::new(move |news| {
-            let Some(queue) = weak.upgrade() else { return Ok(false) };
-            if queue.items.borrow().len() >= MAX_QUEUED {
-                return Err(Failure::script(format!("a stream has {MAX_QUEUED} unread items; read it or drop it")));
-            }
-            pick(news)?.into_iter().for_each(|item| queue.push(item));
-            Ok(true)
-        }));
-        self.subscribe(&packets, event);
-        Subscription { bot: self.clone(), packets, event, queue }
-    }
-
     /// Opens the connection and leaves the login to the behaviour.
     pub async fn connect(&self) -> Outcome {
         self.wait(self.begin_connect(DEFAULT_TIMEOUT)).await
@@ -208,15 +115,14 @@ impl Bot {
 /// Polls a behaviour after each thing that it is given, so that it acts before the next frame as a script does.
 pub(crate) struct RustDriver {
     bot: Bot,
+    behaviour: Arc<dyn Behaviour>,
     future: RefCell<Option<LocalBoxFuture<'static, Outcome>>>,
     waker: RefCell<Waker>,
 }
 
 impl RustDriver {
     pub fn new(bot: Bot, behaviour: Arc<dyn Behaviour>) -> RustDriver {
-        let own = bot.clone();
-        let future = Box::pin(async move { behaviour.run(own).await });
-        RustDriver { bot, future: RefCell::new(Some(future)), waker: RefCell::new(Waker::noop().clone()) }
+        RustDriver { bot, behaviour, future: RefCell::new(None), waker: RefCell::new(Waker::noop().clone()) }
     }
 
     fn resume(&self) {
@@ -227,31 +133,26 @@ impl RustDriver {
             Poll::Ready(Err(failure)) => self.bot.fail(failure),
         }
     }
-
-    fn tell(&self, news: Wake) {
-        let still_listens = |listener: &Listener| listener(news).map_err(|failure| self.bot.fail(failure)) == Ok(true);
-        self.bot.mailbox().listeners.borrow_mut().retain(still_listens);
-        self.resume();
-    }
 }
 
 impl Driver for RustDriver {
     fn start(&self) {
+        let (bot, behaviour) = (self.bot.clone(), self.behaviour.clone());
+        // Unlike a script, it cannot be read for whether it walks.
+        bot.will_walk();
+        self.future.replace(Some(Box::pin(async move { behaviour.run(bot).await })));
         self.resume();
     }
 
-    fn packet(&self, packet: &Packet) {
-        self.tell(Wake::Packet(packet));
+    fn packet(&self, _: &Packet) {
+        self.resume();
     }
 
-    fn event(&self, event: &Event) {
-        self.tell(Wake::Event(event));
+    fn event(&self, _: &Event) {
+        self.resume();
     }
 
-    fn wake(&self, wait: WaitId, outcome: Outcome<Wake>) {
-        if let Some((_, queue)) = self.bot.mailbox().waits.borrow().iter().find(|it| it.0 == wait) {
-            queue.push(outcome.map(drop));
-        }
+    fn wake(&self, _: WaitId, _: Outcome<Wake>) {
         self.resume();
     }
 
@@ -268,7 +169,11 @@ impl Driver for RustDriver {
         !self.has_returned()
     }
 
-    fn release(&self) {
+    fn reset(&self) {
         self.future.take();
+    }
+
+    fn release(&self) {
+        self.reset();
     }
 }

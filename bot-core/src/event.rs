@@ -1,8 +1,10 @@
 //! What is the same in every game: events, positions and directions.
 
 use crate::Failure;
+use crate::world::Entity;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize)]
+#[serde(untagged)]
 pub enum Event {
     /// The bot is in the world. It fires again after a server switch.
     Joined,
@@ -13,6 +15,20 @@ pub enum Event {
     },
     Death,
     Disconnect(Failure),
+    Appear(Box<Entity>),
+    Move(Box<Entity>),
+    Vanish(Box<Entity>),
+    /// `entity` is `None` if the bot itself was hurt.
+    Damage {
+        entity: Option<Box<Entity>>,
+        amount: Option<f64>,
+        attacker: Option<i64>,
+    },
+    /// From another bot of this process.
+    Message {
+        from: String,
+        data: serde_json::Value,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,18 +37,36 @@ pub enum EventKind {
     Chat,
     Death,
     Disconnect,
+    Appear,
+    Move,
+    Vanish,
+    Damage,
+    Message,
 }
 
 impl EventKind {
-    pub const ALL: [(&'static str, EventKind); 4] = [
+    pub const ALL: [(&'static str, EventKind); 9] = [
         ("joined", EventKind::Joined),
         ("chat", EventKind::Chat),
         ("death", EventKind::Death),
         ("disconnect", EventKind::Disconnect),
+        ("appear", EventKind::Appear),
+        ("move", EventKind::Move),
+        ("vanish", EventKind::Vanish),
+        ("damage", EventKind::Damage),
+        ("message", EventKind::Message),
     ];
 
     pub fn name(self) -> &'static str {
         EventKind::ALL[self as usize].0
+    }
+
+    pub(crate) fn bit(self) -> u16 {
+        1 << self as u16
+    }
+
+    pub(crate) fn needs_world(self) -> bool {
+        matches!(self, EventKind::Appear | EventKind::Move | EventKind::Vanish | EventKind::Damage)
     }
 }
 
@@ -43,6 +77,11 @@ impl Event {
             Event::Chat { .. } => EventKind::Chat,
             Event::Death => EventKind::Death,
             Event::Disconnect(_) => EventKind::Disconnect,
+            Event::Appear(_) => EventKind::Appear,
+            Event::Move(_) => EventKind::Move,
+            Event::Vanish(_) => EventKind::Vanish,
+            Event::Damage { .. } => EventKind::Damage,
+            Event::Message { .. } => EventKind::Message,
         }
     }
 }
@@ -64,10 +103,30 @@ impl Position {
         Position { x: x.into(), y: y.into(), ..Position::default() }
     }
 
+    /// In a straight line where there are three axes; on tiles, in steps.
+    pub fn distance(self, other: Position) -> f64 {
+        let (dx, dy) = ((self.x - other.x).abs(), (self.y - other.y).abs());
+        self.z.zip(other.z).map_or(dx.max(dy), |(a, b)| dx.hypot(dy).hypot(a - b))
+    }
+
     /// Moved along the ground.
     pub fn shifted(self, east: f64, south: f64) -> Position {
         let (y, z) = if let Some(z) = self.z { (self.y, Some(z + south)) } else { (self.y + south, None) };
         Position { x: self.x + east, y, z, cell: None, ..self }
+    }
+}
+
+/// Tiles are whole numbers, so that they print and concatenate as such in Lua.
+impl serde::Serialize for Position {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let axis = |value: f64| match self.z.is_none() && value.fract() == 0.0 {
+            true => serde_json::Number::from_i128(value as i128),
+            false => serde_json::Number::from_f64(value),
+        };
+        let (map, cell) = (self.map.map(Into::into), self.cell.map(Into::into));
+        let members =
+            [("x", axis(self.x)), ("y", axis(self.y)), ("z", self.z.and_then(axis)), ("map", map), ("cell", cell)];
+        serializer.collect_map(members.into_iter().filter(|it| it.1.is_some()))
     }
 }
 
@@ -107,4 +166,6 @@ impl Direction {
 pub enum Goal {
     Step(Direction),
     To(Position),
+    /// Anywhere within this [distance](Position::distance) of the place, which itself may be blocked.
+    Near(Position, f64),
 }

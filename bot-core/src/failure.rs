@@ -30,6 +30,15 @@ pub mod cause {
     pub const WRONG_STATE: &str = "wrong_state";
     /// A walk found no way.
     pub const BLOCKED: &str = "blocked";
+    pub const DEAD: &str = "dead";
+    /// The entity that an action was about has left view.
+    pub const GONE: &str = "gone";
+    pub const NO_ITEM: &str = "no_item";
+    /// The server turned an action down.
+    pub const DENIED: &str = "denied";
+    pub const UNSUPPORTED: &str = "unsupported";
+    /// The server has sent nothing for longer than the protocol allows.
+    pub const SILENT: &str = "silent";
     pub const CANCELLED: &str = "cancelled";
     /// A mistake in the behaviour.
     pub const SCRIPT: &str = "script";
@@ -38,10 +47,16 @@ pub mod cause {
     pub const STILL_JOINING: &str = "still_joining";
     pub const UNFINISHED: &str = "unfinished";
     pub const QUIT: &str = "quit";
+    pub const ONLINE_MODE: &str = "online_mode";
+    pub const BAD_NAME: &str = "bad_name";
+
+    /// Connecting again would not help, or could lock the account or throw its owner out.
+    pub const FINAL: &[&str] =
+        &[WRONG_PASSWORD, BANNED, DISPLACED, WRONG_VERSION, ADDRESS_REFUSED, ONLINE_MODE, BAD_NAME, SCRIPT, BAD_SCRIPT];
 }
 
 /// A cause to count and match on, and a message for people.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, serde::Serialize)]
 #[error("{message}")]
 pub struct Failure {
     pub cause: std::borrow::Cow<'static, str>,

@@ -8,7 +8,8 @@ use bot_net::{Envelope, Outbox, Wire};
 use bot_packets::{Arg, Fit, PacketIndex, Protocol, Side, Source};
 
 use crate::worker::Worker;
-use crate::{Allowance, Event, Failure, Outcome, Target, cause};
+use crate::world::World;
+use crate::{Allowance, Event, EventKind, Failure, Outcome, Target, cause};
 
 const TRAIL_LENGTH: usize = 8;
 
@@ -18,6 +19,7 @@ pub(crate) enum Signal {
     Accepted,
     Event(Event),
     Arrived(Outcome),
+    Acted(Outcome),
     Redial(Box<Target>),
 }
 
@@ -33,7 +35,10 @@ pub struct Link {
     pub(crate) signals: VecDeque<Signal>,
     pub(crate) wake: Option<Instant>,
     pub(crate) managed: bool,
-    pub(crate) wants_chat: bool,
+    /// The kinds that something is listening for, a bit each.
+    pub(crate) wanted_events: u16,
+    pub(crate) walks: bool,
+    pub(crate) world: Option<Box<World>>,
     /// Where the server has sent the bot, if not to the run's target.
     pub(crate) hop: Option<Box<Target>>,
     pub(crate) phase_began: Instant,
@@ -55,7 +60,9 @@ impl Link {
             signals: VecDeque::new(),
             wake: None,
             managed: false,
-            wants_chat: false,
+            wanted_events: 0,
+            walks: false,
+            world: None,
             hop: None,
             phase_began: worker.now(),
             trail: [None; TRAIL_LENGTH],
@@ -107,7 +114,22 @@ impl Link {
 
     /// Whether anything is waiting for chat events.
     pub fn wants_chat(&self) -> bool {
-        self.wants_chat
+        self.wants(EventKind::Chat)
+    }
+
+    pub(crate) fn wants(&self, kind: EventKind) -> bool {
+        self.wanted_events & kind.bit() != 0
+    }
+
+    /// Whether the behaviour may ask the bot to walk, so that terrain is worth knowing.
+    pub fn walks(&self) -> bool {
+        self.walks || self.world.is_some()
+    }
+
+    /// Which of a session's optional packets this bot needs: a bit each for chat, world and terrain.
+    #[inline]
+    pub(crate) fn needs(&self) -> usize {
+        usize::from(self.wants_chat()) | usize::from(self.world.is_some()) << 1 | usize::from(self.walks()) << 2
     }
 
     /// Whether this version has such a client packet in the current state.
@@ -196,6 +218,11 @@ impl Link {
     /// Ends the current walk.
     pub fn arrived(&mut self, outcome: Outcome) {
         self.signals.push_back(Signal::Arrived(outcome));
+    }
+
+    /// Ends the current action.
+    pub fn acted(&mut self, outcome: Outcome) {
+        self.signals.push_back(Signal::Acted(outcome));
     }
 
     /// Drops this connection and opens one to an address that the server named, if the user allows that host.

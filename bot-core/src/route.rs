@@ -17,6 +17,8 @@ const MAX_REFUSALS: usize = 64;
 #[derive(Debug)]
 pub struct TileRoute {
     goal: Tile,
+    /// How many steps short of the goal will do.
+    reach: u32,
     is_single_step: bool,
     refused: FxHashSet<Tile>,
     /// The tiles to come, last first, ending with the one the bot stands on.
@@ -31,10 +33,13 @@ impl TileRoute {
     pub fn new(from: Tile, goal: Goal) -> TileRoute {
         let tile = match goal {
             Goal::Step(direction) => neighbour(from, direction),
-            Goal::To(Position { x, y, .. }) => (x.round() as i32, y.round() as i32),
+            Goal::To(Position { x, y, .. }) | Goal::Near(Position { x, y, .. }, _) => {
+                (x.round() as i32, y.round() as i32)
+            }
         };
         TileRoute {
             goal: tile,
+            reach: if let Goal::Near(_, reach) = goal { reach as u32 } else { 0 },
             is_single_step: matches!(goal, Goal::Step(_)),
             refused: FxHashSet::default(),
             ahead: Vec::new(),
@@ -43,7 +48,7 @@ impl TileRoute {
 
     /// The next step from `at`, or `None` at the goal. `is_open` is what is known of the map.
     pub fn next(&mut self, at: Tile, is_open: impl Fn(Tile) -> bool) -> Result<Option<Direction>, Failure> {
-        if at == self.goal {
+        if self.is_goal(at) {
             return Ok(None);
         }
         match self.ahead.iter().rposition(|&tile| tile == at) {
@@ -69,11 +74,15 @@ impl TileRoute {
         self.ahead.clear();
     }
 
+    fn is_goal(&self, tile: Tile) -> bool {
+        tile.0.abs_diff(self.goal.0).max(tile.1.abs_diff(self.goal.1)) <= self.reach
+    }
+
     fn plan(&self, from: Tile, is_open: impl Fn(Tile) -> bool) -> Result<Vec<Tile>, Failure> {
         let goal = self.goal;
         let blocked = |why: &str| Failure::new(cause::BLOCKED, format!("cannot walk to {}, {}: {why}", goal.0, goal.1));
         let is_open = |tile| !self.refused.contains(&tile) && is_open(tile);
-        if !is_open(goal) {
+        if self.reach == 0 && !is_open(goal) {
             return Err(blocked("that tile is blocked"));
         } else if self.refused.len() > MAX_REFUSALS || (self.is_single_step && !self.refused.is_empty()) {
             return Err(blocked("the server refuses the steps"));
@@ -90,7 +99,7 @@ impl TileRoute {
             steps.filter(|(next, _)| columns.contains(&next.0) && rows.contains(&next.1) && is_open(*next))
         };
         let estimate = |tile: &Tile| cost(tile.0.abs_diff(goal.0), tile.1.abs_diff(goal.1));
-        let way = pathfinding::directed::astar::astar(&from, successors, estimate, |&tile| tile == goal);
+        let way = pathfinding::directed::astar::astar(&from, successors, estimate, |&tile| self.is_goal(tile));
         Ok(way.ok_or_else(|| blocked("no way leads there"))?.0.into_iter().rev().collect())
     }
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use bot_packets::Packet;
 
+use crate::world::Action;
 use crate::{Allowance, Failure, Goal, Link, Position, SetupError};
 
 /// From [`Session::login`], [`Session::packet`] or [`Session::timer`], an error ends the connection. From the others
@@ -44,6 +45,10 @@ pub struct Wants {
     pub always: &'static [&'static str],
     /// Decoded only while [`Link::wants_chat`].
     pub chat: &'static [&'static str],
+    /// Decoded only for a bot that tracks its [world](Link::world).
+    pub world: &'static [&'static str],
+    /// Decoded only for a bot that [walks](Link::walks).
+    pub terrain: &'static [&'static str],
     /// Client packets that the session needs to hear of when the behaviour sends them.
     pub sent: &'static [&'static str],
 }
@@ -83,6 +88,16 @@ pub trait Session {
 
     /// Starts a walk in place of the current one, and later ends it with [`Link::arrived`]. `None` only stops.
     fn walk(&mut self, goal: Option<Goal>, link: &mut Link) -> Outcome;
+
+    /// How near its entity the bot must be for an action; or that the game has no such action.
+    fn reach(&self, action: &Action) -> Outcome<f64> {
+        Err(action.unsupported())
+    }
+
+    /// Starts an action in place of the current one, and ends it, now or later, with [`Link::acted`].
+    fn act(&mut self, action: &Action, _link: &mut Link) -> Outcome {
+        Err(action.unsupported())
+    }
 
     /// The bot is about to close the connection of its own will.
     fn leave(&mut self, _link: &mut Link) -> Outcome {

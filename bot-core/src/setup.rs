@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::net::IpAddr;
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,6 +15,14 @@ use crate::{Accounts, Behaviour, Game, Script, SetupError, Target};
 
 /// Values for a script's `bot.vars`, or for a game's settings.
 pub type Vars = toml::Table;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Notice<'a> {
+    pub bot: &'a str,
+    pub text: &'a str,
+    /// Set if the bot has stopped.
+    pub cause: Option<&'a str>,
+}
 
 pub struct Setup {
     pub dialect: Arc<Dialect>,
@@ -31,6 +40,12 @@ pub struct Setup {
     pub think: RangeInclusive<Duration>,
     /// A bot ends when its behaviour returns, and fails if that has not happened by the end of the run.
     pub once: bool,
+    /// A bot that loses its connection starts again, unless the cause is [final](crate::cause::FINAL).
+    pub reconnect: bool,
+    /// The folder that keeps each account's `bot.store`. Without it, stores last as long as the run.
+    pub stores: Option<PathBuf>,
+    /// Is told what bots `notify`, and when one has failed for good.
+    pub notify: Box<dyn Fn(Notice) + Send + Sync>,
     /// Takes each line that a script prints, already safe for a terminal.
     pub print: Box<dyn Fn(&str) + Send + Sync>,
 }
@@ -58,6 +73,9 @@ impl Setup {
             bind: Vec::new(),
             think: Duration::from_secs(1)..=Duration::from_secs(3),
             once: false,
+            reconnect: false,
+            stores: None,
+            notify: Box::new(|_| ()),
             // A closed pipe must not fail the bots.
             print: Box::new(|line| drop(writeln!(std::io::stdout(), "{line}"))),
         })

@@ -1,7 +1,8 @@
 //! One bot with no network, on a clock that moves only when told to.
 
 use std::sync::Arc;
-use std::task::{Context, Waker};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::task::{Context, Wake, Waker};
 use std::time::{Duration, Instant};
 
 use bot_packets::Side;
@@ -20,10 +21,20 @@ pub struct Dialed {
     pub sent: Vec<u8>,
 }
 
+#[derive(Default)]
+struct Woken(AtomicBool);
+
+impl Wake for Woken {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Relaxed);
+    }
+}
+
 /// Runs the same session and behaviour as a live bot. Connections open at once, and the caller plays the server.
 pub struct Simulation {
     engine: Engine,
     has_ended: bool,
+    woken: Arc<Woken>,
     pub connections: Vec<Dialed>,
 }
 
@@ -34,7 +45,7 @@ impl Simulation {
         worker.virtual_time.set(Some(Instant::now()));
         let mut engine = Cast::all(&[role], &worker)?[0].engine(Bot::new(worker, 1, None));
         engine.start();
-        let mut simulation = Simulation { engine, has_ended: false, connections: Vec::new() };
+        let mut simulation = Simulation { engine, has_ended: false, woken: Arc::default(), connections: Vec::new() };
         simulation.settle();
         Ok(simulation)
     }
@@ -93,8 +104,9 @@ impl Simulation {
     }
 
     fn settle(&mut self) {
+        let waker = Waker::from(self.woken.clone());
         while !self.has_ended {
-            self.engine.driver.poll(&mut Context::from_waker(Waker::noop()));
+            self.engine.poll(&mut Context::from_waker(&waker));
             let orders = self.engine.settle();
             let outbox = orders.hang_up.or_else(|| self.bot().with_outbox(std::mem::take)).unwrap_or_default();
             self.connections.last_mut().into_iter().for_each(|open| open.sent.extend(outbox.unsent()));
@@ -103,7 +115,7 @@ impl Simulation {
                 self.connections.push(Dialed { target, sent: Vec::new() });
                 self.bot().admitted(None);
                 self.engine.connected();
-            } else if !orders.again {
+            } else if !(self.woken.0.swap(false, Relaxed) || orders.again) {
                 break;
             }
         }

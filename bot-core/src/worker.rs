@@ -9,12 +9,21 @@ use std::time::{Duration, Instant};
 use bot_net::{Inflater, Interest, Tally};
 use bot_packets::{PacketIndex, Schema, Side, Tape};
 use rustc_hash::FxHashMap;
-use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, watch};
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, broadcast, watch};
 
 use crate::metrics::Metrics;
-use crate::{Bot, Failure, Setup, Wants, cause};
+use crate::{Bot, Event, Failure, Script, Setup, Wants, cause};
 
 const READ_BUFFER: usize = 256 << 10;
+
+pub(crate) const MAX_LETTERS: usize = 4096;
+
+pub(crate) struct Letter {
+    pub sender: u64,
+    /// A bot's name; `None` is every other bot.
+    pub to: Option<String>,
+    pub event: Event,
+}
 
 /// What the threads of one run share. None of it is touched per packet.
 pub(crate) struct Shared {
@@ -24,6 +33,10 @@ pub(crate) struct Shared {
     pub stop: watch::Sender<bool>,
     /// The mistake that stopped the run.
     pub fatal: OnceLock<Failure>,
+    /// Messages between bots, which every thread hears.
+    pub post: broadcast::Sender<Arc<Letter>>,
+    /// Changed scripts, each with the index of its role.
+    pub edits: broadcast::Sender<(usize, Arc<Script>)>,
     logins: Arc<Semaphore>,
     connect_gap: Duration,
     next_connect: Mutex<Option<Instant>>,
@@ -40,6 +53,8 @@ impl Shared {
             online_peak: AtomicU64::new(0),
             stop: watch::Sender::new(false),
             fatal: OnceLock::new(),
+            edits: broadcast::Sender::new(64),
+            post: broadcast::Sender::new(MAX_LETTERS),
             logins: Arc::new(Semaphore::new(logins_in_flight.unwrap_or(Semaphore::MAX_PERMITS))),
             connect_gap,
             next_connect: Mutex::new(None),
@@ -92,10 +107,9 @@ pub(crate) struct Worker {
     pub body: Cell<Vec<u8>>,
     pub sent_tape: RefCell<Tape>,
     pub sent: RefCell<Tally>,
-    /// What is decoded for a bot that asks for nothing; and with chat.
-    pub base_interest: [Interest; 2],
-    /// What sessions are shown; and with chat.
-    pub session_interest: [Interest; 2],
+    /// By [`Link::needs`](crate::Link::needs): what is decoded for a bot without handlers, and what its session is shown.
+    pub base_interest: [Interest; 8],
+    pub session_interest: [Interest; 8],
     pub watched_sends: Interest,
     /// Set in a simulation.
     pub virtual_time: Cell<Option<Instant>>,
@@ -111,8 +125,15 @@ impl Worker {
             interest.extend(lists.concat().iter().flat_map(|name| schema.family(side, name)).map(|def| def.index));
             interest
         };
-        let both =
-            |start: &Interest| [&[], wants.chat].map(|chat| named(start.clone(), Side::Server, &[wants.always, chat]));
+        let by_needs = |start: &Interest| {
+            std::array::from_fn(|needs| {
+                let optional = [wants.chat, wants.world, wants.terrain]
+                    .into_iter()
+                    .enumerate()
+                    .filter(|it| needs >> it.0 & 1 != 0);
+                named(start.clone(), Side::Server, &optional.map(|it| it.1).chain([wants.always]).collect::<Vec<_>>())
+            })
+        };
         Rc::new(Worker {
             shared,
             side,
@@ -128,8 +149,8 @@ impl Worker {
             body: Cell::default(),
             sent_tape: RefCell::default(),
             sent: RefCell::new(Tally::new(schema)),
-            base_interest: both(setup.dialect.required()),
-            session_interest: both(&Interest::none(schema)),
+            base_interest: by_needs(setup.dialect.required()),
+            session_interest: by_needs(&Interest::none(schema)),
             watched_sends: named(Interest::none(schema), Side::Client, &[wants.sent]),
             virtual_time: Cell::new(None),
             families: RefCell::default(),
@@ -160,6 +181,10 @@ impl Worker {
         }
     }
 
+    pub fn each_bot(&self, visit: impl FnMut(&Bot)) {
+        self.bots.borrow().values().for_each(visit);
+    }
+
     pub async fn all_ended(&self) {
         while !self.bots.borrow().is_empty() {
             self.emptied.notified().await;
@@ -167,7 +192,7 @@ impl Worker {
     }
 
     pub async fn interrupt_all(&self) {
-        self.bots.borrow().values().for_each(Bot::interrupt);
+        self.each_bot(Bot::interrupt);
         self.all_ended().await;
     }
 

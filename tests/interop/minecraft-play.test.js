@@ -60,8 +60,8 @@ test('minecraft-protocol parses all that we send on 26.1', { timeout }, async t 
       if (buffer.length !== whole.length) errors.push(`${name} has unread bytes`)
       received.set(`${state} ${name}`, fields)
     })
-    client.once('state', () => client.on('state', state => {
-      if (state === 'configuration') {
+    client.once('state', () => client.on('state', (state, before) => {
+      if (state === 'configuration' && before === 'login') {
         requests(client)
         client.write('select_known_packs', { packs: [] })
         client.write('code_of_conduct', { contents: 'Be nice.' })
@@ -84,6 +84,7 @@ test('minecraft-protocol parses all that we send on 26.1', { timeout }, async t 
       const signed = { senderUuid: uuid, signature: Buffer.alloc(256), plainMessage: 'hi', timestamp: 0n, salt: 0n, previousMessages: [] }
       client.write('player_chat', { globalIndex: index, index, ...signed, filterType: 0, type: { chatType: 0 }, networkName: name })
     }
+    client.prependOnceListener('configuration_acknowledged', () => { client.state = 'configuration' })
     client.once('chat_command', () => client.write('start_configuration', {}))
   })
   const source = `return function(bot) bot:join() bot:sleep(1.5) bot:step("e") bot:say("héllo") bot:say("/list") bot:sleep(1) end`

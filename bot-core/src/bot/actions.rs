@@ -1,12 +1,14 @@
 //! What a behaviour can ask of its bot. Whatever takes time returns a wait, which the driver is later woken with.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bot_packets::{Fit, PacketIndex, Source};
 
 use super::{Bot, DEFAULT_TIMEOUT, Line, State, Until, WaitId};
 use crate::link::Signal;
-use crate::{EventKind, Failure, Goal, Outcome, Position, cause};
+use crate::worker::{Letter, MAX_LETTERS};
+use crate::{Event, EventKind, Failure, Goal, Notice, Outcome, Position, cause};
 
 /// Beyond this many lines without an echo, more are not timed.
 const MAX_UNECHOED: usize = 16;
@@ -19,7 +21,7 @@ impl State {
         }
     }
 
-    fn require_online(&self) -> Outcome {
+    pub(super) fn require_online(&self) -> Outcome {
         match self.is_online && self.ending.is_none() {
             true => Ok(()),
             false => Err(Failure::new(cause::NOT_CONNECTED, "the bot is not in the world; call `join` first")),
@@ -39,10 +41,26 @@ impl State {
     }
 
     pub(super) fn cancel_walk(&mut self, why: &str) {
-        self.link.signals.retain(|signal| !matches!(signal, Signal::Arrived(_)));
+        self.movement = self.movement.wrapping_add(1);
         for wait in self.waits.all.iter_mut().filter(|wait| matches!(wait.until, Until::Arrived(_))) {
-            let cancelled = Failure::new(cause::CANCELLED, format!("the walk was cancelled: {why}"));
-            (wait.until, wait.deadline) = (Until::Decided(Box::new(Err(cancelled))), self.link.now());
+            wait.decide(Err(Failure::new(cause::CANCELLED, format!("the walk was cancelled: {why}"))), self.link.now());
+        }
+    }
+
+    /// Gives the session the oldest waiting action, unless it is busy with it.
+    pub(super) fn begin_next_action(&mut self) {
+        for wait in &mut self.waits.all {
+            let (Until::Acted { action, has_begun }, Some(session)) = (&mut wait.until, &mut self.session) else {
+                continue;
+            };
+            if std::mem::replace(has_begun, true) {
+                return;
+            }
+            self.link.signals.retain(|signal| !matches!(signal, Signal::Acted(_)));
+            match session.act(action, &mut self.link) {
+                Ok(()) => return wait.deadline = self.link.now() + wait.timeout,
+                Err(failure) => wait.decide(Err(failure), self.link.now()),
+            }
         }
     }
 }
@@ -114,10 +132,45 @@ impl Bot {
 
     /// Tells the person running the bots.
     pub fn notify(&self, text: &str) {
-        tracing::info!("{}: {}", self.name(), crate::text::printable(text));
+        let bot = &self.name();
+        tracing::info!("{bot}: {}", crate::text::printable(text));
+        (self.worker().setup.notify)(Notice { bot, text, cause: None });
+    }
+
+    /// Sends a `message` event to the bot of that name in this process, or to every other one.
+    pub fn tell(&self, to: Option<&str>, data: serde_json::Value) -> Outcome {
+        let post = &self.worker().shared.post;
+        if post.len() >= MAX_LETTERS / 2 {
+            return Err(Failure::script(format!("{} messages between bots are still on their way", MAX_LETTERS / 2)));
+        }
+        let _ = post.send(Arc::new(Letter {
+            sender: self.id(),
+            to: to.map(Into::into),
+            event: Event::Message { from: self.name(), data },
+        }));
+        Ok(())
+    }
+
+    pub(crate) fn receive(&self, letter: &Letter) {
+        let state = self.state();
+        let is_addressed = letter.to.as_ref().map_or(letter.sender != self.id(), |to| *to == *state.link.name);
+        if is_addressed && state.link.wants(EventKind::Message) {
+            drop(state);
+            self.change().link.emit(letter.event.clone());
+        }
+    }
+
+    /// Says before joining that the bot will walk, so that the terrain the server sends is kept.
+    pub fn will_walk(&self) {
+        let mut state = self.change();
+        state.link.walks = true;
+        state.refresh_interest();
     }
 
     pub(crate) fn subscribe(&self, packets: &[PacketIndex], event: Option<EventKind>) {
+        if event.is_some_and(EventKind::needs_world) {
+            self.track();
+        }
         let mut state = self.change();
         state.subscribed_packets.extend(packets);
         state.subscribed_events.extend(event);
@@ -136,6 +189,9 @@ impl Bot {
 
     /// Waits for a time, a packet or an event. The timeout counts from `since`.
     pub(crate) fn begin_wait(&self, until: Until, since: Instant, timeout: Duration) -> WaitId {
+        if matches!(until, Until::Event(kind) if kind.needs_world()) {
+            self.track();
+        }
         let (mut state, shapes_interest) = (self.change(), until.shapes_interest());
         let id = state.waits.add(until, since, timeout);
         if shapes_interest {
@@ -148,6 +204,7 @@ impl Bot {
         let mut state = self.change();
         if state.waits.take(id, |wait| wait.id == id).is_some() {
             state.refresh_interest();
+            state.begin_next_action();
         }
     }
 
@@ -180,10 +237,16 @@ impl Bot {
     }
 
     pub(crate) fn begin_walk(&self, goal: Goal) -> Outcome<WaitId> {
+        self.change().cancel_walk("another movement began");
+        self.continue_walk(goal)
+    }
+
+    /// A further stretch of the movement that is going on.
+    pub(super) fn continue_walk(&self, goal: Goal) -> Outcome<WaitId> {
         let from = self.position();
         let mut state = self.change();
         state.require_online()?;
-        state.cancel_walk("another movement began");
+        state.link.signals.retain(|signal| !matches!(signal, Signal::Arrived(_)));
         state.with_session(|session, link| session.walk(Some(goal), link))?;
         let now = state.link.now();
         Ok(state.waits.add(Until::Arrived(Box::new(from)), now, DEFAULT_TIMEOUT))

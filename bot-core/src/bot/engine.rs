@@ -1,6 +1,7 @@
 //! Passes received frames and the passing of time to a bot's session and behaviour. It does no I/O.
 
 use std::rc::Rc;
+use std::task::Context;
 use std::time::{Duration, Instant};
 
 use bot_net::Reassembly;
@@ -10,6 +11,7 @@ use super::waits::Wait;
 use super::{Bot, DEFAULT_TIMEOUT, Driver, Line, Until, WaitId, Wake};
 use crate::link::Signal;
 use crate::worker::Receiving;
+use crate::world::Action;
 use crate::{Event, Failure, Outcome, cause};
 
 /// A line that has not come back by then counts as lost.
@@ -29,6 +31,7 @@ impl Engine {
 
     /// Handles the bytes of one read.
     pub fn received(&mut self, bytes: &mut [u8]) {
+        self.bot.state().silence.iter_mut().for_each(|(_, silent_looks)| *silent_looks = 0);
         let mut reassembly = std::mem::take(&mut self.reassembly);
         let outcome = reassembly.feed(bytes, |input| self.frames(input));
         self.reassembly = reassembly;
@@ -51,7 +54,7 @@ impl Engine {
                 break;
             };
             state.link.note(frame.index);
-            let for_session = worker.session_interest[usize::from(state.link.wants_chat)].has(frame.index);
+            let for_session = worker.session_interest[state.link.needs()].has(frame.index);
             let packet =
                 match (Codec { schema, encoding: frame.encoding }).decode(schema.packet(frame.index), frame.body, tape)
                 {
@@ -77,6 +80,7 @@ impl Engine {
 
     #[inline]
     fn deliver(&self, packet: &Packet, newest: WaitId) {
+        self.bot.tell_streams(Wake::Packet(packet));
         self.driver.packet(packet);
         let expects = |until: &Until| matches!(until, Until::Packet(list) if list.contains(&packet.def.index));
         self.wake_all(newest, expects, Ok(Wake::Packet(packet)));
@@ -95,7 +99,24 @@ impl Engine {
     #[inline]
     pub(super) fn wake_all(&self, newest: WaitId, fits: impl Fn(&Until) -> bool, outcome: Outcome<Wake>) {
         while let Some(wait) = self.take_wait(newest, |wait| fits(&wait.until)) {
-            self.driver.wake(wait.id, outcome.clone());
+            self.wake(wait.id, outcome.clone());
+        }
+    }
+
+    #[inline]
+    fn wake(&self, wait: WaitId, outcome: Outcome<Wake>) {
+        self.bot.wake_future(wait, &outcome);
+        self.driver.wake(wait, outcome);
+    }
+
+    /// Gives futures their turn: the behaviour's own, and those that a script is waiting for.
+    #[inline]
+    pub fn poll(&self, cx: &mut Context) {
+        self.driver.poll(cx);
+        for (id, outcome) in self.bot.poll_errands(cx) {
+            if self.take_wait(id, |wait| wait.id == id).is_some() {
+                self.driver.wake(id, outcome.as_ref().map(Wake::Value).map_err(Failure::clone));
+            }
         }
     }
 
@@ -115,6 +136,12 @@ impl Engine {
                     let is_walk = |until: &Until| matches!(until, Until::Arrived(_));
                     self.wake_all(self.newest_wait(), is_walk, outcome.map(|()| Wake::Done));
                 }
+                Signal::Acted(outcome) => {
+                    let has_begun = |wait: &Wait| matches!(wait.until, Until::Acted { has_begun: true, .. });
+                    let done = self.take_wait(WaitId::MAX, has_begun);
+                    self.bot.state().begin_next_action();
+                    done.into_iter().for_each(|wait| self.wake(wait.id, outcome.clone().map(|()| Wake::Done)));
+                }
                 Signal::Redial(target) => self.redial(target),
             }
         }
@@ -128,11 +155,19 @@ impl Engine {
             Event::Death => {
                 let mut state = self.bot.state();
                 state.cancel_walk("the bot died");
+                let now = state.link.now();
+                let is_action =
+                    |until: &Until| matches!(until, Until::Acted { action, .. } if **action != Action::Respawn);
+                for wait in state.waits.all.iter_mut().filter(|wait| is_action(&wait.until)) {
+                    wait.decide(Err(Failure::new(cause::CANCELLED, "the action was cancelled: the bot died")), now);
+                }
+                state.begin_next_action();
                 state.home = None;
                 let _ = state.with_session(|session, link| session.walk(None, link));
             }
-            Event::Disconnect(_) => {}
+            _ => {}
         }
+        self.bot.tell_streams(Wake::Event(event));
         self.driver.event(event);
         self.wake_all(
             newest,
@@ -160,7 +195,10 @@ impl Engine {
         let is_running = |wait: &&Wait| !(wait.until.is_login() && matches!(state.line, Line::Queued(_)));
         let waits = state.waits.all.iter().filter(is_running).map(|wait| wait.deadline).min();
         let echo = state.unechoed.first().map(|(_, since)| *since + ECHO_TIMEOUT);
-        [waits, state.link.wake, state.link.write_due(), echo, state.stop_deadline()].into_iter().flatten().min()
+        [waits, state.link.wake, state.link.write_due(), echo, state.stop_deadline(), state.restart_at, state.silence.map(|it| it.0)]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     /// Does what has come due.
@@ -169,6 +207,7 @@ impl Engine {
         if self.stop_if_due(now) {
             return;
         }
+        self.restart_if_due(now);
         let outcome = {
             let mut state = self.bot.state();
             while state.unechoed.first().is_some_and(|(_, since)| *since + ECHO_TIMEOUT <= now) {
@@ -177,7 +216,9 @@ impl Engine {
                 state.refresh_interest();
             }
             let is_due = state.link.wake.take_if(|time| *time <= now).is_some();
-            if is_due { state.with_session(|session, link| session.timer(link)) } else { Ok(()) }
+            state
+                .check_silence(now)
+                .and_then(|()| if is_due { state.with_session(|session, link| session.timer(link)) } else { Ok(()) })
         };
         if let Err(failure) = outcome {
             return self.lose(failure);
@@ -195,7 +236,11 @@ impl Engine {
             Failure::new(cause::TIMEOUT, format!("{what} within {}", humantime::format_duration(wait.timeout)))
         };
         let outcome = match &mut wait.until {
-            Until::Time => Ok(()),
+            Until::Time | Until::Errand => Ok(()),
+            Until::Acted { action, .. } => {
+                self.bot.state().begin_next_action();
+                Err(timed_out(&format!("the server did not answer `{}`", action.name())))
+            }
             Until::Decided(outcome) => std::mem::replace(&mut **outcome, Ok(())),
             Until::Packet(list) => {
                 let defs: Vec<_> = list.iter().map(|&it| self.bot.worker().schema().packet(it)).collect();
@@ -224,6 +269,6 @@ impl Engine {
                 return self.lose(failure);
             }
         };
-        self.driver.wake(wait.id, outcome.map(|()| Wake::Done));
+        self.wake(wait.id, outcome.map(|()| Wake::Done));
     }
 }

@@ -8,7 +8,7 @@ use bot_packets::Side;
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::{Bot, Ending, Engine, Line, State, Until, Wake};
-use crate::{Event, Failure, Target, cause};
+use crate::{Event, EventKind, Failure, Notice, Target, cause};
 
 /// How long a bot that is still joining at the end of the run is given to get in.
 const JOIN_GRACE: Duration = Duration::from_secs(5);
@@ -36,6 +36,7 @@ impl State {
     /// Forgets the connection. The session stays, as it must across a hop.
     fn drop_line(&mut self) {
         (self.line, self.hang_up, self.dial, self.link.wake) = (Line::Offline, true, false, None);
+        self.link.world.iter_mut().for_each(|world| **world = Default::default());
         self.link.wire = Wire::new(self.link.worker.setup.dialect.clone());
     }
 
@@ -44,6 +45,7 @@ impl State {
         (self.session, self.login_slot, self.link.hop, self.link.managed) = (None, None, None, false);
         self.link.signals.clear();
         self.unechoed.clear();
+        self.silence = None;
         if std::mem::take(&mut self.is_online) {
             self.link.worker.shared.online.fetch_sub(1, Relaxed);
         }
@@ -145,7 +147,15 @@ impl Engine {
         if !std::mem::replace(&mut state.has_joined, true) {
             worker.metrics().bots.joined += 1;
         }
-        (state.login_slot, state.dropped, state.home) = (None, None, None);
+        let dropped = state.dropped.take();
+        if dropped.as_ref().is_some_and(|failure| failure.cause != cause::KICKED) {
+            state.failed_restarts = 0;
+        }
+        if dropped.is_some() && worker.setup.reconnect {
+            worker.metrics().count("reconnects", 1);
+        }
+        (state.login_slot, state.home) = (None, None);
+        state.watch_for_silence(worker.now(), 0);
     }
 
     /// The other side has closed the connection, and all it sent has been handled.
@@ -219,15 +229,15 @@ impl Engine {
         if state.ending.is_none() && self.is_done(&state) {
             state.ending = Some(Ending::Left);
         }
-        if let Some(ending) = state.ending.clone() {
+        if state.ending.is_some() || state.may_reload {
             drop(state);
-            self.finish(ending);
+            self.restart_or_finish();
             state = self.bot.state();
         }
         Orders {
             hang_up: std::mem::take(&mut state.hang_up).then(|| std::mem::take(&mut state.link.outbox)),
             dial: std::mem::take(&mut state.dial).then(|| state.link.target().clone()),
-            again: !state.link.signals.is_empty(),
+            again: !state.link.signals.is_empty() || self.bot.has_new_errands(),
             ended: state.ending.is_some(),
         }
     }
@@ -235,7 +245,8 @@ impl Engine {
     #[inline]
     fn is_done(&self, state: &State) -> bool {
         let is_subscribed = !(state.subscribed_packets.is_empty() && state.subscribed_events.is_empty());
-        let can_go_on = !state.waits.all.is_empty() || (is_subscribed && state.line != Line::Offline);
+        let is_reachable = state.line != Line::Offline || state.link.wants(EventKind::Message);
+        let can_go_on = !state.waits.all.is_empty() || state.restart_at.is_some() || (is_subscribed && is_reachable);
         if can_go_on {
             state.link.worker.setup.once && self.driver.has_returned()
         } else {
@@ -244,28 +255,34 @@ impl Engine {
     }
 
     #[cold]
-    fn finish(&mut self, ending: Ending) {
+    pub(super) fn finish(&mut self, ending: Ending) {
         let (worker, mut state) = (self.bot.worker(), self.bot.state());
         let (was_open, last_packets) = (state.line == Line::Open, state.link.last_packets());
         if was_open {
             let _ = state.with_session(|session, link| session.leave(link));
         }
         state.go_offline();
-        let (reason, failure) = match ending {
-            Ending::Failed(failure) => (Some(*failure.clone()), Some(failure)),
-            Ending::Left => (Some(Failure::new(cause::QUIT, "the bot quit")), state.dropped.take()),
-            Ending::Stopped => (None, state.dropped.take()),
-        };
-        match failure {
-            Some(failure) if failure.cause == cause::BAD_SCRIPT => worker.shared.abort(*failure),
-            Some(failure) => worker.metrics().failed(&failure, state.link.username(), last_packets),
-            None => {}
-        }
         drop(state);
-        if let Some(reason) = reason.filter(|_| was_open) {
-            self.driver.event(&Event::Disconnect(reason));
+        match ending {
+            Ending::Failed(failure) if was_open => self.driver.event(&Event::Disconnect(*failure)),
+            Ending::Left if was_open => {
+                self.driver.event(&Event::Disconnect(Failure::new(cause::QUIT, "the bot quit")))
+            }
+            _ => {}
         }
         self.driver.release();
+        self.bot.drop_errands();
+
+        let state = self.bot.state();
+        match if let Some(Ending::Failed(failure)) = &state.ending { Some(failure) } else { state.dropped.as_ref() } {
+            Some(failure) if failure.cause == cause::BAD_SCRIPT => worker.shared.abort(*failure.clone()),
+            Some(failure) => {
+                let bot = state.link.username();
+                worker.metrics().failed(failure, bot, last_packets);
+                (worker.setup.notify)(Notice { bot, text: &failure.message, cause: Some(&failure.cause) });
+            }
+            None => {}
+        }
         worker.dismiss(self.bot.id());
     }
 }

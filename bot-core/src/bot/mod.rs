@@ -2,7 +2,9 @@
 
 mod actions;
 mod engine;
+mod errands;
 mod lifecycle;
+mod restart;
 mod task;
 mod waits;
 
@@ -18,7 +20,7 @@ pub(crate) use task::spawn;
 use tokio::sync::OwnedSemaphorePermit;
 pub(crate) use waits::{LONGEST_WAIT, Until, WaitId, Waits, Wake};
 
-use crate::behaviour::Mailbox;
+use crate::mailbox::Mailbox;
 use crate::worker::Worker;
 use crate::{Event, EventKind, Failure, Link, Outcome, Position, Session, Target};
 
@@ -47,6 +49,19 @@ pub(crate) trait Driver {
         false
     }
 
+    /// Forgets its handlers and all that was waiting, so that it can [start](Driver::start) again.
+    fn reset(&self);
+
+    /// Takes up a changed script, if there is one. It must then be started again.
+    fn reload(&self) -> bool {
+        false
+    }
+
+    /// Goes back to the script before the last reload, if there was one.
+    fn revert(&self) -> bool {
+        false
+    }
+
     /// Drops whatever holds the bot.
     fn release(&self);
 }
@@ -59,7 +74,7 @@ struct Inner {
     id: u64,
     worker: Rc<Worker>,
     state: RefCell<State>,
-    /// Only Rust behaviours need one.
+    /// Only futures need one.
     mailbox: OnceCell<Box<Mailbox>>,
 }
 
@@ -103,6 +118,14 @@ struct State {
     home: Option<Box<Position>>,
     /// Lines said, and when, whose echo has yet to come.
     unechoed: Vec<(Box<str>, Instant)>,
+    /// Goes up whenever a movement is cancelled or replaced.
+    movement: u32,
+    /// When to see again whether the server has sent anything, and how many times running it has not.
+    silence: Option<(Instant, u8)>,
+    /// When the behaviour starts again, after a lost connection.
+    restart_at: Option<Instant>,
+    failed_restarts: u8,
+    may_reload: bool,
     /// What the task has yet to do.
     hang_up: bool,
     dial: bool,
@@ -128,6 +151,11 @@ impl Bot {
             stop_at,
             home: None,
             unechoed: Vec::new(),
+            movement: 0,
+            silence: None,
+            restart_at: None,
+            failed_restarts: 0,
+            may_reload: false,
             hang_up: false,
             dial: false,
             waker: None,
@@ -168,6 +196,11 @@ impl Bot {
         &self.0.worker
     }
 
+    #[inline]
+    pub(crate) fn used_mailbox(&self) -> Option<&Mailbox> {
+        self.0.mailbox.get().map(|mailbox| &**mailbox)
+    }
+
     pub(crate) fn mailbox(&self) -> &Mailbox {
         self.0.mailbox.get_or_init(Box::default)
     }
@@ -192,8 +225,21 @@ impl Bot {
         self.change().ending.get_or_insert(ending);
     }
 
+    /// Has its task ask the driver whether the script has changed.
+    pub(crate) fn suggest_reload(&self) {
+        self.change().may_reload = true;
+    }
+
     pub(crate) fn fail(&self, failure: Failure) {
         self.end(Ending::Failed(Box::new(failure)));
+    }
+
+    /// For what would be lost without a word if it only came to light as the bot leaves.
+    pub(crate) fn fail_even_if_leaving(&self, failure: Failure) {
+        let ending = &mut self.change().ending;
+        if !matches!(ending, Some(Ending::Failed(_))) {
+            *ending = Some(Ending::Failed(Box::new(failure)));
+        }
     }
 
     /// Ends the bot because the run was interrupted.
@@ -209,9 +255,10 @@ impl Bot {
 
 impl State {
     fn refresh_interest(&mut self) {
-        let is_awaited = self.waits.awaits_event(EventKind::Chat) || !self.unechoed.is_empty();
-        self.link.wants_chat = is_awaited || self.subscribed_events.contains(&EventKind::Chat);
-        self.interest.reset_to(&self.link.worker.base_interest[usize::from(self.link.wants_chat)]);
+        let echo = (!self.unechoed.is_empty()).then_some(EventKind::Chat);
+        let kinds = self.waits.awaited_events().chain(self.subscribed_events.iter().copied()).chain(echo);
+        self.link.wanted_events = kinds.fold(0, |bits, kind| bits | kind.bit());
+        self.interest.reset_to(&self.link.worker.base_interest[self.link.needs()]);
         self.interest.extend(self.subscribed_packets.iter().copied().chain(self.waits.awaited_packets()));
     }
 

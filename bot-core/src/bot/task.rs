@@ -64,7 +64,7 @@ impl Task {
                 self.armed = None;
                 self.engine.tick();
             }
-            self.engine.driver.poll(cx);
+            self.engine.poll(cx);
             let orders = self.engine.settle();
             if let Some(outbox) = orders.hang_up {
                 self.hang_up(outbox);

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use bot_packets::{Packet, PacketIndex};
 
+use crate::world::Action;
 use crate::{Event, EventKind, Outcome, Position};
 
 /// As good as for ever, and within what every clock can hold.
@@ -21,6 +22,13 @@ pub(crate) enum Until {
     Joined,
     /// The end of a walk. Holds where the bot last was, to tell whether it makes progress.
     Arrived(Box<Option<Position>>),
+    /// The end of an action, which begins when those before it are over.
+    Acted {
+        action: Box<Action>,
+        has_begun: bool,
+    },
+    /// The end of a future that a script has started.
+    Errand,
     Packet(Rc<[PacketIndex]>),
     Event(EventKind),
     /// Nothing more: it ends in this way at its deadline.
@@ -33,6 +41,7 @@ pub(crate) enum Wake<'a> {
     Done,
     Packet(&'a Packet<'a>),
     Event(&'a Event),
+    Value(&'a serde_json::Value),
 }
 
 #[derive(Debug)]
@@ -56,11 +65,18 @@ impl Until {
     }
 
     pub fn needs_connection(&self) -> bool {
-        !matches!(self, Until::Time | Until::Decided(_))
+        !matches!(self, Until::Time | Until::Decided(_) | Until::Errand | Until::Event(EventKind::Message))
     }
 
     pub fn shapes_interest(&self) -> bool {
         matches!(self, Until::Packet(_) | Until::Event(_))
+    }
+}
+
+impl Wait {
+    /// It ends in this way at the next tick.
+    pub fn decide(&mut self, outcome: Outcome, now: Instant) {
+        (self.until, self.deadline) = (Until::Decided(Box::new(outcome)), now);
     }
 }
 
@@ -78,8 +94,8 @@ impl Waits {
         self.all.iter().position(|wait| wait.id <= newest && fits(wait)).map(|index| self.all.remove(index))
     }
 
-    pub fn awaits_event(&self, kind: EventKind) -> bool {
-        self.all.iter().any(|wait| matches!(wait.until, Until::Event(it) if it == kind))
+    pub fn awaited_events(&self) -> impl Iterator<Item = EventKind> {
+        self.all.iter().filter_map(|wait| if let Until::Event(kind) = wait.until { Some(kind) } else { None })
     }
 
     pub fn awaited_packets(&self) -> impl Iterator<Item = PacketIndex> {

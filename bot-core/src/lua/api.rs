@@ -5,18 +5,21 @@ use std::time::Duration;
 
 use bot_packets::schema::{RecordId, did_you_mean};
 use bot_packets::{Fit, PacketIndex};
-use mlua::{BString, BorrowedBytes, BorrowedStr, FromLuaMulti, Function, IntoLua, Lua, Table, Value, Variadic};
+use mlua::{
+    BString, BorrowedBytes, BorrowedStr, FromLuaMulti, Function, IntoLua, Lua, LuaSerdeExt, Table, Value, Variadic,
+};
 
 use super::driver::{Handle, Scripted, Trigger};
 use super::host::Context;
 use super::source::LuaSource;
+use super::world_api;
 use crate::bot::Until;
-use crate::{Direction, EventKind, Failure, Goal, Outcome, Position, cause, text};
+use crate::{EventKind, Failure, Outcome, cause, text};
 
 /// A timer cannot be more exact than this.
 const SHORTEST_PERIOD: Duration = Duration::from_millis(1);
 
-struct Natives<'a> {
+pub(super) struct Natives<'a> {
     lua: &'a Lua,
     context: &'a Rc<Context>,
     table: Table,
@@ -40,7 +43,7 @@ impl Natives<'_> {
     }
 
     /// A function whose first argument is a bot's id.
-    fn method<A: FromLuaMulti, R: IntoLua>(
+    pub fn method<A: FromLuaMulti, R: IntoLua>(
         &self,
         name: &str,
         body: impl Fn(&Lua, &Scripted, A) -> Outcome<R> + 'static,
@@ -67,14 +70,14 @@ impl From<mlua::Error> for Failure {
     }
 }
 
-fn duration(seconds: f64) -> Outcome<Duration> {
+pub(super) fn duration(seconds: f64) -> Outcome<Duration> {
     match seconds {
         0.0.. => Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)),
         _ => Err(Failure::script(format!("a time must be 0 or more seconds, not {seconds}"))),
     }
 }
 
-fn lookup<T: Copy>(what: &str, known: &[(&str, T)], name: &str) -> Outcome<T> {
+pub(super) fn lookup<T: Copy>(what: &str, known: &[(&str, T)], name: &str) -> Outcome<T> {
     let unknown = || format!("there is no {what} `{name}`{}", did_you_mean(name, known.iter().map(|it| it.0)));
     known.iter().find(|it| it.0 == name).map(|it| it.1).ok_or_else(|| Failure::script(unknown()))
 }
@@ -86,21 +89,10 @@ fn packets_named(it: &Scripted, names: &[String]) -> Outcome<Rc<[PacketIndex]>> 
     }
 }
 
-pub(super) fn from_toml(lua: &Lua, value: &toml::Value) -> mlua::Result<Value> {
-    match value {
-        toml::Value::String(it) => it.as_str().into_lua(lua),
-        toml::Value::Integer(it) => it.into_lua(lua),
-        toml::Value::Float(it) => it.into_lua(lua),
-        toml::Value::Boolean(it) => it.into_lua(lua),
-        toml::Value::Datetime(it) => it.to_string().into_lua(lua),
-        toml::Value::Array(items) => {
-            items.iter().map(|it| from_toml(lua, it)).collect::<mlua::Result<Vec<_>>>()?.into_lua(lua)
-        }
-        toml::Value::Table(table) => {
-            let entries = table.iter().map(|(key, it)| Ok((key.as_str(), from_toml(lua, it)?)));
-            lua.create_table_from(entries.collect::<mlua::Result<Vec<_>>>()?).map(Value::Table)
-        }
-    }
+/// What is absent becomes nil.
+pub(super) fn to_lua(lua: &Lua, value: &impl serde::Serialize) -> mlua::Result<Value> {
+    let options = mlua::serde::SerializeOptions::new().serialize_none_to_null(false).serialize_unit_to_null(false);
+    lua.to_value_with(value, options.set_array_metatable(false))
 }
 
 pub(super) fn natives(lua: &Lua, context: &Rc<Context>) -> mlua::Result<Table> {
@@ -110,7 +102,7 @@ pub(super) fn natives(lua: &Lua, context: &Rc<Context>) -> mlua::Result<Table> {
     environment(&natives)?;
     packets(&natives)?;
     waits(&natives)?;
-    playing(&natives)?;
+    [world_api::moving, world_api::looking, world_api::acting, stores].iter().try_for_each(|add| add(&natives))?;
     measuring(&natives)?;
     Ok(natives.table)
 }
@@ -126,7 +118,7 @@ fn environment(natives: &Natives) -> mlua::Result<()> {
         });
         Ok(frames.flatten().next())
     })?;
-    natives.function("nearest", |_, _, (name, known): (String, Vec<String>)| {
+    natives.function("suggestion", |_, _, (name, known): (String, Vec<String>)| {
         Ok(did_you_mean(&name, known.iter().map(String::as_str)))
     })?;
     natives.function("print", |_, context, line: BString| {
@@ -153,6 +145,13 @@ fn environment(natives: &Natives) -> mlua::Result<()> {
     natives.method("notify", |_, it, text: BString| {
         it.bot.notify(&text.to_string());
         Ok(true)
+    })?;
+    natives.method("tell", |lua, it, (to, data): (Option<String>, Value)| {
+        let unsendable = |error| {
+            Failure::script(format!("a message holds text, numbers, booleans, lists and tables with names: {error}"))
+        };
+        let options = mlua::serde::DeserializeOptions::new().detect_mixed_tables(true);
+        it.bot.tell(to.as_deref(), lua.from_value_with(data, options).map_err(unsendable)?).map(|()| true)
     })?;
     natives.function("call", |_, context, (function, arguments): (String, Variadic<BorrowedBytes>)| {
         let arguments: Vec<&[u8]> = arguments.iter().map(|it| &**it).collect();
@@ -227,33 +226,22 @@ fn waits(natives: &Natives) -> mlua::Result<()> {
     })
 }
 
-fn playing(natives: &Natives) -> mlua::Result<()> {
-    natives.method("say", |_, it, text: BorrowedBytes| {
-        it.bot.say(str::from_utf8(&text).map_err(|_| Failure::script("`say` needs UTF-8 text"))?).map(|()| true)
+fn stores(natives: &Natives) -> mlua::Result<()> {
+    natives.function("read_store", |_, context, id| {
+        let account = context.bot(id)?.bot.name();
+        Ok(context.with_stores(|files| files.read(&account))?.transpose()?.flatten().map(BString::from))
     })?;
-    natives.method("position", |lua, it, ()| {
-        let Some(Position { x, y, z, map, cell }) = it.bot.position() else { return Ok(None) };
-        // Tiles are whole numbers, and should print and concatenate as such.
-        let axis = |value: f64| {
-            if z.is_none() && value.fract() == 0.0 { Value::Integer(value as i64) } else { Value::Number(value) }
-        };
-        let table = lua.create_table_from([("x", Some(axis(x))), ("y", Some(axis(y))), ("z", z.map(Value::Number))])?;
-        table.set("map", map).and(table.set("cell", cell))?;
-        Ok(Some(table))
+    natives.function("write_store", |_, context, (id, text): (_, BString)| {
+        let account = context.bot(id)?.bot.name();
+        context.with_stores(|files| files.write(&account, text.into())).map(|_| true)
     })?;
-    natives.method("step", |_, it, name: String| {
-        it.bot.begin_walk(Goal::Step(lookup("direction", &Direction::ALL, &name)?))
+    natives.function("store_path", |_, context, id| {
+        let account = context.bot(id)?.bot.name();
+        context.with_stores(|files| files.path(&account).display().to_string())
     })?;
-    natives.method("walk_to", |_, it, (x, y, z, cell): (Option<f64>, Option<f64>, Option<f64>, Option<u32>)| {
-        let here = it.bot.position().unwrap_or_default();
-        if [x, y, z].into_iter().flatten().any(|axis| !axis.is_finite()) {
-            return Err(Failure::script("`walk_to` needs finite coordinates"));
-        }
-        it.bot.begin_walk(Goal::To(Position { x: x.unwrap_or(here.x), y: y.unwrap_or(here.y), z, map: here.map, cell }))
-    })?;
-    natives.method("wander", |_, it, radius: f64| match radius.is_finite() {
-        true => it.bot.begin_walk(it.bot.wander_goal(radius)?),
-        false => Err(Failure::script("`wander` needs a finite radius")),
+    natives.method("fail", |_, it, message: BString| {
+        it.bot.fail_even_if_leaving(Failure::script(message.to_string()));
+        Ok(true)
     })
 }
 

@@ -44,8 +44,9 @@ end
 ---@param id integer?
 ---@param cause string?
 ---@param message string?
+---@return any
 local function await(id, cause, message)
-  must(yield(WAIT, must(id, cause, message)))
+  return must(yield(WAIT, must(id, cause, message)))
 end
 
 ---@generic T
@@ -88,12 +89,18 @@ end
 local NO_FIELDS = {}
 local LOGIN = { timeout = "number" }
 local EXPECT = { timeout = "number", where = "function" }
-local PLACE = { "number", "number", x = "number", y = "number", z = "number", cell = "number", map = "number" }
 
 ---Index 1 holds the id, where a script will not overwrite it.
 ---@class Bot
 ---@field id integer
 ---@field name string
+---@field account table<string, string>
+---@field vars table<string, any>
+---@field store table kept per account, across runs
+---@field protocol { name: string, game: string?, version: string?, number: integer? }
+---@field address string the other end of the connection
+---@field listeners table<string, { host: string, port: integer }> in a server script
+---@field [any] any
 local Bot = {}
 
 ---@param bot any
@@ -221,45 +228,6 @@ function Bot:quit()
   end
 end
 
----@param text string
-function Bot:say(text)
-  must(native.say(id_of(self), need(text, "string", "bot:say(text)")))
-end
-
----@return { x: number, y: number, z: number?, map: integer?, cell: integer? }?
-function Bot:position()
-  return must(native.position(id_of(self)))
-end
-
----@param direction "n"|"ne"|"e"|"se"|"s"|"sw"|"w"|"nw"
-function Bot:step(direction)
-  await(native.step(id_of(self), need(direction, "string", "bot:step(direction)")))
-end
-
----@param place { x: number?, y: number?, z: number?, cell: integer? }
-function Bot:walk_to(place)
-  local id, usage = id_of(self), "bot:walk_to{x, y}"
-  options(need(place, "table", usage), PLACE, usage)
-  await(native.walk_to(id, place.x or place[1], place.y or place[2], place.z, place.cell))
-end
-
----@param given { radius: number? }?
----@return boolean arrived
-function Bot:wander(given)
-  local id = id_of(self)
-  given = options(given, { "number", radius = "number" }, "bot:wander{radius}")
-  local wait, cause, message = native.wander(id, given.radius or given[1] or 8)
-  if wait then
-    cause, message = select(2, yield(WAIT, wait))
-  end
-  if cause == "blocked" then
-    -- Without a pause, a loop around a walled-in bot would spin.
-    self:sleep(0.25)
-    return false
-  end
-  return must(true, cause, message)
-end
-
 ---@return number seconds
 function Bot.now()
   return (native.now())
@@ -299,6 +267,12 @@ function Bot:notify(text)
   must(native.notify(id_of(self), tostring(text)))
 end
 
+---@param name string? a bot of this process; nil is every other one
+---@param data any
+function Bot:tell(name, data)
+  must(native.tell(id_of(self), name and need(name, "string", "bot:tell(name, data)"), data))
+end
+
 ---@param name string
 ---@param ... string
 ---@return string
@@ -322,9 +296,17 @@ end
 
 ---Makes bots. Fields other than `id` and `name` cost nothing until they are read.
 ---@param fields table<string, any>
+---@param store_of fun(id: integer): { data: table }
 ---@return fun(id: integer, name: string): Bot
-local function bot_maker(fields)
+local function bot_maker(fields, store_of)
   local metatable = {}
+  function metatable.__newindex(bot, key, value)
+    if key == "store" then
+      store_of(bot[1]).data = need(value, "table", "bot.store = {}")
+    else
+      rawset(bot, key, value)
+    end
+  end
   function metatable.__index(bot, key)
     local value = Bot[key]
     if value then
@@ -334,10 +316,12 @@ local function bot_maker(fields)
       value.username = value.username or bot.name
     elseif key == "address" then
       return must(native.address(bot[1]))
+    elseif key == "store" then
+      return store_of(bot[1]).data
     else
-      value = key == "store" and {} or deep_copy(fields[key])
+      value = deep_copy(fields[key])
     end
-    bot[key] = value
+    rawset(bot, key, value)
     return value
   end
   return function(id, name)
@@ -358,9 +342,19 @@ local function describe(error_value)
     for name in pairs(Bot) do
       known[#known + 1] = name
     end
-    message = message .. native.nearest(method, known)
+    message = message .. native.suggestion(method, known)
   end
   return "script", message
 end
 
-return { must = must, describe = describe, bot_maker = bot_maker }
+return {
+  Bot = Bot,
+  must = must,
+  await = await,
+  yield = yield,
+  need = need,
+  options = options,
+  id_of = id_of,
+  describe = describe,
+  bot_maker = bot_maker,
+}

@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 use bot_packets::{Packet, PacketIndex};
 use mlua::{Function, IntoLua, Lua, Thread, Value};
 
-use super::Host;
+use super::api::to_lua;
 use super::vm::Resumed;
+use super::{Host, Loaded};
 use crate::bot::{Driver, Until, WaitId, Wake};
 use crate::{Bot, Event, EventKind, Failure, Outcome};
 
@@ -41,7 +42,8 @@ const MAIN: Handle = 0;
 /// A bot's state on the Lua side. No borrow of it is held while Lua code runs.
 pub(super) struct Scripted {
     pub bot: Bot,
-    instantiate: Function,
+    /// The script that it runs, and the one to go back to if that was a broken edit.
+    script: RefCell<(Rc<Loaded>, Option<Rc<Loaded>>)>,
     handlers: RefCell<Vec<Handler>>,
     parked: RefCell<Vec<Parked>>,
     last_handle: Cell<Handle>,
@@ -59,9 +61,16 @@ impl Trigger {
 }
 
 impl Scripted {
-    pub fn new(bot: Bot, instantiate: Function) -> Scripted {
+    pub fn new(bot: Bot, script: Rc<Loaded>) -> Scripted {
         let (handlers, parked) = (RefCell::default(), RefCell::default());
-        Scripted { bot, instantiate, handlers, parked, last_handle: Cell::new(MAIN), has_returned: Cell::new(false) }
+        Scripted {
+            bot,
+            script: RefCell::new((script, None)),
+            handlers,
+            parked,
+            last_handle: Cell::new(MAIN),
+            has_returned: Cell::new(false),
+        }
     }
 
     pub fn add(&self, trigger: Trigger, function: Function) -> Handle {
@@ -149,6 +158,7 @@ impl LuaDriver {
             Ok(Wake::Done) => {}
             Ok(Wake::Packet(packet)) => (values[0], values[3]) = self.host.vm.packet_values(packet)?,
             Ok(Wake::Event(event)) => values[0] = event_table(lua, event)?,
+            Ok(Wake::Value(value)) => values[0] = to_lua(lua, value)?,
             Err(failure) => (values[1], values[2]) = (failure.cause.into_lua(lua)?, failure.message.into_lua(lua)?),
         }
         Ok(values)
@@ -156,19 +166,21 @@ impl LuaDriver {
 }
 
 fn event_table(lua: &Lua, event: &Event) -> mlua::Result<Value> {
-    let fields = match event {
-        Event::Joined | Event::Death => Vec::new(),
-        Event::Chat { text, sender } => vec![("text", Some(text.as_str())), ("sender", sender.as_deref())],
-        Event::Disconnect(failure) => vec![("cause", Some(&*failure.cause)), ("message", Some(&failure.message))],
-    };
-    lua.create_table_from(fields).map(Value::Table)
+    match to_lua(lua, event)? {
+        Value::Nil => lua.create_table().map(Value::Table),
+        table => Ok(table),
+    }
 }
 
 impl Driver for LuaDriver {
     fn start(&self) {
-        let bot = &self.scripted.bot;
-        self.run(MAIN, || match self.scripted.instantiate.call((bot.id(), bot.name()))? {
-            (Some::<Function>(function), own) => self.host.vm.call(&function, own),
+        let (bot, loaded) = (&self.scripted.bot, self.scripted.script.borrow().0.clone());
+        self.run(MAIN, || match loaded.instantiate.call((bot.id(), bot.name()))? {
+            (Some::<Function>(function), own) => {
+                // Asked now, when the modules that it requires have been read.
+                loaded.script.prepare(bot);
+                self.host.vm.call(&function, own)
+            }
             (None, error) => Ok(Resumed::Failed(error)),
         });
     }
@@ -205,9 +217,30 @@ impl Driver for LuaDriver {
         self.scripted.has_returned.get()
     }
 
+    fn reset(&self) {
+        self.scripted.handlers.take();
+        self.scripted.parked.take();
+        self.scripted.has_returned.set(false);
+    }
+
+    fn reload(&self) -> bool {
+        let (current, before) = &mut *self.scripted.script.borrow_mut();
+        let newest = current.newest();
+        let is_newer = !Rc::ptr_eq(current, &newest);
+        if is_newer {
+            *before = Some(std::mem::replace(current, newest));
+        }
+        is_newer
+    }
+
+    fn revert(&self) -> bool {
+        let (current, before) = &mut *self.scripted.script.borrow_mut();
+        before.take().map(|before| *current = before).is_some()
+    }
+
     fn release(&self) {
         let id = self.scripted.bot.id();
-        self.host.context.bots.borrow_mut().remove(&id);
         let _ = self.host.call::<()>("release", id);
+        self.host.context.bots.borrow_mut().remove(&id);
     }
 }

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::driver::{LuaDriver, Scripted};
 use super::source::Keys;
+use super::store::StoreFiles;
 use super::vm::Vm;
 use super::{Script, api};
 use crate::bot::Driver;
@@ -25,6 +26,20 @@ pub(super) struct Context {
     /// The bot whose code is running, or 0.
     pub current: Cell<u64>,
     pub keys: Box<Keys>,
+    /// Opened when a script first touches its store.
+    stores: RefCell<Option<StoreFiles>>,
+}
+
+impl Context {
+    /// `None` if the run keeps no stores.
+    pub fn with_stores<T>(&self, use_files: impl FnOnce(&StoreFiles) -> T) -> Outcome<Option<T>> {
+        let (setup, mut stores) = (&self.worker.setup, self.stores.borrow_mut());
+        if let (Some(folder), None) = (&setup.stores, &*stores) {
+            let game = setup.dialect.protocol.manifest.name.as_deref().unwrap_or("custom");
+            *stores = Some(StoreFiles::open(folder.join(game), self.worker.shared.clone())?);
+        }
+        Ok(stores.as_ref().map(use_files))
+    }
 }
 
 pub(crate) struct Host {
@@ -36,8 +51,26 @@ pub(crate) struct Host {
 
 /// A script that is ready to run for bots.
 pub(crate) struct Loaded {
+    pub(super) script: Arc<Script>,
     /// Takes a bot's id and name, and returns its function and its `bot`.
-    instantiate: Function,
+    pub(super) instantiate: Function,
+    /// What its file has since been changed to.
+    pub(super) next: OnceCell<Rc<Loaded>>,
+}
+
+impl Loaded {
+    fn new(script: &Arc<Script>, instantiate: Function) -> Rc<Loaded> {
+        Rc::new(Loaded { script: script.clone(), instantiate, next: OnceCell::new() })
+    }
+
+    pub fn newest(self: &Rc<Loaded>) -> Rc<Loaded> {
+        std::iter::successors(Some(self), |it| it.next.get()).last().unwrap_or(self).clone()
+    }
+
+    /// Bots take it up when they are next [asked to](Bot::suggest_reload).
+    pub fn supersede(self: &Rc<Loaded>, newer: Rc<Loaded>) {
+        let _ = self.newest().next.set(newer);
+    }
 }
 
 fn unloadable(message: impl ToString) -> Failure {
@@ -51,11 +84,19 @@ impl Host {
                 StdLib::STRING | StdLib::TABLE | StdLib::MATH | StdLib::UTF8 | StdLib::COROUTINE | StdLib::OS;
             let lua = Lua::new_with(libraries, Default::default())?;
             let keys = worker.schema().symbols().map(|_| OnceCell::new()).collect();
-            let context =
-                Rc::new(Context { worker: worker.clone(), bots: RefCell::default(), current: Cell::new(0), keys });
+            let context = Rc::new(Context {
+                worker: worker.clone(),
+                bots: RefCell::default(),
+                current: Cell::new(0),
+                keys,
+                stores: RefCell::default(),
+            });
             let natives = api::natives(&lua, &context)?;
-            let bot: Table = lua.load(include_str!("bot.lua")).set_name(PRELUDE).call(&natives)?;
-            let prelude: Table = lua.load(include_str!("prelude.lua")).set_name(PRELUDE).call((natives, bot))?;
+            let part = |source: &'static str| lua.load(source).set_name(PRELUDE);
+            let bot: Table = part(include_str!("bot.lua")).call(&natives)?;
+            part(include_str!("world.lua")).call::<()>((&natives, &bot))?;
+            let store: Table = part(include_str!("store.lua")).call((&natives, bot.get::<Function>("must")?))?;
+            let prelude: Table = part(include_str!("prelude.lua")).call((natives, bot, store))?;
             let metatables = prelude.get::<Function>("record_metatables")?.call(worker.schema().records().len())?;
             mlua::Result::Ok(Rc::new(Host { context, vm: Vm::new(lua, worker.schema(), metatables)?, prelude }))
         };
@@ -78,7 +119,7 @@ impl Host {
             Ok(modules.compile_module(lua, &name).map_or_else(|it| (None, Some(it)), |it| (Some(it), None)))
         };
         let load = || {
-            let fields = api::from_toml(lua, &fields.into())?;
+            let fields = api::to_lua(lua, &fields)?;
             self.call(loader, (script.name.as_str(), chunk, lua.create_function(compile_module)?, fields))
         };
         load().map_err(unloadable)
@@ -94,17 +135,32 @@ impl Host {
     }
 
     /// Its chunk runs once for each bot.
-    pub fn load(&self, script: &Arc<Script>, vars: &Vars) -> Outcome<Loaded> {
-        Ok(Loaded { instantiate: self.load_with("load_behaviour", script, self.fields(vars))? })
+    pub fn load(&self, script: &Arc<Script>, vars: &Vars) -> Outcome<Rc<Loaded>> {
+        Ok(Loaded::new(script, self.load_with("load_behaviour", script, self.fields(vars))?))
+    }
+
+    /// Writes the stores that have changed.
+    pub fn save_stores(&self) {
+        if self.context.stores.borrow().is_some() {
+            let _ = self.call::<()>("save_stores", ());
+        }
+    }
+
+    /// Waits until every store is on disk.
+    pub fn close_stores(&self) {
+        self.context.stores.take();
     }
 
     /// Its chunk runs now, once, so connections share its globals. Returns its functions by listener, and the table
     /// that they see as `listeners`.
-    pub fn load_server(&self, script: &Arc<Script>, vars: &Vars) -> Outcome<(BTreeMap<String, Loaded>, Table)> {
+    pub fn load_server(&self, script: &Arc<Script>, vars: &Vars) -> Outcome<(BTreeMap<String, Rc<Loaded>>, Table)> {
         let (functions, listeners, error): (Option<BTreeMap<String, Function>>, _, Option<String>) =
             self.load_with("load_server", script, self.fields(vars))?;
         let functions = functions.ok_or_else(|| unloadable(error.unwrap_or_default()))?;
-        Ok((functions.into_iter().map(|(name, instantiate)| (name, Loaded { instantiate })).collect(), listeners))
+        Ok((
+            functions.into_iter().map(|(name, instantiate)| (name, Loaded::new(script, instantiate))).collect(),
+            listeners,
+        ))
     }
 
     /// Tells a server script where one of its functions listens.
@@ -113,8 +169,8 @@ impl Host {
         Ok(entry.set("port", address.port()).and(listeners.set(name, entry))?)
     }
 
-    pub fn driver(self: &Rc<Host>, loaded: &Loaded, bot: Bot) -> Rc<dyn Driver> {
-        let scripted = Rc::new(Scripted::new(bot, loaded.instantiate.clone()));
+    pub fn driver(self: &Rc<Host>, loaded: &Rc<Loaded>, bot: Bot) -> Rc<dyn Driver> {
+        let scripted = Rc::new(Scripted::new(bot, loaded.clone()));
         self.context.bots.borrow_mut().insert(scripted.bot.id(), scripted.clone());
         Rc::new(LuaDriver { host: self.clone(), scripted })
     }

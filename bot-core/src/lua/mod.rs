@@ -5,7 +5,9 @@ mod driver;
 mod host;
 mod script;
 mod source;
+mod store;
 mod vm;
+mod world_api;
 
 pub(crate) use host::{Host, Loaded};
 pub use script::Script;

@@ -1,7 +1,7 @@
 -- Loads scripts, and gives each bot globals of its own with no way to files, processes or the network.
 
----@type table<string, any>, table<string, function>
-local native, api = ...
+---@type table<string, any>, table<string, function>, table<string, function>
+local native, api, store = ...
 local WAIT, must = native.WAIT, api.must
 local create, resume, yield = coroutine.create, coroutine.resume, coroutine.yield
 
@@ -132,7 +132,7 @@ local function chunk_runner(chunk, compile)
   end
 end
 
-local prelude = { describe = api.describe }
+local prelude = { describe = api.describe, save_stores = store.save_all }
 
 ---@param name string
 ---@param chunk Chunk
@@ -140,7 +140,7 @@ local prelude = { describe = api.describe }
 ---@param fields table<string, any>
 ---@return fun(id: integer, bot_name: string): function?, table
 function prelude.load_behaviour(name, chunk, compile, fields)
-  local run, new_bot = chunk_runner(chunk, compile), api.bot_maker(fields)
+  local run, new_bot = chunk_runner(chunk, compile), api.bot_maker(fields, store.of)
   return function(id, bot_name)
     local ok, behaviour = run(id)
     if ok and type(behaviour) == "function" then
@@ -163,7 +163,7 @@ function prelude.load_server(name, chunk, compile, fields)
   if not ok or type(functions.main) ~= "function" then
     return nil, {}, ok and name .. " must end with `return function(client) ... end`" or tostring(result)
   end
-  local new_client, by_listener = api.bot_maker(fields), {}
+  local new_client, by_listener = api.bot_maker(fields, store.of), {}
   for listener, serve in pairs(functions) do
     by_listener[listener] = function(id, client_name)
       return serve, new_client(id, client_name)
@@ -174,6 +174,7 @@ end
 
 ---@param id integer
 function prelude.release(id)
+  store.close(id)
   globals_of[id] = nil
 end
 

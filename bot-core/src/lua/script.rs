@@ -1,19 +1,46 @@
 //! The text of a script, and where its modules come from.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use mlua::chunk::ChunkMode;
 use mlua::{Function, Lua};
 
-use crate::SetupError;
+use crate::worker::lock;
+use crate::{Bot, SetupError};
 
-type ReadFile = Box<dyn Fn(&str) -> std::io::Result<String> + Send + Sync>;
+/// Servers describe the world and its terrain once, on entry, so a script is read beforehand for whether it will ask.
+const WORLD_METHODS: &[&str] = &[
+    "nearest",
+    "entities",
+    "self",
+    "inventory",
+    "attack",
+    "kill",
+    "follow",
+    "pick_up",
+    "use_item",
+    "talk",
+    "buy",
+    "window",
+    "click",
+];
+const WORLD_EVENTS: &[&str] = &["appear", "move", "vanish", "damage"];
+const WALKING_METHODS: &[&str] = &["step", "walk_to", "wander"];
+
+type ReadFile = Arc<dyn Fn(&str) -> std::io::Result<String> + Send + Sync>;
 
 pub struct Script {
     /// As errors show it.
     pub name: String,
     pub source: String,
     read_beside: ReadFile,
+    /// The files that it has required.
+    modules: Mutex<BTreeSet<String>>,
+    tracks: AtomicBool,
+    walks: AtomicBool,
 }
 
 impl Script {
@@ -22,6 +49,12 @@ impl Script {
         let source = std::fs::read_to_string(path).map_err(SetupError::io(format!("cannot read {name}")))?;
         let path = path.to_owned();
         Script::with_modules(name, source, move |file| std::fs::read_to_string(path.with_file_name("").join(file)))
+    }
+
+    /// The text that its file and its modules' files have now, to tell when one changes.
+    pub fn files_now(&self) -> BTreeMap<String, Option<String>> {
+        let own = Path::new(&self.name).file_name().unwrap_or_default().to_string_lossy().into();
+        lock(&self.modules).iter().chain([&own]).map(|file| (file.clone(), (self.read_beside)(file).ok())).collect()
     }
 
     /// A script that can `require` nothing.
@@ -35,11 +68,45 @@ impl Script {
         source: impl Into<String>,
         read_beside: impl Fn(&str) -> std::io::Result<String> + Send + Sync + 'static,
     ) -> Result<Script, SetupError> {
-        let script = Script { name: name.into(), source: source.into(), read_beside: Box::new(read_beside) };
+        let (modules, tracks, walks) = Default::default();
+        let script = Script {
+            name: name.into(),
+            source: source.into(),
+            read_beside: Arc::new(read_beside),
+            modules,
+            tracks,
+            walks,
+        };
+        script.scan(&script.source);
         let lua = Lua::new_with(mlua::StdLib::NONE, Default::default())
             .map_err(|error| SetupError::Script(error.to_string()))?;
         script.compile(&lua).map_err(SetupError::Script)?;
         Ok(script)
+    }
+
+    fn scan(&self, source: &str) {
+        let stands_alone = |text: String| {
+            source
+                .match_indices(&text)
+                .any(|(at, _)| !source[at + text.len()..].starts_with(|it: char| it.is_alphanumeric() || it == '_'))
+        };
+        let calls = |methods: &[&str]| {
+            methods.iter().any(|name| stands_alone(format!(":{name}")) || stands_alone(format!("bot.{name}")))
+        };
+        let listens = WORLD_EVENTS
+            .iter()
+            .any(|name| ['"', '\''].iter().any(|quote| source.contains(&format!("_event({quote}{name}{quote}"))));
+        self.tracks.fetch_or(calls(WORLD_METHODS) || listens, Relaxed);
+        self.walks.fetch_or(calls(WALKING_METHODS), Relaxed);
+    }
+
+    /// Has a bot keep what this script will ask about.
+    pub(super) fn prepare(&self, bot: &Bot) {
+        if self.tracks.load(Relaxed) {
+            bot.track();
+        } else if self.walks.load(Relaxed) {
+            bot.will_walk();
+        }
     }
 
     pub(super) fn compile(&self, lua: &Lua) -> Result<Function, String> {
@@ -55,6 +122,8 @@ impl Script {
         let name = Path::new(&self.name).with_file_name("").join(&file).display().to_string();
         let source =
             (self.read_beside)(&file).map_err(|error| format!("cannot require `{module}`: {name}: {error}"))?;
+        self.scan(&source);
+        lock(&self.modules).insert(file);
         compile(lua, &name, &source)
     }
 }

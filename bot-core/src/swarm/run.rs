@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use tokio::sync::mpsc;
 
 use super::{Swarm, thread};
-use crate::SetupError;
 use crate::metrics::Metrics;
 use crate::worker::{Shared, lock};
+use crate::{Script, SetupError};
 
 /// What happened since the sample before.
 #[derive(Debug, Clone)]
@@ -64,6 +64,12 @@ impl Run {
 
     pub fn stopper(&self) -> Stopper {
         Stopper(self.shared.clone())
+    }
+
+    /// A way to give the bots of a role another script. They keep their connections and stores.
+    pub fn reloader(&self) -> impl Fn(usize, Arc<Script>) + use<> {
+        let edits = self.shared.edits.clone();
+        move |role, script| drop(edits.send((role, script)))
     }
 
     /// A sample at each whole second, a last one when the bots have ended, and then `None`. It is safe to cancel. The

@@ -20,6 +20,7 @@ use crate::{Behaviour, Bot, Outcome, Program, Role};
 /// A start is late once it is this far behind its time.
 const LATE: Duration = Duration::from_millis(100);
 const HEARTBEAT: Duration = Duration::from_millis(100);
+const BEATS_PER_SAVE: u64 = 3;
 /// Bots that start together are made in batches, so that the first can connect meanwhile.
 const BATCH: usize = 64;
 
@@ -35,7 +36,7 @@ pub(crate) fn on_local_runtime<T>(main: impl Future<Output = T>) -> std::io::Res
 
 /// A role made ready on one thread.
 pub(crate) enum Cast {
-    Lua(Rc<Host>, Loaded),
+    Lua(Rc<Host>, Rc<Loaded>),
     Rust(Arc<dyn Behaviour>),
 }
 
@@ -52,9 +53,13 @@ impl Cast {
         roles.iter().map(cast).collect()
     }
 
+    fn host(&self) -> Option<&Host> {
+        if let Cast::Lua(host, _) = self { Some(host) } else { None }
+    }
+
     pub fn engine(&self, bot: Bot) -> Engine {
         let driver = match self {
-            Cast::Lua(host, loaded) => host.driver(loaded, bot.clone()),
+            Cast::Lua(host, loaded) => host.driver(&loaded.newest(), bot.clone()),
             Cast::Rust(behaviour) => Rc::new(RustDriver::new(bot.clone(), behaviour.clone())),
         };
         Engine::new(bot, driver)
@@ -74,6 +79,8 @@ pub(super) async fn work(
         Err(failure) => return shared.abort(failure),
     };
     let mut slots = swarm.schedule.share(swarm.shard).skip(thread).step_by(swarm.thread_count()).enumerate().peekable();
+    let (host, mut post, mut edits) =
+        (casts.iter().find_map(Cast::host), shared.post.subscribe(), shared.edits.subscribe());
     let is_paced = swarm.schedule.is_paced();
     let start_all = async {
         while let Some(&(count, (id, slot))) = slots.peek() {
@@ -105,17 +112,41 @@ pub(super) async fn work(
     let heartbeat = async {
         let mut beats = tokio::time::interval(HEARTBEAT);
         beats.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        loop {
+        for beat in 0u64.. {
             let lag = beats.tick().await.elapsed();
             worker.metrics().generator.lag.record(Some(lag));
             report();
+            host.filter(|_| beat % BEATS_PER_SAVE == 0).into_iter().for_each(Host::save_stores);
         }
+    };
+    let deliver_letters = async {
+        loop {
+            match post.recv().await {
+                Ok(letter) => worker.each_bot(|bot| bot.receive(&letter)),
+                Err(lost) => tracing::warn!("messages between bots were lost: {lost}"),
+            }
+        }
+    };
+    let take_edits = async {
+        while let Ok((role, script)) = edits.recv().await {
+            let Some(Cast::Lua(host, loaded)) = casts.get(role) else { continue };
+            let _ = host.load(&script, &swarm.roles[role].vars).map(|newer| loaded.supersede(newer));
+            worker.each_bot(|bot| {
+                if swarm.role_of(bot.id()) == role {
+                    bot.suggest_reload()
+                }
+            });
+        }
+        std::future::pending().await
     };
     tokio::select! {
         () = start_all => {}
         _ = stop.wait_for(|&stop| stop) => {}
         () = heartbeat => {}
+        () = deliver_letters => {}
+        () = take_edits => {}
     }
     worker.interrupt_all().await;
+    host.into_iter().for_each(Host::close_stores);
     report();
 }

@@ -27,6 +27,8 @@ pub struct Manifest {
     pub byte_order: Option<ByteOrder>,
     /// A WHATWG encoding label.
     pub encoding: Option<String>,
+    /// A server that sends a playing bot nothing for this many seconds counts as gone.
+    pub silence_limit: Option<u32>,
     pub framing: Framing,
     pub rules: Vec<Rule>,
     /// The session's settings, with their defaults.
@@ -147,6 +149,7 @@ impl Manifest {
             srv: self.srv.or(base.srv),
             byte_order: self.byte_order.or(base.byte_order),
             encoding: self.encoding.or(base.encoding),
+            silence_limit: self.silence_limit.or(base.silence_limit),
             framing: Framing {
                 kind: new.kind.or(old.kind),
                 length: new.length.or(old.length),

@@ -48,7 +48,7 @@ impl Game for Minecraft {
     }
 
     fn wants(&self) -> Wants {
-        Wants { always: session::WANTED, chat: chat::WANTED, sent: movement::WATCHED }
+        Wants { always: session::WANTED, chat: chat::WANTED, sent: movement::WATCHED, ..Wants::default() }
     }
 
     fn call(&self, function: &str, arguments: &[&[u8]]) -> Option<Outcome<Vec<u8>>> {

@@ -80,7 +80,9 @@ impl Movement {
             .map(|goal| match goal {
                 Goal::Step(direction) => [x + f64::from(direction.offset().0), z + f64::from(direction.offset().1)],
                 // A portable script has only x and y. Unless y is the height from `position`, it means the ground.
-                Goal::To(place) => [place.x, place.z.unwrap_or(if place.y == y { z } else { place.y })],
+                Goal::To(place) | Goal::Near(place, _) => {
+                    [place.x, place.z.unwrap_or(if place.y == y { z } else { place.y })]
+                }
             })
             .map(|goal| (goal, 0));
         if !was_walking {

@@ -86,7 +86,7 @@ impl MinecraftSession {
     fn handshake(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
         match &*packet.def.name {
             "encryption_begin" => Err(Failure::new(
-                "online_mode",
+                cause::ONLINE_MODE,
                 "the server is in online mode and wants a Minecraft account; set online-mode=false in its server.properties",
             )),
             "success" => {
@@ -217,7 +217,7 @@ impl Session for MinecraftSession {
             (link.username().to_owned(), link.target().clone(), link.protocol().manifest.number);
         if name.encode_utf16().count() > LONGEST_NAME {
             return Err(Failure::new(
-                "bad_name",
+                cause::BAD_NAME,
                 format!("a Minecraft name can have at most {LONGEST_NAME} characters"),
             ));
         }
