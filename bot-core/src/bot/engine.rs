@@ -195,10 +195,18 @@ impl Engine {
         let is_running = |wait: &&Wait| !(wait.until.is_login() && matches!(state.line, Line::Queued(_)));
         let waits = state.waits.all.iter().filter(is_running).map(|wait| wait.deadline).min();
         let echo = state.unechoed.first().map(|(_, since)| *since + ECHO_TIMEOUT);
-        [waits, state.link.wake, state.link.write_due(), echo, state.stop_deadline(), state.restart_at, state.silence.map(|it| it.0)]
-            .into_iter()
-            .flatten()
-            .min()
+        [
+            waits,
+            state.link.wake,
+            state.link.write_due(),
+            echo,
+            state.stop_deadline(),
+            state.restart_at,
+            state.silence.map(|it| it.0),
+        ]
+        .into_iter()
+        .flatten()
+        .min()
     }
 
     /// Does what has come due.

@@ -46,7 +46,7 @@ impl Game for Mir2 {
     }
 
     fn wants(&self) -> Wants {
-        Wants { always: session::WANTED, chat: chat::WANTED, sent: session::WATCHED }
+        Wants { always: session::WANTED, chat: chat::WANTED, sent: session::WATCHED, ..Wants::default() }
     }
 
     fn admit(&self, bots: u64) -> Result<Admission, SetupError> {
