@@ -40,6 +40,8 @@ enum Command {
     Run(commands::run::Args),
     /// Combine the summaries of a run's shards into one result and verdict
     Merge(commands::merge::Args),
+    /// Ask servers whether they are up, and who is playing
+    Query(commands::query::Args),
     /// Run a scripted server, or a game's practice server
     Serve(commands::serve::Args),
     /// Turn a recording into packets
@@ -70,6 +72,7 @@ async fn dispatch(cli: Cli, scripts: &'static Dir<'static>) -> Result<Exit, Erro
         Command::Demo(args) => commands::demo::run(args, scripts, cli.quiet).await,
         Command::Run(args) => commands::run::run(args, cli.quiet).await,
         Command::Merge(args) => commands::merge::run(args),
+        Command::Query(args) => commands::query::run(args).await,
         Command::Serve(args) => commands::serve::run(args, scripts).await,
         Command::Decode(args) => commands::transcode::decode(args),
         Command::Encode(args) => commands::transcode::encode(args),

@@ -11,7 +11,8 @@ use bot_net::Dialect;
 use bot_packets::schema::{Builtin, did_you_mean};
 
 use crate::games::{self, Entry};
-use crate::{Accounts, Behaviour, Game, Script, SetupError, Target};
+use crate::resolver::SRV_PATIENCE;
+use crate::{Accounts, Behaviour, Game, Resolver, Script, SetupError, Target};
 
 /// Values for a script's `bot.vars`, or for a game's settings.
 pub type Vars = toml::Table;
@@ -29,6 +30,8 @@ pub struct Setup {
     /// `None` for a protocol without a session, where only packets can be used.
     pub game: Option<Box<dyn Game>>,
     pub target: Target,
+    /// For hosts other than the target's.
+    pub resolver: Resolver,
     pub accounts: Accounts,
     /// With a bot's id, decides all that is random about it.
     pub seed: u64,
@@ -67,6 +70,7 @@ impl Setup {
             dialect,
             game,
             target,
+            resolver: Resolver::default(),
             accounts: Accounts::default(),
             seed: fastrand::u32(..).into(),
             allowed_hosts: Vec::new(),
@@ -84,15 +88,26 @@ impl Setup {
     /// Loads a protocol and resolves a target. If `protocol` names no version and the game's servers can be asked
     /// for theirs, this one is.
     pub async fn resolve(protocol: &str, target: &str, settings: &Vars) -> Result<Setup, SetupError> {
+        Setup::resolve_with(protocol, target, settings, &Resolver::default()).await
+    }
+
+    /// [`Setup::resolve`] with another resolver than the system's.
+    pub async fn resolve_with(
+        protocol: &str,
+        target: &str,
+        settings: &Vars,
+        resolver: &Resolver,
+    ) -> Result<Setup, SetupError> {
         let dialect = Dialect::load(protocol)?;
-        let target =
-            Target::parse(target, dialect.protocol.manifest.port)?.resolved().await.map_err(SetupError::Server)?;
-        let setup = Setup::new(dialect, target, settings)?;
+        let (target, service) = Target::for_protocol(target, &dialect.protocol)?;
+        let target = resolver.locate(target, service, SRV_PATIENCE).await.map_err(SetupError::Server)?;
+        let new = |dialect, target| Ok(Setup { resolver: resolver.clone(), ..Setup::new(dialect, target, settings)? });
+        let setup: Setup = new(dialect, target)?;
         if setup.dialect.protocol.name == protocol {
             return Ok(setup);
         }
         match setup.server_protocol().await? {
-            Some(name) => Setup::new(Dialect::load(&name)?, setup.target, settings),
+            Some(name) => new(Dialect::load(&name)?, setup.target),
             None => Ok(setup),
         }
     }

@@ -2,6 +2,8 @@
 
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 
+use bot_packets::Protocol;
+
 use crate::{Failure, SetupError, cause};
 
 /// More bots than this at a public address need the user's word that the server may be tested.
@@ -44,11 +46,23 @@ impl Target {
             _ => (text, default_port),
         };
         let (host, port) = (host.trim_matches(['[', ']']), port.ok_or_else(|| invalid("has no port"))?);
-        if host.is_empty() || host.contains(['/', ' ']) {
+        // A zone, as in `fe80::1%eth0`, is the system's to look up.
+        let is_ipv6 = host.split('%').next().is_some_and(|it| it.parse::<Ipv6Addr>().is_ok());
+        let is_legal = |it: char| it.is_alphanumeric() || ".-_".contains(it) || (is_ipv6 && ":%".contains(it));
+        if host.is_empty() || !host.chars().all(is_legal) {
             return Err(invalid("has no valid host"));
         }
         let addresses = host.parse().ok().map(|ip| SocketAddr::new(ip, port)).into_iter().collect();
         Ok(Target { host: host.into(), port, addresses })
+    }
+
+    /// Reads a target with the protocol's default port. If it has none of its own, the protocol's SRV service comes too.
+    pub(crate) fn for_protocol<'a>(
+        text: &str,
+        protocol: &'a Protocol,
+    ) -> Result<(Target, Option<&'a str>), SetupError> {
+        let service = protocol.manifest.srv.as_deref().filter(|_| Target::parse(text, None).is_err());
+        Ok((Target::parse(text, protocol.manifest.port)?, service))
     }
 
     /// Looks the host up, unless its addresses are known.
@@ -118,7 +132,7 @@ mod tests {
         ] {
             assert_eq!(target(text).to_string(), shown);
         }
-        for text in ["a.test:x", "a.test:70000", ":9", "tcp://a.test:9"] {
+        for text in ["a.test:x", "a.test:70000", ":9", "tcp://a.test:9", "a.test,b.test", "a.test:1:2", "\"a.test\""] {
             assert!(Target::parse(text, Some(1)).is_err(), "{text}");
         }
     }

@@ -2,10 +2,13 @@
 
 use std::borrow::Cow;
 
-/// Escapes whatever a terminal would act on, or that would reorder the line. Tabs stay.
+/// Whether a terminal would act on it, or it would reorder the line. A tab does not count.
+pub fn is_active(it: char) -> bool {
+    (it.is_control() && it != '\t') || matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Escapes every [active](is_active) character.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_active =
-        |it: char| (it.is_control() && it != '\t') || matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(is_active) {
         return text.into();
     }

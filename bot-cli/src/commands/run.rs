@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use bot_core::{Failure, Role, Setup, SetupError, Swarm, cause};
+use bot_core::{Failure, Resolver, Role, Setup, SetupError, Swarm, cause};
 use bot_net::Socket;
 
 use crate::live::{self, Interrupts};
@@ -36,7 +36,7 @@ pub async fn execute(scenario: Scenario, roles: Vec<Role>, options: Options, qui
     let mut interrupts = Interrupts::listen()?;
 
     let prepare = async {
-        let mut setup = reach(&scenario, options.wait_for_target).await?;
+        let mut setup = reach(&scenario, &options.resolver, options.wait_for_target).await?;
         scenario.configure(&mut setup);
         (setup.accounts, setup.print) = (accounts, Box::new(console::print));
         let (shard, threads, allow_public) = (options.shard, scenario.threads, options.allow_public);
@@ -62,14 +62,15 @@ pub async fn execute(scenario: Scenario, roles: Vec<Role>, options: Options, qui
 }
 
 /// Sets the run up, trying again for a while if the server is not there yet.
-async fn reach(scenario: &Scenario, patience: Option<Duration>) -> Result<Setup, Error> {
+async fn reach(scenario: &Scenario, resolver: &Resolver, patience: Option<Duration>) -> Result<Setup, Error> {
     let missing = |what: &str, example: &str| Error::Usage(format!("which {what}? Add --{what} {example}"));
     let protocol =
         scenario.protocol.as_ref().ok_or_else(|| missing("protocol", "minecraft; `sockbot packets` lists them"))?;
     let target = scenario.target.as_ref().ok_or_else(|| missing("target", "HOST:PORT"))?;
-    let Some(patience) = patience else { return Ok(Setup::resolve(protocol, target, &scenario.game).await?) };
+    let resolve = || Setup::resolve_with(protocol, target, &scenario.game, resolver);
+    let Some(patience) = patience else { return Ok(resolve().await?) };
     let attempt = async || {
-        let setup = Setup::resolve(protocol, target, &scenario.game).await?;
+        let setup = resolve().await?;
         let probe = Socket::open(&setup.dialect, &setup.target.addresses, None).await;
         probe.map_err(|error| SetupError::Server(Failure::dialing(&setup.target, &error)))?;
         Ok(setup)

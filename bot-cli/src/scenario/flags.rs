@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use bot_core::{Shard, Vars};
+use bot_core::{Resolver, Shard, Vars};
 
 use super::values::{Assignment, Span, SpanRange, assignments, parse_moment};
 use super::{AccountSource, Knee, Scenario, Threshold, shard};
@@ -75,6 +75,9 @@ pub struct Flags {
     /// Source addresses, taken in turn; one gives about 28,000 ports
     #[arg(long, value_name = "IP", value_delimiter = ',', help_heading = "Machines")]
     bind: Vec<IpAddr>,
+    /// Ask this DNS server instead of the system's
+    #[arg(long, value_name = "IP[:PORT]", help_heading = "Machines")]
+    resolver: Option<Resolver>,
     /// Run part K of N [default: from Slurm's or Kubernetes' variables, if set]
     #[arg(long, value_name = "K/N", help_heading = "Machines")]
     shard: Option<Shard>,
@@ -100,6 +103,7 @@ pub struct Options {
     pub shard: Shard,
     pub start_at: Option<SystemTime>,
     pub wait_for_target: Option<Duration>,
+    pub resolver: Resolver,
     pub allow_public: bool,
 }
 
@@ -166,6 +170,7 @@ impl Scenario {
             shard,
             start_at: flags.start_at,
             wait_for_target: self.wait_for_target.map(|span| span.0),
+            resolver: flags.resolver.unwrap_or_default(),
             allow_public: flags.allow_public,
         })
     }

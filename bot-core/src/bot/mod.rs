@@ -4,6 +4,7 @@ mod actions;
 mod engine;
 mod errands;
 mod lifecycle;
+mod query;
 mod restart;
 mod task;
 mod waits;

@@ -41,7 +41,7 @@ async fn dial(bot: Bot, target: Target) -> Outcome<Socket> {
     if bot.needs_admission() {
         bot.admitted(worker.shared.admit().await);
     }
-    let (target, sources) = (target.resolved().await?, &worker.setup.bind);
+    let (target, sources) = (worker.setup.resolver.resolve(target).await?, &worker.setup.bind);
     let source = sources.get(bot.id() as usize % sources.len().max(1)).copied();
     Socket::open(&worker.setup.dialect, &target.addresses, source)
         .await

@@ -1,5 +1,6 @@
 //! The registry of game sessions. Nothing outside this folder depends on which game is played.
 
+mod gamespy3;
 mod lineage;
 pub mod minecraft;
 mod mir2;
@@ -17,6 +18,9 @@ pub const GAMES: &[Entry] = &[
     minecraft::ENTRY, //
     mir2::ENTRY,
 ];
+
+/// The kinds of status query.
+pub const QUERIES: &[crate::query::Kind] = &[minecraft::query::QUERY, gamespy3::QUERY];
 
 /// Asks a server for its protocol number and the name of its version.
 pub type AskVersion = fn(Arc<Dialect>, Target) -> LocalBoxFuture<'static, Outcome<(i32, String)>>;

@@ -220,6 +220,10 @@ fn waits(natives: &Natives) -> mlua::Result<()> {
     })?;
     natives.method("connect", |_, it, timeout| Ok(it.bot.begin_connect(duration(timeout)?)))?;
     natives.method("join", |_, it, timeout| it.bot.begin_join(duration(timeout)?))?;
+    natives.method("query", |_, it, (kind, target, timeout): (String, Option<String>, Option<f64>)| {
+        let (bot, timeout) = (it.bot.clone(), timeout.map(duration).transpose()?);
+        Ok(it.bot.begin_errand(async move { bot.query(&kind, target.as_deref(), timeout).await }))
+    })?;
     natives.method("quit", |_, it, ()| {
         it.bot.quit();
         Ok(true)

@@ -210,6 +210,16 @@ function Bot:join(given)
   await(native.join(id_of(self), options(given, LOGIN, "bot:join{timeout}").timeout or native.TIMEOUT))
 end
 
+---@param kind string
+---@param target string?
+---@param given { timeout: number? }?
+---@return table report
+function Bot:query(kind, target, given)
+  local id, usage = id_of(self), "bot:query(kind, target, {timeout})"
+  local timeout = options(given, { timeout = "number" }, usage).timeout
+  return await(native.query(id, need(kind, "string", usage), target and need(target, "string", usage) or nil, timeout))
+end
+
 ---@param seconds number
 function Bot:sleep(seconds)
   await(native.sleep(id_of(self), need(seconds, "number", "bot:sleep(seconds)")))

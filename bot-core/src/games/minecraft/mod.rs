@@ -2,8 +2,8 @@
 
 mod chat;
 mod movement;
+pub(super) mod query;
 mod session;
-mod status;
 pub mod text;
 
 use std::sync::Arc;
@@ -17,7 +17,7 @@ use crate::{Game, Outcome, Session, SetupError, Vars, Wants};
 pub(super) const ENTRY: Entry = Entry {
     name: "minecraft",
     new,
-    ask_version: Some(|dialect, target| Box::pin(status::ask_version(dialect, target))),
+    ask_version: Some(|dialect, target| Box::pin(query::ask_version(dialect, target))),
     demo_settings: "",
 };
 
