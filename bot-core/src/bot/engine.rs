@@ -43,7 +43,7 @@ impl Engine {
     fn frames(&self, input: &mut &mut [u8]) -> Outcome {
         let (worker, schema) = (self.bot.worker(), self.bot.worker().schema());
         let Receiving { inflater, tape, tally } = &mut *worker.receiving.borrow_mut();
-        while !input.is_empty() {
+        while !input.is_empty() || self.bot.state().link.wire.holds_frames(worker.side.other()) {
             let mut guard = self.bot.state();
             let state = &mut *guard;
             if state.line != Line::Open || state.ending.is_some() {

@@ -36,6 +36,12 @@ impl Lane {
 }
 
 impl Wire {
+    /// Whether [`Wire::read`] has frames of a container to give, even without more input.
+    #[inline]
+    pub fn holds_frames(&self, from: Side) -> bool {
+        self.lanes[from as usize].unpacked.is_some()
+    }
+
     /// Counts contained frames up to the first one in `wanted`. The container is let go when none is left.
     #[cold]
     pub(super) fn next_contained(
