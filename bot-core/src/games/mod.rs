@@ -1,5 +1,6 @@
 //! The registry of game sessions. Nothing outside this folder depends on which game is played.
 
+mod dofus;
 mod gamespy3;
 mod lineage;
 pub mod minecraft;
@@ -14,6 +15,7 @@ use futures::future::LocalBoxFuture;
 use crate::{Game, Outcome, SetupError, Target, Vars};
 
 pub const GAMES: &[Entry] = &[
+    dofus::ENTRY,
     lineage::ENTRY,
     minecraft::ENTRY, //
     mir2::ENTRY,

@@ -11,7 +11,7 @@ pub fn protocol_of(capture: &str) -> &'static str {
 
 /// Whether two values are equal, with fields in the same order. The captures spell some floats as integers, and an
 /// absent value as null.
-fn agrees(ours: &Json, theirs: &Json) -> bool {
+pub fn agrees(ours: &Json, theirs: &Json) -> bool {
     match (ours, theirs) {
         (Json::Number(a), Json::Number(b)) if a.is_f64() => a.as_f64() == b.as_f64(),
         (Json::Array(a), Json::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| agrees(a, b)),

@@ -1,0 +1,122 @@
+//! A map's 560 diamond cells, and paths over them.
+
+use std::time::Duration;
+
+use crate::{Direction, Tile};
+
+const CELLS: u16 = 560;
+const COLUMNS: i32 = 14;
+const ROWS: i32 = 40;
+const CELL_BITS: u16 = 12;
+
+/// By the game's direction, which runs clockwise from the screen's east: the step in x and y, and the stock client's
+/// milliseconds for it when walking and running.
+const STEPS: [(Tile, [u64; 2]); 8] = [
+    ((1, 1), [510, 255]),
+    ((1, 0), [480, 170]),
+    ((1, -1), [425, 150]),
+    ((0, -1), [480, 170]),
+    ((-1, -1), [510, 255]),
+    ((-1, 0), [480, 170]),
+    ((-1, 1), [425, 150]),
+    ((0, 1), [480, 170]),
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Cell(u16);
+
+impl Cell {
+    pub fn new(id: i64) -> Option<Cell> {
+        u16::try_from(id).ok().filter(|&id| id < CELLS).map(Cell)
+    }
+
+    pub fn at((x, y): Tile) -> Option<Cell> {
+        let (row, diagonal) = (x.checked_sub(y)?, x.checked_add(y)?);
+        let is_on_map = (0..ROWS).contains(&row) && (0..2 * COLUMNS).contains(&diagonal);
+        is_on_map.then(|| Cell((row * COLUMNS + y + row / 2) as u16))
+    }
+
+    pub fn id(self) -> u16 {
+        self.0
+    }
+
+    pub fn tile(self) -> Tile {
+        let (row, column) = (i32::from(self.0) / COLUMNS, i32::from(self.0) % COLUMNS);
+        (column + (row + 1) / 2, column - row / 2)
+    }
+
+    /// The tile next to this cell, in a direction as seen on the screen.
+    pub fn beside(self, direction: Direction) -> Tile {
+        self.plus(STEPS[(direction as usize + 8 - Direction::East as usize) % 8].0)
+    }
+
+    pub fn plus(self, (dx, dy): Tile) -> Tile {
+        (self.tile().0 + dx, self.tile().1 + dy)
+    }
+
+    /// The game's direction that leads towards another cell.
+    fn heading(self, other: Cell) -> usize {
+        let ((x, y), (to_x, to_y)) = (self.tile(), other.tile());
+        STEPS.iter().position(|step| step.0 == ((to_x - x).signum(), (to_y - y).signum())).unwrap_or_default()
+    }
+
+    pub fn time_to(self, next: Cell, is_running: bool) -> Duration {
+        Duration::from_millis(STEPS[self.heading(next)].1[usize::from(is_running)])
+    }
+}
+
+/// The keys of a path of neighbouring cells: its start, each turn and its end.
+pub(super) fn compress(path: &[Cell]) -> Vec<u16> {
+    let key = |cell: Cell, heading: usize| (heading as u16) << CELL_BITS | cell.0;
+    let (mut keys, mut last) = (Vec::new(), None);
+    for pair in path.windows(2) {
+        let heading = pair[0].heading(pair[1]);
+        if last.replace(heading) != Some(heading) {
+            keys.push(key(pair[0], heading));
+        }
+    }
+    keys.extend(path.last().zip(last).map(|(&end, heading)| key(end, heading)));
+    keys
+}
+
+/// Every cell of a path, given its keys or, as Stump sends it, all its cells. It is cut at a map's worth of cells.
+pub(super) fn expand(keys: impl Iterator<Item = i64>) -> Vec<Cell> {
+    let mut path: Vec<Cell> = Vec::new();
+    for corner in keys.filter_map(|key| Cell::new(key & ((1 << CELL_BITS) - 1))).take(CELLS.into()) {
+        while path.last() != Some(&corner) && path.len() < CELLS.into() {
+            let next = path.last().and_then(|at| Cell::at(at.plus(STEPS[at.heading(corner)].0)));
+            path.push(next.unwrap_or(corner));
+        }
+    }
+    path
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cells_and_coordinates_are_stumps() {
+        for (id, tile) in [(0, (0, 0)), (13, (13, 13)), (14, (1, 0)), (300, (17, -4)), (559, (33, -6))] {
+            assert_eq!(Cell(id).tile(), tile);
+        }
+        assert!((0..CELLS).map(Cell).all(|cell| Cell::at(cell.tile()) == Some(cell)));
+        assert_eq!([(-1, 0), (14, 14), (0, 1), (34, -6), (i32::MAX, i32::MIN)].map(Cell::at), [None; 5]);
+    }
+
+    #[test]
+    fn directions_are_those_of_the_screen() {
+        let steps =
+            |from: u16| Direction::ALL.map(|it| Cell::at(Cell(from).beside(it.1)).unwrap().0 as i32 - from as i32);
+        assert_eq!(steps(286), [-28, -14, 1, 14, 28, 13, -1, -15]);
+        assert_eq!(steps(300), [-28, -13, 1, 15, 28, 14, -1, -14]);
+    }
+
+    #[test]
+    fn a_path_and_its_keys_give_each_other() {
+        let (cells, keys) = ([300, 301, 302, 303, 318, 332, 360, 388], [0x012c, 0x112f, 0x214c, 0x2184]);
+        assert_eq!(compress(&cells.map(Cell)), keys);
+        assert_eq!(expand(keys.into_iter().map(i64::from)), cells.map(Cell));
+        assert_eq!(expand(cells.into_iter().map(i64::from)), cells.map(Cell));
+    }
+}

@@ -1,0 +1,86 @@
+//! Dofus 2, as the emulators Stump (2.10) and Giny (2.68) speak it.
+
+mod chat;
+mod credentials;
+mod grid;
+mod login;
+mod movement;
+mod names;
+mod refusals;
+mod session;
+mod settings;
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use bot_packets::{Protocol, Value};
+
+use self::settings::{Limits, Settings};
+use super::{Entry, read_settings};
+use crate::{Admission, Failure, Game, Outcome, Session, SetupError, Vars, Wants};
+
+pub(super) const ENTRY: Entry = Entry { name: "dofus", new, ask_version: None, demo_settings: "stock_limits = false" };
+
+/// This few bots are within every limit.
+const UNPACED_BOTS: u64 = 10;
+
+struct Dofus {
+    settings: Arc<Settings>,
+    /// Made when a server script first needs it.
+    server_key: OnceLock<Outcome<credentials::ServerKey>>,
+}
+
+fn new(protocol: &Protocol, settings: Vars) -> Result<Box<dyn Game>, SetupError> {
+    let limits: Limits = read_settings(protocol.manifest.limits.clone())?;
+    let settings = Settings { limits, ..read_settings(settings)? };
+    Ok(Box::new(Dofus { settings: Arc::new(settings), server_key: OnceLock::new() }))
+}
+
+impl Dofus {
+    fn server_key(&self) -> Outcome<&credentials::ServerKey> {
+        self.server_key.get_or_init(credentials::ServerKey::generate).as_ref().map_err(Failure::clone)
+    }
+}
+
+impl Game for Dofus {
+    fn session(&self) -> Box<dyn Session> {
+        Box::new(session::DofusSession::new(self.settings.clone()))
+    }
+
+    fn wants(&self) -> Wants {
+        Wants { always: session::WANTED, chat: chat::WANTED, sent: movement::WATCHED, ..Wants::default() }
+    }
+
+    fn admit(&self, bots: u64) -> Result<Admission, SetupError> {
+        let Limits { connections_per_address, connect_gap_ms } = self.settings.limits;
+        if !self.settings.stock_limits || bots <= UNPACED_BOTS {
+            return Ok(Admission::default());
+        }
+        let mut notice = format!("bots log in {connect_gap_ms} ms apart, as a stock login server needs");
+        if let Some(most) = connections_per_address.filter(|&most| bots > most) {
+            notice += &format!(", and a stock game server holds only {most} from one address (MaxIPConnexions)");
+        }
+        notice += "; on a server that takes more, add --game stock_limits=false";
+        Ok(Admission { connect_gap: Duration::from_millis(connect_gap_ms), notice: Some(notice) })
+    }
+
+    fn call(&self, function: &str, arguments: &[&[u8]]) -> Option<Outcome<Vec<u8>>> {
+        Some(match (function, arguments) {
+            ("credentials", []) => Ok(self.settings.credentials.name().into()),
+            ("rsa_public_key", []) => self.server_key().map(|key| key.public_der.clone()),
+            ("rsa_decrypt", [block]) => self.server_key().and_then(|key| key.decrypt(block)),
+            ("aes_encrypt", [key, plain]) => credentials::seal_ticket(key, plain),
+            _ => return None,
+        })
+    }
+}
+
+/// An integer, or an id that 2.68 carries in a float. What is absent reads as 0.
+fn number(value: Value) -> i64 {
+    value.as_i64().or(value.as_f64().map(|float| float as i64)).unwrap_or_default()
+}
+
+/// A list of bytes, signed or not.
+fn bytes(list: Value) -> Vec<u8> {
+    list.children().map(|byte| number(byte) as u8).collect()
+}

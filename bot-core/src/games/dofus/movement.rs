@@ -1,0 +1,278 @@
+//! Walks: the request, the server's echo, the time that the stock client takes, and the confirmation.
+
+use std::time::{Duration, Instant};
+
+use bot_packets::{Packet, fields};
+
+use super::grid::{self, Cell};
+use super::number;
+use crate::{Direction, Failure, Goal, Link, Outcome, Position, TileRoute, cause};
+
+/// The packets with which a script can move the bot itself.
+pub(super) const WATCHED: &[&str] =
+    &["GameMapMovementRequestMessage", "GameMapMovementConfirmMessage", "GameMapMovementCancelMessage"];
+
+/// Stump ignores a request that it does not like.
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
+/// A path of more cells than this is run.
+const LONGEST_WALK: usize = 3;
+/// Ends a walk that the server keeps sending elsewhere.
+const MAX_REQUESTS: u16 = 200;
+
+#[derive(Default)]
+enum Motion {
+    #[default]
+    Still,
+    /// `path` is empty if the behaviour no longer wants that walk.
+    Asked { since: Instant, path: Vec<Cell> },
+    /// The bot reaches `path[next]` at `due`.
+    Moving { path: Vec<Cell>, next: usize, due: Instant },
+    /// The behaviour sent the request, so the confirmation is its own to send. The server's answer gives the end.
+    Scripted { end: Option<Cell> },
+}
+
+struct Walk {
+    goal: Goal,
+    /// Planned once the bot stands still on a map.
+    route: Option<TileRoute>,
+    /// A refusal does not say which cell is in the way, so after one the bot asks for a step at a time.
+    is_cautious: bool,
+    requests: u16,
+}
+
+#[derive(Default)]
+pub(super) struct Movement {
+    map: i64,
+    cell: Option<Cell>,
+    is_changing_map: bool,
+    is_fighting: bool,
+    /// Giny follows a map's contents with a GameMapNoMovementMessage that answers no request.
+    expects_denial: bool,
+    motion: Motion,
+    walk: Option<Box<Walk>>,
+}
+
+fn blocked(message: &str) -> Failure {
+    Failure::new(cause::BLOCKED, message)
+}
+
+fn keyed_path(packet: &Packet) -> Vec<Cell> {
+    grid::expand(packet.get("keyMovements").children().map(number))
+}
+
+impl Walk {
+    /// The cells to ask for, from `start`; only that one if it is the goal.
+    fn path(&mut self, start: Cell) -> Outcome<Vec<Cell>> {
+        let (x, y) = match self.goal {
+            Goal::Step(direction) => start.beside(direction),
+            Goal::To(Position { cell: Some(id), .. }) => {
+                Cell::new(id.into()).ok_or_else(|| blocked("a map's cells go from 0 to 559"))?.tile()
+            }
+            Goal::To(place) | Goal::Near(place, _) => (place.x.round() as i32, place.y.round() as i32),
+        };
+        if Cell::at((x, y)).is_none() {
+            return Err(blocked(&format!("cannot walk to {x}, {y}: that is off the map")));
+        }
+        self.requests += 1;
+        if self.requests > MAX_REQUESTS {
+            return Err(blocked("the server keeps putting the bot elsewhere"));
+        }
+        if !matches!(self.goal, Goal::Near(..)) {
+            self.goal = Goal::To(Position::at(x, y));
+        }
+        let route = self.route.get_or_insert_with(|| TileRoute::new(start.tile(), self.goal));
+        let (mut path, mut at) = (vec![start], start);
+        while !(self.is_cautious && at != start)
+            && let Some(direction) = route.next(at.tile(), |tile| Cell::at(tile).is_some())?
+            && let Some(next) = Cell::at(at.plus(direction.offset()))
+        {
+            at = next;
+            path.push(next);
+        }
+        Ok(path)
+    }
+
+    fn refused(&mut self, from: Cell, to: Cell) {
+        let direction = Direction::ALL.iter().find(|it| from.plus(it.1.offset()) == to.tile());
+        self.route.iter_mut().zip(direction).for_each(|(route, it)| route.refused(from.tile(), it.1));
+    }
+}
+
+impl Movement {
+    pub fn position(&self) -> Option<Position> {
+        let (cell, (x, y)) = self.cell.map(|cell| (cell, cell.tile()))?;
+        Some(Position { map: Some(self.map), cell: Some(cell.id().into()), ..Position::at(x, y) })
+    }
+
+    pub fn due(&self) -> Option<Instant> {
+        match self.motion {
+            Motion::Asked { since, .. } => Some(since + ANSWER_TIMEOUT),
+            Motion::Moving { due, .. } => Some(due),
+            Motion::Still | Motion::Scripted { .. } => None,
+        }
+    }
+
+    fn end(&mut self, outcome: Outcome, link: &mut Link) {
+        if self.walk.take().is_some() {
+            link.arrived(outcome);
+        }
+    }
+
+    fn interrupt(&mut self, why: &str, link: &mut Link) {
+        self.motion = Motion::Still;
+        self.end(Err(Failure::new(cause::CANCELLED, format!("the walk was cancelled: {why}"))), link);
+    }
+
+    pub fn left_map(&mut self, link: &mut Link) {
+        self.is_changing_map = true;
+        self.interrupt("the bot changed maps", link);
+    }
+
+    pub fn set_fighting(&mut self, is_fighting: bool, link: &mut Link) {
+        self.is_fighting = is_fighting;
+        if is_fighting {
+            self.interrupt("a fight began", link);
+        }
+    }
+
+    /// The map's contents have come. If a script asks for them again in mid-walk, they hold where that walk began.
+    pub fn entered_map(&mut self, map: i64, cell: Option<Cell>, link: &mut Link) -> Outcome {
+        self.expects_denial = true;
+        if !matches!(self.motion, Motion::Still) {
+            return Ok(());
+        }
+        (self.map, self.cell, self.is_changing_map) = (map, cell, false);
+        self.go_on(link)
+    }
+
+    pub fn teleported(&mut self, cell: Option<Cell>, link: &mut Link) -> Outcome {
+        (self.cell, self.motion) = (cell, Motion::Still);
+        self.go_on(link)
+    }
+
+    pub fn walk(&mut self, goal: Option<Goal>, link: &mut Link) -> Outcome {
+        self.walk = goal.map(|goal| Box::new(Walk { goal, route: None, is_cautious: false, requests: 0 }));
+        match self.motion {
+            Motion::Asked { ref mut path, .. } => {
+                path.clear();
+                Ok(())
+            }
+            Motion::Moving { .. } | Motion::Scripted { end: Some(_) } => self.stop_here(link),
+            Motion::Still | Motion::Scripted { end: None } => self.go_on(link),
+        }
+    }
+
+    fn stop_here(&mut self, link: &mut Link) -> Outcome {
+        link.send("GameMapMovementCancelMessage", fields! { cellId: self.cell.map(Cell::id) })?;
+        self.go_on(link)
+    }
+
+    /// The bot stands still: ends its walk, or asks for the rest of it.
+    fn go_on(&mut self, link: &mut Link) -> Outcome {
+        self.motion = Motion::Still;
+        let Some(walk) = &mut self.walk else { return Ok(()) };
+        let path = match self.cell {
+            _ if self.is_fighting => Err(blocked("the bot is in a fight, where only packets can move it")),
+            _ if self.is_changing_map => return Ok(()),
+            Some(start) => walk.path(start),
+            None => Err(blocked("the server has not said on which cell the bot stands")),
+        };
+        match path {
+            Ok(path) if path.len() > 1 => {
+                let keys = grid::compress(&path);
+                self.motion = Motion::Asked { since: link.now(), path };
+                link.send("GameMapMovementRequestMessage", fields! { keyMovements: keys, mapId: self.map })
+            }
+            outcome => {
+                self.end(outcome.map(drop), link);
+                Ok(())
+            }
+        }
+    }
+
+    /// The server moves the bot along a path, which may be shorter than the one asked for, or not asked for at all.
+    pub fn granted(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
+        let path = keyed_path(packet);
+        let Some((&start, &end)) = path.first().zip(path.last()) else { return Ok(()) };
+        if self.is_fighting {
+            self.cell = Some(end);
+            return Ok(());
+        }
+        (self.cell, self.expects_denial) = (Some(start), false);
+        match &mut self.motion {
+            Motion::Scripted { end: scripted } => {
+                *scripted = Some(end);
+                return Ok(());
+            }
+            Motion::Asked { since, path: asked } => {
+                link.record("move", Some(link.now() - *since));
+                if asked.is_empty() {
+                    return self.stop_here(link);
+                }
+                let denied = asked.windows(2).find(|pair| pair[0] == end);
+                self.walk.iter_mut().zip(denied).for_each(|(walk, pair)| walk.refused(pair[0], pair[1]));
+            }
+            Motion::Still | Motion::Moving { .. } => {}
+        }
+        self.motion = Motion::Moving { path, next: 0, due: link.now() };
+        self.tick(link)
+    }
+
+    /// The server has refused the path. 2.68 also says where it has the bot.
+    pub fn denied(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
+        let stated = packet.get("cellX").as_i64().zip(packet.get("cellY").as_i64());
+        if std::mem::take(&mut self.expects_denial) && stated.is_some() {
+            return Ok(());
+        }
+        let stated = stated.and_then(|(x, y)| Cell::at((x as i32, y as i32))).or(self.cell);
+        let was_misplaced = std::mem::replace(&mut self.cell, stated) != stated;
+        if let Motion::Asked { since, path } = &self.motion {
+            link.record("move", Some(link.now() - *since));
+            match (&mut self.walk, &path[..]) {
+                (Some(walk), &[from, to]) if !was_misplaced => walk.refused(from, to),
+                (Some(walk), [_, ..]) if !was_misplaced => walk.is_cautious = true,
+                _ => {}
+            }
+        }
+        self.go_on(link)
+    }
+
+    pub fn tick(&mut self, link: &mut Link) -> Outcome {
+        let now = link.now();
+        if self.due().is_none_or(|due| due > now) {
+            return Ok(());
+        }
+        let Motion::Moving { path, next, due } = &mut self.motion else {
+            self.motion = Motion::Still;
+            link.record("move", None);
+            self.end(Err(blocked("the server did not answer the request to move")), link);
+            return Ok(());
+        };
+        while *due <= now {
+            let here = path[*next];
+            (self.cell, *next) = (Some(here), *next + 1);
+            let Some(&ahead) = path.get(*next) else {
+                link.send("GameMapMovementConfirmMessage", fields! {})?;
+                return self.go_on(link);
+            };
+            *due += here.time_to(ahead, path.len() > LONGEST_WALK);
+        }
+        Ok(())
+    }
+
+    /// The behaviour has sent one of [`WATCHED`].
+    pub fn script_sent(&mut self, packet: &Packet, link: &mut Link) {
+        let end = match &self.motion {
+            Motion::Scripted { end } => *end,
+            Motion::Moving { path, .. } => path.last().copied(),
+            Motion::Still | Motion::Asked { .. } => None,
+        };
+        self.interrupt("the script moved the bot itself", link);
+        match &*packet.def.name {
+            "GameMapMovementRequestMessage" if !self.is_fighting => self.motion = Motion::Scripted { end: None },
+            "GameMapMovementConfirmMessage" => self.cell = end.or(self.cell),
+            "GameMapMovementCancelMessage" => self.cell = Cell::new(number(packet.get("cellId"))).or(self.cell),
+            _ => {}
+        }
+    }
+}

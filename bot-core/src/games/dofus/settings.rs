@@ -1,0 +1,88 @@
+//! The `[game]` and `[limits]` tables of a Dofus protocol.
+
+use serde::Deserialize;
+
+use super::credentials::{AesKey, Scheme};
+
+#[derive(Debug, Deserialize)]
+pub(super) struct Settings {
+    pub credentials: Scheme,
+    pub aes_key: FixedKey,
+    pub client_version: ClientVersion,
+    pub lang: String,
+    /// 0 leaves the choice to the session.
+    pub server: u16,
+    pub create_character: bool,
+    pub breed: std::num::NonZeroU8,
+    pub sex: Sex,
+    /// 0 is the first of that breed and sex.
+    pub head: u16,
+    pub colors: [i32; 5],
+    pub channel: u8,
+    /// Seconds between pings; 0 for none.
+    pub ping_every: u32,
+    pub stock_limits: bool,
+    #[serde(skip)]
+    pub limits: Limits,
+}
+
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Limits {
+    pub connections_per_address: Option<u64>,
+    pub connect_gap_ms: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Sex {
+    Male,
+    Female,
+}
+
+impl Settings {
+    /// The game's table has eight male heads and then eight female ones for each breed, numbered from 1.
+    pub fn head(&self) -> u16 {
+        match self.head {
+            0 => u16::from(self.breed.get() - 1) * 16 + self.sex as u16 * 8 + 1,
+            chosen => chosen,
+        }
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct ClientVersion {
+    pub major: u8,
+    pub minor: u8,
+    pub release: u8,
+    pub revision: i32,
+}
+
+impl TryFrom<String> for ClientVersion {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let parse = || {
+            let mut parts = text.splitn(4, '.');
+            let mut part = || parts.next()?.parse().ok().filter(|&part| part <= i8::MAX as u8);
+            let (major, minor, release) = (part()?, part()?, part()?);
+            Some(ClientVersion { major, minor, release, revision: parts.next().unwrap_or("0").parse().ok()? })
+        };
+        parse().ok_or("expected a version of three or four numbers, such as 2.10.0")
+    }
+}
+
+/// `None` has each bot draw its own.
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct FixedKey(pub Option<AesKey>);
+
+impl TryFrom<String> for FixedKey {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let key = (!text.is_empty()).then(|| hex::decode_to_array(text));
+        key.transpose().map(FixedKey).map_err(|_| "expected 64 hexadecimal digits")
+    }
+}

@@ -1,0 +1,163 @@
+-- The maps, and walking and talking on them.
+
+local LOOSE = { loose = true }
+local CELLS, COLUMNS = 560, 14
+local ROLE_PLAY, PRIVATE_CHANNEL, NO_SUCH_PLAYER = 1, 9, 1
+---New characters fill one map after another, which keeps every broadcast small.
+local CHARACTERS_PER_MAP = 10
+
+local world = {}
+
+---@type table<integer, table<DofusCharacter, Bot>>
+local maps = {}
+---@type table<string, { client: Bot, character: DofusCharacter }>
+local by_name = {}
+
+---@param serial integer
+---@return integer map, integer cell
+function world.birthplace(serial)
+  return (serial - 1) // CHARACTERS_PER_MAP + 1, 296 + (serial - 1) % CHARACTERS_PER_MAP
+end
+
+---@param map integer
+---@param packet string
+---@param fields table
+local function broadcast(map, packet, fields)
+  for _, client in pairs(maps[map]) do
+    pcall(client.send, client, packet, fields, LOOSE)
+  end
+end
+
+---@param character DofusCharacter
+---@return table
+local function actor(character)
+  return {
+    _type = "GameRolePlayCharacterInformations",
+    contextualId = character.id,
+    name = character.name,
+    disposition = { _type = "EntityDispositionInformations", cellId = character.cell, direction = 1 },
+    humanoidInfo = { _type = "HumanInformations", sex = character.sex },
+  }
+end
+
+---@param cell integer
+---@return integer x, integer y
+local function coordinates(cell)
+  local row, column = cell // COLUMNS, cell % COLUMNS
+  return column + (row + 1) // 2, column - row // 2
+end
+
+---@param client Bot
+---@param character DofusCharacter
+local function hold_still(client, character)
+  local x, y = coordinates(character.cell)
+  client:send("GameMapNoMovementMessage", { cellX = x, cellY = y }, LOOSE)
+end
+
+---Whether the keys start where the character stands, and go in straight lines over the map.
+---@param keys integer[]
+---@param start integer
+---@return boolean
+local function is_walkable(keys, start)
+  local x, y = coordinates(start)
+  for _, key in ipairs(keys) do
+    local next_x, next_y = coordinates(key & 0xfff)
+    local dx, dy = math.abs(next_x - x), math.abs(next_y - y)
+    if key & 0xfff >= CELLS or (dx ~= 0 and dy ~= 0 and dx ~= dy) then
+      return false
+    end
+    x, y = next_x, next_y
+  end
+  return #keys > 1 and keys[1] & 0xfff == start
+end
+
+---@param client Bot
+---@param character DofusCharacter
+local function follow_moves(client, character)
+  local destination
+  client:on("GameMapMovementRequestMessage", function(request)
+    local keys = request.keyMovements
+    if destination or not is_walkable(keys, character.cell) then
+      return hold_still(client, character)
+    end
+    destination = keys[#keys] & 0xfff
+    broadcast(character.map, "GameMapMovementMessage", { keyMovements = keys, actorId = character.id })
+  end)
+  client:on("GameMapMovementConfirmMessage", function()
+    character.cell, destination = destination or character.cell, nil
+    client:count("walks")
+  end)
+  client:on("GameMapMovementCancelMessage", function(cancel)
+    character.cell, destination = destination and cancel.cellId % CELLS or character.cell, nil
+  end)
+end
+
+---@param client Bot
+---@param character DofusCharacter
+local function relay_chat(client, character)
+  ---@param content string
+  ---@param channel integer
+  ---@return table
+  local function line(content, channel)
+    return { content = content, channel = channel, senderId = character.id, senderName = character.name }
+  end
+  client:on("ChatClientMultiMessage", function(said)
+    broadcast(character.map, "ChatServerMessage", line(said.content, said.channel))
+    client:count("chats")
+  end)
+  client:on("ChatClientPrivateMessage", function(said)
+    local receiver = by_name[(type(said.receiver) == "table" and said.receiver.name or said.receiver):lower()]
+    if not receiver then
+      return client:send("ChatErrorMessage", { reason = NO_SUCH_PLAYER })
+    end
+    local fields = line(said.content, PRIVATE_CHANNEL)
+    fields.receiverId, fields.receiverName = receiver.character.id, receiver.character.name
+    receiver.client:send("ChatServerMessage", fields, LOOSE)
+    client:send("ChatServerCopyMessage", fields, LOOSE)
+  end)
+end
+
+---@param client Bot
+---@param character DofusCharacter
+local function arrive(client, character)
+  maps[character.map] = maps[character.map] or {}
+  broadcast(character.map, "GameRolePlayShowActorMessage", { informations = actor(character) })
+  maps[character.map][character] = client
+  client:send("CurrentMapMessage", { mapId = character.map }, LOOSE)
+end
+
+---@param character DofusCharacter
+local function depart(character)
+  maps[character.map][character] = nil
+  broadcast(character.map, "GameContextRemoveElementMessage", { id = character.id })
+end
+
+---@param client Bot
+---@param character DofusCharacter
+function world.enter(client, character)
+  client:send("GameContextDestroyMessage")
+  client:send("GameContextCreateMessage", { context = ROLE_PLAY })
+  by_name[character.name:lower()] = { client = client, character = character }
+  arrive(client, character)
+  client:on_event("disconnect", function()
+    if maps[character.map][character] == client then
+      by_name[character.name:lower()] = nil
+      depart(character)
+    end
+  end)
+  client:on("MapInformationsRequestMessage", function()
+    local actors = {}
+    for other in pairs(maps[character.map]) do
+      actors[#actors + 1] = actor(other)
+    end
+    client:send("MapComplementaryInformationsDataMessage", { mapId = character.map, actors = actors }, LOOSE)
+    -- As Giny does.
+    if client:has("CharacterLoadingCompleteMessage") then
+      hold_still(client, character)
+    end
+  end)
+  follow_moves(client, character)
+  relay_chat(client, character)
+end
+
+return world

@@ -1,0 +1,81 @@
+//! The program against its practice server.
+
+use super::VERSIONS;
+use crate::support::program::{Workspace, assert_demo_plays, script};
+
+const JOIN: &str = "return function(bot) bot:join() bot:sleep(bot.vars.stay or 0) end";
+
+#[test]
+fn the_demo_plays_2_10() {
+    assert_demo_plays("dofus@2.10");
+}
+
+#[test]
+fn the_demo_plays_2_68() {
+    assert_demo_plays("dofus@2.68");
+}
+
+#[test]
+fn the_example_walks_its_square() {
+    let workspace = Workspace::new();
+    let (_server, address) = workspace.serve("--protocol dofus");
+    let run = workspace.run(&format!("run {} --protocol dofus --target {address}", script("examples/dofus.lua")));
+    let printed = run.expect(0).stdout;
+    assert!(
+        printed.contains("Botba stands on cell 296") && printed.contains("on cell 368 of map 1, at 17, -9"),
+        "{printed}"
+    );
+}
+
+#[test]
+fn the_practice_server_refuses_as_real_ones_do() {
+    for protocol in VERSIONS {
+        let workspace = Workspace::new();
+        workspace.write("join.lua", JOIN).write("wrong.csv", "username,password\nann,no");
+        workspace.write("banned.csv", "username\nbanned1").write("name.csv", "username,character\nann,R2D2");
+        let (_server, address) = workspace.serve(&format!("--protocol {protocol} --set max_players=1"));
+        for (flags, cause) in [
+            ("--accounts wrong.csv", "wrong_password"),
+            ("--accounts banned.csv", "banned"),
+            ("--game client_version=2.9.1", "wrong_version"),
+            ("--accounts name.csv", "bad_name"),
+            ("--bots 2 --ramp 2s --set stay=3", "server_full"),
+        ] {
+            workspace.run(&format!("run join.lua -p {protocol} --target {address} --summary s.json {flags}")).expect(1);
+            assert_eq!(workspace.json("s.json")["disconnects"][cause], 1, "{protocol} {flags}");
+        }
+    }
+}
+
+#[test]
+fn forks_log_in_with_the_other_credentials_schemes() {
+    let identification =
+        "..flags u8 { autoconnect }, version: Version, lang: utf, login: utf, secret credentials: [i8; u16]";
+    let packets = format!(
+        "client packet IdentificationMessage {{ {identification} }}
+        client packet ClearIdentificationMessage = 888 {{ lang: utf, username: utf, secret password: utf }}"
+    );
+    let workspace = Workspace::new();
+    workspace
+        .write("join.lua", JOIN)
+        .write("fork/protocol.toml", "extends = 'dofus'")
+        .write("fork/login.wire", &packets);
+    for scheme in ["rsa_password", "clear", "clear_message"] {
+        let flags = format!("--protocol fork/protocol.toml --game credentials={scheme}");
+        let (_server, address) = workspace.serve(&flags);
+        workspace.run(&format!("run join.lua --target {address} {flags} --summary s.json")).expect(0);
+        assert_eq!(workspace.json("s.json")["bots"]["joined"], 1, "{scheme}");
+    }
+}
+
+#[test]
+fn bad_settings_are_named() {
+    for (setting, words) in [
+        ("client_version=2.10", "three or four numbers"),
+        ("credentials=md5", "rsa_password"),
+        ("aes_key=ab", "64 hexadecimal digits"),
+        ("breed=0", "breed"),
+    ] {
+        Workspace::new().run(&format!("demo --protocol dofus --game {setting}")).expect_error(2, words);
+    }
+}
