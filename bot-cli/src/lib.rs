@@ -7,6 +7,7 @@ mod files;
 mod live;
 mod results;
 mod scenario;
+mod shell;
 
 use std::process::ExitCode;
 
@@ -38,6 +39,10 @@ enum Command {
     Demo(commands::demo::Args),
     /// Run bots from a Lua script or a TOML scenario
     Run(commands::run::Args),
+    /// Write a first script, a scenario, and annotations with which editors complete packet fields
+    New(commands::new::Args),
+    /// Validate a script, scenario or protocol without connecting
+    Check(commands::check::Args),
     /// Combine the summaries of a run's shards into one result and verdict
     Merge(commands::merge::Args),
     /// Ask servers whether they are up, and who is playing
@@ -71,6 +76,8 @@ async fn dispatch(cli: Cli, scripts: &'static Dir<'static>) -> Result<Exit, Erro
     match cli.command {
         Command::Demo(args) => commands::demo::run(args, scripts, cli.quiet).await,
         Command::Run(args) => commands::run::run(args, cli.quiet).await,
+        Command::New(args) => commands::new::run(args),
+        Command::Check(args) => commands::check::run(args),
         Command::Merge(args) => commands::merge::run(args),
         Command::Query(args) => commands::query::run(args).await,
         Command::Serve(args) => commands::serve::run(args, scripts).await,

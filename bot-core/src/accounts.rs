@@ -85,6 +85,14 @@ impl Accounts {
         Ok(Accounts::Table { file, columns, rows })
     }
 
+    /// Gives a pattern this password, unless it has one.
+    pub fn or_password(mut self, fallback: &str) -> Accounts {
+        if let Accounts::Pattern { password, .. } = &mut self {
+            password.get_or_insert_with(|| fallback.into());
+        }
+        self
+    }
+
     pub(crate) fn check_enough(&self, bots: u64) -> Result<(), SetupError> {
         let problem = match self {
             Accounts::Pattern { username, .. } if bots > 1 && !username.contains("{id}") => {

@@ -35,7 +35,7 @@ pub use bot::{Bot, DEFAULT_TIMEOUT};
 pub use event::{Direction, Event, EventKind, Goal, Position};
 pub use failure::{Failure, SetupError, cause};
 pub use link::Link;
-pub use lua::Script;
+pub use lua::{Script, annotations};
 pub use mailbox::Subscription;
 pub use resolver::Resolver;
 pub use route::{Tile, TileRoute};

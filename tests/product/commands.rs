@@ -84,3 +84,43 @@ fn a_users_protocol_serves_and_plays_without_recompiling() {
     workspace.run(&format!("run bot.lua -p game -t {address} -n 20 --summary s.json")).expect(0);
     assert_eq!(workspace.json("s.json")["counters"], json!({"sum": 210}));
 }
+
+#[test]
+fn new_scaffolds_what_check_accepts_and_keeps_the_users_files() {
+    let workspace = with_own_protocol();
+    for (folder, protocol) in [("a", "minecraft@1.21.4"), ("b", "game")] {
+        workspace.run(&format!("new {folder} -p {protocol}")).expect(0);
+        assert!(
+            workspace.run(&format!("check {folder}/scenario.toml")).expect(0).stdout.contains("is valid: 3 bots on")
+        );
+    }
+    assert!(
+        workspace
+            .read("a/types/sockbot.lua")
+            .contains("---@class server.update_health\n---@field [\"_tail\"] any?\n---@field [\"health\"] number\n")
+    );
+    workspace.write("a/bot.lua", "mine").run("new a").expect(0);
+    assert_eq!(workspace.read("a/bot.lua"), "mine");
+}
+
+#[test]
+fn check_finds_mistakes_without_connecting() {
+    let workspace = Workspace::new();
+    let check = |body: &str| {
+        workspace.write("a.lua", &format!("return function(bot) {body} end")).run("check a.lua -p minecraft@1.8")
+    };
+    check("bot:join()\nbot:send('chta', {})")
+        .expect_error(2, "a.lua:2: there is no client packet `chta`; did you mean `chat`?");
+    check("bot:on_evnt('chat', print)").expect_error(2, "did you mean `on_event`?");
+    check("bot:join() if bot:has('tick_end') then bot:send('tick_end') end -- bot:send('no')\n").expect(0);
+    for entry in std::fs::read_dir(crate::support::program::script(""))
+        .unwrap()
+        .chain(std::fs::read_dir(crate::support::program::script("scenarios")).unwrap())
+    {
+        let path = entry.unwrap().path();
+        if path.is_file() {
+            workspace.run(&format!("check '{}' -p minecraft", path.display())).expect(0);
+        }
+    }
+    assert!(!workspace.path("sockbot-stores").exists());
+}

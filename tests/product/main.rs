@@ -9,4 +9,5 @@ mod minecraft;
 mod mir2;
 mod query;
 mod scripting;
+mod staying_on;
 mod support;

@@ -18,7 +18,7 @@ fn stage() -> Stage {
     Stage::of(Dialect::new(Protocol::from_text(MANIFEST, PACKETS).unwrap(), &[]).unwrap(), "")
 }
 
-fn connected(body: &str) -> Scene {
+pub fn connected(body: &str) -> Scene {
     stage().play(&format!("bot:connect() {body}"))
 }
 

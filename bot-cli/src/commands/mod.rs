@@ -1,4 +1,6 @@
+pub mod check;
 pub mod demo;
+pub mod new;
 pub mod import;
 pub mod merge;
 pub mod packets;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use bot_core::{Failure, Resolver, Role, Setup, SetupError, Swarm, cause};
+use bot_core::{Failure, Role, Setup, SetupError, Swarm, cause};
 use bot_net::Socket;
 
 use crate::live::{self, Interrupts};
@@ -12,6 +12,7 @@ use crate::results::{RunInfo, Summary};
 use crate::scenario::{Flags, Options, Scenario};
 use crate::{Error, Exit, console};
 
+const A_DAY: Duration = Duration::from_secs(24 * 3600);
 const RETRY: Duration = Duration::from_millis(250);
 
 #[derive(clap::Args)]
@@ -34,11 +35,13 @@ pub async fn execute(scenario: Scenario, roles: Vec<Role>, options: Options, qui
     options.outputs.check()?;
     let exporter = live::Exporter::listen(options.prometheus.as_deref()).await?;
     let mut interrupts = Interrupts::listen()?;
+    let notifier = options.on_notify.clone().map(live::Notifier::start);
 
     let prepare = async {
-        let mut setup = reach(&scenario, &options.resolver, options.wait_for_target).await?;
+        let mut setup = reach(&scenario, &options, schedule.duration).await?;
         scenario.configure(&mut setup);
         (setup.accounts, setup.print) = (accounts, Box::new(console::print));
+        notifier.iter().for_each(|notifier| setup.notify = notifier.hook());
         let (shard, threads, allow_public) = (options.shard, scenario.threads, options.allow_public);
         let swarm = Swarm { setup: Arc::new(setup), roles, schedule, shard, threads, allow_public };
         let admission = swarm.check()?;
@@ -55,30 +58,42 @@ pub async fn execute(scenario: Scenario, roles: Vec<Role>, options: Options, qui
     };
 
     let (setup, info) = (swarm.setup.clone(), RunInfo::of(&swarm, &scenario));
-    let watch = live::Watch { thresholds: &scenario.thresholds, knee: scenario.knee_search(), exporter, quiet };
+    let watch = live::Watch { thresholds: &scenario.thresholds, knee: scenario.knee_search(), exporter, reloads: options.watch, quiet };
     let summary = watch.run(swarm, info, &mut interrupts).await?;
     suspect_version(&setup, &summary).await;
-    options.outputs.deliver(&summary)
+    let exit = options.outputs.deliver(&summary);
+    if let Some(notifier) = notifier {
+        interrupts.or_exit(notifier.finish()).await;
+    }
+    exit
 }
 
 /// Sets the run up, trying again for a while if the server is not there yet.
-async fn reach(scenario: &Scenario, resolver: &Resolver, patience: Option<Duration>) -> Result<Setup, Error> {
+async fn reach(scenario: &Scenario, options: &Options, duration: Option<Duration>) -> Result<Setup, Error> {
     let missing = |what: &str, example: &str| Error::Usage(format!("which {what}? Add --{what} {example}"));
     let protocol =
         scenario.protocol.as_ref().ok_or_else(|| missing("protocol", "minecraft; `sockbot packets` lists them"))?;
     let target = scenario.target.as_ref().ok_or_else(|| missing("target", "HOST:PORT"))?;
-    let resolve = || Setup::resolve_with(protocol, target, &scenario.game, resolver);
+    let resolve = || Setup::resolve_with(protocol, target, &scenario.game, &options.resolver);
+    // A bot that is to outlast restarts must also outlast one that is going on as it starts.
+    let patience = options.wait_for_target.or(scenario.reconnect.then_some(duration.unwrap_or(A_DAY)));
     let Some(patience) = patience else { return Ok(resolve().await?) };
     let attempt = async || {
         let setup = resolve().await?;
-        let probe = Socket::open(&setup.dialect, &setup.target.addresses, None).await;
-        probe.map_err(|error| SetupError::Server(Failure::dialing(&setup.target, &error)))?;
+        if options.wait_for_target.is_some() {
+            let probe = Socket::open(&setup.dialect, &setup.target.addresses, None).await;
+            probe.map_err(|error| SetupError::Server(Failure::dialing(&setup.target, &error)))?;
+        }
         Ok(setup)
     };
     let (began, mut last) = (Instant::now(), Failure::new(cause::TIMEOUT, "it does not answer"));
     while let Some(left) = patience.checked_sub(began.elapsed()) {
         match tokio::time::timeout(left, attempt()).await {
-            Ok(Err(SetupError::Server(failure))) => last = failure,
+            Ok(Err(SetupError::Server(failure))) if failure != last => {
+                console::log(&format!("Waiting: {}", bot_core::text::printable(&failure.message)));
+                last = failure;
+            }
+            Ok(Err(SetupError::Server(_))) => {}
             Ok(outcome) => return Ok(outcome?),
             Err(_) => break,
         }

@@ -3,7 +3,9 @@
 mod dashboard;
 mod interrupts;
 mod knee;
+mod notifier;
 mod prometheus;
+mod reload;
 
 use std::io::IsTerminal;
 
@@ -12,6 +14,7 @@ use bot_core::{Sample, Swarm};
 use dashboard::Dashboard;
 pub use interrupts::Interrupts;
 pub use knee::KneeSearch;
+pub use notifier::Notifier;
 pub use prometheus::Exporter;
 
 use crate::results::text::figure;
@@ -26,6 +29,7 @@ pub struct Watch<'a> {
     pub thresholds: &'a [Threshold],
     pub knee: Option<KneeSearch>,
     pub exporter: Option<Exporter>,
+    pub reloads: bool,
     pub quiet: bool,
 }
 
@@ -34,12 +38,15 @@ impl Watch<'_> {
         // One bot's user wants to read what it prints.
         let shows_progress = !self.quiet && (info.planned_bots > 1 || info.planned_duration_s.is_some());
         let has_screen = shows_progress && info.planned_bots > 1 && std::io::stderr().is_terminal();
+        let roles = swarm.roles.clone();
         let mut run = swarm.start()?;
+        let mut reloading = std::pin::pin!(reload::watch_scripts(roles, run.reloader()));
         let mut dashboard = has_screen.then(Dashboard::open).flatten();
         let (mut totals, mut second) = (Totals::default(), 0);
         loop {
             let sample = tokio::select! {
                 sample = run.next() => sample?,
+                () = &mut reloading, if self.reloads => continue,
                 () = interrupts.next() => {
                     if std::mem::replace(&mut info.interrupted, true) {
                         // A bot is stuck in its script. What was measured is still worth having.

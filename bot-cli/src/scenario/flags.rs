@@ -51,6 +51,19 @@ pub struct Flags {
     #[arg(long, value_name = "TIME..TIME")]
     think: Option<SpanRange>,
 
+    /// Start a bot again when it loses its connection, unless its password, a ban or its script is the cause
+    #[arg(long, help_heading = "Staying on")]
+    reconnect: bool,
+    /// Reload a script when its file changes, keeping the connection
+    #[arg(long, help_heading = "Staying on")]
+    watch: bool,
+    /// Run this at `bot:notify` and when a bot stops for good, with SOCKBOT_EVENT, _BOT, _TEXT and _CAUSE set
+    #[arg(long, value_name = "COMMAND", help_heading = "Staying on")]
+    on_notify: Option<String>,
+    /// Where each account's `bot.store` is kept [default: sockbot-stores]
+    #[arg(long, value_name = "FOLDER", help_heading = "Staying on")]
+    stores: Option<PathBuf>,
+
     /// A rule that must hold, such as "join.p99 < 500ms" or "bots.failed <= 1%"
     #[arg(long, value_name = "RULE", help_heading = "Verdict")]
     threshold: Vec<Threshold>,
@@ -105,6 +118,8 @@ pub struct Options {
     pub wait_for_target: Option<Duration>,
     pub resolver: Resolver,
     pub allow_public: bool,
+    pub watch: bool,
+    pub on_notify: Option<String>,
 }
 
 impl Scenario {
@@ -149,7 +164,9 @@ impl Scenario {
         if !flags.bind.is_empty() {
             self.bind = flags.bind;
         }
+        over(&mut self.stores, flags.stores);
         self.once |= flags.once;
+        self.reconnect |= flags.reconnect;
         self.game.extend(assignments(flags.game));
         self.thresholds.extend(flags.threshold);
         self.allow_hosts.extend(flags.allow_host);
@@ -172,6 +189,8 @@ impl Scenario {
             wait_for_target: self.wait_for_target.map(|span| span.0),
             resolver: flags.resolver.unwrap_or_default(),
             allow_public: flags.allow_public,
+            watch: flags.watch,
+            on_notify: flags.on_notify,
         })
     }
 }

@@ -20,6 +20,7 @@ use values::{Span, SpanRange};
 
 use crate::{Error, files};
 
+const STORES: &str = "sockbot-stores";
 const PASSWORD_VARIABLE: &str = "SOCKBOT_PASSWORD";
 
 #[derive(Default, Deserialize)]
@@ -37,6 +38,8 @@ pub struct Scenario {
     pub knee: Option<Knee>,
     pub thresholds: Vec<Threshold>,
     pub once: bool,
+    pub reconnect: bool,
+    pub stores: Option<PathBuf>,
     pub seed: Option<u64>,
     pub think: Option<SpanRange>,
     pub threads: Option<NonZeroUsize>,
@@ -96,7 +99,8 @@ impl Scenario {
                 path.display()
             )));
         }
-        let accounts = scenario.accounts.iter_mut().flat_map(|it| &mut it.file);
+        let stores = scenario.stores.get_or_insert(STORES.into());
+        let accounts = scenario.accounts.iter_mut().flat_map(|it| &mut it.file).chain([stores]);
         scenario
             .behaviours
             .iter_mut()
@@ -139,6 +143,7 @@ impl Scenario {
     }
 
     pub fn configure(&self, setup: &mut Setup) {
+        (setup.reconnect, setup.stores) = (self.reconnect, Some(self.stores.clone().unwrap_or(STORES.into())));
         setup.seed = self.seed.unwrap_or(setup.seed);
         setup.think = self.think.as_ref().map_or(&setup.think, |think| &think.0).clone();
         (setup.once, setup.bind, setup.allowed_hosts) = (self.once, self.bind.clone(), self.allow_hosts.clone());

@@ -1,5 +1,6 @@
 //! Behaviours written in Lua: one VM a thread, with each bot's globals kept apart.
 
+mod annotations;
 mod api;
 mod driver;
 mod host;
@@ -9,5 +10,6 @@ mod store;
 mod vm;
 mod world_api;
 
+pub use annotations::annotations;
 pub(crate) use host::{Host, Loaded};
 pub use script::Script;

@@ -46,7 +46,8 @@ pub fn render(summary: &Summary) -> String {
             }
         }
     };
-    page.into_string()
+    // Control characters are not HTML, and the file may be shown in a terminal.
+    bot_core::text::printable_lines(&page.into_string())
 }
 
 fn failures(summary: &Summary) -> Markup {

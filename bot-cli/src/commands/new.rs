@@ -1,0 +1,51 @@
+//! `sockbot new`
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use bot_net::Dialect;
+
+use crate::{Error, Exit, files};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Files that are already there are kept, except the annotations, which are written afresh
+    #[arg(default_value = ".")]
+    folder: PathBuf,
+    /// Such as minecraft@1.21.1, or the path of a protocol.toml
+    #[arg(short, long, default_value = "minecraft")]
+    protocol: String,
+}
+
+const ANNOTATIONS: &str = "types/sockbot.lua";
+
+pub fn run(args: Args) -> Result<Exit, Error> {
+    let dialect = Dialect::load(&args.protocol)?;
+    let manifest = &dialect.protocol.manifest;
+    // The scenario may lie anywhere.
+    let own_path = std::path::absolute(&args.protocol).ok().filter(|path| path.exists());
+    let protocol = own_path.map_or(args.protocol.clone(), |path| path.display().to_string());
+    let scenario = include_str!("new/scenario.toml")
+        .replace("\"PROTOCOL\"", &toml::Value::from(protocol).to_string())
+        .replace("PORT", &manifest.port.unwrap_or(4000).to_string());
+    let (script, scenario) = match bot_core::games::of(&dialect.protocol) {
+        Some(_) => (include_str!("new/bot.lua"), scenario),
+        None => (include_str!("new/packet_bot.lua"), scenario.replace("join.p99", "connect.p99")),
+    };
+    let annotations = bot_core::annotations(dialect.schema());
+    let contents = [("bot.lua", script), ("scenario.toml", &scenario), (".luarc.json", include_str!("new/luarc.json")), (ANNOTATIONS, &annotations)];
+
+    let (types, mut out) = (args.folder.join("types"), std::io::stdout());
+    std::fs::create_dir_all(&types).map_err(Error::io(format!("cannot create {}", types.display())))?;
+    for (name, text) in contents {
+        let path = args.folder.join(name);
+        let is_kept = name != ANNOTATIONS && path.symlink_metadata().is_ok();
+        if !is_kept {
+            files::write_whole(&path, text.as_bytes())?;
+        }
+        writeln!(out, "{} {}", if is_kept { "kept " } else { "wrote" }, path.display())?;
+    }
+    writeln!(out, "\nStart a server, such as `sockbot serve --protocol {}`, and then:", args.protocol)?;
+    writeln!(out, "  sockbot run {}", args.folder.join("scenario.toml").display())?;
+    Ok(Exit::Success)
+}
