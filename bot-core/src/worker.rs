@@ -76,6 +76,11 @@ impl Shared {
         permit
     }
 
+    /// Waits until every login that is queued now has started.
+    pub async fn logins_drained(&self) {
+        drop(self.logins.acquire().await);
+    }
+
     pub fn came_online(&self) {
         self.online_peak.fetch_max(self.online.fetch_add(1, Relaxed) + 1, Relaxed);
     }

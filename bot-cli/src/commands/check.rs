@@ -35,21 +35,25 @@ pub fn run(args: Args) -> Result<Exit, Error> {
 
 fn check_run(scenario: &Scenario, roles: Vec<Role>) -> Result<String, Error> {
     let (schedule, accounts) = (scenario.schedule()?, scenario.accounts()?);
-    let Some(protocol) = &scenario.protocol else { return Ok("its syntax, that is; add --protocol to check more".into()) };
+    let Some(protocol) = &scenario.protocol else {
+        return Ok("its syntax, that is; add --protocol to check more".into());
+    };
     let dialect = Dialect::load(protocol)?;
     let target = Target::parse(scenario.target.as_deref().unwrap_or("127.0.0.1:1"), dialect.protocol.manifest.port)?;
     let setup = |settings: &Vars| {
         let mut setup = Setup::new(dialect.clone(), target.clone(), settings)?;
         scenario.configure(&mut setup);
         // A check must leave no trace, and needs no real password.
-        (setup.accounts, setup.stores, setup.print) = (accounts.clone().or_password("unchecked"), None, Box::new(|_| ()));
+        (setup.accounts, setup.stores, setup.print) =
+            (accounts.clone().or_password("unchecked"), None, Box::new(|_: &str| ()));
         Ok::<_, Error>(setup)
     };
     for role in &roles {
         if let Program::Lua(script) = &role.program {
             check_packet_names(script, dialect.schema())?;
         }
-        let failure = Simulation::start(setup(&scenario.game)?, role.clone()).map_or_else(Some, |trial| trial.failure());
+        let failure =
+            Simulation::start(setup(&scenario.game)?, role.clone()).map_or_else(Some, |trial| trial.failure());
         failure.map_or(Ok(()), |failure| Err(Error::Usage(failure.message)))?;
     }
     let (bots, first) = (schedule.bots(), roles[0].clone());
@@ -61,13 +65,19 @@ fn check_run(scenario: &Scenario, roles: Vec<Role>) -> Result<String, Error> {
 fn check_packet_names(script: &Arc<Script>, schema: &Schema) -> Result<(), Error> {
     fn first_arguments<'a>(code: &'a str, method: &'a str) -> impl Iterator<Item = &'a str> {
         let quoted = |rest: &'a str| rest.trim_start().strip_prefix(['"', '\''])?.split_once(['"', '\'']);
-        code.split(method).skip(1).filter_map(quoted).filter(|it| it.1.trim_start().starts_with([',', ')'])).map(|it| it.0)
+        code.split(method)
+            .skip(1)
+            .filter_map(quoted)
+            .filter(|it| it.1.trim_start().starts_with([',', ')']))
+            .map(|it| it.0)
     }
     let guarded: Vec<_> = first_arguments(&script.source, ":has(").collect();
     for (line, number) in script.source.lines().zip(1..) {
         let code = line.split("--").next().unwrap_or_default();
         for (method, side) in [(":on(", Side::Server), (":expect(", Side::Server), (":send(", Side::Client)] {
-            if let Some(name) = first_arguments(code, method).find(|name| !guarded.contains(name) && schema.family(side, name).next().is_none()) {
+            if let Some(name) = first_arguments(code, method)
+                .find(|name| !guarded.contains(name) && schema.family(side, name).next().is_none())
+            {
                 return Err(Error::Usage(format!("{}:{number}: {}", script.name, schema.no_such_packet(side, name))));
             }
         }

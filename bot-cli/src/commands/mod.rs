@@ -1,8 +1,8 @@
 pub mod check;
 pub mod demo;
-pub mod new;
 pub mod import;
 pub mod merge;
+pub mod new;
 pub mod packets;
 pub mod query;
 pub mod run;

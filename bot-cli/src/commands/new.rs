@@ -33,7 +33,12 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         None => (include_str!("new/packet_bot.lua"), scenario.replace("join.p99", "connect.p99")),
     };
     let annotations = bot_core::annotations(dialect.schema());
-    let contents = [("bot.lua", script), ("scenario.toml", &scenario), (".luarc.json", include_str!("new/luarc.json")), (ANNOTATIONS, &annotations)];
+    let contents = [
+        ("bot.lua", script),
+        ("scenario.toml", &scenario),
+        (".luarc.json", include_str!("new/luarc.json")),
+        (ANNOTATIONS, &annotations),
+    ];
 
     let (types, mut out) = (args.folder.join("types"), std::io::stdout());
     std::fs::create_dir_all(&types).map_err(Error::io(format!("cannot create {}", types.display())))?;

@@ -58,7 +58,13 @@ pub async fn execute(scenario: Scenario, roles: Vec<Role>, options: Options, qui
     };
 
     let (setup, info) = (swarm.setup.clone(), RunInfo::of(&swarm, &scenario));
-    let watch = live::Watch { thresholds: &scenario.thresholds, knee: scenario.knee_search(), exporter, reloads: options.watch, quiet };
+    let watch = live::Watch {
+        thresholds: &scenario.thresholds,
+        knee: scenario.knee_search(),
+        exporter,
+        reloads: options.watch,
+        quiet,
+    };
     let summary = watch.run(swarm, info, &mut interrupts).await?;
     suspect_version(&setup, &summary).await;
     let exit = options.outputs.deliver(&summary);

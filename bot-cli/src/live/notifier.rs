@@ -39,7 +39,9 @@ impl Notifier {
             let variables = [("EVENT", Some(event)), ("BOT", Some(bot)), ("TEXT", Some(text)), ("CAUSE", cause)];
             let command = shell::command(&line, variables.map(|(name, value)| (name, value.map(String::from))));
             if queue.try_send(Some(command)).is_err() && !has_warned.swap(true, Relaxed) {
-                tracing::warn!("{MAX_WAITING} --on-notify commands are waiting; until there is room, notices are only logged");
+                tracing::warn!(
+                    "{MAX_WAITING} --on-notify commands are waiting; until there is room, notices are only logged"
+                );
             }
         })
     }

@@ -25,7 +25,9 @@ impl Watched {
     fn has_changed(&mut self) -> bool {
         let now: BTreeMap<_, _> = self.versions.iter().flat_map(|script| script.files_now()).collect();
         let is_steady = std::mem::replace(&mut self.last_look, now.clone()) == now;
-        let differs = now.into_iter().fold(false, |differs, (file, text)| *self.loaded.entry(file).or_insert(text.clone()) != text || differs);
+        let differs = now
+            .into_iter()
+            .fold(false, |differs, (file, text)| *self.loaded.entry(file).or_insert(text.clone()) != text || differs);
         if is_steady && differs {
             self.loaded = self.last_look.clone();
         }
@@ -36,7 +38,9 @@ impl Watched {
 /// Never returns.
 pub async fn watch_scripts(roles: Vec<Role>, reload: impl Fn(usize, Arc<Script>)) {
     let watched = |(role, it): (usize, Role)| match it.program {
-        Program::Lua(script) => Some(Watched { role, loaded: script.files_now(), last_look: BTreeMap::new(), versions: vec![script] }),
+        Program::Lua(script) => {
+            Some(Watched { role, loaded: script.files_now(), last_look: BTreeMap::new(), versions: vec![script] })
+        }
         Program::Rust(_) => None,
     };
     let mut scripts: Vec<_> = roles.into_iter().enumerate().filter_map(watched).collect();
@@ -50,7 +54,10 @@ pub async fn watch_scripts(roles: Vec<Role>, reload: impl Fn(usize, Arc<Script>)
                     reload(script.role, newer);
                     console::log(&format!("Reloaded {name}."));
                 }
-                Err(error) => console::log(&format!("warning: {}; the script before goes on running", printable(&error.to_string()))),
+                Err(error) => console::log(&format!(
+                    "warning: {}; the script before goes on running",
+                    printable(&error.to_string())
+                )),
             }
         }
     }

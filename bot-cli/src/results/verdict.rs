@@ -103,7 +103,6 @@ pub fn generator_warnings(totals: &Totals) -> Vec<String> {
             format!("its threads were {:.0}% busy at the peak; add threads or shards", totals.cpu_peak * 100.0)
         }),
         counted(generator.starts_late, "bot", "started late"),
-        counted(generator.starts_missed, "bot", "could not be started in time"),
         counted(generator.ticks_late, "tick", "of `every` came too late to run"),
         lacked(cause::NO_DESCRIPTORS, "found no file descriptor"),
         lacked(cause::NO_PORTS, "found no local port"),

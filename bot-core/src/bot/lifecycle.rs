@@ -11,7 +11,7 @@ use super::{Bot, Ending, Engine, Line, State, Until, Wake};
 use crate::{Event, EventKind, Failure, Notice, Target, cause};
 
 /// How long a bot that is still joining at the end of the run is given to get in.
-const JOIN_GRACE: Duration = Duration::from_secs(5);
+pub(crate) const JOIN_GRACE: Duration = Duration::from_secs(5);
 
 /// What the owner of the socket must do next.
 #[derive(Debug, Default)]

@@ -17,6 +17,7 @@ use std::time::{Duration, Instant};
 use bot_net::Interest;
 use bot_packets::{Packet, PacketIndex};
 pub(crate) use engine::Engine;
+pub(crate) use lifecycle::JOIN_GRACE;
 pub(crate) use task::spawn;
 use tokio::sync::OwnedSemaphorePermit;
 pub(crate) use waits::{LONGEST_WAIT, Until, WaitId, Waits, Wake};

@@ -11,7 +11,7 @@ use tokio::time::{MissedTickBehavior, sleep_until};
 
 use super::Swarm;
 use crate::behaviour::RustDriver;
-use crate::bot::{self, Engine};
+use crate::bot::{self, Engine, JOIN_GRACE};
 use crate::lua::{Host, Loaded};
 use crate::metrics::Metrics;
 use crate::worker::{Shared, Worker};
@@ -78,27 +78,28 @@ pub(super) async fn work(
         Ok(casts) => casts,
         Err(failure) => return shared.abort(failure),
     };
-    let mut slots = swarm.schedule.share(swarm.shard).skip(thread).step_by(swarm.thread_count()).enumerate().peekable();
+    let slots = swarm.schedule.share(swarm.shard).skip(thread).step_by(swarm.thread_count()).enumerate();
     let (host, mut post, mut edits) =
         (casts.iter().find_map(Cast::host), shared.post.subscribe(), shared.edits.subscribe());
     let is_paced = swarm.schedule.is_paced();
     let start_all = async {
-        while let Some(&(count, (id, slot))) = slots.peek() {
-            let (due, end) =
-                (began + slot.start, slot.stop.into_iter().chain(swarm.schedule.duration).min().map(|end| began + end));
+        for (count, (id, slot)) in slots {
+            let due = began + slot.start;
+            let end = slot.stop.into_iter().chain(swarm.schedule.duration).min().map(|end| began + end);
             if Instant::now() < due {
                 sleep_until(due.into()).await;
             } else if count % BATCH == BATCH - 1 {
                 tokio::task::yield_now().await;
+                // A bot that could only queue for its login would just hold memory.
+                shared.logins_drained().await;
             }
-            slots.next();
-            if is_paced && due.elapsed() > LATE {
-                let (generator, is_over) =
-                    (&mut worker.metrics().generator, end.is_some_and(|end| end < Instant::now()));
-                *if is_over { &mut generator.starts_missed } else { &mut generator.starts_late } += 1;
-                if is_over {
-                    continue;
-                }
+            // Bots that were all to start at once are not late for waiting their turn.
+            let last_chance = end.map(|end| if is_paced { end.max(due + LATE) } else { end + JOIN_GRACE });
+            if last_chance.is_some_and(|time| time < Instant::now()) {
+                worker.metrics().generator.starts_missed += 1;
+                continue;
+            } else if is_paced && due.elapsed() > LATE {
+                worker.metrics().generator.starts_late += 1;
             }
             bot::spawn(casts[swarm.role_of(id)].engine(Bot::new(worker.clone(), id, end)), None);
         }
