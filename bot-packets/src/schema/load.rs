@@ -135,7 +135,9 @@ fn collect_layers(name: &str, relative_to: &Path, layers: &mut Vec<Layer>) -> Re
     }
     let (game, version) = name.split_once('@').map_or((name, None), |(game, version)| (game, Some(version)));
     let Some(root) = builtins().iter().find(|it| it.game.eq_ignore_ascii_case(game)) else {
-        collect_from_disk(name, relative_to.join(name), layers)?;
+        if let Some((base, folder)) = collect_from_disk(name, relative_to.join(name), layers)? {
+            collect_layers(&base, &folder, layers)?;
+        }
         return Ok(name.into());
     };
     let mut push = |builtin: &Builtin| {
@@ -169,7 +171,12 @@ fn find_version(game: &str, version: &str) -> Result<&'static Builtin, SchemaErr
     })
 }
 
-fn collect_from_disk(name: &str, mut path: PathBuf, layers: &mut Vec<Layer>) -> Result<(), SchemaError> {
+/// Returns what the layer extends, and its folder. Following that from here would need too much stack.
+fn collect_from_disk(
+    name: &str,
+    mut path: PathBuf,
+    layers: &mut Vec<Layer>,
+) -> Result<Option<(String, PathBuf)>, SchemaError> {
     if path.is_dir() {
         path.push(MANIFEST);
     } else if !name.ends_with(".toml") && !name.contains(['/', '\\']) {
@@ -195,5 +202,5 @@ fn collect_from_disk(name: &str, mut path: PathBuf, layers: &mut Vec<Layer>) -> 
     layers.push(Layer { manifest, files });
     // Resolved, so that a long chain of `..` does not outgrow the longest path.
     let folder = folder.canonicalize().map_err(|source| unreadable(folder, source))?;
-    extends.map_or(Ok(()), |base| collect_layers(&base, &folder, layers).map(drop))
+    Ok(extends.map(|base| (base, folder)))
 }
