@@ -95,7 +95,7 @@ fn escape_codes_reach_the_terminal_as_text() {
 fn the_deepest_status_allowed_reaches_the_command_and_a_script() {
     let status = format!(r#"{{"description":{}"z"{}}}"#, r#"{"extra":"#.repeat(399), "}".repeat(399));
     let (workspace, address) = (Workspace::new(), mocks::minecraft(json!({"status_json_hex": hex::encode(status)})));
-    assert!(workspace.run(&format!("query minecraft {address} --json")).expect(0).stdout.contains(r#""name":"z""#));
+    assert_eq!(reports(&format!("minecraft {address}"))[0]["name"], "z");
     workspace.write("a.lua", "return function(bot) print(bot:query('minecraft').name) end");
     assert!(workspace.run(&format!("run a.lua -p minecraft@1.8 -t {address}")).expect(0).stdout.starts_with("z\n"));
 }

@@ -10,6 +10,8 @@ use crate::{Failure, Outcome, cause};
 
 /// A description that nests once for each letter passes serde_json's own limit of 128.
 const MAX_DEPTH: usize = 400;
+/// What Lua and the usual JSON readers can take.
+const RAW_DEPTH: usize = 100;
 
 pub(super) fn read(text: &str) -> Outcome<Status> {
     let json = parse(text).map_err(|why| Failure::new(cause::PROTOCOL, format!("the status is not JSON: {why}")))?;
@@ -33,8 +35,18 @@ pub(super) fn status(json: Json) -> Status {
         max_players: integer(&players["max"]),
         player_names: sample.filter_map(|it| text(if it.is_object() { &it["name"] } else { it })).collect(),
         mods: forge::mods(&json),
-        raw: json,
+        raw: pruned(json, RAW_DEPTH),
         ..Status::default()
+    }
+}
+
+/// With null in place of what lies deeper than `depth`.
+fn pruned(json: Json, depth: usize) -> Json {
+    match json {
+        Json::Array(_) | Json::Object(_) if depth == 0 => Json::Null,
+        Json::Array(items) => items.into_iter().map(|it| pruned(it, depth - 1)).collect(),
+        Json::Object(members) => members.into_iter().map(|(key, it)| (key, pruned(it, depth - 1))).collect(),
+        scalar => scalar,
     }
 }
 
