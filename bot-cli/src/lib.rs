@@ -5,6 +5,7 @@ mod console;
 mod error;
 mod files;
 mod live;
+mod record;
 mod results;
 mod scenario;
 mod shell;

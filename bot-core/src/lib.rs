@@ -15,6 +15,7 @@ mod lua;
 mod mailbox;
 pub mod metrics;
 pub mod query;
+mod recorded;
 mod resolver;
 mod route;
 mod server;

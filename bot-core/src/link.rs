@@ -31,6 +31,7 @@ pub struct Link {
     pub random: fastrand::Rng,
     pub(crate) wire: Wire,
     pub(crate) outbox: Outbox,
+    pub(crate) tap: Option<Box<bot_net::recording::Tap>>,
     pub(crate) writes: Option<Box<Allowance>>,
     pub(crate) signals: VecDeque<Signal>,
     pub(crate) wake: Option<Instant>,
@@ -56,6 +57,7 @@ impl Link {
             ),
             wire: Wire::new(worker.setup.dialect.clone()),
             outbox: Outbox::default(),
+            tap: None,
             writes: None,
             signals: VecDeque::new(),
             wake: None,
@@ -170,6 +172,7 @@ impl Link {
         let written = self.wire.write(self.worker.side, id, body, Envelope::default(), &mut self.outbox.bytes);
         let index = written.map_err(bot_net::SendError::from)?;
         self.worker.sent.borrow_mut().add(index, self.outbox.bytes.len() - before);
+        self.record_sent(before);
         self.outbox.end_frame(self.wire.dialect());
         self.note(index);
         Ok(index)

@@ -43,6 +43,7 @@ pub struct Setup {
     pub think: RangeInclusive<Duration>,
     /// A bot ends when its behaviour returns, and fails if that has not happened by the end of the run.
     pub once: bool,
+    pub recorder: Option<Arc<bot_net::recording::Recorder>>,
     /// A bot that loses its connection starts again, unless the cause is [final](crate::cause::FINAL).
     pub reconnect: bool,
     /// The folder that keeps each account's `bot.store`. Without it, stores last as long as the run.
@@ -77,6 +78,7 @@ impl Setup {
             bind: Vec::new(),
             think: Duration::from_secs(1)..=Duration::from_secs(3),
             once: false,
+            recorder: None,
             reconnect: false,
             stores: None,
             notify: Box::new(|_| ()),

@@ -26,6 +26,8 @@ pub struct Dialect {
     pub(crate) gzipped: Interest,
     /// The packets that come in parts.
     pub(crate) split: Vec<(PacketIndex, PartsRule)>,
+    /// The rules that only a relay acts on.
+    relayed: Vec<(PacketIndex, Rule)>,
     required: Interest,
 }
 
@@ -54,6 +56,7 @@ impl Dialect {
         let mut effects: Vec<Vec<Effect>> = (0..=schema.packets().len()).map(|_| Vec::new()).collect();
         let (mut gzipped, mut required) = (Interest::none(schema), Interest::none(schema));
         let mut split = Vec::new();
+        let mut relayed = Vec::new();
         let number = manifest.number.unwrap_or_default();
         let applies =
             |rule: &&Rule| rule.from.is_none_or(|it| number >= it) && rule.before.is_none_or(|it| number < it);
@@ -66,6 +69,7 @@ impl Dialect {
                 let effect = Effect::new(rule, def, schema, ciphers).map_err(invalid)?;
                 gzipped.extend(rule.gzip.then_some(def.index));
                 split.extend(rule.parts.clone().map(|parts| (def.index, parts)));
+                relayed.extend((rule.opaque || rule.hop.is_some()).then(|| (def.index, rule.clone())));
                 if effect.changes_stream() {
                     required.extend([def.index]);
                     effects[def.index.get()].push(effect);
@@ -80,6 +84,7 @@ impl Dialect {
             effects,
             gzipped,
             split,
+            relayed,
             required,
             protocol,
         }))
@@ -93,6 +98,11 @@ impl Dialect {
     #[inline]
     pub fn is_udp(&self) -> bool {
         matches!(self.framing.layout, Layout::Datagram { .. })
+    }
+
+    /// A packet's `hop` and `opaque` rules.
+    pub fn relay_rules(&self, packet: PacketIndex) -> impl Iterator<Item = &Rule> {
+        self.relayed.iter().filter(move |it| it.0 == packet).map(|it| &it.1)
     }
 
     /// The packets that change the stream. Every [`Interest`] given to a wire must include them.
@@ -167,6 +177,7 @@ impl Effect {
         let key = rule.cipher.iter().map(|cipher| &cipher.key);
         let named = [&rule.compress_from, &rule.number_from, &rule.frames_in].into_iter().flatten();
         let placing = rule.parts.iter().flat_map(|it| [&it.index, &it.last].into_iter().chain(&it.group));
+        let placing = placing.chain(rule.hop.iter().flat_map(|it| [&it.host, &it.port]));
         let mut fields = rule.when.keys().chain(named).chain(key).chain(placing);
         if let Some(field) = fields.find(|field| !schema.declares(def.record, field)) {
             return Err(schema.no_such_field(def.record, field));

@@ -3,6 +3,7 @@
 mod commands;
 mod dofus;
 mod failures;
+mod lab;
 mod lineage;
 mod load_testing;
 mod minecraft;

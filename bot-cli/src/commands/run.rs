@@ -42,6 +42,7 @@ pub async fn execute(scenario: Scenario, roles: Vec<Role>, options: Options, qui
         scenario.configure(&mut setup);
         (setup.accounts, setup.print) = (accounts, Box::new(console::print));
         notifier.iter().for_each(|notifier| setup.notify = notifier.hook());
+        let recording = options.record.start(&mut setup)?;
         let (shard, threads, allow_public) = (options.shard, scenario.threads, options.allow_public);
         let swarm = Swarm { setup: Arc::new(setup), roles, schedule, shard, threads, allow_public };
         let admission = swarm.check()?;
@@ -50,9 +51,9 @@ pub async fn execute(scenario: Scenario, roles: Vec<Role>, options: Options, qui
             tokio::time::sleep(admission.connect_gap).await;
         }
         wait_until(options.start_at).await;
-        Ok::<_, Error>(swarm)
+        Ok::<_, Error>((swarm, recording))
     };
-    let swarm = tokio::select! {
+    let (swarm, recording) = tokio::select! {
         swarm = prepare => swarm?,
         () = interrupts.next() => return Ok(Exit::Interrupted),
     };
@@ -72,6 +73,7 @@ pub async fn execute(scenario: Scenario, roles: Vec<Role>, options: Options, qui
         interrupts.or_exit(notifier.finish()).await;
     }
     exit
+    recording.finish().and(exit)
 }
 
 /// Sets the run up, trying again for a while if the server is not there yet.

@@ -28,6 +28,8 @@ pub struct Args {
     /// Stop after this long [default: at Ctrl-C]
     #[arg(short, long, value_name = "TIME")]
     duration: Option<Span>,
+    #[command(flatten)]
+    record: crate::record::Record,
 }
 
 /// Reads an address to listen on. It is loopback unless a host is named.
@@ -60,7 +62,9 @@ pub async fn run(args: Args, scripts: &'static Dir<'static>) -> Result<Exit, Err
     let script = args.script.map_or_else(|| practice_script(scripts, &dialect), |path| Ok(Script::read(&path)?))?;
     let address = listen_address(args.listen.as_deref().unwrap_or("127.0.0.1"), port).await?;
     let mut interrupts = live::Interrupts::listen()?;
-    let server = start(Setup::new(dialect, address, &assignments(args.game))?, script, assignments(args.set))?;
+    let mut setup = Setup::new(dialect, address, &assignments(args.game))?;
+    let recording = args.record.start(&mut setup)?;
+    let server = start(setup, script, assignments(args.set))?;
     console::log(&format!("{name} listening on {}", server.address()));
     let exit = tokio::select! {
         () = interrupts.next() => Exit::Interrupted,
@@ -71,5 +75,5 @@ pub async fn run(args: Args, scripts: &'static Dir<'static>) -> Result<Exit, Err
         interrupts.or_exit(tokio::task::spawn_blocking(|| server.stop())).await.map_err(std::io::Error::other)??;
     let counters: String = metrics.counters.iter().map(|(name, count)| format!(", {name} {count}")).collect();
     console::print(&bot_core::text::printable(&format!("connections {}{counters}", metrics.bots.started)));
-    Ok(exit)
+    recording.finish().map(|()| exit)
 }

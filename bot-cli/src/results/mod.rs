@@ -36,7 +36,7 @@ pub struct Outputs {
 impl Outputs {
     pub fn for_shard(mut self, shard: Shard) -> Outputs {
         for path in [&mut self.summary, &mut self.report, &mut self.junit].into_iter().flatten() {
-            *path = path.to_str().map_or(path.clone(), |name| name.replace("{shard}", &shard.index.to_string()).into());
+            *path = crate::scenario::shard::name_file(path, shard);
         }
         self
     }

@@ -10,6 +10,7 @@ use bot_core::{Resolver, Shard, Vars};
 use super::values::{Assignment, Span, SpanRange, assignments, parse_moment};
 use super::{AccountSource, Knee, Scenario, Threshold, shard};
 use crate::Error;
+use crate::record::Record;
 use crate::results::Outputs;
 
 #[derive(clap::Args)]
@@ -78,6 +79,8 @@ pub struct Flags {
     hold: Option<Span>,
     #[command(flatten)]
     outputs: Outputs,
+    #[command(flatten)]
+    record: Record,
     /// Serve live metrics for Prometheus; a port alone is on 127.0.0.1
     #[arg(long, value_name = "ADDRESS", help_heading = "Results")]
     prometheus: Option<String>,
@@ -112,6 +115,7 @@ pub struct Flags {
 pub struct Options {
     pub vars: Vars,
     pub outputs: Outputs,
+    pub record: Record,
     pub prometheus: Option<String>,
     pub shard: Shard,
     pub start_at: Option<SystemTime>,
@@ -183,6 +187,7 @@ impl Scenario {
         Ok(Options {
             vars: assignments(flags.set),
             outputs: flags.outputs.for_shard(shard),
+            record: Record { file: flags.record.file.map(|path| shard::name_file(&path, shard)) },
             prometheus: flags.prometheus,
             shard,
             start_at: flags.start_at,

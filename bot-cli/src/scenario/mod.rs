@@ -2,7 +2,7 @@
 
 mod flags;
 mod load_shape;
-mod shard;
+pub mod shard;
 pub mod threshold;
 pub mod values;
 

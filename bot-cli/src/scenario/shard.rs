@@ -1,6 +1,13 @@
 //! Which shard this process is, by the variables that schedulers set.
 
+use std::path::{Path, PathBuf};
+
 use bot_core::Shard;
+
+/// Puts the shard's number for `{shard}`.
+pub fn name_file(path: &Path, shard: Shard) -> PathBuf {
+    path.to_str().map_or(path.into(), |name| name.replace("{shard}", &shard.index.to_string()).into())
+}
 
 pub fn from_environment(variable: impl Fn(&str) -> Option<String>) -> Result<Shard, String> {
     let number = |name: &str| {

@@ -32,6 +32,7 @@ impl Engine {
     /// Handles the bytes of one read.
     pub fn received(&mut self, bytes: &mut [u8]) {
         self.bot.state().silence.iter_mut().for_each(|(_, silent_looks)| *silent_looks = 0);
+        self.bot.state().link.record_received(bytes);
         let mut reassembly = std::mem::take(&mut self.reassembly);
         let outcome = reassembly.feed(bytes, |input| self.frames(input));
         self.reassembly = reassembly;

@@ -37,6 +37,7 @@ impl State {
     fn drop_line(&mut self) {
         (self.line, self.hang_up, self.dial, self.link.wake) = (Line::Offline, true, false, None);
         self.link.world.iter_mut().for_each(|world| **world = Default::default());
+        self.link.tap = None;
         self.link.wire = Wire::new(self.link.worker.setup.dialect.clone());
     }
 
@@ -160,6 +161,7 @@ impl Engine {
 
     /// The other side has closed the connection, and all it sent has been handled.
     pub fn closed(&mut self) {
+        self.bot.state().link.record_received(&[]);
         let peer = self.bot.worker().side.other();
         let closed = || Failure::new(cause::CLOSED, format!("the {peer} closed the connection"));
         self.lose(self.reassembly.finish().map_or_else(Failure::from, |()| closed()));

@@ -2,6 +2,8 @@
 
 mod decoder;
 mod encoder;
+mod everything;
+mod recorder;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -10,6 +12,8 @@ use bot_packets::schema::Builtin;
 use bot_packets::{SchemaError, Side};
 pub use decoder::{Decoder, PacketLine};
 pub use encoder::{Encoder, FieldsLine};
+pub(crate) use everything::Everything;
+pub use recorder::{Recorder, Tap};
 
 use crate::{Dialect, FrameError, SendError, Wire};
 

@@ -1,6 +1,7 @@
 //! Everything that a connection's bytes depend on: state, compression, cipher and text encoding.
 
 mod container;
+mod forward;
 mod read;
 mod write;
 

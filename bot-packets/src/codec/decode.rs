@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::error::{DecodeError, DecodeFault, Decoded, Within};
 use super::scope::Bound;
 use super::tape::{Data, Node, Packet, Tape, Value};
-use super::{Codec, MAX_DEPTH, MAX_VALUES, Reader};
+use super::{Codec, MAX_DEPTH, MAX_VALUES, Mark, Reader};
 use crate::native;
-use crate::schema::{Bits, Count, Holder, Int, PacketDef, Presence, RecordId, Sym, Type};
+use crate::schema::{Bits, Count, Field, Holder, Int, PacketDef, Presence, RecordId, Sym, Type};
 
 impl<'a> Codec<'a> {
     /// Decodes a body. Bytes after the last field are kept as `_tail`.
@@ -95,12 +95,36 @@ impl<'a> Decoder<'a> {
 
     fn fields(&mut self, record: RecordId) -> Decoded {
         let schema = self.codec.schema;
+        if self.tape.marks.is_some() {
+            return schema.record(record).fields.iter().try_for_each(|field| self.marked(field));
+        }
         for field in &schema.record(record).fields {
             let outcome =
                 if field.name == Sym::NONE { self.merged(&field.ty) } else { self.value(field.name, &field.ty) };
             outcome.map_err(|trail| trail.in_field(schema.name(field.name)))?;
         }
         Ok(())
+    }
+
+    /// Reads a field and notes which bytes it took.
+    #[cold]
+    #[inline(never)]
+    fn marked(&mut self, &Field { name, ref ty, secret, .. }: &Field) -> Decoded {
+        let (start, node, depth) = (self.reader.position(), self.tape.nodes.len(), self.depth);
+        let first = self.tape.marks.as_ref().map_or(0, Vec::len);
+        let outcome = if name == Sym::NONE { self.merged(ty) } else { self.any(name, ty) };
+        let (end, nodes, marks) =
+            (self.reader.position(), self.tape.nodes.len(), self.tape.marks.get_or_insert_default());
+        if outcome.is_ok() {
+            // A `trailing` value that turned out to be padding.
+            let undone = marks[first..].iter().position(|it| it.node.is_none_or(|node| node >= nodes));
+            marks.truncate(undone.map_or(marks.len(), |at| first + at));
+        }
+        if name != Sym::NONE || (marks.len() == first && end > start) {
+            let node = (outcome.is_ok() && node < nodes).then_some(node);
+            marks.insert(first, Mark { name, bytes: start..end, depth, secret, node });
+        }
+        outcome.map_err(|trail| trail.in_field(self.codec.schema.name(name)))
     }
 
     fn merged(&mut self, ty: &Type) -> Decoded {
@@ -321,6 +345,7 @@ impl<'a> Decoder<'a> {
 
     fn holder(&mut self, key: Sym, holder: &Holder) -> Decoded {
         self.container(key, Data::Record(holder.record), |decoder| match decoder.reader.int(Int::VARINT)? {
+            0 if decoder.tape.marks.is_some() => decoder.marked(&holder.inline),
             0 => decoder.any(holder.inline.name, &holder.inline.ty),
             count if holder.many => {
                 let count = decoder.checked_count(count - 1)?;

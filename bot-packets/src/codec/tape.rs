@@ -13,6 +13,8 @@ pub struct Tape {
     pub(crate) text: String,
     pub(crate) bytes: Vec<u8>,
     pub(crate) scope: Scope,
+    /// Filled only if it is there.
+    pub(crate) marks: Option<Vec<super::Mark>>,
 }
 
 #[derive(Debug, Clone)]

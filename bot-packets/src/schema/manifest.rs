@@ -102,6 +102,10 @@ pub struct Rule {
     /// The `bytes` field that holds further frames, as one zlib stream.
     pub frames_in: Option<String>,
     pub parts: Option<PartsRule>,
+    pub hop: Option<HopRule>,
+    /// After this packet both directions are encrypted with a key that a listener cannot know.
+    #[serde(default)]
+    pub opaque: bool,
     #[serde(skip)]
     pub file: String,
 }
@@ -112,6 +116,15 @@ pub struct CipherRule {
     pub name: String,
     /// The field that holds the key.
     pub key: String,
+}
+
+/// The fields in which a server names the address that its client connects to next.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct HopRule {
+    pub host: String,
+    /// A number, or a list of which the first counts.
+    pub port: String,
 }
 
 /// The fields by which the datagrams of a split message are put in order.

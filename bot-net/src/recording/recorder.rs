@@ -1,0 +1,160 @@
+//! Writes live connections to a recording, without their secrets.
+
+use std::io::{self, BufWriter, Write};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use bot_packets::{Codec, Side};
+
+use super::{Origin, WireLine};
+use crate::{Cipher, Dialect, FrameError, Interest, Relay};
+
+const BUFFER: usize = 256 << 10;
+
+/// One recording, shared by every thread. A slow disk slows the connections; nothing queues.
+pub struct Recorder {
+    dialect: Arc<Dialect>,
+    /// `None` if the protocol has no secret field.
+    with_secrets: Option<Interest>,
+    began: Instant,
+    last_conn: AtomicU64,
+    /// The first error ends the recording.
+    out: Mutex<io::Result<BufWriter<Box<dyn Write + Send>>>>,
+}
+
+#[derive(serde::Serialize)]
+struct Line<'a> {
+    #[serde(flatten)]
+    line: WireLine,
+    #[serde(flatten)]
+    notes: Notes<'a>,
+}
+
+#[derive(Default, serde::Serialize)]
+struct Notes<'a> {
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    decrypted: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    closed: bool,
+    /// Why the rest of this direction is left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lost: Option<&'a str>,
+}
+
+impl Recorder {
+    pub fn new(dialect: Arc<Dialect>, out: impl Write + Send + 'static) -> Arc<Recorder> {
+        let mut with_secrets = None;
+        for packet in dialect.schema().packets_with_secrets() {
+            with_secrets.get_or_insert_with(|| Interest::none(dialect.schema())).extend([packet]);
+        }
+        let out = Mutex::new(Ok(BufWriter::with_capacity(BUFFER, Box::new(out) as Box<_>)));
+        Arc::new(Recorder { dialect, with_secrets, began: Instant::now(), last_conn: AtomicU64::new(0), out })
+    }
+
+    /// Begins a connection, at the end that plays `own`.
+    pub fn tap(self: &Arc<Self>, own: Side) -> Tap {
+        let (conn, relay) = (self.last_conn.fetch_add(1, Relaxed) + 1, Relay::copying(&self.dialect));
+        Tap { recorder: self.clone(), conn, relay, closer: own, decrypted: [false; 2], stopped: [false; 2] }
+    }
+
+    /// Writes what is buffered, and reports any failure so far.
+    pub fn flush(&self) -> io::Result<()> {
+        let out = self.attempt(Write::flush);
+        out.as_ref().map(drop).map_err(|error| io::Error::new(error.kind(), error.to_string()))
+    }
+
+    fn attempt(
+        &self,
+        write: impl FnOnce(&mut BufWriter<Box<dyn Write + Send>>) -> io::Result<()>,
+    ) -> MutexGuard<'_, io::Result<BufWriter<Box<dyn Write + Send>>>> {
+        let mut out = self.out.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Ok(Err(error)) = out.as_mut().map(write) {
+            *out = Err(error);
+        }
+        out
+    }
+}
+
+/// Records one connection, and its end when dropped.
+pub struct Tap {
+    recorder: Arc<Recorder>,
+    conn: u64,
+    relay: Relay,
+    closer: Side,
+    /// Both by sender.
+    decrypted: [bool; 2],
+    stopped: [bool; 2],
+}
+
+impl Tap {
+    /// Takes bytes as they are on the wire. None at all mean that `from` has closed the connection.
+    pub fn feed(&mut self, from: Side, bytes: &[u8]) {
+        if bytes.is_empty() {
+            self.closer = from;
+        } else if !self.stopped[from as usize] {
+            self.relay.feed(from, bytes);
+            if let Err(error) = self.copy_frames(from) {
+                self.stop(from, &error.to_string());
+            }
+        }
+    }
+
+    /// From here on, what `from` sends is stored decrypted. For keys that do not travel in clear.
+    pub fn decipher(&mut self, from: Side, cipher: Box<dyn Cipher>) {
+        self.relay.decipher(from, cipher);
+        self.decrypted[from as usize] = true;
+    }
+
+    fn copy_frames(&mut self, from: Side) -> Result<(), FrameError> {
+        while let Some(frame) = self.relay.next(from)? {
+            let (schema, secrets) = (self.recorder.dialect.schema(), self.recorder.with_secrets.as_ref());
+            let def = secrets.filter(|it| it.has(frame.index)).map(|_| schema.packet(frame.index));
+            match def.and_then(|def| Codec { schema, encoding: frame.encoding }.mask(def, &frame.body)) {
+                Some(masked) => self.relay.replace(frame, masked)?,
+                None => self.relay.pass(frame)?,
+            }
+            self.write_ready(from);
+        }
+        self.write_rest(from);
+        Ok(())
+    }
+
+    /// Bytes that cannot be cut into frames cannot be masked either.
+    fn write_rest(&mut self, from: Side) {
+        match self.relay.lost(from).filter(|_| self.recorder.with_secrets.is_some()).map(String::from) {
+            Some(reason) => self.stop(from, &reason),
+            None => self.write_ready(from),
+        }
+    }
+
+    fn write_ready(&mut self, from: Side) {
+        if let wire @ [_, ..] = self.relay.outbox(from).unsent() {
+            let wire = wire.to_vec();
+            *self.relay.outbox(from) = Default::default();
+            self.write(from, wire, Notes { decrypted: self.decrypted[from as usize], ..Notes::default() });
+        }
+    }
+
+    fn stop(&mut self, from: Side, reason: &str) {
+        if !std::mem::replace(&mut self.stopped[from as usize], true) {
+            self.write(from, Vec::new(), Notes { lost: Some(reason), ..Notes::default() });
+        }
+    }
+
+    fn write(&self, dir: Side, wire: Vec<u8>, notes: Notes) {
+        drop(self.recorder.attempt(|out| {
+            // Under the lock, so that times never go back.
+            let t_ms = serde_json::Number::from_f64(self.recorder.began.elapsed().as_micros() as f64 / 1000.0);
+            let line = WireLine { origin: Origin { t_ms, conn: Some(self.conn), dir }, wire };
+            serde_json::to_writer(&mut *out, &Line { line, notes })?;
+            out.write_all(b"\n")
+        }));
+    }
+}
+
+impl Drop for Tap {
+    fn drop(&mut self) {
+        self.write(self.closer, Vec::new(), Notes { closed: true, ..Notes::default() });
+    }
+}

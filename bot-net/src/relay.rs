@@ -1,0 +1,226 @@
+//! Reads a connection's frames and writes them out again, changed or not. The proxy and the recorder are built on it.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use bot_packets::{Encoding, PacketIndex, Side, StateId};
+
+use crate::recording::Everything;
+use crate::{Cipher, Dialect, Envelope, Frame, FrameError, Outbox, Wire};
+
+/// A frame that has been read. It goes on only if it is given to [`Relay::pass`] or [`Relay::replace`].
+#[derive(Debug)]
+pub struct Relayed {
+    pub from: Side,
+    pub id: u32,
+    pub index: PacketIndex,
+    pub encoding: &'static Encoding,
+    pub body: Vec<u8>,
+    state: StateId,
+    envelope: Envelope,
+    threshold: Option<u32>,
+    /// The whole frame; `None` if it must be framed anew.
+    deciphered: Option<Vec<u8>>,
+}
+
+pub struct Relay {
+    wires: [Wire; 2],
+    /// By sender: the wire that reads it. The other one writes it.
+    readers: [usize; 2],
+    lanes: [Lane; 2],
+    /// A key has been agreed on that no listener can know.
+    is_opaque: bool,
+}
+
+#[derive(Default)]
+struct Lane {
+    /// As received, for passing on what cannot be read.
+    raw: Vec<u8>,
+    /// The same bytes, which reading deciphers in place.
+    work: Vec<u8>,
+    consumed: usize,
+    lost: Option<String>,
+    container: Option<Container>,
+    /// Frames injected less frames dropped, by which sequence numbers move.
+    shift: u32,
+    is_edited: bool,
+    out: Outbox,
+}
+
+/// Held until its frames have been seen. If any was edited, they go on one by one in its place.
+struct Container {
+    frame: Relayed,
+    inner: Vec<(u32, Vec<u8>)>,
+    is_edited: bool,
+}
+
+impl Relay {
+    /// Stands between two peers, and keeps for each the state that it has been shown.
+    pub fn between(dialect: &Arc<Dialect>) -> Relay {
+        let wires = [Wire::new(dialect.clone()), Wire::new(dialect.clone())];
+        Relay { wires, readers: [0, 1], lanes: Default::default(), is_opaque: false }
+    }
+
+    /// Makes a copy of a connection, which is consistent in itself whatever is changed in it.
+    pub fn copying(dialect: &Arc<Dialect>) -> Relay {
+        Relay { readers: [0, 0], ..Relay::between(dialect) }
+    }
+
+    /// The wire that reads what `from` sends.
+    pub fn reader(&self, from: Side) -> &Wire {
+        &self.wires[self.readers[from as usize]]
+    }
+
+    /// Reads one direction through a cipher whose key did not travel in clear, and writes it without.
+    pub fn decipher(&mut self, from: Side, cipher: Box<dyn Cipher>) {
+        self.wires[self.readers[from as usize]].set_cipher(from, cipher);
+        self.is_opaque = false;
+    }
+
+    /// What is ready to go on, of what `from` sent.
+    pub fn outbox(&mut self, from: Side) -> &mut Outbox {
+        &mut self.lanes[from as usize].out
+    }
+
+    /// Why this direction is no longer read, but passed on as it comes.
+    pub fn lost(&self, from: Side) -> Option<&str> {
+        self.lanes[from as usize].lost.as_deref()
+    }
+
+    /// Whether part of a frame is held, in a stream that could still go on without the relay.
+    pub fn can_give_up(&self, from: Side) -> bool {
+        let lane = &self.lanes[from as usize];
+        !lane.raw.is_empty() && !lane.is_edited
+    }
+
+    /// Passes on what is held, and from now on all that comes. Over UDP that costs only the one datagram.
+    pub fn give_up(&mut self, from: Side, reason: impl ToString) {
+        let (lane, dialect) = (&mut self.lanes[from as usize], self.wires[0].dialect());
+        if let unread @ [_, ..] = &lane.raw[lane.consumed..] {
+            lane.out.bytes.extend_from_slice(unread);
+            lane.out.end_frame(dialect);
+            lane.lost = lane.lost.take().or_else(|| (!dialect.is_udp()).then(|| reason.to_string()));
+        }
+        (lane.raw, lane.work, lane.consumed) = Default::default();
+    }
+
+    /// Takes the bytes of one read. Call [`Relay::next`] until it has no more.
+    pub fn feed(&mut self, from: Side, bytes: &[u8]) {
+        let lane = &mut self.lanes[from as usize];
+        lane.raw.extend_from_slice(bytes);
+        lane.work.extend_from_slice(bytes);
+    }
+
+    /// The next whole frame. A container is not shown, but its frames are.
+    pub fn next(&mut self, from: Side) -> Result<Option<Relayed>, FrameError> {
+        loop {
+            if self.is_opaque || self.lost(from).is_some() {
+                self.give_up(from, "it is encrypted with a key that only the two ends know");
+                return Ok(None);
+            }
+            let outcome = self.read(from);
+            if !matches!(&outcome, Ok(Some(frame)) if frame.envelope.contained) {
+                self.close_container(from)?;
+            }
+            match outcome {
+                Ok(Some(frame)) if !frame.envelope.contained && self.reader(from).holds_frames(from) => {
+                    self.lanes[from as usize].container = Some(Container { frame, inner: Vec::new(), is_edited: false })
+                }
+                Ok(frame) => return Ok(frame),
+                Err(error) => {
+                    self.give_up(from, error);
+                    return Ok(None);
+                }
+            }
+        }
+    }
+
+    fn read(&mut self, from: Side) -> Result<Option<Relayed>, FrameError> {
+        thread_local! {
+            static EVERYTHING: RefCell<Everything> = RefCell::default();
+        }
+        let (wire, lane) = (&mut self.wires[self.readers[from as usize]], &mut self.lanes[from as usize]);
+        let (threshold, start, total) = (wire.threshold(), lane.consumed, lane.work.len());
+        let mut input = &mut lane.work[start..];
+        let frame = EVERYTHING.with_borrow_mut(|everything| {
+            let owned = |Frame { id, index, encoding, body, state, envelope, .. }: Frame| {
+                let body = body.to_vec();
+                Relayed { from, id, index, encoding, body, state, envelope, threshold, deciphered: None }
+            };
+            everything.read(wire, from, &mut input).map(|frame| frame.map(owned))
+        })?;
+        let end = total - input.len();
+        let Some(frame) = frame else {
+            if start > 0 {
+                (lane.raw, lane.work, lane.consumed) = (lane.raw.split_off(start), lane.work.split_off(start), 0);
+            }
+            return Ok(None);
+        };
+        lane.consumed = end;
+        self.is_opaque |= wire.dialect().relay_rules(frame.index).any(|rule| rule.opaque);
+        Ok(Some(Relayed { deciphered: Some(lane.work[start..end].to_vec()), ..frame }))
+    }
+
+    pub fn pass(&mut self, frame: Relayed) -> Result<(), FrameError> {
+        let Relayed { from, state, id, index, encoding, mut envelope, .. } = frame;
+        let (wire, lane) = (&mut self.wires[1 - self.readers[from as usize]], &mut self.lanes[from as usize]);
+        if let Some(container) = &mut lane.container {
+            container.inner.push((id, frame.body));
+            return Ok(());
+        }
+        let is_renumbered = envelope.sequence.is_some() && lane.shift != 0;
+        envelope.sequence = envelope.sequence.map(|it| it.wrapping_add(lane.shift));
+        let (body, out) = (&frame.body[..], &mut lane.out.bytes);
+        match frame.deciphered.filter(|_| !is_renumbered && frame.threshold == wire.threshold()) {
+            Some(whole) => wire.forward(Frame { from, state, id, index, body, envelope, encoding }, &whole, out)?,
+            None => drop(wire.write(from, id, body, envelope, out)?),
+        }
+        lane.out.end_frame(wire.dialect());
+        Ok(())
+    }
+
+    pub fn replace(&mut self, frame: Relayed, body: Vec<u8>) -> Result<(), FrameError> {
+        self.note_edit(frame.from, 0);
+        self.pass(Relayed { body, deciphered: None, ..frame })
+    }
+
+    pub fn discard(&mut self, frame: Relayed) {
+        self.note_edit(frame.from, -1);
+    }
+
+    /// Adds a frame, as if `from` had sent it.
+    pub fn inject(&mut self, from: Side, id: u32, body: Vec<u8>) -> Result<(), FrameError> {
+        self.note_edit(from, 1);
+        match &mut self.lanes[from as usize].container {
+            Some(container) => container.inner.push((id, body)),
+            None => self.write(from, id, &body, Envelope::default())?,
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, from: Side, id: u32, body: &[u8], envelope: Envelope) -> Result<(), FrameError> {
+        let (wire, out) = (&mut self.wires[1 - self.readers[from as usize]], &mut self.lanes[from as usize].out);
+        wire.write(from, id, body, envelope, &mut out.bytes)?;
+        if !envelope.contained {
+            out.end_frame(wire.dialect());
+        }
+        Ok(())
+    }
+
+    fn note_edit(&mut self, from: Side, added: i32) {
+        let lane = &mut self.lanes[from as usize];
+        (lane.is_edited, lane.shift) = (true, lane.shift.wrapping_add_signed(added));
+        lane.container.iter_mut().for_each(|container| container.is_edited = true);
+    }
+
+    fn close_container(&mut self, from: Side) -> Result<(), FrameError> {
+        let Some(Container { frame, inner, is_edited }) = self.lanes[from as usize].container.take() else {
+            return Ok(());
+        };
+        if !is_edited {
+            self.pass(frame)?;
+        }
+        let envelope = Envelope { contained: !is_edited, ..Envelope::default() };
+        inner.iter().try_for_each(|(id, body)| self.write(from, *id, body, envelope))
+    }
+}

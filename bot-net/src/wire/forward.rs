@@ -1,0 +1,45 @@
+//! What following someone else's connection needs of a wire.
+
+use bot_packets::{Side, StateId};
+
+use super::{Frame, Wire};
+use crate::{CipherScope, Envelope, FrameError};
+
+impl Wire {
+    pub(crate) fn threshold(&self) -> Option<u32> {
+        self.threshold
+    }
+
+    /// For traffic that begins in the middle of a connection.
+    pub fn enter(&mut self, state: StateId) {
+        self.lanes.iter_mut().for_each(|lane| lane.state = state);
+    }
+
+    /// Appends a frame as another wire deciphered it, so that its header and compression stay as they were.
+    pub(crate) fn forward(&mut self, frame: Frame, deciphered: &[u8], out: &mut Vec<u8>) -> Result<(), FrameError> {
+        let (lane, start) = (&mut self.lanes[frame.from as usize], out.len());
+        lane.sequence = frame.envelope.sequence.unwrap_or_default();
+        out.extend_from_slice(deciphered);
+        if let Some(cipher) = &mut lane.cipher {
+            let cut = self.dialect.framing.cut(frame.from, deciphered)?;
+            let payload = cut.filter(|_| cipher.scope() == CipherScope::Payload).map(|cut| cut.start..cut.end);
+            cipher.encrypt(&mut out[start..][payload.unwrap_or(0..deciphered.len())])?;
+        }
+        self.follow(self.index_of(frame.from, frame.id), frame.body, None)
+    }
+
+    pub fn begins_with_frame(&self, from: Side, bytes: &[u8]) -> bool {
+        matches!(self.dialect.framing.cut(from, bytes), Ok(Some(_)))
+    }
+
+    /// Reads an id and a body that have no header and no cipher, as servers log them.
+    pub fn read_unframed<'f>(&mut self, from: Side, payload: &'f [u8]) -> Result<Frame<'f>, FrameError> {
+        let (id, body) = self.dialect.framing.split_id(None, payload)?;
+        if body.len() == payload.len() {
+            return Err(FrameError::NoId);
+        }
+        let (index, envelope) = (self.index_of(from, id), Envelope::default());
+        let frame = Frame { from, state: self.state(from), id, index, body, envelope, encoding: self.encoding };
+        self.follow(index, body, None).map(|()| frame)
+    }
+}

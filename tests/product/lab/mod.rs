@@ -1,0 +1,16 @@
+//! `--record`, `decode` and `proxy`.
+
+mod record;
+
+use serde_json::Value as Json;
+
+use crate::support::captures::parse_lines;
+use crate::support::program::Workspace;
+
+fn decoded(workspace: &Workspace, words: &str) -> Vec<Json> {
+    parse_lines(&workspace.run(&format!("decode --json {words}")).expect(0).stdout)
+}
+
+fn named<'a>(packets: &'a [Json], name: &str) -> Vec<&'a Json> {
+    packets.iter().filter(|packet| packet["name"] == name).map(|packet| &packet["fields"]).collect()
+}
