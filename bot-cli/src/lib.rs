@@ -9,6 +9,7 @@ mod record;
 mod results;
 mod scenario;
 mod shell;
+mod streams;
 
 use std::process::ExitCode;
 
@@ -50,10 +51,10 @@ enum Command {
     Query(commands::query::Args),
     /// Run a scripted server, or a game's practice server
     Serve(commands::serve::Args),
-    /// Turn a recording into packets
-    Decode(commands::transcode::Input),
+    /// Turn a recording, a hex dump or a pcap capture into packets
+    Decode(commands::decode::Args),
     /// Turn packets, as `decode --json` prints them, into a recording
-    Encode(commands::transcode::Input),
+    Encode(commands::encode::Args),
     /// List the protocols, a protocol's packets, or a packet's fields
     Packets(commands::packets::Args),
     /// Write Minecraft definitions from minecraft-data, for releases that are newer than this program
@@ -82,8 +83,8 @@ async fn dispatch(cli: Cli, scripts: &'static Dir<'static>) -> Result<Exit, Erro
         Command::Merge(args) => commands::merge::run(args),
         Command::Query(args) => commands::query::run(args).await,
         Command::Serve(args) => commands::serve::run(args, scripts).await,
-        Command::Decode(args) => commands::transcode::decode(args),
-        Command::Encode(args) => commands::transcode::encode(args),
+        Command::Decode(args) => commands::decode::run(args),
+        Command::Encode(args) => commands::encode::run(args),
         Command::Packets(args) => commands::packets::run(args),
         Command::Import(args) => commands::import::run(args),
     }

@@ -152,7 +152,7 @@ fn encoding(label: &str) -> Result<&'static Encoding, String> {
     encoding.ok_or_else(|| format!("`{label}` is not a text encoding that can be both read and written"))
 }
 
-fn state(schema: &Schema, name: &str) -> Result<StateId, String> {
+pub(crate) fn state(schema: &Schema, name: &str) -> Result<StateId, String> {
     let hint = || did_you_mean(name, schema.states().iter().map(String::as_str));
     schema.state(name).ok_or_else(|| format!("there is no state `{name}`{}", hint()))
 }

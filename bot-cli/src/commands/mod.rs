@@ -1,5 +1,7 @@
 pub mod check;
+pub mod decode;
 pub mod demo;
+pub mod encode;
 pub mod import;
 pub mod merge;
 pub mod new;
@@ -7,4 +9,3 @@ pub mod packets;
 pub mod query;
 pub mod run;
 pub mod serve;
-pub mod transcode;

@@ -72,7 +72,6 @@ pub async fn execute(scenario: Scenario, roles: Vec<Role>, options: Options, qui
     if let Some(notifier) = notifier {
         interrupts.or_exit(notifier.finish()).await;
     }
-    exit
     recording.finish().and(exit)
 }
 

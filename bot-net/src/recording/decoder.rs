@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use bot_packets::{Codec, Side, Tape, Value};
+use bot_packets::{Codec, PacketDef, Side, Tape, Value};
 
-use super::{Origin, RecordingError, Versions, WireLine};
-use crate::{Envelope, Frame, FrameError, Inflater, Interest, Reassembly, Tally, Wire};
+use super::{Everything, Origin, RecordingError, Versions, WireLine};
+use crate::{Envelope, Frame, FrameError, Reassembly, Wire};
 
 /// One decoded frame, as `sockbot decode --json` prints it.
 #[derive(Debug, serde::Serialize)]
@@ -26,6 +26,16 @@ pub struct PacketLine<'a> {
     pub body: Option<String>,
     #[serde(flatten)]
     pub envelope: Envelope,
+    #[serde(skip)]
+    pub raw: Raw<'a>,
+}
+
+/// What a packet was decoded from.
+#[derive(Debug, Clone, Copy)]
+pub struct Raw<'a> {
+    pub codec: Codec<'a>,
+    pub def: Option<&'a PacketDef>,
+    pub body: &'a [u8],
 }
 
 struct Followed {
@@ -34,53 +44,85 @@ struct Followed {
     reassembly: [Reassembly; 2],
 }
 
+impl Followed {
+    fn new(versions: &Versions) -> Followed {
+        Followed { wire: versions.new_wire(), reassembly: Default::default() }
+    }
+
+    fn cuts(&self) -> impl Iterator<Item = (Side, FrameError)> {
+        Side::BOTH.into_iter().filter_map(|side| Some((side, self.reassembly[side as usize].finish().err()?)))
+    }
+}
+
 /// Follows every connection of a recording, in memory that does not grow with its length.
 pub struct Decoder {
     versions: Versions,
     connections: BTreeMap<u64, Followed>,
-    /// By the number of packets in a dialect, which is all that these two depend on.
-    everything: BTreeMap<usize, (Interest, Tally)>,
-    inflater: Inflater,
+    everything: Everything,
     tape: Tape,
 }
 
 impl Decoder {
     pub fn new(versions: Versions) -> Self {
-        let (connections, everything) = (BTreeMap::new(), BTreeMap::new());
-        Decoder { versions, connections, everything, inflater: Inflater::default(), tape: Tape::default() }
+        Decoder { versions, connections: BTreeMap::new(), everything: Everything::default(), tape: Tape::default() }
     }
 
     /// Hands `each` the frames that this line completes. After an error that connection cannot be followed.
-    pub fn feed(&mut self, mut line: WireLine, mut each: impl FnMut(PacketLine)) -> Result<(), RecordingError> {
-        let fresh = || Followed { wire: self.versions.new_wire(), reassembly: Default::default() };
-        let Followed { wire, reassembly } = self.connections.entry(line.origin.conn.unwrap_or(0)).or_insert_with(fresh);
-        reassembly[line.origin.dir as usize].feed(&mut line.wire, |input| {
-            loop {
-                let schema = wire.dialect().schema();
-                let (all, tally) = self
-                    .everything
-                    .entry(schema.packets().len())
-                    .or_insert_with(|| (Interest::all(schema), Tally::new(schema)));
-                let Some(frame) = wire.read(line.origin.dir, input, all, tally, &mut self.inflater)? else {
-                    return Ok(());
-                };
-                each(describe(&line.origin, frame, Codec { encoding: frame.encoding, ..wire.codec() }, &mut self.tape));
+    pub fn feed(&mut self, mut line: WireLine, each: impl FnMut(PacketLine)) -> Result<(), RecordingError> {
+        self.feed_bytes(&line.origin, &mut line.wire, each)
+    }
+
+    /// [`Decoder::feed`], deciphering in the caller's buffer.
+    pub fn feed_bytes(
+        &mut self,
+        origin: &Origin,
+        bytes: &mut [u8],
+        mut each: impl FnMut(PacketLine),
+    ) -> Result<(), RecordingError> {
+        let Followed { wire, reassembly } =
+            self.connections.entry(origin.conn.unwrap_or(0)).or_insert_with(|| Followed::new(&self.versions));
+        reassembly[origin.dir as usize].feed(bytes, |input| {
+            while let Some(frame) = self.everything.read(wire, origin.dir, input)? {
+                each(describe(origin, frame, wire, &mut self.tape));
                 self.versions.follow(wire)?;
             }
+            Ok(())
         })
+    }
+
+    /// Takes an id and a body that have no header and no cipher.
+    pub fn feed_unframed(
+        &mut self,
+        origin: &Origin,
+        payload: &[u8],
+        each: impl FnOnce(PacketLine),
+    ) -> Result<(), RecordingError> {
+        let Followed { wire, .. } =
+            self.connections.entry(origin.conn.unwrap_or(0)).or_insert_with(|| Followed::new(&self.versions));
+        each(describe(origin, wire.read_unframed(origin.dir, payload)?, wire, &mut self.tape));
+        self.versions.follow(wire)
+    }
+
+    /// Lets go of one direction's unfinished frame, whose end will not come.
+    pub fn abandon(&mut self, origin: &Origin) {
+        if let Some(followed) = self.connections.get_mut(&origin.conn.unwrap_or(0)) {
+            followed.reassembly[origin.dir as usize] = Reassembly::default();
+        }
+    }
+
+    /// Forgets a connection, and returns its directions that end inside a frame.
+    pub fn close(&mut self, conn: u64) -> Vec<(Side, FrameError)> {
+        self.connections.remove(&conn).iter().flat_map(Followed::cuts).collect()
     }
 
     /// The streams that end inside a frame: connection, sender and error.
     pub fn finish(&self) -> impl Iterator<Item = (u64, Side, FrameError)> {
-        self.connections.iter().flat_map(|(&conn, followed)| {
-            Side::BOTH
-                .into_iter()
-                .filter_map(move |side| Some((conn, side, followed.reassembly[side as usize].finish().err()?)))
-        })
+        self.connections.iter().flat_map(|(&conn, followed)| followed.cuts().map(move |it| (conn, it.0, it.1)))
     }
 }
 
-fn describe<'a>(origin: &'a Origin, frame: Frame, codec: Codec<'a>, tape: &'a mut Tape) -> PacketLine<'a> {
+fn describe<'a>(origin: &'a Origin, frame: Frame<'a>, wire: &'a Wire, tape: &'a mut Tape) -> PacketLine<'a> {
+    let codec = Codec { encoding: frame.encoding, ..wire.codec() };
     let schema = codec.schema;
     let def = schema.packets().get(frame.index.get());
     let decoded = def.map(|def| codec.decode(def, frame.body, tape));
@@ -94,5 +136,6 @@ fn describe<'a>(origin: &'a Origin, frame: Frame, codec: Codec<'a>, tape: &'a mu
         body: packet.is_none_or(|packet| packet.irregular).then(|| hex::encode(frame.body)),
         error: decoded.and_then(Result::err).map(|error| error.to_string()),
         envelope: frame.envelope,
+        raw: Raw { codec, def, body: frame.body },
     }
 }

@@ -3,16 +3,18 @@
 mod decoder;
 mod encoder;
 mod everything;
+mod input;
 mod recorder;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bot_packets::schema::Builtin;
-use bot_packets::{SchemaError, Side};
-pub use decoder::{Decoder, PacketLine};
+use bot_packets::{SchemaError, Side, StateId};
+pub use decoder::{Decoder, PacketLine, Raw};
 pub use encoder::{Encoder, FieldsLine};
 pub(crate) use everything::Everything;
+pub use input::{Hints, InputError, Lines, Piece, parse_line, read_traffic};
 pub use recorder::{Recorder, Tap};
 
 use crate::{Dialect, FrameError, SendError, Wire};
@@ -57,20 +59,33 @@ pub struct Versions {
     first: Arc<Dialect>,
     /// `None` if a version was named.
     by_number: Option<BTreeMap<i32, Arc<Dialect>>>,
+    state: StateId,
 }
 
 impl Versions {
     pub fn load(name: &str) -> Result<Versions, SchemaError> {
         let first = Dialect::load(name)?;
-        Ok(Versions { by_number: (first.protocol.name != name).then(BTreeMap::new), first })
+        Ok(Versions { by_number: (first.protocol.name != name).then(BTreeMap::new), ..Versions::only(first) })
     }
 
     pub fn only(dialect: Arc<Dialect>) -> Versions {
-        Versions { first: dialect, by_number: None }
+        Versions { first: dialect, by_number: None, state: StateId::default() }
+    }
+
+    /// What connections are read in until a handshake says otherwise.
+    pub fn first(&self) -> &Arc<Dialect> {
+        &self.first
+    }
+
+    /// For traffic that begins in the middle of a connection.
+    pub fn begin_in(&mut self, state: &str) -> Result<(), String> {
+        crate::dialect::state(self.first.schema(), state).map(|state| self.state = state)
     }
 
     fn new_wire(&self) -> Wire {
-        Wire::new(self.first.clone())
+        let mut wire = Wire::new(self.first.clone());
+        wire.enter(self.state);
+        wire
     }
 
     /// Moves `wire` to the version that its handshake stated, if any.

@@ -11,7 +11,7 @@ impl Wire {
     }
 
     /// For traffic that begins in the middle of a connection.
-    pub fn enter(&mut self, state: StateId) {
+    pub(crate) fn enter(&mut self, state: StateId) {
         self.lanes.iter_mut().for_each(|lane| lane.state = state);
     }
 
@@ -28,12 +28,12 @@ impl Wire {
         self.follow(self.index_of(frame.from, frame.id), frame.body, None)
     }
 
-    pub fn begins_with_frame(&self, from: Side, bytes: &[u8]) -> bool {
+    pub(crate) fn begins_with_frame(&self, from: Side, bytes: &[u8]) -> bool {
         matches!(self.dialect.framing.cut(from, bytes), Ok(Some(_)))
     }
 
     /// Reads an id and a body that have no header and no cipher, as servers log them.
-    pub fn read_unframed<'f>(&mut self, from: Side, payload: &'f [u8]) -> Result<Frame<'f>, FrameError> {
+    pub(crate) fn read_unframed<'f>(&mut self, from: Side, payload: &'f [u8]) -> Result<Frame<'f>, FrameError> {
         let (id, body) = self.dialect.framing.split_id(None, payload)?;
         if body.len() == payload.len() {
             return Err(FrameError::NoId);

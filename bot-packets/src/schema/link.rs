@@ -98,7 +98,8 @@ impl<'a> Linker<'a> {
                 return name.place.problem("packet ids go from 0 to 65535, and so does the number of packets");
             };
             let chain = self.ancestry(source.declaration, |parent| self.parent_packet(key, parent))?;
-            let record = self.record(name.text, chain.iter().rev().flat_map(|it| &it.fields).collect());
+            let record =
+                self.record(name.text, chain.iter().rev().flat_map(|it| self.definitions.fields(it)).collect());
             self.schema.records[record.0 as usize].keys.push(Sym::TAIL);
             let (index, state) = (PacketIndex(index as u16), state_id(key.0));
             let lane: &mut Lane = &mut self.schema.lanes[usize::from(state.0)][key.1 as usize];
@@ -171,7 +172,7 @@ impl<'a> Linker<'a> {
     fn structure(&mut self, declaration: &'a Declaration<'a>, tag: Option<i64>) -> Linked<RecordId> {
         let name = declaration.name;
         let chain = self.ancestry(declaration, |parent| self.parent_struct(parent))?;
-        let id = self.record(name.text, chain.iter().rev().flat_map(|it| &it.fields).collect());
+        let id = self.record(name.text, chain.iter().rev().flat_map(|it| self.definitions.fields(it)).collect());
         let parent = declaration.parent.map(|parent| self.named_struct(parent)).transpose()?;
         let tag = tag.map(|tag| (tag, self.sym(name)));
         if let Some((tag, label)) = tag {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::error::{Problem, did_you_mean};
 use super::model::Side;
-use super::syntax::{Declaration, Expr, Item, Name, Sender};
+use super::syntax::{Declaration, Expr, Extension, FieldExpr, Item, Name, Sender};
 
 pub const DEFAULT_STATE: &str = "main";
 
@@ -32,7 +32,13 @@ pub struct Definitions<'a> {
     pub packets: FxHashMap<PacketKey<'a>, PacketSource<'a>>,
     /// Ids, with their order, of packets that this layer has yet to define.
     early_ids: Vec<(PacketKey<'a>, Name<'a>, i64, usize)>,
+    /// The fields of declarations that have been extended, by the file and offset of their names.
+    extended: FxHashMap<(u32, u32), Vec<&'a FieldExpr<'a>>>,
     order: usize,
+}
+
+fn identity(declaration: &Declaration) -> (u32, u32) {
+    (declaration.name.place.file, declaration.name.place.offset)
 }
 
 fn sides(sender: Sender) -> impl Iterator<Item = Side> {
@@ -76,6 +82,31 @@ impl<'a> Definitions<'a> {
                         }
                     }
                 }
+                Item::Shift(sender, first, by) => {
+                    for side in sides(*sender) {
+                        let key = self.key(state, side, *first)?;
+                        self.shift(key, *first, *by)?;
+                    }
+                }
+                Item::ExtendStruct(extension) => match self.types.get(extension.name.text) {
+                    Some(&(TypeSource::Struct(declaration, _), _)) => self.extend(declaration, extension)?,
+                    Some(_) => {
+                        return extension.name.place.problem(format!("`{}` is not a struct", extension.name.text));
+                    }
+                    None => return self.unknown_type(extension.name),
+                },
+                Item::ExtendPacket(sender, extension) => {
+                    let mut done = None;
+                    for side in sides(*sender) {
+                        let key = self.key(state, side, extension.name)?;
+                        let Some(&PacketSource { declaration, .. }) = self.packets.get(&key) else {
+                            return self.unknown_packet(key, extension.name);
+                        };
+                        if done.replace(identity(declaration)) != Some(identity(declaration)) {
+                            self.extend(declaration, extension)?;
+                        }
+                    }
+                }
                 Item::RemovePacket(sender, name) => {
                     for side in sides(*sender) {
                         let key = self.key(state, side, *name)?;
@@ -94,6 +125,45 @@ impl<'a> Definitions<'a> {
         for (key, name, id, order) in std::mem::take(&mut self.early_ids) {
             let Some(packet) = self.packets.get_mut(&key) else { return self.unknown_packet(key, name) };
             (packet.id, packet.order) = (Some(id), order);
+        }
+        Ok(())
+    }
+
+    /// A declaration's own fields, with those that `extend` has added.
+    pub fn fields(&self, declaration: &'a Declaration<'a>) -> Vec<&'a FieldExpr<'a>> {
+        self.extended.get(&identity(declaration)).cloned().unwrap_or_else(|| declaration.fields.iter().collect())
+    }
+
+    fn extend(&mut self, declaration: &'a Declaration<'a>, extension: &'a Extension<'a>) -> Result<(), Problem> {
+        let (mut fields, owner) = (self.fields(declaration), declaration.name.text);
+        let at = match extension.anchor {
+            None => fields.len(),
+            Some((Name { text, place }, is_after)) => match fields.iter().position(|it| it.name.text == text) {
+                Some(at) => at + usize::from(is_after),
+                None => {
+                    let hint = did_you_mean(text, fields.iter().map(|it| it.name.text));
+                    return place.problem(format!("`{owner}` has no field `{text}` of its own{hint}"));
+                }
+            },
+        };
+        fields.splice(at..at, &extension.fields);
+        self.extended.insert(identity(declaration), fields);
+        Ok(())
+    }
+
+    /// Where moved ids meet others, the moved packets are the ones that decode.
+    fn shift(&mut self, first: PacketKey<'a>, name: Name<'a>, by: i64) -> Result<(), Problem> {
+        let Some(packet) = self.packets.get(&first) else { return self.unknown_packet(first, name) };
+        let lowest @ Some(_) = packet.id else { return name.place.problem(format!("`{}` has no id", name.text)) };
+        let of_lane = self.packets.iter_mut().filter(|(key, _)| (key.0, key.1) == (first.0, first.1));
+        let mut moved: Vec<_> = of_lane.map(|it| it.1).filter(|packet| packet.id >= lowest).collect();
+        moved.sort_by_key(|packet| packet.order);
+        for packet in moved {
+            self.order += 1;
+            (packet.id, packet.order) = (packet.id.map(|id| id.saturating_add(by)), self.order);
+            if packet.id.is_some_and(|id| u16::try_from(id).is_err()) {
+                return name.place.problem("this moves ids outside 0 to 65535");
+            }
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use super::error::Problem;
 use super::lexer::{Lexer, Token};
 use super::model::Side;
-use super::syntax::{CountExpr, Declaration, Expr, FieldExpr, Item, Key, Name, PathExpr, Sender};
+use super::syntax::{CountExpr, Declaration, Expr, Extension, FieldExpr, Item, Key, Name, PathExpr, Sender};
 use super::types::Presence;
 
 pub const MAX_TYPE_NESTING: usize = 64;
@@ -103,6 +103,13 @@ impl<'a> Parser<'a> {
             return Ok(Item::Alias(name, self.expr()?));
         } else if self.eat("struct")? {
             return Ok(Item::Struct(self.declaration(doc)?));
+        } else if self.eat("extend")? {
+            if self.eat("struct")? {
+                return Ok(Item::ExtendStruct(self.extension()?));
+            }
+            let sender = self.sender()?;
+            self.expect("packet")?;
+            return Ok(Item::ExtendPacket(sender, self.extension()?));
         } else if self.eat("remove")? {
             if self.eat("type")? {
                 return Ok(Item::RemoveType(self.name()?));
@@ -116,10 +123,15 @@ impl<'a> Parser<'a> {
             Ok(Item::Packet(sender, self.declaration(doc)?))
         } else if self.eat("ids")? {
             Ok(Item::Ids(sender, self.numbered()?))
+        } else if self.eat("shift")? {
+            self.expect("from")?;
+            let first = self.name()?;
+            self.expect("by")?;
+            Ok(Item::Shift(sender, first, self.number()?))
         } else if sender.is_some() {
-            self.unexpected("`packet` or `ids`")
+            self.unexpected("`packet`, `ids` or `shift`")
         } else {
-            self.unexpected("`server`, `client`, `packet`, `ids`, `struct`, `type`, `state` or `remove`")
+            self.unexpected("`server`, `client`, `packet`, `ids`, `struct`, `type`, `state`, `extend` or `remove`")
         }
     }
 
@@ -135,6 +147,13 @@ impl<'a> Parser<'a> {
             parent: self.after(":", Self::name)?,
             fields: self.braced(Self::field)?,
         })
+    }
+
+    fn extension(&mut self) -> Parsed<Extension<'a>> {
+        let name = self.name()?;
+        let is_after = self.eat("after")?;
+        let anchor = if is_after || self.eat("before")? { Some((self.name()?, is_after)) } else { None };
+        Ok(Extension { name, anchor, fields: self.braced(Self::field)? })
     }
 
     fn field(&mut self) -> Parsed<FieldExpr<'a>> {

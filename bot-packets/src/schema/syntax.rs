@@ -22,6 +22,19 @@ pub enum Item<'a> {
     Ids(Sender, Vec<(Name<'a>, i64)>),
     RemovePacket(Sender, Name<'a>),
     RemoveType(Name<'a>),
+    /// Moves the ids from this packet's on.
+    Shift(Sender, Name<'a>, i64),
+    ExtendPacket(Sender, Extension<'a>),
+    ExtendStruct(Extension<'a>),
+}
+
+/// More fields for a struct or a packet.
+#[derive(Debug)]
+pub struct Extension<'a> {
+    pub name: Name<'a>,
+    /// The field beside which they go, and whether after it. Without one they go last.
+    pub anchor: Option<(Name<'a>, bool)>,
+    pub fields: Vec<FieldExpr<'a>>,
 }
 
 /// A struct or a packet.
