@@ -31,12 +31,18 @@ end
 ---@param packet string
 ---@param fields table
 ---@param except table?
-function village.broadcast(copy, packet, fields, except)
+local function broadcast(copy, packet, fields, except)
   for character, client in pairs(copy.players) do
     if character ~= except then
       pcall(client.send, client, packet, fields, LOOSE)
     end
   end
+end
+
+---@param me table
+---@return table fields of S_CHARPACK
+local function pack(me)
+  return { object_id = me.object_id, name = me.name, x = me.x, y = me.y, gfx = KNIGHT_GFX, flags = PLAYER_FLAG }
 end
 
 ---@return Copy
@@ -75,13 +81,13 @@ local function follow_moves(client, me, copy)
     elseif OFFSETS[heading] then
       local moved = { object_id = me.object_id, x = from.x, y = from.y, heading = heading }
       me.x, me.y, me.heading = from.x + OFFSETS[heading][1], from.y + OFFSETS[heading][2], heading
-      village.broadcast(copy, "S_MOVEOBJECT", moved, me)
+      broadcast(copy, "S_MOVEOBJECT", moved, me)
       client:count("steps")
     end
   end)
   client:on("C_CHANGEHEADING", function(turn)
     me.heading = turn.heading
-    village.broadcast(copy, "S_CHANGEHEADING", me, me)
+    broadcast(copy, "S_CHANGEHEADING", me, me)
   end)
 end
 
@@ -97,7 +103,7 @@ local function relay_chat(client, me, copy)
     end
     local text = (said.channel == 2 and "<%s> %s" or "%s: %s"):format(me.name, said.text)
     local line = { channel = said.channel, object_id = me.object_id, text = text, x = me.x, y = me.y }
-    village.broadcast(copy, "S_NORMALCHAT", line)
+    broadcast(copy, "S_NORMALCHAT", line)
     client:count("chats")
     if now - burst_began > 2 then
       burst_began, burst = now, 0
@@ -118,25 +124,41 @@ local function relay_chat(client, me, copy)
   end)
 end
 
+---Puts the player on the starting tile, or back where it was, and shows it the others.
+---@param client Bot
+---@param me table
+---@param is_restart boolean?
+function village.place(client, me, is_restart)
+  if is_restart or not me.x then
+    me.x, me.y = START_X, START_Y
+  end
+  client:send("S_OWNCHARSTATUS", me, LOOSE)
+  client:send("S_MAPID", { map_id = MAP })
+  client:send("S_CHARPACK", pack(me), LOOSE)
+  for other in pairs(me.copy.players) do
+    if other ~= me then
+      client:send("S_CHARPACK", pack(other), LOOSE)
+    end
+  end
+  broadcast(me.copy, "S_CHARPACK", pack(me), me)
+end
+
 ---@param client Bot
 ---@param me table
 function village.enter(client, me)
-  me.object_id, me.x, me.y = me.object_id or village.new_id(), me.x or START_X, me.y or START_Y
-  me.gfx, me.flags = KNIGHT_GFX, PLAYER_FLAG
   local copy = copy_with_room()
+  me.object_id, me.copy = me.object_id or village.new_id(), copy
+  me.hp = me.hp > 0 and me.hp or me.max_hp
   client:send("S_LOGINTOGAME")
-  client:send("S_OWNCHARSTATUS", me, LOOSE)
-  client:send("S_MAPID", { map_id = MAP })
-  client:send("S_CHARPACK", me, LOOSE)
-  for other in pairs(copy.players) do
-    client:send("S_CHARPACK", other, LOOSE)
-  end
-  village.broadcast(copy, "S_CHARPACK", me)
+  village.place(client, me)
 
   copy.players[me], copy.count, by_name[me.name:lower()] = client, copy.count + 1, client
   client:on_event("disconnect", function()
     copy.players[me], copy.count, by_name[me.name:lower()] = nil, copy.count - 1, nil
-    village.broadcast(copy, "S_REMOVE_OBJECT", me)
+    broadcast(copy, "S_REMOVE_OBJECT", me)
+  end)
+  client:every(50, function()
+    client:send("S_GAMETIME", { game_time = os.time() * 6 % (1 << 31) })
   end)
   follow_moves(client, me, copy)
   relay_chat(client, me, copy)

@@ -1,3 +1,4 @@
 mod captures;
 mod layouts;
 mod session;
+mod world;

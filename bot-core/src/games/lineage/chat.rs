@@ -5,20 +5,32 @@ use std::time::{Duration, Instant};
 
 use bot_packets::{Fit, Packet, Side, fields};
 
+use super::names::Names;
 use super::{number, text};
-use crate::{Event, Link, Outcome};
+use crate::{Event, Failure, Link, Outcome};
 
-pub(super) const WANTED: &[&str] = &["S_NORMALCHAT", "S_NPCSHOUT", "S_GLOBALCHAT", "S_WHISPERCHAT"];
+pub(super) const WANTED: &[&str] = &["S_NORMALCHAT", "S_NPCSHOUT", "S_WHISPERCHAT"];
 pub(super) const TOO_FAST: i64 = 945;
 const MAX_QUEUED: usize = 64;
+/// Fits a frame in any encoding.
+const LONGEST_TEXT: usize = 30_000;
 
-/// The server sends only a number. These are the ones that explain why a bot is not heard or not let on.
+/// The server sends only a number. These are the ones that explain why a bot is not heard, refused or dropped.
 const MESSAGES: &[(i64, &str)] = &[
     (73, "that player is not online"),
+    (79, "nothing happened"),
+    (82, "that is too heavy to carry"),
+    (110, "the load is too heavy to fight with"),
+    (117, "that player ignores you"),
     (153, "muted for two minutes for speaking too often"),
+    (189, "not enough adena"),
     (195, "world chat needs a higher level"),
+    (205, "that player has turned whispers off"),
     (242, "you are muted"),
+    (263, "the inventory is full"),
+    (264, "this class cannot use that item"),
     (404, "whispering needs a higher level"),
+    (623, "that item is another player's"),
     (TOO_FAST, "the speed check failed"),
 ];
 
@@ -40,14 +52,25 @@ pub(super) fn server_message(packet: &Packet) -> String {
     if args.is_empty() { words } else { format!("{words}: {}", args.join(", ")) }
 }
 
-pub(super) fn heard(packet: &Packet, link: &mut Link) {
+pub(super) fn heard(packet: &Packet, names: &Names, link: &mut Link) {
     if link.wants_chat() {
         let text = match &*packet.def.name {
-            "S_SERVERMSG" => plain(&server_message(packet)),
+            "S_SERVERMSG" => names.resolve(&server_message(packet)),
+            "S_NPCSHOUT" => names.resolve(text(**packet, "text")),
             _ => plain(text(**packet, "text")),
         };
         link.emit(Event::Chat { text, sender: packet.get("sender").as_str().map(Into::into) });
     }
+}
+
+/// Text that cannot be sent must fail the caller now, not the connection later.
+pub(super) fn check_writable(text: &str, link: &Link) -> Outcome {
+    if text.len() > LONGEST_TEXT {
+        return Err(Failure::script(format!("a line can have at most {LONGEST_TEXT} bytes")));
+    }
+    let wire = link.wire();
+    wire.encode(wire.resolve(Side::Client, "C_CHAT")?, &fields! { text: text }, Fit::Loose, &mut Vec::new())?;
+    Ok(())
 }
 
 #[derive(Default)]
@@ -58,9 +81,7 @@ pub(super) struct Speech {
 
 impl Speech {
     pub fn queue(&mut self, text: &str, link: &Link) -> Outcome {
-        // Text that the encoding lacks must fail the caller now, not the connection later.
-        let wire = link.wire();
-        wire.encode(wire.resolve(Side::Client, "C_CHAT")?, &fields! { text: text }, Fit::Loose, &mut Vec::new())?;
+        check_writable(text, link)?;
         if self.queued.len() < MAX_QUEUED {
             self.queued.push_back(text.into());
         } else {

@@ -123,7 +123,7 @@ impl Login {
                 "the server made a character but would not let the bot play it: L1J's database keeps only \
                  {LONGEST_ACCOUNT} characters of an account's name, so use shorter names"
             );
-            *failure = Failure::new("bad_name", message);
+            *failure = Failure::new(cause::BAD_NAME, message);
             return;
         }
         if !link.is_managed() || !(is_silence || failure.cause == cause::CLOSED) {
@@ -189,7 +189,7 @@ fn creation_refusal(code: i64) -> Failure {
     let advice = "give another in the accounts file's `character` column";
     match code {
         6 => Failure::new("name_taken", format!("another account has a character of that name; {advice}")),
-        9 => Failure::new("bad_name", format!("a character's name can have only letters and digits; {advice}")),
+        9 => Failure::new(cause::BAD_NAME, format!("a character's name can have only letters and digits; {advice}")),
         21 => Failure::new(
             "no_slot",
             "the account has no free character slot, or the server has other rules for starting stats; raise \

@@ -1,21 +1,35 @@
 //! Lineage 1, as the L1J emulator speaks it.
 
+mod actions;
 mod chat;
+mod inventory;
 mod login;
 mod movement;
+mod names;
 mod session;
 mod settings;
+mod terrain;
+mod tracking;
 
+use std::io::Read;
+use std::path::Path;
 use std::sync::Arc;
 
 use bot_packets::{Protocol, Value};
 
 use self::settings::Settings;
 use super::Entry;
+use crate::world::Raw;
 use crate::{Admission, Game, Session, SetupError, Vars, Wants};
 
 pub(super) const ENTRY: Entry =
     Entry { name: "lineage", new, ask_version: None, demo_settings: "stock_limits = false" };
+
+// Actions, in `S_DOACTIONGFX` and `S_ATTACKPACKET`.
+const DIES: i64 = 8;
+const PICKS_UP: i64 = 15;
+/// Eight times the largest map.
+const LARGEST_FILE: u64 = 64 << 20;
 
 struct Lineage(Arc<Settings>);
 
@@ -32,13 +46,34 @@ fn text<'a>(record: Value<'a>, field: &str) -> &'a str {
     record.get(field).as_str().unwrap_or_default()
 }
 
+/// Those of the named fields that the record has.
+fn raw(record: Value, fields: &[&'static str]) -> Raw {
+    let present = fields.iter().map(|&field| (field, record.get(field))).filter(|it| !it.1.is_null());
+    present.map(|(field, value)| (field, serde_json::json!(value))).collect()
+}
+
+/// One of the user's data files.
+fn read_text(path: &Path) -> std::io::Result<String> {
+    let mut bytes = Vec::new();
+    if std::fs::File::open(path)?.take(LARGEST_FILE).read_to_end(&mut bytes)? as u64 == LARGEST_FILE {
+        return Err(std::io::Error::other(format!("it is over {} MiB", LARGEST_FILE >> 20)));
+    }
+    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').into())
+}
+
 impl Game for Lineage {
     fn session(&self) -> Box<dyn Session> {
         Box::new(session::LineageSession::new(self.0.clone()))
     }
 
     fn wants(&self) -> Wants {
-        Wants { always: session::WANTED, chat: chat::WANTED, sent: session::WATCHED, ..Wants::default() }
+        Wants {
+            always: session::WANTED,
+            chat: chat::WANTED,
+            sent: session::WATCHED,
+            world: tracking::WANTED,
+            ..Wants::default()
+        }
     }
 
     fn admit(&self, bots: u64) -> Result<Admission, SetupError> {

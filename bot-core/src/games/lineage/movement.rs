@@ -3,8 +3,11 @@
 use std::time::{Duration, Instant};
 
 use bot_packets::{Packet, fields};
+use rustc_hash::FxHashSet;
 
-use super::number;
+use super::{Settings, number};
+use crate::route::neighbour;
+use crate::world::{Entity, Kind, World};
 use crate::{Direction, Failure, Goal, Link, Outcome, Position, Tile, TileRoute, cause};
 
 const TAIWAN: i64 = 3;
@@ -13,7 +16,7 @@ const SLOWED: i64 = 2;
 
 #[derive(Default)]
 pub(super) struct Movement {
-    map: i64,
+    pub map: i64,
     at: Option<Tile>,
     pub heading: u8,
     heading_mask: u8,
@@ -22,7 +25,7 @@ pub(super) struct Movement {
     is_held: bool,
     is_slowed: bool,
     /// When the last step ends.
-    busy_until: Option<Instant>,
+    pub busy_until: Option<Instant>,
     route: Option<Box<TileRoute>>,
 }
 
@@ -83,12 +86,12 @@ impl Movement {
         self.busy_until.filter(|_| self.can_walk())
     }
 
-    pub fn tick(&mut self, pace: Duration, link: &mut Link) -> Outcome {
+    pub fn tick(&mut self, settings: &Settings, link: &mut Link) -> Outcome {
         let is_ready = self.can_walk() && self.busy_until.is_none_or(|time| time <= link.now());
         let (true, Some(route), Some((x, y))) = (is_ready, &mut self.route, self.at) else { return Ok(()) };
-        match route.next((x, y), |(x, y)| u16::try_from(x).is_ok() && u16::try_from(y).is_ok()) {
+        match next_step(route, (x, y), self.map, settings, link) {
             Ok(Some(direction)) => {
-                self.stepped((x, y), direction, pace, link);
+                self.stepped((x, y), direction, settings.limits.step, link);
                 link.send("C_MOVECHAR", fields! { x: x, y: y, heading: self.heading ^ self.heading_mask })
             }
             ending => {
@@ -100,9 +103,8 @@ impl Movement {
     }
 
     /// The pace counts from now, so that steps never bunch up after a stall.
-    fn stepped(&mut self, (x, y): Tile, direction: Direction, pace: Duration, link: &Link) {
-        let (east, south) = direction.offset();
-        (self.at, self.heading) = (Some((x + east, y + south)), direction as u8);
+    fn stepped(&mut self, from: Tile, direction: Direction, pace: Duration, link: &Link) {
+        (self.at, self.heading) = (Some(neighbour(from, direction)), direction as u8);
         self.busy_until = Some(link.now() + if self.is_slowed { pace * 4 / 3 } else { pace });
     }
 
@@ -115,4 +117,24 @@ impl Movement {
             self.stepped(from, direction, pace, link);
         }
     }
+}
+
+/// The server lets a player through anything, so it is for the bot to go around what a real client would.
+fn next_step(
+    route: &mut TileRoute,
+    at: Tile,
+    map: i64,
+    settings: &Settings,
+    link: &Link,
+) -> Outcome<Option<Direction>> {
+    let map = settings.atlas.as_ref().map(|atlas| atlas.map(map)).transpose()?;
+    // Players do not count: all new ones stand on one tile.
+    let blocks = |entity: &&Entity| !entity.dead && matches!(entity.kind, Kind::Monster | Kind::Npc);
+    let in_the_way = link.world().into_iter().flat_map(World::entities).filter(blocks);
+    let occupied: FxHashSet<Tile> = in_the_way.map(|it| (it.position.x as i32, it.position.y as i32)).collect();
+    route.next_by(at, |from, direction| {
+        let to = neighbour(from, direction);
+        let is_on_grid = u16::try_from(to.0).is_ok() && u16::try_from(to.1).is_ok();
+        is_on_grid && !occupied.contains(&to) && map.as_ref().is_none_or(|map| map.can_step(from, direction))
+    })
 }

@@ -1,53 +1,73 @@
-//! Routes packets to the login, movement and chat, and keeps the bot alive and in the world.
+//! Routes packets to the login, movement, chat, world and actions, and keeps the bot alive and in the world.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bot_packets::{Packet, fields};
 
+use super::actions::{self, Actions};
 use super::chat::{self, Speech};
 use super::login::Login;
 use super::movement::Movement;
-use super::{Settings, number};
+use super::tracking::{self, Tracker};
+use super::{DIES, Settings, number};
+use crate::world::Action;
 use crate::{Event, Failure, Goal, Link, Outcome, Position, Session, cause};
 
 #[rustfmt::skip]
 pub(super) const WANTED: &[&str] = &[
     "S_INITPACKET", "S_SERVERVERSION", "S_LOGINRESULT", "S_COMMONNEWS", "S_CHARAMOUNT", "S_CHARLIST", "S_NEWCHARWRONG",
     "S_NEWCHARPACK", "S_OWNCHARSTATUS", "S_MAPID", "S_CHARPACK", "S_DOACTIONGFX", "S_RESURRECTION", "S_SKILLHASTE",
-    "S_PARALYSIS", "S_TELEPORT", "S_SERVERMSG", "S_DISCONNECT",
+    "S_PARALYSIS", "S_TELEPORT", "S_SERVERMSG", "S_GLOBALCHAT", "S_DISCONNECT",
 ];
 pub(super) const WATCHED: &[&str] = &["C_MOVECHAR", "C_CHANGEHEADING", "C_CHAT", "C_CHATGLOBAL", "C_CHANGECHAR"];
 
-const DIES: i64 = 8;
 /// The server announces a death before it has finished with it.
 const RESPAWN_DELAY: Duration = Duration::from_secs(2);
+
+struct Death {
+    restart_at: Instant,
+    should_restart: bool,
+    has_restarted: bool,
+    /// A `respawn` is waiting.
+    is_awaited: bool,
+}
+
+impl Death {
+    fn due(&self) -> Option<Instant> {
+        (self.should_restart && !self.has_restarted).then_some(self.restart_at)
+    }
+}
 
 pub(super) struct LineageSession {
     settings: Arc<Settings>,
     login: Login,
     movement: Movement,
     speech: Speech,
+    tracker: Tracker,
+    actions: Actions,
     own_id: Option<i64>,
     is_in_world: bool,
     was_too_fast: bool,
-    respawn_at: Option<Instant>,
+    death: Option<Death>,
     /// When the next one is due, and where the bot stood at the last.
     keep_alive: Option<(Instant, Option<Position>)>,
 }
 
 impl LineageSession {
     pub fn new(settings: Arc<Settings>) -> Self {
-        let (login, movement, speech) = Default::default();
+        let (login, movement, speech, tracker, actions) = Default::default();
         LineageSession {
             settings,
             login,
             movement,
             speech,
+            tracker,
+            actions,
             own_id: None,
             is_in_world: false,
             was_too_fast: false,
-            respawn_at: None,
+            death: None,
             keep_alive: None,
         }
     }
@@ -55,26 +75,39 @@ impl LineageSession {
     /// A packet whose `object_id` is the bot's own.
     fn about_self(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
         match &*packet.def.name {
-            "S_CHARPACK" => {
+            "S_CHARPACK" if number(**packet, "pose") != DIES => {
                 self.movement.shown(packet, link);
+                self.revive(link);
                 if !std::mem::replace(&mut self.is_in_world, true) {
                     return self.entered(link);
                 }
             }
-            "S_DOACTIONGFX" if number(**packet, "action") == DIES => {
+            "S_DOACTIONGFX" if number(**packet, "action") == DIES && self.death.is_none() => {
                 self.movement.set_placed(false);
-                self.respawn_at = self.settings.auto_respawn.then(|| link.now() + RESPAWN_DELAY);
+                self.actions.forget();
+                let (restart_at, should_restart) = (link.now() + RESPAWN_DELAY, self.settings.auto_respawn);
+                self.death = Some(Death { restart_at, should_restart, has_restarted: false, is_awaited: false });
                 link.emit(Event::Death);
             }
             "S_RESURRECTION" => {
                 self.movement.set_placed(true);
-                self.respawn_at = None;
+                self.revive(link);
             }
             "S_SKILLHASTE" => self.movement.set_speed(number(**packet, "speed")),
             "S_TELEPORT" => return link.send("C_TELEPORT", fields! {}),
             _ => {}
         }
         Ok(())
+    }
+
+    fn revive(&mut self, link: &mut Link) {
+        if self.death.take().is_some_and(|death| death.is_awaited) {
+            link.acted(Ok(()));
+        }
+    }
+
+    fn require_alive(&self) -> Outcome {
+        self.death.as_ref().map_or(Ok(()), |_| Err(Failure::new(cause::DEAD, "the bot is dead; call `respawn`")))
     }
 
     fn entered(&mut self, link: &mut Link) -> Outcome {
@@ -91,11 +124,13 @@ impl LineageSession {
     }
 
     /// Sends whatever is due, and asks to be woken for the rest.
-    fn act(&mut self, link: &mut Link) -> Outcome {
+    fn advance(&mut self, link: &mut Link) -> Outcome {
         let (now, limits) = (link.now(), &self.settings.limits);
-        self.movement.tick(limits.step, link)?;
+        self.movement.tick(&self.settings, link)?;
         self.speech.tick(limits.chat_gap, link)?;
-        if self.respawn_at.take_if(|time| *time <= now).is_some() {
+        self.actions.tick(self.movement.busy_until, &self.settings, link)?;
+        if let Some(death) = self.death.as_mut().filter(|death| death.due().is_some_and(|time| time <= now)) {
+            death.has_restarted = true;
             link.send("C_RESTART", fields! {})?;
         }
         if let Some((_, stood_at)) = self.keep_alive.filter(|it| it.0 <= now) {
@@ -106,7 +141,13 @@ impl LineageSession {
                 link.send("C_CHANGEHEADING", fields! { heading: self.movement.heading })?;
             }
         }
-        let due = [self.movement.due(), self.speech.due(), self.respawn_at, self.keep_alive.map(|it| it.0)];
+        let due = [
+            self.movement.due(),
+            self.speech.due(),
+            self.actions.due(self.movement.busy_until, now),
+            self.death.as_ref().and_then(Death::due),
+            self.keep_alive.map(|it| it.0),
+        ];
         due.into_iter().flatten().min().into_iter().for_each(|time| link.wake_at(time));
         Ok(())
     }
@@ -133,25 +174,26 @@ impl Session for LineageSession {
     }
 
     fn packet(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
+        self.tracker.packet(packet, self.movement.map, &self.settings.names, link);
+        self.actions.packet(packet, link)?;
         match &*packet.def.name {
             "S_CHARPACK" | "S_DOACTIONGFX" | "S_RESURRECTION" | "S_SKILLHASTE" | "S_TELEPORT" => {
-                if self.own_id != Some(number(**packet, "object_id")) {
-                    return Ok(());
+                if self.own_id == Some(number(**packet, "object_id")) {
+                    self.about_self(packet, link)?;
                 }
-                self.about_self(packet, link)?;
             }
             "S_OWNCHARSTATUS" => self.own_id = Some(number(**packet, "object_id")),
-            "S_MAPID" => {
-                self.movement.enter_map(number(**packet, "map_id"), link);
-                self.respawn_at = None;
-            }
+            "S_MAPID" => self.movement.enter_map(number(**packet, "map_id"), link),
             "S_PARALYSIS" => self.movement.set_paralysis(number(**packet, "kind")),
             "S_DISCONNECT" => return Err(self.dropped()),
             "S_SERVERMSG" => {
                 self.was_too_fast = number(**packet, "message_id") == chat::TOO_FAST;
-                chat::heard(packet, link);
+                chat::heard(packet, &self.settings.names, link);
             }
-            name if chat::WANTED.contains(&name) => chat::heard(packet, link),
+            name if name == "S_GLOBALCHAT" || chat::WANTED.contains(&name) => {
+                chat::heard(packet, &self.settings.names, link)
+            }
+            name if tracking::WANTED.contains(&name) => {}
             name => {
                 if name == "S_SERVERVERSION" {
                     self.movement.set_language(number(**packet, "language"));
@@ -159,11 +201,11 @@ impl Session for LineageSession {
                 self.login.packet(packet, &self.settings, link)?;
             }
         }
-        self.act(link)
+        self.advance(link)
     }
 
     fn timer(&mut self, link: &mut Link) -> Outcome {
-        self.act(link)
+        self.advance(link)
     }
 
     fn sent(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
@@ -172,7 +214,7 @@ impl Session for LineageSession {
             "C_CHANGEHEADING" => self.movement.heading = number(**packet, "heading") as u8,
             "C_CHANGECHAR" => {
                 self.movement.set_placed(false);
-                (self.own_id, self.is_in_world, self.respawn_at) = (None, false, None);
+                (self.own_id, self.is_in_world, self.death) = (None, false, None);
             }
             _ => self.speech.spoke(self.settings.limits.chat_gap, link),
         }
@@ -181,7 +223,7 @@ impl Session for LineageSession {
 
     fn say(&mut self, text: &str, link: &mut Link) -> Outcome {
         self.speech.queue(text, link)?;
-        self.act(link)
+        self.advance(link)
     }
 
     fn position(&self) -> Option<Position> {
@@ -189,8 +231,22 @@ impl Session for LineageSession {
     }
 
     fn walk(&mut self, goal: Option<Goal>, link: &mut Link) -> Outcome {
+        goal.map_or(Ok(()), |_| self.require_alive())?;
         self.movement.walk(goal);
-        self.act(link)
+        self.advance(link)
+    }
+
+    fn reach(&self, action: &Action) -> Outcome<f64> {
+        actions::reach(action)
+    }
+
+    fn act(&mut self, action: &Action, link: &mut Link) -> Outcome {
+        match (action, &mut self.death) {
+            (Action::Respawn, None) => link.acted(Ok(())),
+            (Action::Respawn, Some(death)) => (death.should_restart, death.is_awaited) = (true, true),
+            _ => self.require_alive().and_then(|()| self.actions.begin(action, link))?,
+        }
+        self.advance(link)
     }
 
     fn leave(&mut self, link: &mut Link) -> Outcome {

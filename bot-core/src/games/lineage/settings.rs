@@ -1,10 +1,13 @@
 //! The `[game]` and `[limits]` tables. docs/lineage.md describes them.
 
+use std::path::Path;
 use std::time::Duration;
 
 use bot_packets::Protocol;
 use serde::{Deserialize, Deserializer};
 
+use super::names::Names;
+use super::terrain::Atlas;
 use crate::games::read_settings;
 use crate::{SetupError, Vars};
 
@@ -19,8 +22,16 @@ pub(super) struct Settings {
     pub stay_active: bool,
     pub auto_respawn: bool,
     pub stock_limits: bool,
+    maps: String,
+    map_table: String,
+    #[serde(rename = "names")]
+    names_file: String,
     #[serde(skip)]
     pub limits: Limits,
+    #[serde(skip)]
+    pub atlas: Option<Atlas>,
+    #[serde(skip)]
+    pub names: Names,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -31,6 +42,8 @@ pub(super) struct Limits {
     pub connect_gap: Duration,
     #[serde(rename = "step_ms", deserialize_with = "milliseconds")]
     pub step: Duration,
+    #[serde(rename = "swing_ms", deserialize_with = "milliseconds")]
+    pub swing: Duration,
     #[serde(rename = "chat_gap_ms", deserialize_with = "milliseconds")]
     pub chat_gap: Duration,
 }
@@ -41,8 +54,18 @@ fn milliseconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, 
 
 impl Settings {
     pub fn read(protocol: &Protocol, settings: Vars) -> Result<Settings, SetupError> {
-        Ok(Settings { limits: read_settings(protocol.manifest.limits.clone())?, ..read_settings(settings)? })
+        let settings: Settings = read_settings(settings)?;
+        Ok(Settings {
+            limits: read_settings(protocol.manifest.limits.clone())?,
+            atlas: given(&settings.maps).map(|maps| Atlas::open(maps, given(&settings.map_table))).transpose()?,
+            names: given(&settings.names_file).map(Names::read).transpose()?.unwrap_or_default(),
+            ..settings
+        })
     }
+}
+
+fn given(path: &str) -> Option<&Path> {
+    (!path.is_empty()).then(|| Path::new(path))
 }
 
 /// In the order of their numbers on the wire.

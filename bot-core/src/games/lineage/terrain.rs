@@ -1,0 +1,112 @@
+//! L1J's text maps: a line a row, and a number a tile. Where each map lies is in a separate table.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+use super::read_text;
+use crate::route::neighbour;
+use crate::{Direction, Failure, Outcome, SetupError, Tile};
+
+const EAST_IS_OPEN: u8 = 1;
+const NORTH_IS_OPEN: u8 = 2;
+/// Five times the mainland.
+const MAX_TILES: usize = 16 << 20;
+/// From the `maps` folder of an L1J-TW server.
+const STOCK_TABLE: &str = "../db/Taiwan/mapids.sql";
+
+#[derive(Debug, Clone, Copy)]
+struct Bounds {
+    origin: Tile,
+    width: usize,
+    height: usize,
+}
+
+#[derive(Debug)]
+pub(super) struct Map {
+    bounds: Bounds,
+    tiles: Vec<u8>,
+}
+
+/// Each map is read when a bot first walks on it, and then shared by all.
+#[derive(Debug)]
+pub(super) struct Atlas {
+    folder: PathBuf,
+    maps: FxHashMap<i64, (Bounds, OnceLock<Outcome<Arc<Map>>>)>,
+}
+
+impl Atlas {
+    pub fn open(folder: &Path, table: Option<&Path>) -> Result<Atlas, SetupError> {
+        folder.read_dir().map_err(SetupError::io(format!("cannot open the maps folder {}", folder.display())))?;
+        let table = table.map_or_else(|| folder.join(STOCK_TABLE), Into::into);
+        let advice = "set map_table to the server's mapids.sql, or to lines of `id,startX,endX,startY,endY`";
+        let text = read_text(&table)
+            .map_err(|error| SetupError::Setting(format!("cannot read {}: {error}; {advice}", table.display())))?;
+        let maps: FxHashMap<_, _> =
+            text.lines().filter_map(table_row).map(|it| (it.0, (it.1, OnceLock::new()))).collect();
+        if maps.is_empty() {
+            return Err(SetupError::Setting(format!("{} lists no maps; {advice}", table.display())));
+        }
+        Ok(Atlas { folder: folder.into(), maps })
+    }
+
+    pub fn map(&self, id: i64) -> Outcome<Arc<Map>> {
+        let unusable = |why: String| Failure::new("bad_map", format!("cannot walk on map {id}: {why}"));
+        let (bounds, map) = self.maps.get(&id).ok_or_else(|| unusable("map_table does not list it".into()))?;
+        let read = || {
+            let path = self.folder.join(format!("{id}.txt"));
+            let map = read_text(&path).map_err(|error| error.to_string()).and_then(|text| Map::parse(&text, *bounds));
+            map.map(Arc::new).map_err(|why| unusable(format!("{}: {why}", path.display())))
+        };
+        map.get_or_init(read).clone()
+    }
+}
+
+/// An `INSERT` or a line of CSV: the id, perhaps a name, and the four bounds.
+fn table_row(line: &str) -> Option<(i64, Bounds)> {
+    let row = line.split_once("VALUES").map_or(line, |it| it.1);
+    let cells = row.split(',').map(|cell| cell.trim_matches(|it: char| it.is_whitespace() || "\"'();".contains(it)));
+    let mut numbers = cells.map(|cell| cell.parse::<u16>().ok().map(i32::from));
+    let id = numbers.next()??;
+    let [left, right, top, bottom] = numbers.flatten().take(4).collect::<Vec<_>>()[..] else { return None };
+    let length = |first: i32, last: i32| usize::try_from(last - first).ok().map(|it| it + 1);
+    Some((id.into(), Bounds { origin: (left, top), width: length(left, right)?, height: length(top, bottom)? }))
+}
+
+impl Map {
+    /// As on the server, tiles that the file leaves out are walls.
+    fn parse(text: &str, bounds: Bounds) -> Result<Map, String> {
+        let Bounds { width, height, .. } = bounds;
+        if width.saturating_mul(height) > MAX_TILES {
+            return Err(format!("map_table makes it {width} x {height}, which is over {MAX_TILES} tiles"));
+        }
+        let mut tiles = vec![0; width * height];
+        let rows = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#'));
+        for (y, (line_number, line)) in rows.enumerate() {
+            for (x, cell) in line.split(',').map(str::trim).filter(|cell| !cell.is_empty()).enumerate() {
+                if x >= width || y >= height {
+                    return Err(format!("line {line_number} is outside the {width} x {height} tiles in map_table"));
+                }
+                tiles[y * width + x] =
+                    cell.parse().map_err(|_| format!("tile {} of line {line_number} is not a number to 255", x + 1))?;
+            }
+        }
+        if tiles.iter().all(|&tile| tile == 0) { Err("it has no tiles".into()) } else { Ok(Map { bounds, tiles }) }
+    }
+
+    fn has(&self, (x, y): Tile, bits: u8) -> bool {
+        let Bounds { origin, width, height } = self.bounds;
+        let (column, row) = (x.wrapping_sub(origin.0) as usize, y.wrapping_sub(origin.1) as usize);
+        column < width && row < height && self.tiles[row * width + column] & bits != 0
+    }
+
+    /// A tile holds its own north and east edges. A diagonal step needs one of the two ways round its corner.
+    pub fn can_step(&self, from: Tile, direction: Direction) -> bool {
+        let to = neighbour(from, direction);
+        let along_row = |y: i32| from.0 == to.0 || self.has((from.0.min(to.0), y), EAST_IS_OPEN);
+        let along_column = |x: i32| from.1 == to.1 || self.has((x, from.1.max(to.1)), NORTH_IS_OPEN);
+        self.has(to, EAST_IS_OPEN | NORTH_IS_OPEN)
+            && ((along_row(from.1) && along_column(to.0)) || (along_column(from.0) && along_row(to.1)))
+    }
+}
