@@ -103,6 +103,13 @@ fn actions_fail_with_the_servers_reason() {
 }
 
 #[test]
+fn a_teleporters_answer_is_the_arrival() {
+    let mut scene = in_the_village("", "bot:talk(21, 'teleport') print(bot:position().x, #bot:entities())");
+    scene.send("S_MAPID", json!({})).send("S_CHARPACK", json!({"object_id": OWN_ID, "x": 55}));
+    assert_eq!(scene.printed(), ["55\t0"]);
+}
+
+#[test]
 fn the_dead_can_only_respawn() {
     let script = "bot:expect_event('death') try(bot.step, bot, 'n') try(bot.use_item, bot, 1) print(bot:self().health)
         try(bot.respawn, bot) print(bot:self().health, bot:self().dead)";

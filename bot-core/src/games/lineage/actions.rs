@@ -166,14 +166,20 @@ fn request(action: &Action, target: &Entity, link: &mut Link) -> Outcome {
 
 impl Underway {
     fn is_done_by(&self, packet: &Packet, world: Option<&World>) -> bool {
-        let is_own_move = || packet.get("attacker_id").as_i64() == world.and_then(|world| world.status.id);
+        let is_own = |field| packet.get(field).as_i64() == world.and_then(|world| world.status.id);
         match (&self.action, &*packet.def.name) {
-            (Action::Attack { .. }, "S_ATTACKPACKET") => is_own_move() && number(**packet, "action") != PICKS_UP,
-            (Action::PickUp { entity }, "S_ATTACKPACKET") => is_own_move() && number(**packet, "target_id") == *entity,
+            (Action::Attack { .. }, "S_ATTACKPACKET") => {
+                is_own("attacker_id") && number(**packet, "action") != PICKS_UP
+            }
+            (Action::PickUp { entity }, "S_ATTACKPACKET") => {
+                is_own("attacker_id") && number(**packet, "target_id") == *entity
+            }
             (Action::UseItem { item }, "S_ITEMSTATUS" | "S_ITEMNAME" | "S_DELETEINVENTORYITEM") => {
                 number(**packet, "item_id") == *item
             }
-            (Action::UseItem { .. } | Action::Talk { .. }, "S_SHOWHTML" | "S_MAPID") => true,
+            (Action::UseItem { .. } | Action::Talk { .. }, "S_SHOWHTML") => true,
+            // The last packet of a teleport, so that the script finds the new position.
+            (Action::UseItem { .. } | Action::Talk { .. }, "S_CHARPACK") => is_own("object_id"),
             (Action::Talk { .. }, "S_SHOWSHOPBUYLIST" | "S_SHOWSHOPSELLLIST") => true,
             (Action::Buy { .. }, "S_ADDITEM" | "S_ITEMSTATUS") => self
                 .order

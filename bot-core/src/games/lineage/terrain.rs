@@ -29,11 +29,13 @@ pub(super) struct Map {
     tiles: Vec<u8>,
 }
 
-/// Each map is read when a bot first walks on it, and then shared by all.
+/// Read when a bot first walks on it, and then shared by all.
+type LazyMap = OnceLock<Outcome<Arc<Map>>>;
+
 #[derive(Debug)]
 pub(super) struct Atlas {
     folder: PathBuf,
-    maps: FxHashMap<i64, (Bounds, OnceLock<Outcome<Arc<Map>>>)>,
+    maps: FxHashMap<i64, (Bounds, LazyMap)>,
 }
 
 impl Atlas {
