@@ -51,8 +51,18 @@ pub mod cause {
     pub const BAD_NAME: &str = "bad_name";
 
     /// Connecting again would not help, or could lock the account or throw its owner out.
-    pub const FINAL: &[&str] =
-        &[WRONG_PASSWORD, BANNED, DISPLACED, WRONG_VERSION, ADDRESS_REFUSED, ONLINE_MODE, BAD_NAME, SCRIPT, BAD_SCRIPT];
+    pub const FINAL: &[&str] = &[
+        WRONG_PASSWORD,
+        BANNED,
+        DISPLACED,
+        WRONG_VERSION,
+        ADDRESS_REFUSED,
+        ONLINE_MODE,
+        BAD_NAME,
+        OVER_LIMIT,
+        SCRIPT,
+        BAD_SCRIPT,
+    ];
 }
 
 /// A cause to count and match on, and a message for people.

@@ -91,7 +91,7 @@ impl TileRoute {
         self.ahead.clear();
     }
 
-    fn is_goal(&self, tile: Tile) -> bool {
+    pub fn is_goal(&self, tile: Tile) -> bool {
         tile.0.abs_diff(self.goal.0).max(tile.1.abs_diff(self.goal.1)) <= self.reach
     }
 

@@ -1,4 +1,5 @@
 -- A practice Legend of Mir 2 server for bots, with Crystal's login, refusals and pacing. Accounts live in memory.
+-- Each start point has three hens that peck back and drop gold, and a trader who sells potions.
 --   --set max_players=N       connections beyond this many get no greeting until one leaves
 --   --set version_hash=MD5    refuse any other client
 --   --set stock_limits=true   block an address as a stock server does
@@ -10,6 +11,7 @@ local player = require "mir2.player"
 local IDLE_SECONDS = 10
 local LISTENED_TO = {
   "ClientVersion", "KeepAlive", "NewAccount", "Login", "NewCharacter", "StartGame", "Turn", "Walk", "Run", "Chat",
+  "Attack", "PickUp", "UseItem", "CallNPC", "BuyItem",
 }
 
 ---@param client Bot

@@ -4,7 +4,7 @@ mod dofus;
 mod gamespy3;
 mod lineage;
 pub mod minecraft;
-mod mir2;
+pub mod mir2;
 
 use std::sync::Arc;
 

@@ -1,8 +1,12 @@
--- A character in the world: its steps, at Crystal's pace, and its chat.
+-- A character in the world: its steps and blows, at Crystal's pace, and its chat.
 
+local bag = require "mir2.bag"
+local camp = require "mir2.camp"
 local world = require "mir2.world"
 
 local STEP_SECONDS, TURN_SECONDS, RUN_UP_SECONDS = 0.6, 0.35, 1.2
+local BLOW_SECONDS, AFTER_BLOW_SECONDS = 1.386, 0.55
+local MAX_HEALTH, MAX_MANA, HEALTH_STAT = 18, 14, 12
 local LONGEST_LINE, LONGEST_ROW, ROW_SECONDS, MUTE_SECONDS = 80, 6, 2, 300
 local SYSTEM, HINT, WHISPER_IN, WHISPER_OUT = 2, 3, 6, 7
 local FOREVER = { timeout = math.huge }
@@ -18,10 +22,11 @@ local online = {}
 ---An early action is not refused, but held until the delay of the last is over.
 ---@param me Mir2Object
 ---@param client Bot
+---@param not_before number
 ---@return boolean is_still_playing
-local function await_turn(me, client)
-  while client:now() < me.ready_at do
-    client:sleep(me.ready_at - client:now())
+local function await_turn(me, client, not_before)
+  while client:now() < math.max(me.ready_at, not_before) do
+    client:sleep(math.max(me.ready_at, not_before) - client:now())
   end
   return me.client == client
 end
@@ -31,11 +36,11 @@ end
 ---@param name "Turn"|"Walk"|"Run"
 local function move(me, request, name)
   local client = me.client
-  if not (client and await_turn(me, client)) then
+  if not (client and await_turn(me, client, 0)) then
     return
   end
   local now, to = client:now(), me.Location
-  local is_allowed = name ~= "Run" or now <= me.run_up_ends
+  local is_allowed = not me.Dead and (name ~= "Run" or now <= me.run_up_ends)
   for _ = 1, ({ Turn = 0, Walk = 1, Run = 2 })[name] do
     to = world.ahead(to, request.Direction)
     is_allowed = is_allowed and world.is_open(to)
@@ -49,6 +54,36 @@ local function move(me, request, name)
     client:count("steps")
   end
   world.tell(me, "UserLocation", me)
+end
+
+---@param me Mir2Object
+---@param request table
+local function attack(me, request)
+  local client = me.client
+  if not (client and await_turn(me, client, me.next_blow)) then
+    return
+  end
+  world.tell(me, "UserLocation", me)
+  if not me.Dead then
+    me.Direction = request.Direction
+    me.ready_at, me.next_blow = client:now() + AFTER_BLOW_SECONDS, client:now() + BLOW_SECONDS
+    world.tell_near(me, "ObjectAttack", { ObjectID = me.ObjectID, Location = me.Location, Direction = me.Direction })
+    camp.strike(me, world.ahead(me.Location, me.Direction))
+  end
+end
+
+---@param me Mir2Object
+local function revive(me)
+  if me.Dead then
+    local client = me.client
+    world.remove(me)
+    me.client, me.Dead, me.HP, me.Location = client, false, me.max_health, world.start_point(me.RealId)
+    world.tell(me, "HealthChanged", me)
+    local map = world.MAP
+    world.tell(me, "MapChanged", { MapIndex = 1, FileName = map.FileName, Title = map.Title, Location = me.Location })
+    world.add(me)
+    world.tell(me, "Revived")
+  end
 end
 
 ---@param me Mir2Object
@@ -85,7 +120,10 @@ local function chat(me, request)
   end
 end
 
-local HANDLERS = { Turn = move, Walk = move, Run = move, Chat = chat }
+local HANDLERS = {
+  Turn = move, Walk = move, Run = move, Chat = chat, Attack = attack, TownRevive = revive,
+  PickUp = bag.pick_up, UseItem = bag.use, CallNPC = bag.talk, BuyItem = bag.buy,
+}
 
 ---@param character table
 ---@return Mir2Object
@@ -93,8 +131,9 @@ local function new_player(character)
   return {
     packet = "ObjectPlayer", blocks = true,
     RealId = character.Index, Name = character.Name, Class = character.Class, Gender = character.Gender,
-    Level = 1, HP = 18, MP = 14, Location = world.start_point(character.Index), Direction = 4,
-    ready_at = 0, run_up_ends = -1, row = 0, last_line = 0, muted_until = 0,
+    Level = 1, HP = MAX_HEALTH, MP = MAX_MANA, max_health = MAX_HEALTH, Gold = 0, Inventory = bag.new(),
+    Location = world.start_point(character.Index), Direction = 4,
+    ready_at = 0, next_blow = 0, run_up_ends = -1, row = 0, last_line = 0, muted_until = 0,
   }
 end
 
@@ -109,8 +148,14 @@ function player.play(client, character)
   saved[character.Index], online[me.Name:lower()] = me, me
   me.client, me.ObjectID = client, world.new_id()
   world.tell(me, "Chat", { Message = "Welcome to the sockbot practice server.", Type = HINT })
+  if me.Dead then
+    me.Dead, me.HP = false, me.max_health
+  end
+  world.tell(me, "NewItemInfo", { Info = bag.POTION })
   world.tell(me, "MapInformation", world.MAP)
   world.tell(me, "UserInformation", me)
+  world.tell(me, "BaseStatsInfo", { Stats = { Stats = { { Type = HEALTH_STAT, Base = MAX_HEALTH } } } })
+  camp.settle(world.start_point(character.Index))
   world.add(me)
 
   local function leave()

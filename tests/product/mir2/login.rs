@@ -3,10 +3,9 @@
 use bot_core::Accounts;
 use serde_json::{Value as Json, json};
 
-use super::{STAY, at, logging_in};
-use crate::support::captures;
+use super::{STAY, at, cause, feed, logging_in, recorded};
 use crate::support::program::Workspace;
-use crate::support::scene::{Scene, Stage};
+use crate::support::scene::Stage;
 
 const HASH: &str = "version_hash = 'c81945bcebfde2064a08cc98c4273aba'";
 
@@ -15,20 +14,6 @@ fn with_character(settings: &str, account: &str, character: &str) -> Stage {
     let table = format!("username,character\n{account},{character}");
     stage.setup.accounts = Accounts::parse("accounts.csv".into(), &table, Some("Fig90210")).unwrap();
     stage
-}
-
-fn recorded(capture: &str) -> Vec<Json> {
-    captures::read(&format!("mir2/{capture}.jsonl"))
-}
-
-fn feed<'a>(scene: &mut Scene, lines: impl IntoIterator<Item = &'a Json>) {
-    for line in lines.into_iter().filter(|line| line["dir"] == "s2c") {
-        scene.send_wire(line["wire"].as_str().unwrap());
-    }
-}
-
-fn cause(scene: &Scene) -> String {
-    scene.failure().split(':').next().unwrap().into()
 }
 
 #[test]

@@ -1,8 +1,11 @@
+mod actions;
 mod captures;
 mod limits;
 mod login;
+mod maps;
 mod play;
 mod practice;
+mod world;
 
 use serde_json::{Value as Json, json};
 
@@ -26,7 +29,28 @@ fn logging_in(settings: &str, script: &str) -> Scene {
 fn playing(settings: &str, script: &str) -> Scene {
     let mut scene = logging_in(settings, script);
     assert_eq!(scene.send("LoginSuccess", json!({"Characters": [{"Index": 7}]})).sent_names(), "StartGame");
-    scene.send("StartGame", json!({"Result": 4})).send("MapInformation", json!({"MapIndex": 1}));
+    scene.send("StartGame", json!({"Result": 4})).send("MapInformation", json!({"MapIndex": 1, "FileName": "Field"}));
     scene.send("UserInformation", at(10, 10));
     scene
+}
+
+/// The steps, turns and blows sent since the last call, as in `Walk2`.
+fn steps(scene: &mut Scene) -> String {
+    let steps = scene.sent().into_iter().filter(|it| it["fields"]["Direction"].is_number());
+    steps.map(|it| format!("{}{}", it["name"].as_str().unwrap(), it["fields"]["Direction"])).collect()
+}
+
+fn recorded(capture: &str) -> Vec<Json> {
+    crate::support::captures::read(&format!("mir2/{capture}.jsonl"))
+}
+
+/// Sends the bot the server's frames among these lines of a capture.
+fn feed<'a>(scene: &mut Scene, lines: impl IntoIterator<Item = &'a Json>) {
+    for line in lines.into_iter().filter(|line| line["dir"] == "s2c") {
+        scene.send_wire(line["wire"].as_str().unwrap());
+    }
+}
+
+fn cause(scene: &Scene) -> String {
+    scene.failure().split(':').next().unwrap().into()
 }

@@ -2,15 +2,8 @@
 
 use serde_json::json;
 
-use super::{STAY, at, playing};
-use crate::support::captures;
-use crate::support::scene::Scene;
-
-/// The steps sent since the last call, as in `Walk2`.
-fn steps(scene: &mut Scene) -> String {
-    let steps = scene.sent().into_iter().filter(|it| it["fields"]["Direction"].is_number());
-    steps.map(|it| format!("{}{}", it["name"].as_str().unwrap(), it["fields"]["Direction"])).collect()
-}
+use super::{STAY, at, cause, feed, playing, recorded, steps};
+use crate::support::scene::Stage;
 
 #[test]
 fn a_walk_runs_after_its_first_step_and_keeps_the_pace() {
@@ -46,7 +39,7 @@ fn a_refused_step_is_walked_around_or_fails() {
     assert!(["Walk1", "Walk3"].contains(&&*steps(scene.send("UserLocation", at(10, 10)).wait(0.3))));
 
     let mut scene = playing("", "bot:join() bot:step('w')");
-    assert!(scene.send("UserLocation", at(10, 10)).failure().starts_with("blocked: "));
+    assert!(scene.send("UserLocation", at(10, 10)).wait(0.3).failure().starts_with("blocked: "));
     assert!(playing("", "bot:join() bot:walk_to{x = -1, y = 3}").failure().starts_with("blocked: "));
 }
 
@@ -75,12 +68,11 @@ fn an_exit_ends_a_walk_well_only_if_it_was_the_goal() {
 }
 
 #[test]
-fn a_dead_bot_revives_and_walks_on() {
-    let script = "bot:join() bot:expect_event('death') bot:step('s')";
-    let mut scene = playing("", script);
+fn a_dead_bot_walks_only_once_it_has_respawned() {
+    let mut scene = playing("", "bot:join() bot:expect_event('death') bot:respawn() bot:respawn() bot:step('s')");
     assert_eq!(scene.send("Death", at(10, 10)).wait(1.0).sent_names(), "TownRevive");
     assert_eq!(steps(scene.send("MapChanged", at(1, 1)).send("Revived", json!({})).wait(1.0)), "Walk4");
-    assert!(playing("revive = false", script).send("Death", at(10, 10)).failure().ends_with("the bot is dead"));
+    assert_eq!(cause(playing("", "bot:join() bot:sleep(1) bot:step('s')").send("Death", at(9, 9)).wait(1.0)), "dead");
 }
 
 #[test]
@@ -108,10 +100,8 @@ fn recorded_chat_is_heard_with_its_speaker_and_the_position_follows() {
         bot:on('LogOutFailed', function() print(bot:position().x, bot:position().y) end)
         bot:on('LogOutSuccess', function() print(bot:position(), select(2, pcall(bot.say, bot, 'x')).cause) end)
         bot:on_event('joined', function() print('joined') end) bot:connect()";
-    let mut scene = crate::support::scene::Stage::new("mir2", "").play(script);
-    for line in captures::read("mir2/player-one.jsonl").iter().filter(|line| line["dir"] == "s2c") {
-        scene.send_wire(line["wire"].as_str().unwrap());
-    }
+    let mut scene = Stage::new("mir2", "").play(script);
+    feed(&mut scene, &recorded("player-one"));
     let printed = scene.printed();
     let welcome = "nil\tWelcome to the Legend of Mir 2 Server.";
     assert_eq!(printed[..4], [welcome, "joined", "Marrow\thello from the meadow", "Marrow\t你好，传奇世界"]);

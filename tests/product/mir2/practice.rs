@@ -46,3 +46,15 @@ fn only_the_first_four_bots_create_accounts() {
         assert_eq!((&summary["bots"]["joined"], &summary["disconnects"]["over_limit"]), (&4.into(), &1.into()));
     }
 }
+
+#[test]
+fn the_hunt_kills_loots_drinks_and_buys() {
+    let workspace = Workspace::new();
+    let (_server, address) = workspace.serve("--protocol mir2");
+    let flags = "--set kills=2 --set drink_below=0.75 --duration 100s --summary s.json";
+    workspace.run(&format!("run {} --protocol mir2 --target {address} {flags}", script("hunt.lua"))).expect(0);
+    let counters = &workspace.json("s.json")["counters"];
+    for counter in ["kills", "loot", "potions", "purchases"] {
+        assert!(counters[counter].as_u64() > Some(0), "{counters}");
+    }
+}

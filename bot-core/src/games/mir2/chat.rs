@@ -8,7 +8,7 @@ use bot_packets::{Packet, fields};
 use super::{number, text};
 use crate::{Event, Failure, Link, Outcome};
 
-pub(super) const WANTED: &[&str] = &["Chat", "ObjectChat"];
+pub(super) const WANTED: &[&str] = &["ObjectChat"];
 
 /// In UTF-16 units. The server kicks for more.
 const LONGEST_LINE: usize = 80;
@@ -40,7 +40,11 @@ impl Chat {
     }
 
     pub fn due(&self) -> Option<Instant> {
-        self.row_ends.filter(|_| !self.queued.is_empty())
+        self.row_ends.filter(|_| !self.is_empty())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.queued.is_empty()
     }
 
     pub fn tick(&mut self, link: &mut Link) -> Outcome {

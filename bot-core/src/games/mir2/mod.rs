@@ -1,21 +1,27 @@
 //! Legend of Mir 2, as the Crystal server speaks it.
 
+mod actions;
 mod chat;
+mod dialogue;
+mod inventory;
 mod limits;
 mod login;
+pub mod maps;
 mod movement;
 mod refusals;
 mod session;
 mod settings;
+mod tracker;
+mod vitals;
 
 use std::sync::Arc;
 
-use bot_packets::{Protocol, Value};
+use bot_packets::{Packet, Protocol, Value};
 
 use self::limits::Limits;
 use self::settings::Settings;
 use super::Entry;
-use crate::{Admission, Allowance, Game, Link, Outcome, Session, SetupError, Vars, Wants};
+use crate::{Admission, Allowance, Game, Link, Outcome, Session, SetupError, Tile, Vars, Wants};
 
 pub(super) const ENTRY: Entry = Entry { name: "mir2", new, ask_version: None, demo_settings: "stock_limits = false" };
 
@@ -40,13 +46,24 @@ fn text<'a>(record: Value<'a>, field: &str) -> &'a str {
     record.get(field).as_str().unwrap_or_default()
 }
 
+fn location(packet: &Packet) -> Tile {
+    let point = packet.get("Location");
+    (number(point, "X") as i32, number(point, "Y") as i32)
+}
+
 impl Game for Mir2 {
     fn session(&self) -> Box<dyn Session> {
         Box::new(session::Mir2Session::new(self.settings.clone()))
     }
 
     fn wants(&self) -> Wants {
-        Wants { always: session::WANTED, chat: chat::WANTED, sent: session::WATCHED, ..Wants::default() }
+        Wants {
+            always: session::WANTED,
+            chat: chat::WANTED,
+            sent: session::WATCHED,
+            world: tracker::WANTED,
+            terrain: &[],
+        }
     }
 
     fn admit(&self, bots: u64) -> Result<Admission, SetupError> {

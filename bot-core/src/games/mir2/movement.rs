@@ -4,8 +4,12 @@ use std::time::{Duration, Instant};
 
 use bot_packets::{Packet, fields};
 
-use super::number;
+use rustc_hash::FxHashSet;
+
+use super::maps::{Cell, Maps};
+use super::{location, number, text};
 use crate::route::neighbour;
+use crate::world::{Kind, World};
 use crate::{Allowance, Direction, Failure, Goal, Link, Outcome, Position, Tile, TileRoute, cause};
 
 const STEP: Duration = Duration::from_millis(600);
@@ -40,6 +44,7 @@ pub(super) struct Movement {
     /// `None` outside the world.
     at: Option<Tile>,
     map: i64,
+    map_file: Box<str>,
     walk: Option<Box<Walk>>,
     stride: Option<Stride>,
     /// The script's own actions that await their answer, and the delay after the last of them.
@@ -58,6 +63,7 @@ impl Movement {
         Movement {
             at: None,
             map: 0,
+            map_file: Box::default(),
             walk: None,
             stride: None,
             actions: (0, STEP),
@@ -71,6 +77,19 @@ impl Movement {
 
     pub fn position(&self) -> Option<Position> {
         self.at.map(|(x, y)| Position { map: Some(self.map), ..Position::at(x, y) })
+    }
+
+    pub fn tile(&self) -> Option<Tile> {
+        self.at
+    }
+
+    /// Whether a step awaits its answer.
+    pub fn is_striding(&self) -> bool {
+        self.stride.is_some()
+    }
+
+    pub fn ready_at(&self) -> Option<Instant> {
+        self.ready_at
     }
 
     pub fn is_dead(&self) -> bool {
@@ -92,29 +111,30 @@ impl Movement {
         }
     }
 
-    /// The script has sent a packet that `UserLocation` answers.
+    /// The script or an action has sent a packet that `UserLocation` answers.
     pub fn script_acted(&mut self, packet: &str, now: Instant) {
         let delay = if matches!(packet, "Turn" | "Harvest") { TURN } else { STEP };
         (self.actions, self.ready_at) = ((self.actions.0.saturating_add(1), delay), Some(now + ACTION_TIMEOUT));
     }
 
     pub fn packet(&mut self, packet: &Packet, link: &mut Link) {
-        let location = packet.get("Location");
-        let tile = (number(location, "X") as i32, number(location, "Y") as i32);
-        match &*packet.def.name {
-            "MapInformation" => self.map = number(packet.fields, "MapIndex"),
+        let (name, tile) = (&*packet.def.name, location(packet));
+        if matches!(name, "MapInformation" | "MapChanged") {
+            (self.map, self.map_file) = (number(packet.fields, "MapIndex"), text(packet.fields, "FileName").into());
+        }
+        match name {
             "Poisoned" => self.is_slowed = number(packet.fields, "Poison") & SLOW_POISON != 0,
             "Revived" => self.is_dead = false,
             "UserInformation" => self.at = Some(tile),
             _ if self.at.is_none() => {}
             "Death" => (self.at, self.is_dead) = (Some(tile), true),
             "UserLocation" => self.answered(tile, link),
-            "MapChanged" => self.moved_away(number(packet.fields, "MapIndex"), tile, link),
-            // A push, or a spell that moves its caster.
-            _ => {
+            "MapChanged" => self.moved_away(tile, link),
+            "Pushed" | "UserDash" | "UserDashFail" | "UserDashAttack" | "UserBackStep" | "UserAttackMove" => {
                 self.at = Some(tile);
                 self.ready_at = self.ready_at.max(Some(link.now() + STEP));
             }
+            _ => {}
         }
     }
 
@@ -138,7 +158,7 @@ impl Movement {
     }
 
     /// An exit or a teleport. A walk has arrived if the exit was its goal.
-    fn moved_away(&mut self, map: i64, tile: Tile, link: &mut Link) {
+    fn moved_away(&mut self, tile: Tile, link: &mut Link) {
         let step = self.at.zip(self.stride).map(|(at, stride)| (neighbour(at, stride.direction), stride));
         let is_goal = |route: &mut TileRoute| {
             step.is_some_and(|(next, stride)| {
@@ -148,11 +168,10 @@ impl Movement {
         if self.route().is_some_and(is_goal) {
             self.walk = None;
             link.arrived(Ok(()));
-        } else if !self.is_dead {
+        } else {
             self.cancel("the bot was moved to another place", link);
         }
         self.answered(tile, link);
-        self.map = map;
     }
 
     fn route(&mut self) -> Option<&mut TileRoute> {
@@ -162,37 +181,54 @@ impl Movement {
     pub fn due(&self) -> Option<Instant> {
         match self.stride {
             Some(stride) => Some(stride.sent + STEP_TIMEOUT),
-            None => self.ready_at.filter(|_| self.walk.is_some() && !self.is_dead),
+            None => self.ready_at.filter(|_| self.walk.is_some()),
         }
     }
 
-    pub fn tick(&mut self, link: &mut Link) -> Outcome {
+    pub fn tick(&mut self, maps: Option<&Maps>, link: &mut Link) {
         let now = link.now();
         if self.stride.take_if(|stride| stride.sent + STEP_TIMEOUT <= now).is_some() {
             link.record("move", None);
         }
-        let is_ready = self.ready_at <= Some(now);
-        if is_ready {
+        if self.ready_at <= Some(now) {
             self.actions.0 = 0;
         }
-        let is_settled = self.stride.is_none() && self.actions.0 == 0 && !self.is_dead;
-        let (Some(at), Some(walk), true) = (self.at, &mut self.walk, is_settled) else { return Ok(()) };
-        let route = walk.route.get_or_insert_with(|| TileRoute::new(at, walk.goal));
-        let is_open = |(x, y): Tile| x >= 0 && y >= 0;
-        match route.next(at, is_open) {
-            Ok(Some(_)) if !is_ready => Ok(()),
-            Ok(Some(direction)) => {
-                let is_run = self.run_up_ends > Some(now)
-                    && route.goes_on(direction)
-                    && self.runs.as_mut().is_some_and(|runs| runs.take(now));
-                self.stride = Some(Stride { direction, is_run, sent: now });
-                link.send(if is_run { "Run" } else { "Walk" }, fields! { Direction: direction as u8 })
-            }
-            end => {
+        if self.stride.is_none() && self.actions.0 == 0 {
+            let has_arrived = self.advance(maps, link);
+            if has_arrived != Ok(false) {
                 self.walk = None;
-                link.arrived(end.map(drop));
-                Ok(())
+                link.arrived(has_arrived.map(drop));
             }
         }
+    }
+
+    /// Takes the walk's next step if it is time. Returns whether the bot has arrived.
+    fn advance(&mut self, maps: Option<&Maps>, link: &mut Link) -> Outcome<bool> {
+        let (Some(at), Some(walk), now) = (self.at, &mut self.walk, link.now()) else { return Ok(false) };
+        let route = walk.route.get_or_insert_with(|| TileRoute::new(at, walk.goal));
+        if self.ready_at > Some(now) {
+            return Ok(route.is_goal(at));
+        }
+        let terrain = maps.map(|maps| maps.terrain(&self.map_file)).transpose()?;
+        let unknown = |(x, y): Tile| if x < 0 || y < 0 { Cell::Wall } else { Cell::Open };
+        let cell = |tile| terrain.map_or_else(|| unknown(tile), |terrain| terrain.cell(tile));
+        let entities = link.world().into_iter().flat_map(World::entities);
+        let standing = entities.filter(|entity| !entity.dead && entity.kind != Kind::Item);
+        let taken: FxHashSet<Tile> = standing.map(|it| (it.position.x as i32, it.position.y as i32)).collect();
+        let is_open = |tile| cell(tile) != Cell::Wall && !taken.contains(&tile);
+        let Some(direction) = route.next(at, is_open)? else { return Ok(true) };
+
+        let next = neighbour(at, direction);
+        if let Cell::Door(door) = cell(next) {
+            link.send("Opendoor", fields! { DoorIndex: door })?;
+        }
+        let after = neighbour(next, direction);
+        let is_run = self.run_up_ends > Some(now)
+            && route.goes_on(direction)
+            && cell(after) == Cell::Open
+            && is_open(after)
+            && self.runs.as_mut().is_some_and(|runs| runs.take(now));
+        self.stride = Some(Stride { direction, is_run, sent: now });
+        link.send(if is_run { "Run" } else { "Walk" }, fields! { Direction: direction as u8 }).map(|()| false)
     }
 }

@@ -10,7 +10,7 @@ pub(super) const NO_ACCOUNT: Refusal =
 pub(super) const NO_CHARACTER: Refusal =
     ("no_character", "the account has no such character; add --game create_character=true to have it made");
 pub(super) const BAD_NAME: Refusal = (
-    "bad_name",
+    cause::BAD_NAME,
     "a character's name is 3 to 15 letters, digits, `_` or Chinese characters, and not one that the server forbids",
 );
 

@@ -1,15 +1,18 @@
-//! Hands each packet to the login, movement or chat, and keeps the connection alive.
+//! Hands each packet to the parts that follow it, and keeps the connection alive.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bot_packets::{Packet, fields};
 
+use super::actions::{self, Actions, Parts};
 use super::chat::{self, Chat};
 use super::login::Login;
 use super::movement::Movement;
 use super::settings::Settings;
+use super::tracker::Tracker;
 use super::{number, refusals};
+use crate::world::Action;
 use crate::{Event, Failure, Goal, Link, Outcome, Position, Session, cause};
 
 #[rustfmt::skip]
@@ -17,7 +20,7 @@ pub(super) const WANTED: &[&str] = &[
     "Connected", "ClientVersion", "NewAccount", "Login", "LoginBanned", "LoginSuccess", "NewCharacter",
     "NewCharacterSuccess", "StartGame", "StartGameBanned", "StartGameDelay", "LogOutSuccess", "Disconnect", "KeepAlive",
     "MapInformation", "MapChanged", "UserInformation", "UserLocation", "Pushed", "UserDash", "UserDashFail",
-    "UserDashAttack", "UserBackStep", "UserAttackMove", "Poisoned", "Death", "Revived",
+    "UserDashAttack", "UserBackStep", "UserAttackMove", "Poisoned", "Death", "Revived", "Chat",
 ];
 /// Chat, and all that `UserLocation` answers.
 pub(super) const WATCHED: &[&str] = &["Chat", "Turn", "Walk", "Run", "Attack", "RangeAttack", "Magic", "Harvest"];
@@ -27,6 +30,9 @@ pub(super) struct Mir2Session {
     login: Login,
     movement: Movement,
     chat: Chat,
+    actions: Actions,
+    /// Made when first needed, since most bots of a swarm neither track nor act.
+    tracker: Option<Box<Tracker>>,
     keep_alive_at: Option<Instant>,
     /// The oldest keep-alive without an echo: its `Time`, and when it was sent.
     ping: Option<(i64, Instant)>,
@@ -35,12 +41,31 @@ pub(super) struct Mir2Session {
 impl Mir2Session {
     pub fn new(settings: Arc<Settings>) -> Self {
         let (login, chat, movement) = (Login::default(), Chat::default(), Movement::new(settings.run));
-        Mir2Session { settings, login, movement, chat, keep_alive_at: None, ping: None }
+        Mir2Session {
+            settings,
+            login,
+            movement,
+            chat,
+            actions: Actions::default(),
+            tracker: None,
+            keep_alive_at: None,
+            ping: None,
+        }
     }
 
     fn require_world(&self) -> Outcome {
         let logged_out = || Failure::new(cause::NOT_CONNECTED, "the bot has logged out; send `StartGame` first");
         self.position().map(drop).ok_or_else(logged_out)
+    }
+
+    fn require_life(&self) -> Outcome {
+        let dead = || Failure::new(cause::DEAD, "the bot is dead; call `respawn`");
+        self.require_world().and(if self.movement.is_dead() { Err(dead()) } else { Ok(()) })
+    }
+
+    fn with_actions<T>(&mut self, act: impl FnOnce(&mut Actions, &mut Parts) -> T) -> T {
+        let tracker = self.tracker.get_or_insert_default();
+        act(&mut self.actions, &mut Parts { movement: &mut self.movement, chat: &mut self.chat, tracker })
     }
 
     fn keep_alive(&mut self, link: &mut Link) -> Outcome {
@@ -62,11 +87,15 @@ impl Session for Mir2Session {
     }
 
     fn packet(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
-        match &*packet.def.name {
-            "Chat" | "ObjectChat" => {
-                link.emit(chat::event_of(packet));
-                return Ok(());
-            }
+        let name = &*packet.def.name;
+        if matches!(name, "Chat" | "ObjectChat") && link.wants_chat() {
+            link.emit(chat::event_of(packet));
+        }
+        if link.world().is_some() {
+            self.tracker.get_or_insert_default().packet(packet, link);
+        }
+        match name {
+            "ObjectChat" => return Ok(()),
             "Disconnect" => return Err(refusals::of(packet)),
             "KeepAlive" => {
                 if let Some((_, sent)) = self.ping.take_if(|ping| ping.0 == number(packet.fields, "Time")) {
@@ -96,11 +125,13 @@ impl Session for Mir2Session {
             "Death" => {
                 self.movement.packet(packet, link);
                 link.emit(Event::Death);
-                if self.settings.revive {
-                    link.send("TownRevive", fields! {})?;
-                }
+                self.movement.walk(None);
+                self.actions.forget();
             }
             _ => self.movement.packet(packet, link),
+        }
+        if self.actions.is_busy() {
+            self.with_actions(|actions, parts| actions.packet(packet, parts, link));
         }
         self.timer(link)
     }
@@ -109,9 +140,14 @@ impl Session for Mir2Session {
     fn timer(&mut self, link: &mut Link) -> Outcome {
         self.keep_alive(link)?;
         self.login.tick(&self.settings, link)?;
-        self.movement.tick(link)?;
         self.chat.tick(link)?;
-        let due = [self.keep_alive_at, self.login.due(), self.movement.due(), self.chat.due()];
+        if self.actions.is_busy() {
+            self.with_actions(|actions, parts| actions.tick(parts, link));
+        }
+        self.movement.tick(self.settings.terrain.as_ref(), link);
+        self.tracker.iter_mut().for_each(|tracker| tracker.tick(link));
+        let (action, wound) = (self.actions.due(&self.movement), self.tracker.as_deref().and_then(Tracker::due));
+        let due = [self.keep_alive_at, self.login.due(), self.movement.due(), self.chat.due(), action, wound];
         due.into_iter().flatten().min().into_iter().for_each(|time| link.wake_at(time));
         Ok(())
     }
@@ -136,12 +172,22 @@ impl Session for Mir2Session {
 
     fn walk(&mut self, goal: Option<Goal>, link: &mut Link) -> Outcome {
         if goal.is_some() {
-            self.require_world()?;
-            if self.movement.is_dead() && !self.settings.revive {
-                return Err(Failure::new(cause::BLOCKED, "cannot walk: the bot is dead"));
-            }
+            self.require_life()?;
         }
         self.movement.walk(goal);
+        self.timer(link)
+    }
+
+    fn reach(&self, action: &Action) -> Outcome<f64> {
+        actions::reach(action)
+    }
+
+    fn act(&mut self, action: &Action, link: &mut Link) -> Outcome {
+        match action {
+            Action::Respawn | Action::Whisper { .. } => self.require_world()?,
+            _ => self.require_life()?,
+        }
+        self.with_actions(|actions, parts| actions.begin(action, parts))?;
         self.timer(link)
     }
 

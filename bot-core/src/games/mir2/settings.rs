@@ -2,6 +2,7 @@
 
 use md5::{Digest, Md5};
 
+use super::maps::Maps;
 use crate::games::read_settings;
 use crate::{SetupError, Vars};
 
@@ -35,7 +36,10 @@ pub(super) struct Settings {
     pub class: Class,
     pub gender: Gender,
     pub run: bool,
-    pub revive: bool,
+    #[serde(rename = "maps")]
+    map_folder: String,
+    #[serde(skip)]
+    pub terrain: Option<Maps>,
     pub keep_alive: std::num::NonZeroU16,
     pub stock_limits: bool,
 }
@@ -56,6 +60,7 @@ impl Settings {
             }
             _ => return Err(invalid("give `client_file` or `version_hash`, not both")),
         };
-        Ok(Settings { hash, ..settings })
+        let terrain = (!settings.map_folder.is_empty()).then(|| Maps::list(&settings.map_folder)).transpose()?;
+        Ok(Settings { hash, terrain, ..settings })
     }
 }

@@ -1,0 +1,158 @@
+//! The walls and doors of the user's `.map` files, in the nine formats that Crystal reads.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
+use crate::{Failure, Outcome, SetupError, Tile};
+
+/// Enough for 2,000 x 2,000 cells in the widest format.
+const LARGEST_FILE: u64 = 160 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Cell {
+    Open,
+    Wall,
+    /// Open once the server has been asked to open the door of this index.
+    Door(u8),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum MapError {
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("it is larger than any map")]
+    TooLarge,
+    #[error("it has no map header")]
+    NoHeader,
+    #[error("{width} x {height} cells need {needed} bytes, but it has {found}")]
+    Cut { width: usize, height: usize, needed: usize, found: usize },
+}
+
+/// One map's cells.
+#[derive(Debug)]
+pub struct Terrain {
+    height: usize,
+    /// Column by column.
+    cells: Vec<Cell>,
+}
+
+/// A cell is a wall if `cell[offset] & mask == value` for any of these.
+type WallTests = Vec<(usize, u8, u8)>;
+
+struct Format {
+    width: usize,
+    height: usize,
+    header: usize,
+    cell: usize,
+    walls: WallTests,
+    door: Option<usize>,
+}
+
+impl Format {
+    /// No format names itself, so they are told apart by the letters of their titles, in the server's order.
+    fn of(file: &[u8]) -> Option<Format> {
+        let has = |marks: &[(usize, u8)]| marks.iter().all(|&(offset, byte)| file.get(offset) == Some(&byte));
+        let word = |offset: usize| Some(i16::from_le_bytes(*file.get(offset..)?.first_chunk()?));
+        let size = |width, height, key: i16| {
+            usize::try_from(word(width)? ^ key).ok().zip(usize::try_from(word(height)? ^ key).ok())
+        };
+        let format = |(width, height), header, cell, walls, door| Format { width, height, header, cell, walls, door };
+        // Most formats mark a wall by the top bit of an image's 16-bit index.
+        let top_bits = |images: &[usize]| images.iter().map(|image| (image + 1, 0x80, 0x80)).collect();
+        let walk_flags = vec![(0, 1, 0), (0, 2, 0)];
+
+        let crystal = has(&[(2, b'C'), (3, b'#')]);
+        let wemade_mir3 = has(&[(0, 0)]);
+        let shanda_mir3 = has(&[(0, 15), (5, b'S'), (14, b'3')]);
+        let anti_hack = has(&[(0, 21), (4, b'2'), (6, b'A'), (19, b'1')]);
+        let wemade_2010 = has(&[(0, 16), (2, b'a'), (7, b'1'), (14, b'1')]);
+        let shanda = has(&[(4, 15)]) || has(&[(4, 3), (18, b'\r'), (19, b'\n')]);
+        let heroes = has(&[(0, 13), (1, b'L'), (7, b' '), (11, b'm')]);
+        Some(if crystal {
+            let version_1 = size(4, 6, 0).filter(|_| word(0) == Some(1))?;
+            format(version_1, 8, 26, vec![(5, 0x20, 0x20), (13, 0x80, 0x80)], Some(14))
+        } else if wemade_mir3 {
+            let (width, height) = size(22, 24, 0)?;
+            format((width, height), 28 + 3 * width.div_ceil(2) * (height / 2), 14, walk_flags, None)
+        } else if shanda_mir3 {
+            format(size(16, 18, 0)?, 40, 20, walk_flags, None)
+        } else if anti_hack {
+            format(size(31, 35, word(33)?)?, 64, 12, top_bits(&[0, 2]), Some(6))
+        } else if wemade_2010 {
+            // Its cells are masked, which inverts the first wall bit always and the second if the key is negative.
+            let key = word(23)?;
+            format(size(21, 25, key)?, 54, 15, vec![(3, 0x20, 0), (7, 0x80, if key < 0 { 0 } else { 0x80 })], Some(8))
+        } else if shanda {
+            let (width, height) = size(0, 2, 0)?;
+            let cell = if file.len() > 52 + width * height * 14 { 36 } else { 14 };
+            format((width, height), 52, cell, top_bits(&[0, 2, 4]), Some(6))
+        } else if heroes {
+            format(size(21, 25, 0)?, 54, 15, top_bits(&[0, 6]), Some(8))
+        } else {
+            format(size(0, 2, 0)?, 52, 12, top_bits(&[0, 2, 4]), Some(8))
+        })
+    }
+
+    fn read_cell(&self, cell: &[u8]) -> Cell {
+        match self.door.map(|offset| cell[offset]) {
+            _ if self.walls.iter().any(|&(offset, mask, value)| cell[offset] & mask == value) => Cell::Wall,
+            Some(door @ 1..) => Cell::Door(door & 0x7f),
+            _ => Cell::Open,
+        }
+    }
+}
+
+impl Terrain {
+    pub fn parse(file: &[u8]) -> Result<Terrain, MapError> {
+        let format = Format::of(file).filter(|it| it.width > 0 && it.height > 0).ok_or(MapError::NoHeader)?;
+        let Format { width, height, header, cell, .. } = format;
+        let needed = (width * height).saturating_mul(cell).saturating_add(header);
+        let cells = file.get(header..needed).ok_or(MapError::Cut { width, height, needed, found: file.len() })?;
+        Ok(Terrain { height, cells: cells.chunks_exact(cell).map(|it| format.read_cell(it)).collect() })
+    }
+
+    pub fn read(path: &Path) -> Result<Terrain, MapError> {
+        if path.metadata()?.len() > LARGEST_FILE {
+            return Err(MapError::TooLarge);
+        }
+        Terrain::parse(&std::fs::read(path)?)
+    }
+
+    /// Beyond the edges is wall.
+    #[inline]
+    pub fn cell(&self, (x, y): Tile) -> Cell {
+        let place = usize::try_from(x).ok().zip(usize::try_from(y).ok()).filter(|&(_, y)| y < self.height);
+        place.and_then(|(x, y)| self.cells.get(x * self.height + y)).copied().unwrap_or(Cell::Wall)
+    }
+}
+
+/// A folder of maps, each read when the first bot walks on it. A server can only name files that were listed here.
+#[derive(Debug)]
+pub(super) struct Maps {
+    folder: String,
+    /// By name in lower case, since servers run on Windows.
+    files: FxHashMap<String, (PathBuf, OnceLock<Result<Terrain, MapError>>)>,
+}
+
+impl Maps {
+    pub fn list(folder: &str) -> Result<Maps, SetupError> {
+        let entries = std::fs::read_dir(folder).map_err(SetupError::io(format!("cannot read maps from {folder}")))?;
+        let files = entries.flatten().filter_map(|entry| {
+            let name = entry.file_name().to_string_lossy().to_lowercase().strip_suffix(".map")?.to_owned();
+            Some((name, (entry.path(), OnceLock::new())))
+        });
+        let maps = Maps { folder: folder.into(), files: files.collect() };
+        if maps.files.is_empty() { Err(SetupError::Setting(format!("{folder} holds no .map files"))) } else { Ok(maps) }
+    }
+
+    pub fn terrain(&self, name: &str) -> Outcome<&Terrain> {
+        let unusable = |message| Failure::new("bad_map", message);
+        let Some((path, terrain)) = self.files.get(&name.to_lowercase()) else {
+            return Err(unusable(format!("the bot is on {name}.map, which is not in {}", self.folder)));
+        };
+        let terrain = terrain.get_or_init(|| Terrain::read(path));
+        terrain.as_ref().map_err(|error| unusable(format!("cannot use {}: {error}", path.display())))
+    }
+}
