@@ -23,7 +23,7 @@ return function(bot)
   local vars = bot.vars
   local potion, radius = vars.potion or "potion", vars.radius or 12
   local home, shop_place
-  local kills, next_shopping = 0, 0
+  local kills, next_shopping, next_drink = 0, 0, 0
   ---Until when to leave alone what could not be reached or taken, by id.
   ---@type table<integer, number>
   local shunned = {}
@@ -68,9 +68,9 @@ return function(bot)
   local function drink_if_low()
     local me = bot:self()
     local is_low = me.health and me.max_health and me.health <= me.max_health * (vars.drink_below or 0.5)
-    if is_low and not me.dead and potions_left() > 0 and try(bot.use_item, potion) then
+    if is_low and not me.dead and bot:now() >= next_drink and potions_left() > 0 and try(bot.use_item, potion) then
       bot:count("potions")
-      bot:sleep(DRINK_PAUSE)
+      next_drink = bot:now() + DRINK_PAUSE
     end
   end
 
