@@ -1,13 +1,16 @@
 //! Bytes to frames.
 
 use bot_packets::schema::Int;
-use bot_packets::{Reader, Side};
+use bot_packets::{PacketIndex, Reader, Side};
 
 use super::{Frame, Wire};
-use crate::framing::{Cut, Framing, Layout};
-use crate::{CipherScope, FrameError, Inflater, Interest, Tally};
+use crate::framing::{Cut, Layout};
+use crate::{CipherScope, FrameError, Inflater, Interest, Tally, Traffic};
 
 const VARINTS: Layout = Layout::Prefixed { length: Int::VARINT, counts_itself: false, id: Int::VARINT };
+
+/// A varint below this is one byte.
+const SHORT: u8 = 0x80;
 
 /// The size once inflated, 0 for a payload that is not deflated, and what follows that number.
 #[inline(always)]
@@ -86,40 +89,33 @@ impl Wire {
         Ok(Some((cut, payload)))
     }
 
-    /// Counts the plain, unwanted frames at the front of `input` and returns their length.
+    /// Counts the short, plain, unwanted frames at the front of `input` and returns their length.
     #[inline(always)]
     fn skim(&self, from: Side, input: &[u8], wanted: &Interest, tally: &mut Tally) -> usize {
-        let framing = self.dialect.framing;
-        // Constants let the compiler make a loop of a few instructions for the densest traffic.
-        let varints = Framing { layout: VARINTS, ..framing };
-        match (framing.layout == VARINTS, self.threshold.is_some()) {
-            (true, false) => self.skim_as(varints, false, from, input, wanted, tally),
-            (true, true) => self.skim_as(varints, true, from, input, wanted, tally),
-            (false, compressed) => self.skim_as(framing, compressed, from, input, wanted, tally),
+        let (framing, indexes) = (&self.dialect.framing, self.dialect.schema().id_table(self.state(from), from));
+        match (framing.layout == VARINTS && framing.max_frame >= SHORT.into(), self.threshold.is_some()) {
+            (true, false) => skim_short::<1>(input, indexes, wanted, &mut tally.0),
+            (true, true) => skim_short::<2>(input, indexes, wanted, &mut tally.0),
+            (false, _) => 0,
         }
     }
+}
 
-    #[inline(always)]
-    fn skim_as(
-        &self,
-        framing: Framing,
-        compressed: bool,
-        from: Side,
-        input: &[u8],
-        wanted: &Interest,
-        tally: &mut Tally,
-    ) -> usize {
-        let indexes = self.dialect.schema().id_table(self.state(from), from);
-        let mut rest = input;
-        while let Ok(Some(cut)) = framing.cut(from, rest)
-            && let Ok((0, payload)) = split_size(compressed, &rest[cut.start..cut.end])
-            && let Ok((id, _)) = framing.split_id(cut.id, payload)
-            && let Some(&index) = indexes.get(id as usize)
-            && !wanted.has(index)
-        {
-            tally.add(index, cut.end);
-            rest = &rest[cut.end..];
-        }
-        input.len() - rest.len()
+/// A crowd sends millions of frames whose length and id are a byte each, with the id at `ID_AT`. Any other frame,
+/// sound or not, is left to the general path. Out of line, this loop stays in registers.
+#[inline(never)]
+fn skim_short<const ID_AT: usize>(input: &[u8], indexes: &[PacketIndex], wanted: &Interest, tally: &mut [Traffic]) -> usize {
+    let (indexes, mut at) = (&indexes[..indexes.len().min(SHORT.into())], 0);
+    while let Some(head) = input.get(at..at + ID_AT + 1)
+        && (ID_AT as u8..SHORT).contains(&head[0])
+        && (ID_AT == 1 || head[1] == 0)
+        && let Some(&index) = indexes.get(usize::from(head[ID_AT]))
+        && let size = usize::from(head[0]) + 1
+        && at + size <= input.len()
+        && !wanted.has(index)
+    {
+        tally[index.get()] += Traffic { packets: 1, bytes: size as u64 };
+        at += size;
     }
+    at
 }
