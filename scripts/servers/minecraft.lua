@@ -48,9 +48,8 @@ local function answer_status(client)
   client:on("ping_start", function()
     local status = '{"version":{"name":%s,"protocol":%d},"players":{"max":%d,"online":%d},"description":%s}'
     local version, most = json_string(client.protocol.version or "custom"), client.vars.max_players or 100000
-    client:send("server_info", {
-      response = status:format(version, client.protocol.number, most, player_count, json_text("sockbot practice server")),
-    })
+    local motd = json_text("sockbot practice server")
+    client:send("server_info", { response = status:format(version, client.protocol.number, most, player_count, motd) })
   end)
   client:send("ping", (client:expect("ping")))
 end
@@ -91,7 +90,8 @@ local function log_in(client, number)
   end)
   if earlier then
     -- It may be in any state, with or without a way to be told.
-    pcall(earlier.send, earlier, "kick_disconnect", { reason = component(client, "You logged in from another location") })
+    local displaced = component(client, "You logged in from another location")
+    pcall(earlier.send, earlier, "kick_disconnect", { reason = displaced })
     earlier:quit()
   end
 

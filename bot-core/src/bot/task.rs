@@ -23,12 +23,13 @@ struct Task {
     dialing: Option<LocalBoxFuture<'static, Outcome<Socket>>>,
     /// What the timer is set to.
     armed: Option<Instant>,
+    holds_write: bool,
 }
 
 /// Runs a bot on the current `LocalSet`. A server's end brings its socket.
 pub(crate) fn spawn(engine: Engine, socket: Option<Socket>) {
     let span = tracing::debug_span!("bot", id = engine.bot.id(), name = engine.bot.name());
-    let mut task = Task { engine, socket, dialing: None, armed: None };
+    let mut task = Task { engine, socket, dialing: None, armed: None, holds_write: false };
     let run = async move {
         let mut timer = pin!(tokio::time::sleep(Duration::ZERO));
         std::future::poll_fn(|cx| task.poll(cx, timer.as_mut())).await;
@@ -56,12 +57,13 @@ impl Task {
             self.engine.bot.state().waker = Some(cx.waker().clone());
             self.engine.start();
         }
+        let (mut has_ticked, mut has_read) = (false, false);
         let ended = loop {
             self.poll_dial(cx);
             // Reading comes first, so that a busy thread does not time out on an answer that is already there.
-            self.poll_read(cx, &mut worker.read_buffer.borrow_mut());
+            has_read |= self.poll_read(cx, &mut worker.read_buffer.borrow_mut());
             if self.armed.is_some() && timer.is_elapsed() {
-                self.armed = None;
+                (self.armed, has_ticked) = (None, true);
                 self.engine.tick();
             }
             self.engine.poll(cx);
@@ -81,7 +83,12 @@ impl Task {
         if ended {
             return Poll::Ready(());
         }
-        if let Some(socket) = &mut self.socket {
+        // Bots whose timers fire together all run before any writes, as a system call between two of them would push
+        // their code out of the caches. An answer to the server is never held.
+        self.holds_write = has_ticked && !has_read && !self.holds_write;
+        if self.holds_write {
+            cx.waker().wake_by_ref();
+        } else if let Some(socket) = &mut self.socket {
             let _ = self.engine.bot.with_outbox(|outbox| socket.poll_flush(cx, outbox));
         }
         // A timer that is set too early costs one idle turn, which is cheaper than moving it at every packet.
@@ -107,19 +114,24 @@ impl Task {
         }
     }
 
-    fn poll_read(&mut self, cx: &mut Context, buffer: &mut [u8]) {
-        let Some(socket) = &mut self.socket else { return };
-        for _ in 0..READS_PER_TURN {
+    /// Returns whether anything came.
+    fn poll_read(&mut self, cx: &mut Context, buffer: &mut [u8]) -> bool {
+        let Some(socket) = &mut self.socket else { return false };
+        for reads in 0..READS_PER_TURN {
             match socket.poll_read(cx, buffer) {
-                Poll::Pending => return,
-                Poll::Ready(Ok(0) | Err(_)) => return self.engine.closed(),
-                Poll::Ready(Ok(count)) => self.engine.received(&mut buffer[..count]),
+                Poll::Pending => return reads > 0,
+                Poll::Ready(Ok(count @ 1..)) => self.engine.received(&mut buffer[..count]),
+                Poll::Ready(_) => {
+                    self.engine.closed();
+                    return true;
+                }
             }
             if self.engine.bot.state().hang_up {
-                return;
+                return true;
             }
         }
         cx.waker().wake_by_ref();
+        true
     }
 
     fn hang_up(&mut self, outbox: Outbox) {

@@ -344,7 +344,8 @@ end
 local function describe(error_value)
   local message = tostring(error_value)
   if type(error_value) == "table" and type(error_value.cause) == "string" then
-    return error_value.cause, getmetatable(error_value) and message or tostring(error_value.message or error_value.cause)
+    local cause = error_value.cause
+    return cause, getmetatable(error_value) and message or tostring(error_value.message or cause)
   end
   local method = message:match("attempt to call a nil value %(method '(.+)'%)")
   if method then

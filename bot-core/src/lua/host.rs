@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use mlua::state::{GcIncParams, GcMode};
 use mlua::{Function, Lua, StdLib, Table, Value};
 use rustc_hash::FxHashMap;
 
@@ -18,6 +19,8 @@ use crate::worker::Worker;
 use crate::{Bot, Failure, Outcome, Vars, cause};
 
 const PRELUDE: &str = "=sockbot";
+/// A collection starts when the heap is this percentage of what was alive. Lua's 200 would double each bot's share.
+const GC_PAUSE: i32 = 150;
 
 /// What the functions behind `bot` can reach.
 pub(super) struct Context {
@@ -83,6 +86,7 @@ impl Host {
             let libraries =
                 StdLib::STRING | StdLib::TABLE | StdLib::MATH | StdLib::UTF8 | StdLib::COROUTINE | StdLib::OS;
             let lua = Lua::new_with(libraries, Default::default())?;
+            lua.gc_set_mode(GcMode::Incremental(GcIncParams::default().pause(GC_PAUSE)));
             let keys = worker.schema().symbols().map(|_| OnceCell::new()).collect();
             let context = Rc::new(Context {
                 worker: worker.clone(),

@@ -57,7 +57,8 @@ local Bot = api.Bot
 ---@field dead boolean? the dead instead of the living
 ---@field where (fun(entity: Entity): any)?
 
-local FILTER = { kind = "string", name = "string", id = "number", within = "number", dead = "boolean", where = "function" }
+local FILTER =
+  { kind = "string", name = "string", id = "number", within = "number", dead = "boolean", where = "function" }
 local PLACE = { x = "number", y = "number", z = "number", cell = "number" }
 local FOLLOW = { distance = "number", seconds = "number" }
 local CLICK = { right = "boolean", shift = "boolean" }
@@ -212,8 +213,8 @@ end
 ---@param given { timeout: number? }?
 ---@return Window
 function Bot:window(given)
-  local id = id_of(self)
-  return await(native.window(id, options(given, { timeout = "number" }, "bot:window{timeout}").timeout or native.TIMEOUT))
+  local id, chosen = id_of(self), options(given, { timeout = "number" }, "bot:window{timeout}")
+  return await(native.window(id, chosen.timeout or native.TIMEOUT))
 end
 
 ---@param slot Item|integer

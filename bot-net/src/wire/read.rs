@@ -104,7 +104,12 @@ impl Wire {
 /// A crowd sends millions of frames whose length and id are a byte each, with the id at `ID_AT`. Any other frame,
 /// sound or not, is left to the general path. Out of line, this loop stays in registers.
 #[inline(never)]
-fn skim_short<const ID_AT: usize>(input: &[u8], indexes: &[PacketIndex], wanted: &Interest, tally: &mut [Traffic]) -> usize {
+fn skim_short<const ID_AT: usize>(
+    input: &[u8],
+    indexes: &[PacketIndex],
+    wanted: &Interest,
+    tally: &mut [Traffic],
+) -> usize {
     let (indexes, mut at) = (&indexes[..indexes.len().min(SHORT.into())], 0);
     while let Some(head) = input.get(at..at + ID_AT + 1)
         && (ID_AT as u8..SHORT).contains(&head[0])
