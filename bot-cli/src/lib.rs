@@ -51,6 +51,8 @@ enum Command {
     Query(commands::query::Args),
     /// Run a scripted server, or a game's practice server
     Serve(commands::serve::Args),
+    /// Relay a real client to a server, to show, record or edit their packets
+    Proxy(commands::proxy::Args),
     /// Turn a recording, a hex dump or a pcap capture into packets
     Decode(commands::decode::Args),
     /// Turn packets, as `decode --json` prints them, into a recording
@@ -83,6 +85,7 @@ async fn dispatch(cli: Cli, scripts: &'static Dir<'static>) -> Result<Exit, Erro
         Command::Merge(args) => commands::merge::run(args),
         Command::Query(args) => commands::query::run(args).await,
         Command::Serve(args) => commands::serve::run(args, scripts).await,
+        Command::Proxy(args) => commands::proxy::run(args, cli.quiet).await,
         Command::Decode(args) => commands::decode::run(args),
         Command::Encode(args) => commands::encode::run(args),
         Command::Packets(args) => commands::packets::run(args),

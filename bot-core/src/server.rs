@@ -27,14 +27,23 @@ pub struct Server {
 impl Server {
     /// Listens on `setup.target`, whose port may be 0 for any.
     pub fn start(setup: Setup, script: Script, vars: Vars) -> Result<Server, SetupError> {
+        Server::launch(setup, move |worker| open(worker, &Arc::new(script), &vars), serve)
+    }
+
+    /// On a new thread, `open` starts to listen and `serve` goes on until stopped. If `open` fails, it gets nothing.
+    pub(crate) fn launch<Doors: Default>(
+        setup: Setup,
+        open: impl FnOnce(&Rc<Worker>) -> Result<(SocketAddr, Doors), SetupError> + Send + 'static,
+        serve: impl AsyncFnOnce(&Rc<Worker>, Doors) -> Metrics + Send + 'static,
+    ) -> Result<Server, SetupError> {
         rlimit::increase_nofile_limit(u64::MAX).map_err(SetupError::io("cannot raise the open-file limit"))?;
         let (shared, (report, listening)) = (Shared::new(None, Duration::ZERO), mpsc::channel());
         let own = shared.clone();
         let serve = move || {
             on_local_runtime(async {
                 let worker = Worker::new(Arc::new(setup), own, Side::Server, Arc::default());
-                let doors = open(&worker, &Arc::new(script), &vars);
-                let (address, doors) = doors.map_or_else(|error| (Err(error), Vec::new()), |it| (Ok(it.0), it.1));
+                let doors = open(&worker);
+                let (address, doors) = doors.map_or_else(|error| (Err(error), Doors::default()), |it| (Ok(it.0), it.1));
                 let _ = report.send(address);
                 serve(&worker, doors).await
             })

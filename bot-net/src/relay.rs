@@ -3,9 +3,9 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use bot_packets::{Encoding, PacketIndex, Side, StateId};
+use bot_packets::{Codec, Encoding, PacketIndex, Side, StateId, Tape};
 
-use crate::recording::Everything;
+use crate::recording::{Everything, Origin, PacketLine, describe};
 use crate::{Cipher, Dialect, Envelope, Frame, FrameError, Outbox, Wire};
 
 /// A frame that has been read. It goes on only if it is given to [`Relay::pass`] or [`Relay::replace`].
@@ -21,6 +21,13 @@ pub struct Relayed {
     threshold: Option<u32>,
     /// The whole frame; `None` if it must be framed anew.
     deciphered: Option<Vec<u8>>,
+}
+
+impl Relayed {
+    fn borrowed(&self) -> Frame<'_> {
+        let Relayed { from, state, id, index, envelope, encoding, .. } = *self;
+        Frame { from, state, id, index, body: &self.body, envelope, encoding }
+    }
 }
 
 pub struct Relay {
@@ -87,6 +94,19 @@ impl Relay {
         self.lanes[from as usize].lost.as_deref()
     }
 
+    pub fn is_unread(&self, from: Side) -> bool {
+        self.is_opaque || self.lost(from).is_some()
+    }
+
+    /// Shows a frame as `decode` would, with its secrets masked if it `may_hold_secrets`.
+    pub fn describe(&self, frame: &Relayed, origin: &Origin, may_hold_secrets: bool, show: impl FnOnce(&PacketLine)) {
+        let (wire, frame) = (self.reader(frame.from), frame.borrowed());
+        let codec = Codec { encoding: frame.encoding, ..wire.codec() };
+        let masked = may_hold_secrets.then(|| codec.mask(codec.schema.packet(frame.index), frame.body)).flatten();
+        let frame = Frame { body: masked.as_deref().unwrap_or(frame.body), ..frame };
+        show(&describe(origin, frame, wire, &mut Tape::default()));
+    }
+
     /// Whether part of a frame is held, in a stream that could still go on without the relay.
     pub fn can_give_up(&self, from: Side) -> bool {
         let lane = &self.lanes[from as usize];
@@ -114,7 +134,7 @@ impl Relay {
     /// The next whole frame. A container is not shown, but its frames are.
     pub fn next(&mut self, from: Side) -> Result<Option<Relayed>, FrameError> {
         loop {
-            if self.is_opaque || self.lost(from).is_some() {
+            if self.is_unread(from) {
                 self.give_up(from, "it is encrypted with a key that only the two ends know");
                 return Ok(None);
             }
@@ -162,21 +182,20 @@ impl Relay {
     }
 
     pub fn pass(&mut self, frame: Relayed) -> Result<(), FrameError> {
-        let Relayed { from, state, id, index, encoding, mut envelope, .. } = frame;
+        let Relayed { from, id, envelope, .. } = frame;
         let (wire, lane) = (&mut self.wires[1 - self.readers[from as usize]], &mut self.lanes[from as usize]);
         if let Some(container) = &mut lane.container {
             container.inner.push((id, frame.body));
             return Ok(());
         }
-        let is_renumbered = envelope.sequence.is_some() && lane.shift != 0;
-        envelope.sequence = envelope.sequence.map(|it| it.wrapping_add(lane.shift));
-        let (body, out) = (&frame.body[..], &mut lane.out.bytes);
-        match frame.deciphered.filter(|_| !is_renumbered && frame.threshold == wire.threshold()) {
-            Some(whole) => wire.forward(Frame { from, state, id, index, body, envelope, encoding }, &whole, out)?,
-            None => drop(wire.write(from, id, body, envelope, out)?),
+        let sequence = envelope.sequence.map(|it| it.wrapping_add(lane.shift));
+        let is_as_read = sequence == envelope.sequence && frame.threshold == wire.threshold();
+        match frame.deciphered.as_ref().filter(|_| is_as_read) {
+            Some(whole) => {
+                wire.forward(frame.borrowed(), whole, &mut lane.out.bytes).map(|()| lane.out.end_frame(wire.dialect()))
+            }
+            None => self.write(from, id, &frame.body, Envelope { sequence, ..envelope }),
         }
-        lane.out.end_frame(wire.dialect());
-        Ok(())
     }
 
     pub fn replace(&mut self, frame: Relayed, body: Vec<u8>) -> Result<(), FrameError> {

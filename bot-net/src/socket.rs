@@ -159,6 +159,12 @@ impl Socket {
         Poll::Ready(())
     }
 
+    /// Tells a TCP peer that nothing more will be written.
+    pub fn poll_half_close(&mut self, cx: &mut Context) -> Poll<()> {
+        let Kind::Tcp(stream) = &mut self.0 else { return Poll::Ready(()) };
+        Pin::new(stream).poll_shutdown(cx).map(drop)
+    }
+
     /// Writes what is waiting, says goodbye, and reads until the peer does too. Closing with bytes unread would reset
     /// the connection, and the peer could lose our last frames.
     pub async fn close(mut self, mut outbox: Outbox) {

@@ -6,6 +6,7 @@ pub mod import;
 pub mod merge;
 pub mod new;
 pub mod packets;
+pub mod proxy;
 pub mod query;
 pub mod run;
 pub mod serve;

@@ -61,19 +61,29 @@ pub async fn run(args: Args, scripts: &'static Dir<'static>) -> Result<Exit, Err
     let (name, port) = (dialect.protocol.name.clone(), dialect.protocol.manifest.port);
     let script = args.script.map_or_else(|| practice_script(scripts, &dialect), |path| Ok(Script::read(&path)?))?;
     let address = listen_address(args.listen.as_deref().unwrap_or("127.0.0.1"), port).await?;
-    let mut interrupts = live::Interrupts::listen()?;
+    let interrupts = live::Interrupts::listen()?;
     let mut setup = Setup::new(dialect, address, &assignments(args.game))?;
     let recording = args.record.start(&mut setup)?;
     let server = start(setup, script, assignments(args.set))?;
     console::log(&format!("{name} listening on {}", server.address()));
+    let exit = until_stopped(server, interrupts, args.duration).await?;
+    recording.finish().map(|()| exit)
+}
+
+/// Lets a server or a proxy run, then prints what it counted.
+pub async fn until_stopped(
+    server: Server,
+    mut interrupts: live::Interrupts,
+    duration: Option<Span>,
+) -> Result<Exit, Error> {
     let exit = tokio::select! {
         () = interrupts.next() => Exit::Interrupted,
         () = server.stopped() => Exit::Success,
-        () = tokio::time::sleep(args.duration.unwrap_or_default().0), if args.duration.is_some() => Exit::Success,
+        () = tokio::time::sleep(duration.unwrap_or_default().0), if duration.is_some() => Exit::Success,
     };
     let metrics =
         interrupts.or_exit(tokio::task::spawn_blocking(|| server.stop())).await.map_err(std::io::Error::other)??;
     let counters: String = metrics.counters.iter().map(|(name, count)| format!(", {name} {count}")).collect();
     console::print(&bot_core::text::printable(&format!("connections {}{counters}", metrics.bots.started)));
-    recording.finish().map(|()| exit)
+    Ok(exit)
 }

@@ -25,8 +25,12 @@ pub(super) struct Natives<'a> {
     table: Table,
 }
 
-impl Natives<'_> {
-    fn function<A: FromLuaMulti, R: IntoLua>(
+impl<'a> Natives<'a> {
+    pub fn new(lua: &'a Lua, context: &'a Rc<Context>, table: &Table) -> Self {
+        Natives { lua, context, table: table.clone() }
+    }
+
+    pub fn function<A: FromLuaMulti, R: IntoLua>(
         &self,
         name: &str,
         body: impl Fn(&Lua, &Context, A) -> Outcome<R> + 'static,

@@ -340,8 +340,9 @@ local function bot_maker(fields, store_of)
 end
 
 ---@param error_value any
+---@param methods table? those of the script's object, if it is not a bot
 ---@return string cause, string message
-local function describe(error_value)
+local function describe(error_value, methods)
   local message = tostring(error_value)
   if type(error_value) == "table" and type(error_value.cause) == "string" then
     local cause = error_value.cause
@@ -350,7 +351,7 @@ local function describe(error_value)
   local method = message:match("attempt to call a nil value %(method '(.+)'%)")
   if method then
     local known = {}
-    for name in pairs(Bot) do
+    for name in pairs(methods or Bot) do
       known[#known + 1] = name
     end
     message = message .. native.suggestion(method, known)
@@ -364,6 +365,7 @@ return {
   await = await,
   yield = yield,
   need = need,
+  name_list = name_list,
   options = options,
   id_of = id_of,
   describe = describe,

@@ -3,6 +3,7 @@
 mod annotations;
 mod api;
 mod driver;
+mod filter;
 mod host;
 mod script;
 mod source;
@@ -11,5 +12,6 @@ mod vm;
 mod world_api;
 
 pub use annotations::annotations;
+pub(crate) use filter::{Filter, FilterScript, Verdict};
 pub(crate) use host::{Host, Loaded};
 pub use script::Script;

@@ -192,4 +192,9 @@ function prelude.record_metatables(count)
   return metatables
 end
 
+---@return table<string, function>
+function prelude.api()
+  return api
+end
+
 return prelude

@@ -121,7 +121,7 @@ impl Decoder {
     }
 }
 
-fn describe<'a>(origin: &'a Origin, frame: Frame<'a>, wire: &'a Wire, tape: &'a mut Tape) -> PacketLine<'a> {
+pub(crate) fn describe<'a>(origin: &'a Origin, frame: Frame<'a>, wire: &'a Wire, tape: &'a mut Tape) -> PacketLine<'a> {
     let codec = Codec { encoding: frame.encoding, ..wire.codec() };
     let schema = codec.schema;
     let def = schema.packets().get(frame.index.get());

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use bot_packets::schema::Builtin;
 use bot_packets::{SchemaError, Side, StateId};
+pub(crate) use decoder::describe;
 pub use decoder::{Decoder, PacketLine, Raw};
 pub use encoder::{Encoder, FieldsLine};
 pub(crate) use everything::Everything;

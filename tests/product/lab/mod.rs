@@ -1,5 +1,8 @@
 //! `--record`, `decode` and `proxy`.
 
+mod decode;
+mod pcap;
+mod proxy;
 mod record;
 
 use serde_json::Value as Json;

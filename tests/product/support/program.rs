@@ -71,7 +71,12 @@ impl Workspace {
 
     /// Starts `sockbot serve` on a free port, and returns its address too.
     pub fn serve(&self, words: &str) -> (Running, String) {
-        let mut server = self.start(&format!("serve --listen 0 --duration 120s {words}"));
+        self.listen("serve", words)
+    }
+
+    /// Starts `serve` or `proxy` in the same way.
+    pub fn listen(&self, command: &str, words: &str) -> (Running, String) {
+        let mut server = self.start(&format!("{command} --listen 0 --duration 120s {words}"));
         let address = server.line_with("listening on ").rsplit(' ').next().unwrap().to_owned();
         (server, address)
     }

@@ -1,7 +1,7 @@
 //! `sockbot decode`
 
 mod coverage;
-mod show;
+pub mod show;
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -129,7 +129,7 @@ impl Decoding<'_> {
                 Args { coverage: true, .. } => self.coverage.add(&packet),
                 Args { json: true, .. } => written = write_json(out, &packet),
                 Args { bytes: true, .. } => written = show::with_bytes(out, &packet),
-                _ => written = show::one_line(out, &packet),
+                _ => written = writeln!(out, "{}", show::one_line(&packet)),
             }
         };
         match piece {

@@ -28,12 +28,12 @@ fn shortened(mut text: String, limit: usize) -> String {
     printable(&text).into_owned()
 }
 
-pub fn one_line(out: &mut impl Write, packet: &PacketLine) -> io::Result<()> {
+pub fn one_line(packet: &PacketLine) -> String {
     let detail = match (&packet.fields, &packet.error) {
-        (Some(fields), _) => serde_json::to_string(fields)?,
+        (Some(fields), _) => serde_json::to_string(fields).unwrap_or_default(),
         (_, error) => error.as_ref().or(packet.body.as_ref()).cloned().unwrap_or_default(),
     };
-    writeln!(out, "{} {}", heading(packet), shortened(detail, LONGEST_SHOWN))
+    format!("{} {}", heading(packet), shortened(detail, LONGEST_SHOWN))
 }
 
 /// Writes a run of the body, with `label` beside its first row.

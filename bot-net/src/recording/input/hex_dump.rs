@@ -79,8 +79,8 @@ impl Dumps {
         if offset.is_some_and(|it| it.len() == 7) && text.split_whitespace().nth(1).is_some_and(|it| it.len() == 4) {
             return Err(InputError::Invalid(number, "plain `hexdump` swaps bytes; use `hexdump -C` or `xxd`".into()));
         }
-        let is_indented =
-            text.starts_with("    ") && offset.is_some_and(|it| it.len() == 8) && !text[..13].contains(':');
+        let is_indented = text.starts_with([' ', '\t'])
+            && offset.is_some_and(|it| it.len() == 8 && text.trim_start().starts_with(&format!("{it}  ")));
         let is_other = |block: &Block| block.is_indented != is_indented || block.bytes.len() > LONGEST_BLOCK;
         self.has_server_lines |= is_indented;
         if offset.is_some_and(|it| states(it, 0)) || self.block.as_ref().is_some_and(is_other) {

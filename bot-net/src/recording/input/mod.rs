@@ -76,7 +76,7 @@ pub fn read_traffic(
     let (mut lines, mut dumps) = (Lines::new(source), None);
     let (mut is_recording, mut bytes) = (false, Vec::new());
     while let Some((number, line)) = lines.next_line()? {
-        is_recording |= dumps.is_none() && line.trim_ascii_start().starts_with(b"{");
+        is_recording |= dumps.is_none() && is_json(line);
         if is_recording {
             lines::read_recorded(number, line, &mut bytes, sink)?;
         } else if dumps.is_some() || !line.trim_ascii().is_empty() {
@@ -85,4 +85,9 @@ pub fn read_traffic(
         }
     }
     dumps.map_or(Ok(()), |dumps| dumps.finish(&mut flows, sink))
+}
+
+/// An array in C begins with a brace too.
+fn is_json(line: &[u8]) -> bool {
+    line.trim_ascii_start().strip_prefix(b"{").is_some_and(|rest| !rest.trim_ascii_start().starts_with(b"0x"))
 }

@@ -1,0 +1,194 @@
+//! A proxy's script: the Rust under `filter.lua`.
+
+use std::cell::{Cell, RefCell};
+use std::net::SocketAddr;
+use std::rc::{Rc, Weak};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use bot_net::{Interest, Relayed};
+use bot_packets::{Codec, Fit, Side, Tape};
+use mlua::{BString, FromLuaMulti, Function, IntoLua, Lua, Table, Value};
+
+use super::host::Context;
+use super::source::LuaSource;
+use super::{Host, Script};
+use crate::proxy::{Channel, Injected};
+use crate::worker::Worker;
+use crate::{Failure, Outcome, Vars, cause};
+
+/// More than a script could mean to send in one go.
+const MAX_INJECTED: usize = 65_536;
+
+pub(crate) enum Verdict {
+    Pass,
+    Replace(Vec<u8>),
+    Drop,
+}
+
+pub(crate) struct FilterScript {
+    host: Rc<Host>,
+    instantiate: Function,
+    /// What `filter.lua` returns.
+    attach: Function,
+    tape: Rc<RefCell<Tape>>,
+}
+
+/// The script's state for one connection.
+pub(crate) struct Filter {
+    host: Rc<Host>,
+    tape: Rc<RefCell<Tape>>,
+    wishes: Rc<Wishes>,
+    hooks: Table,
+}
+
+struct Wishes {
+    channel: Weak<Channel>,
+    wanted: RefCell<Interest>,
+    began: Instant,
+    due: Cell<Option<Instant>>,
+}
+
+impl Wishes {
+    /// The connection, which is woken, since the caller may be another one's script.
+    fn channel(&self) -> Outcome<Rc<Channel>> {
+        let channel =
+            self.channel.upgrade().ok_or_else(|| Failure::new(cause::NOT_CONNECTED, "that connection has closed"))?;
+        if channel.handling.get().is_none() {
+            channel.waker.borrow().iter().for_each(std::task::Waker::wake_by_ref);
+        }
+        Ok(channel)
+    }
+
+    fn queue(&self, from: Side, make: impl FnOnce(&Channel) -> Outcome<Injected>) -> Outcome<bool> {
+        let channel = self.channel()?;
+        if channel.relay.borrow().is_unread(from) {
+            return Err(Failure::script(format!(
+                "what the {from} sends is not being read, so nothing can be added to it"
+            )));
+        } else if channel.injected.borrow().len() >= MAX_INJECTED {
+            return Err(Failure::script(format!("more than {MAX_INJECTED} packets are waiting to be sent")));
+        }
+        let packet = make(&channel)?;
+        channel.injected.borrow_mut().push(packet);
+        Ok(true)
+    }
+}
+
+fn side(is_server: bool) -> Side {
+    Side::BOTH[usize::from(is_server)]
+}
+
+struct Natives<'a>(&'a Host, &'a Rc<Wishes>, Table);
+
+impl Natives<'_> {
+    fn add<A: FromLuaMulti, R: IntoLua>(
+        &self,
+        name: &str,
+        body: impl Fn(&Lua, &Context, &Wishes, A) -> Outcome<R> + 'static,
+    ) -> mlua::Result<()> {
+        let (wishes, natives) = (self.1.clone(), super::api::Natives::new(&self.0.vm.lua, &self.0.context, &self.2));
+        natives.function(name, move |lua, context, arguments| body(lua, context, &wishes, arguments))
+    }
+
+    fn fill(&self) -> mlua::Result<()> {
+        self.add("want", |_, context, wishes, (is_server, name): (bool, String)| {
+            let (schema, from) = (context.worker.schema(), side(is_server));
+            let defs: Vec<_> = match &*name {
+                "*" => schema.packets().iter().filter(|def| def.side == from).collect(),
+                _ => schema.family(from, &name).collect(),
+            };
+            if defs.is_empty() && name != "*" {
+                return Err(Failure::new(cause::BAD_SCRIPT, schema.no_such_packet(from, &name)));
+            }
+            wishes.wanted.borrow_mut().extend(defs.iter().map(|def| def.index));
+            Ok(defs.iter().map(|def| def.index.0).collect::<Vec<_>>())
+        })?;
+        self.add("send", |lua, context, wishes, (is_server, name, fields, loose): (bool, String, Value, bool)| {
+            let (from, fit) = (side(is_server), if loose { Fit::Loose } else { Fit::Exact });
+            wishes.queue(from, |channel| {
+                // It goes out after the packet being handled, whose effects only that packet's reader has seen so far.
+                let (relay, mut body) = (channel.relay.borrow(), Vec::new());
+                let wire = relay.reader(channel.handling.get().unwrap_or(from.other()));
+                let fields = LuaSource::new(fields, lua, &context.keys);
+                Ok((from, wire.encode(wire.resolve(from, &name)?, &fields, fit, &mut body)?, body))
+            })
+        })?;
+        self.add("send_raw", |_, _, wishes, (is_server, id, body): (bool, u32, BString)| {
+            wishes.queue(side(is_server), |_| Ok((side(is_server), id, body.into())))
+        })?;
+        self.add("now", |_, _, wishes, ()| Ok(wishes.began.elapsed().as_secs_f64()))?;
+        self.add("wake_at", |_, _, wishes, seconds: f64| {
+            wishes.due.set(Duration::try_from_secs_f64(seconds).ok().and_then(|it| wishes.began.checked_add(it)));
+            wishes.channel().map(|_| true)
+        })?;
+        self.add("close", |_, _, wishes, ()| Ok(wishes.channel().map(|it| it.is_closing.set(true)).is_ok()))
+    }
+}
+
+impl FilterScript {
+    /// Its chunk runs now, once, so connections share its globals.
+    pub fn load(worker: &Rc<Worker>, script: &Arc<Script>, vars: &Vars) -> Outcome<FilterScript> {
+        let host = Host::new(worker.clone())?;
+        let instantiate = host.load_server(script, vars)?.0["main"].instantiate.clone();
+        let attach =
+            host.vm.lua.load(include_str!("filter.lua")).set_name("=sockbot").call(host.call::<Table>("api", ())?)?;
+        Ok(FilterScript { host, instantiate, attach, tape: Rc::default() })
+    }
+
+    pub fn start(&self, id: u64, peer: SocketAddr, channel: &Rc<Channel>) -> Outcome<Filter> {
+        let (host, wanted) = (self.host.clone(), Interest::none(self.host.context.worker.schema()).into());
+        let wishes =
+            Rc::new(Wishes { channel: Rc::downgrade(channel), wanted, began: Instant::now(), due: Cell::new(None) });
+        let natives = Natives(&host, &wishes, host.vm.lua.create_table()?);
+        natives.fill()?;
+        let hooks = self.attach.call((natives.2, &self.instantiate, id, peer.to_string()))?;
+        let filter = Filter { host, tape: self.tape.clone(), wishes, hooks };
+        filter.call("start", ()).map(|_| filter)
+    }
+}
+
+impl Filter {
+    fn call(&self, hook: &str, arguments: impl mlua::IntoLuaMulti) -> Outcome<Value> {
+        match self.hooks.get::<Function>(hook)?.call::<(Value, Option<String>, Option<BString>)>(arguments)? {
+            (_, Some(cause), message) => {
+                Err(Failure { cause: cause.into(), message: message.unwrap_or_default().to_string() })
+            }
+            (value, ..) => Ok(value),
+        }
+    }
+
+    /// What cannot be decoded is not shown to the script.
+    pub fn packet(&self, frame: &Relayed) -> Outcome<Verdict> {
+        if !self.wishes.wanted.borrow().has(frame.index) {
+            return Ok(Verdict::Pass);
+        }
+        let (Host { context, vm, .. }, mut tape) = (&*self.host, self.tape.borrow_mut());
+        let codec = Codec { schema: context.worker.schema(), encoding: frame.encoding };
+        let def = codec.schema.packet(frame.index);
+        let packet =
+            codec.decode(def, &frame.body, &mut tape).map_err(|it| Failure::new(cause::PROTOCOL, it.to_string()))?;
+        let (fields, name) = vm.packet_values(&packet)?;
+        let encode = |fields: Value| {
+            let mut body = Vec::new();
+            codec.encode(def, &LuaSource::new(fields, &vm.lua, &context.keys), Fit::Exact, &mut body).map(|()| body)
+        };
+        let edited = match self.call("packet", (frame.index.0, fields, name))? {
+            Value::Boolean(false) => return Ok(Verdict::Drop),
+            fields => encode(fields),
+        };
+        // Tables forget the order of maps and odd spellings, so an untouched one may not give the same bytes.
+        if edited.as_ref() == Ok(&frame.body) || edited == encode(vm.packet_values(&packet)?.0) {
+            return Ok(Verdict::Pass);
+        }
+        edited.map(Verdict::Replace).map_err(|error| Failure::script(error.to_string()))
+    }
+
+    pub fn due(&self) -> Option<Instant> {
+        self.wishes.due.get()
+    }
+
+    pub fn tick(&self) -> Outcome {
+        self.call("tick", ()).map(drop)
+    }
+}

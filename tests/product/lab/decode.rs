@@ -1,0 +1,153 @@
+use serde_json::{Value as Json, json};
+
+use super::{decoded, named};
+use crate::support::captures;
+use crate::support::program::Workspace;
+
+fn game() -> Workspace {
+    let workspace = Workspace::new();
+    workspace.write("game/protocol.toml", "[framing]\nlength = 'u8'\nid = 'u8'").write(
+        "game/packets.wire",
+        "packet Say = 1 { line: text(u8) }
+         server packet Map = 2 { id: u16, spots: [{ x: u8, y: u8 }; u8] }",
+    );
+    workspace
+}
+
+fn lines_of(workspace: &Workspace, dump: &str) -> Vec<String> {
+    let packets = decoded(workspace.write("dump.txt", dump), "dump.txt -p game");
+    packets
+        .iter()
+        .map(|it| format!("{} {}", it["dir"].as_str().unwrap(), it["fields"]["line"].as_str().unwrap()))
+        .collect()
+}
+
+#[test]
+fn reads_hex_dumps_as_programs_print_them() {
+    let workspace = game();
+    // The text column of the last row looks like bytes too.
+    for dump in [
+        "130111636166652063616665206361666520 6162",
+        "{0x13, 0x1, 0x11, 0x63, 0x61, 0x66, 0x65, 0x20, 0x63, 0x61,\r\n 0x66, 0x65, 0x20, 0x63, 0x61, 0x66, 0x65, 0x20, 0x61, 0x62};",
+        "13:01:11:63:61:66:65:20:63:61:66:65:20:63:61:66:65:20:61:62",
+        "00000000: 1301 1163 6166 6520 6361 6665 2063 6166  ...cafe cafe caf\n\
+         00000010: 6520 6162                                e ab",
+        "00000000  13 01 11 63 61 66 65 20  63 61 66 65 20 63 61 66  |...cafe cafe caf|\n\
+         00000010  65 20 61 62                                       |e ab|\n00000014",
+        "0000   13 01 11 63 61 66 65 20 63 61 66 65 20 63 61 66   ...cafe cafe caf\n0010   65 20 61 62  e ab",
+        "[Client] opcode = 1\n0000: 13 01 11 63 61 66 65 20 63 61 66 65 20 63 61 66 ...cafe cafe caf\n0016: 65 20 61 62     e ab",
+        "c2s: 13 01 11 63 61 66 65 20 63 61 66 65 20 63 61 66 65 20 61 62",
+    ] {
+        assert_eq!(lines_of(&workspace, dump), ["c2s cafe cafe cafe ab"], "{dump}");
+    }
+    let repeated = format!("00000000  3f 01 3d{}\n00000010 {}\n*\n00000040\n", " 61".repeat(13), " 61".repeat(16));
+    assert_eq!(lines_of(&workspace, &repeated), [format!("c2s {}", "a".repeat(61))]);
+}
+
+#[test]
+fn tells_the_senders_of_hex_dumps_apart() {
+    let workspace = game();
+    for dump in [
+        "00000000  03 01 01 61      ...a\n    00000000  03 01 01 62      ...b\n00000004  03 01 01 63      ...c",
+        "Client -> Server\n03010161\n\nsent to client:\n03010162\n[C] 03 01 01 63",
+    ] {
+        assert_eq!(lines_of(&workspace, dump), ["c2s a", "s2c b", "c2s c"], "{dump}");
+    }
+    assert_eq!(decoded(workspace.write("a.txt", "03010161"), "a.txt -p game --from server")[0]["dir"], "s2c");
+    for (dump, message) in [
+        ("0000: 03 01\n0010: 01 61", "a.txt:2: the offset is 0010, but the lines before it end at 2"),
+        ("03 01 01 6", "a.txt:1: these are not whole bytes"),
+        ("0000000 0103 6101", "use `hexdump -C`"),
+        ("hello", "not a recording, a hex dump, pcap or pcapng"),
+    ] {
+        workspace.write("a.txt", dump).run("decode a.txt -p game").expect_error(2, message);
+    }
+}
+
+#[test]
+fn reads_an_emulators_log_of_deciphered_packets() {
+    let (workspace, seeds) = (Workspace::new(), captures::read("lineage/seed-dumps.jsonl"));
+    let mut log = String::new();
+    for seed in &seeds {
+        log += &format!("[{}] opcode = {}\n", if seed["dir"] == "c2s" { "Client" } else { "Server" }, seed["id"]);
+        for (index, row) in hex::decode(seed["plain"].as_str().unwrap()).unwrap().chunks(16).enumerate() {
+            let bytes: String = row.iter().map(|byte| format!("{byte:02x} ")).collect();
+            let text: String = row.iter().map(|&it| if (32..127).contains(&it) { it as char } else { '.' }).collect();
+            log += &format!("{:04x}: {bytes:48}   {text}\n", index * 16);
+        }
+    }
+    let packets = decoded(workspace.write("server.log", &log), "server.log -p lineage");
+    let names = |lines: &[Json]| lines.iter().map(|it| it["name"].clone()).collect::<Vec<_>>();
+    assert_eq!(names(&packets), names(&seeds));
+    assert_eq!(named(&packets, "C_LOGINPACKET")[0]["account"], "Fwdssg");
+    assert_eq!(
+        decoded(&workspace, &format!("{} -p lineage", captures::path("lineage/seed-dumps.jsonl").display())),
+        packets
+    );
+}
+
+#[test]
+fn filters_and_marks_the_bytes_of_fields() {
+    let workspace = game();
+    workspace.write("a.txt", "c2s 03010161\ns2c 03010162\ns2c 09020007020102030499\ns2c 0109");
+    let ids = |filter: &str| {
+        decoded(&workspace, &format!("a.txt -p game {filter}"))
+            .iter()
+            .map(|it| it["id"].to_string())
+            .collect::<String>()
+    };
+    assert_eq!(["", "--only M*,9", "--skip Map", "--dir s2c --only Say"].map(ids), ["1129", "29", "119", "1"]);
+    workspace.run("decode a.txt -p game --only Mop").expect_error(2, "did you mean `Map`");
+
+    let shown = workspace.run("decode a.txt -p game --only Map --bytes").expect(0).stdout;
+    let rows: Vec<_> = shown.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    let wanted = "s2c 2 Map|0 00 07 id = 7|2 02 spots|3 01 x = 1|4 02 y = 2|5 03 x = 3|6 04 y = 4|7 99 (surplus)";
+    assert_eq!(rows.join("|"), wanted);
+    let cut = workspace.write("a.txt", "s2c 050200070101").run("decode a.txt -p game --bytes").expect(1).stdout;
+    assert!(cut.contains("x = 1") && cut.contains("cannot decode `Map.spots[0].y` at byte 4"), "{cut}");
+}
+
+/// A real session, rewritten byte by byte as a fork would send it.
+#[test]
+fn an_overlay_of_three_lines_fixes_a_fork_of_mir2() {
+    let (workspace, mut lines) = (Workspace::new(), captures::read("mir2/player-two.jsonl"));
+    let id_of = |name: &str| lines.iter().find(|it| it["name"] == name).unwrap()["id"].as_u64().unwrap() as u16;
+    let (first_moved, walk) = (id_of("UserLocation"), id_of("ObjectWalk"));
+    for line in lines.iter_mut().filter(|line| line["dir"] == "s2c") {
+        let (mut frame, id) =
+            (hex::decode(line["wire"].as_str().unwrap()).unwrap(), line["id"].as_u64().unwrap() as u16);
+        frame[2..4].copy_from_slice(&(id + if id >= first_moved { 2 } else { 0 }).to_le_bytes());
+        if id == walk {
+            frame.splice(8..8, [44, 1]);
+            frame[0] += 2;
+        }
+        line["wire"] = hex::encode(frame).into();
+    }
+    workspace.write("fork.jsonl", &lines.iter().map(|line| format!("{line}\n")).collect::<String>());
+    let before = captures::parse_lines(&workspace.run("decode fork.jsonl -p mir2 --coverage --json").expect(1).stdout);
+    assert!(before[0]["failed"].as_u64() > Some(0) && before[0]["surplus"].as_u64() > Some(0), "{}", before[0]);
+
+    workspace
+        .write("fork/protocol.toml", "extends = 'mir2'")
+        .write("fork/fork.wire", "server shift from UserLocation by 2");
+    let halfway = workspace.run("decode fork.jsonl -p fork --coverage").expect(1).stdout;
+    assert!(
+        halfway.lines().count() == 2 && halfway.contains("ObjectWalk") && halfway.contains("surplus  2 bytes"),
+        "{halfway}"
+    );
+
+    workspace.write("fork/walk.wire", "extend server packet ObjectWalk after ObjectID { Speed: u16 }");
+    let after = workspace.run("decode fork.jsonl -p fork --coverage").expect(0).stdout;
+    assert_eq!(after, format!("{0} frames: {0} fit, 0 unknown, 0 failed, 0 with surplus bytes\n", lines.len()));
+    let packets = decoded(&workspace, "fork.jsonl -p fork");
+    assert!(packets.iter().zip(&lines).all(|(packet, line)| packet["name"] == line["name"]));
+    assert_eq!(named(&packets, "ObjectWalk")[0]["Speed"], json!(300));
+
+    for (line, message) in [
+        ("extend server packet ObjectWalk before ObjectId { a: u8 }", "did you mean `ObjectID`"),
+        ("server shift from UserLocation by -999", "outside 0 to 65535"),
+        ("extend struct Pointe { z: u8 }", "did you mean `Point`"),
+    ] {
+        workspace.write("fork/walk.wire", line).run("decode fork.jsonl -p fork").expect_error(2, message);
+    }
+}
