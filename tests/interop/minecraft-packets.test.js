@@ -82,6 +82,13 @@ function normal (value) {
   return Object.fromEntries(Object.entries(value).filter(([key, it]) => it != null && key !== '_value').map(([key, it]) => [key, normal(it)]))
 }
 
+/** minecraft-protocol gives lists of u8, such as a chunk's light, as numbers; we give bytes. */
+function withBytes (theirs, ours) {
+  if (typeof theirs !== 'object' || theirs === null) return theirs
+  if (!Array.isArray(theirs)) return Object.fromEntries(Object.entries(theirs).map(([key, it]) => [key, withBytes(it, ours?.[key])]))
+  return typeof ours === 'string' ? Buffer.from(theirs).toString('hex') : theirs.map((it, index) => withBytes(it, ours?.[index]))
+}
+
 function framesOf (version) {
   const { protocol, version: { version: number } } = minecraftData(version)
   const frames = []
@@ -126,7 +133,7 @@ for (const version of versions) {
     const [text, packets, errors] = await through('decode', frames.map(({ conn, dir, wire }) => JSON.stringify({ conn, dir, wire })).join('\n'))
     frames.forEach(({ name, expected }, index) => {
       const { name: ours, fields, error } = packets[index]
-      assert.deepEqual([ours, error, normal(fields)], [name, undefined, normal(expected ?? {})])
+      assert.deepEqual([ours, error, normal(fields)], [name, undefined, withBytes(normal(expected ?? {}), fields)])
     })
     assert.equal(errors, '')
     assert.deepEqual((await through('encode', text))[1].map(line => line.wire), frames.map(line => line.wire))
@@ -138,6 +145,6 @@ test('the built-in definitions are what the importer writes', async t => {
   const result = await sockbot(t, 'import', path.dirname(require.resolve('minecraft-data')), '--out', out).finished
   assert.equal(result.code, 0, result.stderr)
   const files = folder => Object.fromEntries(fs.readdirSync(folder, { recursive: true })
-    .filter(name => /\.(wire|toml)$/.test(name)).map(name => [name, fs.readFileSync(path.join(folder, name), 'utf8')]))
+    .filter(name => /\.(wire|toml|txt)$/.test(name)).map(name => [name, fs.readFileSync(path.join(folder, name), 'utf8')]))
   assert.deepEqual(files(out), files(builtIn))
 })

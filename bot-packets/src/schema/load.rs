@@ -24,6 +24,14 @@ pub struct Protocol {
     pub name: String,
     pub manifest: Manifest,
     pub schema: Schema,
+    /// Of each layer, the base first.
+    folders: Vec<Folder>,
+}
+
+#[derive(Debug)]
+enum Folder {
+    Builtin(&'static Dir<'static>),
+    Disk(PathBuf),
 }
 
 /// A protocol that ships with sockbot.
@@ -80,6 +88,7 @@ fn is_wire(path: &Path) -> bool {
 struct Layer {
     manifest: Manifest,
     files: Vec<SourceFile>,
+    folder: Option<Folder>,
 }
 
 impl Protocol {
@@ -95,18 +104,31 @@ impl Protocol {
         let file = |name: &str, text: &str| SourceFile { name: name.into(), text: text.to_owned().into() };
         let manifest = Manifest::parse(&file(MANIFEST, manifest))?;
         let extends = manifest.extends.clone();
-        let mut layers = vec![Layer { manifest, files: vec![file("packets.wire", wire)] }];
+        let mut layers = vec![Layer { manifest, files: vec![file("packets.wire", wire)], folder: None }];
         if let Some(base) = extends {
             collect_layers(&base, Path::new(""), &mut layers)?;
         }
         Protocol::link(MANIFEST.into(), layers)
     }
 
+    /// Reads the file of that name beside each layer's definitions that has one, the base first.
+    pub fn companions(&self, name: &str) -> Result<Vec<String>, SchemaError> {
+        let read = |folder: &Folder| match folder {
+            Folder::Builtin(folder) => embedded(folder, |path| path.ends_with(name)).next().map(|it| Ok(it.text.into())),
+            Folder::Disk(folder) => Some(folder.join(name)).filter(|path| path.exists()).map(|path| {
+                std::fs::read_to_string(&path)
+                    .map_err(|source| SchemaError::Unreadable { file: path.display().to_string(), source })
+            }),
+        };
+        self.folders.iter().filter_map(read).collect()
+    }
+
     fn link(name: String, layers: Vec<Layer>) -> Result<Protocol, SchemaError> {
         let mut manifest = Manifest::default();
-        let mut files = Vec::new();
+        let (mut files, mut folders) = (Vec::new(), Vec::new());
         for (depth, mut layer) in layers.into_iter().rev().enumerate() {
             manifest = layer.manifest.over(manifest);
+            folders.extend(layer.folder);
             layer.files.sort_by(|a, b| a.name.cmp(&b.name));
             files.extend(layer.files.into_iter().map(|file| (depth, file)));
         }
@@ -123,7 +145,7 @@ impl Protocol {
             link::link(&definitions, manifest.byte_order.unwrap_or_default())
         };
         let locate = |Problem { place, message }| files[place.file as usize].1.error_at(place.offset as usize, message);
-        Ok(Protocol { name, schema: build().map_err(locate)?, manifest })
+        Ok(Protocol { name, schema: build().map_err(locate)?, manifest, folders })
     }
 }
 
@@ -141,7 +163,8 @@ fn collect_layers(name: &str, relative_to: &Path, layers: &mut Vec<Layer>) -> Re
         return Ok(name.into());
     };
     let mut push = |builtin: &Builtin| {
-        layers.push(Layer { manifest: builtin.manifest.clone(), files: embedded(builtin.folder, is_wire).collect() });
+        let (files, folder) = (embedded(builtin.folder, is_wire).collect(), Some(Folder::Builtin(builtin.folder)));
+        layers.push(Layer { manifest: builtin.manifest.clone(), files, folder });
     };
     let Some(version) = version.or(root.manifest.default.as_deref()) else {
         push(root);
@@ -199,8 +222,8 @@ fn collect_from_disk(
         }
     }
     let extends = manifest.extends.clone();
-    layers.push(Layer { manifest, files });
     // Resolved, so that a long chain of `..` does not outgrow the longest path.
     let folder = folder.canonicalize().map_err(|source| unreadable(folder, source))?;
+    layers.push(Layer { manifest, files, folder: Some(Folder::Disk(folder.clone())) });
     Ok(extends.map(|base| (base, folder)))
 }

@@ -21,6 +21,9 @@ pub fn agrees(ours: &Json, theirs: &Json) -> bool {
                 == halves[0].as_i64().zip(halves[1].as_i64()).map(|(high, low)| high << 32 | low & 0xffff_ffff)
         }
         (Json::String(ours), Json::Object(theirs)) => theirs.get("hex").is_some_and(|hex| hex == ours),
+        (Json::String(ours), Json::Array(_)) => {
+            serde_json::from_value::<Vec<u8>>(theirs.clone()).is_ok_and(|bytes| hex::encode(bytes) == *ours)
+        }
         (Json::Array(ours), Json::Array(theirs)) => {
             ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| agrees(a, b))
         }

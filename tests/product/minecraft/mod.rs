@@ -1,5 +1,6 @@
 mod captures;
 mod session;
+mod terrain;
 mod typed;
 
 #[test]

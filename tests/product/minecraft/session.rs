@@ -8,7 +8,7 @@ use crate::support::scene::{Scene, Stage};
 const STAY: &str = "bot:join() bot:sleep(9999)";
 const PACK: &str = "11111111-2222-4333-8444-555555555555";
 
-fn logging_in(version: &str, script: &str) -> Scene {
+pub(super) fn logging_in(version: &str, script: &str) -> Scene {
     let mut scene = Stage::new(&format!("minecraft@{version}"), "").play(script);
     assert_eq!(scene.sent_names(), "set_protocol login_start");
     scene
@@ -28,13 +28,13 @@ fn placed(version: &str, script: &str) -> Scene {
     scene
 }
 
-fn playing(version: &str, script: &str) -> Scene {
+pub(super) fn playing(version: &str, script: &str) -> Scene {
     let mut scene = placed(version, script);
     scene.sent();
     scene
 }
 
-fn only_fields(scene: &mut Scene, name: &str) -> Json {
+pub(super) fn only_fields(scene: &mut Scene, name: &str) -> Json {
     let sent = scene.sent();
     assert!(sent.len() == 1 && sent[0]["name"] == name, "{sent:?}");
     sent[0]["fields"].clone()

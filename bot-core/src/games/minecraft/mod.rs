@@ -4,15 +4,22 @@ mod chat;
 mod movement;
 pub(super) mod query;
 mod session;
+mod terrain;
 pub mod text;
+mod walk;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bot_packets::Protocol;
+use bot_packets::games::minecraft::tables::{Tables, TablesError};
 use uuid::Uuid;
 
+use self::terrain::ChunkStore;
 use super::{Entry, read_settings};
-use crate::{Game, Outcome, Session, SetupError, Vars, Wants};
+use crate::{Failure, Game, Outcome, Session, SetupError, Vars, Wants, cause};
+
+/// 1.18, the oldest release whose chunks are read.
+const TERRAIN_FROM: i32 = 757;
 
 pub(super) const ENTRY: Entry = Entry {
     name: "minecraft",
@@ -27,12 +34,43 @@ struct Settings {
     view_distance: i8,
     /// Seconds between round-trip measurements; 0 for none.
     ping_every: u32,
+    terrain: bool,
 }
 
-struct Minecraft(Arc<Settings>);
+/// What the bots of a run share. The tables are read when the first bot needs them.
+struct Common {
+    settings: Settings,
+    tables: OnceLock<Outcome<Arc<Tables>>>,
+    chunks: OnceLock<Outcome<Arc<ChunkStore>>>,
+}
 
-fn new(_: &Protocol, settings: Vars) -> Result<Box<dyn Game>, SetupError> {
-    Ok(Box::new(Minecraft(Arc::new(read_settings(settings)?))))
+impl Common {
+    fn tables(&self, protocol: &Protocol) -> Outcome<Arc<Tables>> {
+        self.tables.get_or_init(|| Tables::of(protocol).map(Arc::new).map_err(unusable)).clone()
+    }
+
+    fn chunks(&self, protocol: &Protocol) -> Outcome<Arc<ChunkStore>> {
+        let new = || match self.tables(protocol)?.blocks().map_err(unusable)? {
+            blocks if blocks.is_empty() => Err(Failure::new(
+                cause::BAD_SCRIPT,
+                format!("{} has no table of blocks; run `sockbot import`, or set --game terrain=false", protocol.name),
+            )),
+            blocks => Ok(Arc::new(ChunkStore::new(protocol.manifest.number.unwrap_or_default(), blocks))),
+        };
+        self.chunks.get_or_init(new).clone()
+    }
+}
+
+fn unusable(error: TablesError) -> Failure {
+    Failure::new(cause::BAD_SCRIPT, error.to_string())
+}
+
+struct Minecraft(Arc<Common>);
+
+fn new(protocol: &Protocol, settings: Vars) -> Result<Box<dyn Game>, SetupError> {
+    let mut settings: Settings = read_settings(settings)?;
+    settings.terrain &= protocol.manifest.number >= Some(TERRAIN_FROM);
+    Ok(Box::new(Minecraft(Arc::new(Common { settings, tables: OnceLock::new(), chunks: OnceLock::new() }))))
 }
 
 /// The UUID that a server in offline mode gives a name.
@@ -48,7 +86,8 @@ impl Game for Minecraft {
     }
 
     fn wants(&self) -> Wants {
-        Wants { always: session::WANTED, chat: chat::WANTED, sent: movement::WATCHED, ..Wants::default() }
+        let terrain = if self.0.settings.terrain { terrain::WANTED } else { &[] };
+        Wants { always: session::WANTED, chat: chat::WANTED, sent: movement::WATCHED, terrain, ..Wants::default() }
     }
 
     fn call(&self, function: &str, arguments: &[&[u8]]) -> Option<Outcome<Vec<u8>>> {

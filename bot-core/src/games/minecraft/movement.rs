@@ -4,7 +4,9 @@ use std::time::{Duration, Instant};
 
 use bot_packets::{Packet, fields};
 
-use crate::{Failure, Goal, Link, Outcome, Position, cause};
+use super::terrain::{Body, Terrain};
+use super::walk::Walk;
+use crate::{Goal, Link, Outcome, Position};
 
 /// The packets with which a script can move the bot itself.
 pub(super) const WATCHED: &[&str] = &["position", "position_look", "look", "flying", "tick_end"];
@@ -12,10 +14,6 @@ pub(super) const WATCHED: &[&str] = &["position", "position_look", "look", "flyi
 const TICK: Duration = Duration::from_millis(50);
 /// A client that stands still repeats its position every 20 ticks.
 const STILL_REPEAT: Duration = Duration::from_secs(1);
-/// Walking speed.
-const BLOCKS_PER_TICK: f64 = 4.317 / 20.0;
-/// A walk that the server puts back this often is walking into something.
-const MAX_SETBACKS: u8 = 3;
 const AXES: [&str; 5] = ["x", "y", "z", "yaw", "pitch"];
 
 #[derive(Default)]
@@ -25,14 +23,19 @@ pub(super) struct Movement {
     is_known: bool,
     /// When the next position is due. `None` while the server has not placed the bot.
     due: Option<Instant>,
-    /// The goal's x and z, and the setbacks on the way.
-    walk: Option<([f64; 2], u8)>,
+    walk: Option<Box<Walk>>,
+    /// As in [`Body`].
+    rise: Option<f64>,
     script_ends_ticks: bool,
 }
 
 impl Movement {
     pub fn position(&self) -> Option<Position> {
         self.is_known.then(|| Position { z: Some(self.pose[2]), ..Position::at(self.pose[0], self.pose[1]) })
+    }
+
+    fn body(&self) -> Body {
+        Body { at: [self.pose[0], self.pose[1], self.pose[2]], rise: self.rise }
     }
 
     pub fn is_placed(&self) -> bool {
@@ -63,61 +66,71 @@ impl Movement {
                 fields! { teleportId: packet.get("teleportId"), x: x, y: y, z: z, yaw: yaw, pitch: pitch },
             )?;
         }
-        self.is_known = true;
+        (self.is_known, self.rise) = (true, None);
         self.report("position_look", link)?;
-        self.walk.iter_mut().for_each(|(_, setbacks)| *setbacks += 1);
-        if let Some(([x, z], _)) = self.walk.take_if(|(_, setbacks)| *setbacks >= MAX_SETBACKS) {
-            let message = format!("cannot walk to {x:.1}, {z:.1}: the server keeps putting the bot back");
-            link.arrived(Err(Failure::new(cause::BLOCKED, message)));
+        if let Some(Err(failure)) = self.walk.as_mut().map(|walk| walk.set_back()) {
+            self.end_walk(Err(failure), link);
         }
         Ok(())
     }
 
     pub fn walk(&mut self, goal: Option<Goal>, link: &Link) {
-        let [x, y, z, ..] = self.pose;
-        let was_walking = self.walk.is_some();
-        self.walk = goal
-            .map(|goal| match goal {
-                Goal::Step(direction) => [x + f64::from(direction.offset().0), z + f64::from(direction.offset().1)],
-                // A portable script has only x and y. Unless y is the height from `position`, it means the ground.
-                Goal::To(place) | Goal::Near(place, _) => {
-                    [place.x, place.z.unwrap_or(if place.y == y { z } else { place.y })]
-                }
-            })
-            .map(|goal| (goal, 0));
-        if !was_walking {
-            self.due = self.due.map(|due| due.min(link.now() + TICK));
+        if self.walk.is_none() {
+            self.tick_soon(link);
+        }
+        self.walk = goal.map(|goal| Box::new(Walk::new(goal, self.body().at)));
+    }
+
+    fn end_walk(&mut self, outcome: Outcome, link: &mut Link) {
+        if self.walk.take().is_some_and(|walk| !walk.is_errand) {
+            link.arrived(outcome);
         }
     }
 
-    pub fn tick(&mut self, now: Instant, link: &mut Link) -> Outcome {
-        let Some(due) = self.due.filter(|&due| due <= now) else { return Ok(()) };
-        let Some(([goal_x, goal_z], _)) = self.walk else { return self.report("position", link) };
-        let [x, _, z, yaw, _] = &mut self.pose;
-        let (dx, dz) = (goal_x - *x, goal_z - *z);
-        let share = BLOCKS_PER_TICK / dx.hypot(dz);
-        *yaw = (-dx).atan2(dz).to_degrees();
-        if share < 1.0 {
-            (*x, *z) = (*x + dx * share, *z + dz * share);
-        } else {
-            (*x, *z, self.walk) = (goal_x, goal_z, None);
-            link.arrived(Ok(()));
+    fn tick_soon(&mut self, link: &Link) {
+        self.due = self.due.map(|due| due.min(link.now() + TICK));
+    }
+
+    /// The bot or the blocks have been moved, so it may have to fall.
+    pub fn check_footing(&mut self, terrain: &Terrain, link: &Link) {
+        let mut body = self.body();
+        body.settle(terrain);
+        if body != self.body() {
+            self.tick_soon(link);
         }
-        self.report("position_look", link)?;
+    }
+
+    pub fn tick(&mut self, now: Instant, terrain: Option<&Terrain>, link: &mut Link) -> Outcome {
+        let Some(due) = self.due.filter(|&due| due <= now) else { return Ok(()) };
+        let (mut body, packet) = (self.body(), if self.walk.is_some() { "position_look" } else { "position" });
+        match self.walk.as_mut().map(|walk| walk.tick(&mut body, terrain, now)) {
+            None => terrain.into_iter().for_each(|terrain| body.settle(terrain)),
+            Some(Ok(false)) => {}
+            Some(ended) => self.end_walk(ended.map(drop), link),
+        }
+        let (dx, dz) = (body.at[0] - self.pose[0], body.at[2] - self.pose[2]);
+        if dx != 0.0 || dz != 0.0 {
+            (self.pose[3], self.pose[4]) = ((-dx).atan2(dz).to_degrees(), 0.0);
+        }
+        self.pose[..3].copy_from_slice(&body.at);
+        self.rise = body.rise;
+        self.report(packet, link)?;
         // Keep to the rhythm, but never hurry to make up for a stall.
-        if self.walk.is_some() && due + TICK > now {
+        if self.is_moving() && due + TICK > now {
             self.due = Some(due + TICK);
         }
         Ok(())
     }
 
+    fn is_moving(&self) -> bool {
+        self.walk.is_some() || self.rise.is_some()
+    }
+
     fn report(&mut self, packet: &str, link: &mut Link) -> Outcome {
-        let [x, y, z, yaw, pitch] = self.pose;
-        link.send(
-            packet,
-            fields! { x: x, y: y, z: z, yaw: yaw, pitch: pitch, onGround: true, flags: fields! { onGround: true } },
-        )?;
-        self.due = Some(link.now() + if self.walk.is_some() { TICK } else { STILL_REPEAT });
+        let ([x, y, z, yaw, pitch], on_ground) = (self.pose, self.rise.is_none());
+        let flags = fields! { onGround: on_ground };
+        link.send(packet, fields! { x: x, y: y, z: z, yaw: yaw, pitch: pitch, onGround: on_ground, flags: flags })?;
+        self.due = Some(link.now() + if self.is_moving() { TICK } else { STILL_REPEAT });
         end_tick(link)
     }
 

@@ -8,7 +8,8 @@ use bot_packets::{Packet, Side, fields};
 
 use super::chat::Chat;
 use super::movement::Movement;
-use super::{Settings, offline_uuid, text};
+use super::terrain::{self, Terrain};
+use super::{Common, Settings, offline_uuid, text};
 use crate::{Event, Failure, Goal, Link, Outcome, Position, Session, cause};
 
 #[rustfmt::skip]
@@ -42,8 +43,9 @@ const KICKS: &[(&[&str], &str, &str)] = &[
 ];
 
 pub(super) struct MinecraftSession {
-    settings: Arc<Settings>,
+    common: Arc<Common>,
     movement: Movement,
+    terrain: Option<Box<Terrain>>,
     chat: Chat,
     cookies: BTreeMap<String, Vec<u8>>,
     is_transferred: bool,
@@ -55,11 +57,12 @@ pub(super) struct MinecraftSession {
 }
 
 impl MinecraftSession {
-    pub fn new(settings: Arc<Settings>) -> Self {
+    pub fn new(common: Arc<Common>) -> Self {
         let (movement, chat, cookies) = Default::default();
         MinecraftSession {
-            settings,
+            common,
             movement,
+            terrain: None,
             chat,
             cookies,
             is_transferred: false,
@@ -70,7 +73,7 @@ impl MinecraftSession {
     }
 
     fn send_settings(&self, link: &mut Link) -> Outcome {
-        let Settings { locale, view_distance, .. } = &*self.settings;
+        let Settings { locale, view_distance, .. } = &self.common.settings;
         link.send(
             "settings",
             fields! { locale: locale, viewDistance: view_distance, chatColors: true, skinParts: 0x7f, mainHand: 1 },
@@ -80,6 +83,22 @@ impl MinecraftSession {
     fn leave_world(&mut self) {
         (self.is_in_world, self.is_dead, self.ping) = (false, false, None);
         self.movement.unplace();
+    }
+
+    fn survey(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
+        if self.terrain.is_none() && self.common.settings.terrain && link.walks() {
+            self.terrain = Some(Box::new(Terrain::new(self.common.chunks(link.protocol())?)));
+        }
+        self.terrain.iter_mut().for_each(|terrain| terrain.heard(packet));
+        self.check_footing(link);
+        Ok(())
+    }
+
+    fn check_footing(&mut self, link: &mut Link) {
+        if let Some(terrain) = self.terrain.as_ref().filter(|_| self.movement.is_placed()) {
+            self.movement.check_footing(terrain, link);
+            self.arm(link);
+        }
     }
 
     /// Packets of the login and configuration states, some of which also come during play.
@@ -147,12 +166,14 @@ impl MinecraftSession {
         match &*packet.def.name {
             "login" => {
                 self.leave_world();
+                self.survey(packet, link)?;
                 if link.protocol().schema.state("configuration").is_none() { self.send_settings(link) } else { Ok(()) }
             }
             "position" => self.placed(packet, link),
             "respawn" => {
+                self.is_dead = false;
                 self.movement.unplace();
-                Ok(())
+                self.survey(packet, link)
             }
             "update_health" => {
                 let was_dead = std::mem::replace(&mut self.is_dead, packet.get("health").as_f64() <= Some(0.0));
@@ -190,9 +211,10 @@ impl MinecraftSession {
             link.phase("placed");
             link.emit(Event::Joined);
             self.ping =
-                (self.settings.ping_every > 0 && link.can_send("ping_request")).then(|| Box::new((link.now(), None)));
+                (self.common.settings.ping_every > 0 && link.can_send("ping_request")).then(|| Box::new((link.now(), None)));
             self.chat.entered_world(link)?;
         }
+        self.check_footing(link);
         self.arm(link);
         Ok(())
     }
@@ -245,6 +267,7 @@ impl Session for MinecraftSession {
             (_, "status") => Ok(()),
             ("ping", _) => link.send("pong", fields! { id: packet.get("id") }),
             ("disconnect" | "kick_disconnect", _) => Err(kicked(packet)),
+            _ if terrain::WANTED.contains(&name) => self.survey(packet, link),
             (_, "play") => self.play(packet, link),
             // Once a script has done its own login, later server switches are the session's again.
             _ if link.is_managed() || self.movement.position().is_some() => self.handshake(packet, link),
@@ -254,9 +277,9 @@ impl Session for MinecraftSession {
 
     fn timer(&mut self, link: &mut Link) -> Outcome {
         let now = link.now();
-        self.movement.tick(now, link)?;
+        self.movement.tick(now, self.terrain.as_deref(), link)?;
         if let Some((due, sent)) = self.ping.as_deref_mut().filter(|ping| ping.0 <= now) {
-            *due = now + Duration::from_secs(self.settings.ping_every.into());
+            *due = now + Duration::from_secs(self.common.settings.ping_every.into());
             // One at a time, so that a slow answer is timed in full.
             if sent.is_none() {
                 *sent = Some(now);
@@ -280,6 +303,9 @@ impl Session for MinecraftSession {
     }
 
     fn walk(&mut self, goal: Option<Goal>, link: &mut Link) -> Outcome {
+        if self.is_dead && goal.is_some() {
+            return Err(Failure::new(cause::DEAD, "the bot is dead"));
+        }
         self.movement.walk(goal, link);
         self.arm(link);
         Ok(())

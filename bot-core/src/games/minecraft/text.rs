@@ -37,7 +37,7 @@ pub(super) fn component(field: Value) -> Json {
     }
 }
 
-fn untag(nbt: Value) -> Json {
+pub(super) fn untag(nbt: Value) -> Json {
     match nbt.view() {
         View::Record(_) => untag(nbt.get("value")),
         View::List(_) => nbt.children().map(untag).collect(),

@@ -1,6 +1,8 @@
-//! Imports Minecraft's packet definitions from minecraft-data's ProtoDef files.
+//! Imports Minecraft's packet definitions and tables from minecraft-data.
 
+mod facts;
 mod protodef;
 mod releases;
+pub mod tables;
 
 pub use releases::{ImportError, import};

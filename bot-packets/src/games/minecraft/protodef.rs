@@ -173,6 +173,8 @@ impl<'a> Translator<'a> {
         let options = &ty[1];
         Ok(match text(&ty[0])? {
             "container" => braced(&array(options)?.iter().map(|it| self.field(it)).collect::<Translated<Vec<_>>>()?),
+            // A chunk's light would otherwise be tens of thousands of values.
+            "array" if options["type"] == "u8" => format!("bytes({})", self.count(options)?),
             "array" => format!("[{}; {}]", self.ty(&options["type"])?, self.count(options)?),
             "buffer" => format!("bytes({})", self.count(options)?),
             "pstring" => format!("text({})", self.count(options)?),

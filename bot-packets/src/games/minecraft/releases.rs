@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
 
+use super::facts::Facts;
 use super::protodef::{self, Definitions, STATES};
+use super::tables::{self, Tables};
 use crate::Side;
 
 /// The protocol number of 1.8, the oldest release that the session speaks.
@@ -30,17 +32,19 @@ pub fn import(folder: &Path) -> Result<Vec<(PathBuf, String)>, ImportError> {
     let data = places.iter().find(|it| it.join("dataPaths.json").is_file());
     let data = data.ok_or_else(|| ImportError::NotMinecraftData(folder.into()))?;
 
+    let index = read(data.join("dataPaths.json"))?;
     let mut defined = BTreeMap::new();
-    for paths in read(data.join("dataPaths.json"))?["pc"].as_object().into_iter().flat_map(|it| it.values()) {
-        if let (Some(protocol), Some(version)) = (paths["protocol"].as_str(), paths["version"].as_str()) {
+    for paths in index["pc"].as_object().into_iter().flat_map(|it| it.values()) {
+        if let (true, Some(version)) = (paths["protocol"].is_string(), paths["version"].as_str()) {
             let number = read(data.join(version).join("version.json"))?["version"].as_i64();
-            defined.insert(number.unwrap_or_default(), data.join(protocol).join("protocol.json"));
+            defined.insert(number.unwrap_or_default(), paths);
         }
     }
     let translate = |number: &i64| {
-        let Some(file) = defined.get(number) else { return Ok(None) };
+        let Some(folder) = defined.get(number).and_then(|paths| paths["protocol"].as_str()) else { return Ok(None) };
+        let file = data.join(folder).join("protocol.json");
         let definitions = protodef::translate(&read(file.clone())?);
-        definitions.map(Some).map_err(|message| ImportError::Invalid { file: file.clone(), message })
+        definitions.map(Some).map_err(|message| ImportError::Invalid { file, message })
     };
 
     let releases = releases(&read(data.join("pc/common/protocolVersions.json"))?);
@@ -48,6 +52,7 @@ pub fn import(folder: &Path) -> Result<Vec<(PathBuf, String)>, ImportError> {
     let mut files =
         vec![(PathBuf::from("protocol.toml"), include_str!("../../../protocols/minecraft/protocol.toml").into())];
     let (mut base, mut before) = ("..".to_owned(), &Definitions::default());
+    let (facts, mut tables) = (Facts::new(data, defined.values().copied())?, Tables::default());
     for (index, (number, versions)) in releases.into_iter().enumerate() {
         // A release without data is taken for the one before it, if the one after it numbers its packets alike.
         let ids = |it: &Definitions| it.packets.iter().map(|(key, (id, _))| (key.clone(), *id)).collect::<Vec<_>>();
@@ -57,12 +62,17 @@ pub fn import(folder: &Path) -> Result<Vec<(PathBuf, String)>, ImportError> {
         let manifest = format!("extends = {base:?}\nversions = {versions:?}\nnumber = {number}\n");
         files.push((Path::new(name).join("protocol.toml"), manifest));
         files.push((Path::new(name).join("packets.wire"), overlay(before, now)));
+        if let Some(paths) = defined.get(&number) {
+            let older = std::mem::replace(&mut tables, facts.tables(number, paths)?);
+            let changes = Some(tables.write_over(&older)).filter(|changes| !changes.is_empty());
+            files.extend(changes.map(|changes| (Path::new(name).join(tables::FILE), format!("// {CREDIT}\n{changes}"))));
+        }
         (base, before) = (format!("../{name}"), now);
     }
     Ok(files)
 }
 
-fn read(file: PathBuf) -> Result<Json, ImportError> {
+pub(super) fn read(file: PathBuf) -> Result<Json, ImportError> {
     match std::fs::read(&file) {
         Ok(bytes) => {
             serde_json::from_slice(&bytes).map_err(|it| ImportError::Invalid { file, message: it.to_string() })

@@ -1,0 +1,170 @@
+//! Chunks as they come off the wire, stored once however many bots have them, and read in place.
+
+use std::hash::BuildHasher;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+
+use bot_packets::Reader;
+use bot_packets::games::minecraft::tables::Block;
+use bot_packets::schema::Int;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+/// From 1.21.5 packed values are not preceded by their length.
+const IMPLIED_LENGTHS_FROM: i32 = 770;
+/// From 26.1 a section counts its fluids after its blocks.
+const FLUID_COUNTS_FROM: i32 = 775;
+/// A dimension is at most 4,064 blocks high.
+const MAX_SECTIONS: usize = 254;
+
+/// How a section packs one kind of value.
+struct Packing {
+    values: usize,
+    /// The widths at which values index a palette; wider ones stand for themselves.
+    palette_bits: [u8; 2],
+}
+
+const BLOCKS: Packing = Packing { values: 4096, palette_bits: [4, 8] };
+const BIOMES: Packing = Packing { values: 64, palette_bits: [1, 3] };
+
+/// The chunks that any bot of a run holds.
+pub(in super::super) struct ChunkStore {
+    number: i32,
+    /// By state.
+    blocks: Vec<Block>,
+    /// By the hash of their bytes, with the size at which to sweep out those that are gone.
+    chunks: Mutex<(FxHashMap<u64, Weak<Chunk>>, usize)>,
+}
+
+pub(super) struct Chunk {
+    pub bytes: Box<[u8]>,
+    /// From the bottom up, as far as they are whole. Found when a block is first asked for.
+    sections: OnceLock<Box<[Section]>>,
+}
+
+struct Section {
+    /// 0 if the whole section is the palette's one block.
+    bits: u8,
+    /// Empty if the values are states.
+    palette: Box<[Block]>,
+    /// Where its values start in the chunk's bytes.
+    start: usize,
+}
+
+impl ChunkStore {
+    pub fn new(number: i32, blocks: Vec<Block>) -> ChunkStore {
+        ChunkStore { number, blocks, chunks: Mutex::default() }
+    }
+
+    /// A state that the tables lack, such as a mod's, is taken for a whole block.
+    pub(super) fn block_of(&self, state: i64) -> Block {
+        self.blocks.get(state as usize).copied().unwrap_or(Block::Solid(16))
+    }
+
+    pub(super) fn share(&self, bytes: &[u8]) -> Arc<Chunk> {
+        let (hash, lock) =
+            (FxBuildHasher.hash_one(bytes), || self.chunks.lock().unwrap_or_else(PoisonError::into_inner));
+        let known = lock().0.get(&hash).and_then(Weak::upgrade);
+        known.filter(|chunk| *chunk.bytes == *bytes).unwrap_or_else(|| {
+            let chunk = Arc::new(Chunk { bytes: bytes.into(), sections: OnceLock::new() });
+            let (chunks, sweep_at) = &mut *lock();
+            if chunks.len() >= *sweep_at {
+                chunks.retain(|_, chunk| chunk.strong_count() > 0);
+                *sweep_at = 2 * chunks.len() + 64;
+            }
+            chunks.insert(hash, Arc::downgrade(&chunk));
+            chunk
+        })
+    }
+
+    fn read_section(&self, reader: &mut Reader) -> Option<Section> {
+        reader.take(if self.number >= FLUID_COUNTS_FROM { 4 } else { 2 }).ok()?;
+        let mut section = self.read_packed(reader, &BLOCKS)?;
+        self.read_packed(reader, &BIOMES)?;
+        if let Some(&first) = section.palette.first().filter(|&first| section.palette.iter().all(|it| it == first)) {
+            (section.bits, section.palette) = (0, [first].into());
+        }
+        Some(section)
+    }
+
+    fn read_packed(&self, reader: &mut Reader, packing: &Packing) -> Option<Section> {
+        let [stated] = reader.array().ok().filter(|&[bits]| bits <= 32)?;
+        let [narrowest, widest] = packing.palette_bits;
+        let (bits, entries) = match stated {
+            0 => (0, 1),
+            _ if stated <= widest => (stated.max(narrowest), reader.int(Int::VARINT).ok()?),
+            _ => (stated, 0),
+        };
+        let palette = (0..entries).map(|_| Some(self.block_of(reader.int(Int::VARINT).ok()?)));
+        let palette = palette.collect::<Option<_>>()?;
+        let needed = if bits == 0 { 0 } else { packing.values.div_ceil(64 / usize::from(bits)) };
+        let words = match self.number >= IMPLIED_LENGTHS_FROM {
+            true => needed,
+            false => usize::try_from(reader.int(Int::VARINT).ok()?).ok().filter(|&words| words >= needed)?,
+        };
+        let start = reader.position();
+        reader.take(words.checked_mul(8)?).ok()?;
+        Some(Section { bits, palette, start })
+    }
+}
+
+impl Chunk {
+    /// `index` counts x, then z, then y from the bottom of the world. What is damaged or missing is an obstacle.
+    #[inline]
+    pub fn block(&self, index: usize, store: &ChunkStore) -> Block {
+        let sections = self.sections.get_or_init(|| {
+            let mut reader = Reader::new(&self.bytes);
+            std::iter::from_fn(|| store.read_section(&mut reader)).take(MAX_SECTIONS).collect()
+        });
+        let Some(section) = sections.get(index / BLOCKS.values) else { return Block::Obstacle };
+        if section.bits == 0 {
+            return section.palette[0];
+        }
+        let (index, bits) = ((index % BLOCKS.values) as u32, u32::from(section.bits));
+        let (word, place) = (index / (64 / bits), index % (64 / bits));
+        let word = self.bytes[section.start + 8 * word as usize..].first_chunk().map_or(0, |it| u64::from_be_bytes(*it));
+        let value = word >> (place * bits) & ((1 << bits) - 1);
+        match section.palette.is_empty() {
+            true => store.block_of(value as i64),
+            false => section.palette.get(value as usize).copied().unwrap_or(Block::Obstacle),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn store(number: i32) -> ChunkStore {
+        ChunkStore::new(number, vec![Block::Open, Block::Solid(16), Block::Water])
+    }
+
+    #[test]
+    fn equal_chunks_are_stored_once_read_late_and_forgotten() {
+        let store = store(770);
+        let (first, second) = (store.share(&[0, 0, 0, 2, 0, 0]), store.share(&[0, 0, 0, 2, 0, 0]));
+        assert!(Arc::ptr_eq(&first, &second) && first.sections.get().is_none());
+        assert_eq!([4095, 4096].map(|index| first.block(index, &store)), [Block::Water, Block::Obstacle]);
+        (0..10_000_u32).for_each(|it| drop(store.share(&it.to_be_bytes())));
+        assert!(store.chunks.lock().unwrap().0.len() < 100);
+    }
+
+    #[test]
+    fn states_without_a_palette_never_straddle_words() {
+        let mut words = [0_u64; 1024];
+        words[1] = 2 << 15;
+        let bytes = [&[0, 0, 15][..], words.map(u64::to_be_bytes).as_flattened(), &[0, 0]].concat();
+        let store = store(770);
+        assert_eq!([4, 5].map(|index| store.share(&bytes).block(index, &store)), [Block::Open, Block::Water]);
+    }
+
+    #[test]
+    fn any_bytes_can_be_read() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for store in [store(757), store(770), store(775)] {
+            for _ in 0..300 {
+                let bytes: Vec<u8> = (0..random.usize(..9000)).map(|_| random.u8(..) >> random.u8(..8)).collect();
+                let chunk = store.share(&bytes);
+                assert_eq!((0..20).map(|it| chunk.block(it * 4095, &store)).last(), Some(Block::Obstacle));
+            }
+        }
+    }
+}

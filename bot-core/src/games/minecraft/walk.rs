@@ -1,0 +1,153 @@
+//! A walk in progress: over the terrain where there is some, and otherwise in a straight line.
+
+use std::time::{Duration, Instant};
+
+use super::terrain::{Aim, Body, Place, Plan, Point, Terrain};
+use crate::{Failure, Goal, Outcome, cause};
+
+/// Walking speed.
+const BLOCKS_PER_TICK: f64 = 4.317 / 20.0;
+/// A straight walk that the server puts back this often is walking into something.
+const MAX_BLIND_SETBACKS: u8 = 3;
+const MAX_SETBACKS: u8 = 8;
+/// No step takes this long, even swimming.
+const MAX_TICKS_PER_STEP: u8 = 40;
+/// How long a walk waits for chunks that it needs.
+const CHUNK_PATIENCE: Duration = Duration::from_secs(5);
+const REPLAN_EVERY: Duration = Duration::from_secs(1);
+
+pub(super) struct Walk {
+    aim: Aim,
+    is_single_step: bool,
+    /// The session's own, which no script is waiting for.
+    pub is_errand: bool,
+    /// The bot is heading for the last of its places.
+    plan: Option<Plan>,
+    ticks_on_step: u8,
+    setbacks: u8,
+    refused: Vec<Place>,
+    /// Since when it has been waiting for chunks, and when to look again.
+    waiting: Option<(Instant, Instant)>,
+}
+
+impl Walk {
+    pub fn new(goal: Goal, [x, y, z]: Point) -> Walk {
+        let (point, reach) = match goal {
+            Goal::Step(way) => ([x + f64::from(way.offset().0), y, z + f64::from(way.offset().1)], None),
+            // A portable script has only x and y. Unless y is the height from `position`, it means the ground.
+            Goal::To(to) if to.z.is_none() => ([to.x, y, if to.y == y { z } else { to.y }], None),
+            Goal::To(to) => ([to.x, to.y, to.z.unwrap_or(z)], None),
+            Goal::Near(to, reach) => ([to.x, to.y, to.z.unwrap_or(z)], Some(reach)),
+        };
+        Walk {
+            aim: Aim { point, reach, has_height: point[1] != y },
+            is_single_step: matches!(goal, Goal::Step(_)),
+            is_errand: false,
+            plan: None,
+            ticks_on_step: 0,
+            setbacks: 0,
+            refused: Vec::new(),
+            waiting: None,
+        }
+    }
+
+    fn blocked(&self, why: &str) -> Failure {
+        let [x, _, z] = self.aim.point;
+        Failure::new(cause::BLOCKED, format!("cannot walk to {x:.1}, {z:.1}: {why}"))
+    }
+
+    /// The server has moved the bot, or a step has not worked.
+    pub fn set_back(&mut self) -> Outcome {
+        let plan = self.plan.take();
+        self.setbacks += 1;
+        // The first may be a mere teleport.
+        self.refused.extend(plan.as_ref().and_then(|plan| plan.places.last()).filter(|_| self.setbacks > 1));
+        let is_blind = plan.is_none() && self.refused.is_empty() && self.waiting.is_none();
+        match self.setbacks < if is_blind { MAX_BLIND_SETBACKS } else { MAX_SETBACKS } {
+            true => Ok(()),
+            false => Err(self.blocked("the server keeps putting the bot back")),
+        }
+    }
+
+    /// Moves the body by one tick. Returns whether it has arrived.
+    pub fn tick(&mut self, body: &mut Body, terrain: Option<&Terrain>, now: Instant) -> Outcome<bool> {
+        match terrain.filter(|terrain| terrain.is_described()) {
+            Some(terrain) if terrain.is_loaded(body.at) => self.follow(body, terrain, now),
+            Some(_) if self.waits(now) => Ok(false),
+            Some(terrain) if !terrain.is_empty() => Err(self.blocked("the server has sent no terrain around the bot")),
+            _ => Ok(self.go_straight(&mut body.at)),
+        }
+    }
+
+    fn waits(&mut self, now: Instant) -> bool {
+        now < self.waiting.get_or_insert((now, now)).0 + CHUNK_PATIENCE
+    }
+
+    fn go_straight(&self, at: &mut Point) -> bool {
+        let (dx, dz) = (self.aim.point[0] - at[0], self.aim.point[2] - at[2]);
+        let share = BLOCKS_PER_TICK / dx.hypot(dz);
+        (at[0], at[2]) =
+            if share < 1.0 { (at[0] + dx * share, at[2] + dz * share) } else { (self.aim.point[0], self.aim.point[2]) };
+        share >= 1.0 || self.aim.is_within_reach(*at)
+    }
+
+    fn follow(&mut self, body: &mut Body, terrain: &Terrain, now: Instant) -> Outcome<bool> {
+        if self.plan.is_none() {
+            body.settle(terrain);
+            if body.rise.is_some() || self.waiting.is_some_and(|(_, next_look)| now < next_look) {
+                return Ok(false);
+            }
+            self.make_plan(body.at, terrain, now)?;
+        }
+        let Some(plan) = &mut self.plan else { return Ok(false) };
+        let exact = |y| [self.aim.point[0], y, self.aim.point[2]];
+        let is_last = plan.is_whole && plan.places.len() == 1;
+        let mut target = plan.places[plan.places.len() - 1].middle();
+        // A goal too close to a wall is met in the middle of its block.
+        if is_last && self.aim.reach.is_none() && terrain.is_clear(body.at, exact(target[1])) {
+            target = exact(target[1]);
+        }
+        body.advance(target, BLOCKS_PER_TICK, terrain);
+        self.ticks_on_step += 1;
+
+        let is_there = body.is_at(target);
+        if (is_there && is_last && (self.aim.reach.is_some() || !is_short_of(exact(target[1]), body, terrain)))
+            || (body.rise.is_none() && self.aim.is_within_reach(body.at))
+        {
+            return Ok(true);
+        } else if is_there && !is_last {
+            self.ticks_on_step = 0;
+            let step = plan.places.pop().zip(plan.places.last().copied());
+            // The blocks may have changed since it was planned.
+            self.plan.take_if(|_| !step.is_some_and(|(from, to)| terrain.can_step(from, to)));
+        } else if self.ticks_on_step >= MAX_TICKS_PER_STEP {
+            self.set_back().map_err(|_| self.blocked("something keeps getting in the way"))?;
+        }
+        Ok(false)
+    }
+
+    fn make_plan(&mut self, from: Point, terrain: &Terrain, now: Instant) -> Outcome {
+        match terrain.plan(from, &self.aim, &self.refused) {
+            Ok(plan) if self.is_single_step && plan.places.len() > 3 => {
+                return Err(self.blocked("something is in the way"));
+            }
+            Ok(mut plan) => {
+                // There is no need to go to the middle of the bot's own block first.
+                if matches!(plan.places[..], [.., next, _] if terrain.is_clear(from, next.middle())) {
+                    plan.places.pop();
+                }
+                (self.plan, self.waiting, self.ticks_on_step) = (Some(plan), None, 0);
+            }
+            Err(_) if !terrain.is_loaded(self.aim.point) && self.waits(now) => {
+                self.waiting = self.waiting.map(|(since, _)| (since, now + REPLAN_EVERY));
+            }
+            Err(why) => return Err(self.blocked(why)),
+        }
+        Ok(())
+    }
+}
+
+/// Whether the body has yet to get to a point that it can.
+fn is_short_of(point: Point, body: &Body, terrain: &Terrain) -> bool {
+    !body.is_at(point) && terrain.is_clear(body.at, point)
+}
