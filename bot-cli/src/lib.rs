@@ -8,7 +8,6 @@ mod live;
 mod record;
 mod results;
 mod scenario;
-mod shell;
 mod streams;
 
 use std::process::ExitCode;

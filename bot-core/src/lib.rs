@@ -22,6 +22,7 @@ mod route;
 mod server;
 mod session;
 mod setup;
+pub mod shell;
 mod simulation;
 mod swarm;
 mod target;

@@ -1,11 +1,14 @@
 //! A bot's end of its connection, as its session sees it.
 
+use std::any::Any;
 use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use bot_net::{Envelope, Outbox, Wire};
 use bot_packets::{Arg, Fit, PacketIndex, Protocol, Side, Source};
+
+use futures::future::LocalBoxFuture;
 
 use crate::worker::Worker;
 use crate::world::World;
@@ -23,6 +26,12 @@ pub(crate) enum Signal {
     Redial(Box<Target>),
 }
 
+/// What a session is waiting for, other than packets and time.
+pub(crate) struct Awaited {
+    pub future: LocalBoxFuture<'static, Outcome<Box<dyn Any>>>,
+    pub is_new: bool,
+}
+
 pub struct Link {
     pub(crate) worker: Rc<Worker>,
     pub(crate) id: u64,
@@ -35,6 +44,7 @@ pub struct Link {
     pub(crate) writes: Option<Box<Allowance>>,
     pub(crate) signals: VecDeque<Signal>,
     pub(crate) wake: Option<Instant>,
+    pub(crate) awaited: Option<Box<Awaited>>,
     pub(crate) managed: bool,
     /// The kinds that something is listening for, a bit each.
     pub(crate) wanted_events: u16,
@@ -61,6 +71,7 @@ impl Link {
             writes: None,
             signals: VecDeque::new(),
             wake: None,
+            awaited: None,
             managed: false,
             wanted_events: 0,
             walks: false,
@@ -207,6 +218,13 @@ impl Link {
     /// Has [`Session::timer`](crate::Session::timer) called at that time, in place of any time given before.
     pub fn wake_at(&mut self, time: Instant) {
         self.wake = Some(time);
+    }
+
+    /// Has [`Session::resumed`](crate::Session::resumed) called with the future's value, in place of any future given
+    /// before. Its error ends the connection, and the end of the connection drops it.
+    pub fn resume_after<T: Any>(&mut self, future: impl Future<Output = Outcome<T>> + 'static) {
+        let future = Box::pin(async { Ok(Box::new(future.await?) as Box<dyn Any>) });
+        self.awaited = Some(Box::new(Awaited { future, is_new: true }));
     }
 
     /// The server has accepted the login, so the next bot may start its own. [`Event::Joined`] implies it.

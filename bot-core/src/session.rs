@@ -76,6 +76,11 @@ pub trait Session {
         Ok(())
     }
 
+    /// The future given to [`Link::resume_after`] has ended with this value.
+    fn resumed(&mut self, _value: Box<dyn std::any::Any>, _link: &mut Link) -> Outcome {
+        Ok(())
+    }
+
     /// The behaviour has sent a packet named in [`Wants::sent`].
     fn sent(&mut self, _packet: &Packet, _link: &mut Link) -> Outcome {
         Ok(())

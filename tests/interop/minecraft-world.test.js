@@ -45,7 +45,9 @@ for (const version of ['1.18.2', '1.19.4', '1.20.2', '1.21.4']) {
       print(select(2, pcall(bot.walk_to, bot, { x = x + 3, z = tonumber(z) })).message)
       bot:sleep(1)
     end`), ...flags)
-    const walker = await until('the bot appearing', () => watcher.players.bot1?.entity)
+    // From 1.20.2 flying-squid gives players the wrong entity type, so only the UUID tells them.
+    const isWalker = entity => entity.uuid && entity.uuid === watcher.players.bot1?.uuid
+    const walker = await until('the bot appearing', () => Object.values(watcher.entities).find(isWalker))
     await sleep(2000)
     const start = walker.position.floored()
     await until('the chunks coming', () => [-12, 12].every(z => watcher.blockAt(start.offset(56, 0, z))))
@@ -82,5 +84,33 @@ for (const version of ['1.18.2', '1.19.4', '1.20.2', '1.21.4']) {
     const spread = axis => Math.max(...trail.map(it => it[axis])) - Math.min(...trail.map(it => it[axis]))
     assert.ok(spread('x') > 49 && spread('y') >= 2 && spread('z') >= 6, `${spread('y')} up and down, ${spread('z')} aside`)
     t.diagnostic(`${trail.length} moves, ${spread('y').toFixed(1)} up and down, ${spread('z').toFixed(1)} aside, longest flight ${longest}`)
+  })
+}
+
+// In later versions flying-squid's /summon shows no mob.
+for (const version of ['1.8.9', '1.12.2', '1.16.5', '1.18.2']) {
+  test(`a bot sees, fights and follows on flying-squid, ${version}`, { timeout }, async t => {
+    const [watcher, flags] = await watch(t, version, { generation: { name: 'superflat', options: {} }, gameMode: 0, 'view-distance': 4 })
+    const finished = run(t, script(t, `return function(bot)
+      local function soon(look) for _ = 1, 100 do if look() then return look() end bot:sleep(0.1) end error("never", 2) end
+      bot:on_event("damage", function(event) bot:count(event.entity and "hits" or "hurt") end)
+      bot:join()
+      local watcher = soon(function() return bot:nearest{ kind = "player" } end)
+      bot:follow(watcher, { distance = 2, seconds = 14 })
+      print(watcher.name, bot:nearest{ kind = "player" }.distance <= 2, bot:self().health)
+      bot:command("give bot1 ${version === '1.8.9' || version === '1.12.2' ? 260 : 'apple'} 3")
+      local item = soon(function() return bot:inventory()[1] end)
+      print(item.name, item.count)
+      bot:attack(watcher)
+      bot:command("summon ${version === '1.8.9' ? 'Zombie' : 'zombie'}")
+      local zombie = soon(function() return bot:nearest{ kind = "monster" } end)
+      bot:kill(zombie)
+      print(zombie.name, bot:nearest{ kind = "monster" })
+    end`), ...flags)
+    const result = await finished
+    assert.equal(result.code, 0, result.stdout + result.stderr)
+    assert.match(result.stdout, /Watcher\ttrue\t20.0\n.*apple\t3\n.*zombie\tnil\n/)
+    assert.equal(watcher.health, 19)
+    assert.equal(result.counters.hits, 20)
   })
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use bot_core::Notice;
 use tokio::sync::mpsc;
 
-use crate::shell;
+use bot_core::shell;
 
 const MAX_WAITING: usize = 100;
 /// How long the end of a run waits for the commands that are left.

@@ -1,7 +1,7 @@
 //! Passes received frames and the passing of time to a bot's session and behaviour. It does no I/O.
 
 use std::rc::Rc;
-use std::task::Context;
+use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
 use bot_net::Reassembly;
@@ -110,15 +110,30 @@ impl Engine {
         self.driver.wake(wait, outcome);
     }
 
-    /// Gives futures their turn: the behaviour's own, and those that a script is waiting for.
+    /// Gives futures their turn: the session's, the behaviour's own, and those that a script is waiting for.
     #[inline]
-    pub fn poll(&self, cx: &mut Context) {
+    pub fn poll(&mut self, cx: &mut Context) {
+        if self.bot.state().link.awaited.is_some() {
+            self.resume_session(cx);
+        }
         self.driver.poll(cx);
         for (id, outcome) in self.bot.poll_errands(cx) {
             if self.take_wait(id, |wait| wait.id == id).is_some() {
                 self.driver.wake(id, outcome.as_ref().map(Wake::Value).map_err(Failure::clone));
             }
         }
+    }
+
+    #[cold]
+    fn resume_session(&mut self, cx: &mut Context) {
+        let mut state = self.bot.state();
+        let Some(awaited) = &mut state.link.awaited else { return };
+        awaited.is_new = false;
+        let Poll::Ready(outcome) = awaited.future.as_mut().poll(cx) else { return };
+        state.link.awaited = None;
+        let outcome = outcome.and_then(|value| state.with_session(|session, link| session.resumed(value, link)));
+        drop(state);
+        outcome.unwrap_or_else(|failure| self.lose(failure));
     }
 
     pub(super) fn newest_wait(&self) -> WaitId {

@@ -36,6 +36,7 @@ impl State {
     /// Forgets the connection. The session stays, as it must across a hop.
     fn drop_line(&mut self) {
         (self.line, self.hang_up, self.dial, self.link.wake) = (Line::Offline, true, false, None);
+        self.link.awaited = None;
         self.link.world.iter_mut().for_each(|world| **world = Default::default());
         self.link.tap = None;
         self.link.wire = Wire::new(self.link.worker.setup.dialect.clone());
@@ -239,7 +240,9 @@ impl Engine {
         Orders {
             hang_up: std::mem::take(&mut state.hang_up).then(|| std::mem::take(&mut state.link.outbox)),
             dial: std::mem::take(&mut state.dial).then(|| state.link.target().clone()),
-            again: !state.link.signals.is_empty() || self.bot.has_new_errands(),
+            again: !state.link.signals.is_empty()
+                || self.bot.has_new_errands()
+                || state.link.awaited.as_ref().is_some_and(|it| it.is_new),
             ended: state.ending.is_some(),
         }
     }

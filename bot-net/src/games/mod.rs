@@ -1,6 +1,7 @@
 //! What games need at this layer, and its registry.
 
 pub mod lineage;
+pub mod minecraft;
 
 use crate::CipherFactory;
 

@@ -114,7 +114,9 @@ impl Protocol {
     /// Reads the file of that name beside each layer's definitions that has one, the base first.
     pub fn companions(&self, name: &str) -> Result<Vec<String>, SchemaError> {
         let read = |folder: &Folder| match folder {
-            Folder::Builtin(folder) => embedded(folder, |path| path.ends_with(name)).next().map(|it| Ok(it.text.into())),
+            Folder::Builtin(folder) => {
+                embedded(folder, |path| path.ends_with(name)).next().map(|it| Ok(it.text.into()))
+            }
             Folder::Disk(folder) => Some(folder.join(name)).filter(|path| path.exists()).map(|path| {
                 std::fs::read_to_string(&path)
                     .map_err(|source| SchemaError::Unreadable { file: path.display().to_string(), source })

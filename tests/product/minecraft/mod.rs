@@ -2,6 +2,7 @@ mod captures;
 mod session;
 mod terrain;
 mod typed;
+mod world;
 
 #[test]
 fn the_demo_plays_in_old_and_new_versions() {

@@ -251,7 +251,7 @@ fn refusals_have_their_causes() {
         ["incompatible", "server_full", "banned", "kicked"].map(kick),
         ["wrong_version", "server_full", "banned", "kicked"]
     );
-    assert_eq!(cause("encryption_begin", json!({})), "online_mode");
+    assert_eq!(cause("encryption_begin", json!({"shouldAuthenticate": true})), "online_mode");
     assert_eq!(
         logging_in("1.21.1", STAY).wait(31.0).failure(),
         "timeout: 127.0.0.1:1 did not let the bot in within 30s (in the login state)"

@@ -22,7 +22,8 @@ fn flat(_: i32, y: i32, _: i32) -> u8 {
 }
 
 fn chunk(number: i32, land: Land, x: i32, z: i32) -> Json {
-    let index = |it: i32| PALETTE.iter().position(|&state| state == land(16 * x + it % 16, it / 256, 16 * z + it / 16 % 16));
+    let index =
+        |it: i32| PALETTE.iter().position(|&state| state == land(16 * x + it % 16, it / 256, 16 * z + it / 16 % 16));
     let word = |word: i32| (0..16).fold(0, |bits, it| bits | (index(16 * word + it).unwrap() as u64) << (4 * it));
     let (counts, lengths): (&[u8], [&[u8]; 2]) =
         (if number >= 775 { &[0; 4] } else { &[0; 2] }, if number >= 770 { [&[], &[]] } else { [&[0x80, 2], &[0]] });
@@ -59,7 +60,8 @@ fn send_land(scene: &mut Scene, number: i32, land: Land) {
 }
 
 fn walking(land: Land, walk: &str) -> Scene {
-    let script = format!("bot:join() local ok, it = pcall(function() {walk} end) print(ok or it.message) bot:sleep(999)");
+    let script =
+        format!("bot:join() local ok, it = pcall(function() {walk} end) print(ok or it.message) bot:sleep(999)");
     let mut scene = logging_in("26.1", &script);
     enter(&mut scene, 775);
     send_land(&mut scene, 775, land);
@@ -87,7 +89,9 @@ fn assert_keeps_out_of_blocks(trail: &[[f64; 3]], land: Land) {
 #[test]
 fn every_generation_of_chunks_and_dimensions_is_walked_on() {
     let walled: Land = |x, y, z| if x == 3 && z < 4 && z > -9 && y < 8 { STONE } else { flat(x, y, z) };
-    for (version, number) in [("1.18", 757), ("1.19", 759), ("1.20.2", 764), ("1.20.6", 766), ("1.21.5", 770), ("26.1", 775)] {
+    for (version, number) in
+        [("1.18", 757), ("1.19", 759), ("1.20.2", 764), ("1.20.6", 766), ("1.21.5", 770), ("26.1", 775)]
+    {
         let mut scene = logging_in(version, "bot:join() bot:walk_to{x = 6.25, z = 0.75} print('there')");
         enter(&mut scene, number);
         // The walk waits for its chunks.
@@ -142,14 +146,19 @@ fn a_far_goal_is_approached_as_chunks_come_and_given_up_when_they_stop() {
     scene.send("map_chunk", chunk(775, flat, 2, 0));
     assert!(trail(&mut scene, 30.0).contains(&[40.5, 5.0, 0.5]));
     let printed = scene.printed();
-    assert!(printed[0] == "there" && printed[1].ends_with("the server has sent no terrain that leads there"), "{printed:?}");
+    assert!(
+        printed[0] == "there" && printed[1].ends_with("the server has sent no terrain that leads there"),
+        "{printed:?}"
+    );
 }
 
 #[test]
 fn changed_blocks_and_setbacks_are_planned_around() {
     let mut scene = walking(flat, "bot:walk_to{x = 12.5, z = 0.5}");
     let records = [5, 6].map(|y| i32::from(STONE) << 12 | 4 << 8 | y);
-    scene.wait(0.2).send("multi_block_change", json!({"chunkCoordinates": {"x": 0, "y": -1, "z": 0}, "records": records}));
+    scene
+        .wait(0.2)
+        .send("multi_block_change", json!({"chunkCoordinates": {"x": 0, "y": -1, "z": 0}, "records": records}));
     scene.send("block_change", json!({"location": {"x": 8, "y": BOTTOM + 5, "z": 0}, "type": LAVA}));
     let changed: Land = |x, y, z| if matches!((x, y, z), (4, 5..=6, 0) | (8, 5, 0)) { STONE } else { flat(x, y, z) };
     assert_keeps_out_of_blocks(&trail(&mut scene, 9.0), changed);

@@ -2,7 +2,7 @@
 
 use bot_core::query::{Report, Status};
 
-use crate::shell;
+use bot_core::shell;
 
 /// Starts `line` and does not wait for it, since it may be the server itself. What the server said, in `status`,
 /// reaches it in variables only.

@@ -1,12 +1,17 @@
-//! Minecraft Java Edition, in offline mode.
+//! Minecraft Java Edition.
 
+mod actions;
 mod chat;
+mod login;
 mod movement;
+mod online;
 pub(super) mod query;
 mod session;
 mod terrain;
 pub mod text;
+mod trade;
 mod walk;
+mod world;
 
 use std::sync::{Arc, OnceLock};
 
@@ -14,6 +19,7 @@ use bot_packets::Protocol;
 use bot_packets::games::minecraft::tables::{Tables, TablesError};
 use uuid::Uuid;
 
+use self::online::SessionServer;
 use self::terrain::ChunkStore;
 use super::{Entry, read_settings};
 use crate::{Failure, Game, Outcome, Session, SetupError, Vars, Wants, cause};
@@ -35,11 +41,17 @@ struct Settings {
     /// Seconds between round-trip measurements; 0 for none.
     ping_every: u32,
     terrain: bool,
+    auto_respawn: bool,
+    /// Empty for the target's own.
+    handshake_host: String,
+    #[serde(flatten)]
+    online: online::Settings,
 }
 
 /// What the bots of a run share. The tables are read when the first bot needs them.
 struct Common {
     settings: Settings,
+    session_server: Arc<SessionServer>,
     tables: OnceLock<Outcome<Arc<Tables>>>,
     chunks: OnceLock<Outcome<Arc<ChunkStore>>>,
 }
@@ -70,7 +82,9 @@ struct Minecraft(Arc<Common>);
 fn new(protocol: &Protocol, settings: Vars) -> Result<Box<dyn Game>, SetupError> {
     let mut settings: Settings = read_settings(settings)?;
     settings.terrain &= protocol.manifest.number >= Some(TERRAIN_FROM);
-    Ok(Box::new(Minecraft(Arc::new(Common { settings, tables: OnceLock::new(), chunks: OnceLock::new() }))))
+    let session_server = Arc::new(SessionServer::new(&settings.online.session_server)?);
+    let (tables, chunks) = Default::default();
+    Ok(Box::new(Minecraft(Arc::new(Common { settings, session_server, tables, chunks }))))
 }
 
 /// The UUID that a server in offline mode gives a name.
@@ -87,7 +101,7 @@ impl Game for Minecraft {
 
     fn wants(&self) -> Wants {
         let terrain = if self.0.settings.terrain { terrain::WANTED } else { &[] };
-        Wants { always: session::WANTED, chat: chat::WANTED, sent: movement::WATCHED, terrain, ..Wants::default() }
+        Wants { always: session::WANTED, chat: chat::WANTED, sent: movement::WATCHED, world: world::WANTED, terrain }
     }
 
     fn call(&self, function: &str, arguments: &[&[u8]]) -> Option<Outcome<Vec<u8>>> {

@@ -14,6 +14,8 @@ pub(super) const WATCHED: &[&str] = &["position", "position_look", "look", "flyi
 const TICK: Duration = Duration::from_millis(50);
 /// A client that stands still repeats its position every 20 ticks.
 const STILL_REPEAT: Duration = Duration::from_secs(1);
+/// How far the eyes are above where one looks at a mob.
+const EYES_ABOVE_TARGET: f64 = 0.7;
 const AXES: [&str; 5] = ["x", "y", "z", "yaw", "pitch"];
 
 #[derive(Default)]
@@ -81,6 +83,29 @@ impl Movement {
         self.walk = goal.map(|goal| Box::new(Walk::new(goal, self.body().at)));
     }
 
+    /// Walks onto a place for the session's own ends.
+    pub fn run_errand(&mut self, to: Position, link: &Link) {
+        self.walk(Some(Goal::Near(to, 0.0)), link);
+        self.walk.iter_mut().for_each(|walk| walk.is_errand = true);
+    }
+
+    pub fn stop_errand(&mut self) {
+        self.walk.take_if(|walk| walk.is_errand);
+    }
+
+    /// Yaw and pitch.
+    pub fn angles(&self) -> [f64; 2] {
+        [self.pose[3], self.pose[4]]
+    }
+
+    pub fn face(&mut self, target: Position, link: &mut Link) -> Outcome {
+        let [x, y, z, yaw, pitch] = &mut self.pose;
+        let (dx, dz) = (target.x - *x, target.z.unwrap_or(*z) - *z);
+        *yaw = (-dx).atan2(dz).to_degrees();
+        *pitch = (*y + EYES_ABOVE_TARGET - target.y).atan2(dx.hypot(dz)).to_degrees();
+        if self.is_placed() { self.report("position_look", link) } else { Ok(()) }
+    }
+
     fn end_walk(&mut self, outcome: Outcome, link: &mut Link) {
         if self.walk.take().is_some_and(|walk| !walk.is_errand) {
             link.arrived(outcome);
@@ -126,7 +151,7 @@ impl Movement {
         self.walk.is_some() || self.rise.is_some()
     }
 
-    fn report(&mut self, packet: &str, link: &mut Link) -> Outcome {
+    pub fn report(&mut self, packet: &str, link: &mut Link) -> Outcome {
         let ([x, y, z, yaw, pitch], on_ground) = (self.pose, self.rise.is_none());
         let flags = fields! { onGround: on_ground };
         link.send(packet, fields! { x: x, y: y, z: z, yaw: yaw, pitch: pitch, onGround: on_ground, flags: flags })?;

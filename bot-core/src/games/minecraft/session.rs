@@ -1,15 +1,19 @@
-//! Logs in, and gives every answer that a vanilla or Paper server requires.
+//! Passes each packet to the part that it concerns, and gives every answer that a vanilla or Paper server requires.
 
-use std::collections::BTreeMap;
+use std::any::Any;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bot_packets::{Packet, Side, fields};
 
+use super::Common;
+use super::actions::{self, Actions, Actor};
 use super::chat::Chat;
+use super::login::{Login, kicked, send_settings};
 use super::movement::Movement;
 use super::terrain::{self, Terrain};
-use super::{Common, Settings, offline_uuid, text};
+use super::world::Tracker;
+use crate::world::Action;
 use crate::{Event, Failure, Goal, Link, Outcome, Position, Session, cause};
 
 #[rustfmt::skip]
@@ -20,64 +24,41 @@ pub(super) const WANTED: &[&str] = &[
     "position", "update_health", "chunk_batch_finished", "player_chat",
 ];
 
-const LONGEST_NAME: usize = 16;
 /// The most that a client may ask for, so that a load test gets all the chunks a player would.
 const CHUNKS_PER_TICK: f32 = 64.0;
-const PACK_ACCEPTED: u8 = 3;
-const PACK_LOADED: u8 = 0;
-const MAX_COOKIES: usize = 64;
-const LONGEST_COOKIE: usize = 5120;
-
-/// Words in a kick message, the cause they point to, and what to do about it.
-const KICKS: &[(&[&str], &str, &str)] = &[
-    (
-        &["outdated", "incompatible client", "wrong protocol", "unsupported client version"],
-        cause::WRONG_VERSION,
-        "; leave the version out of --protocol to ask the server",
-    ),
-    (&["connection throttled"], "throttled", "; set connection-throttle to -1 in the server's bukkit.yml"),
-    (&["server is full"], cause::SERVER_FULL, "; raise max-players in the server's server.properties"),
-    (&["flying is not enabled"], cause::KICKED, "; set allow-flight in the server's server.properties"),
-    (&["banned"], cause::BANNED, ""),
-    (&["logged in from another location"], cause::DISPLACED, ""),
-];
 
 pub(super) struct MinecraftSession {
     common: Arc<Common>,
     movement: Movement,
     terrain: Option<Box<Terrain>>,
     chat: Chat,
-    cookies: BTreeMap<String, Vec<u8>>,
-    is_transferred: bool,
+    login: Login,
+    tracker: Option<Box<Tracker>>,
+    actions: Option<Box<Actions>>,
     /// Placed since the last `login` packet.
     is_in_world: bool,
     is_dead: bool,
+    has_looked: bool,
     /// When the next ping is due, and when the unanswered one was sent.
     ping: Option<Box<(Instant, Option<Instant>)>>,
 }
 
 impl MinecraftSession {
     pub fn new(common: Arc<Common>) -> Self {
-        let (movement, chat, cookies) = Default::default();
+        let (movement, chat, login) = Default::default();
         MinecraftSession {
             common,
             movement,
             terrain: None,
             chat,
-            cookies,
-            is_transferred: false,
+            login,
+            tracker: None,
+            actions: None,
             is_in_world: false,
             is_dead: false,
+            has_looked: false,
             ping: None,
         }
-    }
-
-    fn send_settings(&self, link: &mut Link) -> Outcome {
-        let Settings { locale, view_distance, .. } = &self.common.settings;
-        link.send(
-            "settings",
-            fields! { locale: locale, viewDistance: view_distance, chatColors: true, skinParts: 0x7f, mainHand: 1 },
-        )
     }
 
     fn leave_world(&mut self) {
@@ -94,6 +75,16 @@ impl MinecraftSession {
         Ok(())
     }
 
+    /// flying-squid sends only the nearest chunks until a client that it has let in turns its head.
+    fn look_around(&mut self, link: &mut Link) -> Outcome {
+        let needs_chunks = self.movement.is_placed() && self.terrain.as_ref().is_some_and(|it| it.is_described());
+        if needs_chunks && !std::mem::replace(&mut self.has_looked, true) {
+            self.movement.report("look", link)
+        } else {
+            Ok(())
+        }
+    }
+
     fn check_footing(&mut self, link: &mut Link) {
         if let Some(terrain) = self.terrain.as_ref().filter(|_| self.movement.is_placed()) {
             self.movement.check_footing(terrain, link);
@@ -101,65 +92,27 @@ impl MinecraftSession {
         }
     }
 
-    /// Packets of the login and configuration states, some of which also come during play.
     fn handshake(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
-        match &*packet.def.name {
-            "encryption_begin" => Err(Failure::new(
-                cause::ONLINE_MODE,
-                "the server is in online mode and wants a Minecraft account; set online-mode=false in its server.properties",
-            )),
-            "success" => {
-                link.phase("accepted");
-                if !link.can_send("login_acknowledged") {
-                    link.accepted();
-                    return Ok(());
-                }
-                link.send("login_acknowledged", fields! {})?;
-                self.send_settings(link)
-            }
-            "finish_configuration" => {
-                link.phase("configured");
-                link.accepted();
-                link.send("finish_configuration", fields! {})
-            }
-            "login_plugin_request" => {
-                link.send("login_plugin_response", fields! { messageId: packet.get("messageId") })
-            }
-            "select_known_packs" => link.send("select_known_packs", fields! {}),
-            "code_of_conduct" => link.send("accept_code_of_conduct", fields! {}),
-            "resource_pack_send" | "add_resource_pack" => {
-                [PACK_ACCEPTED, PACK_LOADED].into_iter().try_for_each(|result| {
-                    link.send(
-                        "resource_pack_receive",
-                        fields! { uuid: packet.get("uuid"), hash: packet.get("hash"), result: result },
-                    )
-                })
-            }
-            "cookie_request" => {
-                let key = packet.get("cookie").as_str().unwrap_or_default();
-                link.send("cookie_response", fields! { key: key, value: self.cookies.get(key).map(Vec::as_slice) })
-            }
-            "store_cookie" => {
-                let (key, value) = (
-                    packet.get("key").as_str().unwrap_or_default(),
-                    packet.get("value").as_bytes().unwrap_or_default(),
-                );
-                self.cookies.insert(key.into(), value.into());
-                match self.cookies.len() > MAX_COOKIES || value.len() > LONGEST_COOKIE {
-                    true => Err(Failure::new(cause::PROTOCOL, "the server stores over 64 cookies, or one over 5 KiB")),
-                    false => Ok(()),
-                }
-            }
-            "transfer" => {
-                self.is_transferred = true;
-                self.leave_world();
-                let port = packet.get("port").as_i64().and_then(|port| port.try_into().ok());
-                let port =
-                    port.ok_or_else(|| Failure::new(cause::PROTOCOL, "the server transfers the bot to no valid port"))?;
-                link.redial(packet.get("host").as_str().unwrap_or_default(), port)
-            }
-            _ => Ok(()),
+        if packet.def.name == "transfer" {
+            self.leave_world();
         }
+        self.login.heard(packet, &self.common, link)
+    }
+
+    fn track(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
+        if self.tracker.is_none() && link.world().is_some() {
+            self.tracker = Some(Box::new(Tracker::new(self.common.tables(link.protocol())?)));
+        }
+        self.tracker.as_mut().map_or(Ok(()), |tracker| tracker.heard(packet, link))
+    }
+
+    /// `None` if the bot has never acted.
+    fn with_actions<T>(&mut self, link: &mut Link, then: impl FnOnce(&mut Actions, &mut Actor) -> T) -> Option<T> {
+        let MinecraftSession { movement, chat, tracker, actions, is_in_world, is_dead, .. } = self;
+        let (tracker, is_in_world, is_dead) = (tracker.as_deref_mut(), *is_in_world, *is_dead);
+        let outcome = then(actions.as_mut()?, &mut Actor { movement, chat, tracker, is_in_world, is_dead, link });
+        self.arm(link);
+        Some(outcome)
     }
 
     fn play(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
@@ -167,7 +120,11 @@ impl MinecraftSession {
             "login" => {
                 self.leave_world();
                 self.survey(packet, link)?;
-                if link.protocol().schema.state("configuration").is_none() { self.send_settings(link) } else { Ok(()) }
+                if link.protocol().schema.state("configuration").is_none() {
+                    send_settings(&self.common.settings, link)
+                } else {
+                    Ok(())
+                }
             }
             "position" => self.placed(packet, link),
             "respawn" => {
@@ -176,20 +133,21 @@ impl MinecraftSession {
                 self.survey(packet, link)
             }
             "update_health" => {
+                self.look_around(link)?;
                 let was_dead = std::mem::replace(&mut self.is_dead, packet.get("health").as_f64() <= Some(0.0));
                 if was_dead || !self.is_dead {
                     return Ok(());
                 }
                 self.movement.unplace();
                 link.emit(Event::Death);
-                link.send("client_command", fields! { payload: "perform_respawn", actionId: "perform_respawn" })
+                if self.common.settings.auto_respawn { ask_to_respawn(link) } else { Ok(()) }
             }
             "chunk_batch_finished" => link.send("chunk_batch_received", fields! { chunksPerTick: CHUNKS_PER_TICK }),
             "start_configuration" => {
                 self.leave_world();
                 link.phase_began = link.now();
                 link.send("configuration_acknowledged", fields! {})?;
-                self.send_settings(link)
+                send_settings(&self.common.settings, link)
             }
             "ping_response" => {
                 let sent = self.ping.as_mut().and_then(|ping| ping.1.take());
@@ -210,8 +168,8 @@ impl MinecraftSession {
         if !std::mem::replace(&mut self.is_in_world, true) {
             link.phase("placed");
             link.emit(Event::Joined);
-            self.ping =
-                (self.common.settings.ping_every > 0 && link.can_send("ping_request")).then(|| Box::new((link.now(), None)));
+            self.ping = (self.common.settings.ping_every > 0 && link.can_send("ping_request"))
+                .then(|| Box::new((link.now(), None)));
             self.chat.entered_world(link)?;
         }
         self.check_footing(link);
@@ -221,41 +179,22 @@ impl MinecraftSession {
 
     fn arm(&self, link: &mut Link) {
         let due = self.movement.due().into_iter().chain(self.ping.as_ref().map(|ping| ping.0));
+        let due = due.chain(self.actions.as_ref().and_then(|actions| actions.due()));
         due.min().into_iter().for_each(|time| link.wake_at(time));
     }
 }
 
-fn kicked(packet: &Packet) -> Failure {
-    let reason = text::plain(&text::component(packet.get("reason")));
-    let lower = reason.to_lowercase();
-    let known = KICKS.iter().find(|kick| kick.0.iter().any(|words| lower.contains(words)));
-    let (cause, advice) = known.map_or((cause::KICKED, ""), |kick| (kick.1, kick.2));
-    Failure::new(cause, format!("kicked by the server: {}{advice}", reason.trim()))
+fn ask_to_respawn(link: &mut Link) -> Outcome {
+    link.send("client_command", fields! { payload: "perform_respawn", actionId: "perform_respawn" })
 }
 
 impl Session for MinecraftSession {
     fn login(&mut self, link: &mut Link) -> Outcome {
-        let (name, target, number) =
-            (link.username().to_owned(), link.target().clone(), link.protocol().manifest.number);
-        if name.encode_utf16().count() > LONGEST_NAME {
-            return Err(Failure::new(
-                cause::BAD_NAME,
-                format!("a Minecraft name can have at most {LONGEST_NAME} characters"),
-            ));
-        }
-        // After `connect`, the script may have sent the handshake itself.
-        if link.can_send("set_protocol") {
-            let next = if self.is_transferred { 3 } else { 2 };
-            link.send(
-                "set_protocol",
-                fields! { protocolVersion: number, serverHost: target.host, serverPort: target.port, nextState: next },
-            )?;
-            link.send(
-                "login_start",
-                fields! { username: name, playerUUID: offline_uuid(name.as_bytes()).to_string() },
-            )?;
-        }
-        Ok(())
+        self.login.begin(&self.common, link)
+    }
+
+    fn resumed(&mut self, value: Box<dyn Any>, link: &mut Link) -> Outcome {
+        self.login.resumed(value, &self.common, link)
     }
 
     fn packet(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
@@ -268,7 +207,12 @@ impl Session for MinecraftSession {
             ("ping", _) => link.send("pong", fields! { id: packet.get("id") }),
             ("disconnect" | "kick_disconnect", _) => Err(kicked(packet)),
             _ if terrain::WANTED.contains(&name) => self.survey(packet, link),
-            (_, "play") => self.play(packet, link),
+            (_, "play") => {
+                self.track(packet, link)?;
+                self.play(packet, link)?;
+                self.with_actions(link, |actions, actor| actions.heard(packet, actor));
+                Ok(())
+            }
             // Once a script has done its own login, later server switches are the session's again.
             _ if link.is_managed() || self.movement.position().is_some() => self.handshake(packet, link),
             _ => Ok(()),
@@ -278,6 +222,7 @@ impl Session for MinecraftSession {
     fn timer(&mut self, link: &mut Link) -> Outcome {
         let now = link.now();
         self.movement.tick(now, self.terrain.as_deref(), link)?;
+        self.with_actions(link, Actions::tick);
         if let Some((due, sent)) = self.ping.as_deref_mut().filter(|ping| ping.0 <= now) {
             *due = now + Duration::from_secs(self.common.settings.ping_every.into());
             // One at a time, so that a slow answer is timed in full.
@@ -309,6 +254,18 @@ impl Session for MinecraftSession {
         self.movement.walk(goal, link);
         self.arm(link);
         Ok(())
+    }
+
+    fn reach(&self, _: &Action) -> Outcome<f64> {
+        Ok(actions::REACH)
+    }
+
+    fn act(&mut self, action: &Action, link: &mut Link) -> Outcome {
+        if *action == Action::Respawn && self.is_dead && !self.common.settings.auto_respawn {
+            ask_to_respawn(link)?;
+        }
+        self.actions.get_or_insert_default();
+        self.with_actions(link, |actions, actor| actions.begin(action, actor)).unwrap_or(Ok(()))
     }
 
     fn explain(&self, failure: &mut Failure, link: &Link) {

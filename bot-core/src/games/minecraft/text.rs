@@ -31,10 +31,12 @@ const TRANSLATIONS: &[(&str, &str)] = &[
 
 /// A packet's text field as a JSON component.
 pub(super) fn component(field: Value) -> Json {
-    match field.as_str() {
-        Some(json) => serde_json::from_str(json).unwrap_or_else(|_| json.into()),
-        None => untag(field),
-    }
+    field.as_str().map_or_else(|| untag(field), parse)
+}
+
+/// Older versions have bare text where newer ones have JSON.
+pub(super) fn parse(text: &str) -> Json {
+    serde_json::from_str(text).unwrap_or_else(|_| text.into())
 }
 
 pub(super) fn untag(nbt: Value) -> Json {

@@ -100,6 +100,7 @@ impl Walk {
             self.make_plan(body.at, terrain, now)?;
         }
         let Some(plan) = &mut self.plan else { return Ok(false) };
+        self.waiting = None;
         let exact = |y| [self.aim.point[0], y, self.aim.point[2]];
         let is_last = plan.is_whole && plan.places.len() == 1;
         let mut target = plan.places[plan.places.len() - 1].middle();

@@ -22,7 +22,8 @@ const HAZARDS: &[&str] = &[
 ];
 const WATERS: &[&str] = &["water", "kelp", "kelp_plant", "seagrass", "tall_seagrass"];
 const DRINKS: &[&str] = &["potion", "milk_bucket", "ominous_bottle"];
-const MENU_KEYS: &[&str] = &["container.", "merchant.trades", "entity.minecraft.villager", "entity.minecraft.wandering"];
+const MENU_KEYS: &[&str] =
+    &["container.", "merchant.trades", "entity.minecraft.villager", "entity.minecraft.wandering"];
 
 pub(super) struct Facts<'a> {
     data: &'a Path,

@@ -65,7 +65,8 @@ pub fn import(folder: &Path) -> Result<Vec<(PathBuf, String)>, ImportError> {
         if let Some(paths) = defined.get(&number) {
             let older = std::mem::replace(&mut tables, facts.tables(number, paths)?);
             let changes = Some(tables.write_over(&older)).filter(|changes| !changes.is_empty());
-            files.extend(changes.map(|changes| (Path::new(name).join(tables::FILE), format!("// {CREDIT}\n{changes}"))));
+            files
+                .extend(changes.map(|changes| (Path::new(name).join(tables::FILE), format!("// {CREDIT}\n{changes}"))));
         }
         (base, before) = (format!("../{name}"), now);
     }

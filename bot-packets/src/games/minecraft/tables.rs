@@ -169,7 +169,10 @@ mod tests {
     fn built_in_versions_know_their_numbers() {
         let (old, new) = (of("1.8.9"), of("26.1"));
         assert_eq!((old.name("entities", 54), old.name("items", 260)), (Some(("zombie", true)), Some(("apple", true))));
-        assert_eq!((new.name("entities", 150), new.name("entities", 30)), (Some(("zombie", true)), Some(("cow", false))));
+        assert_eq!(
+            (new.name("entities", 150), new.name("entities", 30)),
+            (Some(("zombie", true)), Some(("cow", false)))
+        );
         assert_eq!((old.name("items", 2000), new.name("items", -1)), (None, None));
         assert_eq!(new.menu("container.chestDouble").as_deref(), Some("Large Chest"));
         let blocks = new.blocks().unwrap();

@@ -120,7 +120,8 @@ impl Chunk {
         }
         let (index, bits) = ((index % BLOCKS.values) as u32, u32::from(section.bits));
         let (word, place) = (index / (64 / bits), index % (64 / bits));
-        let word = self.bytes[section.start + 8 * word as usize..].first_chunk().map_or(0, |it| u64::from_be_bytes(*it));
+        let word =
+            self.bytes[section.start + 8 * word as usize..].first_chunk().map_or(0, |it| u64::from_be_bytes(*it));
         let value = word >> (place * bits) & ((1 << bits) - 1);
         match section.palette.is_empty() {
             true => store.block_of(value as i64),

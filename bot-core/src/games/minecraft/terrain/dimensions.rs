@@ -24,7 +24,7 @@ impl Heights {
     #[inline]
     pub fn index(self, [x, y, z]: [i32; 3]) -> Option<u32> {
         let level = y.wrapping_sub(self.bottom.into()) as u32;
-        (level < self.count.into()).then(|| level << 8 | (z as u32 & 15) << 4 | x as u32 & 15)
+        (level < self.count.into()).then_some(level << 8 | (z as u32 & 15) << 4 | x as u32 & 15)
     }
 }
 
@@ -38,7 +38,8 @@ impl Dimensions {
         if let Some(codec) = codec {
             let registry = untag(codec.get("value").get(REGISTRY));
             let entries = registry["value"].as_array().into_iter().flatten().take(MAX_DIMENSIONS);
-            self.0 = entries.map(|it| (it["name"].as_str().unwrap_or("").into(), Heights::of(&it["element"]))).collect();
+            self.0 =
+                entries.map(|it| (it["name"].as_str().unwrap_or("").into(), Heights::of(&it["element"]))).collect();
         } else if packet.get("id").as_str() == Some(REGISTRY) {
             let entries = packet.get("entries").children().take(MAX_DIMENSIONS);
             self.0 = entries
@@ -50,7 +51,8 @@ impl Dimensions {
     /// Of the dimension that a `login` or `respawn` leads to.
     pub fn entered(&self, packet: &Packet) -> Option<Heights> {
         let given = packet.get("dimension");
-        match (packet.get("worldState").get("dimension").as_i64(), packet.get("worldType").as_str().or(given.as_str())) {
+        match (packet.get("worldState").get("dimension").as_i64(), packet.get("worldType").as_str().or(given.as_str()))
+        {
             (Some(id), _) => self.0.get(id as usize)?.1,
             (_, Some(name)) => self.0.iter().find(|it| it.0 == name)?.1,
             _ => Heights::of(&untag(given)),

@@ -18,7 +18,8 @@ pub(super) use self::dimensions::world_name;
 use self::dimensions::{Dimensions, Heights};
 pub(super) use self::search::{Aim, Place, Plan};
 
-pub(super) const WANTED: &[&str] = &["registry_data", "map_chunk", "unload_chunk", "block_change", "multi_block_change"];
+pub(super) const WANTED: &[&str] =
+    &["registry_data", "map_chunk", "unload_chunk", "block_change", "multi_block_change"];
 
 /// What a server can make one bot hold; later chunks are not seen. The widest view takes about half of it.
 const MAX_HELD_BYTES: usize = 256 << 20;

@@ -147,9 +147,8 @@ impl Terrain {
             let near = to.around().flat_map(|(x, z)| self.places(x, z, to.y() - JUMP_HEIGHT, to.y() + SAFE_DROP));
             near.filter(|&from| self.can_step(from, to)).map(Some).collect()
         };
-        let may_lead_on = |place: Place| {
-            place == start || place.around().any(|(x, z)| !self.is_loaded([x.into(), 0.0, z.into()]))
-        };
+        let may_lead_on =
+            |place: Place| place == start || place.around().any(|(x, z)| !self.is_loaded([x.into(), 0.0, z.into()]));
         !bfs_reach(None, sources).flatten().enumerate().any(|(count, place)| count > QUICK_SEARCH || may_lead_on(place))
     }
 

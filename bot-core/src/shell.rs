@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use bot_core::text::printable;
+use crate::text::printable;
 
 /// In characters. A longer variable could keep the command from starting at all.
 const LONGEST_VALUE: usize = 2000;
