@@ -4,7 +4,7 @@ const { once } = require('node:events')
 const { test } = require('node:test')
 const { setTimeout: sleep } = require('node:timers/promises')
 const mineflayer = require('mineflayer')
-const { run, script, flyingSquid } = require('./support')
+const { sockbot, script, flyingSquid } = require('./support')
 
 const timeout = 200_000
 /** Relayed moves are rounded to 1/4096 of a block. */
@@ -17,12 +17,17 @@ async function until (what, look) {
   assert.fail(`${what} did not happen within a minute`)
 }
 
-async function watch (t, version, settings) {
+/** flying-squid names a player only to those who were there before, so the order of joining matters. */
+async function watch (t, version, { isBotFirst, ...settings }, source) {
   const port = Number(await flyingSquid(t, version, { 'everybody-op': true, ...settings }))
+  const flags = ['--protocol', `minecraft@${version}`, '--target', `127.0.0.1:${port}`, '--once', '--duration', '150s']
+  const startBot = () => sockbot(t, 'run', script(t, `return function(bot) bot:join() bot:notify("placed") ${source} end`), ...flags)
+  const bot = isBotFirst ? startBot() : undefined
+  await bot?.match(/(placed)/)
   const watcher = mineflayer.createBot({ host: '127.0.0.1', port, username: 'Watcher', auth: 'offline', version })
   t.after(() => watcher.end())
   await once(watcher, 'spawn')
-  return [watcher, ['--protocol', `minecraft@${version}`, '--target', `127.0.0.1:${port}`, '--once', '--duration', '150s']]
+  return [watcher, (bot ?? startBot()).finished]
 }
 
 /** The blocks that a player's box reaches into, between two heights above the feet. */
@@ -35,20 +40,18 @@ function blocksAround (watcher, feet, low, high) {
 for (const version of ['1.18.2', '1.19.4', '1.20.2', '1.21.4']) {
   test(`a bot walks 50 blocks over hills and around obstacles, ${version}`, { timeout }, async t => {
     const generation = { name: 'diamond_square', options: { worldHeight: 80, seed: 7 } }
-    const [watcher, flags] = await watch(t, version, { generation, 'view-distance': 7 })
-    const finished = run(t, script(t, `return function(bot)
-      bot:join()
+    const [watcher, finished] = await watch(t, version, { generation, 'view-distance': 7 }, `
+      bot:sleep(1)
+      -- flying-squid puts players on the corner of a block, and so partly inside its neighbours.
+      bot:walk_to{ x = bot:position().x + 0.5, z = bot:position().z + 0.5 }
       local x, z
       repeat x, z = bot:expect_event("chat", { timeout = 100 }).text:match("go (%S+) (%S+)") until x
       bot:walk_to{ x = tonumber(x), z = tonumber(z) }
-      bot:say("arrived")
       print(select(2, pcall(bot.walk_to, bot, { x = x + 3, z = tonumber(z) })).message)
-      bot:sleep(1)
-    end`), ...flags)
-    // From 1.20.2 flying-squid gives players the wrong entity type, so only the UUID tells them.
-    const isWalker = entity => entity.uuid && entity.uuid === watcher.players.bot1?.uuid
-    const walker = await until('the bot appearing', () => Object.values(watcher.entities).find(isWalker))
-    await sleep(2000)
+      bot:sleep(1)`)
+    // From 1.20.2 flying-squid gives players the wrong entity type, but there is nothing else in this world.
+    const walker = await until('the bot appearing', () => Object.values(watcher.entities).find(it => it !== watcher.entity))
+    await sleep(3000)
     const start = walker.position.floored()
     await until('the chunks coming', () => [-12, 12].every(z => watcher.blockAt(start.offset(56, 0, z))))
 
@@ -87,14 +90,11 @@ for (const version of ['1.18.2', '1.19.4', '1.20.2', '1.21.4']) {
   })
 }
 
-// In later versions flying-squid's /summon shows no mob.
-for (const version of ['1.8.9', '1.12.2', '1.16.5', '1.18.2']) {
+for (const version of ['1.8.9', '1.12.2', '1.16.5', '1.20.1']) {
   test(`a bot sees, fights and follows on flying-squid, ${version}`, { timeout }, async t => {
-    const [watcher, flags] = await watch(t, version, { generation: { name: 'superflat', options: {} }, gameMode: 0, 'view-distance': 4 })
-    const finished = run(t, script(t, `return function(bot)
-      local function soon(look) for _ = 1, 100 do if look() then return look() end bot:sleep(0.1) end error("never", 2) end
-      bot:on_event("damage", function(event) bot:count(event.entity and "hits" or "hurt") end)
-      bot:join()
+    const [watcher, finished] = await watch(t, version, { isBotFirst: true, generation: { name: 'superflat', options: {} }, gameMode: 0, 'view-distance': 4 }, `
+      local function soon(look) for _ = 1, 300 do if look() then return look() end bot:sleep(0.1) end error("never", 2) end
+      bot:on_event("damage", function(event) hits = (hits or 0) + 1 end)
       local watcher = soon(function() return bot:nearest{ kind = "player" } end)
       bot:follow(watcher, { distance = 2, seconds = 14 })
       print(watcher.name, bot:nearest{ kind = "player" }.distance <= 2, bot:self().health)
@@ -102,15 +102,15 @@ for (const version of ['1.8.9', '1.12.2', '1.16.5', '1.18.2']) {
       local item = soon(function() return bot:inventory()[1] end)
       print(item.name, item.count)
       bot:attack(watcher)
-      bot:command("summon ${version === '1.8.9' ? 'Zombie' : 'zombie'}")
-      local zombie = soon(function() return bot:nearest{ kind = "monster" } end)
-      bot:kill(zombie)
-      print(zombie.name, bot:nearest{ kind = "monster" })
-    end`), ...flags)
+      bot:command("summon ${version === '1.8.9' ? 'Slime' : 'slime'}")
+      local slime = soon(function() return bot:nearest{ kind = "monster" } end)
+      -- It is thrown into the air, out of reach.
+      bot:sleep(4)
+      bot:kill(slime)
+      print(slime.name, bot:nearest{ kind = "monster" }, hits)`)
     const result = await finished
     assert.equal(result.code, 0, result.stdout + result.stderr)
-    assert.match(result.stdout, /Watcher\ttrue\t20.0\n.*apple\t3\n.*zombie\tnil\n/)
+    assert.match(result.stdout, /Watcher\ttrue\t20.0\n.*apple\t3\n.*slime\tnil\t20\n/)
     assert.equal(watcher.health, 19)
-    assert.equal(result.counters.hits, 20)
   })
 }

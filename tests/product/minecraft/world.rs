@@ -26,7 +26,8 @@ fn count(sent: &[Json], name: &str) -> usize {
 
 #[test]
 fn recorded_sessions_give_the_players_and_health_that_they_show() {
-    for version in ["1.8.9", "1.12.2", "1.16.5", "1.20.1", "1.21.4"] {
+    // In the recording of 1.21.4, flying-squid gives players the type of a boat.
+    for version in ["1.8.9", "1.12.2", "1.16.5", "1.20.1"] {
         let script = "bot:on_event('appear', function(e) print(e.kind) end)
             bot:join() bot:sleep(1) print(bot:nearest().name, bot:self().health)";
         let mut scene = Stage::new(&format!("minecraft@{version}"), "").account("Alice", "").play(script);

@@ -75,14 +75,14 @@ impl MinecraftSession {
         Ok(())
     }
 
-    /// flying-squid sends only the nearest chunks until a client that it has let in turns its head.
+    /// flying-squid sends only the nearest chunks until a client, once in play, gives its settings and turns its head.
     fn look_around(&mut self, link: &mut Link) -> Outcome {
         let needs_chunks = self.movement.is_placed() && self.terrain.as_ref().is_some_and(|it| it.is_described());
         if needs_chunks && !std::mem::replace(&mut self.has_looked, true) {
-            self.movement.report("look", link)
-        } else {
-            Ok(())
+            send_settings(&self.common.settings, link)?;
+            self.movement.report("look", link)?;
         }
+        Ok(())
     }
 
     fn check_footing(&mut self, link: &mut Link) {
