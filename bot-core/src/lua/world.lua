@@ -59,7 +59,7 @@ local Bot = api.Bot
 
 local FILTER =
   { kind = "string", name = "string", id = "number", within = "number", dead = "boolean", where = "function" }
-local PLACE = { x = "number", y = "number", z = "number", cell = "number" }
+local PLACE = { x = "number", y = "number", z = "number", cell = "number", map = "number" }
 local FOLLOW = { distance = "number", seconds = "number" }
 local CLICK = { right = "boolean", shift = "boolean" }
 
@@ -85,13 +85,13 @@ function Bot:step(direction)
   await(native.step(id_of(self), need(direction, "string", "bot:step(direction)")))
 end
 
----@param place Position|{ x: number?, y: number?, z: number?, cell: integer?, [integer]: number }
+---@param place Position|{ x: number?, y: number?, z: number?, cell: integer?, map: integer?, [integer]: number }
 function Bot:walk_to(place)
   local id, usage = id_of(self), "bot:walk_to{x, y}"
   local x, y = need(place, "table", usage).x or place[1], place.y or place[2]
   need(x or place.z or y or place.cell, "number", usage)
-  local axes = options({ x = x, y = y, z = place.z, cell = place.cell }, PLACE, usage)
-  await(native.walk_to(id, axes.x, axes.y, axes.z, axes.cell))
+  local axes = options({ x = x, y = y, z = place.z, cell = place.cell, map = place.map }, PLACE, usage)
+  await(native.walk_to(id, axes.x, axes.y, axes.z, axes.cell, axes.map))
 end
 
 ---@param given { radius: number? }?

@@ -33,12 +33,18 @@ pub(super) fn moving(natives: &Natives) -> mlua::Result<()> {
     natives.method("step", |_, it, name: String| {
         it.bot.begin_walk(Goal::Step(lookup("direction", &Direction::ALL, &name)?))
     })?;
-    natives.method("walk_to", |_, it, (x, y, z, cell): (Option<f64>, Option<f64>, Option<f64>, Option<u32>)| {
+    natives.method("walk_to", |_, it, (x, y, z, cell, map): (Option<f64>, Option<f64>, _, _, Option<i64>)| {
         let here = it.bot.position().unwrap_or_default();
         if [x, y, z].into_iter().flatten().any(|axis| !axis.is_finite()) {
             return Err(Failure::script("`walk_to` needs finite coordinates"));
         }
-        it.bot.begin_walk(Goal::To(Position { x: x.unwrap_or(here.x), y: y.unwrap_or(here.y), z, map: here.map, cell }))
+        it.bot.begin_walk(Goal::To(Position {
+            x: x.unwrap_or(here.x),
+            y: y.unwrap_or(here.y),
+            z,
+            map: map.or(here.map),
+            cell,
+        }))
     })?;
     natives.method("wander", |_, it, radius: f64| match radius.is_finite() {
         true => it.bot.begin_walk(it.bot.wander_goal(radius)?),

@@ -8,6 +8,8 @@
 ---@field level integer
 ---@field map integer
 ---@field cell integer
+---@field kamas integer
+---@field loaves integer
 
 ---@class DofusAccount
 ---@field id integer

@@ -42,6 +42,8 @@ local function create_character(client, account, request)
       breed = request.breed,
       sex = request.sex,
       level = 1,
+      kamas = 100,
+      loaves = 0,
       map = map,
       cell = cell,
     })

@@ -1,4 +1,6 @@
--- The maps, and walking and talking on them.
+-- The maps, and walking and talking on them. They lie in a row from map 1, joined at their left and right edges.
+
+local shop = require "dofus.shop"
 
 local LOOSE = { loose = true }
 local CELLS, COLUMNS = 560, 14
@@ -146,7 +148,7 @@ function world.enter(client, character)
     end
   end)
   client:on("MapInformationsRequestMessage", function()
-    local actors = {}
+    local actors = { shop.KEEPER }
     for other in pairs(maps[character.map]) do
       actors[#actors + 1] = actor(other)
     end
@@ -156,8 +158,17 @@ function world.enter(client, character)
       hold_still(client, character)
     end
   end)
+  client:on("ChangeMapMessage", function(request)
+    local step, column = math.tointeger(request.mapId - character.map), character.cell % COLUMNS
+    if (step == 1 and column == COLUMNS - 1) or (step == -1 and column == 0 and character.map > 1) then
+      depart(character)
+      character.map, character.cell = character.map + step, character.cell - step * (COLUMNS - 1)
+      arrive(client, character)
+    end
+  end)
   follow_moves(client, character)
   relay_chat(client, character)
+  shop.serve(client, character)
 end
 
 return world

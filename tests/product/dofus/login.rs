@@ -8,10 +8,10 @@ use crate::support::scene::{Scene, Stage};
 
 const STAY: &str = "bot:join() bot:sleep(9999)";
 /// The key with which the 2.68 captures were made.
-const AES_KEY: &str = "aes_key = '000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f'";
+pub const AES_KEY: &str = "aes_key = '000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f'";
 
 /// Plays the server's side, giving the bot time to answer each frame.
-fn replay<'a>(scene: &mut Scene, lines: impl IntoIterator<Item = &'a Json>) {
+pub fn replay<'a>(scene: &mut Scene, lines: impl IntoIterator<Item = &'a Json>) {
     for line in lines.into_iter().filter(|line| line["dir"] == "s2c") {
         let pause = if line["name"] == "GameMapMovementMessage" { 2.0 } else { 0.0 };
         scene.send_wire(line["wire"].as_str().unwrap()).wait(pause);

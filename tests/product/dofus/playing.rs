@@ -7,9 +7,9 @@ use crate::support::scene::Scene;
 
 const REQUEST: &str = "GameMapMovementRequestMessage";
 const CONFIRM: &str = "GameMapMovementConfirmMessage";
-const ACTOR: i64 = 41;
+pub const ACTOR: i64 = 41;
 
-fn place(scene: &mut Scene, map: i64, cell: u16) -> &mut Scene {
+pub fn place(scene: &mut Scene, map: i64, cell: u16) -> &mut Scene {
     let disposition = json!({"_type": "EntityDispositionInformations", "cellId": cell});
     let own = json!({"_type": "GameRolePlayActorInformations", "contextualId": ACTOR, "disposition": disposition});
     scene.send("CurrentMapMessage", json!({"mapId": map})).sent();
@@ -17,7 +17,7 @@ fn place(scene: &mut Scene, map: i64, cell: u16) -> &mut Scene {
 }
 
 /// A bot on cell 300 of map 7. `walk(action)` prints how a walk ended, and where.
-fn playing_with(protocol: &str, settings: &str, script: &str) -> Scene {
+pub fn playing_with(protocol: &str, settings: &str, script: &str) -> Scene {
     let walk = "local function walk(action, goal)
         local ok, problem = pcall(action, bot, goal)
         print((ok and 'arrived' or problem.cause) .. ' ' .. bot:position().cell)
@@ -31,13 +31,13 @@ fn playing(protocol: &str, script: &str) -> Scene {
     playing_with(protocol, "ping_every = 0", script)
 }
 
-fn asked_keys(scene: &mut Scene) -> Json {
+pub fn asked_keys(scene: &mut Scene) -> Json {
     let last = scene.sent().pop().unwrap();
     assert_eq!(last["name"], REQUEST);
     last["fields"]["keyMovements"].clone()
 }
 
-fn grant(scene: &mut Scene, keys: Json) -> &mut Scene {
+pub fn grant(scene: &mut Scene, keys: Json) -> &mut Scene {
     scene.send("GameMapMovementMessage", json!({"keyMovements": keys, "actorId": ACTOR}))
 }
 
@@ -133,7 +133,7 @@ fn a_change_of_map_or_a_fight_ends_the_walk() {
 }
 
 #[test]
-fn requests_are_answered_and_pings_go_on_unanswered() {
+fn requests_are_answered_and_pings_find_a_dead_link() {
     for protocol in VERSIONS {
         let mut scene = playing_with(protocol, "", "");
         assert_eq!(scene.wait(0.25).send("BasicPongMessage", json!({})).sent_names(), "BasicPingMessage");
@@ -144,8 +144,10 @@ fn requests_are_answered_and_pings_go_on_unanswered() {
             [&sent[0]["fields"]["number"], &sent[1]["fields"]["number"], &sent[2]["fields"]["latency"]],
             [1, 2, 250]
         );
-        assert_eq!(scene.wait(300.0).sent().len(), 10);
+        assert_eq!(scene.wait(89.0).sent().len(), 2);
+        assert!(scene.wait(60.0).failure().starts_with("silent: "), "{}", scene.failure());
     }
+    assert_eq!(playing("dofus", "").wait(46.0).sent_names(), "BasicPingMessage");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Direction, Tile};
+use crate::{Direction, Position, Tile};
 
 const CELLS: u16 = 560;
 const COLUMNS: i32 = 14;
@@ -22,8 +22,17 @@ const STEPS: [(Tile, [u64; 2]); 8] = [
     ((0, 1), [480, 170]),
 ];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+#[serde(try_from = "i64")]
 pub(super) struct Cell(u16);
+
+impl TryFrom<i64> for Cell {
+    type Error = String;
+
+    fn try_from(id: i64) -> Result<Cell, String> {
+        Cell::new(id).ok_or_else(|| format!("there is no cell {id}; they go from 0 to {}", CELLS - 1))
+    }
+}
 
 impl Cell {
     pub fn new(id: i64) -> Option<Cell> {
@@ -43,6 +52,10 @@ impl Cell {
     pub fn tile(self) -> Tile {
         let (row, column) = (i32::from(self.0) / COLUMNS, i32::from(self.0) % COLUMNS);
         (column + (row + 1) / 2, column - row / 2)
+    }
+
+    pub fn position(self, map: i64) -> Position {
+        Position { map: Some(map), cell: Some(self.0.into()), ..Position::at(self.tile().0, self.tile().1) }
     }
 
     /// The tile next to this cell, in a direction as seen on the screen.
@@ -79,10 +92,14 @@ pub(super) fn compress(path: &[Cell]) -> Vec<u16> {
     keys
 }
 
+pub(super) fn keyed_cell(key: i64) -> Option<Cell> {
+    Cell::new(key & ((1 << CELL_BITS) - 1))
+}
+
 /// Every cell of a path, given its keys or, as Stump sends it, all its cells. It is cut at a map's worth of cells.
 pub(super) fn expand(keys: impl Iterator<Item = i64>) -> Vec<Cell> {
     let mut path: Vec<Cell> = Vec::new();
-    for corner in keys.filter_map(|key| Cell::new(key & ((1 << CELL_BITS) - 1))).take(CELLS.into()) {
+    for corner in keys.filter_map(keyed_cell).take(CELLS.into()) {
         while path.last() != Some(&corner) && path.len() < CELLS.into() {
             let next = path.last().and_then(|at| Cell::at(at.plus(STEPS[at.heading(corner)].0)));
             path.push(next.unwrap_or(corner));

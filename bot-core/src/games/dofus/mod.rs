@@ -1,22 +1,28 @@
 //! Dofus 2, as the emulators Stump (2.10) and Giny (2.68) speak it.
 
+mod actions;
+mod atlas;
 mod chat;
 mod credentials;
+mod data;
 mod grid;
 mod login;
 mod movement;
 mod names;
 mod refusals;
+mod route;
 mod session;
 mod settings;
+mod world;
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bot_packets::{Protocol, Value};
 
+use self::data::Named;
 use self::settings::{Limits, Settings};
-use super::{Entry, read_settings};
+use super::Entry;
 use crate::{Admission, Failure, Game, Outcome, Session, SetupError, Vars, Wants};
 
 pub(super) const ENTRY: Entry = Entry { name: "dofus", new, ask_version: None, demo_settings: "stock_limits = false" };
@@ -31,12 +37,19 @@ struct Dofus {
 }
 
 fn new(protocol: &Protocol, settings: Vars) -> Result<Box<dyn Game>, SetupError> {
-    let limits: Limits = read_settings(protocol.manifest.limits.clone())?;
-    let settings = Settings { limits, ..read_settings(settings)? };
+    let settings = Settings::read(protocol, settings)?;
     Ok(Box::new(Dofus { settings: Arc::new(settings), server_key: OnceLock::new() }))
 }
 
 impl Dofus {
+    fn name(&self, kind: &[u8], id: &[u8]) -> Outcome<Vec<u8>> {
+        let named = Named::ALL.iter().find(|it| it.0.as_bytes() == kind);
+        let (named, id) = named.zip(str::from_utf8(id).ok().and_then(|id| id.parse().ok())).ok_or_else(|| {
+            Failure::script(format!("`name` takes one of {}, and a number", Named::ALL.map(|it| it.0).join(", ")))
+        })?;
+        Ok(self.settings.data.name(named.1, id).into())
+    }
+
     fn server_key(&self) -> Outcome<&credentials::ServerKey> {
         self.server_key.get_or_init(credentials::ServerKey::generate).as_ref().map_err(Failure::clone)
     }
@@ -48,7 +61,13 @@ impl Game for Dofus {
     }
 
     fn wants(&self) -> Wants {
-        Wants { always: session::WANTED, chat: chat::WANTED, sent: movement::WATCHED, ..Wants::default() }
+        Wants {
+            always: session::WANTED,
+            chat: chat::WANTED,
+            world: world::WANTED,
+            terrain: &["MapObstacleUpdateMessage"],
+            sent: movement::WATCHED,
+        }
     }
 
     fn admit(&self, bots: u64) -> Result<Admission, SetupError> {
@@ -70,6 +89,7 @@ impl Game for Dofus {
             ("rsa_public_key", []) => self.server_key().map(|key| key.public_der.clone()),
             ("rsa_decrypt", [block]) => self.server_key().and_then(|key| key.decrypt(block)),
             ("aes_encrypt", [key, plain]) => credentials::seal_ticket(key, plain),
+            ("name", [kind, id]) => self.name(kind, id),
             _ => return None,
         })
     }

@@ -1,12 +1,15 @@
 //! Walks: the request, the server's echo, the time that the stock client takes, and the confirmation.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bot_packets::{Packet, fields};
 
+use super::atlas::Atlas;
 use super::grid::{self, Cell};
 use super::number;
-use crate::{Direction, Failure, Goal, Link, Outcome, Position, TileRoute, cause};
+use super::route::{Ground, Leg, Walk, blocked};
+use crate::{Failure, Goal, Link, Outcome, Position, cause};
 
 /// The packets with which a script can move the bot itself.
 pub(super) const WATCHED: &[&str] =
@@ -16,8 +19,7 @@ pub(super) const WATCHED: &[&str] =
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
 /// A path of more cells than this is run.
 const LONGEST_WALK: usize = 3;
-/// Ends a walk that the server keeps sending elsewhere.
-const MAX_REQUESTS: u16 = 200;
+const CLOSED_OBSTACLE: i64 = 2;
 
 #[derive(Default)]
 enum Motion {
@@ -27,22 +29,17 @@ enum Motion {
     Asked { since: Instant, path: Vec<Cell> },
     /// The bot reaches `path[next]` at `due`.
     Moving { path: Vec<Cell>, next: usize, due: Instant },
+    /// The bot stands on an exit, and has asked for the next map.
+    Leaving { since: Instant },
     /// The behaviour sent the request, so the confirmation is its own to send. The server's answer gives the end.
     Scripted { end: Option<Cell> },
 }
 
-struct Walk {
-    goal: Goal,
-    /// Planned once the bot stands still on a map.
-    route: Option<TileRoute>,
-    /// A refusal does not say which cell is in the way, so after one the bot asks for a step at a time.
-    is_cautious: bool,
-    requests: u16,
-}
-
 #[derive(Default)]
 pub(super) struct Movement {
+    atlas: Arc<Atlas>,
     map: i64,
+    obstacles: Vec<Cell>,
     cell: Option<Cell>,
     is_changing_map: bool,
     is_fighting: bool,
@@ -52,61 +49,26 @@ pub(super) struct Movement {
     walk: Option<Box<Walk>>,
 }
 
-fn blocked(message: &str) -> Failure {
-    Failure::new(cause::BLOCKED, message)
-}
-
 fn keyed_path(packet: &Packet) -> Vec<Cell> {
     grid::expand(packet.get("keyMovements").children().map(number))
 }
 
-impl Walk {
-    /// The cells to ask for, from `start`; only that one if it is the goal.
-    fn path(&mut self, start: Cell) -> Outcome<Vec<Cell>> {
-        let (x, y) = match self.goal {
-            Goal::Step(direction) => start.beside(direction),
-            Goal::To(Position { cell: Some(id), .. }) => {
-                Cell::new(id.into()).ok_or_else(|| blocked("a map's cells go from 0 to 559"))?.tile()
-            }
-            Goal::To(place) | Goal::Near(place, _) => (place.x.round() as i32, place.y.round() as i32),
-        };
-        if Cell::at((x, y)).is_none() {
-            return Err(blocked(&format!("cannot walk to {x}, {y}: that is off the map")));
-        }
-        self.requests += 1;
-        if self.requests > MAX_REQUESTS {
-            return Err(blocked("the server keeps putting the bot elsewhere"));
-        }
-        if !matches!(self.goal, Goal::Near(..)) {
-            self.goal = Goal::To(Position::at(x, y));
-        }
-        let route = self.route.get_or_insert_with(|| TileRoute::new(start.tile(), self.goal));
-        let (mut path, mut at) = (vec![start], start);
-        while !(self.is_cautious && at != start)
-            && let Some(direction) = route.next(at.tile(), |tile| Cell::at(tile).is_some())?
-            && let Some(next) = Cell::at(at.plus(direction.offset()))
-        {
-            at = next;
-            path.push(next);
-        }
-        Ok(path)
-    }
-
-    fn refused(&mut self, from: Cell, to: Cell) {
-        let direction = Direction::ALL.iter().find(|it| from.plus(it.1.offset()) == to.tile());
-        self.route.iter_mut().zip(direction).for_each(|(route, it)| route.refused(from.tile(), it.1));
-    }
-}
-
 impl Movement {
+    pub fn new(atlas: Arc<Atlas>) -> Movement {
+        Movement { atlas, ..Movement::default() }
+    }
+
+    pub fn map(&self) -> i64 {
+        self.map
+    }
+
     pub fn position(&self) -> Option<Position> {
-        let (cell, (x, y)) = self.cell.map(|cell| (cell, cell.tile()))?;
-        Some(Position { map: Some(self.map), cell: Some(cell.id().into()), ..Position::at(x, y) })
+        self.cell.map(|cell| cell.position(self.map))
     }
 
     pub fn due(&self) -> Option<Instant> {
         match self.motion {
-            Motion::Asked { since, .. } => Some(since + ANSWER_TIMEOUT),
+            Motion::Asked { since, .. } | Motion::Leaving { since } => Some(since + ANSWER_TIMEOUT),
             Motion::Moving { due, .. } => Some(due),
             Motion::Still | Motion::Scripted { .. } => None,
         }
@@ -125,7 +87,20 @@ impl Movement {
 
     pub fn left_map(&mut self, link: &mut Link) {
         self.is_changing_map = true;
-        self.interrupt("the bot changed maps", link);
+        self.obstacles.clear();
+        match (std::mem::take(&mut self.motion), &mut self.walk) {
+            (Motion::Leaving { .. }, Some(walk)) => walk.changed_map(),
+            _ => self.interrupt("the bot changed maps", link),
+        }
+    }
+
+    /// Takes a packet that has `obstacles`.
+    pub fn note_obstacles(&mut self, packet: &Packet) {
+        for obstacle in packet.get("obstacles").children() {
+            let cell = Cell::new(number(obstacle.get("obstacleCellId")));
+            self.obstacles.retain(|&known| Some(known) != cell);
+            self.obstacles.extend(cell.filter(|_| number(obstacle.get("state")) == CLOSED_OBSTACLE));
+        }
     }
 
     pub fn set_fighting(&mut self, is_fighting: bool, link: &mut Link) {
@@ -151,12 +126,13 @@ impl Movement {
     }
 
     pub fn walk(&mut self, goal: Option<Goal>, link: &mut Link) -> Outcome {
-        self.walk = goal.map(|goal| Box::new(Walk { goal, route: None, is_cautious: false, requests: 0 }));
+        self.walk = goal.map(|goal| Box::new(Walk::new(goal)));
         match self.motion {
             Motion::Asked { ref mut path, .. } => {
                 path.clear();
                 Ok(())
             }
+            Motion::Leaving { .. } => Ok(()),
             Motion::Moving { .. } | Motion::Scripted { end: Some(_) } => self.stop_here(link),
             Motion::Still | Motion::Scripted { end: None } => self.go_on(link),
         }
@@ -171,14 +147,18 @@ impl Movement {
     fn go_on(&mut self, link: &mut Link) -> Outcome {
         self.motion = Motion::Still;
         let Some(walk) = &mut self.walk else { return Ok(()) };
-        let path = match self.cell {
+        let leg = match self.cell {
             _ if self.is_fighting => Err(blocked("the bot is in a fight, where only packets can move it")),
             _ if self.is_changing_map => return Ok(()),
-            Some(start) => walk.path(start),
+            Some(start) => walk.next(start, Ground { atlas: &self.atlas, map: self.map, obstacles: &self.obstacles }),
             None => Err(blocked("the server has not said on which cell the bot stands")),
         };
-        match path {
-            Ok(path) if path.len() > 1 => {
+        match leg {
+            Ok(Leg::ChangeMap(next)) => {
+                self.motion = Motion::Leaving { since: link.now() };
+                link.send("ChangeMapMessage", fields! { mapId: next })
+            }
+            Ok(Leg::Path(path)) => {
                 let keys = grid::compress(&path);
                 self.motion = Motion::Asked { since: link.now(), path };
                 link.send("GameMapMovementRequestMessage", fields! { keyMovements: keys, mapId: self.map })
@@ -212,7 +192,7 @@ impl Movement {
                 let denied = asked.windows(2).find(|pair| pair[0] == end);
                 self.walk.iter_mut().zip(denied).for_each(|(walk, pair)| walk.refused(pair[0], pair[1]));
             }
-            Motion::Still | Motion::Moving { .. } => {}
+            _ => {}
         }
         self.motion = Motion::Moving { path, next: 0, due: link.now() };
         self.tick(link)
@@ -243,9 +223,10 @@ impl Movement {
             return Ok(());
         }
         let Motion::Moving { path, next, due } = &mut self.motion else {
-            self.motion = Motion::Still;
+            let request =
+                if matches!(std::mem::take(&mut self.motion), Motion::Leaving { .. }) { "change maps" } else { "move" };
             link.record("move", None);
-            self.end(Err(blocked("the server did not answer the request to move")), link);
+            self.end(Err(blocked(format!("the server did not answer the request to {request}"))), link);
             return Ok(());
         };
         while *due <= now {
@@ -265,7 +246,7 @@ impl Movement {
         let end = match &self.motion {
             Motion::Scripted { end } => *end,
             Motion::Moving { path, .. } => path.last().copied(),
-            Motion::Still | Motion::Asked { .. } => None,
+            _ => None,
         };
         self.interrupt("the script moved the bot itself", link);
         match &*packet.def.name {

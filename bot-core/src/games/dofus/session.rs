@@ -6,11 +6,13 @@ use std::time::{Duration, Instant};
 
 use bot_packets::{Packet, Value, fields};
 
+use super::actions::{self, Actions};
 use super::grid::Cell;
 use super::login::Login;
 use super::movement::Movement;
 use super::settings::Settings;
-use super::{chat, number};
+use super::{chat, number, world};
+use crate::world::Action;
 use crate::{Event, Failure, Goal, Link, Outcome, Position, Session, cause};
 
 #[rustfmt::skip]
@@ -24,13 +26,12 @@ pub(super) const WANTED: &[&str] = &[
     "GameContextCreateMessage", "CurrentMapMessage", "MapComplementaryInformationsDataMessage",
     "GameMapMovementMessage", "GameMapNoMovementMessage", "TeleportOnSameMapMessage",
     "GameRolePlayPlayerLifeStatusMessage", "BasicPongMessage", "SequenceNumberRequestMessage",
-    "BasicLatencyStatsRequestMessage", "SystemMessageDisplayMessage",
+    "BasicLatencyStatsRequestMessage", "SystemMessageDisplayMessage", "ChatServerCopyMessage", "ChatErrorMessage",
+    "GameRolePlayGameOverMessage",
 ];
 
 const FIGHT_CONTEXT: i64 = 2;
-const TOMBSTONE: i64 = 1;
 const IDLE_NOTICE: i64 = 1;
-/// Stump answers no ping, but counts each as activity.
 const MAX_UNANSWERED_PINGS: usize = 4;
 
 pub(super) struct DofusSession {
@@ -38,6 +39,7 @@ pub(super) struct DofusSession {
     /// Dropped once the bot is in the world.
     login: Option<Box<Login>>,
     movement: Movement,
+    actions: Actions,
     /// The character's id, which is also its id as an actor.
     actor: Option<i64>,
     sequence_number: u16,
@@ -48,16 +50,18 @@ pub(super) struct DofusSession {
 
 /// The name under which the session asked for a packet: its own, or its parent's.
 pub(super) fn root_name<'a>(packet: &Packet<'a>) -> &'a str {
-    let is_wanted = |name: &&String| WANTED.iter().chain(chat::WANTED).any(|wanted| wanted == name);
+    let is_wanted =
+        |name: &&String| WANTED.iter().chain(chat::WANTED).chain(world::WANTED).any(|wanted| wanted == name);
     packet.def.ancestors.iter().find(is_wanted).unwrap_or(&packet.def.name)
 }
 
 impl DofusSession {
     pub fn new(settings: Arc<Settings>) -> Self {
         DofusSession {
-            settings,
             login: Some(Box::default()),
-            movement: Movement::default(),
+            movement: Movement::new(settings.atlas.clone()),
+            actions: Actions::default(),
+            settings,
             actor: None,
             sequence_number: 0,
             next_ping: None,
@@ -74,12 +78,14 @@ impl DofusSession {
         if self.login.take().is_some() {
             link.phase("placed");
             link.emit(Event::Joined);
-            self.next_ping = (self.settings.ping_every > 0).then(|| link.now());
+            let delay = if self.settings.ping_every > 0 { Some(Duration::ZERO) } else { self.settings.ping_interval };
+            self.next_ping = delay.map(|delay| link.now() + delay);
         }
     }
 
     fn arm(&self, link: &mut Link) {
-        self.movement.due().into_iter().chain(self.next_ping).min().into_iter().for_each(|time| link.wake_at(time));
+        let due = [self.movement.due(), self.actions.due(), self.next_ping];
+        due.into_iter().flatten().min().into_iter().for_each(|time| link.wake_at(time));
     }
 
     fn play(&mut self, name: &str, packet: &Packet, link: &mut Link) -> Outcome {
@@ -106,14 +112,15 @@ impl DofusSession {
             "MapComplementaryInformationsDataMessage" => {
                 let own = packet.get("actors").children().find(|actor| self.is_own(actor.get("contextualId")));
                 let cell = own.and_then(|actor| Cell::new(number(actor.get("disposition").get("cellId"))));
+                self.movement.note_obstacles(packet);
                 self.movement.entered_map(number(packet.get("mapId")), cell, link)?;
                 self.enter_world(link);
             }
-            "GameRolePlayPlayerLifeStatusMessage" if number(packet.get("state")) == TOMBSTONE => {
-                link.emit(Event::Death)
-            }
+            "MapObstacleUpdateMessage" => self.movement.note_obstacles(packet),
             "ChatServerMessage" => link.emit(chat::spoken(packet)),
-            "TextInformationMessage" => chat::notice(packet).into_iter().for_each(|event| link.emit(event)),
+            "TextInformationMessage" => {
+                chat::notice(packet, &self.settings.data).into_iter().for_each(|event| link.emit(event))
+            }
             _ => self.upkeep(name, packet, link)?,
         }
         Ok(())
@@ -156,9 +163,7 @@ fn kicked(packet: &Packet) -> Failure {
     let details: String =
         packet.get("parameters").children().flat_map(|it| [", ", it.as_str().unwrap_or("")]).collect();
     let message = match number(packet.get("msgId")) {
-        IDLE_NOTICE => {
-            "kicked by the server for being idle; keep `ping_every` under its InactivityDisconnectionTime".into()
-        }
+        IDLE_NOTICE => "kicked by the server for being idle; raise its InactivityDisconnectionTime".into(),
         notice => format!("kicked by the server, with notice {notice}{details}"),
     };
     Failure::new(cause::KICKED, message)
@@ -172,18 +177,24 @@ impl Session for DofusSession {
     }
 
     fn packet(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
+        let name = root_name(packet);
+        if link.world().is_some() {
+            world::track(name, packet, self.movement.map(), &self.settings.data, link);
+        }
         // The walks of others are most of what a bot hears.
-        if packet.def.name == "GameMapMovementMessage" && !self.is_own(packet.get("actorId")) {
+        if name == "GameMapMovementMessage" && !self.is_own(packet.get("actorId")) {
             return Ok(());
         }
-        self.play(root_name(packet), packet, link).map(|()| self.arm(link))
+        self.actions.packet(name, packet, &self.settings.data, link)?;
+        self.play(name, packet, link).map(|()| self.arm(link))
     }
 
     fn timer(&mut self, link: &mut Link) -> Outcome {
         let now = link.now();
         self.movement.tick(link)?;
-        if let Some(due) = self.next_ping.as_mut().filter(|due| **due <= now) {
-            *due = now + Duration::from_secs(self.settings.ping_every.into());
+        self.actions.tick(link);
+        if self.next_ping.is_some_and(|due| due <= now) {
+            self.next_ping = self.settings.ping_interval.map(|interval| now + interval);
             if self.unanswered_pings.len() < MAX_UNANSWERED_PINGS {
                 self.unanswered_pings.push_back(now);
             }
@@ -207,7 +218,19 @@ impl Session for DofusSession {
     }
 
     fn walk(&mut self, goal: Option<Goal>, link: &mut Link) -> Outcome {
+        if goal.is_some() {
+            self.actions.require_alive()?;
+            self.actions.leave_dialogue(link)?;
+        }
         self.movement.walk(goal, link).map(|()| self.arm(link))
+    }
+
+    fn reach(&self, action: &Action) -> Outcome<f64> {
+        actions::reach(action)
+    }
+
+    fn act(&mut self, action: &Action, link: &mut Link) -> Outcome {
+        self.actions.begin(action, self.movement.map(), link).map(|()| self.arm(link))
     }
 
     fn explain(&self, failure: &mut Failure, link: &Link) {

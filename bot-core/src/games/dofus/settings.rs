@@ -1,8 +1,17 @@
 //! The `[game]` and `[limits]` tables of a Dofus protocol.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bot_packets::Protocol;
 use serde::Deserialize;
 
+use super::atlas::Atlas;
 use super::credentials::{AesKey, Scheme};
+use super::data::Data;
+use crate::games::read_settings;
+use crate::{SetupError, Vars};
 
 #[derive(Debug, Deserialize)]
 pub(super) struct Settings {
@@ -16,14 +25,23 @@ pub(super) struct Settings {
     pub breed: std::num::NonZeroU8,
     pub sex: Sex,
     /// 0 is the first of that breed and sex.
-    pub head: u16,
+    head: u16,
     pub colors: [i32; 5],
     pub channel: u8,
-    /// Seconds between pings; 0 for none.
+    /// Seconds between pings; 0 for no more than the silence limit needs.
     pub ping_every: u32,
     pub stock_limits: bool,
+    maps: PathBuf,
+    #[serde(rename = "data")]
+    data_folder: PathBuf,
+    #[serde(skip)]
+    pub ping_interval: Option<Duration>,
     #[serde(skip)]
     pub limits: Limits,
+    #[serde(skip)]
+    pub atlas: Arc<Atlas>,
+    #[serde(skip)]
+    pub data: Data,
 }
 
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
@@ -41,6 +59,23 @@ pub(super) enum Sex {
 }
 
 impl Settings {
+    /// Also reads the files that they name.
+    pub fn read(protocol: &Protocol, table: Vars) -> Result<Settings, SetupError> {
+        let mut settings: Settings = read_settings(table)?;
+        settings.limits = read_settings(protocol.manifest.limits.clone())?;
+        // On a quiet map, a pong is all that the server sends.
+        let longest = protocol.manifest.silence_limit.unwrap_or_default().div_ceil(2);
+        let seconds = [settings.ping_every, longest].into_iter().filter(|&seconds| seconds > 0).min();
+        settings.ping_interval = seconds.map(|seconds| Duration::from_secs(seconds.into()));
+        if !settings.maps.as_os_str().is_empty() {
+            settings.atlas = Arc::new(Atlas::read(&settings.maps)?);
+        }
+        if !settings.data_folder.as_os_str().is_empty() {
+            settings.data = Data::read(&settings.data_folder, &settings.lang)?;
+        }
+        Ok(settings)
+    }
+
     /// The game's table has eight male heads and then eight female ones for each breed, numbered from 1.
     pub fn head(&self) -> u16 {
         match self.head {
