@@ -30,6 +30,7 @@ pub struct Watch<'a> {
     pub knee: Option<KneeSearch>,
     pub exporter: Option<Exporter>,
     pub reloads: bool,
+    pub charts_timings: bool,
     pub quiet: bool,
 }
 
@@ -65,7 +66,7 @@ impl Watch<'_> {
             totals
                 .metrics
                 .add_and_tell(&sample.metrics, |message| console::log(&format!("error: {}", printable(message))));
-            totals.timeline.push(info.started_at.round() as u64 + second - 1, &sample);
+            totals.timeline.push(info.started_at.round() as u64 + second - 1, &sample, self.charts_timings);
 
             if self
                 .knee

@@ -49,6 +49,10 @@ impl Outputs {
             .filter_map(|(path, render)| Some((path.as_ref()?, render)))
     }
 
+    pub fn shows_timeline(&self) -> bool {
+        self.summary.is_some() || self.report.is_some()
+    }
+
     pub fn check(&self) -> Result<(), Error> {
         self.files().try_for_each(|(path, _)| files::check_writable(path))
     }

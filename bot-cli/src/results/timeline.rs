@@ -31,8 +31,14 @@ pub struct Point {
     pub disconnects: u64,
     pub sent: Traffic,
     pub received: Traffic,
-    /// Counts by microseconds.
-    pub timings: BTreeMap<String, BTreeMap<u64, u64>>,
+    /// Microseconds and counts, in order.
+    pub timings: BTreeMap<String, Box<[(u64, u64)]>>,
+}
+
+fn sum_buckets(buckets: impl Iterator<Item = (u64, u64)>) -> Box<[(u64, u64)]> {
+    let mut sums = BTreeMap::new();
+    buckets.for_each(|(micros, count)| *sums.entry(micros).or_default() += count);
+    sums.into_iter().collect()
 }
 
 impl Point {
@@ -43,13 +49,13 @@ impl Point {
         self.received += other.received;
         for (name, buckets) in other.timings {
             let own = self.timings.entry(name).or_default();
-            buckets.into_iter().for_each(|(micros, count)| *own.entry(micros).or_default() += count);
+            *own = sum_buckets(own.iter().copied().chain(buckets));
         }
     }
 
     pub fn timing(&self, name: &str) -> Timing {
         let mut timing = Timing::default();
-        self.timings.get(name).into_iter().flatten().for_each(|(&micros, &count)| timing.record_micros(micros, count));
+        self.timings.get(name).into_iter().flatten().for_each(|&(micros, count)| timing.record_micros(micros, count));
         timing
     }
 }
@@ -59,19 +65,17 @@ impl Timeline {
         1 << self.step_log2.min(40)
     }
 
-    /// Adds the sample that covers this second.
-    pub fn push(&mut self, second: u64, sample: &Sample) {
+    /// Adds the sample that covers this second. Its timings are most of its size, and only files show them.
+    pub fn push(&mut self, second: u64, sample: &Sample, with_timings: bool) {
         let coarse = |timing: &Timing| {
-            let mut buckets = BTreeMap::new();
-            for (micros, count) in timing.buckets() {
+            sum_buckets(timing.buckets().map(|(micros, count)| {
                 let dropped = (u64::BITS - micros.leading_zeros()).saturating_sub(TIME_BITS);
-                *buckets.entry((micros >> dropped << dropped) + (1 << dropped) / 2).or_default() += count;
-            }
-            buckets
+                ((micros >> dropped << dropped) + (1 << dropped) / 2, count)
+            }))
         };
         let (metrics, [sent, received]) = (&sample.metrics, sample.metrics.traffic.totals());
         let timings =
-            metrics.timings.iter().take(MAX_TIMINGS).map(|(name, timing)| (name.clone(), coarse(timing))).collect();
+            metrics.timings.iter().take(if with_timings { MAX_TIMINGS } else { 0 }).map(|(name, timing)| (name.clone(), coarse(timing))).collect();
         let disconnects = metrics.disconnects.values().sum();
         self.append(
             second,
@@ -149,7 +153,7 @@ fn a_long_run_keeps_its_totals_in_few_points() {
     sample.metrics.bots.failed = 1;
     let run = |seconds: std::ops::Range<u64>| {
         let mut timeline = Timeline::default();
-        seconds.for_each(|second| timeline.push(second, &sample));
+        seconds.for_each(|second| timeline.push(second, &sample, true));
         timeline
     };
     let long = run(1000..90_000);

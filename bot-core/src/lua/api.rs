@@ -113,6 +113,11 @@ pub(super) fn natives(lua: &Lua, context: &Rc<Context>) -> mlua::Result<Table> {
 
 fn environment(natives: &Natives) -> mlua::Result<()> {
     natives.function("current", |_, context, ()| Ok(context.current.get()))?;
+    natives.function("is_stopping", |_, _, ()| Ok(super::watchdog::is_stopping()))?;
+    natives.function("watched", |_, _, thread: mlua::Thread| {
+        super::vm::watch(&thread);
+        Ok(thread)
+    })?;
     natives.function("location", |lua, _, ()| {
         let frames = (0..).map_while(|level| {
             lua.inspect_stack(level, |frame| {

@@ -146,6 +146,7 @@ impl LuaDriver {
             Ok(Resumed::Strayed) => {
                 bot.fail(Failure::script("`coroutine.yield` was called outside the script's own coroutines"))
             }
+            Ok(Resumed::Stopped(message)) => bot.fail(Failure::script(message)),
             Ok(Resumed::Failed(error)) => bot.fail(self.host.failure(bot, error)),
             Err(error) => bot.fail(Failure::script(error.to_string())),
         }
@@ -175,7 +176,7 @@ fn event_table(lua: &Lua, event: &Event) -> mlua::Result<Value> {
 impl Driver for LuaDriver {
     fn start(&self) {
         let (bot, loaded) = (&self.scripted.bot, self.scripted.script.borrow().0.clone());
-        self.run(MAIN, || match loaded.instantiate.call((bot.id(), bot.name()))? {
+        self.run(MAIN, || match self.host.vm.call_guarded(&loaded.instantiate, (bot.id(), bot.name()))? {
             (Some::<Function>(function), own) => {
                 // Asked now, when the modules that it requires have been read.
                 loaded.script.prepare(bot);

@@ -112,7 +112,7 @@ impl Host {
         function: &str,
         arguments: impl mlua::IntoLuaMulti,
     ) -> mlua::Result<R> {
-        self.prelude.get::<Function>(function)?.call(arguments)
+        self.vm.call_guarded(&self.prelude.get(function)?, arguments)
     }
 
     /// Calls a loader of the prelude with a script's chunk, a way to its modules, and the fields its bots get.

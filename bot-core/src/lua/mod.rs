@@ -9,6 +9,7 @@ mod script;
 mod source;
 mod store;
 mod vm;
+mod watchdog;
 mod world_api;
 
 pub use annotations::annotations;

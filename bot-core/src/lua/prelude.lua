@@ -3,7 +3,13 @@
 ---@type table<string, any>, table<string, function>, table<string, function>
 local native, api, store = ...
 local WAIT, must = native.WAIT, api.must
-local create, resume, yield = coroutine.create, coroutine.resume, coroutine.yield
+local resume, yield = coroutine.resume, coroutine.yield
+
+---@param body function
+---@return thread
+local function create(body)
+  return (native.watched(coroutine.create(body)))
+end
 
 ---By bot id. A server's connections all use those at 0.
 ---@type table<integer, table>
@@ -50,6 +56,7 @@ end
 local standard = copy_with(_G, {
   os = { time = os.time, clock = os.clock, date = os.date, difftime = os.difftime },
   coroutine = copy_with(coroutine, {
+    create = create,
     resume = function(thread, ...)
       return forward(thread, resume(thread, ...))
     end,
@@ -85,6 +92,12 @@ local standard = copy_with(_G, {
   end,
   load = function(chunk, name, _, globals)
     return load(chunk, name, "t", globals or current_globals())
+  end,
+  xpcall = function(body, handler, ...)
+    -- The watchdog's error reaches the handler with hooks off, so a loop in there could not be stopped.
+    return xpcall(body, function(failure)
+      return not native.is_stopping() and handler(failure)
+    end, ...)
   end,
   setmetatable = function(value, metatable)
     -- A finalizer would run in the middle of some other bot's turn.

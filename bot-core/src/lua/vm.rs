@@ -1,7 +1,7 @@
 //! Builds packet tables and resumes coroutines through Lua's C API.
 //!
-//! This is the only `unsafe` code in sockbot. Every packet that a script handles passes through here, and
-//! `docs/performance.md` has the gain over mlua's safe tables and threads.
+//! Every packet that a script handles passes through here. `docs/performance.md` has what the `unsafe` code gains over
+//! mlua's safe tables and threads.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
@@ -9,14 +9,17 @@ use std::ffi::c_int;
 
 use bot_packets::{Packet, Schema, Value as Decoded, View};
 use mlua::ffi::{self, lua_State};
-use mlua::{Function, IntoLua, LightUserData, Lua, Table, Thread, Value};
+use mlua::{FromLuaMulti, Function, IntoLua, IntoLuaMulti, LightUserData, Lua, Table, Thread, Value};
 
+use super::watchdog;
 use crate::bot::WaitId;
 
 /// Both C functions have these three tables as upvalues.
 const NAMES_BY_SYMBOL: c_int = ffi::lua_upvalueindex(1);
 const METATABLES_BY_RECORD: c_int = ffi::lua_upvalueindex(2);
 const NAMES_BY_PACKET: c_int = ffi::lua_upvalueindex(3);
+
+const MEMORY_LIMIT: usize = 1 << 30;
 
 /// The prelude yields this address, and a wait's id, to park a coroutine.
 static WAIT_MARK: u8 = 0;
@@ -32,6 +35,8 @@ pub(super) enum Resumed {
     /// It yielded without the bot's leave.
     Strayed,
     Failed(Value),
+    /// It ran too long or took too much memory, as the message says.
+    Stopped(String),
 }
 
 pub(super) struct Vm {
@@ -45,6 +50,8 @@ pub(super) struct Vm {
 impl Vm {
     /// `metatables` has one for each of the schema's records, from index 1.
     pub fn new(lua: Lua, schema: &Schema, metatables: Table) -> mlua::Result<Vm> {
+        watchdog::start();
+        lua.set_memory_limit(MEMORY_LIMIT)?;
         let symbols = lua.create_sequence_from(schema.symbols())?;
         let packets = lua.create_sequence_from(schema.packets().iter().map(|def| def.name.as_str()))?;
         // SAFETY: `exec_raw` runs this protected, with exactly the three tables on the stack.
@@ -52,6 +59,12 @@ impl Vm {
             lua.exec_raw((&symbols, &metatables, &packets), |state| ffi::lua_pushcclosure(state, function, 3))
         };
         Ok(Vm { handle_packet: close(handle_packet)?, read_packet: close(read_packet)?, idle: Cell::new(None), lua })
+    }
+
+    /// Calls a function outside any coroutine, stopping it if it runs on.
+    pub fn call_guarded<R: FromLuaMulti>(&self, function: &Function, arguments: impl IntoLuaMulti) -> mlua::Result<R> {
+        // SAFETY: the state is the VM's own, which `self` keeps alive.
+        unsafe { watchdog::guard(self.lua.state(), || function.call(arguments)) }.map_err(mlua::Error::external)?
     }
 
     /// A packet's table and name.
@@ -114,7 +127,11 @@ impl Vm {
         // SAFETY: `thread` keeps the state alive, and has a function or a yield under its arguments. `lua_resume`
         // catches every error. Only values that Lua says are there are read.
         unsafe {
-            match ffi::lua_resume(state, std::ptr::null_mut(), arguments, &mut results) {
+            let status = match watchdog::guard(state, || ffi::lua_resume(state, std::ptr::null_mut(), arguments, &mut results)) {
+                Ok(status) => status,
+                Err(verdict) => return Resumed::Stopped(verdict),
+            };
+            match status {
                 ffi::LUA_OK => {
                     ffi::lua_settop(state, 0);
                     self.idle.set(Some(thread));
@@ -126,6 +143,10 @@ impl Vm {
                     Resumed::Waiting(thread, wait)
                 }
                 ffi::LUA_YIELD => Resumed::Strayed,
+                ffi::LUA_ERRMEM => {
+                    let place = watchdog::location(state).unwrap_or_else(|| "the script".into());
+                    Resumed::Stopped(format!("{place}: out of memory; the scripts of one thread have {} MiB", MEMORY_LIMIT >> 20))
+                }
                 _ => self.lua.exec_raw_lua(|raw| {
                     ffi::lua_xmove(state, raw.state(), 1);
                     Resumed::Failed(raw.pop_value())
@@ -133,6 +154,12 @@ impl Vm {
             }
         }
     }
+}
+
+/// For a coroutine that a script has made.
+pub(super) fn watch(thread: &Thread) {
+    // SAFETY: `thread` keeps its state alive, and cannot leave this thread.
+    unsafe { watchdog::watch(thread.state()) }
 }
 
 fn address_of(packet: &Packet) -> LightUserData {

@@ -1,0 +1,153 @@
+//! Stops Lua code that runs on and on without waiting, since it keeps every other bot of its thread from running.
+//!
+//! A permanent count hook slows all Lua code by a third. So, as in Lua's own interpreter, a signal sets the hook on
+//! whatever is running; that takes Lua's C API. Where there are no signals, the hook is always on.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::ffi::CStr;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::time::Duration;
+
+use cpu_time::ThreadTime;
+use mlua::ffi::{self, lua_State};
+
+/// In CPU time, so that a busy machine or a full pipe is not taken for a loop.
+const LIMIT: Duration = Duration::from_secs(1);
+const INSTRUCTIONS_PER_LOOK: i32 = 10_000;
+
+thread_local! {
+    /// The state that is running. The signal handler reads it, so it needs no destructor and no lazy start.
+    static RUNNING: AtomicPtr<lua_State> = const { AtomicPtr::new(std::ptr::null_mut()) };
+    /// When the hook first ran in this turn.
+    static WATCHED_SINCE: Cell<Option<ThreadTime>> = const { Cell::new(None) };
+    static VERDICT: Cell<Option<String>> = const { Cell::new(None) };
+}
+
+/// Runs one turn of Lua code on `state`. The error says where it was stopped.
+///
+/// # Safety
+/// `state` must stay alive until this returns.
+#[inline(always)]
+pub(super) unsafe fn guard<T>(state: *mut lua_State, turn: impl FnOnce() -> T) -> Result<T, String> {
+    #[cfg(not(unix))]
+    unsafe {
+        watch(state)
+    };
+    let outer = RUNNING.with(|running| running.load(Relaxed));
+    RUNNING.with(|running| running.store(state, Relaxed));
+    let outcome = turn();
+    RUNNING.with(|running| running.store(outer, Relaxed));
+    if WATCHED_SINCE.take().is_none() {
+        return Ok(outcome);
+    }
+    unsafe { ffi::lua_sethook(state, None, 0, 0) };
+    VERDICT.take().map_or(Ok(outcome), Err)
+}
+
+/// Sets the hook for good, as a script's own coroutines need: no signal can tell which of them is running.
+///
+/// # Safety
+/// `state` must be alive, and belong to this thread.
+pub(super) unsafe fn watch(state: *mut lua_State) {
+    unsafe {
+        if ffi::lua_gethookmask(state) == 0 {
+            ffi::lua_sethook(state, Some(look), ffi::LUA_MASKCOUNT, INSTRUCTIONS_PER_LOOK);
+        }
+    }
+}
+
+/// Whether the running code is being stopped.
+pub(super) fn is_stopping() -> bool {
+    WATCHED_SINCE.get().is_some_and(|since| since.elapsed() > LIMIT)
+}
+
+/// The file and line of the innermost call that is in a script's own file.
+///
+/// # Safety
+/// `state` must be alive, and belong to this thread.
+pub(super) unsafe fn location(state: *mut lua_State) -> Option<String> {
+    // SAFETY: all zeros is a valid `lua_Debug`, and `lua_getinfo` fills `source` in with a C string.
+    unsafe {
+        let mut frame: ffi::lua_Debug = std::mem::zeroed();
+        for level in 0.. {
+            if ffi::lua_getstack(state, level, &mut frame) == 0 || ffi::lua_getinfo(state, c"Sl".as_ptr(), &mut frame) == 0 {
+                break;
+            } else if let Some(file) = CStr::from_ptr(frame.source).to_string_lossy().strip_prefix('@') {
+                return Some(format!("{file}:{}", frame.currentline));
+            }
+        }
+        None
+    }
+}
+
+unsafe extern "C-unwind" fn look(state: *mut lua_State, _: *mut ffi::lua_Debug) {
+    if RUNNING.with(|running| running.load(Relaxed).is_null()) {
+        return;
+    }
+    WATCHED_SINCE.set(WATCHED_SINCE.get().or_else(|| Some(ThreadTime::now())));
+    if is_stopping() {
+        // SAFETY: Lua has called this with its running state. Nothing that needs dropping is alive at the jump.
+        unsafe {
+            let place = || location(state).unwrap_or_else(|| "the script".into());
+            VERDICT.set(VERDICT.take().or_else(|| Some(format!("{}: ran for over 1 s without waiting", place()))));
+            // From now on every instruction fails, so `pcall` cannot hold on.
+            ffi::lua_sethook(state, Some(look), ffi::LUA_MASKCOUNT, 1);
+            ffi::lua_pushboolean(state, 0);
+            ffi::lua_error(state)
+        }
+    }
+}
+
+/// Has this thread looked at from now until it ends.
+#[cfg(unix)]
+pub(super) fn start() {
+    use std::sync::mpsc::{RecvTimeoutError::Timeout, Sender, channel};
+
+    /// Ignored by default, and by debuggers.
+    const SIGNAL: libc::c_int = libc::SIGURG;
+    const EVERY: Duration = Duration::from_millis(200);
+
+    struct Ticker(Option<(Sender<()>, std::thread::JoinHandle<()>)>);
+    impl Drop for Ticker {
+        fn drop(&mut self) {
+            if let Some((stop, thread)) = self.0.take() {
+                drop(stop);
+                let _ = thread.join();
+            }
+        }
+    }
+
+    extern "C" fn on_signal(_: libc::c_int) {
+        let state = RUNNING.with(|running| running.load(Relaxed));
+        if !state.is_null() {
+            // SAFETY: `guard` keeps it alive, and `lua_sethook` is documented as safe in a signal handler.
+            unsafe { watch(state) };
+        }
+    }
+
+    fn ticker() -> Ticker {
+        // SAFETY: the handler is safe to run at any point. `signal` restarts the calls that it interrupts.
+        let target = unsafe {
+            libc::signal(SIGNAL, on_signal as *const () as libc::sighandler_t);
+            libc::pthread_self() as usize
+        };
+        let (stop, stopped) = channel();
+        let tick = move || {
+            while stopped.recv_timeout(EVERY) == Err(Timeout) {
+                // SAFETY: the target joins this thread before it ends.
+                unsafe { libc::pthread_kill(target as libc::pthread_t, SIGNAL) };
+            }
+        };
+        let thread = std::thread::Builder::new().name("watchdog".into()).spawn(tick);
+        Ticker(thread.inspect_err(|error| tracing::warn!("endless loops cannot be stopped: {error}")).ok().map(|it| (stop, it)))
+    }
+
+    thread_local! {
+        static TICKER: Ticker = ticker();
+    }
+    TICKER.with(|_| ());
+}
+
+#[cfg(not(unix))]
+pub(super) fn start() {}
