@@ -63,7 +63,8 @@ pub async fn execute(scenario: Scenario, roles: Vec<Role>, options: Options, qui
         thresholds: &scenario.thresholds,
         knee: scenario.knee_search(),
         exporter,
-        reloads: options.watch, charts_timings: options.outputs.shows_timeline(),
+        reloads: options.watch,
+        charts_timings: options.outputs.shows_timeline(),
         quiet,
     };
     let summary = watch.run(swarm, info, &mut interrupts).await?;

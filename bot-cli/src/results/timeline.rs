@@ -74,8 +74,12 @@ impl Timeline {
             }))
         };
         let (metrics, [sent, received]) = (&sample.metrics, sample.metrics.traffic.totals());
-        let timings =
-            metrics.timings.iter().take(if with_timings { MAX_TIMINGS } else { 0 }).map(|(name, timing)| (name.clone(), coarse(timing))).collect();
+        let timings = metrics
+            .timings
+            .iter()
+            .take(if with_timings { MAX_TIMINGS } else { 0 })
+            .map(|(name, timing)| (name.clone(), coarse(timing)))
+            .collect();
         let disconnects = metrics.disconnects.values().sum();
         self.append(
             second,

@@ -127,7 +127,9 @@ impl Vm {
         // SAFETY: `thread` keeps the state alive, and has a function or a yield under its arguments. `lua_resume`
         // catches every error. Only values that Lua says are there are read.
         unsafe {
-            let status = match watchdog::guard(state, || ffi::lua_resume(state, std::ptr::null_mut(), arguments, &mut results)) {
+            let status = match watchdog::guard(state, || {
+                ffi::lua_resume(state, std::ptr::null_mut(), arguments, &mut results)
+            }) {
                 Ok(status) => status,
                 Err(verdict) => return Resumed::Stopped(verdict),
             };
@@ -145,7 +147,10 @@ impl Vm {
                 ffi::LUA_YIELD => Resumed::Strayed,
                 ffi::LUA_ERRMEM => {
                     let place = watchdog::location(state).unwrap_or_else(|| "the script".into());
-                    Resumed::Stopped(format!("{place}: out of memory; the scripts of one thread have {} MiB", MEMORY_LIMIT >> 20))
+                    Resumed::Stopped(format!(
+                        "{place}: out of memory; the scripts of one thread have {} MiB",
+                        MEMORY_LIMIT >> 20
+                    ))
                 }
                 _ => self.lua.exec_raw_lua(|raw| {
                     ffi::lua_xmove(state, raw.state(), 1);

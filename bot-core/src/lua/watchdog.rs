@@ -71,7 +71,9 @@ pub(super) unsafe fn location(state: *mut lua_State) -> Option<String> {
     unsafe {
         let mut frame: ffi::lua_Debug = std::mem::zeroed();
         for level in 0.. {
-            if ffi::lua_getstack(state, level, &mut frame) == 0 || ffi::lua_getinfo(state, c"Sl".as_ptr(), &mut frame) == 0 {
+            if ffi::lua_getstack(state, level, &mut frame) == 0
+                || ffi::lua_getinfo(state, c"Sl".as_ptr(), &mut frame) == 0
+            {
                 break;
             } else if let Some(file) = CStr::from_ptr(frame.source).to_string_lossy().strip_prefix('@') {
                 return Some(format!("{file}:{}", frame.currentline));
@@ -140,7 +142,12 @@ pub(super) fn start() {
             }
         };
         let thread = std::thread::Builder::new().name("watchdog".into()).spawn(tick);
-        Ticker(thread.inspect_err(|error| tracing::warn!("endless loops cannot be stopped: {error}")).ok().map(|it| (stop, it)))
+        Ticker(
+            thread
+                .inspect_err(|error| tracing::warn!("endless loops cannot be stopped: {error}"))
+                .ok()
+                .map(|it| (stop, it)),
+        )
     }
 
     thread_local! {
