@@ -122,10 +122,9 @@ pub fn render(summary: &Summary) -> String {
         out += &format!("\n{}", align(&table));
     }
     for (cause, group) in &summary.failures {
-        let packets = if group.last_packets.is_empty() { "none".into() } else { group.last_packets.join(", ") };
-        let line =
-            format!("{} failed: {cause}. The last packets of {}: {packets}", count_of(group.count, "bot"), group.bot);
-        let _ = writeln!(out, "\n{}", printable(&line));
+        let _ = writeln!(out, "\n{} failed: {}", count_of(group.count, "bot"), printable(cause));
+        let packets = (!group.last_packets.is_empty()).then(|| format!("last packets of {}: {}", group.bot, group.last_packets.join(", ")));
+        out.extend(group.messages.iter().chain(&packets).map(|line| format!("  {}\n", printable(line))));
     }
     out += if summary.passed { "\nPASSED\n" } else { "\nFAILED\n" };
     out.extend(summary.problems.iter().map(|problem| format!("  {}\n", printable(problem))));
