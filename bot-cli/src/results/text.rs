@@ -123,7 +123,8 @@ pub fn render(summary: &Summary) -> String {
     }
     for (cause, group) in &summary.failures {
         let _ = writeln!(out, "\n{} failed: {}", count_of(group.count, "bot"), printable(cause));
-        let packets = (!group.last_packets.is_empty()).then(|| format!("last packets of {}: {}", group.bot, group.last_packets.join(", ")));
+        let packets = (!group.last_packets.is_empty())
+            .then(|| format!("last packets of {}: {}", group.bot, group.last_packets.join(", ")));
         out.extend(group.messages.iter().chain(&packets).map(|line| format!("  {}\n", printable(line))));
     }
     out += if summary.passed { "\nPASSED\n" } else { "\nFAILED\n" };
