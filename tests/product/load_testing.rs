@@ -248,3 +248,15 @@ fn bots_wait_for_the_target_and_take_source_addresses_in_turn() {
     peers.sort();
     assert_eq!(peers, ["127.0.0.1", "127.0.0.2", "127.0.0.3"]);
 }
+
+#[test]
+fn a_games_files_are_found_beside_the_scenario() {
+    let workspace = Workspace::new();
+    workspace.write("plan/a.lua", STAY).write("plan/Mir2.exe", "client");
+    workspace.write(
+        "plan/s.toml",
+        "protocol = 'mir2'\nbehaviours = [{ script = 'a.lua' }]\ngame = { client_file = 'Mir2.exe' }",
+    );
+    workspace.run("check plan/s.toml").expect(0);
+    workspace.run("check plan/s.toml --game client_file=Mir2.exe").expect_error(2, "Mir2.exe");
+}

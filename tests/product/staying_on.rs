@@ -166,11 +166,11 @@ fn bots_message_each_other_across_threads() {
            end
            bot:sleep(1)
            bot:tell(nil, { numbers = { 1, 10 } })
-           for _ = 2, 4 do bot:count('sum', bot:expect_event('message').data) end
+           for _ = 2, 9 do bot:count('sum', bot:expect_event('message').data) end
          end",
     );
-    workspace.run(&format!("run a.lua {OFFLINE} -n 4 --threads 2 --summary s.json")).expect(0);
-    assert_eq!(workspace.json("s.json")["counters"], json!({"sum": 90}));
+    workspace.run(&format!("run a.lua {OFFLINE} -n 9 --threads 2 --summary s.json")).expect(0);
+    assert_eq!(workspace.json("s.json")["counters"], json!({"sum": 440}));
 }
 
 #[test]

@@ -6,6 +6,7 @@ pub mod shard;
 pub mod threshold;
 pub mod values;
 
+use std::collections::BTreeSet;
 use std::net::IpAddr;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -107,6 +108,11 @@ impl Scenario {
             .map(|it| &mut it.script)
             .chain(accounts)
             .for_each(|file| *file = folder.join(&*file));
+        for key in bot_core::games::GAMES.iter().flat_map(|game| game.path_settings).collect::<BTreeSet<_>>() {
+            if let Some(toml::Value::String(file)) = scenario.game.get_mut(*key).filter(|it| it.as_str() != Some("")) {
+                *file = folder.join(&*file).display().to_string();
+            }
+        }
         let is_built_in =
             |name: &str| bot_packets::schema::builtins().iter().any(|it| name.split('@').next() == Some(it.game));
         for protocol in scenario.protocol.iter_mut().filter(|name| !is_built_in(name) && folder.join(name).exists()) {

@@ -142,12 +142,16 @@ impl Engine {
 
     /// Acts on what the session has said so far. What it says meanwhile is left for the next turn, so that a script
     /// whose walks all end at once cannot keep the thread to itself.
-    pub(super) fn signals(&self, newest: WaitId) {
+    pub(super) fn signals(&self, mut newest: WaitId) {
         let count = self.bot.state().link.signals.len();
         for signal in std::iter::from_fn(|| self.bot.state().link.signals.pop_front()).take(count) {
             match signal {
                 Signal::Accepted => self.bot.state().login_slot = None,
-                Signal::Event(event) => self.announce(&event, newest),
+                Signal::Event(event) => {
+                    self.announce(&event, newest);
+                    // No event slips between two waits for one.
+                    newest = self.newest_wait();
+                }
                 Signal::Arrived(outcome) => {
                     let is_walk = |until: &Until| matches!(until, Until::Arrived(_));
                     self.wake_all(self.newest_wait(), is_walk, outcome.map(|()| Wake::Done));

@@ -36,6 +36,8 @@ pub struct Entry {
     pub ask_version: Option<AskVersion>,
     /// Settings for a swarm on the practice server, in TOML.
     pub demo_settings: &'static str,
+    /// The settings that name files, which in a scenario are relative to its folder.
+    pub path_settings: &'static [&'static str],
 }
 
 pub fn of(protocol: &Protocol) -> Option<&'static Entry> {

@@ -25,7 +25,13 @@ use self::settings::{Limits, Settings};
 use super::Entry;
 use crate::{Admission, Failure, Game, Outcome, Session, SetupError, Vars, Wants};
 
-pub(super) const ENTRY: Entry = Entry { name: "dofus", new, ask_version: None, demo_settings: "stock_limits = false" };
+pub(super) const ENTRY: Entry = Entry {
+    name: "dofus",
+    new,
+    ask_version: None,
+    demo_settings: "stock_limits = false",
+    path_settings: &["maps", "data"],
+};
 
 /// This few bots are within every limit.
 const UNPACED_BOTS: u64 = 10;

@@ -22,8 +22,13 @@ use super::Entry;
 use crate::world::Raw;
 use crate::{Admission, Game, Session, SetupError, Vars, Wants};
 
-pub(super) const ENTRY: Entry =
-    Entry { name: "lineage", new, ask_version: None, demo_settings: "stock_limits = false" };
+pub(super) const ENTRY: Entry = Entry {
+    name: "lineage",
+    new,
+    ask_version: None,
+    demo_settings: "stock_limits = false",
+    path_settings: &["maps", "map_table", "names"],
+};
 
 // Actions, in `S_DOACTIONGFX` and `S_ATTACKPACKET`.
 const DIES: i64 = 8;

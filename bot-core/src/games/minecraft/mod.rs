@@ -32,6 +32,7 @@ pub(super) const ENTRY: Entry = Entry {
     new,
     ask_version: Some(|dialect, target| Box::pin(query::ask_version(dialect, target))),
     demo_settings: "",
+    path_settings: &[],
 };
 
 #[derive(Debug, serde::Deserialize)]

@@ -23,7 +23,13 @@ use self::settings::Settings;
 use super::Entry;
 use crate::{Admission, Allowance, Game, Link, Outcome, Session, SetupError, Tile, Vars, Wants};
 
-pub(super) const ENTRY: Entry = Entry { name: "mir2", new, ask_version: None, demo_settings: "stock_limits = false" };
+pub(super) const ENTRY: Entry = Entry {
+    name: "mir2",
+    new,
+    ask_version: None,
+    demo_settings: "stock_limits = false",
+    path_settings: &["client_file", "maps"],
+};
 
 struct Mir2 {
     settings: Arc<Settings>,
