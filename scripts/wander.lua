@@ -30,6 +30,7 @@ return function(bot)
   end
 
   while true do
+    ---@type boolean, any
     local ok, result = pcall(bot.wander, bot, { radius = radius })
     if ok then
       bot:count(result and "moves" or "moves_blocked")

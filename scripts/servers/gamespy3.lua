@@ -112,6 +112,7 @@ end
 ---@param session integer
 ---@param keys [string, string][]
 local function answer_shortly(client, session, keys)
+  ---@type table<string, string|integer>
   local fields = { session = session }
   for _, pair in ipairs(keys) do
     fields[pair[1]] = pair[2]
@@ -141,8 +142,9 @@ return function(client)
     local parts = split(keys, tables(players), wants & 1 == 1 and size or 65000)
     assert(#parts <= MOST_PARTS, "the answer needs too many datagrams; raise `datagram`")
     for index, part in ipairs(parts) do
-      part.session, part.index, part.last = query.session, index - 1, index == #parts
-      client:send("Answer", part)
+      local answer = { session = query.session, index = index - 1, last = index == #parts }
+      answer.section, answer.body = part.section, part.body
+      client:send("Answer", answer)
     end
   end)
 end

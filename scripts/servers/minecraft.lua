@@ -160,7 +160,8 @@ return function(client)
   local handshake = client:expect("set_protocol")
   if handshake.nextState == 1 then
     answer_status(client)
-    return client:quit()
+    client:quit()
+    return
   end
   local name = log_in(client, handshake.protocolVersion)
   local world = "minecraft:overworld"

@@ -106,7 +106,10 @@ local Bot = {}
 ---@param bot any
 ---@return integer
 local function id_of(bot)
-  return type(bot) == "table" and bot[1] or raise("script", "call a bot's methods with a colon, as in `bot:join()`")
+  if type(bot) ~= "table" or not bot[1] then
+    raise("script", "call a bot's methods with a colon, as in `bot:join()`")
+  end
+  return bot[1]
 end
 
 ---@param name string

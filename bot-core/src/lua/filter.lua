@@ -110,7 +110,9 @@ local function tick(state)
     end
   end
   rearm(state)
-  return action and action()
+  if action then
+    action()
+  end
 end
 
 ---@param ok boolean

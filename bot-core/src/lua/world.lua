@@ -115,6 +115,7 @@ function Bot:track()
   must(native.track(id_of(self)))
 end
 
+---@param bot Bot
 ---@return Status
 function Bot.self(bot)
   local status = must(native.status(id_of(bot)))

@@ -79,7 +79,8 @@ return function(client)
   local account = accounts.redeem(client:expect("AuthenticationTicketMessage").ticket)
   if not account then
     client:send("AuthenticationTicketRefusedMessage")
-    return client:quit()
+    client:quit()
+    return
   end
   accounts.claim(account, client)
   accounts.players = accounts.players + 1

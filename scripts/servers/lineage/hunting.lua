@@ -84,10 +84,11 @@ function Hunt:show_blow(action, attacker, target_id, damage)
 end
 
 ---The answers, by the packet that asks.
----@type table<string, fun(self: Hunt, request: table)>
 local answers = {}
 
-function answers:C_ATTACK(request)
+---@param self Hunt
+---@param request table
+function answers.C_ATTACK(self, request)
   local goblin = self:near(request.target_id, 2)
   local is_hit = goblin and (goblin.hp or 0) > 0
   self:show_blow(SWINGS, self.me, request.target_id, is_hit and PLAYER_BLOW or 0)
@@ -107,7 +108,9 @@ function answers:C_ATTACK(request)
   self:spawn(goblin.x, goblin.y)
 end
 
-function answers:C_PICKUPITEM(request)
+---@param self Hunt
+---@param request table
+function answers.C_PICKUPITEM(self, request)
   local loot = self:near(request.object_id, 3)
   if loot and loot.is_loot then
     self:remove(loot)
@@ -116,7 +119,9 @@ function answers:C_PICKUPITEM(request)
   end
 end
 
-function answers:C_USEITEM(request)
+---@param self Hunt
+---@param request table
+function answers.C_USEITEM(self, request)
   if request.item_id == POTION.icon and self.me.bag[POTION] > 0 and self.me.hp > 0 then
     self:heal(POTION.heals)
     self:give(POTION, -1)
@@ -125,19 +130,25 @@ function answers:C_USEITEM(request)
   end
 end
 
-function answers:C_NPCTALK(request)
+---@param self Hunt
+---@param request table
+function answers.C_NPCTALK(self, request)
   if request.object_id == SHOP.object_id then
     self.client:send("S_SHOWHTML", { object_id = SHOP.object_id, page = "shopkeeper" })
   end
 end
 
-function answers:C_NPCACTION(request)
+---@param self Hunt
+---@param request table
+function answers.C_NPCACTION(self, request)
   if request.object_id == SHOP.object_id and request.action == "buy" then
     self.client:send("S_SHOWSHOPBUYLIST", { object_id = SHOP.object_id, items = { POTION } }, LOOSE)
   end
 end
 
-function answers:C_RESULT(request)
+---@param self Hunt
+---@param request table
+function answers.C_RESULT(self, request)
   local order = request.orders[1]
   if self:near(request.object_id, 3) ~= SHOP or request.kind ~= "buy" or not order or order.count == 0 then
     return
@@ -148,7 +159,8 @@ function answers:C_RESULT(request)
   self:give(POTION, order.count)
 end
 
-function answers:C_RESTART()
+---@param self Hunt
+function answers.C_RESTART(self)
   if self.me.hp == 0 then
     self.me.hp = self.me.max_hp
     village.place(self.client, self.me, true)

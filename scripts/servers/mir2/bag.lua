@@ -19,6 +19,7 @@ end
 
 ---@return (table|false)[]
 function bag.new()
+  ---@type (table|false)[]
   local slots = { potions(STARTING_POTIONS) }
   for slot = 2, SLOTS do
     slots[slot] = false

@@ -35,7 +35,7 @@ end
 ---@return integer? result
 local function malformed(request)
   for result, field in ipairs { { request.AccountID, 3 }, { request.Password, 5 } } do
-    local text, shortest = table.unpack(field)
+    local text, shortest = field[1], field[2]
     if #text < shortest or #text > 15 or text:find("%W") then
       return result
     end
@@ -99,7 +99,7 @@ function login.log_in(client)
     earlier:quit()
   end
   client:send("LoginSuccess", { Characters = account.characters })
-  return account
+  return assert(account)
 end
 
 ---@param name string
@@ -126,7 +126,8 @@ local function create_character(client, account, request)
     or #account.characters >= MAX_CHARACTERS and 4
     or taken_names[request.Name:lower()] and 5
   if refusal then
-    return client:send("NewCharacter", { Result = refusal })
+    client:send("NewCharacter", { Result = refusal })
+    return
   end
   taken_names[request.Name:lower()], last_index = true, last_index + 1
   local character = {

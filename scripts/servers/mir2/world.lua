@@ -9,11 +9,11 @@ local LOOSE = { loose = true }
 ---Its capitalised fields are those of the packet that announces it.
 ---@class Mir2Object
 ---@field packet string
----@field ObjectID integer
+---@field ObjectID integer? given by `world.add`, as is `near`
 ---@field Location { X: integer, Y: integer }
 ---@field blocks boolean?
 ---@field client Bot?
----@field near table<Mir2Object, true>
+---@field near table<Mir2Object, true>?
 ---@field [string] any
 
 local world = { MAP = { MapIndex = 1, FileName = "practice", Title = "Practice Field" } }
