@@ -98,7 +98,8 @@ function answers.C_ATTACK(self, request)
   goblin.hp = goblin.hp - PLAYER_BLOW
   if goblin.hp > 0 then
     self:show_blow(SWINGS, goblin, self.me.object_id, GOBLIN_BLOW)
-    return self:heal(-GOBLIN_BLOW)
+    self:heal(-GOBLIN_BLOW)
+    return
   end
   goblin.pose = DIES
   self.client:send("S_DOACTIONGFX", { object_id = goblin.object_id, action = DIES })
@@ -153,7 +154,8 @@ function answers.C_RESULT(self, request)
   if self:near(request.object_id, 3) ~= SHOP or request.kind ~= "buy" or not order or order.count == 0 then
     return
   elseif order.count * POTION.price > self.me.bag[ADENA] then
-    return self.client:send("S_SERVERMSG", { message_id = NOT_ENOUGH_ADENA })
+    self.client:send("S_SERVERMSG", { message_id = NOT_ENOUGH_ADENA })
+    return
   end
   self:give(ADENA, -order.count * POTION.price)
   self:give(POTION, order.count)
