@@ -223,7 +223,16 @@ impl Link {
     /// Has [`Session::resumed`](crate::Session::resumed) called with the future's value, in place of any future given
     /// before. Its error ends the connection, and the end of the connection drops it.
     pub fn resume_after<T: Any>(&mut self, future: impl Future<Output = Outcome<T>> + 'static) {
-        let future = Box::pin(async { Ok(Box::new(future.await?) as Box<dyn Any>) });
+        let is_simulated = self.worker.virtual_time.get().is_some();
+        let future = Box::pin(async move {
+            if is_simulated {
+                return Err(Failure::new(
+                    cause::UNSUPPORTED,
+                    "this login needs a command or a service, which a simulation has not",
+                ));
+            }
+            Ok(Box::new(future.await?) as Box<dyn Any>)
+        });
         self.awaited = Some(Box::new(Awaited { future, is_new: true }));
     }
 

@@ -3,8 +3,11 @@ const assert = require('node:assert/strict')
 const { once } = require('node:events')
 const { test } = require('node:test')
 const { setTimeout: sleep } = require('node:timers/promises')
+const minecraftData = require('minecraft-data')
+const protocol = require('minecraft-protocol')
 const mineflayer = require('mineflayer')
-const { sockbot, script, flyingSquid } = require('./support')
+const chunkOf = require('prismarine-chunk')
+const { sockbot, run, script, flyingSquid } = require('./support')
 
 const timeout = 200_000
 /** Relayed moves are rounded to 1/4096 of a block. */
@@ -27,6 +30,9 @@ async function watch (t, version, { isBotFirst, ...settings }, source) {
   const watcher = mineflayer.createBot({ host: '127.0.0.1', port, username: 'Watcher', auth: 'offline', version })
   t.after(() => watcher.end())
   await once(watcher, 'spawn')
+  // flying-squid holds distant chunks back until it has both.
+  watcher.setSettings({})
+  watcher._client.write('look', { yaw: 0, pitch: 0, onGround: true, flags: { onGround: true } })
   return [watcher, (bot ?? startBot()).finished]
 }
 
@@ -39,11 +45,10 @@ function blocksAround (watcher, feet, low, high) {
 
 for (const version of ['1.18.2', '1.19.4', '1.20.2', '1.21.4']) {
   test(`a bot walks 50 blocks over hills and around obstacles, ${version}`, { timeout }, async t => {
-    const generation = { name: 'diamond_square', options: { worldHeight: 80, seed: 7 } }
+    const generation = { name: 'diamond_square', options: { worldHeight: 160, seed: 7 } }
     const [watcher, finished] = await watch(t, version, { generation, 'view-distance': 7 }, `
       bot:sleep(1)
-      -- flying-squid puts players on the corner of a block, and so partly inside its neighbours.
-      bot:walk_to{ x = bot:position().x + 0.5, z = bot:position().z + 0.5 }
+      bot:walk_to{ x = 8.5, z = 19.5 }
       local x, z
       repeat x, z = bot:expect_event("chat", { timeout = 100 }).text:match("go (%S+) (%S+)") until x
       bot:walk_to{ x = tonumber(x), z = tonumber(z) }
@@ -51,7 +56,8 @@ for (const version of ['1.18.2', '1.19.4', '1.20.2', '1.21.4']) {
       bot:sleep(1)`)
     // From 1.20.2 flying-squid gives players the wrong entity type, but there is nothing else in this world.
     const walker = await until('the bot appearing', () => Object.values(watcher.entities).find(it => it !== watcher.entity))
-    await sleep(3000)
+    await until('the walk to the start', () => Math.hypot(walker.position.x - 8.5, walker.position.z - 19.5) < 0.01)
+    await sleep(1000)
     const start = walker.position.floored()
     await until('the chunks coming', () => [-12, 12].every(z => watcher.blockAt(start.offset(56, 0, z))))
 
@@ -85,7 +91,7 @@ for (const version of ['1.18.2', '1.19.4', '1.20.2', '1.21.4']) {
     }
     assert.ok(longest <= LONGEST_FLIGHT && flight === 0, `in the air for ${longest} moves`)
     const spread = axis => Math.max(...trail.map(it => it[axis])) - Math.min(...trail.map(it => it[axis]))
-    assert.ok(spread('x') > 49 && spread('y') >= 2 && spread('z') >= 6, `${spread('y')} up and down, ${spread('z')} aside`)
+    assert.ok(spread('x') > 49 && spread('y') >= 4 && spread('z') >= 6, `${spread('y')} up and down, ${spread('z')} aside`)
     t.diagnostic(`${trail.length} moves, ${spread('y').toFixed(1)} up and down, ${spread('z').toFixed(1)} aside, longest flight ${longest}`)
   })
 }
@@ -112,5 +118,31 @@ for (const version of ['1.8.9', '1.12.2', '1.16.5', '1.20.1']) {
     assert.equal(result.code, 0, result.stdout + result.stderr)
     assert.match(result.stdout, /Watcher\ttrue\t20.0\n.*apple\t3\n.*slime\tnil\t20\n/)
     assert.equal(watcher.health, 19)
+  })
+}
+
+for (const version of ['1.21.5', '1.21.11', '26.1']) {
+  test(`prismarine-chunk's chunks are read where flying-squid cannot go, ${version}`, { timeout }, async t => {
+    const [data, chunk] = [minecraftData(version), new (chunkOf(version))({ minY: -64, worldHeight: 384 })]
+    // A floor with a wall on it, above a section with too many states for a palette.
+    for (let index = 0; index < 256; index++) {
+      const [x, z] = [index % 16, index >> 4]
+      for (const y of x === 8 && z !== 12 ? [9, 10, 11] : [9]) chunk.setBlockStateId({ x, y, z }, 1)
+      for (const y of [0, 1]) chunk.setBlockStateId({ x, y: y - 20, z }, 256 * y + index)
+    }
+    const [server, trail] = [protocol.createServer({ host: '127.0.0.1', port: 0, 'online-mode': false, version }), []]
+    t.after(() => server.close())
+    server.on('playerJoin', client => {
+      client.write('login', data.loginPacket)
+      client.write('position', { teleportId: 1, x: 2.5, y: 13, z: 2.5, dx: 0, dy: 0, dz: 0, yaw: 0, pitch: 0, flags: {} })
+      client.write('map_chunk', { x: 0, z: 0, heightmaps: [], chunkData: chunk.dump(), blockEntities: [], ...chunk.dumpLight() })
+      client.on('position_look', ({ x, y, z }) => trail.push([x, y, z]))
+    })
+    await once(server, 'listening')
+    const source = script(t, 'return function(bot) bot:join() bot:walk_to{ x = 13.5, z = 2.5 } bot:sleep(0.5) end')
+    const result = await run(t, source, '--protocol', `minecraft@${version}`, '--target', `127.0.0.1:${server.socketServer.address().port}`)
+    assert.equal(result.code, 0, result.stdout + result.stderr)
+    assert.deepEqual(trail.at(-1), [13.5, 10, 2.5])
+    assert.deepEqual(new Set(trail.filter(([x]) => Math.floor(x) === 8).map(it => it[2])), new Set([12.5]))
   })
 }

@@ -266,3 +266,9 @@ fn pings_are_timed_when_asked_for() {
     assert_eq!(scene.sent_names().matches("ping_request").count(), 1);
     assert_eq!(scene.simulation.metrics().timings["ping"].percentile(50.0).map(|it| (it / 100.0).round()), Some(25.0));
 }
+
+#[test]
+fn a_simulated_bot_runs_no_token_command() {
+    let scene = Stage::new("minecraft@1.21.4", "token_command = 'exit 1'").play(STAY);
+    assert!(scene.failure().starts_with("unsupported: "), "{}", scene.failure());
+}

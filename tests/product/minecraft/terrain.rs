@@ -176,6 +176,22 @@ fn changed_blocks_and_setbacks_are_planned_around() {
 }
 
 #[test]
+fn slabs_and_open_doors_let_it_through_but_fences_and_shut_doors_do_not() {
+    let wall: Land = |x, y, z| if x == 3 && y < 9 { STONE } else { flat(x, y, z) };
+    let (slab, fence, open_door, shut_door) = (13333, 6996, [5712, 5704], [5714, 5706]);
+    let cases: [(&[i32], _); 4] =
+        [(&[slab, 0, 0], Some(5.5)), (&open_door, Some(5.0)), (&[fence, 0, 0, 0], None), (&shut_door, None)];
+    for (gap, height) in cases {
+        let mut scene = walking(wall, "bot:walk_to{x = 6.5, z = 0.5}");
+        for (state, y) in gap.iter().zip(5..) {
+            scene.send("block_change", json!({"location": {"x": 3, "y": BOTTOM + y, "z": 0}, "type": state}));
+        }
+        let in_gap = trail(&mut scene, 5.0).into_iter().find(|it| it[0] == 3.5).map(|it| it[1]);
+        assert_eq!((in_gap, scene.printed() == ["true"]), (height, height.is_some()), "{gap:?}");
+    }
+}
+
+#[test]
 fn a_still_bot_falls_when_its_floor_goes_but_not_when_the_chunk_does() {
     let mut scene = walking(flat, "bot:walk_to{x = 0.5, z = 0.5}");
     let dig = |scene: &mut Scene, y: i32| {

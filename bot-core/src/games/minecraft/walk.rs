@@ -10,6 +10,8 @@ const BLOCKS_PER_TICK: f64 = 4.317 / 20.0;
 /// A straight walk that the server puts back this often is walking into something.
 const MAX_BLIND_SETBACKS: u8 = 3;
 const MAX_SETBACKS: u8 = 8;
+/// Setbacks are forgotten after this many good steps, so that a long walk survives some lag.
+const FORGIVING_STEPS: u8 = 64;
 /// No step takes this long, even swimming.
 const MAX_TICKS_PER_STEP: u8 = 40;
 /// How long a walk waits for chunks that it needs.
@@ -25,6 +27,7 @@ pub(super) struct Walk {
     plan: Option<Plan>,
     ticks_on_step: u8,
     setbacks: u8,
+    good_steps: u8,
     refused: Vec<Place>,
     /// Since when it has been waiting for chunks, and when to look again.
     waiting: Option<(Instant, Instant)>,
@@ -46,6 +49,7 @@ impl Walk {
             plan: None,
             ticks_on_step: 0,
             setbacks: 0,
+            good_steps: 0,
             refused: Vec::new(),
             waiting: None,
         }
@@ -59,7 +63,7 @@ impl Walk {
     /// The server has moved the bot, or a step has not worked.
     pub fn set_back(&mut self) -> Outcome {
         let plan = self.plan.take();
-        self.setbacks += 1;
+        self.setbacks = if std::mem::take(&mut self.good_steps) >= FORGIVING_STEPS { 1 } else { self.setbacks + 1 };
         // The first may be a mere teleport.
         self.refused.extend(plan.as_ref().and_then(|plan| plan.places.last()).filter(|_| self.setbacks > 1));
         let is_blind = plan.is_none() && self.refused.is_empty() && self.waiting.is_none();
@@ -117,7 +121,7 @@ impl Walk {
         {
             return Ok(true);
         } else if is_there && !is_last {
-            self.ticks_on_step = 0;
+            (self.ticks_on_step, self.good_steps) = (0, self.good_steps.saturating_add(1));
             let step = plan.places.pop().zip(plan.places.last().copied());
             // The blocks may have changed since it was planned.
             self.plan.take_if(|_| !step.is_some_and(|(from, to)| terrain.can_step(from, to)));
