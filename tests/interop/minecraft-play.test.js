@@ -67,12 +67,18 @@ test('minecraft-protocol parses all that we send on 26.1', { timeout }, async t 
         client.write('code_of_conduct', { contents: 'Be nice.' })
       }
     }))
-    client.once('login_start', () => client.write('login_plugin_request', { messageId: 3, channel: 'a:b', data: Buffer.alloc(0) }))
+    // The login goes on only once the request is answered, or it would arrive in the next state.
+    const [logIn] = client.listeners('login_start')
+    client.removeAllListeners('login_start').once('login_start', start => {
+      client.write('login_plugin_request', { messageId: 3, channel: 'a:b', data: Buffer.alloc(0) })
+      client.once('login_plugin_response', () => logIn(start))
+    })
   })
   server.on('playerJoin', client => {
     const place = () => client.write('position', { teleportId: 1, x: 0.5, y: 64, z: 0.5, dx: 0, dy: 0, dz: 0, yaw: 0, pitch: 0, flags: {} })
     client.write('login', require('minecraft-data')('26.1').loginPacket)
     client.write('update_health', { health: 0, food: 0, foodSaturation: 0 })
+    client.write('update_health', { health: 20, food: 20, foodSaturation: 0 })
     place()
     requests(client)
     client.write('keep_alive', { keepAliveId: 2n ** 60n + 1n })
