@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bot_packets::{Codec, PacketDef, Side, Tape, Value};
+use bot_packets::{Codec, PacketDef, Side, Tape, Value, write_json_plainly, write_json_text};
 
 use super::{Everything, Origin, RecordingError, Versions, WireLine};
 use crate::{Envelope, Frame, FrameError, Reassembly, Wire};
@@ -28,6 +28,39 @@ pub struct PacketLine<'a> {
     pub envelope: Envelope,
     #[serde(skip)]
     pub raw: Raw<'a>,
+}
+
+impl PacketLine<'_> {
+    /// Appends what serde_json would write, with a quick way for the usual frame.
+    pub fn write_json(&self, out: &mut Vec<u8>) {
+        let is_usual = self.body.is_none() && self.envelope == Envelope::default();
+        let (Some(name), Some(fields), true) = (self.name, self.fields, is_usual) else {
+            return write_json_plainly(self, out);
+        };
+        out.push(b'{');
+        if let Some(time) = &self.origin.t_ms {
+            out.extend_from_slice(b"\"t_ms\":");
+            write_json_plainly(time, out);
+            out.push(b',');
+        }
+        if let Some(conn) = &self.origin.conn {
+            out.extend_from_slice(b"\"conn\":");
+            write_json_plainly(conn, out);
+            out.push(b',');
+        }
+        out.extend_from_slice([br#""dir":"c2s""#, br#""dir":"s2c""#][self.origin.dir as usize]);
+        if let Some(state) = self.state {
+            out.extend_from_slice(b",\"state\":");
+            write_json_text(state, out);
+        }
+        out.extend_from_slice(b",\"id\":");
+        write_json_plainly(&self.id, out);
+        out.extend_from_slice(b",\"name\":");
+        write_json_text(name, out);
+        out.extend_from_slice(b",\"fields\":");
+        fields.write_json(out);
+        out.push(b'}');
+    }
 }
 
 /// What a packet was decoded from.

@@ -25,6 +25,68 @@ impl Serialize for Value<'_> {
     }
 }
 
+impl Value<'_> {
+    /// Appends what serde_json would write, but without looking for escapes in names and hexadecimal.
+    pub fn write_json(self, out: &mut Vec<u8>) {
+        let close = match self.view() {
+            View::List(_) => {
+                out.push(b'[');
+                self.children().for_each(|item| item.write_json_member(out));
+                b']'
+            }
+            View::Record(_) => {
+                out.push(b'{');
+                for field in self.children() {
+                    write_json_text(self.schema.name(field.key()), out);
+                    out.push(b':');
+                    field.write_json_member(out);
+                }
+                b'}'
+            }
+            View::Bytes(bytes) => {
+                out.push(b'"');
+                out.extend_from_slice(hex::encode(bytes).as_bytes());
+                return out.push(b'"');
+            }
+            _ => return write_json_plainly(&self, out),
+        };
+        out.pop_if(|last| *last == b',');
+        out.push(close);
+    }
+
+    /// Appends the value and a comma.
+    #[inline(always)]
+    fn write_json_member(self, out: &mut Vec<u8>) {
+        let digit = |number: i64| b'0' + (number % 10) as u8;
+        match self.view() {
+            View::Int(it @ 0..10) => out.extend_from_slice(&[digit(it), b',']),
+            View::Int(it @ 10..100) => out.extend_from_slice(&[digit(it / 10), digit(it), b',']),
+            View::Int(it @ 100..1000) => out.extend_from_slice(&[digit(it / 100), digit(it / 10), digit(it), b',']),
+            _ => {
+                self.write_json(out);
+                out.push(b',');
+            }
+        }
+    }
+}
+
+/// Appends a JSON string, quickest if nothing in it needs escaping.
+#[inline]
+pub fn write_json_text(text: &str, out: &mut Vec<u8>) {
+    if text.bytes().fold(false, |found, byte| found | (byte < b' ') | (byte == b'"') | (byte == b'\\')) {
+        return write_json_plainly(text, out);
+    }
+    out.push(b'"');
+    out.extend_from_slice(text.as_bytes());
+    out.push(b'"');
+}
+
+/// Appends a value that always serializes.
+#[inline]
+pub fn write_json_plainly(value: &(impl Serialize + ?Sized), out: &mut Vec<u8>) {
+    serde_json::to_writer(out, value).expect("writing to memory does not fail");
+}
+
 pub(super) fn input(json: &Json) -> Input<'_> {
     match json {
         Json::Null => Input::Absent,

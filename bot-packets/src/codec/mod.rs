@@ -17,6 +17,7 @@ pub use arg::{Arg, Items, Members, ToArg};
 pub use deserialize::TypedError;
 pub use encode::Fit;
 pub use error::{DecodeError, DecodeFault, EncodeError, EncodeFault};
+pub use json::{write_json_plainly, write_json_text};
 pub use marks::{Mark, Marked};
 pub use reader::Reader;
 pub use source::{Input, Source};

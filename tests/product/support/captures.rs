@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use bot_net::recording::{Decoder, Encoder, Versions, WireLine};
+use bot_net::recording::{Decoder, Encoder, PacketLine, Versions, WireLine};
 use serde_json::Value as Json;
 
 pub fn path(name: &str) -> PathBuf {
@@ -34,7 +34,13 @@ pub fn wire_lines(lines: &[Json]) -> Vec<WireLine> {
 pub fn decode(protocol: &str, lines: Vec<WireLine>) -> Vec<Json> {
     let (mut decoder, mut text) = (Decoder::new(Versions::load(protocol).unwrap()), String::new());
     for line in lines {
-        decoder.feed(line, |packet| text += &(serde_json::to_string(&packet).unwrap() + "\n")).unwrap();
+        let print = |packet: PacketLine| {
+            let (plain, mut quick) = (serde_json::to_string(&packet).unwrap(), Vec::new());
+            packet.write_json(&mut quick);
+            assert_eq!(str::from_utf8(&quick).unwrap(), plain);
+            text += &(plain + "\n");
+        };
+        decoder.feed(line, print).unwrap();
     }
     assert_eq!(decoder.finish().collect::<Vec<_>>(), []);
     parse_lines(&text)

@@ -12,7 +12,7 @@ use bot_packets::schema::did_you_mean;
 use bot_packets::{Schema, Side};
 use coverage::Coverage;
 
-use crate::streams::{Input, Output, write_json};
+use crate::streams::{Input, Output};
 use crate::{Error, Exit, console};
 
 #[derive(clap::Args)]
@@ -100,6 +100,7 @@ struct Decoding<'a> {
     coverage: Coverage,
     /// The connections whose frames can no longer be found.
     lost: BTreeSet<u64>,
+    line: Vec<u8>,
     broken: u64,
     undecodable: u64,
 }
@@ -127,7 +128,12 @@ impl Decoding<'_> {
             self.undecodable += u64::from(packet.error.is_some());
             match args {
                 Args { coverage: true, .. } => self.coverage.add(&packet),
-                Args { json: true, .. } => written = write_json(out, &packet),
+                Args { json: true, .. } => {
+                    self.line.clear();
+                    packet.write_json(&mut self.line);
+                    self.line.push(b'\n');
+                    written = out.write_all(&self.line);
+                }
                 Args { bytes: true, .. } => written = show::with_bytes(out, &packet),
                 _ => written = writeln!(out, "{}", show::one_line(&packet)),
             }
@@ -170,8 +176,16 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     )?;
     args.state.as_deref().map_or(Ok(()), |state| versions.begin_in(state)).map_err(Error::Usage)?;
     let (decoder, coverage) = (Decoder::new(versions), Coverage::new(&dialect.protocol));
-    let mut decoding =
-        Decoding { args: &args, out, decoder, coverage, lost: BTreeSet::new(), broken: 0, undecodable: 0 };
+    let mut decoding = Decoding {
+        args: &args,
+        out,
+        decoder,
+        coverage,
+        lost: BTreeSet::new(),
+        line: Vec::new(),
+        broken: 0,
+        undecodable: 0,
+    };
 
     let hints = Hints { from: args.from.or(args.dir), unframed: args.unframed, port: args.port };
     read_traffic(input.open(out)?, &dialect, hints, |number, piece| decoding.take(number, piece))
