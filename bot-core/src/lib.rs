@@ -38,7 +38,7 @@ pub use bot::{Bot, DEFAULT_TIMEOUT};
 pub use event::{Direction, Event, EventKind, Goal, Position};
 pub use failure::{Failure, SetupError, cause};
 pub use link::Link;
-pub use lua::{Script, annotations};
+pub use lua::{Script, annotations, load_protocol};
 pub use mailbox::Subscription;
 pub use proxy::{Proxy, Watcher};
 pub use resolver::Resolver;

@@ -11,8 +11,9 @@ use bot_net::Dialect;
 use bot_packets::schema::{Builtin, did_you_mean};
 
 use crate::games::{self, Entry};
+use crate::lua::LuaGame;
 use crate::resolver::SRV_PATIENCE;
-use crate::{Accounts, Behaviour, Game, Resolver, Script, SetupError, Target};
+use crate::{Accounts, Behaviour, Game, Resolver, Script, SetupError, Target, load_protocol};
 
 /// Values for a script's `bot.vars`, or for a game's settings.
 pub type Vars = toml::Table;
@@ -66,10 +67,17 @@ impl Setup {
             // On a command line, `name=7` cannot say that it means text.
             *default = if default.is_str() && !value.is_str() { value.to_string().into() } else { value.clone() };
         }
-        let game = games::of(protocol).map(|entry| (entry.new)(protocol, merged)).transpose()?;
-        Ok(Setup {
+        let game = match &protocol.manifest.session {
+            Some(script) => Some(LuaGame::load(&dialect, script, merged)?),
+            None => games::of(protocol).map(|entry| (entry.new)(protocol, merged)).transpose()?,
+        };
+        Ok(Setup { game, ..Setup::without_game(dialect, target) })
+    }
+
+    pub(crate) fn without_game(dialect: Arc<Dialect>, target: Target) -> Setup {
+        Setup {
             dialect,
-            game,
+            game: None,
             target,
             resolver: Resolver::default(),
             accounts: Accounts::default(),
@@ -84,7 +92,7 @@ impl Setup {
             notify: Box::new(|_| ()),
             // A closed pipe must not fail the bots.
             print: Box::new(|line| drop(writeln!(std::io::stdout(), "{line}"))),
-        })
+        }
     }
 
     /// Loads a protocol and resolves a target. If `protocol` names no version and the game's servers can be asked
@@ -100,7 +108,7 @@ impl Setup {
         settings: &Vars,
         resolver: &Resolver,
     ) -> Result<Setup, SetupError> {
-        let dialect = Dialect::load(protocol)?;
+        let dialect = load_protocol(protocol)?;
         let (target, service) = Target::for_protocol(target, &dialect.protocol)?;
         let target = resolver.locate(target, service, SRV_PATIENCE).await.map_err(SetupError::Server)?;
         let new = |dialect, target| Ok(Setup { resolver: resolver.clone(), ..Setup::new(dialect, target, settings)? });

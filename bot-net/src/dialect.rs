@@ -2,22 +2,32 @@
 
 use std::sync::Arc;
 
-use bot_packets::schema::manifest::{FramingKind, Manifest, PartsRule, Rule, Transport};
+use bot_packets::schema::manifest::{FramingKind, Manifest, PartsRule, Rule, Transport, is_script};
 use bot_packets::schema::{Int, did_you_mean};
 use bot_packets::{Encoding, PacketDef, PacketIndex, Protocol, Schema, SchemaError, Side, StateId};
 
 use crate::framing::{Framing, Layout, Prefix};
-use crate::{CipherFactory, Interest};
+use crate::shape::Shape;
+use crate::{Cipher, CipherFactory, CipherKey, CipherMaker, FrameError, Interest};
 
 const DEFAULT_LIMIT: usize = 16 << 20;
 /// Keeps every offset in a decoded packet within 32 bits.
 const HIGHEST_LIMIT: usize = 1 << 30;
+
+/// Loads the cipher script at a path.
+pub type ScriptLoader = fn(&str) -> Result<Arc<dyn CipherMaker>, String>;
+type FindCipher<'a> = &'a dyn Fn(&str) -> Result<Arc<dyn CipherMaker>, String>;
 
 /// Shared by every connection that speaks one protocol.
 #[derive(Debug)]
 pub struct Dialect {
     pub protocol: Protocol,
     pub(crate) framing: Framing,
+    /// Set if, and only if, the layout is [`Layout::Shaped`].
+    pub(crate) shape: Option<Shape>,
+    /// The cipher that connections start with.
+    first_cipher: Option<Arc<dyn CipherMaker>>,
+    is_udp: bool,
     pub(crate) max_inflated: usize,
     pub(crate) pad_to: usize,
     pub(crate) encoding: &'static Encoding,
@@ -37,20 +47,34 @@ pub(crate) struct Effect {
     pub rule: Rule,
     /// By side.
     pub states: [Option<StateId>; 2],
-    pub cipher: Option<CipherFactory>,
+    pub cipher: Option<Arc<dyn CipherMaker>>,
     pub encoding: Option<&'static Encoding>,
 }
 
 impl Dialect {
-    /// Loads a protocol by the name users give it, with the built-in ciphers.
+    /// Loads a protocol by the name users give it, with the built-in ciphers only. `bot_core::load_protocol` adds Lua.
     pub fn load(name: &str) -> Result<Arc<Dialect>, SchemaError> {
         Dialect::new(Protocol::load(name)?, crate::games::CIPHERS)
     }
 
     pub fn new(protocol: Protocol, ciphers: &[(&str, CipherFactory)]) -> Result<Arc<Dialect>, SchemaError> {
+        Dialect::with_scripts(protocol, ciphers, |path| Err(format!("{path} needs Lua; use `bot_core::load_protocol`")))
+    }
+
+    pub fn with_scripts(
+        protocol: Protocol,
+        ciphers: &[(&str, CipherFactory)],
+        load_script: ScriptLoader,
+    ) -> Result<Arc<Dialect>, SchemaError> {
+        let find_cipher = |name: &str| match ciphers.iter().find(|it| it.0 == name) {
+            Some(built_in) => Ok(Arc::new(built_in.1) as Arc<dyn CipherMaker>),
+            None if is_script(name) => load_script(name),
+            None => Err(format!("there is no cipher `{name}`{}", did_you_mean(name, ciphers.iter().map(|it| it.0)))),
+        };
         let (manifest, schema) = (&protocol.manifest, &protocol.schema);
         let invalid = |message| SchemaError::Manifest { file: protocol.name.clone(), message };
-        let layout = layout(manifest).map_err(invalid)?;
+        let shape = Shape::of(manifest).map_err(invalid)?;
+        let layout = layout(manifest, shape.is_some()).map_err(invalid)?;
         let limit = |setting: Option<usize>| setting.unwrap_or(DEFAULT_LIMIT).min(HIGHEST_LIMIT);
 
         let mut effects: Vec<Vec<Effect>> = (0..=schema.packets().len()).map(|_| Vec::new()).collect();
@@ -66,7 +90,7 @@ impl Dialect {
                 message: format!("in the rule on `{}`: {message}", rule.on),
             };
             for def in packets_of(rule, schema).map_err(invalid)? {
-                let effect = Effect::new(rule, def, schema, ciphers).map_err(invalid)?;
+                let effect = Effect::new(rule, def, schema, &find_cipher).map_err(invalid)?;
                 gzipped.extend(rule.gzip.then_some(def.index));
                 split.extend(rule.parts.clone().map(|parts| (def.index, parts)));
                 relayed.extend((rule.opaque || rule.hop.is_some()).then(|| (def.index, rule.clone())));
@@ -78,6 +102,9 @@ impl Dialect {
         }
         Ok(Arc::new(Dialect {
             framing: Framing { layout, max_frame: limit(manifest.framing.max_frame).min(layout.longest_payload()) },
+            shape,
+            first_cipher: manifest.cipher.as_ref().map(|it| find_cipher(&it.name)).transpose().map_err(invalid)?,
+            is_udp: manifest.transport == Some(Transport::Udp),
             max_inflated: limit(manifest.framing.max_inflated),
             pad_to: manifest.framing.pad_to.unwrap_or(1).max(1).into(),
             encoding: encoding(manifest.encoding.as_deref().unwrap_or("utf-8")).map_err(invalid)?,
@@ -97,7 +124,13 @@ impl Dialect {
 
     #[inline]
     pub fn is_udp(&self) -> bool {
-        matches!(self.framing.layout, Layout::Datagram { .. })
+        self.is_udp
+    }
+
+    /// The cipher that `sender` starts a connection with.
+    pub fn start_cipher(self: &Arc<Self>, sender: Side) -> Result<Option<Box<dyn Cipher>>, FrameError> {
+        let key = CipherKey::Fixed(self.protocol.manifest.cipher.as_ref().and_then(|it| it.key.as_ref()));
+        self.first_cipher.as_ref().map_or(Ok(None), |maker| maker.make(self, sender, key))
     }
 
     /// A packet's `hop` and `opaque` rules.
@@ -111,13 +144,15 @@ impl Dialect {
     }
 }
 
-fn layout(manifest: &Manifest) -> Result<Layout, String> {
+pub(crate) fn int_setting(manifest: &Manifest, key: &str, name: &Option<String>) -> Result<Int, String> {
+    let int = name.as_ref().and_then(|name| Int::parse(name, manifest.byte_order.unwrap_or_default()));
+    int.filter(|int| int.bits <= 32)
+        .ok_or(format!("`framing.{key}` must name an integer type, such as \"u16\" or \"varint\""))
+}
+
+fn layout(manifest: &Manifest, is_shaped: bool) -> Result<Layout, String> {
     let settings = &manifest.framing;
-    let int = |key: &str, name: &Option<String>| {
-        let int = name.as_ref().and_then(|name| Int::parse(name, manifest.byte_order.unwrap_or_default()));
-        int.filter(|int| int.bits <= 32)
-            .ok_or(format!("`framing.{key}` must name an integer type, such as \"u16\" or \"varint\""))
-    };
+    let int = |key, name| int_setting(manifest, key, name);
     let prefix = |bytes: &Option<Vec<u8>>| {
         Prefix::new(bytes.as_deref().unwrap_or_default()).ok_or("a datagram's prefix can have at most 8 bytes")
     };
@@ -126,11 +161,12 @@ fn layout(manifest: &Manifest) -> Result<Layout, String> {
     if is_udp != (kind == FramingKind::Datagram) {
         return Err("`transport = \"udp\"` and `framing.kind = \"datagram\"` go together".into());
     }
-    let hides_fields = |rule: &Rule| rule.cipher.is_some() || rule.compress_from.is_some();
+    let hides_fields = |rule: &Rule| manifest.cipher.is_some() || rule.cipher.is_some() || rule.compress_from.is_some();
     if manifest.rules.iter().any(|rule| rule.parts.is_some()) && (!is_udp || manifest.rules.iter().any(hides_fields)) {
         return Err("`parts` needs `transport = \"udp\"`, without a cipher or compression".into());
     }
     Ok(match kind {
+        _ if is_shaped => Layout::Shaped,
         FramingKind::Datagram => Layout::Datagram {
             prefixes: [prefix(&settings.client_prefix)?, prefix(&settings.server_prefix)?],
             id: int("id", &settings.id)?,
@@ -173,7 +209,7 @@ fn packets_of<'a>(rule: &Rule, schema: &'a Schema) -> Result<Vec<&'a PacketDef>,
 }
 
 impl Effect {
-    fn new(rule: &Rule, def: &PacketDef, schema: &Schema, ciphers: &[(&str, CipherFactory)]) -> Result<Effect, String> {
+    fn new(rule: &Rule, def: &PacketDef, schema: &Schema, find_cipher: FindCipher) -> Result<Effect, String> {
         let key = rule.cipher.iter().map(|cipher| &cipher.key);
         let named = [&rule.compress_from, &rule.number_from, &rule.frames_in].into_iter().flatten();
         let placing = rule.parts.iter().flat_map(|it| [&it.index, &it.last].into_iter().chain(&it.group));
@@ -184,14 +220,10 @@ impl Effect {
         }
         let state_of =
             |own: &Option<String>| own.as_ref().or(rule.state.as_ref()).map(|it| state(schema, it)).transpose();
-        let cipher = rule.cipher.as_ref().map(|cipher| {
-            let hint = did_you_mean(&cipher.name, ciphers.iter().map(|it| it.0));
-            ciphers.iter().find(|it| it.0 == cipher.name).ok_or(format!("there is no cipher `{}`{hint}", cipher.name))
-        });
         Ok(Effect {
             rule: rule.clone(),
             states: [state_of(&rule.client_state)?, state_of(&rule.server_state)?],
-            cipher: cipher.transpose()?.map(|it| it.1),
+            cipher: rule.cipher.as_ref().map(|it| find_cipher(&it.name)).transpose()?,
             encoding: rule.encoding.as_deref().map(encoding).transpose()?,
         })
     }

@@ -13,6 +13,10 @@ pub enum FrameError {
     NoId,
     #[error("the packet id {0} does not fit this protocol's frames")]
     BadId(u32),
+    #[error("a frame does not start with the protocol's prefix")]
+    NoPrefix,
+    #[error("the frame cannot be written: {0}")]
+    Unwritable(&'static str),
     #[error("a compressed frame is damaged: {0}")]
     Compression(String),
     #[error("a container packet holds {0}")]

@@ -9,9 +9,9 @@ const PACKED_HEADER: Int = Int::big(16, false);
 const SEQUENCE: Int = Int::big(32, false);
 const LONGEST_PACKED_ID: u32 = (1 << 14) - 1;
 /// What UDP can carry over IPv4.
-const LONGEST_DATAGRAM: usize = 65_507;
+pub(crate) const LONGEST_DATAGRAM: usize = 65_507;
 /// Stands for a datagram without the prefix or an id. All of it is the body, so it costs nothing else and is kept.
-const FOREIGN_ID: u32 = u32::MAX;
+pub(crate) const FOREIGN_ID: u32 = u32::MAX;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Layout {
@@ -28,6 +28,8 @@ pub(crate) enum Layout {
         prefixes: [Prefix; 2],
         id: Int,
     },
+    /// Any other, which the dialect's [`Shape`](crate::shape::Shape) cuts and writes instead.
+    Shaped,
 }
 
 /// The constant bytes that open a datagram.
@@ -130,6 +132,7 @@ impl Framing {
                 Ok((length, Some(header as u32 >> 2), Envelope { length_bytes, sequence, contained: false }))
             }
             Layout::Datagram { prefixes, id } => prefixes[from as usize].header(id, reader),
+            Layout::Shaped => Err(DecodeFault::LongVarint),
         }
     }
 
@@ -196,6 +199,7 @@ impl Framing {
             }
             Layout::Datagram { .. } if id == FOREIGN_ID => {}
             Layout::Datagram { prefixes, .. } => writer.put(prefixes[from as usize].get()),
+            Layout::Shaped => return Err(FrameError::BadLength),
         }
         Ok(())
     }
@@ -211,6 +215,7 @@ impl Layout {
             }
             Layout::PackedHeader { .. } => (1 << 24) - 1,
             Layout::Datagram { .. } => LONGEST_DATAGRAM,
+            Layout::Shaped => usize::MAX,
         }
     }
 }

@@ -8,6 +8,7 @@ mod lineage;
 mod load_testing;
 mod minecraft;
 mod mir2;
+mod own_protocol;
 mod query;
 mod scripting;
 mod staying_on;

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use bot_core::{Program, Role, Script, Setup, Simulation, Swarm, Target, Vars};
-use bot_net::Dialect;
 use bot_packets::{Schema, Side};
 
 use crate::scenario::{Flags, Scenario};
@@ -23,7 +22,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit, Error> {
     let name = args.file.display().to_string();
     let verdict = if args.file.is_dir() || args.file.ends_with("protocol.toml") {
-        format!("{} packets", Dialect::load(&name)?.schema().packets().len())
+        format!("{} packets", bot_core::load_protocol(&name)?.schema().packets().len())
     } else {
         let mut scenario = Scenario::read(&args.file)?;
         let options = scenario.apply(args.flags)?;
@@ -38,7 +37,7 @@ fn check_run(scenario: &Scenario, roles: Vec<Role>) -> Result<String, Error> {
     let Some(protocol) = &scenario.protocol else {
         return Ok("its syntax, that is; add --protocol to check more".into());
     };
-    let dialect = Dialect::load(protocol)?;
+    let dialect = bot_core::load_protocol(protocol)?;
     let target = Target::parse(scenario.target.as_deref().unwrap_or("127.0.0.1:1"), dialect.protocol.manifest.port)?;
     let setup = |settings: &Vars| {
         let mut setup = Setup::new(dialect.clone(), target.clone(), settings)?;

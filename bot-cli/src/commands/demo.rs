@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use bot_core::{Role, Setup, Vars, games};
-use bot_net::Dialect;
 use include_dir::Dir;
 
 use super::{run, serve};
@@ -28,7 +27,7 @@ pub async fn run(Args { flags }: Args, scripts: &'static Dir<'static>, quiet: bo
             "the demo brings its own server; use `sockbot run scripts/wander.lua` with --target".into(),
         ));
     }
-    let dialect = Dialect::load(flags.protocol.as_deref().unwrap_or("minecraft"))?;
+    let dialect = bot_core::load_protocol(flags.protocol.as_deref().unwrap_or("minecraft"))?;
     let settings = games::of(&dialect.protocol).map_or("", |game| game.demo_settings);
     let mut scenario = Scenario {
         bots: Some(BOTS),

@@ -57,7 +57,7 @@ pub fn start(mut setup: Setup, script: Script, vars: Vars) -> Result<Server, Err
 }
 
 pub async fn run(args: Args, scripts: &'static Dir<'static>) -> Result<Exit, Error> {
-    let dialect = Dialect::load(&args.protocol)?;
+    let dialect = bot_core::load_protocol(&args.protocol)?;
     let (name, port) = (dialect.protocol.name.clone(), dialect.protocol.manifest.port);
     let script = args.script.map_or_else(|| practice_script(scripts, &dialect), |path| Ok(Script::read(&path)?))?;
     let address = listen_address(args.listen.as_deref().unwrap_or("127.0.0.1"), port).await?;

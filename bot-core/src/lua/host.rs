@@ -116,7 +116,12 @@ impl Host {
     }
 
     /// Calls a loader of the prelude with a script's chunk, a way to its modules, and the fields its bots get.
-    fn load_with<R: mlua::FromLuaMulti>(&self, loader: &str, script: &Arc<Script>, fields: Vars) -> Outcome<R> {
+    pub(super) fn load_with<R: mlua::FromLuaMulti>(
+        &self,
+        loader: &str,
+        script: &Arc<Script>,
+        fields: Vars,
+    ) -> Outcome<R> {
         let (lua, modules) = (&self.vm.lua, script.clone());
         let chunk = script.compile(lua).map_err(unloadable)?;
         let compile_module = move |lua: &Lua, name: String| {

@@ -185,6 +185,19 @@ function prelude.load_server(name, chunk, compile, fields)
   return by_listener, fields.listeners
 end
 
+---For a protocol's own scripts, whose chunks run once.
+---@param chunk Chunk
+---@param compile Compiler
+---@return fun(id: integer): boolean, any
+function prelude.load_module(_, chunk, compile)
+  return chunk_runner(chunk, compile)
+end
+
+---@return table<string, function>
+function prelude.tools()
+  return { must = must, need = api.need, describe = api.describe, nearest = native.nearest }
+end
+
 ---@param id integer
 function prelude.release(id)
   store.close(id)

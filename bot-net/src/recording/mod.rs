@@ -65,8 +65,12 @@ pub struct Versions {
 
 impl Versions {
     pub fn load(name: &str) -> Result<Versions, SchemaError> {
-        let first = Dialect::load(name)?;
-        Ok(Versions { by_number: (first.protocol.name != name).then(BTreeMap::new), ..Versions::only(first) })
+        Ok(Versions::named(name, Dialect::load(name)?))
+    }
+
+    /// `first` is what `name` loads.
+    pub fn named(name: &str, first: Arc<Dialect>) -> Versions {
+        Versions { by_number: (first.protocol.name != name).then(BTreeMap::new), ..Versions::only(first) }
     }
 
     pub fn only(dialect: Arc<Dialect>) -> Versions {

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::io::{Read, Write};
 
+use bot_packets::schema::manifest;
 use flate2::{Compress, Compression, Decompress, FlushCompress, FlushDecompress, Status};
 
 use crate::FrameError;
@@ -50,6 +51,27 @@ impl Inflater {
     pub(crate) fn gunzip(&mut self, stream: &[u8], limit: usize) -> Result<&[u8], FrameError> {
         read_within(flate2::bufread::GzDecoder::new(stream), limit, &mut self.plain)?;
         Ok(&self.plain)
+    }
+
+    /// Holds `payload`, inflated if it is compressed, for [`Inflater::held`].
+    pub(crate) fn unpack(
+        &mut self,
+        compression: Option<manifest::Compression>,
+        payload: &[u8],
+        limit: usize,
+    ) -> Result<&[u8], FrameError> {
+        match compression {
+            None => Ok(self.hold(payload)),
+            Some(manifest::Compression::Gzip) => self.gunzip(payload, limit),
+            Some(manifest::Compression::Zlib) => {
+                read_within(flate2::bufread::ZlibDecoder::new(payload), limit, &mut self.plain)?;
+                Ok(&self.plain)
+            }
+        }
+    }
+
+    pub(crate) fn held(&mut self) -> &mut Vec<u8> {
+        &mut self.plain
     }
 
     /// A copy of `body` that lasts as long as an inflated one.

@@ -3,6 +3,7 @@
 mod cipher;
 mod compression;
 
-pub use cipher::{Cipher, CipherFactory, CipherScope};
+pub(crate) use cipher::Unmade;
+pub use cipher::{Cipher, CipherFactory, CipherKey, CipherMaker, CipherScope};
 pub use compression::Inflater;
 pub(crate) use compression::{deflate, gzip, inflate};

@@ -3,13 +3,15 @@
 mod container;
 mod forward;
 mod read;
+mod shaped;
 mod write;
 
 use std::sync::Arc;
 
 use bot_packets::{Codec, Encoding, PacketDef, PacketIndex, Side, StateId, Tape};
 
-use crate::{Cipher, Dialect, Envelope, FrameError, SendError};
+use crate::transform::Unmade;
+use crate::{Cipher, CipherKey, Dialect, Envelope, FrameError, SendError};
 
 /// A passive follower of one connection. It is shown both directions, through [`Wire::read`] and [`Wire::write`], and
 /// changes between one frame and the next as the protocol's rules say.
@@ -50,7 +52,11 @@ pub struct Frame<'a> {
 
 impl Wire {
     pub fn new(dialect: Arc<Dialect>) -> Self {
-        Wire { encoding: dialect.encoding, dialect, lanes: Default::default(), threshold: None, stated_number: None }
+        let lanes = Side::BOTH.map(|sender| {
+            let cipher = dialect.start_cipher(sender).unwrap_or_else(|error| Some(Box::new(Unmade(error))));
+            Lane { cipher, ..Lane::default() }
+        });
+        Wire { encoding: dialect.encoding, dialect, lanes, threshold: None, stated_number: None }
     }
 
     pub fn dialect(&self) -> &Arc<Dialect> {
@@ -116,10 +122,10 @@ impl Wire {
             if !rule.when.iter().all(|(field, &wanted)| number(field) == Some(wanted)) {
                 continue;
             }
-            for (lane, state) in self.lanes.iter_mut().zip(effect.states) {
+            for ((lane, state), sender) in self.lanes.iter_mut().zip(effect.states).zip(Side::BOTH) {
                 lane.state = state.unwrap_or(lane.state);
-                if let (Some(make), Some(cipher)) = (effect.cipher, &rule.cipher) {
-                    lane.cipher = Some(make(packet.get(&cipher.key))?);
+                if let (Some(maker), Some(cipher)) = (&effect.cipher, &rule.cipher) {
+                    lane.cipher = maker.make(&self.dialect, sender, CipherKey::Field(&packet, &cipher.key))?;
                 }
             }
             if let Some(field) = &rule.compress_from {

@@ -31,6 +31,9 @@ impl Wire {
         tally: &mut Tally,
         inflater: &'f mut Inflater,
     ) -> Result<Option<Frame<'f>>, FrameError> {
+        if self.dialect.framing.layout == Layout::Shaped {
+            return self.read_shaped(from, input, wanted, tally, inflater);
+        }
         if self.lanes[from as usize].unpacked.is_some()
             && let Some(cut) = self.next_contained(from, wanted, tally)?
         {

@@ -41,7 +41,7 @@ impl Wire {
                 Layout::Prefixed { id, .. } | Layout::Datagram { id, .. } if id.order.is_some() => {
                     usize::from(id.bits / 8)
                 }
-                _ => 0,
+                _ => self.dialect.shape.as_ref().map_or(0, |shape| shape.payload_id_width()),
             };
             body.resize((id_width + body.len()).next_multiple_of(self.dialect.pad_to) - id_width, 0);
         }
@@ -61,6 +61,7 @@ impl Wire {
         let (start, index) = (out.len(), self.index_of(from, id));
         let outcome = match envelope.contained {
             true => Ok(()),
+            false if self.dialect.shape.is_some() => self.put_shaped(from, id, body, envelope, out),
             false => self.put_payload(id, index, body, out).and_then(|()| self.seal(from, id, envelope, start, out)),
         };
         outcome.and_then(|()| self.follow(index, body, None)).inspect_err(|_| out.truncate(start))?;

@@ -1,6 +1,7 @@
 //! `protocol.toml`: everything about a protocol but its packet layouts.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::Deserialize;
 
@@ -31,6 +32,10 @@ pub struct Manifest {
     pub silence_limit: Option<u32>,
     pub framing: Framing,
     pub rules: Vec<Rule>,
+    /// The cipher that connections start with.
+    pub cipher: Option<FixedCipher>,
+    /// The path of a Lua session, which takes the place of a built-in game's.
+    pub session: Option<String>,
     /// The session's settings, with their defaults.
     pub game: toml::Table,
     /// What a stock server tolerates. The session reads it.
@@ -63,15 +68,43 @@ pub struct Framing {
     pub length: Option<String>,
     pub length_counts_itself: Option<bool>,
     pub id: Option<String>,
+    /// Where the length starts, after the prefix.
+    pub length_offset: Option<u8>,
+    pub length_counts: Option<LengthCounts>,
+    /// Added to the stated length to get the true one.
+    pub length_adjustment: Option<i16>,
+    /// Makes the id part of the header, at this place after the prefix.
+    pub id_offset: Option<u8>,
+    /// Ends each frame, where no length does.
+    pub delimiter: Option<String>,
+    /// Of every frame's payload.
+    pub compression: Option<Compression>,
     /// Packed headers from the client are followed by a u32 counter.
     pub client_sequence: Option<bool>,
-    /// The bytes that open each of that side's datagrams.
+    /// The bytes that open each of that side's frames.
     pub client_prefix: Option<Vec<u8>>,
     pub server_prefix: Option<Vec<u8>>,
     /// Sent frames are padded with zeros until id and body are a multiple of this.
     pub pad_to: Option<u8>,
     pub max_frame: Option<usize>,
     pub max_inflated: Option<usize>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LengthCounts {
+    /// All that follows the length.
+    Rest,
+    /// What follows the header and the id.
+    Body,
+    Frame,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Compression {
+    Zlib,
+    Gzip,
 }
 
 /// What a packet does to its connection.
@@ -112,7 +145,16 @@ pub struct Rule {
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
+pub struct FixedCipher {
+    /// The path of a Lua script.
+    pub name: String,
+    pub key: Option<toml::Value>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct CipherRule {
+    /// A built-in cipher, or the path of a Lua script.
     pub name: String,
     /// The field that holds the key.
     pub key: String,
@@ -139,11 +181,22 @@ pub struct PartsRule {
     pub group: Option<String>,
 }
 
+/// Whether a cipher's name is that of a file.
+pub fn is_script(name: &str) -> bool {
+    name.ends_with(".lua")
+}
+
 impl Manifest {
+    /// The paths in it are made relative to the working folder.
     pub(super) fn parse(file: &SourceFile) -> Result<Manifest, SchemaError> {
         let mut manifest: Manifest =
             toml::from_str(&file.text).map_err(|error| toml_error(&file.name, &file.text, &error))?;
         manifest.rules.iter_mut().for_each(|rule| rule.file = file.name.clone());
+        let keyed = manifest.rules.iter_mut().flat_map(|rule| &mut rule.cipher).map(|it| &mut it.name);
+        let ciphers = keyed.filter(|name| is_script(name)).chain(manifest.cipher.as_mut().map(|it| &mut it.name));
+        for path in ciphers.chain(&mut manifest.session) {
+            *path = Path::new(&file.name).with_file_name("").join(&*path).display().to_string();
+        }
         Ok(manifest)
     }
 
@@ -168,6 +221,12 @@ impl Manifest {
                 length: new.length.or(old.length),
                 length_counts_itself: new.length_counts_itself.or(old.length_counts_itself),
                 id: new.id.or(old.id),
+                length_offset: new.length_offset.or(old.length_offset),
+                length_counts: new.length_counts.or(old.length_counts),
+                length_adjustment: new.length_adjustment.or(old.length_adjustment),
+                id_offset: new.id_offset.or(old.id_offset),
+                delimiter: new.delimiter.or(old.delimiter),
+                compression: new.compression.or(old.compression),
                 client_sequence: new.client_sequence.or(old.client_sequence),
                 client_prefix: new.client_prefix.or(old.client_prefix),
                 server_prefix: new.server_prefix.or(old.server_prefix),
@@ -176,6 +235,8 @@ impl Manifest {
                 max_inflated: new.max_inflated.or(old.max_inflated),
             },
             rules: base.rules,
+            cipher: self.cipher.or(base.cipher),
+            session: self.session.or(base.session),
             game: base.game,
             limits: base.limits,
             ..self

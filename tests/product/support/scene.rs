@@ -28,7 +28,7 @@ pub struct Stage {
 impl Stage {
     /// `settings` is the game's, in TOML. The bot is `bot1`, with the password `practice`, and its target 127.0.0.1:1.
     pub fn new(protocol: &str, settings: &str) -> Stage {
-        Stage::of(Dialect::load(protocol).unwrap(), settings)
+        Stage::of(bot_core::load_protocol(protocol).unwrap(), settings)
     }
 
     pub fn of(dialect: Arc<Dialect>, settings: &str) -> Stage {

@@ -168,7 +168,7 @@ impl Decoding<'_> {
 /// Whatever can be decoded is. The exit code is 1 if anything could not be.
 pub fn run(args: Args) -> Result<Exit, Error> {
     let (input, out) = (&args.input, &Output::default());
-    let mut versions = Versions::load(&input.protocol)?;
+    let mut versions = Versions::named(&input.protocol, bot_core::load_protocol(&input.protocol)?);
     let dialect = versions.first().clone();
     args.check_names(
         dialect.schema(),

@@ -1,0 +1,86 @@
+//! The Lua in a protocol's folder: its ciphers and its session.
+//!
+//! They run in the middle of a script's `send`, and where there is no bot at all, so they have a VM of their own on each
+//! thread. It is a [`Host`] like any other, whose worker never gets a bot.
+
+mod cipher;
+mod session;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bot_net::Dialect;
+use bot_packets::{Protocol, SchemaError, Side};
+use mlua::{FromLua, Function, IntoLuaMulti, Table, Value};
+pub(crate) use session::LuaGame;
+
+use super::{Host, Script};
+use crate::worker::{Shared, Worker};
+use crate::{Failure, Outcome, Setup};
+
+/// Loads a protocol by the name users give it, with the built-in ciphers and any that it has in Lua.
+pub fn load_protocol(name: &str) -> Result<Arc<Dialect>, SchemaError> {
+    let dialect = Dialect::with_scripts(Protocol::load(name)?, bot_net::games::CIPHERS, cipher::load)?;
+    cipher::check(&dialect).map_err(|message| SchemaError::Manifest { file: name.into(), message })?;
+    Ok(dialect)
+}
+
+struct ProtocolVm {
+    host: Rc<Host>,
+    /// What `protocol.lua` returns.
+    glue: Table,
+    /// What each script returned, by its path.
+    modules: RefCell<HashMap<String, Value>>,
+}
+
+impl ProtocolVm {
+    /// This thread's VM for that dialect.
+    fn of(dialect: &Arc<Dialect>) -> Outcome<Rc<ProtocolVm>> {
+        thread_local! {
+            static ALL: RefCell<Vec<Rc<ProtocolVm>>> = RefCell::default();
+        }
+        let is_for = |vm: &&Rc<ProtocolVm>| Arc::ptr_eq(&vm.host.context.worker.setup.dialect, dialect);
+        if let Some(known) = ALL.with_borrow(|all| all.iter().find(is_for).cloned()) {
+            return Ok(known);
+        }
+        let mut setup = Setup::without_game(dialect.clone(), SocketAddr::from((Ipv4Addr::LOCALHOST, 0)).into());
+        // Standard output may be a stream of decoded packets.
+        setup.print = Box::new(|line| tracing::info!("{line}"));
+        let worker = Worker::new(Arc::new(setup), Shared::new(None, Duration::ZERO), Side::Client, Arc::default());
+        let host = Host::new(worker)?;
+        let glue = host
+            .vm
+            .lua
+            .load(include_str!("protocol.lua"))
+            .set_name("=sockbot")
+            .call(host.call::<Table>("tools", ())?)?;
+        let vm = Rc::new(ProtocolVm { host, glue, modules: RefCell::default() });
+        ALL.with_borrow_mut(|all| all.push(vm.clone()));
+        Ok(vm)
+    }
+
+    /// What a script returns. Its chunk runs once on each thread, and `check` names the function that vets the result.
+    fn module(&self, script: &Arc<Script>, check: &str) -> Outcome<Value> {
+        if let Some(known) = self.modules.borrow().get(&script.name) {
+            return Ok(known.clone());
+        }
+        let run: Function = self.host.load_with("load_module", script, Default::default())?;
+        let module: Value = self.call(check, (script.name.as_str(), run))?;
+        self.modules.borrow_mut().insert(script.name.clone(), module.clone());
+        Ok(module)
+    }
+
+    /// Calls a function of the glue, which returns its value, or nil, a cause and a message.
+    fn call<R: FromLua>(&self, function: &str, arguments: impl IntoLuaMulti) -> Outcome<R> {
+        match self.glue.get::<Function>(function)?.call::<(Value, Option<String>, Option<mlua::BString>)>(arguments)? {
+            (_, Some(cause), message) => {
+                Err(Failure { cause: cause.into(), message: message.unwrap_or_default().to_string() })
+            }
+            (value, ..) => Ok(R::from_lua(value, &self.host.vm.lua)?),
+        }
+    }
+}
