@@ -10,7 +10,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=protocols");
     let mut modules = String::new();
     for game in std::env::var("CARGO_CFG_FEATURE")?.split_terminator(',') {
-        let protocol = schema::Protocol::load(game).map_err(|error| error.to_string())?;
+        let protocol = schema::Protocol::load_with(game, |_, _| unreachable!("no built-in game has a .proto file"))
+            .map_err(|error| error.to_string())?;
         let (name, source) = (&protocol.name, schema::codegen::generate(&protocol.schema));
         writeln!(modules, "/// The packets of `{name}`.\n#[allow(clippy::all)]\npub mod {game} {{\n{source}}}")?;
     }

@@ -43,6 +43,8 @@ pub(crate) enum Id {
     Absent,
     InPayload(Int),
     InHeader(Int, usize),
+    /// The body is a protobuf message, and the id the number of the field in it that names a packet.
+    Oneof,
 }
 
 /// Where the parts of a header lie, after the prefix.
@@ -96,7 +98,7 @@ impl Shape {
             || settings.id_offset.is_some()
             || settings.delimiter.is_some()
             || settings.compression.is_some()
-            || settings.id.as_deref() == Some("none")
+            || matches!(settings.id.as_deref(), Some("none" | "oneof"))
             || (!is_udp && prefixes.iter().any(|it| !it.is_empty()));
         if !is_shaped {
             return Ok(None);
@@ -117,6 +119,7 @@ impl Shape {
         };
         let id = match (settings.id.as_deref(), settings.id_offset) {
             (Some("none"), None) => Id::Absent,
+            (Some("oneof"), None) => Id::Oneof,
             (_, None) => Id::InPayload(int_setting(manifest, "id", &settings.id)?),
             (_, Some(offset)) => Id::InHeader(int_setting(manifest, "id", &settings.id)?, offset.into()),
         };

@@ -22,6 +22,7 @@ extern crate self as bot_packets;
 mod codec;
 pub mod games;
 mod native;
+mod proto_files;
 pub mod schema;
 pub mod typed;
 

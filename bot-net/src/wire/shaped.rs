@@ -1,5 +1,6 @@
 //! Reads and writes the frames of a [`Shape`].
 
+use bot_packets::protobuf::field_numbers;
 use bot_packets::schema::manifest::Compression;
 use bot_packets::{Side, Writer};
 use memchr::memmem;
@@ -85,7 +86,7 @@ impl Lane {
         self.decrypt(CipherScope::Payload, payload)?;
         let plain = inflater.unpack(shape.compression, payload, dialect.max_inflated)?;
         let (id, width) = match shape.id {
-            Id::Absent => (0, 0),
+            Id::Absent | Id::Oneof => (0, 0),
             Id::InPayload(int) => read_id(int, plain)?,
             Id::InHeader(int, offset) => (read_id(int, &header[offset..])?.0, 0),
         };
@@ -113,6 +114,7 @@ impl Wire {
                     inflater.hold(frame.bytes);
                     FOREIGN_ID
                 }
+                Ok(_) if shape_of(&self.dialect).id == Id::Oneof => self.oneof_member(from, inflater.held()),
                 id => id?,
             };
             let index = self.index_of(from, id);
@@ -124,6 +126,12 @@ impl Wire {
         let body = &inflater.held()[..];
         let frame = Frame { from, state: self.state(from), id, index, body, envelope, encoding: self.encoding };
         self.follow(index, body, Some(from)).map(|()| Some(frame))
+    }
+
+    /// As in protobuf, the last member counts. Where none is known, the last field stands for it.
+    fn oneof_member(&self, from: Side, envelope: &[u8]) -> u32 {
+        let is_known = |id| self.dialect.schema().by_id(self.state(from), from, id).is_some();
+        field_numbers(envelope).max_by_key(|&id| is_known(id)).unwrap_or(0)
     }
 
     #[inline(never)]

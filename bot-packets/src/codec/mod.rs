@@ -7,6 +7,7 @@ pub(crate) mod encode;
 mod error;
 mod json;
 mod marks;
+pub mod protobuf;
 mod reader;
 mod scope;
 mod source;

@@ -27,6 +27,11 @@ impl<'a> Reader<'a> {
         &self.bytes[self.at..]
     }
 
+    /// A reader of part of the same bytes, whose positions are the same too.
+    pub(crate) fn window(&self, range: std::ops::Range<usize>) -> Reader<'a> {
+        Reader { bytes: &self.bytes[..range.end], at: range.start, irregular: self.irregular }
+    }
+
     /// Whether something read so far was not in the form that a writer would give it.
     pub fn is_irregular(&self) -> bool {
         self.irregular

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::protobuf::Entry;
 use super::scope::Scope;
 use crate::schema::{PacketDef, RecordId, Schema, Sym};
 
@@ -15,6 +16,8 @@ pub struct Tape {
     pub(crate) scope: Scope,
     /// Filled only if it is there.
     pub(crate) marks: Option<Vec<super::Mark>>,
+    /// The fields of the protobuf messages being decoded, outermost first.
+    pub(crate) entries: Vec<Entry>,
 }
 
 #[derive(Debug, Clone)]

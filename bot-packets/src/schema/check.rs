@@ -67,6 +67,7 @@ fn merged_records(ty: &Type, place: Place) -> Checked<Vec<RecordId>> {
         Type::Void => Ok(Vec::new()),
         Type::Record(id) => Ok(vec![*id]),
         Type::Bits(bits) => Ok(vec![bits.record]),
+        Type::Protobuf(message) => Ok(vec![message.record]),
         Type::Optional(Presence::Trailing, inner) => merged_records(inner, place),
         Type::Switch(switch) => {
             Ok(switch.types().map(|ty| merged_records(ty, place)).collect::<Checked<Vec<_>>>()?.concat())

@@ -111,6 +111,7 @@ impl Generator<'_> {
     fn merged(&mut self, ty: &Type, owner: &str) -> Members {
         let parts: Vec<&Type> = match ty {
             Type::Record(id) => return self.members(*id, owner),
+            Type::Protobuf(message) => return self.members(message.record, owner),
             Type::Bits(bits) => return bit_members(bits),
             Type::Switch(switch) => switch.types().collect(),
             Type::Optional(_, inner) => vec![inner],
@@ -179,7 +180,7 @@ impl Generator<'_> {
                 [only] => optional(self.ty(only, hint)),
                 _ => DYNAMIC.into(),
             },
-            Type::Void | Type::Enum(_) | Type::Native(Native::Nbt { .. }) => DYNAMIC.into(),
+            Type::Void | Type::Enum(_) | Type::Protobuf(_) | Type::Native(Native::Nbt { .. }) => DYNAMIC.into(),
         }
     }
 }

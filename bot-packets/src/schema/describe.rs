@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::model::{PacketDef, Schema};
+use super::protobuf::{Message, Tag};
 use super::symbols::Sym;
 use super::types::*;
 
@@ -125,6 +126,7 @@ impl Describer<'_> {
                 format!("bits {} {}", it.int, block(runs, depth))
             }
             Type::Switch(switch) => self.switch(switch, depth),
+            Type::Protobuf(message) => self.message(message, depth),
             Type::Holder(it) => {
                 let keyword = if it.many { "holder_set" } else { "holder" };
                 format!("{keyword}({}, {})", name(it.reference), self.field(&it.inline, depth))
@@ -135,6 +137,20 @@ impl Describer<'_> {
                 format!("{}{}nbt", if *optional { "optional_" } else { "" }, if *named { "" } else { "unnamed_" })
             }
         }
+    }
+
+    fn message(&mut self, message: &Message, depth: usize) -> String {
+        let schema = self.schema;
+        let tagged = |(field, tag): (&Field, &Tag)| {
+            let item = tag.item(&field.ty);
+            let ty = tag.scalar_name(item).map_or_else(|| self.ty(item, depth + 1), String::from);
+            let (number, secret) = (tag.number, if field.secret { "secret " } else { "" });
+            match field.name {
+                Sym::NONE => format!("{number} ..{ty}"),
+                name => format!("{number} {secret}{}: {}{ty}", schema.name(name), tag.label),
+            }
+        };
+        format!("protobuf {}", block(schema.record(message.record).fields.iter().zip(&message.tags).map(tagged), depth))
     }
 
     fn switch(&mut self, switch: &Switch, depth: usize) -> String {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use include_dir::{Dir, include_dir};
 
 use super::error::{Problem, SchemaError, SourceFile, did_you_mean};
-use super::manifest::Manifest;
+use super::manifest::{Manifest, Protobuf};
 use super::model::Schema;
 use super::overlay::Definitions;
 use super::{link, parser};
@@ -84,6 +84,9 @@ fn is_wire(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wire"))
 }
 
+/// Writes the `.proto` files that a manifest names as a `.wire` file.
+pub type Translate = fn(&Protobuf, manifest: &Path) -> Result<SourceFile, SchemaError>;
+
 /// One `protocol.toml` and the `.wire` files beside it.
 struct Layer {
     manifest: Manifest,
@@ -92,10 +95,15 @@ struct Layer {
 }
 
 impl Protocol {
-    /// Loads `game`, `game@version`, or the path of a `protocol.toml` or its folder.
-    pub fn load(name: &str) -> Result<Protocol, SchemaError> {
+    /// `Protocol::load`, which is this with the protobuf compiler that `build.rs` does without.
+    pub fn load_with(name: &str, translate: Translate) -> Result<Protocol, SchemaError> {
         let mut layers = Vec::new();
         let name = collect_layers(name, Path::new(""), &mut layers)?;
+        for Layer { manifest, files, folder } in &mut layers {
+            if let (Some(settings), Some(Folder::Disk(folder))) = (&manifest.protobuf, folder) {
+                files.push(translate(settings, &folder.join(MANIFEST))?);
+            }
+        }
         Protocol::link(name, layers)
     }
 

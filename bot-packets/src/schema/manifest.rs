@@ -32,6 +32,8 @@ pub struct Manifest {
     pub silence_limit: Option<u32>,
     pub framing: Framing,
     pub rules: Vec<Rule>,
+    /// Not inherited.
+    pub protobuf: Option<Protobuf>,
     /// The cipher that connections start with.
     pub cipher: Option<FixedCipher>,
     /// The path of a Lua session, which takes the place of a built-in game's.
@@ -105,6 +107,20 @@ pub enum LengthCounts {
 pub enum Compression {
     Zlib,
     Gzip,
+}
+
+/// The `.proto` files whose messages become structs.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Protobuf {
+    pub files: Vec<String>,
+    /// Where files and their imports are looked for, after the protocol's own folder.
+    pub include: Vec<String>,
+    /// The message in whose `oneof` each of that side's packets travels.
+    pub client_envelope: Option<String>,
+    pub server_envelope: Option<String>,
+    /// As `Message.field`.
+    pub secret: Vec<String>,
 }
 
 /// What a packet does to its connection.

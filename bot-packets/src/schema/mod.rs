@@ -13,11 +13,12 @@ pub mod manifest;
 mod model;
 mod overlay;
 mod parser;
+pub mod protobuf;
 mod symbols;
 mod syntax;
 mod types;
 
-pub use error::{SchemaError, did_you_mean, toml_error};
+pub use error::{SchemaError, SourceFile, did_you_mean, toml_error};
 pub use load::{Builtin, Protocol, builtins};
 pub use model::{PacketDef, PacketIndex, Schema, Side, StateId};
 pub use symbols::{NBT_TAGS, Sym};

@@ -14,6 +14,14 @@ pub enum TypeSource<'a> {
     Struct(&'a Declaration<'a>, Option<i64>),
 }
 
+impl<'a> TypeSource<'a> {
+    /// The struct, if it is just a protobuf message.
+    fn message(self) -> Option<&'a Declaration<'a>> {
+        let TypeSource::Struct(declaration, _) = self else { return None };
+        matches!(declaration.fields[..], [FieldExpr { ty: Expr::Protobuf(_), .. }]).then_some(declaration)
+    }
+}
+
 pub struct PacketSource<'a> {
     pub declaration: &'a Declaration<'a>,
     pub id: Option<i64>,
@@ -121,8 +129,14 @@ impl<'a> Definitions<'a> {
     }
 
     /// Follows a layer's last file, so that an `ids` list may come before the packets it numbers.
+    /// A protobuf message that such a list names becomes a packet.
     pub fn finish_layer(&mut self) -> Result<(), Problem> {
         for (key, name, id, order) in std::mem::take(&mut self.early_ids) {
+            if let Some(&(source, layer)) = self.types.get(name.text)
+                && let Some(declaration) = source.message()
+            {
+                self.packets.entry(key).or_insert(PacketSource { declaration, id: None, order, layer });
+            }
             let Some(packet) = self.packets.get_mut(&key) else { return self.unknown_packet(key, name) };
             (packet.id, packet.order) = (Some(id), order);
         }
@@ -208,6 +222,7 @@ impl<'a> Definitions<'a> {
 
     pub fn unknown_packet<T>(&self, (state, side, _): PacketKey, name: Name) -> Result<T, Problem> {
         let known = self.packets.keys().filter(|key| (key.0, key.1) == (state, side)).map(|key| key.2);
+        let known = known.chain(self.types.iter().filter(|it| it.1.0.message().is_some()).map(|it| *it.0));
         name.place.problem(format!("there is no {side} packet `{}`{}", name.text, did_you_mean(name.text, known)))
     }
 }

@@ -3,7 +3,8 @@
 use super::error::Problem;
 use super::lexer::{Lexer, Token};
 use super::model::Side;
-use super::syntax::{CountExpr, Declaration, Expr, Extension, FieldExpr, Item, Key, Name, PathExpr, Sender};
+use super::protobuf::Label;
+use super::syntax::{CountExpr, Declaration, Expr, Extension, FieldExpr, Item, Key, Name, PathExpr, Sender, TaggedExpr};
 use super::types::Presence;
 
 pub const MAX_TYPE_NESTING: usize = 64;
@@ -161,13 +162,31 @@ impl<'a> Parser<'a> {
         if self.eat("..")? {
             return Ok(FieldExpr { name: Name { text: "", place }, secret: false, ty: self.expr()?, default: None });
         }
+        let (name, secret) = self.field_name()?;
+        Ok(FieldExpr { name, secret, ty: self.expr()?, default: self.after("=", Self::key)? })
+    }
+
+    /// Up to the colon. Also says whether it is secret.
+    fn field_name(&mut self) -> Parsed<(Name<'a>, bool)> {
         let mut name = self.name()?;
         let secret = name.text == "secret" && self.lexer.token != Token::Mark(":");
         if secret {
             name = self.name()?;
         }
         self.expect(":")?;
-        Ok(FieldExpr { name, secret, ty: self.expr()?, default: self.after("=", Self::key)? })
+        Ok((name, secret))
+    }
+
+    fn tagged(&mut self) -> Parsed<TaggedExpr<'a>> {
+        let (place, number) = (self.lexer.place, self.number()?);
+        if self.eat("..")? {
+            let name = Name { text: "", place };
+            return Ok(TaggedExpr { number, label: Label::Required, name, secret: false, ty: self.name()? });
+        }
+        let (name, secret) = self.field_name()?;
+        let word = Label::WORDS.iter().find(|it| self.lexer.token == Token::Word(it.0));
+        word.map(|it| self.expect(it.0)).transpose()?;
+        Ok(TaggedExpr { number, label: word.map_or(Label::Implicit, |it| it.1), name, secret, ty: self.name()? })
     }
 
     fn expr(&mut self) -> Parsed<Expr<'a>> {
@@ -215,6 +234,7 @@ impl<'a> Parser<'a> {
             "flags" => Expr::Flags(self.name()?, self.numbered()?),
             "bits" => Expr::Bits(self.name()?, self.braced(Self::bit_run)?),
             "switch" => Expr::Switch(self.path()?, self.braced(Self::arm)?),
+            "protobuf" => Expr::Protobuf(self.braced(Self::tagged)?),
             "poly" => Expr::Poly { tag: self.parenthesized(Self::name)?, base: self.name()? },
             "holder" | "holder_set" => self.parenthesized(|parser| {
                 let reference = parser.name()?;

@@ -2,6 +2,7 @@
 
 use super::error::Place;
 use super::model::Side;
+use super::protobuf::Label;
 use super::types::Presence;
 
 #[derive(Debug, Clone, Copy)]
@@ -70,6 +71,18 @@ pub enum Expr<'a> {
     Switch(PathExpr<'a>, Vec<(Vec<Key<'a>>, Expr<'a>)>),
     Poly { tag: Name<'a>, base: Name<'a> },
     Holder { reference: Name<'a>, many: bool, inline: Box<FieldExpr<'a>> },
+    Protobuf(Vec<TaggedExpr<'a>>),
+}
+
+/// A field of a protobuf message.
+#[derive(Debug)]
+pub struct TaggedExpr<'a> {
+    pub number: i64,
+    pub label: Label,
+    /// Empty for a merged field.
+    pub name: Name<'a>,
+    pub secret: bool,
+    pub ty: Name<'a>,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::error::Place;
+use super::protobuf::Message;
 use super::symbols::Sym;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, serde::Deserialize)]
@@ -84,6 +85,7 @@ pub enum Type {
     Poly(Int, RecordId),
     Holder(Arc<Holder>),
     Native(Native),
+    Protobuf(Arc<Message>),
 }
 
 /// Types that do not generalise, written in Rust.

@@ -2,6 +2,7 @@
 
 mod framing;
 mod lua;
+mod protobuf;
 
 use serde_json::Value as Json;
 

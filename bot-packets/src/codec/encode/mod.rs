@@ -1,6 +1,7 @@
 //! A [`Source`] to bytes, by a packet's layout.
 
 mod convert;
+mod protobuf;
 
 pub(crate) use convert::out_of_range;
 
@@ -118,12 +119,15 @@ impl Encoder<'_> {
             Some(default) if !given => self.default(field, default),
             _ => self.value(field.name, &field.ty, &member),
         };
-        outcome.map(|()| given.into()).map_err(|mut trail| {
-            if field.secret && matches!(trail.fault, EncodeFault::OutOfRange { .. } | EncodeFault::UnknownName(_)) {
-                trail.fault = EncodeFault::Secret;
-            }
-            trail.in_field(self.codec.schema.name(field.name))
-        })
+        outcome.map(|()| given.into()).map_err(|trail| self.blame(field, trail))
+    }
+
+    #[cold]
+    fn blame(&self, field: &Field, mut trail: Box<Trail<EncodeFault>>) -> Box<Trail<EncodeFault>> {
+        if field.secret && matches!(trail.fault, EncodeFault::OutOfRange { .. } | EncodeFault::UnknownName(_)) {
+            trail.fault = EncodeFault::Secret;
+        }
+        trail.in_field(self.codec.schema.name(field.name))
     }
 
     /// A default of 0 is the zero or empty value of any type.
@@ -144,6 +148,7 @@ impl Encoder<'_> {
         match ty {
             Type::Record(id) => self.fields(*id, source),
             Type::Bits(bits) => self.bits(Sym::NONE, bits, source),
+            Type::Protobuf(message) => self.message(message, source),
             Type::Switch(switch) => self.merged(self.scope.arm(switch), source),
             Type::Optional(_, inner) if self.offers(inner, source) => self.merged(inner, source),
             _ => Ok(0),
@@ -155,6 +160,7 @@ impl Encoder<'_> {
         let record = match ty {
             Type::Record(id) => *id,
             Type::Bits(bits) => bits.record,
+            Type::Protobuf(message) => message.record,
             Type::Switch(switch) => return self.offers(self.scope.arm(switch), source),
             Type::Optional(_, inner) => return self.offers(inner, source),
             _ => return false,
@@ -193,6 +199,7 @@ impl Encoder<'_> {
             Type::Switch(switch) => self.value(key, self.scope.arm(switch), source)?,
             Type::Poly(tag, base) => self.poly(*tag, *base, source)?,
             Type::Holder(holder) => self.record(holder.record, source, |encoder| encoder.holder(holder, source))?,
+            Type::Protobuf(it) => self.record(it.record, source, |encoder| encoder.message(it, source))?,
             Type::Native(native) => native::encode(self, *native, source)?,
         }
         Ok(())
@@ -299,16 +306,20 @@ impl Encoder<'_> {
         self.value(key, if present { inner } else { &Type::Void }, source)
     }
 
-    fn enumeration(&mut self, key: Sym, enumeration: &Enum, source: &impl Source) -> Encoded {
+    fn enum_number(&self, enumeration: &Enum, source: &impl Source) -> Encoded<i64> {
         let schema = self.codec.schema;
-        let number = if let Input::Text(_) | Input::Bytes(_) = source.input() {
+        Ok(if let Input::Text(_) | Input::Bytes(_) = source.input() {
             let name = self.string(source)?;
             let labels = || enumeration.labels.iter().map(|&(number, label)| (number, schema.name(label)));
             let unknown = || format!("there is no label `{name}`{}", did_you_mean(name, labels().map(|it| it.1)));
             labels().find(|it| it.1 == name).ok_or_else(|| EncodeFault::UnknownName(unknown()))?.0
         } else {
             self.integer(enumeration.int, source)?
-        };
+        })
+    }
+
+    fn enumeration(&mut self, key: Sym, enumeration: &Enum, source: &impl Source) -> Encoded {
+        let number = self.enum_number(enumeration, source)?;
         self.bind(Sym::NONE, key, || Bound { number: Some(number), label: enumeration.label(number) });
         self.writer.int(enumeration.int, number);
         Ok(())

@@ -1,5 +1,7 @@
 //! Resolves the names in a set of definitions, giving a [`Schema`].
 
+mod protobuf;
+
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -266,6 +268,7 @@ impl<'a> Linker<'a> {
             Expr::Flags(int, flags) => self.bits(*int, flags.iter().map(|&(name, bit)| (name, bit, None)).collect())?,
             Expr::Bits(int, runs) => self.bit_runs(*int, runs)?,
             Expr::Switch(on, arms) => self.switch(*on, arms)?,
+            Expr::Protobuf(fields) => self.message(fields)?,
             Expr::Poly { tag, base } => Type::Poly(self.named_int(*tag)?, self.named_struct(*base)?),
             Expr::Holder { reference, many, inline } => {
                 let (reference, inline) = (self.sym(*reference), self.field(inline)?);

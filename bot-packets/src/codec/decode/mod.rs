@@ -1,5 +1,7 @@
 //! Bytes to a tape, by a packet's layout.
 
+mod protobuf;
+
 use std::ops::Range;
 
 use super::error::{DecodeError, DecodeFault, Decoded, Within};
@@ -19,6 +21,7 @@ impl<'a> Codec<'a> {
         tape.text.clear();
         tape.bytes.clear();
         tape.scope.unwind(0);
+        tape.entries.clear();
         let mut decoder = Decoder { codec: self, reader: Reader::new(body), tape, depth: 0 };
         let outcome = decoder.packet(def.record);
         let (irregular, offset) = (decoder.reader.irregular, decoder.reader.position());
@@ -131,6 +134,7 @@ impl<'a> Decoder<'a> {
         match ty {
             Type::Record(id) => self.fields(*id),
             Type::Bits(bits) => self.bits(Sym::NONE, bits),
+            Type::Protobuf(message) => self.message(message),
             Type::Switch(switch) => self.merged(self.tape.scope.arm(switch)),
             Type::Optional(_, inner) => self.trailing(|decoder| decoder.merged(inner)).map(drop),
             _ => Ok(()),
@@ -181,6 +185,7 @@ impl<'a> Decoder<'a> {
             Type::Switch(switch) => return self.any(key, self.tape.scope.arm(switch)),
             Type::Poly(tag, base) => return self.poly(key, *tag, *base),
             Type::Holder(holder) => return self.holder(key, holder),
+            Type::Protobuf(it) => return self.container(key, Data::Record(it.record), |decoder| decoder.message(it)),
             Type::Native(native) => return native::decode(self, key, *native),
             _ => {
                 self.bind(Sym::NONE, key, Bound::default);

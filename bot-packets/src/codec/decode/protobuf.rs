@@ -1,0 +1,132 @@
+//! Decodes a protobuf message. Its fields may come in any order, and reach the tape in that of their numbers.
+
+use std::ops::Range;
+
+use super::{Decoder, integer};
+use crate::codec::protobuf::{DELIMITED, Entry, VARINT};
+use crate::codec::{Data, DecodeFault, Decoded, MAX_VALUES, Within};
+use crate::schema::protobuf::{Form, Label, Message, Tag};
+use crate::schema::{Field, Sym, Type};
+
+fn accepts(tag: Tag, entry: &Entry) -> bool {
+    entry.wire_type == tag.form.wire_type() || (tag.label.is_list() && entry.wire_type == DELIMITED)
+}
+
+impl Decoder<'_> {
+    #[inline(never)]
+    pub(super) fn message(&mut self, message: &Message) -> Decoded {
+        let (schema, first) = (self.codec.schema, self.tape.entries.len());
+        let unknown = self.list_entries(message)?;
+        let (mut next, end) = (first, self.tape.entries.len());
+        for (field, &tag) in schema.record(message.record).fields.iter().zip(&message.tags) {
+            let count = self.tape.entries[next..end].partition_point(|it| it.number == tag.number);
+            self.tagged(field, tag, next..next + count).map_err(|trail| trail.in_field(schema.name(field.name)))?;
+            next += count;
+        }
+        self.tape.entries.truncate(first);
+        if !unknown.is_empty() {
+            self.push_bytes(message.unknown, &unknown);
+        }
+        Ok(())
+    }
+
+    /// Adds the declared fields to the tape's entries, by number, and returns the bytes of the others.
+    fn list_entries(&mut self, message: &Message) -> Decoded<Vec<u8>> {
+        let (first, mut unknown) = (self.tape.entries.len(), Vec::new());
+        while let rest @ [_, ..] = self.reader.rest() {
+            let entry = Entry::read(&mut self.reader)?;
+            let declared = message.tags.binary_search_by_key(&entry.number, |tag| tag.number);
+            if !declared.is_ok_and(|index| accepts(message.tags[index], &entry)) {
+                unknown.extend_from_slice(&rest[..rest.len() - self.reader.rest().len()]);
+            } else if self.tape.entries.len() < MAX_VALUES {
+                // Unknown fields are written last.
+                self.reader.irregular |= !unknown.is_empty();
+                self.tape.entries.push(entry);
+            } else {
+                return Err(DecodeFault::TooManyValues.into());
+            }
+        }
+        if !self.tape.entries[first..].is_sorted_by_key(|it| it.number) {
+            self.tape.entries[first..].sort_by_key(|it| it.number);
+            self.reader.irregular = true;
+        }
+        Ok(unknown)
+    }
+
+    fn tagged(&mut self, field: &Field, tag: Tag, entries: Range<usize>) -> Decoded {
+        let item = tag.item(&field.ty);
+        if tag.label.is_list() {
+            return self.repeated(field.name, tag, item, entries);
+        }
+        self.reader.irregular |= entries.len() > 1 || (entries.is_empty() && tag.label == Label::Required);
+        match (self.tape.entries[entries].last().map(|it| it.value.clone()), item) {
+            (Some(mut value), _) => {
+                let bytes = self.reader.window(value.clone()).rest();
+                self.reader.irregular |= tag.label == Label::Implicit
+                    && (bytes.is_empty() || tag.form != Form::Delimited && bytes.iter().all(|&byte| byte == 0));
+                let key = Some(field.name).filter(|&name| name != Sym::NONE);
+                return self.one_value(key, tag.form, item, &mut value);
+            }
+            (None, _) if field.name == Sym::NONE => {}
+            (None, _) if tag.label != Label::Implicit => self.push(field.name, Data::Null),
+            (None, Type::Text(_)) => self.push_text(field.name, ""),
+            (None, Type::Bytes(_)) => self.push_bytes(field.name, &[]),
+            (None, _) => self.push_number(field.name, item, 0),
+        }
+        Ok(())
+    }
+
+    fn repeated(&mut self, key: Sym, tag: Tag, item: &Type, mut entries: Range<usize>) -> Decoded {
+        self.reader.irregular |= tag.is_packed() && entries.len() > 1;
+        let mut left = 0..0;
+        self.items(key, |decoder, _| {
+            while left.is_empty() {
+                let Some(index) = entries.next() else { return Ok(false) };
+                let Entry { wire_type, value, .. } = decoder.tape.entries[index].clone();
+                left = value;
+                if tag.form == Form::Delimited {
+                    break;
+                }
+                decoder.reader.irregular |= left.is_empty() || tag.is_packed() != (wire_type == DELIMITED);
+            }
+            decoder.one_value(Some(Sym::NONE), tag.form, item, &mut left)?;
+            Ok(true)
+        })
+    }
+
+    /// Reads a value off the front of `range`, and merges one without a key. On failure the reader stays where the fault is.
+    fn one_value(&mut self, key: Option<Sym>, form: Form, ty: &Type, range: &mut Range<usize>) -> Decoded {
+        let (is_merged, key) = (key.is_none(), key.unwrap_or(Sym::NONE));
+        let window = self.reader.window(range.clone());
+        let outer = std::mem::replace(&mut self.reader, window);
+        match (form, ty) {
+            (Form::Varint, _) => self.reader.int(VARINT).map(|number| self.push_number(key, ty, number))?,
+            (Form::ZigZag, _) => {
+                let raw = self.reader.int(VARINT)? as u64;
+                self.push_number(key, ty, (raw >> 1) as i64 ^ -(raw as i64 & 1));
+            }
+            _ if is_merged => self.merged(ty)?,
+            _ => self.any(key, ty)?,
+        }
+        let is_cut_short = form == Form::Delimited && !self.reader.rest().is_empty();
+        range.start = if form == Form::Delimited { range.end } else { self.reader.position() };
+        let inner = std::mem::replace(&mut self.reader, outer);
+        self.reader.irregular |= inner.irregular || is_cut_short;
+        Ok(())
+    }
+
+    fn push_number(&mut self, key: Sym, ty: &Type, number: i64) {
+        let (data, kept) = match ty {
+            Type::F32(_) => (Data::F32(0.0), 0),
+            Type::F64(_) => (Data::F64(0.0), 0),
+            Type::Int(int) => (integer(*int, int.extend(number as u64)), int.extend(number as u64)),
+            Type::Enum(it) => {
+                let kept = it.int.extend(number as u64);
+                (it.label(kept).map_or(Data::Int(kept), |label| Data::Label(label, kept)), kept)
+            }
+            _ => (Data::Bool(number != 0), (number != 0).into()),
+        };
+        self.reader.irregular |= kept != number;
+        self.push(key, data);
+    }
+}

@@ -1,0 +1,123 @@
+use bot_packets::{Codec, Fit, Protocol, Side, Tape};
+use proptest::prelude::*;
+use serde_json::json;
+
+use super::{decode, encode, folder, lines};
+use crate::support::program::Workspace;
+use crate::support::scene::Stage;
+
+const PROTO: &str = r#"syntax = "proto3";
+package game;
+import "google/protobuf/timestamp.proto";
+enum Mood { CALM = 0; CROSS = -1; }
+message Tree { int32 a = 1; string b = 2; Tree child = 3; repeated int32 packed = 6; }
+message Mixed {
+  sint32 small = 1; Mood mood = 2; optional bool set = 3; map<string, uint64> scores = 4; fixed32 word = 5;
+  repeated Tree trees = 6; google.protobuf.Timestamp at = 7; repeated float loose = 8 [packed = false];
+}
+message Login { string name = 1; uint32 pin = 2; string token = 3 [debug_redact = true]; }
+message Envelope { uint32 a = 1; oneof body { Tree tree = 2; string ping = 3; } }
+"#;
+
+fn numbered() -> Workspace {
+    let manifest =
+        "framing = { length = 'u8', id = 'u8' }\nprotobuf = { files = ['game.proto'], secret = ['Login.pin'] }";
+    let workspace = folder(manifest, "ids { Tree = 1, Mixed, Login }");
+    workspace.write("game/game.proto", PROTO);
+    workspace
+}
+
+fn framed(id: u8, body: &str) -> String {
+    format!("{:02x}{id:02x}{body}", body.len() / 2 + 1)
+}
+
+#[test]
+fn messages_have_protobufs_bytes_in_both_directions() {
+    let tree = |a, b, child, packed| json!({"a": a, "b": b, "child": child, "packed": packed});
+    let leaf = tree(150, "", json!(null), json!([]));
+    let mixed = json!({
+        "small": -2, "mood": "CROSS", "set": false, "scores": [{"key": "k", "value": u64::MAX}], "word": 1,
+        "trees": [tree(0, "", json!(null), json!([]))], "at": {"seconds": 1, "nanos": 0}, "loose": [1.0, 0.0],
+    });
+    let ones = "ffffffffffffffffff01";
+    let workspace = numbered();
+    for (id, name, fields, body) in [
+        (1, "Tree", leaf.clone(), "089601".into()),
+        (
+            1,
+            "Tree",
+            tree(0, "testing", leaf, json!([3, 270, 86942])),
+            "120774657374696e671a030896013206038e029ea705".into(),
+        ),
+        (2, "Mixed", mixed, format!("080310{ones}1800220e0a016b10{ones}2d0100000032003a020801450000803f4500000000")),
+    ] {
+        let wire = framed(id, &body);
+        assert_eq!(encode(&workspace, &[json!({"dir": "s2c", "name": name, "fields": fields})]), [&*wire]);
+        assert_eq!(
+            lines(decode(&workspace, &[&wire])),
+            [json!({"dir": "s2c", "id": id, "name": name, "fields": fields})]
+        );
+    }
+}
+
+#[test]
+fn unknown_fields_and_odd_orders_are_kept() {
+    let workspace = numbered();
+    let wires = [framed(1, "08011a02780178057b08017c"), framed(1, "30013002120161080132020304")];
+    let mut packets = lines(decode(&workspace, &[&wires.concat()]));
+    assert_eq!(
+        [&packets[0]["fields"]["_unknown"], &packets[0]["fields"]["child"]["_unknown"]],
+        ["78057b08017c", "7801"]
+    );
+    assert_eq!(packets[1]["fields"], json!({"a": 1, "b": "a", "child": null, "packed": [1, 2, 3, 4]}));
+    assert_eq!(encode(&workspace, &packets), wires);
+    packets[0]["fields"]["a"] = json!(2);
+    assert_eq!(encode(&workspace, &packets[..1]), [framed(1, "08021a02780178057b08017c")]);
+    let broken = decode(&workspace, &[&framed(1, "1a021205")]).expect(1).stdout;
+    assert!(broken.contains("cannot decode `Tree.child` at byte 4"), "{broken}");
+}
+
+#[test]
+fn an_envelopes_oneof_names_the_packets_that_scripts_see() {
+    let workspace = numbered();
+    let manifest = "framing = { length = 'varint', id = 'oneof' }
+        protobuf = { files = ['game.proto'], client_envelope = 'Envelope', server_envelope = 'game.Envelope' }";
+    workspace.write("game/protocol.toml", manifest).write("game/packets.wire", "");
+    let mut scene = Stage::new(workspace.path("game").to_str().unwrap(), "").play(
+        "bot:connect() local p = bot:expect('tree') print(p.envelope_a, p.a, p.child)
+         bot:send('tree', p) bot:send('tree') bot:send('ping', { ping = '' }) bot:send('tree', { chlid = {} })",
+    );
+    assert_eq!(scene.send_wire("022200").send_wire("0a0807120408017801").printed(), [""; 0]);
+    assert_eq!(scene.send_wire("7802").printed(), ["7\t1\tnil"]);
+    assert_eq!(hex::encode(&scene.simulation.connections[0].sent), "0a08071204080178017802021200021a00");
+    assert!(scene.failure().contains("did you mean `child`?"), "{}", scene.failure());
+}
+
+#[test]
+fn packets_shows_layouts_and_mistakes_are_placed() {
+    let workspace = numbered();
+    let shown = workspace.run("packets -p game Login").expect(0).stdout;
+    assert!(shown.contains("1 name: string, 2 secret pin: uint32, 3 secret token: string"), "{shown}");
+    workspace
+        .write("game/packets.wire", "ids { Logn = 1 }")
+        .run("packets -p game")
+        .expect_error(2, "did you mean `Login`?");
+    workspace.write("game/game.proto", &PROTO.replace("Tree child", "Tre child"));
+    workspace.run("packets -p game").expect_error(2, "game.proto:5:");
+}
+
+#[test]
+fn any_bytes_fail_or_encode_to_themselves_unless_marked() {
+    let protocol = Protocol::load(numbered().path("game").to_str().unwrap()).unwrap();
+    let codec = Codec::new(&protocol.schema);
+    let likely = prop::sample::select(&[0, 1, 2, 3, 8, 0x10, 0x12, 0x18, 0x1a, 0x22, 0x30, 0x32, 0x42, 0x80][..]);
+    let bodies = prop::collection::vec(prop_oneof![9 => likely, 1 => any::<u8>()], 0..10);
+    proptest!(ProptestConfig::with_cases(20_000), |(body in bodies, id in 1..3u32)| {
+        let (def, mut tape) = (protocol.schema.by_id(Default::default(), Side::Server, id).unwrap(), Tape::default());
+        if let Ok(packet) = codec.decode(def, &body, &mut tape) {
+            let mut again = Vec::new();
+            codec.encode(def, &packet.fields, Fit::Exact, &mut again).unwrap();
+            prop_assert!(packet.irregular || again == body, "{again:?}");
+        }
+    });
+}
