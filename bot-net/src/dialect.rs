@@ -7,6 +7,7 @@ use bot_packets::schema::{Int, did_you_mean};
 use bot_packets::{Encoding, PacketDef, PacketIndex, Protocol, Schema, SchemaError, Side, StateId};
 
 use crate::framing::{Framing, Layout, Prefix};
+use crate::layers::Layers;
 use crate::shape::Shape;
 use crate::{Cipher, CipherFactory, CipherKey, CipherMaker, FrameError, Interest};
 
@@ -28,6 +29,9 @@ pub struct Dialect {
     /// The cipher that connections start with.
     first_cipher: Option<Arc<dyn CipherMaker>>,
     is_udp: bool,
+    pub(crate) layers: Option<Arc<Layers>>,
+    /// Each frame is written on its own.
+    pub(crate) needs_boundaries: bool,
     pub(crate) max_inflated: usize,
     pub(crate) pad_to: usize,
     pub(crate) encoding: &'static Encoding,
@@ -100,11 +104,15 @@ impl Dialect {
                 }
             }
         }
+        let layers = Layers::of(manifest, limit(manifest.framing.max_frame)).map_err(invalid)?;
+        let is_udp = manifest.transport == Some(Transport::Udp);
         Ok(Arc::new(Dialect {
             framing: Framing { layout, max_frame: limit(manifest.framing.max_frame).min(layout.longest_payload()) },
             shape,
             first_cipher: manifest.cipher.as_ref().map(|it| find_cipher(&it.name)).transpose().map_err(invalid)?,
-            is_udp: manifest.transport == Some(Transport::Udp),
+            is_udp,
+            needs_boundaries: is_udp || layers.iter().flat_map(|it| &it.websocket).any(|it| it.needs_boundaries()),
+            layers,
             max_inflated: limit(manifest.framing.max_inflated),
             pad_to: manifest.framing.pad_to.unwrap_or(1).max(1).into(),
             encoding: encoding(manifest.encoding.as_deref().unwrap_or("utf-8")).map_err(invalid)?,
@@ -136,6 +144,11 @@ impl Dialect {
     /// A packet's `hop` and `opaque` rules.
     pub fn relay_rules(&self, packet: PacketIndex) -> impl Iterator<Item = &Rule> {
         self.relayed.iter().filter(move |it| it.0 == packet).map(|it| &it.1)
+    }
+
+    /// Reads the certificates that this role needs, if any.
+    pub fn prepare(&self, role: Side) -> std::io::Result<()> {
+        self.layers.as_ref().map_or(Ok(()), |layers| layers.prepare(role))
     }
 
     /// The packets that change the stream. Every [`Interest`] given to a wire must include them.

@@ -10,6 +10,7 @@ mod error;
 mod framing;
 pub mod games;
 mod interest;
+mod layers;
 mod listener;
 mod parts;
 mod reassembly;

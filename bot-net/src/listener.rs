@@ -27,7 +27,7 @@ const MAX_UNREAD: usize = 256;
 pub struct Listener(Kind);
 
 enum Kind {
-    Tcp(TcpListener),
+    Tcp(TcpListener, Arc<Dialect>),
     Udp(Arc<UdpSocket>, Box<Mutex<Peers>>),
 }
 
@@ -50,16 +50,17 @@ impl Listener {
             let peers = Peers { dialect: dialect.clone(), inboxes: HashMap::new(), sweep, buffer };
             return Ok(Listener(Kind::Udp(Arc::new(UdpSocket::from_std(socket)?), Box::new(Mutex::new(peers)))));
         }
+        dialect.prepare(bot_packets::Side::Server)?;
         let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
         // On Windows this would let another program take the port over.
         socket.set_reuseaddr(cfg!(unix))?;
         socket.bind(address)?;
-        Ok(Listener(Kind::Tcp(socket.listen(BACKLOG)?)))
+        Ok(Listener(Kind::Tcp(socket.listen(BACKLOG)?, dialect.clone())))
     }
 
     pub fn address(&self) -> io::Result<SocketAddr> {
         match &self.0 {
-            Kind::Tcp(listener) => listener.local_addr(),
+            Kind::Tcp(listener, _) => listener.local_addr(),
             Kind::Udp(socket, _) => socket.local_addr(),
         }
     }
@@ -67,7 +68,9 @@ impl Listener {
     /// The next connection and its peer. UDP connections receive only while this is being awaited.
     pub async fn accept(&self) -> io::Result<(Socket, SocketAddr)> {
         match &self.0 {
-            Kind::Tcp(listener) => listener.accept().await.and_then(|(stream, peer)| Ok((Socket::new(stream)?, peer))),
+            Kind::Tcp(listener, dialect) => {
+                listener.accept().await.and_then(|(stream, peer)| Ok((Socket::accepted(dialect, stream)?, peer)))
+            }
             Kind::Udp(socket, peers) => peers.lock().await.accept(socket).await,
         }
     }

@@ -27,6 +27,8 @@ pub(crate) enum Bound {
     Length(Length),
     Delimiter(Vec<u8>),
     Datagram,
+    /// A WebSocket message, before which the socket puts its length.
+    Message,
 }
 
 #[derive(Debug)]
@@ -51,6 +53,17 @@ pub(crate) enum Id {
 pub(crate) struct Header {
     length: Range<usize>,
     id: Range<usize>,
+}
+
+pub(crate) fn frames_are_messages(manifest: &Manifest) -> bool {
+    let settings = &manifest.framing;
+    let has_own_end = settings.length.is_some() || settings.delimiter.is_some();
+    manifest.transport == Some(Transport::WebSocket) && !has_own_end && settings.kind != Some(FramingKind::PackedHeader)
+}
+
+/// Where the message at the front of `bytes` starts, and its size.
+pub(crate) fn split_message(bytes: &[u8]) -> Option<(usize, usize)> {
+    bytes.first_chunk().map(|length| (length.len(), u32::from_be_bytes(*length) as usize))
 }
 
 /// A varint counts as the one byte that it has at least.
@@ -95,6 +108,7 @@ impl Shape {
             || settings.length_counts.is_some()
             || settings.length_adjustment.is_some();
         let is_shaped = shapes_length
+            || frames_are_messages(manifest)
             || settings.id_offset.is_some()
             || settings.delimiter.is_some()
             || settings.compression.is_some()
@@ -104,6 +118,7 @@ impl Shape {
             return Ok(None);
         }
         let bound = match settings.delimiter.as_deref() {
+            None if frames_are_messages(manifest) && !shapes_length => Bound::Message,
             None if !is_udp => Bound::Length(Length::of(manifest)?),
             _ if shapes_length || settings.length.is_some() => {
                 return Err("frames that end at a delimiter or with their datagram have no `framing.length`".into());

@@ -12,6 +12,7 @@ use tokio::net::{TcpSocket, TcpStream};
 
 use crate::Dialect;
 use crate::datagram::Datagrams;
+use crate::layers::Layered;
 
 /// A peer that leaves this many bytes unread has stopped reading.
 pub const MAX_UNSENT: usize = 32 << 20;
@@ -34,10 +35,10 @@ struct Boundaries {
 }
 
 impl Outbox {
-    /// Call it after each frame, so that over UDP each leaves as a datagram of its own.
+    /// Call it after each frame, so that each can leave as a datagram or a WebSocket message of its own.
     #[inline]
     pub fn end_frame(&mut self, dialect: &Dialect) {
-        if dialect.is_udp() {
+        if dialect.needs_boundaries {
             let (unsent, known) = (self.unsent().len(), self.datagrams.get_or_insert_default());
             known.lengths.push_back(unsent - known.total);
             known.total = unsent;
@@ -55,6 +56,13 @@ impl Outbox {
             known.total -= known.lengths.pop_front().unwrap_or(0);
         }
         self.advance(length);
+    }
+
+    /// Takes the next frame where their ends are kept, and otherwise all that is waiting.
+    pub fn take_next(&mut self) -> Vec<u8> {
+        let next = self.next_datagram().to_vec();
+        self.drop_datagram();
+        next
     }
 
     pub fn unsent(&self) -> &[u8] {
@@ -80,6 +88,7 @@ pub struct Socket(Kind);
 enum Kind {
     Tcp(TcpStream),
     Udp(Box<Datagrams>),
+    Layered(Box<Layered>),
 }
 
 impl From<Datagrams> for Socket {
@@ -97,10 +106,22 @@ fn none_reachable() -> io::Error {
 }
 
 impl Socket {
-    /// Connects over the dialect's transport. UDP cannot tell which address works, and prefers IPv4.
-    pub async fn open(dialect: &Arc<Dialect>, addresses: &[SocketAddr], source: Option<IpAddr>) -> io::Result<Socket> {
+    /// Connects over the dialect's transport. UDP cannot tell which address works, and prefers IPv4. `host` is the
+    /// name that TLS and WebSocket ask for.
+    pub async fn open(
+        dialect: &Arc<Dialect>,
+        host: &str,
+        addresses: &[SocketAddr],
+        source: Option<IpAddr>,
+    ) -> io::Result<Socket> {
         if !dialect.is_udp() {
-            return Socket::connect(addresses, source).await;
+            return Ok(Socket(match (Socket::connect(addresses, source).await?.0, &dialect.layers) {
+                // Boxed, so that the handshakes add nothing to the size of a plain bot's future.
+                (Kind::Tcp(stream), Some(layers)) => {
+                    Kind::Layered(Box::new(Box::pin(layers.connect(host, stream)).await?))
+                }
+                (plain, _) => plain,
+            }));
         }
         let address = reachable(addresses, source).min_by_key(SocketAddr::is_ipv6).ok_or_else(none_reachable)?;
         Ok(Datagrams::connect(dialect, address, source).await?.into())
@@ -120,6 +141,14 @@ impl Socket {
         Socket::new(outcome?)
     }
 
+    /// A server's end. Any handshakes happen as it is polled.
+    pub(crate) fn accepted(dialect: &Dialect, stream: TcpStream) -> io::Result<Socket> {
+        Ok(Socket(match (Socket::new(stream)?.0, &dialect.layers) {
+            (Kind::Tcp(stream), Some(layers)) => Kind::Layered(Box::new(layers.clone().accept(stream))),
+            (plain, _) => plain,
+        }))
+    }
+
     pub fn new(stream: TcpStream) -> io::Result<Socket> {
         stream.set_nodelay(true)?;
         Ok(Socket(Kind::Tcp(stream)))
@@ -132,6 +161,7 @@ impl Socket {
         let stream = match &mut self.0 {
             Kind::Tcp(stream) => stream,
             Kind::Udp(datagrams) => return datagrams.poll_read(cx, buffer),
+            Kind::Layered(layered) => return layered.poll_read(cx, buffer),
         };
         let mut buffer = ReadBuf::new(buffer);
         ready!(Pin::new(stream).poll_read(cx, &mut buffer))?;
@@ -144,6 +174,10 @@ impl Socket {
     /// still be unread, and reading reports the close after them.
     #[inline]
     pub fn poll_flush(&mut self, cx: &mut Context, outbox: &mut Outbox) -> Poll<()> {
+        // Its layers may hold bytes though the outbox is empty.
+        if let Kind::Layered(layered) = &mut self.0 {
+            return layered.poll_flush(cx, outbox);
+        }
         while let unsent @ [_, ..] = outbox.unsent() {
             match &mut self.0 {
                 Kind::Tcp(stream) => {
@@ -154,6 +188,7 @@ impl Socket {
                     let _ = ready!(datagrams.poll_send(cx, outbox.next_datagram()));
                     outbox.drop_datagram();
                 }
+                Kind::Layered(_) => break,
             }
         }
         Poll::Ready(())
@@ -169,8 +204,11 @@ impl Socket {
     /// the connection, and the peer could lose our last frames.
     pub async fn close(mut self, mut outbox: Outbox) {
         std::future::poll_fn(|cx| self.poll_flush(cx, &mut outbox)).await;
-        let Kind::Tcp(stream) = &mut self.0 else { return };
-        let _ = tokio::io::AsyncWriteExt::shutdown(stream).await;
+        match &mut self.0 {
+            Kind::Tcp(stream) => drop(tokio::io::AsyncWriteExt::shutdown(stream).await),
+            Kind::Layered(layered) => Box::pin(layered.shutdown()).await,
+            Kind::Udp(_) => return,
+        }
         while let Ok(1..) = std::future::poll_fn(|cx| self.poll_read(cx, &mut [0; 4096])).await {}
     }
 }

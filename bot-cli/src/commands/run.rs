@@ -89,7 +89,7 @@ async fn reach(scenario: &Scenario, options: &Options, duration: Option<Duration
     let attempt = async || {
         let setup = resolve().await?;
         if options.wait_for_target.is_some() {
-            let probe = Socket::open(&setup.dialect, &setup.target.addresses, None).await;
+            let probe = Socket::open(&setup.dialect, &setup.target.host, &setup.target.addresses, None).await;
             probe.map_err(|error| SetupError::Server(Failure::dialing(&setup.target, &error)))?;
         }
         Ok(setup)

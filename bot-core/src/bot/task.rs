@@ -44,7 +44,7 @@ async fn dial(bot: Bot, target: Target) -> Outcome<Socket> {
     }
     let (target, sources) = (worker.setup.resolver.resolve(target).await?, &worker.setup.bind);
     let source = sources.get(bot.id() as usize % sources.len().max(1)).copied();
-    Socket::open(&worker.setup.dialect, &target.addresses, source)
+    Socket::open(&worker.setup.dialect, &target.host, &target.addresses, source)
         .await
         .map_err(|error| Failure::dialing(&target, &error))
 }

@@ -68,6 +68,7 @@ impl Swarm {
             return Err(SetupError::Setting("the run would end before its last bot starts; shorten the ramp".into()));
         }
         setup.target.check_swarm(schedule.bots(), self.allow_public)?;
+        setup.dialect.prepare(bot_packets::Side::Client).map_err(SetupError::io("cannot use TLS"))?;
         setup.accounts.check_enough(schedule.bots())?;
         for &source in &setup.bind {
             std::net::UdpSocket::bind((source, 0)).map_err(SetupError::io(format!("cannot send from {source}")))?;

@@ -7,7 +7,7 @@ use memchr::memmem;
 
 use super::{Frame, Lane, Wire};
 use crate::framing::{FOREIGN_ID, LONGEST_DATAGRAM};
-use crate::shape::{Bound, Header, Id, Shape, put_id, read_id};
+use crate::shape::{Bound, Header, Id, Shape, put_id, read_id, split_message};
 use crate::transform::{deflate, gzip};
 use crate::{CipherScope, Dialect, Envelope, FrameError, Inflater, Interest, Tally};
 
@@ -43,11 +43,14 @@ impl Lane {
         input: &mut &'i mut [u8],
     ) -> Result<Option<Taken<'i>>, FrameError> {
         let (shape, limit) = (shape_of(dialect), dialect.framing.max_frame);
-        if self.cipher.as_ref().is_some_and(|it| it.scope() == CipherScope::Stream) {
+        // The length before a message never travelled, so no cipher covers it.
+        let is_message = matches!(shape.bound, Bound::Message);
+        if !is_message && self.cipher.as_ref().is_some_and(|it| it.scope() == CipherScope::Stream) {
             self.decrypt(CipherScope::Stream, &mut input[self.deciphered..])?;
             self.deciphered = input.len();
         }
         let (mut header, mut envelope) = (shape.header(None), Envelope::default());
+        let mut start = 0;
         let (size, trailer) = match &shape.bound {
             Bound::Length(length) => {
                 let Some(measured) = shape.measure(from, length, input)? else { return Ok(None) };
@@ -60,13 +63,22 @@ impl Lane {
                 (within(limit, size as u64)?, delimiter.len())
             }
             Bound::Datagram => (input.len(), 0),
+            Bound::Message => {
+                let Some(message) = split_message(input) else { return Ok(None) };
+                start = message.0;
+                (start + within(limit, message.1 as u64)?, 0)
+            }
         };
         if input.is_empty() || size + trailer > input.len() {
             return Ok(None);
         }
         let (frame, rest) = std::mem::take(input).split_at_mut(size + trailer);
         (*input, self.deciphered) = (rest, self.deciphered.saturating_sub(frame.len()));
-        Ok(Some(Taken { bytes: &mut frame[..size], header, envelope }))
+        let bytes = &mut frame[start..size];
+        if is_message {
+            self.decrypt(CipherScope::Stream, bytes)?;
+        }
+        Ok(Some(Taken { bytes, header, envelope }))
     }
 
     /// Returns the frame's id, and leaves its body with `inflater`.
@@ -164,7 +176,11 @@ impl Wire {
                 return Err(FrameError::Unwritable("it holds the delimiter"));
             }
         }
-        lane.encrypt(CipherScope::Stream, &mut out[start..])
+        lane.encrypt(CipherScope::Stream, &mut out[start..])?;
+        if let Bound::Message = shape.bound {
+            out.splice(start..start, ((header + size) as u32).to_be_bytes());
+        }
+        Ok(())
     }
 }
 

@@ -22,6 +22,9 @@ pub struct Manifest {
     /// The version number that travels in the handshake.
     pub number: Option<i32>,
     pub transport: Option<Transport>,
+    pub websocket: Option<WebSocket>,
+    /// Its presence turns TLS on.
+    pub tls: Option<Tls>,
     pub port: Option<u16>,
     /// The service whose SRV record is followed when a target has no port, such as `_minecraft._tcp`.
     pub srv: Option<String>,
@@ -49,6 +52,7 @@ pub struct Manifest {
 pub enum Transport {
     Tcp,
     Udp,
+    WebSocket,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Deserialize)]
@@ -107,6 +111,30 @@ pub enum LengthCounts {
 pub enum Compression {
     Zlib,
     Gzip,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct WebSocket {
+    pub path: Option<String>,
+    pub subprotocol: Option<String>,
+    /// For the client's request, such as `Origin`.
+    pub headers: BTreeMap<String, String>,
+    /// Send text messages rather than binary ones.
+    pub text: bool,
+}
+
+/// The files are PEM.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Tls {
+    /// The certificates to trust instead of the system's.
+    pub ca: Option<String>,
+    /// The name that the server's certificate must have, if not the target's host.
+    pub server_name: Option<String>,
+    /// For the server's role.
+    pub certificate: Option<String>,
+    pub key: Option<String>,
 }
 
 /// The `.proto` files whose messages become structs.
@@ -210,7 +238,8 @@ impl Manifest {
         manifest.rules.iter_mut().for_each(|rule| rule.file = file.name.clone());
         let keyed = manifest.rules.iter_mut().flat_map(|rule| &mut rule.cipher).map(|it| &mut it.name);
         let ciphers = keyed.filter(|name| is_script(name)).chain(manifest.cipher.as_mut().map(|it| &mut it.name));
-        for path in ciphers.chain(&mut manifest.session) {
+        let tls = manifest.tls.iter_mut().flat_map(|it| [&mut it.ca, &mut it.certificate, &mut it.key]).flatten();
+        for path in ciphers.chain(&mut manifest.session).chain(tls) {
             *path = Path::new(&file.name).with_file_name("").join(&*path).display().to_string();
         }
         Ok(manifest)
@@ -227,6 +256,8 @@ impl Manifest {
             name: self.name.or(base.name),
             number: self.number.or(base.number),
             transport: self.transport.or(base.transport),
+            websocket: self.websocket.or(base.websocket),
+            tls: self.tls.or(base.tls),
             port: self.port.or(base.port),
             srv: self.srv.or(base.srv),
             byte_order: self.byte_order.or(base.byte_order),

@@ -47,7 +47,8 @@ async fn ask(target: &Target, deadline: Deadline) -> Outcome<Status> {
 }
 
 async fn exchange(address: SocketAddr, deadline: Deadline, missing: &Cell<&str>) -> Outcome<Status> {
-    let socket = Socket::open(&DIALECT, &[address], None).await.map_err(|error| Failure::dialing(address, &error))?;
+    let socket =
+        Socket::open(&DIALECT, "", &[address], None).await.map_err(|error| Failure::dialing(address, &error))?;
     let mut connection = Connection::new(socket, DIALECT.clone(), Side::Client);
     let (mut attempts, mut sections) = (Vec::<Attempt>::new(), Sections::default());
     let mut patience = (deadline.timeout / 10).clamp(Duration::from_millis(50), Duration::from_secs(1));
