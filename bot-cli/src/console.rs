@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io::{IsTerminal, Write};
+use std::sync::mpsc::SyncSender;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tracing::Level;
@@ -21,7 +22,18 @@ fn held() -> MutexGuard<'static, Option<Held>> {
     HELD.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Set while a prompt has the terminal.
+static DIVERTED: Mutex<Option<SyncSender<String>>> = Mutex::new(None);
+
+/// Sends every line there instead, until told `None`.
+pub fn divert(lines: Option<SyncSender<String>>) {
+    *DIVERTED.lock().unwrap_or_else(PoisonError::into_inner) = lines;
+}
+
 fn write_line(is_printed: bool, line: &str) {
+    if let Some(lines) = &*DIVERTED.lock().unwrap_or_else(PoisonError::into_inner) {
+        return drop(lines.try_send(line.into()));
+    }
     match &mut *held() {
         Some(held) if !is_printed || std::io::stdout().is_terminal() => {
             held.lines.push_back((is_printed, line.into()));

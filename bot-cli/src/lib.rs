@@ -44,6 +44,10 @@ enum Command {
     New(commands::new::Args),
     /// Validate a script, scenario or protocol without connecting
     Check(commands::check::Args),
+    /// Try a script against a server script or a recording, in virtual time and with no network
+    Test(commands::test::Args),
+    /// Drive one live bot from a Lua prompt
+    Repl(commands::repl::Args),
     /// Combine the summaries of a run's shards into one result and verdict
     Merge(commands::merge::Args),
     /// Ask servers whether they are up, and who is playing
@@ -81,6 +85,8 @@ async fn dispatch(cli: Cli, scripts: &'static Dir<'static>) -> Result<Exit, Erro
         Command::Run(args) => commands::run::run(args, cli.quiet).await,
         Command::New(args) => commands::new::run(args),
         Command::Check(args) => commands::check::run(args),
+        Command::Test(args) => commands::test::run(args, scripts),
+        Command::Repl(args) => commands::repl::run(args, cli.quiet).await,
         Command::Merge(args) => commands::merge::run(args),
         Command::Query(args) => commands::query::run(args).await,
         Command::Serve(args) => commands::serve::run(args, scripts).await,

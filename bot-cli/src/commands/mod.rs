@@ -8,5 +8,7 @@ pub mod new;
 pub mod packets;
 pub mod proxy;
 pub mod query;
+pub mod repl;
 pub mod run;
 pub mod serve;
+pub mod test;

@@ -78,10 +78,8 @@ pub async fn execute(scenario: Scenario, roles: Vec<Role>, options: Options, qui
 
 /// Sets the run up, trying again for a while if the server is not there yet.
 async fn reach(scenario: &Scenario, options: &Options, duration: Option<Duration>) -> Result<Setup, Error> {
-    let missing = |what: &str, example: &str| Error::Usage(format!("which {what}? Add --{what} {example}"));
-    let protocol =
-        scenario.protocol.as_ref().ok_or_else(|| missing("protocol", "minecraft; `sockbot packets` lists them"))?;
-    let target = scenario.target.as_ref().ok_or_else(|| missing("target", "HOST:PORT"))?;
+    let protocol = scenario.protocol()?;
+    let target = scenario.target.as_ref().ok_or_else(|| Error::Usage("which target? Add --target HOST:PORT".into()))?;
     let resolve = || Setup::resolve_with(protocol, target, &scenario.game, &options.resolver);
     // A bot that is to outlast restarts must also outlast one that is going on as it starts.
     let patience = options.wait_for_target.or(scenario.reconnect.then_some(duration.unwrap_or(A_DAY)));

@@ -1,5 +1,6 @@
 //! A run as a TOML file describes it. A lone script is a scenario with one behaviour.
 
+mod bot_flags;
 mod flags;
 mod load_shape;
 pub mod shard;
@@ -12,6 +13,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use bot_core::{Accounts, Role, Script, Setup, Vars};
+pub use bot_flags::BotFlags;
 use bot_packets::schema::toml_error;
 pub use flags::{Flags, Options};
 use load_shape::{Knee, StageSpec};
@@ -119,6 +121,11 @@ impl Scenario {
             *protocol = folder.join(&*protocol).display().to_string();
         }
         Ok(scenario)
+    }
+
+    pub fn protocol(&self) -> Result<&str, Error> {
+        let missing = "which protocol? Add --protocol minecraft; `sockbot packets` lists them";
+        self.protocol.as_deref().ok_or_else(|| Error::Usage(missing.into()))
     }
 
     pub fn roles(&self, overrides: &Vars) -> Result<Vec<Role>, Error> {

@@ -222,6 +222,20 @@ impl Bot {
         state
     }
 
+    /// For an owner that is not a [task](spawn): what to wake when another bot has changed this one.
+    pub(crate) fn wake_with(&self, waker: Waker) {
+        self.state().waker = Some(waker);
+    }
+
+    /// Ends a wait early.
+    pub(crate) fn decide_wait(&self, id: WaitId, outcome: Outcome) {
+        let (now, mut state) = (self.worker().now(), self.change());
+        if let Some(wait) = state.waits.all.iter_mut().find(|wait| wait.id == id) {
+            wait.decide(outcome, now);
+        }
+        state.refresh_interest();
+    }
+
     /// The first reason given is the one that counts.
     fn end(&self, ending: Ending) {
         self.change().ending.get_or_insert(ending);

@@ -73,6 +73,11 @@ impl Scripted {
         }
     }
 
+    /// What the script's own function is waiting for.
+    pub fn main_wait(&self) -> Option<WaitId> {
+        self.parked.borrow().iter().find(|it| it.handle == MAIN).map(|it| it.wait)
+    }
+
     pub fn add(&self, trigger: Trigger, function: Function) -> Handle {
         let (packets, event) = trigger.subscription();
         self.bot.subscribe(packets, event);

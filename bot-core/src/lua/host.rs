@@ -62,7 +62,7 @@ pub(crate) struct Loaded {
 }
 
 impl Loaded {
-    fn new(script: &Arc<Script>, instantiate: Function) -> Rc<Loaded> {
+    pub(super) fn new(script: &Arc<Script>, instantiate: Function) -> Rc<Loaded> {
         Rc::new(Loaded { script: script.clone(), instantiate, next: OnceCell::new() })
     }
 

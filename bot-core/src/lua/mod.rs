@@ -6,6 +6,7 @@ mod driver;
 mod filter;
 mod host;
 mod protocol;
+pub mod repl;
 mod script;
 mod source;
 mod store;

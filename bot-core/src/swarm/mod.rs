@@ -1,5 +1,6 @@
 //! Many bots on a few threads.
 
+mod rehearsal;
 mod run;
 mod schedule;
 mod thread;
@@ -7,6 +8,7 @@ mod thread;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+pub use rehearsal::{Peer, Rehearsal, Replay};
 pub use run::{Run, Sample, Stopper};
 pub use schedule::{Schedule, Shard, Stage};
 pub(crate) use thread::{Cast, on_local_runtime};

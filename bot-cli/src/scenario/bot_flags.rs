@@ -1,0 +1,40 @@
+//! The flags that say who a bot is, for the commands that have no use for the rest of `run`'s.
+
+use std::path::PathBuf;
+
+use bot_core::Vars;
+
+use super::values::{Assignment, assignments};
+use super::{AccountSource, Scenario};
+
+#[derive(clap::Args)]
+pub struct BotFlags {
+    /// Such as minecraft@1.21.1, or the path of a protocol.toml
+    #[arg(short, long)]
+    protocol: Option<String>,
+    /// A value for `bot.vars`
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<Assignment>,
+    /// A setting of the game
+    #[arg(long, value_name = "KEY=VALUE")]
+    game: Vec<Assignment>,
+    /// A CSV file with `username` and `password` columns, one row a bot
+    #[arg(long, value_name = "FILE")]
+    accounts: Option<PathBuf>,
+    /// The account's name, in which {id} is the bot's number; the password is SOCKBOT_PASSWORD [default: bot{id}]
+    #[arg(long, value_name = "PATTERN", conflicts_with = "accounts")]
+    username: Option<String>,
+}
+
+impl BotFlags {
+    /// Overrides the scenario, and returns the values of `--set`.
+    pub fn apply(self, scenario: &mut Scenario) -> Vars {
+        scenario.protocol = self.protocol.or(scenario.protocol.take());
+        scenario.game.extend(assignments(self.game));
+        if self.accounts.is_some() || self.username.is_some() {
+            let rest = scenario.accounts.take().unwrap_or_default();
+            scenario.accounts = Some(AccountSource { file: self.accounts, username: self.username, ..rest });
+        }
+        assignments(self.set)
+    }
+}

@@ -1,0 +1,116 @@
+//! A live bot that runs Lua a statement at a time.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bot_packets::Side;
+use mlua::{Function, Table, Value};
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use super::{Host, Loaded, Script};
+use crate::swarm::{Cast, on_local_runtime};
+use crate::worker::{Shared, Worker};
+use crate::{Bot, Failure, Outcome, Setup, Vars, bot, cause};
+
+#[derive(Debug)]
+pub enum Request {
+    /// To be sent once for each [`Reply`] but `Methods`.
+    Line(String),
+    /// Ends the wait of the statement that is running.
+    Cancel,
+    Quit,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Reply {
+    /// The names of `bot`'s methods. It comes first.
+    Methods(Vec<String>),
+    Ready,
+    /// The statement was not run: send it again with its next line.
+    Unfinished,
+    Failed(String),
+}
+
+/// Runs on this thread until the bot has ended. Results, and packets if `shows_packets`, go to `setup.print`.
+pub fn converse(
+    setup: Setup,
+    vars: &Vars,
+    shows_packets: bool,
+    mut requests: UnboundedReceiver<Request>,
+    reply: impl Fn(Reply) + 'static,
+) -> Outcome {
+    let conversation = async {
+        let worker = Worker::new(Arc::new(setup), Shared::new(None, Duration::ZERO), Side::Client, Arc::default());
+        let (host, line, bot) = (Host::new(worker.clone())?, Rc::default(), Bot::new(worker.clone(), 1, None));
+        let console = console(&host, shows_packets, Rc::clone(&line), reply)?;
+        // There is no telling what will be typed.
+        bot.will_walk();
+        bot.track();
+        bot::spawn(Cast::Lua(host.clone(), load(&host, vars, console)?).engine(bot.clone()), None);
+        let wake = |outcome| {
+            let wait = host.context.bots.borrow().get(&bot.id()).and_then(|it| it.main_wait());
+            wait.into_iter().zip([outcome]).for_each(|(wait, outcome)| bot.decide_wait(wait, outcome));
+        };
+        let listen = async {
+            loop {
+                match requests.recv().await {
+                    Some(Request::Line(text)) => {
+                        line.set(Some(text));
+                        wake(Ok(()));
+                    }
+                    Some(Request::Cancel) => wake(Err(Failure::new(cause::CANCELLED, "interrupted"))),
+                    Some(Request::Quit) | None => break bot.quit(),
+                }
+            }
+        };
+        tokio::select! {
+            () = listen => worker.all_ended().await,
+            () = worker.all_ended() => {}
+        }
+        host.close_stores();
+        let failed = worker.metrics().failures.pop_first();
+        let failed =
+            failed.map(|(cause, mut group)| Failure { cause: cause.into(), message: group.messages.remove(0) });
+        failed.or_else(|| worker.shared.fatal.get().cloned()).map_or(Ok(()), Err)
+    };
+    on_local_runtime(conversation).map_err(|error| Failure::script(format!("cannot start a runtime: {error}")))?
+}
+
+/// What `prompt.lua` is given beside its bot.
+fn console(
+    host: &Host,
+    shows_packets: bool,
+    line: Rc<Cell<Option<String>>>,
+    reply: impl Fn(Reply) + 'static,
+) -> mlua::Result<Table> {
+    let (lua, schema) = (&host.vm.lua, host.context.worker.schema());
+    let console: Table = host.call("tools", ())?;
+    let methods = console.get::<Table>("Bot")?.pairs::<String, Value>().map(|pair| Ok(pair?.0));
+    reply(Reply::Methods(methods.collect::<mlua::Result<_>>()?));
+    let incoming = schema.packets().iter().filter(|def| def.side == Side::Server).map(|def| (def.name.as_str(), true));
+    console.set("packets", lua.create_table_from(incoming)?)?;
+    let secrets = schema.records().flat_map(|it| &it.1.fields).filter(|field| field.secret);
+    console.set("secrets", lua.create_table_from(secrets.map(|field| (schema.name(field.name), true)))?)?;
+    console.set("shows_packets", shows_packets)?;
+    console.set("take_line", lua.create_function(move |_, ()| Ok(line.take()))?)?;
+    let answer = move |_: &_, (is_unfinished, error): (bool, Option<mlua::BString>)| {
+        let settled = if is_unfinished { Reply::Unfinished } else { Reply::Ready };
+        reply(error.map_or(settled, |error| Reply::Failed(error.to_string())));
+        Ok(())
+    };
+    console.set("reply", lua.create_function(answer)?)?;
+    Ok(console)
+}
+
+fn load(host: &Host, vars: &Vars, console: Table) -> Outcome<Rc<Loaded>> {
+    let script = Script::with_modules("prompt", include_str!("prompt.lua"), |file| std::fs::read_to_string(file));
+    let script = Arc::new(script.map_err(|error| Failure::script(error.to_string()))?);
+    let plain = host.load(&script, vars)?;
+    let instantiate = host.vm.lua.create_function(move |_, identity: (u64, String)| {
+        let (function, own): (Option<Function>, Value) = plain.instantiate.call(identity)?;
+        Ok((function.map(|function| function.call::<Function>(&console)).transpose()?, own))
+    })?;
+    Ok(Loaded::new(&script, instantiate))
+}
