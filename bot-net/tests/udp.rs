@@ -93,7 +93,7 @@ async fn frames_sent_together_stay_apart_and_each_peer_has_its_own_connection() 
     let listener = Listener::bind(&dialect, "127.0.0.1:0".parse().unwrap()).unwrap();
     let address = listener.address().unwrap();
     for name in [&b"ann"[..], &[7; 60_000]] {
-        let socket = Socket::open(&dialect, &[address], None).await.unwrap();
+        let socket = Socket::open(&dialect, "", &[address], None).await.unwrap();
         let mut client = Connection::new(socket, dialect.clone(), Client);
         client.send("Data", &fields! { data: name }, Fit::Exact).unwrap();
         client.flush().await;

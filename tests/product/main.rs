@@ -10,6 +10,10 @@ mod minecraft;
 mod mir2;
 mod own_protocol;
 mod query;
+mod rehearsal;
+mod repl;
 mod scripting;
 mod staying_on;
 mod support;
+#[cfg(unix)]
+mod tutorial;

@@ -3,8 +3,6 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use bot_net::Dialect;
-
 use crate::{Error, Exit, files};
 
 #[derive(clap::Args)]
@@ -20,7 +18,7 @@ pub struct Args {
 const ANNOTATIONS: &str = "types/sockbot.lua";
 
 pub fn run(args: Args) -> Result<Exit, Error> {
-    let dialect = Dialect::load(&args.protocol)?;
+    let dialect = bot_core::load_protocol(&args.protocol)?;
     let manifest = &dialect.protocol.manifest;
     // The scenario may lie anywhere.
     let own_path = std::path::absolute(&args.protocol).ok().filter(|path| path.exists());

@@ -81,7 +81,7 @@ impl Layers {
                 Some(tls) => Box::new(tls.acceptor()?.accept(stream).await?),
                 None => Box::new(stream),
             };
-            Ok(match &self.websocket {
+            io::Result::Ok(match &self.websocket {
                 Some(websocket) => State::Messages(Box::new(websocket.accept(stream).await?)),
                 None => State::Bytes(stream),
             })

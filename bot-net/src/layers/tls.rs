@@ -20,6 +20,10 @@ pub(super) struct Tls {
     server: OnceLock<Result<Arc<ServerConfig>, String>>,
 }
 
+fn provider() -> Arc<rustls::crypto::CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
 fn certificates(path: &str) -> Result<Vec<CertificateDer<'static>>, String> {
     let found: Result<Vec<_>, _> = CertificateDer::pem_file_iter(path).and_then(Iterator::collect);
     let found = found.map_err(|error| format!("cannot read {path}: {error}"))?;
@@ -37,11 +41,15 @@ impl Tls {
             roots.add_parsable_certificates(
                 own.clone().unwrap_or_else(|| rustls_native_certs::load_native_certs().certs),
             );
-            let chains = WebPkiServerVerifier::builder(Arc::new(roots)).build();
+            let chains = WebPkiServerVerifier::builder_with_provider(Arc::new(roots), provider()).build();
             let chains = chains.map_err(|_| "there is no certificate to trust; name one in `tls.ca`")?;
             let verifier = Arc::new(Verifier { own: own.unwrap_or_default(), chains });
-            let mut config =
-                ClientConfig::builder().dangerous().with_custom_certificate_verifier(verifier).with_no_client_auth();
+            let config = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
+            let mut config = config
+                .map_err(|error| error.to_string())?
+                .dangerous()
+                .with_custom_certificate_verifier(verifier)
+                .with_no_client_auth();
             // Players do not share sessions, so each bot must cost the server a whole handshake.
             config.resumption = Resumption::disabled();
             Ok(Arc::new(config))
@@ -56,8 +64,9 @@ impl Tls {
             };
             // The parser's error can quote the file.
             let secret = PrivateKeyDer::from_pem_file(key).map_err(|_| format!("cannot read a PEM key from {key}"))?;
-            let config =
-                ServerConfig::builder().with_no_client_auth().with_single_cert(certificates(certificate)?, secret);
+            let chain = certificates(certificate)?;
+            let config = ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
+            let config = config.and_then(|it| it.with_no_client_auth().with_single_cert(chain, secret));
             config.map(Arc::new).map_err(|error| format!("cannot use {certificate} with {key}: {error}"))
         };
         self.server.get_or_init(build).clone().map(TlsAcceptor::from).map_err(io::Error::other)
@@ -68,7 +77,7 @@ impl Tls {
         let name =
             ServerName::try_from(name.to_owned()).map_err(|error| io::Error::other(format!("`{name}`: {error}")))?;
         self.connector()?.connect(name, stream).await.map_err(|error| {
-            let hint = match error.get_ref().and_then(|it| it.downcast_ref()) {
+            let hint = match error.get_ref().and_then(|it| it.downcast_ref::<rustls::Error>()) {
                 Some(rustls::Error::InvalidCertificate(_)) => "; see `tls.ca` and `tls.server_name` in protocol.toml",
                 _ => "",
             };

@@ -111,7 +111,8 @@ impl Messages {
                 Some(_) => continue,
             };
             let length = (data.len() as u32).to_be_bytes();
-            self.unread = Cursor::new([if self.form.frames_are_messages { &length[..] } else { &[] }, &data].concat());
+            self.unread =
+                Cursor::new([if self.form.frames_are_messages { &length[..] } else { &[] }, &data[..]].concat());
         }
         let count = self.unread.read(buffer)?;
         if self.unread.position() == self.unread.get_ref().len() as u64 {

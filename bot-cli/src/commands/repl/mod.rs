@@ -95,7 +95,7 @@ impl Prompt {
                 }
                 Some(_) => statement.clear(),
             }
-            statement += &loop {
+            let line: String = loop {
                 if let Some(first) = first.take() {
                     break first.into();
                 }
@@ -113,6 +113,7 @@ impl Prompt {
                     }
                 }
             };
+            statement += &line;
             let _ = self.requests.send(Request::Line(statement.clone()));
         }
     }

@@ -1,6 +1,7 @@
 //! A live bot that runs Lua a statement at a time.
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -87,8 +88,7 @@ fn console(
 ) -> mlua::Result<Table> {
     let (lua, schema) = (&host.vm.lua, host.context.worker.schema());
     let console: Table = host.call("tools", ())?;
-    let methods = console.get::<Table>("Bot")?.pairs::<String, Value>().map(|pair| Ok(pair?.0));
-    reply(Reply::Methods(methods.collect::<mlua::Result<_>>()?));
+    reply(Reply::Methods(console.get::<BTreeMap<String, Value>>("Bot")?.into_keys().collect()));
     let incoming = schema.packets().iter().filter(|def| def.side == Side::Server).map(|def| (def.name.as_str(), true));
     console.set("packets", lua.create_table_from(incoming)?)?;
     let secrets = schema.records().flat_map(|it| &it.1.fields).filter(|field| field.secret);

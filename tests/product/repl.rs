@@ -1,0 +1,47 @@
+//! `sockbot repl` with piped input.
+
+use crate::support::program::{Finished, Workspace};
+
+fn converse(flags: &str, input: &str) -> Finished {
+    let workspace = Workspace::new();
+    workspace.write("game/protocol.toml", "framing = { length = 'u8', id = 'u8' }");
+    workspace.write("game/packets.wire", "packet Echo = 1 { n: u8, secret ticket: text(u8) = 0 }");
+    workspace.write(
+        "server.lua",
+        "return function(client)
+           client:on('Echo', function(p) if p.n == 0 then client:quit() end client:send('Echo', p) end)
+         end",
+    );
+    let (_server, address) = workspace.serve("server.lua -p game");
+    let input = std::fs::File::open(workspace.write("input", input).path("input")).unwrap();
+    let output = workspace.command(&format!("repl -p game -t {address} {flags}")).stdin(input).output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Finished { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+#[test]
+fn statements_run_in_turn_and_packets_are_shown_without_secrets() {
+    let input = "x = 20\nbot:send('Echo', {\n  n = x + 1, ticket = 'hush',\n}) bot:expect('Echo')\nlast.Echo.n, { 1, a = '\\n' }";
+    let shown = "< Echo { n = 21, ticket = (secret) }\n21\t{ 1, a = \"\\x0a\" }\n";
+    assert_eq!(converse("", input).expect(0).stdout, shown);
+    assert!(converse("--quiet", input).expect(0).stdout.starts_with("21\t"));
+}
+
+#[test]
+fn a_frequent_packet_is_hidden_until_asked_for() {
+    let burst = "for n = 1, 8 do bot:send('Echo', { n = n }) bot:expect('Echo') end";
+    let shown = converse("", &format!("{burst}\nshow 'Echo'\n{burst}")).expect(0).stdout;
+    assert_eq!((shown.matches("< Echo {").count(), shown.matches("now hidden").count()), (5 + 8, 1));
+}
+
+#[test]
+fn piped_input_ends_at_an_error_or_a_lost_connection() {
+    assert_eq!(
+        converse("", "bot:send('Eko')\nprint(1)").expect_error(1, "input:1: there is no client packet `Eko`").stdout,
+        ""
+    );
+    converse("", "io.open('x')").expect_error(1, "global 'io'");
+    converse("", "if true then").expect_error(1, "in the middle of a statement");
+    converse("", "bot:send('Echo', { n = 0 })\nbot:sleep(20)").expect_error(1, "the server closed the connection");
+    converse("--offline", "bot:send('Echo', { n = 1 })").expect_error(1, "not connected");
+}
