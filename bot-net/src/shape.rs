@@ -10,7 +10,7 @@ use bot_packets::schema::manifest::{Compression, FramingKind, LengthCounts, Mani
 use bot_packets::{DecodeFault, Reader, Side, Writer};
 
 use crate::dialect::int_setting;
-use crate::{Envelope, FrameError};
+use crate::{CipherScope, Envelope, FrameError};
 
 #[derive(Debug)]
 pub(crate) struct Shape {
@@ -219,6 +219,26 @@ impl Shape {
         }
         let length_bytes = reader.is_irregular().then_some(reader.position() as u8);
         Ok(Some((header, size as u64, Envelope { length_bytes, ..Envelope::default() })))
+    }
+
+    /// The part of a whole, deciphered frame that a cipher covers.
+    pub fn enciphered(&self, from: Side, frame: &[u8], scope: CipherScope) -> Range<usize> {
+        let (mut start, mut end, mut header) = (0, frame.len(), self.header(None));
+        match &self.bound {
+            Bound::Message => start = split_message(frame).map_or(end, |it| it.0),
+            Bound::Delimiter(delimiter) if scope == CipherScope::Payload => end -= delimiter.len(),
+            Bound::Length(length) => {
+                header = self.measure(from, length, frame).ok().flatten().map_or(header, |it| it.0)
+            }
+            _ => {}
+        }
+        match scope {
+            CipherScope::Stream => start..end,
+            _ if frame[start..].starts_with(self.prefix(from)) => {
+                end.min(start + self.prefix(from).len() + header.end())..end
+            }
+            _ => 0..0,
+        }
     }
 
     /// Writes all that goes before a payload of `size` bytes. `spare` has a byte for each of [`Header::spare`].

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use bot_core::text::printable;
 use bot_core::{Peer, Rehearsal, Replay, Script, Setup, Swarm, Target};
-use bot_net::recording::WireLine;
+use bot_net::Dialect;
+use bot_net::recording::{Hints, Piece, read_traffic};
 use bot_packets::Side;
 use include_dir::Dir;
 
@@ -14,7 +16,8 @@ use super::serve;
 use crate::results::{Outputs, RunInfo, Summary, Totals, Verdict};
 use crate::scenario::values::Span;
 use crate::scenario::{BotFlags, Scenario, Threshold};
-use crate::{Error, Exit, console, files};
+use crate::streams::{Input, Output};
+use crate::{Error, Exit, console};
 
 /// For a protocol that has no port of its own.
 const PORT: u16 = 1;
@@ -72,7 +75,7 @@ pub fn run(args: Args, scripts: &'static Dir<'static>) -> Result<Exit, Error> {
     };
     let server = |script| Ok::<_, Error>(Peer::Server { setup: Box::new(new_setup()?), script, vars: vars.clone() });
     let peer = match (&args.recording, &args.server) {
-        (Some(path), _) => Peer::Replay(read_replays(path, &args.conn)?),
+        (Some(path), _) => Peer::Replay(read_replays(path, &args.conn, &dialect)?),
         (_, Some(path)) => server(Script::read(path)?)?,
         _ => server(serve::practice_script(scripts, &dialect).map_err(|_| {
             Error::Usage(format!("{} has no practice server; add --server or --recording", dialect.protocol.name))
@@ -109,21 +112,26 @@ fn rehearse(mut rehearsal: Rehearsal, mut info: RunInfo, thresholds: &[Threshold
     Ok(Summary::new(info, totals, verdict, None))
 }
 
-fn read_replays(path: &Path, wanted: &[u64]) -> Result<Vec<Replay>, Error> {
+fn read_replays(path: &Path, wanted: &[u64], dialect: &Arc<Dialect>) -> Result<Vec<Replay>, Error> {
     // Each with the time of its first line.
     let (mut by_conn, mut order) = (BTreeMap::<u64, (f64, Replay)>::new(), Vec::new());
-    for (text, number) in files::read_text(path)?.lines().zip(1..).filter(|it| !it.0.trim().is_empty()) {
-        let invalid = |error| Error::Usage(format!("{}:{number}: {error}", path.display()));
-        let WireLine { origin, wire, .. } = serde_json::from_str(text).map_err(invalid)?;
-        let (conn, time) = (origin.conn.unwrap_or(0), origin.t_ms.and_then(|it| it.as_f64()).unwrap_or(0.0));
-        let (began, replay) = by_conn.entry(conn).or_insert_with(|| {
-            order.push(conn);
-            (time, Replay::default())
-        });
-        if origin.dir == Side::Server && !wire.is_empty() {
-            replay.push(Duration::try_from_secs_f64((time - *began) / 1000.0).unwrap_or_default(), wire);
+    let keep = |number, piece: Piece| {
+        if let Piece::Lost(_, reason) = &piece {
+            console::log(&format!("warning: {}:{number}: {reason}", path.display()));
+        } else if let Piece::Bytes(origin, bytes) = piece {
+            let (conn, time) = (origin.conn.unwrap_or(0), origin.t_ms.and_then(|it| it.as_f64()).unwrap_or(0.0));
+            let (began, replay) = by_conn.entry(conn).or_insert_with(|| {
+                order.push(conn);
+                (time, Replay::default())
+            });
+            if origin.dir == Side::Server && !bytes.is_empty() {
+                replay.push(Duration::try_from_secs_f64((time - *began) / 1000.0).unwrap_or_default(), bytes.to_vec());
+            }
         }
-    }
+        Ok(())
+    };
+    let input = Input { file: path.into(), protocol: dialect.protocol.name.clone() };
+    read_traffic(input.open(&Output::default())?, dialect, Hints::default(), keep).map_err(|it| input.explain(it))?;
     let find = |conn: &u64| {
         let missing = || Error::Usage(format!("{} has no connection {conn}", path.display()));
         by_conn.get(conn).map(|it| it.1.clone()).ok_or_else(missing)

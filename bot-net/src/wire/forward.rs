@@ -2,7 +2,8 @@
 
 use bot_packets::{Side, StateId};
 
-use super::{Frame, Wire};
+use super::{Frame, Lane, Wire};
+use crate::shape::{Id, read_id};
 use crate::{CipherScope, Envelope, FrameError};
 
 impl Wire {
@@ -20,7 +21,10 @@ impl Wire {
         let (lane, start) = (&mut self.lanes[frame.from as usize], out.len());
         lane.sequence = frame.envelope.sequence.unwrap_or_default();
         out.extend_from_slice(deciphered);
-        if let Some(cipher) = &mut lane.cipher {
+        if let (Some(cipher), Some(shape)) = (&mut lane.cipher, &self.dialect.shape) {
+            let covered = shape.enciphered(frame.from, deciphered, cipher.scope());
+            cipher.encrypt(&mut out[start..][covered])?;
+        } else if let Some(cipher) = &mut lane.cipher {
             let cut = self.dialect.framing.cut(frame.from, deciphered)?;
             let payload = cut.filter(|_| cipher.scope() == CipherScope::Payload).map(|cut| cut.start..cut.end);
             cipher.encrypt(&mut out[start..][payload.unwrap_or(0..deciphered.len())])?;
@@ -29,15 +33,24 @@ impl Wire {
     }
 
     pub(crate) fn begins_with_frame(&self, from: Side, bytes: &[u8]) -> bool {
-        matches!(self.dialect.framing.cut(from, bytes), Ok(Some(_)))
+        match self.dialect.shape {
+            Some(_) => matches!(Lane::default().take(&self.dialect, from, &mut &mut bytes.to_vec()[..]), Ok(Some(_))),
+            None => matches!(self.dialect.framing.cut(from, bytes), Ok(Some(_))),
+        }
     }
 
     /// Reads an id and a body that have no header and no cipher, as servers log them.
     pub(crate) fn read_unframed<'f>(&mut self, from: Side, payload: &'f [u8]) -> Result<Frame<'f>, FrameError> {
-        let (id, body) = self.dialect.framing.split_id(None, payload)?;
-        if body.len() == payload.len() {
-            return Err(FrameError::NoId);
-        }
+        let (id, body) = match self.dialect.shape.as_ref().map(|shape| shape.id) {
+            None => Some(self.dialect.framing.split_id(None, payload)?)
+                .filter(|it| it.1.len() < payload.len())
+                .ok_or(FrameError::NoId)?,
+            Some(Id::InPayload(int) | Id::InHeader(int, _)) => {
+                read_id(int, payload).map(|(id, width)| (id, &payload[width..]))?
+            }
+            Some(Id::Oneof) => (self.oneof_member(from, payload), payload),
+            Some(Id::Absent) => (0, payload),
+        };
         let (index, envelope) = (self.index_of(from, id), Envelope::default());
         let frame = Frame { from, state: self.state(from), id, index, body, envelope, encoding: self.encoding };
         self.follow(index, body, None).map(|()| frame)

@@ -12,7 +12,7 @@ use crate::transform::{deflate, gzip};
 use crate::{CipherScope, Dialect, Envelope, FrameError, Inflater, Interest, Tally};
 
 /// A frame that has been cut off the input.
-struct Taken<'i> {
+pub(super) struct Taken<'i> {
     /// Without its delimiter.
     bytes: &'i mut [u8],
     header: Header,
@@ -36,7 +36,7 @@ impl Lane {
         self.cipher.as_mut().filter(|it| it.scope() == scope).map_or(Ok(()), |it| it.encrypt(bytes))
     }
 
-    fn take<'i>(
+    pub(super) fn take<'i>(
         &mut self,
         dialect: &Dialect,
         from: Side,
@@ -141,7 +141,7 @@ impl Wire {
     }
 
     /// As in protobuf, the last member counts. Where none is known, the last field stands for it.
-    fn oneof_member(&self, from: Side, envelope: &[u8]) -> u32 {
+    pub(super) fn oneof_member(&self, from: Side, envelope: &[u8]) -> u32 {
         let is_known = |id| self.dialect.schema().by_id(self.state(from), from, id).is_some();
         field_numbers(envelope).max_by_key(|&id| is_known(id)).unwrap_or(0)
     }

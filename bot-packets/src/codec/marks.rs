@@ -108,6 +108,7 @@ impl Holders {
     fn reach(&self, ty: &Type) -> bool {
         match ty {
             Type::Record(id) => self.own[id.0 as usize],
+            Type::Protobuf(message) => self.own[message.record.0 as usize],
             Type::Poly(_, base) => self.kin[base.0 as usize],
             Type::List(list) => self.reach(&list.0),
             Type::Optional(_, inner) => self.reach(inner),

@@ -16,6 +16,8 @@ const GROUP_END: u8 = 4;
 pub(crate) struct Entry {
     pub number: u32,
     pub wire_type: u8,
+    /// Of its tag.
+    pub start: usize,
     /// Without its tag and length.
     pub value: Range<usize>,
 }
@@ -39,7 +41,7 @@ impl Entry {
 
     /// Takes the start and the end of a group for fields.
     fn read_flat(reader: &mut Reader) -> Result<Entry, DecodeFault> {
-        let tag = reader.int(VARINT)? as u64;
+        let (tag_start, tag) = (reader.position(), reader.int(VARINT)? as u64);
         let (wire_type, mut start) = (tag as u8 & 7, reader.position());
         match wire_type {
             _ if !(1..=HIGHEST_NUMBER as u64).contains(&(tag >> 3)) => return Err(DecodeFault::BadTag(tag)),
@@ -54,7 +56,7 @@ impl Entry {
             GROUP_START | GROUP_END => {}
             _ => return Err(DecodeFault::BadTag(tag)),
         }
-        Ok(Entry { number: (tag >> 3) as u32, wire_type, value: start..reader.position() })
+        Ok(Entry { number: (tag >> 3) as u32, wire_type, start: tag_start, value: start..reader.position() })
     }
 }
 

@@ -4,7 +4,9 @@ use super::error::Problem;
 use super::lexer::{Lexer, Token};
 use super::model::Side;
 use super::protobuf::Label;
-use super::syntax::{CountExpr, Declaration, Expr, Extension, FieldExpr, Item, Key, Name, PathExpr, Sender, TaggedExpr};
+use super::syntax::{
+    CountExpr, Declaration, Expr, Extension, FieldExpr, Item, Key, Name, PathExpr, Sender, TaggedExpr,
+};
 use super::types::Presence;
 
 pub const MAX_TYPE_NESTING: usize = 64;

@@ -14,7 +14,7 @@ const PACKETS: &str = "
     packet Chat = 6 { line: text(rest) }
     packet Move = 7 { x: i16, y: i16 }
     client packet Bye = 8 {}";
-const CIPHER: &str = "return function(key, sender)
+pub const CIPHER: &str = "return function(key, sender)
   local function apply(bytes)
     return (bytes:gsub('.', function(byte) key = (key + 1) % 256 return string.char(byte:byte() ~ key) end))
   end

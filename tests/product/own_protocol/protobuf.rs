@@ -107,6 +107,28 @@ fn packets_shows_layouts_and_mistakes_are_placed() {
 }
 
 #[test]
+fn a_recording_masks_secret_fields_through_any_framing_and_cipher() {
+    let workspace = numbered();
+    let manifest =
+        workspace.read("game/protocol.toml").replace("id = 'u8'", "id = 'u8', id_offset = 0, length_offset = 1");
+    workspace.write("game/protocol.toml", &format!("{manifest}\ncipher = {{ name = 'cipher.lua', key = 1 }}"));
+    workspace.write("game/cipher.lua", super::lua::CIPHER);
+    workspace.write("server.lua", "return function(c) c:send('Tree', { a = c:expect('Login').pin }) c:sleep(9) end");
+    workspace.write(
+        "bot.lua",
+        "return function(bot)
+           bot:connect() bot:send('Login', { name = 'ann', pin = 1234, token = 'hush' }) bot:expect('Tree')
+         end",
+    );
+    let (_server, address) = workspace.serve("server.lua -p game");
+    workspace.run(&format!("run bot.lua -p game -t {address} --record r.jsonl")).expect(0);
+    let packets = lines(workspace.run("decode r.jsonl -p game --json"));
+    assert_eq!(packets[0]["fields"], json!({"name": "ann", "pin": 0, "token": "****"}));
+    assert_eq!(packets[1]["fields"]["a"], 1234);
+    assert!(workspace.run("decode r.jsonl -p game --bytes").expect(0).stdout.contains("0a 03 61 6e 6e"));
+}
+
+#[test]
 fn any_bytes_fail_or_encode_to_themselves_unless_marked() {
     let protocol = Protocol::load(numbered().path("game").to_str().unwrap()).unwrap();
     let codec = Codec::new(&protocol.schema);

@@ -65,7 +65,8 @@ impl Coverage {
 
     pub fn add(&mut self, packet: &PacketLine) {
         self.frames += 1;
-        let tail = packet.fields.and_then(|fields| fields.get("_tail").as_bytes());
+        let surplus = ["_tail", "_unknown", "_envelope_unknown"];
+        let tail = packet.fields.and_then(|fields| surplus.iter().find_map(|key| fields.get(key).as_bytes()));
         let (fault, detail) = match (&packet.error, tail) {
             _ if packet.name.is_none() => (Fault::Unknown, excerpt(packet.raw.body)),
             (Some(error), _) => (Fault::Failed, error.clone()),

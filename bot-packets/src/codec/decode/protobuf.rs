@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Decoder, integer};
 use crate::codec::protobuf::{DELIMITED, Entry, VARINT};
-use crate::codec::{Data, DecodeFault, Decoded, MAX_VALUES, Within};
+use crate::codec::{Data, DecodeFault, Decoded, MAX_VALUES, Mark, Within};
 use crate::schema::protobuf::{Form, Label, Message, Tag};
 use crate::schema::{Field, Sym, Type};
 
@@ -20,7 +20,15 @@ impl Decoder<'_> {
         let (mut next, end) = (first, self.tape.entries.len());
         for (field, &tag) in schema.record(message.record).fields.iter().zip(&message.tags) {
             let count = self.tape.entries[next..end].partition_point(|it| it.number == tag.number);
-            self.tagged(field, tag, next..next + count).map_err(|trail| trail.in_field(schema.name(field.name)))?;
+            let (node, marks) = (self.tape.nodes.len(), self.tape.marks.as_ref().map(Vec::len));
+            let depth = self.depth;
+            let outcome = self.tagged(field, tag, next..next + count);
+            if let (Some(at), Some(marks), true) = (marks, &mut self.tape.marks, count > 0 && field.name != Sym::NONE) {
+                let bytes = self.tape.entries[next].start..self.tape.entries[next + count - 1].value.end;
+                let node = outcome.is_ok().then_some(node);
+                marks.insert(at, Mark { name: field.name, bytes, depth, secret: field.secret, node });
+            }
+            outcome.map_err(|trail| trail.in_field(schema.name(field.name)))?;
             next += count;
         }
         self.tape.entries.truncate(first);
