@@ -44,6 +44,11 @@ fn without_package<'a>(full_name: &'a str, package: &str) -> &'a str {
     full_name[package.len()..].trim_start_matches('.')
 }
 
+/// An option that the file sets.
+fn flag(field: &FieldDescriptor, name: &str) -> Option<bool> {
+    Some(field.options()).filter(|it| it.has_field_by_name(name))?.get_field_by_name(name)?.as_bool()
+}
+
 impl<'a> Translator<'a> {
     fn new(pool: &'a DescriptorPool, settings: &Protobuf) -> Result<Self, String> {
         let mut translator = Translator { pool, ambiguous: BTreeSet::new(), secrets: Vec::new() };
@@ -80,9 +85,11 @@ impl<'a> Translator<'a> {
     }
 
     fn field(&self, field: &FieldDescriptor, name: &str) -> String {
+        // `is_packed` misses the option, which the compiler interprets only after the pool is built.
+        let is_packed = flag(field, "packed").unwrap_or(field.is_packed());
         let label = match field.cardinality() {
             Cardinality::Repeated
-                if field.is_packed() || matches!(field.kind(), Kind::Message(_) | Kind::String | Kind::Bytes) =>
+                if is_packed || matches!(field.kind(), Kind::Message(_) | Kind::String | Kind::Bytes) =>
             {
                 "repeated"
             }
@@ -95,9 +102,8 @@ impl<'a> Translator<'a> {
     }
 
     fn labelled(&self, field: &FieldDescriptor, name: &str, label: &str) -> String {
-        let is_redacted =
-            field.options().get_field_by_name("debug_redact").is_some_and(|it| it.as_bool() == Some(true));
-        let secret = if is_redacted || self.secrets.contains(field) { "secret " } else { "" };
+        let secret =
+            if flag(field, "debug_redact") == Some(true) || self.secrets.contains(field) { "secret " } else { "" };
         format!("{} {secret}{name}: {label} \"{}\", ", field.number(), self.name(&field.kind()))
     }
 

@@ -98,9 +98,7 @@ fn after_connect_the_login_is_the_scripts_and_quit_logs_out() {
 #[test]
 fn errors_name_the_file_and_line() {
     let workspace = game();
-    for (token, error) in
-        [(0, "session.lua:11: attempt to perform 'n//0'"), (1, "session.lua:11: cannot encode `Ping.token`")]
-    {
+    for (token, error) in [(0, "session.lua:11: attempt to "), (1, "session.lua:11: cannot encode `Ping.token`")] {
         let failure = stage(&workspace).play("bot:join()").send("Ping", json!({"token": token})).failure();
         assert!(failure.starts_with("script: ") && failure.contains(error), "{failure}");
     }

@@ -149,7 +149,8 @@ end
 ---@param source string
 ---@return boolean is_unfinished, string? error
 local function evaluate(source)
-  local chunk, problem = load("return " .. source, "@input")
+  -- The variable rules out a tail call, which would take this line out of an error's place.
+  local chunk, problem = load("local _ <close> = nil return " .. source, "@input")
   if not chunk then
     local is_open = problem and problem:find("<eof>$")
     chunk, problem = load(source, "@input")
