@@ -19,6 +19,8 @@ local FREQUENT, WITHIN = 5, 10
 ---@field describe fun(error: any): string, string
 ---@field nearest fun(name: string, known: string[]): string
 local console
+---@type table<string, any>
+local globals = _ENV
 
 ---@param map table
 ---@return any[]
@@ -107,7 +109,8 @@ local function watch_packets(bot)
       end
     end
   end
-  show, hide, last = chooser(true), chooser(false), {}
+  local last = {}
+  globals.show, globals.hide, globals.last = chooser(true), chooser(false), last
 
   if #names == 0 then
     return
@@ -174,7 +177,7 @@ end
 
 ---@param own Bot
 local function converse(own)
-  bot, help = own, setmetatable({}, {
+  globals.bot, globals.help = own, setmetatable({}, {
     __tostring = function()
       return HELP
     end,
