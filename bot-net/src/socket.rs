@@ -196,19 +196,21 @@ impl Socket {
 
     /// Tells a TCP peer that nothing more will be written.
     pub fn poll_half_close(&mut self, cx: &mut Context) -> Poll<()> {
-        let Kind::Tcp(stream) = &mut self.0 else { return Poll::Ready(()) };
-        Pin::new(stream).poll_shutdown(cx).map(drop)
+        match &mut self.0 {
+            Kind::Tcp(stream) => Pin::new(stream).poll_shutdown(cx).map(drop),
+            Kind::Layered(layered) => layered.poll_shutdown(cx),
+            Kind::Udp(_) => Poll::Ready(()),
+        }
     }
 
     /// Writes what is waiting, says goodbye, and reads until the peer does too. Closing with bytes unread would reset
     /// the connection, and the peer could lose our last frames.
     pub async fn close(mut self, mut outbox: Outbox) {
         std::future::poll_fn(|cx| self.poll_flush(cx, &mut outbox)).await;
-        match &mut self.0 {
-            Kind::Tcp(stream) => drop(tokio::io::AsyncWriteExt::shutdown(stream).await),
-            Kind::Layered(layered) => Box::pin(layered.shutdown()).await,
-            Kind::Udp(_) => return,
+        if let Kind::Udp(_) = self.0 {
+            return;
         }
+        std::future::poll_fn(|cx| self.poll_half_close(cx)).await;
         while let Ok(1..) = std::future::poll_fn(|cx| self.poll_read(cx, &mut [0; 4096])).await {}
     }
 }

@@ -124,6 +124,15 @@ test('text messages, and a server that is not a WebSocket', { timeout }, async t
   assert.match((await run(t, bot, '--protocol', protocol, '--target', other)).stderr, /WebSocket handshake failed.*404/)
 })
 
+test('bots over wss through the proxy', { timeout }, async t => {
+  const [arena, { pair, trust, own }] = [new Arena(t), certificates(t)]
+  const server = https.createServer(pair('leaf'))
+  new WebSocketServer({ server }).on('connection', socket => socket.on('message', arena.admit(socket, bytes => socket.send(bytes))))
+  const protocol = variant(t, it => overWebSocket(withoutLength(it)) + trust + own.replace('[tls]', ''))
+  const proxy = sockbot(t, 'proxy', '--protocol', protocol, '--target', await listen(t, server), '--listen', 0, '--duration', '60s')
+  assertPlayed(await play(t, protocol, await proxy.match(/listening on (\S+)\n/)), arena)
+})
+
 const serve = (t, protocol) =>
   sockbot(t, 'serve', script(t, SERVE), '--protocol', protocol, '--listen', 0, '--duration', '60s').match(/listening on \S+:(\d+)\n/)
 

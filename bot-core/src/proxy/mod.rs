@@ -129,7 +129,9 @@ impl Station {
     async fn dial(&self, target: Target) -> Outcome<Socket> {
         let setup = &self.worker.setup;
         let target = setup.resolver.resolve(target).await?;
-        let opened = tokio::time::timeout(DEFAULT_TIMEOUT, Socket::open(&setup.dialect, &target.addresses, None)).await;
+        let opened =
+            tokio::time::timeout(DEFAULT_TIMEOUT, Socket::open(&setup.dialect, &target.host, &target.addresses, None))
+                .await;
         opened.unwrap_or_else(|late| Err(late.into())).map_err(|error| Failure::dialing(&target, &error))
     }
 

@@ -12,7 +12,7 @@ use std::time::Duration;
 use bot_packets::Side;
 use bot_packets::schema::manifest::{Manifest, Transport};
 use tls::Tls;
-use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 use websocket::{Messages, WebSocket};
 
@@ -128,11 +128,11 @@ impl Layered {
         Poll::Ready(())
     }
 
-    pub async fn shutdown(&mut self) {
+    pub fn poll_shutdown(&mut self, cx: &mut Context) -> Poll<()> {
         match &mut self.0 {
-            State::Bytes(stream) => drop(stream.shutdown().await),
-            State::Messages(messages) => messages.close().await,
-            _ => {}
+            State::Bytes(stream) => Pin::new(stream).poll_shutdown(cx).map(drop),
+            State::Messages(messages) => messages.poll_close(cx),
+            _ => Poll::Ready(()),
         }
     }
 }

@@ -142,7 +142,7 @@ impl Messages {
         self.stream.poll_flush_unpin(cx).map_err(io::Error::other)
     }
 
-    pub async fn close(&mut self) {
-        let _ = self.stream.close(None).await;
+    pub fn poll_close(&mut self, cx: &mut Context) -> Poll<()> {
+        self.stream.poll_close_unpin(cx).map(drop)
     }
 }

@@ -128,7 +128,7 @@ fn errors_name_the_file_and_line() {
 }
 
 #[test]
-fn run_and_serve_take_it_on_several_threads() {
+fn run_serve_and_proxy_take_it_on_several_threads() {
     let workspace = game();
     workspace
         .write("bot.lua", "return function(bot) bot:join() bot:check('placed', bot:position().x == #bot.name) end");
@@ -141,6 +141,8 @@ fn run_and_serve_take_it_on_several_threads() {
          end",
     );
     let (_server, address) = workspace.serve("server.lua -p game");
+    let mut proxy = workspace.start(&format!("proxy -p game -t {address} --listen 0 --duration 120s"));
+    let address = proxy.line_with("listening on ").rsplit(' ').next().unwrap().to_owned();
     workspace.run(&format!("run bot.lua -p game -t {address} -n 20 --threads 2 --summary s.json")).expect(0);
     assert_eq!(workspace.json("s.json")["checks"], json!({"placed": {"passed": 20, "failed": 0}}));
 }
