@@ -40,6 +40,7 @@ fn piped_input_ends_at_an_error_or_a_lost_connection() {
         converse("", "bot:send('Eko')\nprint(1)").expect_error(1, "input:1: there is no client packet `Eko`").stdout,
         ""
     );
+    converse("", "show 'Eco'").expect_error(1, "did you mean `Echo`?");
     converse("", "io.open('x')").expect_error(1, "global 'io'");
     converse("", "if true then").expect_error(1, "in the middle of a statement");
     converse("", "bot:send('Echo', { n = 0 })\nbot:sleep(20)").expect_error(1, "the server closed the connection");

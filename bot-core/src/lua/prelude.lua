@@ -195,7 +195,7 @@ end
 
 ---@return table<string, function>
 function prelude.tools()
-  return { must = must, need = api.need, describe = api.describe, nearest = native.nearest, Bot = api.Bot }
+  return { must = must, need = api.need, describe = api.describe, suggestion = native.suggestion, Bot = api.Bot }
 end
 
 ---@param id integer

@@ -1,7 +1,7 @@
 -- Stands between sockbot and a protocol's own scripts. docs/schema.md describes what those are given.
 -- Each function of `glue` returns its value, or nil, a cause and a message.
 
----@type { must: function, need: function, describe: function, nearest: function }
+---@type { must: function, need: function, describe: function, suggestion: function }
 local tools = ...
 local must, need = tools.must, tools.need
 local glue = {}
@@ -18,6 +18,7 @@ end
 
 ---@param name string
 ---@param run fun(id: integer): boolean, any
+---@return any, string?, string?
 function glue.check_cipher(name, run)
   local ok, make = run(0)
   if ok and type(make) ~= "function" then
@@ -33,6 +34,7 @@ local script_of = setmetatable({}, { __mode = "k" })
 ---@param name string
 ---@param make function
 ---@param ... any
+---@return any, string?, string?
 function glue.start_cipher(name, make, ...)
   local ok, cipher = pcall(make, ...)
   if not ok or not cipher then
@@ -47,6 +49,7 @@ end
 ---@param cipher table
 ---@param action "encrypt"|"decrypt"
 ---@param bytes string
+---@return any, string?, string?
 function glue.transform(cipher, action, bytes)
   local ok, result = pcall(cipher[action], bytes)
   if ok and (type(result) ~= "string" or #result ~= #bytes) then
@@ -81,7 +84,7 @@ local function session_problem(name, module)
       for other in pairs(PARTS) do
         known[#known + 1] = other
       end
-      return ("%s: a session has no part `%s`%s"):format(name, key, tools.nearest(tostring(key), known))
+      return ("%s: a session has no part `%s`%s"):format(name, key, tools.suggestion(tostring(key), known))
     elseif type(part) ~= PARTS[key] then
       return ("%s: `%s` must be a %s"):format(name, key, PARTS[key])
     end
@@ -95,6 +98,7 @@ end
 
 ---@param name string
 ---@param run fun(id: integer): boolean, any
+---@return any, string?, string?
 function glue.check_session(name, run)
   local ok, module = run(0)
   local problem = ok and session_problem(name, module)
@@ -241,7 +245,7 @@ function glue.new_session(module, id, name)
 end
 
 ---What sockbot asks of a session.
----@type table<string, fun(session: Session, module: table, ...)>
+---@type table<string, fun(session: Session, module: table, ...): any>
 local turns = {}
 
 for _, part in ipairs({ "login", "stop", "leave" }) do
@@ -302,6 +306,7 @@ end
 ---@param link function
 ---@param turn string
 ---@param ... any
+---@return any, string?, string?
 function glue.enter(session, link, turn, ...)
   current, act = session, link
   return outcome(pcall(turns[turn], session, session[MODULE], ...))

@@ -17,7 +17,7 @@ local FREQUENT, WITHIN = 5, 10
 ---@field take_line fun(): string?
 ---@field reply fun(is_unfinished: boolean, error: string?)
 ---@field describe fun(error: any): string, string
----@field nearest fun(name: string, known: string[]): string
+---@field suggestion fun(name: string, known: string[]): string
 local console
 ---@type table<string, any>
 local globals = _ENV
@@ -103,7 +103,7 @@ local function watch_packets(bot)
       end
       for _, name in ipairs({ ... }) do
         if not console.packets[name] then
-          error(("there is no server packet `%s`%s"):format(name, console.nearest(tostring(name), names)), 2)
+          error(("there is no server packet `%s`%s"):format(name, console.suggestion(tostring(name), names)), 2)
         end
         chosen[name] = is_shown
       end
