@@ -77,8 +77,7 @@ impl Dialect {
         };
         let (manifest, schema) = (&protocol.manifest, &protocol.schema);
         let invalid = |message| SchemaError::Manifest { file: protocol.name.clone(), message };
-        let shape = Shape::of(manifest).map_err(invalid)?;
-        let layout = layout(manifest, shape.is_some()).map_err(invalid)?;
+        let (layout, shape) = layout(manifest).map_err(invalid)?;
         let limit = |setting: Option<usize>| setting.unwrap_or(DEFAULT_LIMIT).min(HIGHEST_LIMIT);
 
         let mut effects: Vec<Vec<Effect>> = (0..=schema.packets().len()).map(|_| Vec::new()).collect();
@@ -163,7 +162,7 @@ pub(crate) fn int_setting(manifest: &Manifest, key: &str, name: &Option<String>)
         .ok_or(format!("`framing.{key}` must name an integer type, such as \"u16\" or \"varint\""))
 }
 
-fn layout(manifest: &Manifest, is_shaped: bool) -> Result<Layout, String> {
+fn layout(manifest: &Manifest) -> Result<(Layout, Option<Shape>), String> {
     let settings = &manifest.framing;
     let int = |key, name| int_setting(manifest, key, name);
     let prefix = |bytes: &Option<Vec<u8>>| {
@@ -178,8 +177,9 @@ fn layout(manifest: &Manifest, is_shaped: bool) -> Result<Layout, String> {
     if manifest.rules.iter().any(|rule| rule.parts.is_some()) && (!is_udp || manifest.rules.iter().any(hides_fields)) {
         return Err("`parts` needs `transport = \"udp\"`, without a cipher or compression".into());
     }
-    Ok(match kind {
-        _ if is_shaped => Layout::Shaped,
+    let shape = Shape::of(manifest)?;
+    let layout = match kind {
+        _ if shape.is_some() => Layout::Shaped,
         FramingKind::Datagram => Layout::Datagram {
             prefixes: [prefix(&settings.client_prefix)?, prefix(&settings.server_prefix)?],
             id: int("id", &settings.id)?,
@@ -193,7 +193,8 @@ fn layout(manifest: &Manifest, is_shaped: bool) -> Result<Layout, String> {
             }
             Layout::Prefixed { length, counts_itself, id: int("id", &settings.id)? }
         }
-    })
+    };
+    Ok((layout, shape))
 }
 
 fn encoding(label: &str) -> Result<&'static Encoding, String> {

@@ -143,11 +143,10 @@ impl Shape {
     }
 
     fn check(&self, manifest: &Manifest) -> Result<(), &'static str> {
-        let (mut rules, is_udp) = (manifest.rules.iter(), matches!(self.bound, Bound::Datagram));
+        let mut rules = manifest.rules.iter();
         if manifest.framing.kind == Some(FramingKind::PackedHeader) {
             return Err("a packed header takes no offsets, prefix, delimiter or compression");
-        } else if rules
-            .any(|it| it.gzip || it.compress_from.is_some() || it.frames_in.is_some() || (it.parts.is_some() && is_udp))
+        } else if rules.any(|it| it.gzip || it.compress_from.is_some() || it.frames_in.is_some() || it.parts.is_some())
         {
             return Err(
                 "the rules `compress_from`, `gzip`, `frames_in` and `parts` need frames of just length, id and body",

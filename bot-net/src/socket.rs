@@ -214,3 +214,13 @@ impl Socket {
         while let Ok(1..) = std::future::poll_fn(|cx| self.poll_read(cx, &mut [0; 4096])).await {}
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn other_transports_add_nothing_to_the_size_of_a_tcp_socket() {
+        assert_eq!(size_of::<Socket>(), size_of::<TcpStream>());
+    }
+}

@@ -38,10 +38,15 @@ pub(super) unsafe fn guard<T>(state: *mut lua_State, turn: impl FnOnce() -> T) -
     RUNNING.with(|running| running.store(state, Relaxed));
     let outcome = turn();
     RUNNING.with(|running| running.store(outer, Relaxed));
-    if WATCHED_SINCE.take().is_none() {
+    if WATCHED_SINCE.get().is_none() {
         return Ok(outcome);
     }
     unsafe { ffi::lua_sethook(state, None, 0, 0) };
+    // A cipher runs within a script's turn, whose time goes on and which gets the verdict.
+    if !outer.is_null() {
+        return Ok(outcome);
+    }
+    WATCHED_SINCE.set(None);
     VERDICT.take().map_or(Ok(outcome), Err)
 }
 

@@ -119,12 +119,21 @@ fn errors_name_the_file_and_line() {
             "function(bytes)\nreturn os.execute(bytes) end",
             "cipher.lua:2: attempt to call a nil value (field 'execute')",
         ),
+        ("function()\nwhile true do end end", "cipher.lua:2: ran for over 1 s"),
         ("function() return 'abc' end", "cipher.lua: `decrypt` must return 2 bytes, not 3 bytes"),
     ] {
         let cipher = format!("return function() return {{ encrypt = print, decrypt = {function} }} end");
         decode(workspace.write("game/cipher.lua", &cipher), &["02010f021411"]).expect_error(1, error);
     }
     decode(workspace.write("game/cipher.lua", "return 7"), &[]).expect_error(2, "cipher.lua must end with");
+}
+
+#[test]
+fn a_script_that_loops_through_the_cipher_is_still_stopped() {
+    let workspace = game();
+    let mut scene = stage(&workspace).play("bot:connect() bot:expect('Hello') while true do bot:send('Bye') end");
+    scene.simulation.receive(&[2, 1, 0]);
+    assert!(scene.failure().contains("ran for over 1 s"), "{}", scene.failure());
 }
 
 #[test]

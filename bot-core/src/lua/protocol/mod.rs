@@ -76,7 +76,8 @@ impl ProtocolVm {
 
     /// Calls a function of the glue, which returns its value, or nil, a cause and a message.
     fn call<R: FromLua>(&self, function: &str, arguments: impl IntoLuaMulti) -> Outcome<R> {
-        match self.glue.get::<Function>(function)?.call::<(Value, Option<String>, Option<mlua::BString>)>(arguments)? {
+        let function = self.glue.get(function)?;
+        match self.host.vm.call_guarded::<(Value, Option<String>, Option<mlua::BString>)>(&function, arguments)? {
             (_, Some(cause), message) => {
                 Err(Failure { cause: cause.into(), message: message.unwrap_or_default().to_string() })
             }
