@@ -100,7 +100,7 @@ fn rehearse(mut rehearsal: Rehearsal, mut info: RunInfo, thresholds: &[Threshold
     let (mut totals, mut second) = (Totals::default(), info.started_at.round() as u64);
     while let Some(sample) = rehearsal.advance()? {
         totals.metrics.add_and_tell(&sample.metrics, |message| console::log(&format!("error: {}", printable(message))));
-        totals.timeline.push(second, &sample);
+        totals.timeline.push(second, &sample, true);
         (totals.online_peak, info.duration_s, second) = (sample.online_peak, sample.elapsed.as_secs_f64(), second + 1);
     }
     // A server script's checks are how a test says what the bot must send.
