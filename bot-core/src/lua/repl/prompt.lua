@@ -96,6 +96,7 @@ local function watch_packets(bot)
   local chosen, recent = {}, {}
 
   ---@param is_shown boolean
+  ---@return fun(...: string)
   local function chooser(is_shown)
     return function(...)
       if not ... then
@@ -197,6 +198,7 @@ local function converse(own)
 end
 
 ---@param given Console
+---@return fun(own: Bot)
 return function(given)
   console = given
   return converse
