@@ -132,7 +132,7 @@ impl FilterScript {
         let host = Host::new(worker.clone())?;
         let instantiate = host.load_server(script, vars)?.0["main"].instantiate.clone();
         let attach =
-            host.vm.lua.load(include_str!("filter.lua")).set_name("=sockbot").call(host.call::<Table>("api", ())?)?;
+            host.vm.lua.load(include_str!("filter.lua")).set_name("=sockbot").call(host.call::<Table>("tools", ())?)?;
         Ok(FilterScript { host, instantiate, attach, tape: Rc::default() })
     }
 

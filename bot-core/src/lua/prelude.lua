@@ -193,9 +193,10 @@ function prelude.load_module(_, chunk, compile)
   return chunk_runner(chunk, compile)
 end
 
+---For the Lua halves of the proxy, the prompt and users' protocols.
 ---@return table<string, function>
 function prelude.tools()
-  return { must = must, need = api.need, describe = api.describe, suggestion = native.suggestion, Bot = api.Bot }
+  return setmetatable({ suggestion = native.suggestion }, { __index = api })
 end
 
 ---@param id integer
@@ -216,11 +217,6 @@ function prelude.record_metatables(count)
     metatables[index] = { index - 1, __index = absent }
   end
   return metatables
-end
-
----@return table<string, function>
-function prelude.api()
-  return api
 end
 
 return prelude
