@@ -27,7 +27,7 @@ pub async fn run(Args { flags }: Args, scripts: &'static Dir<'static>, quiet: bo
             "the demo brings its own server; use `sockbot run scripts/wander.lua` with --target".into(),
         ));
     }
-    let dialect = bot_core::load_protocol(flags.protocol.as_deref().unwrap_or("minecraft"))?;
+    let dialect = bot_core::load_protocol(flags.bot.protocol.as_deref().unwrap_or("minecraft"))?;
     let settings = games::of(&dialect.protocol).map_or("", |game| game.demo_settings);
     let mut scenario = Scenario {
         bots: Some(BOTS),

@@ -1,4 +1,4 @@
-//! The flags that say who a bot is, for the commands that have no use for the rest of `run`'s.
+//! The flags that say who a bot is, which `run`, `test` and `repl` share.
 
 use std::path::PathBuf;
 
@@ -9,9 +9,9 @@ use super::{AccountSource, Scenario};
 
 #[derive(clap::Args)]
 pub struct BotFlags {
-    /// Such as minecraft@1.21.1, or the path of a protocol.toml
+    /// Such as minecraft@1.21.1, or the path of a protocol.toml; `minecraft` alone asks a live server for its version
     #[arg(short, long)]
-    protocol: Option<String>,
+    pub protocol: Option<String>,
     /// A value for `bot.vars`
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<Assignment>,
@@ -21,7 +21,7 @@ pub struct BotFlags {
     /// A CSV file with `username` and `password` columns, one row a bot
     #[arg(long, value_name = "FILE")]
     accounts: Option<PathBuf>,
-    /// The account's name, in which {id} is the bot's number; the password is SOCKBOT_PASSWORD [default: bot{id}]
+    /// Account names, in which {id} is the bot's number; the password is SOCKBOT_PASSWORD [default: bot{id}]
     #[arg(long, value_name = "PATTERN", conflicts_with = "accounts")]
     username: Option<String>,
 }

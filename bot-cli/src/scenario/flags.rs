@@ -7,17 +7,16 @@ use std::time::{Duration, SystemTime};
 
 use bot_core::{Resolver, Shard, Vars};
 
-use super::values::{Assignment, Span, SpanRange, assignments, parse_moment};
-use super::{AccountSource, Knee, Scenario, Threshold, shard};
+use super::values::{Span, SpanRange, parse_moment};
+use super::{BotFlags, Knee, Scenario, Threshold, shard};
 use crate::Error;
 use crate::record::Record;
 use crate::results::Outputs;
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// Such as minecraft@1.21.1, or the path of a protocol.toml; `minecraft` alone asks the server for its version
-    #[arg(short, long)]
-    pub protocol: Option<String>,
+    #[command(flatten)]
+    pub bot: BotFlags,
     /// The server, as HOST:PORT
     #[arg(short, long)]
     pub target: Option<String>,
@@ -33,18 +32,6 @@ pub struct Flags {
     /// End the run this long after its start [default: when the bots have ended]
     #[arg(short, long, value_name = "TIME")]
     duration: Option<Span>,
-    /// A value for the script's `bot.vars`
-    #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<Assignment>,
-    /// A setting of the game
-    #[arg(long, value_name = "KEY=VALUE")]
-    game: Vec<Assignment>,
-    /// A CSV file with `username` and `password` columns, one row a bot
-    #[arg(long, value_name = "FILE")]
-    accounts: Option<PathBuf>,
-    /// Account names, in which {id} is the bot's number; the password is SOCKBOT_PASSWORD [default: bot{id}]
-    #[arg(long, value_name = "PATTERN", conflicts_with = "accounts")]
-    username: Option<String>,
     /// Make all that is random repeat
     #[arg(long)]
     seed: Option<u64>,
@@ -150,7 +137,7 @@ impl Scenario {
             None if flags.hold.is_some() => return Err(Error::Usage("--hold goes with --knee".into())),
             None => {}
         }
-        over(&mut self.protocol, flags.protocol);
+        let vars = flags.bot.apply(self);
         over(&mut self.target, flags.target);
         over(&mut self.bots, flags.bots);
         over(&mut self.duration, flags.duration);
@@ -158,20 +145,12 @@ impl Scenario {
         over(&mut self.think, flags.think);
         over(&mut self.threads, flags.threads);
         over(&mut self.wait_for_target, flags.wait_for_target);
-        if flags.accounts.is_some() || flags.username.is_some() {
-            self.accounts = Some(AccountSource {
-                file: flags.accounts,
-                username: flags.username,
-                ..self.accounts.take().unwrap_or_default()
-            });
-        }
         if !flags.bind.is_empty() {
             self.bind = flags.bind;
         }
         over(&mut self.stores, flags.stores);
         self.once |= flags.once;
         self.reconnect |= flags.reconnect;
-        self.game.extend(assignments(flags.game));
         self.thresholds.extend(flags.threshold);
         self.allow_hosts.extend(flags.allow_host);
 
@@ -185,7 +164,7 @@ impl Scenario {
             ));
         }
         Ok(Options {
-            vars: assignments(flags.set),
+            vars,
             outputs: flags.outputs.for_shard(shard),
             record: Record { file: flags.record.file.map(|path| shard::name_file(&path, shard)) },
             prometheus: flags.prometheus,
