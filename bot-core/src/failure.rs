@@ -82,6 +82,10 @@ impl Failure {
         Failure::new(cause::SCRIPT, message)
     }
 
+    pub(crate) fn denied(message: impl Into<String>) -> Failure {
+        Failure::new(cause::DENIED, message)
+    }
+
     /// Why `address` could not be reached.
     pub fn dialing(address: impl std::fmt::Display, error: &std::io::Error) -> Failure {
         // EMFILE and ENFILE, and Windows' WSAEMFILE.

@@ -1,6 +1,7 @@
 //! The registry of game sessions. Nothing outside this folder depends on which game is played.
 
 mod dofus;
+mod fields;
 mod gamespy3;
 mod lineage;
 pub mod minecraft;

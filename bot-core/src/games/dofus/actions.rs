@@ -40,10 +40,6 @@ pub(super) fn reach(action: &Action) -> Outcome<f64> {
     }
 }
 
-fn denied(message: impl Into<String>) -> Failure {
-    Failure::new(cause::DENIED, message)
-}
-
 fn whisper(to: &str, text: &str, link: &mut Link) -> Outcome {
     // 2.10 has a name where 2.68 has a search for one.
     let search = fields! { _type: "PlayerSearchCharacterNameInformation", name: to };
@@ -104,7 +100,7 @@ impl Actions {
 
     fn address(&mut self, npc: i64, purpose: u8, map: i64, link: &mut Link) -> Outcome {
         if i32::try_from(npc).is_err() {
-            return Err(denied("that is not an NPC"));
+            return Err(Failure::denied("that is not an NPC"));
         }
         self.leave_dialogue(link)?;
         link.send("NpcGenericActionRequestMessage", fields! { npcId: npc, npcActionId: purpose, npcMapId: map })
@@ -112,12 +108,13 @@ impl Actions {
 
     fn reply(&mut self, npc: i64, wanted: &str, link: &mut Link) -> Outcome {
         let window = link.world().and_then(|world| world.window.as_ref()).filter(|_| self.partner == Some(npc));
-        let choices = &window.ok_or_else(|| denied("no dialogue with that NPC is open; `talk` to it first"))?.choices;
+        let choices =
+            &window.ok_or_else(|| Failure::denied("no dialogue with that NPC is open; `talk` to it first"))?.choices;
         let exact = choices.iter().position(|choice| choice.eq_ignore_ascii_case(wanted));
         let reply =
             exact.or_else(|| choices.iter().position(|it| is_named(it, wanted))).map(|index| self.replies[index]);
-        let reply =
-            reply.ok_or_else(|| denied(format!("`{wanted}` is not among the choices: {}", choices.join(", "))))?;
+        let reply = reply
+            .ok_or_else(|| Failure::denied(format!("`{wanted}` is not among the choices: {}", choices.join(", "))))?;
         link.send("NpcDialogReplyMessage", fields! { replyId: reply })
     }
 
@@ -169,10 +166,10 @@ impl Actions {
             (Action::Whisper { .. }, "ChatServerCopyMessage") => Ok(()),
             (Action::Whisper { .. }, "ChatErrorMessage") => Err(match number(packet.get("reason")) {
                 NO_SUCH_PLAYER => Failure::new(cause::GONE, "no player of that name is online"),
-                code => denied(format!("the server refused the message, with code {code}")),
+                code => Failure::denied(format!("the server refused the message, with code {code}")),
             }),
             (Action::Respawn, "GameRolePlayPlayerLifeStatusMessage") if !self.is_dead => Ok(()),
-            (Action::Respawn, "GameRolePlayGameOverMessage") => Err(denied("on this server, death is final")),
+            (Action::Respawn, "GameRolePlayGameOverMessage") => Err(Failure::denied("on this server, death is final")),
             (Action::PickUp { .. }, "ObjectAddedMessage" | "ObjectsAddedMessage" | "ObjectQuantityMessage") => Ok(()),
             (Action::UseItem { item }, "ObjectQuantityMessage" | "ObjectDeletedMessage")
                 if number(packet.get("objectUID")) == *item =>
@@ -182,7 +179,7 @@ impl Actions {
             (Action::PickUp { .. } | Action::UseItem { .. } | Action::Buy { .. }, "ObjectErrorMessage")
             | (Action::Buy { .. }, "ExchangeErrorMessage")
             | (Action::Talk { .. } | Action::Buy { .. }, "NpcGenericActionFailureMessage") => {
-                Err(denied(format!("the server refused the `{}`", action.name())))
+                Err(Failure::denied(format!("the server refused the `{}`", action.name())))
             }
             (Action::Talk { .. }, "NpcDialogQuestionMessage" | "ExchangeStartOkNpcShopMessage") => Ok(()),
             (Action::Talk { .. }, _) if has_dialogue_ended => Ok(()),
@@ -221,7 +218,7 @@ fn order(name: &str, count: i64, shop: &Packet, link: &mut Link) -> Outcome {
     let (kind, cost) = (item.id, item.price.unwrap_or_default().saturating_mul(count));
     // Some shops take tokens instead.
     if number(shop.get("tokenId")) == 0 && kamas.is_some_and(|kamas| kamas < cost) {
-        return Err(denied(format!("that costs {cost} kamas, which is more than the bot has")));
+        return Err(Failure::denied(format!("that costs {cost} kamas, which is more than the bot has")));
     }
     link.send("ExchangeBuyMessage", fields! { objectToBuyId: kind, quantity: count })
 }

@@ -6,7 +6,8 @@ use super::data::{Data, Named};
 use super::grid::{self, Cell};
 use super::number;
 use crate::Link;
-use crate::world::{Entity, Item, Kind, Raw, Status};
+use crate::games::fields::raw;
+use crate::world::{Entity, Item, Kind, Status};
 
 #[rustfmt::skip]
 pub(super) const WANTED: &[&str] = &[
@@ -28,12 +29,6 @@ const MAX_CARRIED: usize = 10_000;
 const HIT_POINTS: i64 = 0;
 const VITALITY: i64 = 11;
 const HIT_POINT_LOSS: i64 = 97;
-
-/// Those of these fields that a record has.
-fn raw(record: Value, names: &[&'static str]) -> Raw {
-    let present = names.iter().map(|&name| (name, record.get(name))).filter(|field| !field.1.is_null());
-    present.map(|(name, value)| (name, serde_json::to_value(value).unwrap_or_default())).collect()
-}
 
 /// The items of a list, or a lone value: many messages have a twin that carries several.
 fn each(value: Value) -> impl Iterator<Item = Value> {

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use bot_packets::{Packet, fields};
 
-use super::{PICKS_UP, Settings, chat, inventory, number, text};
+use super::{PICKS_UP, Settings, chat, integer, inventory, text};
 use crate::world::{Action, Entity, Item, World, find_item};
 use crate::{Failure, Link, Outcome, cause};
 
@@ -110,8 +110,8 @@ impl Actions {
     /// Shown each packet after the world has been.
     pub fn packet(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
         let Some(underway) = self.underway.as_mut().filter(|it| it.deadline.is_some()) else { return Ok(()) };
-        if packet.def.name == "S_SERVERMSG" && refusals(&underway.action).contains(&number(**packet, "message_id")) {
-            self.finish(Err(Failure::new(cause::DENIED, chat::server_message(packet))), link);
+        if packet.def.name == "S_SERVERMSG" && refusals(&underway.action).contains(&integer(**packet, "message_id")) {
+            self.finish(Err(Failure::denied(chat::server_message(packet))), link);
         } else if underway.is_done_by(packet, link.world()) {
             self.finish(Ok(()), link);
         } else if let Action::Buy { entity, name, count } = &underway.action
@@ -128,7 +128,7 @@ impl Actions {
             let orders = serde_json::json!([{"id": index, "count": count}]);
             return link.send("C_RESULT", fields! { object_id: entity, kind: "buy", orders: orders });
         } else if matches!(underway.action, Action::Buy { .. }) && packet.def.name == "S_SHOWHTML" {
-            self.finish(Err(Failure::new(cause::DENIED, "that NPC will not sell to the bot")), link);
+            self.finish(Err(Failure::denied("that NPC will not sell to the bot")), link);
         }
         Ok(())
     }
@@ -169,13 +169,13 @@ impl Underway {
         let is_own = |field| packet.get(field).as_i64() == world.and_then(|world| world.status.id);
         match (&self.action, &*packet.def.name) {
             (Action::Attack { .. }, "S_ATTACKPACKET") => {
-                is_own("attacker_id") && number(**packet, "action") != PICKS_UP
+                is_own("attacker_id") && integer(**packet, "action") != PICKS_UP
             }
             (Action::PickUp { entity }, "S_ATTACKPACKET") => {
-                is_own("attacker_id") && number(**packet, "target_id") == *entity
+                is_own("attacker_id") && integer(**packet, "target_id") == *entity
             }
             (Action::UseItem { item }, "S_ITEMSTATUS" | "S_ITEMNAME" | "S_DELETEINVENTORYITEM") => {
-                number(**packet, "item_id") == *item
+                integer(**packet, "item_id") == *item
             }
             (Action::UseItem { .. } | Action::Talk { .. }, "S_SHOWHTML") => true,
             // The last packet of a teleport, so that the script finds the new position.

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use bot_packets::{Fit, Packet, Side, fields};
 
 use super::names::Names;
-use super::{number, text};
+use super::{integer, text};
 use crate::{Event, Failure, Link, Outcome};
 
 pub(super) const WANTED: &[&str] = &["S_NORMALCHAT", "S_NPCSHOUT", "S_WHISPERCHAT"];
@@ -46,7 +46,7 @@ pub(super) fn plain(text: &str) -> String {
 
 /// An `S_SERVERMSG` in words.
 pub(super) fn server_message(packet: &Packet) -> String {
-    let id = number(**packet, "message_id");
+    let id = integer(**packet, "message_id");
     let words = MESSAGES.iter().find(|it| it.0 == id).map_or_else(|| format!("message {id}"), |it| it.1.into());
     let args: Vec<_> = packet.get("args").children().filter_map(|arg| arg.as_str()).collect();
     if args.is_empty() { words } else { format!("{words}: {}", args.join(", ")) }

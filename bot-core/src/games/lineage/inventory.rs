@@ -3,7 +3,7 @@
 use bot_packets::{Packet, Value};
 
 use super::names::Names;
-use super::{number, raw, text};
+use super::{integer, raw, text};
 use crate::world::{Item, World};
 
 /// Adena, the money, which is an item like any other.
@@ -33,7 +33,7 @@ pub(super) fn count_like(ware: &Item, world: &World) -> i64 {
 fn item(fields: Value, names: &Names) -> Item {
     let count = fields.get("count").as_i64().unwrap_or(1);
     Item {
-        id: number(fields, "item_id"),
+        id: integer(fields, "item_id"),
         name: name(fields, count, names),
         count,
         price: fields.get("price").as_i64(),
@@ -47,7 +47,7 @@ pub(super) fn ware(fields: Value, names: &Names) -> Item {
 }
 
 pub(super) fn follow(packet: &Packet, names: &Names, world: &mut World) {
-    let (inventory, id) = (&mut world.inventory, number(**packet, "item_id"));
+    let (inventory, id) = (&mut world.inventory, integer(**packet, "item_id"));
     match &*packet.def.name {
         "S_INVLIST" => *inventory = packet.get("items").children().map(|fields| item(fields, names)).collect(),
         "S_ADDITEM" => {

@@ -3,7 +3,7 @@
 use bot_packets::{Packet, fields};
 
 use super::chat::plain;
-use super::{Settings, number, text};
+use super::{Settings, integer, text};
 use crate::{Failure, Link, Outcome, cause};
 
 const ACCEPTED: i64 = 0;
@@ -38,7 +38,7 @@ pub(super) struct Login {
 impl Login {
     /// Follows the login even while a script leads it, so that `join` can take over at any step.
     pub fn packet(&mut self, packet: &Packet, settings: &Settings, link: &mut Link) -> Outcome {
-        let (is_leading, code) = (link.is_managed() && self.stage < Stage::Entered, number(**packet, "code"));
+        let (is_leading, code) = (link.is_managed() && self.stage < Stage::Entered, integer(**packet, "code"));
         let stage = match &*packet.def.name {
             "S_INITPACKET" => Stage::Keyed,
             "S_SERVERVERSION" => Stage::Versioned,
@@ -74,7 +74,7 @@ impl Login {
             }
             self.unlisted -= 1;
         } else {
-            self.unlisted = number(**packet, "count");
+            self.unlisted = integer(**packet, "count");
         }
         self.unlisted == 0
     }

@@ -15,11 +15,11 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use bot_packets::{Protocol, Value};
+use bot_packets::Protocol;
 
 use self::settings::Settings;
 use super::Entry;
-use crate::world::Raw;
+use crate::games::fields::{integer, raw, text};
 use crate::{Admission, Game, Session, SetupError, Vars, Wants};
 
 pub(super) const ENTRY: Entry = Entry {
@@ -40,21 +40,6 @@ struct Lineage(Arc<Settings>);
 
 fn new(protocol: &Protocol, settings: Vars) -> Result<Box<dyn Game>, SetupError> {
     Ok(Box::new(Lineage(Arc::new(Settings::read(protocol, settings)?))))
-}
-
-/// A field that a fork has dropped reads as 0.
-fn number(record: Value, field: &str) -> i64 {
-    record.get(field).as_i64().unwrap_or_default()
-}
-
-fn text<'a>(record: Value<'a>, field: &str) -> &'a str {
-    record.get(field).as_str().unwrap_or_default()
-}
-
-/// Those of the named fields that the record has.
-fn raw(record: Value, fields: &[&'static str]) -> Raw {
-    let present = fields.iter().map(|&field| (field, record.get(field))).filter(|it| !it.1.is_null());
-    present.map(|(field, value)| (field, serde_json::json!(value))).collect()
 }
 
 /// One of the user's data files.

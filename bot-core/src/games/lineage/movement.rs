@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use bot_packets::{Packet, fields};
 use rustc_hash::FxHashSet;
 
-use super::{Settings, number};
+use super::{Settings, integer};
 use crate::route::neighbour;
 use crate::world::{Entity, Kind, World};
 use crate::{Direction, Failure, Goal, Link, Outcome, Position, Tile, TileRoute, cause};
@@ -67,11 +67,11 @@ impl Movement {
     /// The bot's own `S_CHARPACK`. One that only changes its looks may have crossed a step on the way.
     pub fn shown(&mut self, packet: &Packet, link: &Link) {
         if !self.is_placed || self.busy_until.is_none_or(|time| time <= link.now()) {
-            self.at = Some((number(**packet, "x") as i32, number(**packet, "y") as i32));
-            self.heading = number(**packet, "heading") as u8;
+            self.at = Some((integer(**packet, "x") as i32, integer(**packet, "y") as i32));
+            self.heading = integer(**packet, "heading") as u8;
         }
         self.is_placed = true;
-        self.set_speed(number(**packet, "speed"));
+        self.set_speed(integer(**packet, "speed"));
     }
 
     pub fn walk(&mut self, goal: Option<Goal>) {
@@ -110,9 +110,9 @@ impl Movement {
 
     /// The script has sent `C_MOVECHAR` itself. A Taiwan server ignores its coordinates, and the others believe them.
     pub fn script_stepped(&mut self, packet: &Packet, pace: Duration, link: &Link) {
-        let stated = (number(**packet, "x") as i32, number(**packet, "y") as i32);
+        let stated = (integer(**packet, "x") as i32, integer(**packet, "y") as i32);
         let from = self.at.filter(|_| self.heading_mask != 0).unwrap_or(stated);
-        let heading = number(**packet, "heading") as u8 ^ self.heading_mask;
+        let heading = integer(**packet, "heading") as u8 ^ self.heading_mask;
         if let Some(&(_, direction)) = Direction::ALL.get(usize::from(heading)) {
             self.stepped(from, direction, pace, link);
         }

@@ -10,7 +10,7 @@ use super::chat::{self, Speech};
 use super::login::Login;
 use super::movement::Movement;
 use super::tracking::{self, Tracker};
-use super::{DIES, Settings, number};
+use super::{DIES, Settings, integer};
 use crate::world::Action;
 use crate::{Event, Failure, Goal, Link, Outcome, Position, Session, cause};
 
@@ -75,14 +75,14 @@ impl LineageSession {
     /// A packet whose `object_id` is the bot's own.
     fn about_self(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
         match &*packet.def.name {
-            "S_CHARPACK" if number(**packet, "pose") != DIES => {
+            "S_CHARPACK" if integer(**packet, "pose") != DIES => {
                 self.movement.shown(packet, link);
                 self.revive(link);
                 if !std::mem::replace(&mut self.is_in_world, true) {
                     return self.entered(link);
                 }
             }
-            "S_DOACTIONGFX" if number(**packet, "action") == DIES && self.death.is_none() => {
+            "S_DOACTIONGFX" if integer(**packet, "action") == DIES && self.death.is_none() => {
                 self.movement.set_placed(false);
                 self.actions.forget();
                 let (restart_at, should_restart) = (link.now() + RESPAWN_DELAY, self.settings.auto_respawn);
@@ -93,7 +93,7 @@ impl LineageSession {
                 self.movement.set_placed(true);
                 self.revive(link);
             }
-            "S_SKILLHASTE" => self.movement.set_speed(number(**packet, "speed")),
+            "S_SKILLHASTE" => self.movement.set_speed(integer(**packet, "speed")),
             "S_TELEPORT" => return link.send("C_TELEPORT", fields! {}),
             _ => {}
         }
@@ -178,16 +178,16 @@ impl Session for LineageSession {
         self.actions.packet(packet, link)?;
         match &*packet.def.name {
             "S_CHARPACK" | "S_DOACTIONGFX" | "S_RESURRECTION" | "S_SKILLHASTE" | "S_TELEPORT" => {
-                if self.own_id == Some(number(**packet, "object_id")) {
+                if self.own_id == Some(integer(**packet, "object_id")) {
                     self.about_self(packet, link)?;
                 }
             }
-            "S_OWNCHARSTATUS" => self.own_id = Some(number(**packet, "object_id")),
-            "S_MAPID" => self.movement.enter_map(number(**packet, "map_id"), link),
-            "S_PARALYSIS" => self.movement.set_paralysis(number(**packet, "kind")),
+            "S_OWNCHARSTATUS" => self.own_id = Some(integer(**packet, "object_id")),
+            "S_MAPID" => self.movement.enter_map(integer(**packet, "map_id"), link),
+            "S_PARALYSIS" => self.movement.set_paralysis(integer(**packet, "kind")),
             "S_DISCONNECT" => return Err(self.dropped()),
             "S_SERVERMSG" => {
-                self.was_too_fast = number(**packet, "message_id") == chat::TOO_FAST;
+                self.was_too_fast = integer(**packet, "message_id") == chat::TOO_FAST;
                 chat::heard(packet, &self.settings.names, link);
             }
             name if name == "S_GLOBALCHAT" || chat::WANTED.contains(&name) => {
@@ -196,7 +196,7 @@ impl Session for LineageSession {
             name if tracking::WANTED.contains(&name) => {}
             name => {
                 if name == "S_SERVERVERSION" {
-                    self.movement.set_language(number(**packet, "language"));
+                    self.movement.set_language(integer(**packet, "language"));
                 }
                 self.login.packet(packet, &self.settings, link)?;
             }
@@ -211,7 +211,7 @@ impl Session for LineageSession {
     fn sent(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
         match &*packet.def.name {
             "C_MOVECHAR" => self.movement.script_stepped(packet, self.settings.limits.step, link),
-            "C_CHANGEHEADING" => self.movement.heading = number(**packet, "heading") as u8,
+            "C_CHANGEHEADING" => self.movement.heading = integer(**packet, "heading") as u8,
             "C_CHANGECHAR" => {
                 self.movement.set_placed(false);
                 (self.own_id, self.is_in_world, self.death) = (None, false, None);

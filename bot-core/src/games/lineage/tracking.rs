@@ -4,7 +4,7 @@ use bot_packets::{Packet, Value};
 
 use super::inventory::{self, ware};
 use super::names::Names;
-use super::{DIES, PICKS_UP, number, raw, text};
+use super::{DIES, PICKS_UP, integer, raw, text};
 use crate::world::{Entity, Kind, Status, Window};
 use crate::{Direction, Link, Position};
 
@@ -30,7 +30,7 @@ pub(super) struct Tracker {
 impl Tracker {
     pub fn packet(&mut self, packet: &Packet, map: i64, names: &Names, link: &mut Link) {
         let Some(world) = link.world_mut() else { return };
-        let (fields, id) = (**packet, number(**packet, "object_id"));
+        let (fields, id) = (**packet, integer(**packet, "object_id"));
         let is_own = world.status.id == Some(id);
         match &*packet.def.name {
             "S_OWNCHARSTATUS" | "S_HPUPDATE" | "S_MPUPDATE" | "S_EXP" => {
@@ -42,29 +42,29 @@ impl Tracker {
                 link.vanish_all();
             }
             "S_CHARPACK" | "S_RESURRECTION" if is_own => {
-                if number(fields, "pose") == DIES {
+                if integer(fields, "pose") == DIES {
                     return;
                 }
                 let status = &mut world.status;
                 status.name = packet.get("name").as_str().map(Into::into).or(status.name.take());
                 (status.dead, status.health) = (false, self.stated_health);
             }
-            "S_DOACTIONGFX" if is_own && number(fields, "action") == DIES => {
+            "S_DOACTIONGFX" if is_own && integer(fields, "action") == DIES => {
                 (world.status.dead, world.status.health) = (true, Some(0.0));
             }
             "S_CHARPACK" => link.appear(entity(fields, map, names)),
             "S_REMOVE_OBJECT" => link.vanish(id),
             "S_MOVEOBJECT" => {
-                let (east, south) = Direction::ALL[number(fields, "heading") as usize % 8].1.offset();
+                let (east, south) = Direction::ALL[integer(fields, "heading") as usize % 8].1.offset();
                 link.moved(id, |at| *at = place(fields, map).shifted(east.into(), south.into()));
             }
-            "S_ATTACKPACKET" if number(fields, "action") != PICKS_UP && number(fields, "damage") > 0 => {
-                self.hit(fields, packet.get("damage").as_f64(), number(fields, "attacker_id"), link);
+            "S_ATTACKPACKET" if integer(fields, "action") != PICKS_UP && integer(fields, "damage") > 0 => {
+                self.hit(fields, packet.get("damage").as_f64(), integer(fields, "attacker_id"), link);
             }
             // Its damage figure is a constant.
             "S_RANGESKILLS" => {
                 for target in packet.get("targets").children() {
-                    self.hit(target, None, number(fields, "attacker_id"), link);
+                    self.hit(target, None, integer(fields, "attacker_id"), link);
                 }
             }
             "S_SHOWHTML" | "S_SHOWSHOPBUYLIST" | "S_SHOWSHOPSELLLIST" => world.window = window(packet, names),
@@ -76,7 +76,7 @@ impl Tracker {
     }
 
     fn hit(&mut self, target: Value, amount: Option<f64>, attacker: i64, link: &mut Link) {
-        let (id, attacker) = (number(target, "target_id"), Some(attacker).filter(|&id| id != 0));
+        let (id, attacker) = (integer(target, "target_id"), Some(attacker).filter(|&id| id != 0));
         if link.world().is_some_and(|world| world.status.id == Some(id)) {
             self.attacker = attacker;
         } else {
@@ -110,7 +110,7 @@ fn update_status(status: &mut Status, packet: &Packet) {
 }
 
 fn place(fields: Value, map: i64) -> Position {
-    Position { map: Some(map), ..Position::at(number(fields, "x") as i32, number(fields, "y") as i32) }
+    Position { map: Some(map), ..Position::at(integer(fields, "x") as i32, integer(fields, "y") as i32) }
 }
 
 fn health_share(fields: Value) -> Option<f64> {
@@ -119,12 +119,12 @@ fn health_share(fields: Value) -> Option<f64> {
 
 /// The packet does not say. A monster is known by its reward or its alignment, and an item by a count with no level.
 fn kind(fields: Value) -> Kind {
-    let (has_level, has_amount) = (number(fields, "level") > 0, number(fields, "amount") > 0);
-    if number(fields, "flags") & PLAYER_FLAG != 0 && !has_level {
+    let (has_level, has_amount) = (integer(fields, "level") > 0, integer(fields, "amount") > 0);
+    if integer(fields, "flags") & PLAYER_FLAG != 0 && !has_level {
         Kind::Player
     } else if text(fields, "name").is_empty() || !text(fields, "owner").is_empty() {
         Kind::Other
-    } else if has_level && (has_amount || number(fields, "lawful") < 0) {
+    } else if has_level && (has_amount || integer(fields, "lawful") < 0) {
         Kind::Monster
     } else if has_amount {
         Kind::Item
@@ -135,12 +135,12 @@ fn kind(fields: Value) -> Kind {
 
 fn entity(fields: Value, map: i64, names: &Names) -> Entity {
     Entity {
-        id: number(fields, "object_id"),
+        id: integer(fields, "object_id"),
         kind: kind(fields),
-        name: inventory::name(fields, number(fields, "amount"), names),
+        name: inventory::name(fields, integer(fields, "amount"), names),
         position: place(fields, map),
         health: health_share(fields),
-        dead: number(fields, "pose") == DIES,
+        dead: integer(fields, "pose") == DIES,
         raw: raw(fields, ENTITY_FIELDS),
     }
 }
@@ -150,7 +150,7 @@ fn update_entity(entity: &mut Entity, packet: &Packet, names: &Names) {
         "S_HPMETER" => entity.health = health_share(**packet),
         "S_CHANGENAME" => entity.name = names.resolve(text(**packet, "name")),
         "S_RESURRECTION" => (entity.dead, entity.health) = (false, None),
-        _ if number(**packet, "action") == DIES => (entity.dead, entity.health) = (true, Some(0.0)),
+        _ if integer(**packet, "action") == DIES => (entity.dead, entity.health) = (true, Some(0.0)),
         _ => {}
     }
 }

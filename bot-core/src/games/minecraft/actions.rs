@@ -72,10 +72,6 @@ type Next = Outcome<(Awaiting, Duration)>;
 
 const DONE: Next = Ok((Awaiting::End, Duration::ZERO));
 
-pub(super) fn denied(message: impl Into<String>) -> Failure {
-    Failure::new(cause::DENIED, message)
-}
-
 impl Default for Actions {
     fn default() -> Self {
         let (blows, lines) = (Allowance::new(1, BLOW_EVERY), Allowance::new(LINE_BURST, Duration::from_secs(1)));
@@ -122,7 +118,7 @@ impl Actions {
                     actor.movement.run_errand(position, actor.link);
                     Ok((Awaiting::Collection(*entity), PATIENCE))
                 }
-                other => Err(denied(format!("`{}` is not an item", other.name))),
+                other => Err(Failure::denied(format!("`{}` is not an item", other.name))),
             },
             Action::UseItem { item } => actor.take_in_hand(*item),
             Action::Talk { entity, choice: None } => actor.interact(*entity).map(|()| (Awaiting::Window, PATIENCE)),
@@ -157,7 +153,7 @@ impl Actions {
         if entity.dead {
             return Err(Failure::new(cause::GONE, "the target is dead"));
         } else if entity.raw.iter().any(|it| it.0 == "type" && UNASSAILABLE.iter().any(|species| it.1 == *species)) {
-            return Err(denied(format!("`{}` cannot be attacked", entity.name)));
+            return Err(Failure::denied(format!("`{}` cannot be attacked", entity.name)));
         } else if !self.blows.take(now) {
             return Ok((Awaiting::Blow(id), self.blows.next(now) - now));
         }
@@ -229,9 +225,11 @@ impl Actions {
             }
             Awaiting::Life => unanswered("the server has not brought the bot back to life"),
             Awaiting::Collection(_) => {
-                Err(denied("the item was not picked up; it is out of reach, or the inventory is full"))
+                Err(Failure::denied("the item was not picked up; it is out of reach, or the inventory is full"))
             }
-            Awaiting::Meal => Err(denied("the server did not let the bot eat or drink that; it may not be hungry")),
+            Awaiting::Meal => {
+                Err(Failure::denied("the server did not let the bot eat or drink that; it may not be hungry"))
+            }
             Awaiting::Window => unanswered("no window opened"),
             Awaiting::Click => unanswered("the server did not answer the click"),
         };
@@ -262,7 +260,7 @@ impl Actor<'_> {
         const OUTSIDE: i64 = -999;
         let (Tracker { inventory, .. }, link) = self.tracked()?;
         if slot != OUTSIDE && !(0..inventory.slot_count()).contains(&slot) {
-            return Err(denied(format!("there is no slot {slot}; the window has {}", inventory.slot_count())));
+            return Err(Failure::denied(format!("there is no slot {slot}; the window has {}", inventory.slot_count())));
         }
         inventory.click(slot, button, mode, link).map(|()| (Awaiting::Click, PATIENCE))
     }
@@ -286,7 +284,7 @@ impl Actor<'_> {
         let [yaw, pitch] = self.movement.angles();
         let (Tracker { inventory, tables, .. }, link) = self.tracked()?;
         let held = inventory.item(HOTBAR.start + inventory.held);
-        let held = held.ok_or_else(|| denied("the server did not let the bot take the item in hand"))?;
+        let held = held.ok_or_else(|| Failure::denied("the server did not let the bot take the item in hand"))?;
         let number = raw_number(&held.raw, "itemId").unwrap_or_default() as i64;
         if link.can_send("use_item") {
             link.send("use_item", fields! { hand: MAIN_HAND, rotation: fields! { x: yaw, y: pitch } })?;

@@ -2,7 +2,7 @@
 
 use bot_packets::fields;
 
-use super::actions::{PLAIN_CLICK, SHIFT_CLICK, denied};
+use super::actions::{PLAIN_CLICK, SHIFT_CLICK};
 use super::world::Inventory;
 use crate::world::find_item;
 use crate::{Failure, Link, Outcome, cause};
@@ -50,12 +50,13 @@ impl Trade {
     }
 
     fn click(&mut self, inventory: &mut Inventory, link: &mut Link) -> Outcome<bool> {
-        let offers = inventory.offers().ok_or_else(|| denied("no offers were shown; it may have nothing to trade"))?;
+        let offers =
+            inventory.offers().ok_or_else(|| Failure::denied("no offers were shown; it may have nothing to trade"))?;
         let offer = find_item(offers, &self.name).cloned().ok_or_else(|| {
             let names: Vec<_> = offers.iter().map(|offer| &*offer.name).collect();
             Failure::new(cause::NO_ITEM, format!("`{}` is not on offer; there is {}", self.name, names.join(", ")))
         })?;
-        let unsold = || denied(format!("the server did not sell `{}`; can the bot pay for it?", offer.name));
+        let unsold = || Failure::denied(format!("the server did not sell `{}`; can the bot pay for it?", offer.name));
         if !std::mem::take(&mut self.is_answered) {
             return Err(unsold());
         }
@@ -63,16 +64,16 @@ impl Trade {
         let (slot, mode, next) = match self.next {
             Step::Take if self.wanted <= 0 => return Ok(true),
             Step::Take if offer.raw.contains(&("tradeDisabled", true.into())) => {
-                return Err(denied(format!("`{}` is sold out", offer.name)));
+                return Err(Failure::denied(format!("`{}` is sold out", offer.name)));
             }
             Step::Take => {
                 // The server moves the payment into place.
                 link.send("select_trade", fields! { slot: offer.id })?;
-                inventory.free_slot().ok_or_else(|| denied("the inventory is full"))?;
+                inventory.free_slot().ok_or_else(|| Failure::denied("the inventory is full"))?;
                 (RESULT_SLOT, PLAIN_CLICK, Step::PutDown { had: has })
             }
             Step::PutDown { had } => {
-                let slot = inventory.free_slot().ok_or_else(|| denied("the inventory is full"))?;
+                let slot = inventory.free_slot().ok_or_else(|| Failure::denied("the inventory is full"))?;
                 (slot, PLAIN_CLICK, Step::Stack { slot, had })
             }
             Step::Stack { had, .. } if has <= had => return Err(unsold()),

@@ -8,7 +8,7 @@ use super::chat::Chat;
 use super::dialogue::{FIRST_PAGE, is_shop};
 use super::movement::Movement;
 use super::tracker::Tracker;
-use super::{number, text, vitals};
+use super::{integer, text, vitals};
 use crate::route::direction_to;
 use crate::world::{Action, Item, Window, find_item};
 use crate::{Failure, Link, Outcome, Tile, cause};
@@ -71,10 +71,6 @@ pub(super) struct Actions {
 
 /// `true` once the action is over.
 type Progress = Outcome<bool>;
-
-fn denied(message: impl Into<String>) -> Failure {
-    Failure::new(cause::DENIED, message)
-}
 
 fn tile_of(entity: i64, link: &Link) -> Outcome<Tile> {
     let entity = link.world().and_then(|world| world.entity(entity)).filter(|entity| !entity.dead);
@@ -156,7 +152,7 @@ impl Current {
             Action::Attack { .. } if movement.ready_at().max(blow_at) > Some(now) => return Ok(false),
             Action::Attack { .. } => {
                 let direction = movement.tile().zip(target).and_then(|(from, to)| direction_to(from, to));
-                let direction = direction.ok_or_else(|| denied("the target stands on the bot's own tile"))?;
+                let direction = direction.ok_or_else(|| Failure::denied("the target stands on the bot's own tile"))?;
                 link.send("Attack", fields! { Direction: direction as u8 })?;
                 movement.script_acted("Attack", now);
             }
@@ -183,7 +179,7 @@ impl Current {
     fn call(&mut self, key: &str, awaited: Awaited, parts: &mut Parts, link: &mut Link) -> Progress {
         let (npc, key) = (self.action.entity(), format!("[{key}]"));
         if key.encode_utf16().count() > LONGEST_KEY {
-            return Err(denied("that choice has a key so long that the server would kick the bot"));
+            return Err(Failure::denied("that choice has a key so long that the server would kick the bot"));
         }
         parts.tracker.dialogue.npc = npc;
         link.send("CallNPC", fields! { ObjectID: npc, Key: key })?;
@@ -195,11 +191,11 @@ impl Current {
         let dialogue = &parts.tracker.dialogue;
         let key = match &self.action {
             Action::Talk { choice: Some(choice), .. } => {
-                dialogue.key_of(choice).ok_or_else(|| denied(format!("the page has no choice `{choice}`")))?
+                dialogue.key_of(choice).ok_or_else(|| Failure::denied(format!("the page has no choice `{choice}`")))?
             }
             Action::Buy { .. } => dialogue
                 .shop_key()
-                .ok_or_else(|| denied("the NPC's page leads to no shop; `talk` the way to one that does"))?,
+                .ok_or_else(|| Failure::denied("the NPC's page leads to no shop; `talk` the way to one that does"))?,
             _ => return Ok(true),
         };
         // Closing is the client's own affair.
@@ -221,7 +217,7 @@ impl Current {
         let &Item { id, price, ref raw, .. } = goods.ok_or_else(unsold)?;
         let (cost, gold) = (price.unwrap_or_default().saturating_mul(*count), world.status.gold.unwrap_or_default());
         if cost > gold {
-            return Err(denied(format!("that costs {cost} gold, and the bot has {gold}")));
+            return Err(Failure::denied(format!("that costs {cost} gold, and the bot has {gold}")));
         }
         let index = raw.iter().find(|it| it.0 == "ItemIndex").and_then(|it| it.1.as_i64());
         let lot = parts.tracker.inventory.stack_size(index.unwrap_or_default()).min(*count);
@@ -231,7 +227,7 @@ impl Current {
     }
 
     fn answered(&mut self, packet: &Packet, parts: &mut Parts, link: &mut Link) -> Progress {
-        let field = |name| number(packet.fields, name);
+        let field = |name| integer(packet.fields, name);
         match (&self.action, self.awaited, &*packet.def.name) {
             (Action::Attack { .. }, _, "UserLocation") | (Action::Respawn, _, "Revived") => Ok(true),
             (Action::Whisper { .. }, _, "Chat") if field("Type") == WHISPER_OUT => Ok(true),
@@ -260,11 +256,11 @@ impl Current {
     fn refusal(&self) -> Failure {
         let name = self.action.name();
         match (&self.notice, &self.action, self.awaited) {
-            (Some(notice), ..) => denied(format!("the server refuses `{name}`: {notice}")),
+            (Some(notice), ..) => Failure::denied(format!("the server refuses `{name}`: {notice}")),
             (_, Action::PickUp { .. } | Action::Buy { .. }, Awaited::Result) => {
-                denied(format!("the server ignores `{name}`; the bag may be full or too heavy"))
+                Failure::denied(format!("the server ignores `{name}`; the bag may be full or too heavy"))
             }
-            (_, Action::UseItem { .. }, _) => denied("the server does not let the bot use that item"),
+            (_, Action::UseItem { .. }, _) => Failure::denied("the server does not let the bot use that item"),
             _ => Failure::new(cause::TIMEOUT, format!("the server did not answer `{name}`")),
         }
     }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use bot_packets::{Packet, fields};
 
-use super::{number, text};
+use super::{integer, text};
 use crate::{Event, Failure, Link, Outcome};
 
 pub(super) const WANTED: &[&str] = &["ObjectChat"];
@@ -69,7 +69,7 @@ pub(super) fn event_of(packet: &Packet) -> Event {
     let line = text(packet.fields, if is_nearby { "Text" } else { "Message" });
     let spoken = match line.trim_start().strip_prefix("(!)") {
         _ if is_nearby => line.split_once(':'),
-        _ if number(packet.fields, "Type") == WHISPER_IN => line.split_once("=>"),
+        _ if integer(packet.fields, "Type") == WHISPER_IN => line.split_once("=>"),
         shout => shout.and_then(|it| it.split_once(':')),
     };
     match spoken.filter(|(name, _)| !name.contains(' ')) {

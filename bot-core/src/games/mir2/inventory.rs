@@ -5,7 +5,7 @@ use std::ops::Range;
 use bot_packets::{Packet, Value};
 use rustc_hash::FxHashMap;
 
-use super::{number, text};
+use super::{integer, text};
 use crate::world::Item;
 
 /// Grids, by their numbers on the wire.
@@ -56,11 +56,11 @@ pub(super) struct Inventory {
 }
 
 fn stats_of(stats: Value) -> Stats {
-    stats.get("Values").children().map(|it| (number(it, "Key"), number(it, "Value"))).collect()
+    stats.get("Values").children().map(|it| (integer(it, "Key"), integer(it, "Value"))).collect()
 }
 
 fn stack_of(item: Value) -> Option<Stack> {
-    let (id, index, count) = (number(item, "UniqueID"), number(item, "ItemIndex"), number(item, "Count"));
+    let (id, index, count) = (integer(item, "UniqueID"), integer(item, "ItemIndex"), integer(item, "Count"));
     (!item.is_null()).then(|| Stack { id, index, count, stats: stats_of(item.get("AddedStats")) })
 }
 
@@ -74,7 +74,7 @@ fn shown_name(name: &str) -> String {
 impl Inventory {
     /// Returns whether anything may have changed.
     pub fn packet(&mut self, packet: &Packet) -> bool {
-        let field = |name| number(packet.fields, name);
+        let field = |name| integer(packet.fields, name);
         let slot = |grid, name| (grid, field(name) as usize);
         let (id, grid) = (field("UniqueID"), field("Grid"));
         match &*packet.def.name {
@@ -108,16 +108,16 @@ impl Inventory {
     }
 
     fn define(&mut self, info: Value) {
-        let item_type = number(info, "Type");
-        let belt = match (item_type, number(info, "Effect")) {
+        let item_type = integer(info, "Type");
+        let belt = match (item_type, integer(info, "Effect")) {
             (POTION | SCROLL, _) | (SCRIPT, 1) => Some(POTION_BELT),
             (AMULET, _) => Some(AMULET_BELT),
             _ => None,
         };
         let (name, stats) = (shown_name(text(info, "Name")), stats_of(info.get("Stats")));
-        let (stack_size, price) = (number(info, "StackSize"), number(info, "Price"));
+        let (stack_size, price) = (integer(info, "StackSize"), integer(info, "Price"));
         if self.kinds.len() < MAX_KINDS {
-            self.kinds.insert(number(info, "Index"), Kind { name, item_type, belt, stack_size, price, stats });
+            self.kinds.insert(integer(info, "Index"), Kind { name, item_type, belt, stack_size, price, stats });
         }
     }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use bot_packets::{Packet, Value, fields};
 
 use super::settings::Settings;
-use super::{number, refusals, text};
+use super::{integer, refusals, text};
 use crate::{Failure, Link, Outcome, cause};
 
 const VERSION_ACCEPTED: i64 = 1;
@@ -52,7 +52,7 @@ fn choose(characters: Value, link: &Link) -> Step {
     let name = character_name(link);
     let named = characters.children().find(|it| text(*it, "Name").eq_ignore_ascii_case(name));
     let chosen = named.or_else(|| characters.children().next().filter(|_| link.account("character") != Some(name)));
-    chosen.map_or(Step::NewCharacter, |character| Step::StartGame(number(character, "Index")))
+    chosen.map_or(Step::NewCharacter, |character| Step::StartGame(integer(character, "Index")))
 }
 
 impl Login {
@@ -85,7 +85,7 @@ impl Login {
     }
 
     pub fn answered(&mut self, packet: &Packet, settings: &Settings, link: &mut Link) -> Outcome {
-        let (step, phase) = match (&*packet.def.name, number(packet.fields, "Result")) {
+        let (step, phase) = match (&*packet.def.name, integer(packet.fields, "Result")) {
             _ if self.step == Step::Done => return Ok(()),
             ("Connected", _) => (Step::Version, "greeted"),
             ("ClientVersion", VERSION_ACCEPTED) => (Step::Login, "version"),
@@ -98,11 +98,11 @@ impl Login {
                 link.accepted();
                 (choose(packet.get("Characters"), link), "accepted")
             }
-            ("NewCharacterSuccess", _) => (Step::StartGame(number(packet.get("CharInfo"), "Index")), "new_character"),
+            ("NewCharacterSuccess", _) => (Step::StartGame(integer(packet.get("CharInfo"), "Index")), "new_character"),
             ("StartGame", ENTERED) => (Step::Loading, "started"),
             _ if !link.is_managed() => return Ok(()),
             ("StartGameDelay", _) => {
-                let delay = number(packet.fields, "Milliseconds").max(0).unsigned_abs();
+                let delay = integer(packet.fields, "Milliseconds").max(0).unsigned_abs();
                 self.retry_at = link.now().checked_add(Duration::from_millis(delay));
                 return Ok(());
             }

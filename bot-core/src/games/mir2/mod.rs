@@ -16,11 +16,12 @@ mod vitals;
 
 use std::sync::Arc;
 
-use bot_packets::{Packet, Protocol, Value};
+use bot_packets::{Packet, Protocol};
 
 use self::limits::Limits;
 use self::settings::Settings;
 use super::Entry;
+use crate::games::fields::{integer, text};
 use crate::{Admission, Allowance, Game, Link, Outcome, Session, SetupError, Tile, Vars, Wants};
 
 pub(super) const ENTRY: Entry = Entry {
@@ -43,18 +44,9 @@ fn new(protocol: &Protocol, settings: Vars) -> Result<Box<dyn Game>, SetupError>
     Ok(Box::new(Mir2 { settings: Arc::new(settings), limits }))
 }
 
-/// An integer field; 0 where a fork's layout lacks it.
-fn number(record: Value, field: &str) -> i64 {
-    record.get(field).as_i64().unwrap_or_default()
-}
-
-fn text<'a>(record: Value<'a>, field: &str) -> &'a str {
-    record.get(field).as_str().unwrap_or_default()
-}
-
 fn location(packet: &Packet) -> Tile {
     let point = packet.get("Location");
-    (number(point, "X") as i32, number(point, "Y") as i32)
+    (integer(point, "X") as i32, integer(point, "Y") as i32)
 }
 
 impl Game for Mir2 {

@@ -7,7 +7,7 @@ use bot_packets::{Packet, fields};
 use rustc_hash::FxHashSet;
 
 use super::maps::{Cell, Maps};
-use super::{location, number, text};
+use super::{integer, location, text};
 use crate::route::neighbour;
 use crate::world::{Kind, World};
 use crate::{Allowance, Direction, Failure, Goal, Link, Outcome, Position, Tile, TileRoute, cause};
@@ -120,10 +120,10 @@ impl Movement {
     pub fn packet(&mut self, packet: &Packet, link: &mut Link) {
         let (name, tile) = (&*packet.def.name, location(packet));
         if matches!(name, "MapInformation" | "MapChanged") {
-            (self.map, self.map_file) = (number(packet.fields, "MapIndex"), text(packet.fields, "FileName").into());
+            (self.map, self.map_file) = (integer(packet.fields, "MapIndex"), text(packet.fields, "FileName").into());
         }
         match name {
-            "Poisoned" => self.is_slowed = number(packet.fields, "Poison") & SLOW_POISON != 0,
+            "Poisoned" => self.is_slowed = integer(packet.fields, "Poison") & SLOW_POISON != 0,
             "Revived" => self.is_dead = false,
             "UserInformation" => self.at = Some(tile),
             _ if self.at.is_none() => {}

@@ -2,7 +2,7 @@
 
 use bot_packets::Packet;
 
-use super::{number, text};
+use super::{integer, text};
 use crate::{Failure, cause};
 
 pub(super) const NO_ACCOUNT: Refusal =
@@ -85,7 +85,7 @@ pub(super) fn of(packet: &Packet) -> Failure {
         "Disconnect" => ("Reason", cause::KICKED),
         _ => ("Result", "login_refused"),
     };
-    let code = number(fields, field);
+    let code = integer(fields, field);
     let unknown = || Failure::new(cause, format!("the server sent {name} with the unknown code {code}"));
     refusal(name, code).map_or_else(unknown, failure)
 }

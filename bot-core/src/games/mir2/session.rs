@@ -11,7 +11,7 @@ use super::login::Login;
 use super::movement::Movement;
 use super::settings::Settings;
 use super::tracker::Tracker;
-use super::{number, refusals};
+use super::{integer, refusals};
 use crate::world::Action;
 use crate::{Event, Failure, Goal, Link, Outcome, Position, Session, cause};
 
@@ -98,7 +98,7 @@ impl Session for Mir2Session {
             "ObjectChat" => return Ok(()),
             "Disconnect" => return Err(refusals::of(packet)),
             "KeepAlive" => {
-                if let Some((_, sent)) = self.ping.take_if(|ping| ping.0 == number(packet.fields, "Time")) {
+                if let Some((_, sent)) = self.ping.take_if(|ping| ping.0 == integer(packet.fields, "Time")) {
                     link.record("ping", Some(link.now() - sent));
                 }
             }

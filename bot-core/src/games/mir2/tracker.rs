@@ -7,7 +7,7 @@ use bot_packets::Packet;
 use super::dialogue::Dialogue;
 use super::inventory::Inventory;
 use super::vitals::Vitals;
-use super::{location, number, text};
+use super::{integer, location, text};
 use crate::world::{Entity, Kind};
 use crate::{Link, Position};
 
@@ -52,7 +52,7 @@ fn heap(label: &str) -> (&str, i64) {
 
 fn entity_of(packet: &Packet, position: Position) -> Option<Entity> {
     let (fields, label) = (packet.fields, text(packet.fields, "Name"));
-    let is_tame = || number(fields, "MasterObjectId") != 0 || GUARDS.contains(&number(fields, "AI"));
+    let is_tame = || integer(fields, "MasterObjectId") != 0 || GUARDS.contains(&integer(fields, "AI"));
     let (kind, name, kept): (_, _, &[&'static str]) = match &*packet.def.name {
         "ObjectPlayer" => (Kind::Player, label.into(), &["Class", "Gender", "Level", "GuildName"]),
         "ObjectHero" => (Kind::Other, label.into(), &["Class", "Gender", "Level", "OwnerName"]),
@@ -69,7 +69,7 @@ fn entity_of(packet: &Packet, position: Position) -> Option<Entity> {
     let kept = kept.iter().map(|&key| (key, serde_json::to_value(packet.get(key)).unwrap_or_default()));
     let raw = kept.chain((packet.def.name == "ObjectItem").then(|| ("Count", heap(label).1.into()))).collect();
     let dead = packet.get("Dead").is_true();
-    Some(Entity { id: number(fields, "ObjectID"), kind, name, position, health: None, dead, raw })
+    Some(Entity { id: integer(fields, "ObjectID"), kind, name, position, health: None, dead, raw })
 }
 
 impl Tracker {
@@ -84,7 +84,7 @@ impl Tracker {
     }
 
     fn object(&mut self, packet: &Packet, link: &mut Link) {
-        let (id, (x, y)) = (number(packet.fields, "ObjectID"), location(packet));
+        let (id, (x, y)) = (integer(packet.fields, "ObjectID"), location(packet));
         let position = Position { map: Some(self.map), ..Position::at(x, y) };
         if let Some(entity) = entity_of(packet, position) {
             return link.appear(entity);
@@ -95,16 +95,16 @@ impl Tracker {
         match &*packet.def.name {
             "ObjectRemove" | "ObjectHide" => link.vanish(id),
             "ObjectName" => entity.name = text(packet.fields, "Name").into(),
-            "ObjectHealth" => entity.health = Some(number(packet.fields, "Percent") as f64 / 100.0),
+            "ObjectHealth" => entity.health = Some(integer(packet.fields, "Percent") as f64 / 100.0),
             "ObjectDied" => (entity.dead, entity.health) = (true, Some(0.0)),
             "ObjectRevived" => (entity.dead, entity.health) = (false, None),
-            "ObjectStruck" => self.blow = Some((id, number(packet.fields, "AttackerID"))),
+            "ObjectStruck" => self.blow = Some((id, integer(packet.fields, "AttackerID"))),
             _ => {}
         }
     }
 
     fn own(&mut self, packet: &Packet, link: &mut Link) {
-        let (field, due) = (|name| number(packet.fields, name), link.now() + HEALTH_FOLLOWS_WITHIN);
+        let (field, due) = (|name| integer(packet.fields, name), link.now() + HEALTH_FOLLOWS_WITHIN);
         let Some(world) = link.world_mut() else { return };
         let is_changed = self.inventory.packet(packet);
         if is_changed {

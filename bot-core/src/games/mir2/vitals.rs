@@ -6,7 +6,7 @@ use bot_packets::{Packet, Value};
 
 use super::inventory::Inventory;
 use super::settings::Class;
-use super::{number, text};
+use super::{integer, text};
 use crate::world::Status;
 
 /// Stats, by their numbers on the wire.
@@ -25,7 +25,7 @@ struct Growth {
 
 impl Growth {
     fn of(stats: Value, stat: i64) -> Growth {
-        let Some(entry) = stats.children().find(|it| number(*it, "Type") == stat) else { return Growth::default() };
+        let Some(entry) = stats.children().find(|it| integer(*it, "Type") == stat) else { return Growth::default() };
         let field = |name| entry.get(name).as_f64().unwrap_or_default() as f32;
         Growth { base: field("Base"), gain: field("Gain"), rate: field("GainRate"), cap: field("Max") }
     }
@@ -56,7 +56,7 @@ pub(super) struct Vitals {
 impl Vitals {
     /// Returns whether anything changed.
     pub fn packet(&mut self, packet: &Packet, status: &mut Status) -> bool {
-        let field = |name| number(packet.fields, name);
+        let field = |name| integer(packet.fields, name);
         let name = &*packet.def.name;
         if matches!(name, "UserInformation" | "HealthChanged") {
             (status.health, status.mana) = (Some(field("HP") as f64), Some(field("MP") as f64));

@@ -6,12 +6,13 @@ mod items;
 
 use std::sync::Arc;
 
+use bot_packets::Packet;
 use bot_packets::games::minecraft::tables::Tables;
-use bot_packets::{Packet, Value};
 
 use self::entities::Entities;
 pub(super) use self::inventory::{HOTBAR, Inventory};
 use super::terrain::world_name;
+use crate::games::fields::integer;
 use crate::world::Raw;
 use crate::{Link, Outcome};
 
@@ -29,10 +30,6 @@ pub(super) struct Tracker {
     pub tables: Arc<Tables>,
     pub inventory: Inventory,
     entities: Entities,
-}
-
-fn integer(record: Value, name: &str) -> i64 {
-    record.get(name).as_i64().unwrap_or_default()
 }
 
 fn set_raw(raw: &mut Raw, key: &'static str, value: impl Into<serde_json::Value>) {
