@@ -9,8 +9,7 @@ use include_dir::Dir;
 use crate::Error;
 
 pub fn read_text(path: &Path) -> Result<String, Error> {
-    let text = std::fs::read_to_string(path).map_err(Error::io(format!("cannot read {}", path.display())))?;
-    Ok(text.trim_start_matches('\u{feff}').into())
+    bot_packets::text_file::read(path).map_err(Error::io(format!("cannot read {}", path.display())))
 }
 
 pub fn built_in_script(scripts: &'static Dir<'static>, name: &str) -> Option<Result<Script, Error>> {

@@ -12,7 +12,7 @@ mod streams;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use error::{Error, Exit};
 use include_dir::Dir;
 
@@ -64,6 +64,13 @@ enum Command {
     Packets(commands::packets::Args),
     /// Write Minecraft definitions from minecraft-data, for releases that are newer than this program
     Import(commands::import::Args),
+    /// Print a script with which a shell completes commands and flags
+    Completions(commands::completions::Args),
+}
+
+/// Every command and flag.
+pub fn command_line() -> clap::Command {
+    Cli::command()
 }
 
 /// Runs the program. `scripts` holds the demo's behaviour and the practice servers.
@@ -95,5 +102,6 @@ async fn dispatch(cli: Cli, scripts: &'static Dir<'static>) -> Result<Exit, Erro
         Command::Encode(args) => commands::encode::run(args),
         Command::Packets(args) => commands::packets::run(args),
         Command::Import(args) => commands::import::run(args),
+        Command::Completions(args) => commands::completions::run(args),
     }
 }

@@ -28,4 +28,4 @@ pub mod typed;
 
 pub use codec::*;
 pub use encoding_rs::Encoding;
-pub use schema::{PacketDef, PacketIndex, Protocol, Schema, SchemaError, Side, StateId};
+pub use schema::{PacketDef, PacketIndex, Protocol, Schema, SchemaError, Side, StateId, text_file};

@@ -12,6 +12,7 @@ mod own_protocol;
 mod query;
 mod rehearsal;
 mod repl;
+mod saved_files;
 mod scripting;
 mod staying_on;
 mod support;

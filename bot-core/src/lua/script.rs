@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
+use bot_packets::text_file;
 use mlua::chunk::ChunkMode;
 use mlua::{Function, Lua};
 
@@ -46,9 +47,9 @@ pub struct Script {
 impl Script {
     pub fn read(path: &Path) -> Result<Script, SetupError> {
         let name = path.display().to_string();
-        let source = std::fs::read_to_string(path).map_err(SetupError::io(format!("cannot read {name}")))?;
+        let source = text_file::read(path).map_err(SetupError::io(format!("cannot read {name}")))?;
         let path = path.to_owned();
-        Script::with_modules(name, source, move |file| std::fs::read_to_string(path.with_file_name("").join(file)))
+        Script::with_modules(name, source, move |file| text_file::read(&path.with_file_name("").join(file)))
     }
 
     /// The text that its file and its modules' files have now, to tell when one changes.
@@ -130,7 +131,6 @@ impl Script {
 
 /// A function that runs the chunk with the globals it is given, so that one compilation serves every bot.
 fn compile(lua: &Lua, name: &str, source: &str) -> Result<Function, String> {
-    let source = source.trim_start_matches('\u{feff}');
     let source = if source.starts_with("#!") { format!("--{source}") } else { source.into() };
     let load = |text: String| lua.load(text).set_name(format!("@{name}")).set_mode(ChunkMode::Text);
     // Alone first, since the wrapper would confuse the message for a missing or surplus `end`.

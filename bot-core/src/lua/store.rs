@@ -28,6 +28,17 @@ fn replace(path: &Path, text: &[u8]) -> std::io::Result<()> {
     std::fs::rename(draft, path)
 }
 
+/// The same on every system, so that stores can be moved.
+fn file_name(account: &str) -> String {
+    const UNSAFE: &percent_encoding::AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-');
+    // Windows takes these names for devices, whatever their extension.
+    let is_device = matches!(
+        account.to_ascii_lowercase().as_bytes(),
+        b"con" | b"prn" | b"aux" | b"nul" | [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']
+    );
+    format!("{}{}.lua", if is_device { "+" } else { "" }, utf8_percent_encode(account, UNSAFE))
+}
+
 impl StoreFiles {
     pub fn open(folder: PathBuf, shared: Arc<Shared>) -> Outcome<StoreFiles> {
         let unusable = |error| Failure::script(format!("cannot keep stores in {}: {error}", folder.display()));
@@ -47,8 +58,7 @@ impl StoreFiles {
     }
 
     pub fn path(&self, account: &str) -> PathBuf {
-        const UNSAFE: &percent_encoding::AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-');
-        self.folder.join(format!("{}.lua", utf8_percent_encode(account, UNSAFE)))
+        self.folder.join(file_name(account))
     }
 
     /// `None` if the account has no store yet.
@@ -76,4 +86,10 @@ impl Drop for StoreFiles {
             let _ = thread.join();
         }
     }
+}
+
+#[test]
+fn any_account_has_a_file_of_its_own() {
+    let names = ["ann_1", "../zoë", "Con", "+Con", "com1", "com10"].map(file_name);
+    assert_eq!(names, ["ann_1.lua", "%2E%2E%2Fzo%C3%AB.lua", "+Con.lua", "%2BCon.lua", "+com1.lua", "com10.lua"]);
 }

@@ -34,8 +34,7 @@ pub struct Lexer<'a> {
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str, file: u32) -> Result<Self, Problem> {
-        let at = text.len() - text.trim_start_matches('\u{feff}').len();
-        let mut lexer = Lexer { text, at, token: Token::End, place: Place { file, offset: 0 }, doc: "" };
+        let mut lexer = Lexer { text, at: 0, token: Token::End, place: Place { file, offset: 0 }, doc: "" };
         lexer.advance()?;
         Ok(lexer)
     }
@@ -71,7 +70,7 @@ impl<'a> Lexer<'a> {
     fn skip_blanks(&mut self) {
         let mut doc = None;
         loop {
-            self.take_while(|byte| byte.is_ascii_whitespace());
+            self.at = self.text.len() - self.text[self.at..].trim_start().len();
             if !self.text.as_bytes()[self.at..].starts_with(b"//") {
                 break;
             }

@@ -9,7 +9,7 @@ use super::error::{Problem, SchemaError, SourceFile, did_you_mean};
 use super::manifest::{Manifest, Protobuf};
 use super::model::Schema;
 use super::overlay::Definitions;
-use super::{link, parser};
+use super::{link, parser, text_file};
 
 const MANIFEST: &str = "protocol.toml";
 const MAX_LAYERS: usize = 256;
@@ -126,7 +126,7 @@ impl Protocol {
                 embedded(folder, |path| path.ends_with(name)).next().map(|it| Ok(it.text.into()))
             }
             Folder::Disk(folder) => Some(folder.join(name)).filter(|path| path.exists()).map(|path| {
-                std::fs::read_to_string(&path)
+                text_file::read(&path)
                     .map_err(|source| SchemaError::Unreadable { file: path.display().to_string(), source })
             }),
         };
@@ -217,7 +217,7 @@ fn collect_from_disk(
         return Err(SchemaError::UnknownProtocol(format!("`{name}` is not a built-in protocol or a folder{hint}")));
     }
     let unreadable = |path: &Path, source| SchemaError::Unreadable { file: path.display().to_string(), source };
-    let read = |path: &Path| match std::fs::read_to_string(path) {
+    let read = |path: &Path| match text_file::read(path) {
         Ok(text) => Ok(SourceFile { name: path.display().to_string(), text: text.into() }),
         Err(source) => Err(unreadable(path, source)),
     };

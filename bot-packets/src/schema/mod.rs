@@ -16,6 +16,7 @@ mod parser;
 pub mod protobuf;
 mod symbols;
 mod syntax;
+pub mod text_file;
 mod types;
 
 pub use error::{SchemaError, SourceFile, did_you_mean, toml_error};

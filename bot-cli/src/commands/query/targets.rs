@@ -11,7 +11,7 @@ pub fn gather(kind: &str, arguments: &[String], files: &[PathBuf]) -> Result<Vec
     let mut queries = arguments.iter().map(|target| Query::new(kind, target)).collect::<Result<Vec<_>, _>>()?;
     for path in files {
         let text = read(path).map_err(Error::io(format!("cannot read {}", path.display())))?;
-        for (line, number) in text.replace("\r\n", "\n").split(['\n', '\r']).zip(1..) {
+        for (line, number) in text.lines().zip(1..) {
             let target = line.split('#').next().unwrap_or_default().trim_matches(is_padding);
             if !target.is_empty() {
                 let locate = |error| Error::Usage(format!("{}:{number}: {error}", path.display()));
@@ -22,9 +22,9 @@ pub fn gather(kind: &str, arguments: &[String], files: &[PathBuf]) -> Result<Vec
     if queries.is_empty() { Err(Error::Usage("the file of targets lists no server".into())) } else { Ok(queries) }
 }
 
-/// Files that were joined have byte order marks in the middle.
+/// Spreadsheets add quotes and empty cells, and files that were joined have byte order marks in the middle.
 fn is_padding(character: char) -> bool {
-    character.is_whitespace() || character == '\u{feff}'
+    character.is_whitespace() || "\u{feff}\",;".contains(character)
 }
 
 fn read(path: &Path) -> std::io::Result<String> {
@@ -33,5 +33,5 @@ fn read(path: &Path) -> std::io::Result<String> {
         true => std::io::stdin().read_to_end(&mut bytes),
         false => std::fs::File::open(path)?.read_to_end(&mut bytes),
     }?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into())
+    Ok(bot_packets::text_file::decode_lossy(&bytes))
 }

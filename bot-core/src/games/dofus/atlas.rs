@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use bot_packets::text_file;
 use rustc_hash::FxHashMap;
 
 use super::grid::Cell;
@@ -36,7 +37,7 @@ pub(super) struct Atlas(FxHashMap<MapId, Map>);
 
 impl Atlas {
     pub fn read(path: &Path) -> Result<Atlas, SetupError> {
-        let text = std::fs::read_to_string(path).map_err(SetupError::io(format!("cannot read {}", path.display())))?;
+        let text = text_file::read(path).map_err(SetupError::io(format!("cannot read {}", path.display())))?;
         let invalid = |error: &dyn std::fmt::Display| SetupError::Setting(format!("{}: {error}", path.display()));
         let mut maps: FxHashMap<MapId, Map> = match path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json")) {
             true => serde_json::from_str(&text).map_err(|error| invalid(&error))?,

@@ -48,7 +48,7 @@ fn read_text(path: &Path) -> std::io::Result<String> {
     if std::fs::File::open(path)?.take(LARGEST_FILE).read_to_end(&mut bytes)? as u64 == LARGEST_FILE {
         return Err(std::io::Error::other(format!("it is over {} MiB", LARGEST_FILE >> 20)));
     }
-    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').into())
+    Ok(bot_packets::text_file::decode_lossy(&bytes))
 }
 
 impl Game for Lineage {

@@ -12,15 +12,15 @@ use crate::SetupError;
 pub(super) struct Names(FxHashMap<u32, Box<str>>);
 
 impl Names {
-    /// Lines of a number, a comma or tab, and the name.
+    /// Lines of a number, a comma, semicolon or tab, and the name.
     pub fn read(path: &Path) -> Result<Names, SetupError> {
         let text = read_text(path).map_err(SetupError::io(format!("cannot read the names in {}", path.display())))?;
         let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#'));
         let entries = lines.map(|(line_number, line)| {
-            let (number, name) = line.split_once([',', '\t']).unwrap_or_default();
-            match number.trim().trim_start_matches('$').parse() {
+            let (number, name) = line.split_once([',', ';', '\t']).unwrap_or_default();
+            match number.trim().trim_matches('"').trim_start_matches('$').parse() {
                 Ok(_) if name.contains(char::REPLACEMENT_CHARACTER) => Err("save the file as UTF-8"),
-                Ok(number) => Ok((number, name.trim().into())),
+                Ok(number) => Ok((number, name.trim().trim_matches('"').into())),
                 Err(_) => Err("write a number and a name, as in `67,Candle`"),
             }
             .map_err(|advice| SetupError::Setting(format!("{}:{line_number}: {advice}", path.display())))

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bot_packets::Side;
+use bot_packets::text_file;
 use mlua::{Function, Table, Value};
 use tokio::sync::mpsc::UnboundedReceiver;
 
@@ -105,7 +106,7 @@ fn console(
 }
 
 fn load(host: &Host, vars: &Vars, console: Table) -> Outcome<Rc<Loaded>> {
-    let script = Script::with_modules("prompt", include_str!("prompt.lua"), |file| std::fs::read_to_string(file));
+    let script = Script::with_modules("prompt", include_str!("prompt.lua"), |file| text_file::read(file.as_ref()));
     let script = Arc::new(script.map_err(|error| Failure::script(error.to_string()))?);
     let plain = host.load(&script, vars)?;
     let instantiate = host.vm.lua.create_function(move |_, identity: (u64, String)| {
