@@ -37,7 +37,7 @@ pub mod cause {
     /// The server turned an action down.
     pub const DENIED: &str = "denied";
     pub const UNSUPPORTED: &str = "unsupported";
-    /// The server has sent nothing for longer than the protocol allows.
+    /// The server has sent no whole packet for longer than the protocol allows.
     pub const SILENT: &str = "silent";
     pub const CANCELLED: &str = "cancelled";
     /// A mistake in the behaviour.

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use bot_net::{Envelope, Outbox, Wire};
+use bot_net::{Envelope, MAX_UNSENT, Outbox, Wire};
 use bot_packets::{Arg, Fit, PacketIndex, Protocol, Side, Source};
 
 use futures::future::LocalBoxFuture;
@@ -15,6 +15,8 @@ use crate::world::World;
 use crate::{Allowance, Event, EventKind, Failure, Outcome, Target, cause};
 
 const TRAIL_LENGTH: usize = 8;
+/// A Dofus login takes one, and a chain of Minecraft gateways a few.
+const MAX_HOPS: u8 = 8;
 
 /// What a session has told its bot.
 #[derive(Debug)]
@@ -52,6 +54,8 @@ pub struct Link {
     pub(crate) world: Option<Box<World>>,
     /// Where the server has sent the bot, if not to the run's target.
     pub(crate) hop: Option<Box<Target>>,
+    /// How often it has done so since the bot was last in the world.
+    pub(crate) hops: u8,
     pub(crate) phase_began: Instant,
     /// The last packets sent or decoded, newest first.
     trail: [Option<PacketIndex>; TRAIL_LENGTH],
@@ -77,6 +81,7 @@ impl Link {
             walks: false,
             world: None,
             hop: None,
+            hops: 0,
             phase_began: worker.now(),
             trail: [None; TRAIL_LENGTH],
             worker,
@@ -153,7 +158,7 @@ impl Link {
     /// Sends with [`Fit::Loose`], so that one call serves every version.
     pub fn send(&mut self, name: &str, fields: Arg) -> Outcome {
         self.send_with(name, &fields, Fit::Loose, |_, _, _| Ok(())).map_err(|failure| match &*failure.cause {
-            cause::OVER_LIMIT => failure,
+            cause::OVER_LIMIT | cause::STALLED => failure,
             _ => Failure::new(cause::PROTOCOL, failure.message),
         })
     }
@@ -179,6 +184,7 @@ impl Link {
         if let (Side::Client, Some(game)) = (self.worker.side, &self.worker.setup.game) {
             game.permit(id, body, self)?;
         }
+        self.check_unsent()?;
         let before = self.outbox.bytes.len();
         let written = self.wire.write(self.worker.side, id, body, Envelope::default(), &mut self.outbox.bytes);
         let index = written.map_err(bot_net::SendError::from)?;
@@ -187,6 +193,12 @@ impl Link {
         self.outbox.end_frame(self.wire.dialect());
         self.note(index);
         Ok(index)
+    }
+
+    #[inline]
+    pub(crate) fn check_unsent(&self) -> Outcome {
+        let stalled = || format!("the other side has left {} MiB unread", MAX_UNSENT >> 20);
+        if self.outbox.unsent().len() > MAX_UNSENT { Err(Failure::new(cause::STALLED, stalled())) } else { Ok(()) }
     }
 
     /// The outbox, unless [`Game::writes`](crate::Game::writes) holds it back.
@@ -257,6 +269,11 @@ impl Link {
 
     /// Drops this connection and opens one to an address that the server named, if the user allows that host.
     pub fn redial(&mut self, host: &str, port: u16) -> Outcome {
+        if self.hops == MAX_HOPS {
+            let message = format!("the server has sent the bot on {MAX_HOPS} times without letting it in");
+            return Err(Failure::new(cause::PROTOCOL, message));
+        }
+        self.hops += 1;
         let setup = &self.worker.setup;
         let target = setup.target.hop(host, port, &setup.allowed_hosts)?;
         self.signals.push_back(Signal::Redial(Box::new(target)));

@@ -84,6 +84,11 @@ impl Target {
         Ok(())
     }
 
+    /// The same rule for a host that a server has sent a bot on to, once its addresses are known.
+    pub(crate) fn check_hop(&self, bots: u64) -> Result<(), Failure> {
+        self.check_swarm(bots, false).map_err(|error| Failure::new(cause::ADDRESS_REFUSED, error.to_string()))
+    }
+
     /// The address that a server handed a bot, if it is on this target's host or an allowed one.
     pub(crate) fn hop(&self, host: &str, port: u16, allowed: &[String]) -> Result<Target, Failure> {
         let ip = host.parse::<IpAddr>().ok();
@@ -143,6 +148,10 @@ mod tests {
             assert!(target(public).check_swarm(11, false).unwrap_err().to_string().contains("--allow-public"));
             assert!(target(public).check_swarm(10, false).is_ok() && target(public).check_swarm(11, true).is_ok());
         }
+        let listed = target("10.0.0.1").hop("203.0.113.9", 2, &["203.0.113.9".into()]).unwrap();
+        let resolved = target(&listed.to_string());
+        assert_eq!(resolved.check_hop(11).unwrap_err().cause, cause::ADDRESS_REFUSED);
+        assert!(resolved.check_hop(10).is_ok());
         for local in ["127.0.0.1", "::1", "10.1.2.3", "192.168.0.2", "100.64.0.1", "fd00::1"] {
             assert!(target(local).check_swarm(9999, false).is_ok(), "{local}");
         }
@@ -154,5 +163,9 @@ mod tests {
         assert_eq!(own.hop("localhost", 6, &[]).unwrap().addresses, ["127.0.0.1:6".parse().unwrap()]);
         assert!(own.hop("127.0.0.2", 6, &[]).unwrap_err().message.contains("--allow-host 127.0.0.2"));
         assert!(own.hop("b.test", 6, &["B.test".into()]).is_ok());
+        for lookalike in ["", "127.0.0.1.b.test", "127.1", "0.0.0.0", "::1", "localhost.b.test", "b.test.c.test"] {
+            assert!(own.hop(lookalike, 6, &["b.test".into()]).is_err(), "{lookalike}");
+        }
+        assert!(target("203.0.113.9").hop("localhost", 6, &[]).is_err());
     }
 }

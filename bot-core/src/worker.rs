@@ -33,6 +33,8 @@ pub(crate) struct Shared {
     pub stop: watch::Sender<bool>,
     /// The mistake that stopped the run.
     pub fatal: OnceLock<Failure>,
+    /// The size of a swarm that has no leave to go to a public address.
+    pub bots_without_leave: OnceLock<u64>,
     /// Messages between bots, which every thread hears.
     pub post: broadcast::Sender<Arc<Letter>>,
     /// Changed scripts, each with the index of its role.
@@ -53,6 +55,7 @@ impl Shared {
             online_peak: AtomicU64::new(0),
             stop: watch::Sender::new(false),
             fatal: OnceLock::new(),
+            bots_without_leave: OnceLock::new(),
             edits: broadcast::Sender::new(64),
             post: broadcast::Sender::new(MAX_LETTERS),
             logins: Arc::new(Semaphore::new(logins_in_flight.unwrap_or(Semaphore::MAX_PERMITS))),
@@ -124,6 +127,7 @@ pub(crate) struct Worker {
 
 impl Worker {
     pub fn new(setup: Arc<Setup>, shared: Arc<Shared>, side: Side, metrics: Arc<Mutex<Metrics>>) -> Rc<Worker> {
+        crate::lua::seed_protocols(setup.seed);
         let schema = setup.dialect.schema();
         let wants = setup.game.as_ref().filter(|_| side == Side::Client).map_or(Wants::default(), |game| game.wants());
         let named = |mut interest: Interest, side, lists: &[&[&str]]| {

@@ -2,10 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Event, EventKind, Link, Position};
+use crate::{Event, EventKind, Failure, Link, Outcome, Position, cause};
 
 /// A server cannot make a bot remember more than this many; later ones are not seen.
 const MAX_ENTITIES: usize = 20_000;
+/// In bytes. The most entities, of ordinary size, take under half of it.
+const MAX_WEIGHT: usize = 64 << 20;
+/// Weighing walks the whole world, so it is done once in this many bytes of packets.
+const WEIGH_EVERY: usize = 64 << 10;
 
 /// The game's own fields, by the names they have in its packets. Scripts see them as `raw`.
 pub type Raw = Vec<(&'static str, serde_json::Value)>;
@@ -98,6 +102,17 @@ pub struct World {
     pub inventory: Vec<Item>,
     pub window: Option<Window>,
     entities: FxHashMap<i64, Entity>,
+    unweighed: usize,
+}
+
+fn weight_of(value: &serde_json::Value) -> usize {
+    size_of_val(value)
+        + match value {
+            serde_json::Value::String(text) => text.len(),
+            serde_json::Value::Array(items) => items.iter().map(weight_of).sum(),
+            serde_json::Value::Object(members) => members.iter().map(|it| it.0.len() + weight_of(it.1)).sum(),
+            _ => 0,
+        }
 }
 
 impl World {
@@ -112,6 +127,13 @@ impl World {
 
     pub fn entities(&self) -> impl Iterator<Item = &Entity> {
         self.entities.values()
+    }
+
+    /// Roughly the bytes of what piles up from one packet to the next.
+    fn weight(&self) -> usize {
+        let items = self.inventory.iter().chain(self.window.iter().flat_map(|window| &window.items));
+        let things = self.entities().map(|it| (&it.name, &it.raw)).chain(items.map(|it| (&it.name, &it.raw)));
+        things.map(|(name, raw)| name.len() + raw.iter().map(|it| weight_of(&it.1)).sum::<usize>()).sum()
     }
 }
 
@@ -211,6 +233,21 @@ impl Link {
 
     pub fn world_mut(&mut self) -> Option<&mut World> {
         self.world.as_deref_mut()
+    }
+
+    /// Call it with the body of each packet that the session has been shown.
+    #[inline]
+    pub(crate) fn weigh_world(&mut self, body: &[u8]) -> Outcome {
+        let Some(world) = self.world_mut() else { return Ok(()) };
+        world.unweighed += body.len();
+        if world.unweighed >= WEIGH_EVERY {
+            world.unweighed = 0;
+            if world.weight() > MAX_WEIGHT {
+                let message = format!("the server has described over {} MiB of entities and items", MAX_WEIGHT >> 20);
+                return Err(Failure::new(cause::PROTOCOL, message));
+            }
+        }
+        Ok(())
     }
 
     fn emit_about(&mut self, kind: EventKind, id: i64, event: impl FnOnce(Box<Entity>) -> Event) {

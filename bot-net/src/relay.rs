@@ -139,6 +139,10 @@ impl Relay {
                 return Ok(None);
             }
             let outcome = self.read(from);
+            // The rest of a damaged container has not been looked at, so a copy must not keep it.
+            if outcome.is_err() && self.readers == [0, 0] {
+                self.note_edit(from, 0);
+            }
             if !matches!(&outcome, Ok(Some(frame)) if frame.envelope.contained) {
                 self.close_container(from)?;
             }

@@ -228,35 +228,3 @@ fn globals_modules_and_random_numbers_are_each_bots_own() {
     assert_ne!(lines[0].rsplit('\t').next(), lines[1].rsplit('\t').next());
     assert_eq!(lines, run(2));
 }
-
-#[test]
-fn a_runaway_script_stops_its_own_bot_with_file_and_line() {
-    let workspace = Workspace::new();
-    let (_server, address) = workspace.serve("");
-    let runaway = |index: usize, (mistake, message): (&str, &str)| {
-        let source = format!(
-            "return function(bot) bot:join() if bot.id == 1 then\n{mistake}\nend bot:sleep(2) bot:say('alive') bot:count('alive') end"
-        );
-        workspace.write(&format!("{index}.lua"), &source);
-        let run = format!(
-            "run {index}.lua -p minecraft -t {address} -n 3 --username '{index}_{{id}}' --summary {index}.json"
-        );
-        workspace.run(&run).expect_error(1, &format!("{index}.lua:2: {message}"));
-        assert_eq!(workspace.json(&format!("{index}.json"))["counters"]["alive"], 2);
-    };
-    let too_long = "ran for over 1 s without waiting";
-    let cases = [
-        ("while true do pcall(function() while true do end end) end", too_long),
-        ("local function spin() while true do end end while true do xpcall(spin, spin) end", too_long),
-        ("while true do coroutine.resume(coroutine.create(function() while true do end end)) end", too_long),
-        ("local hoard = ('x'):rep(1 << 30)", "out of memory; the scripts of one thread have 1024 MiB"),
-        ("local function deeper() return 1 + deeper() end deeper()", "stack overflow"),
-    ];
-    std::thread::scope(|scope| {
-        cases.into_iter().enumerate().for_each(|(index, case)| drop(scope.spawn(move || runaway(index, case))))
-    });
-    workspace
-        .write("top.lua", "while true do end")
-        .run("run top.lua -p minecraft@1.8 -t 127.0.0.1:1")
-        .expect_error(1, &format!("top.lua:1: {too_long}"));
-}

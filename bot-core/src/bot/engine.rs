@@ -17,34 +17,65 @@ use crate::{Event, Failure, Outcome, cause};
 /// A line that has not come back by then counts as lost.
 const ECHO_TIMEOUT: Duration = DEFAULT_TIMEOUT;
 
+/// A few bytes can inflate to megabytes, so a bot's share of its thread is a time. Ordinary reads take far less.
+const SLICE: Duration = Duration::from_millis(20);
+/// The clock is read once this many bytes of bodies have been handled, with each frame counted as a few more.
+const BYTES_PER_LOOK: usize = 1024;
+const BYTES_PER_FRAME: usize = 24;
+
 pub(crate) struct Engine {
     pub bot: Bot,
     pub driver: Rc<dyn Driver>,
     pub(super) reassembly: Reassembly,
+    /// Its slice ended with frames left, for [`Engine::catch_up`]. That cannot happen in virtual time.
+    pub(super) is_behind: bool,
 }
 
 impl Engine {
     pub fn new(bot: Bot, driver: Rc<dyn Driver>) -> Engine {
         bot.worker().enrol(bot.clone());
-        Engine { bot, driver, reassembly: Reassembly::default() }
+        Engine { bot, driver, reassembly: Reassembly::default(), is_behind: false }
     }
 
     /// Handles the bytes of one read.
     pub fn received(&mut self, bytes: &mut [u8]) {
-        self.bot.state().silence.iter_mut().for_each(|(_, silent_looks)| *silent_looks = 0);
         self.bot.state().link.record_received(bytes);
+        self.handle(bytes);
+    }
+
+    pub(super) fn catch_up(&mut self) {
+        self.handle(&mut []);
+    }
+
+    fn handle(&mut self, bytes: &mut [u8]) {
         let mut reassembly = std::mem::take(&mut self.reassembly);
-        let outcome = reassembly.feed(bytes, |input| self.frames(input));
-        self.reassembly = reassembly;
+        let outcome = reassembly.feed(bytes, |input| {
+            let (before, outcome) = (input.len(), self.frames(input));
+            // Bytes that never become a frame are no sign of life.
+            if input.len() < before {
+                self.bot.state().silence.iter_mut().for_each(|(_, silent_looks)| *silent_looks = 0);
+            }
+            outcome
+        });
+        (self.reassembly, self.is_behind) = (reassembly, matches!(outcome, Ok(true)));
         if let Err(failure) = outcome {
             self.lose(failure);
         }
     }
 
-    fn frames(&self, input: &mut &mut [u8]) -> Outcome {
+    /// Returns whether it stopped because the slice was over.
+    fn frames(&self, input: &mut &mut [u8]) -> Outcome<bool> {
         let (worker, schema) = (self.bot.worker(), self.bot.worker().schema());
         let Receiving { inflater, tape, tally } = &mut *worker.receiving.borrow_mut();
+        let (mut handled, mut first_look) = (0, None);
         while !input.is_empty() || self.bot.state().link.wire.holds_frames(worker.side.other()) {
+            if handled >= BYTES_PER_LOOK {
+                let now = worker.now();
+                if now - *first_look.get_or_insert(now) > SLICE {
+                    return Ok(true);
+                }
+                handled = 0;
+            }
             let mut guard = self.bot.state();
             let state = &mut *guard;
             if state.line != Line::Open || state.ending.is_some() {
@@ -54,6 +85,7 @@ impl Engine {
             else {
                 break;
             };
+            handled += BYTES_PER_FRAME + frame.body.len();
             state.link.note(frame.index);
             let for_session = worker.session_interest[state.link.needs()].has(frame.index);
             let packet =
@@ -66,7 +98,12 @@ impl Engine {
                     }
                 };
             tracing::trace!(packet = packet.def.name, "received");
-            let outcome = if for_session { state.with_session(|it, link| it.packet(&packet, link)) } else { Ok(()) };
+            let outcome = match for_session {
+                true => {
+                    state.with_session(|it, link| it.packet(&packet, link).and_then(|()| link.weigh_world(frame.body)))
+                }
+                false => Ok(()),
+            };
             // Waits that begin from here on see only later frames.
             let (newest, is_signalled) = (state.waits.last_id, !state.link.signals.is_empty());
             drop(guard);
@@ -76,7 +113,7 @@ impl Engine {
             }
             outcome?;
         }
-        Ok(())
+        Ok(false)
     }
 
     #[inline]

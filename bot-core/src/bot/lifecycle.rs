@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use bot_net::{MAX_UNSENT, Outbox, Reassembly, Wire};
+use bot_net::{Outbox, Reassembly, Wire};
 use bot_packets::Side;
 use tokio::sync::OwnedSemaphorePermit;
 
@@ -47,7 +47,7 @@ impl State {
         (self.session, self.login_slot, self.link.hop, self.link.managed) = (None, None, None, false);
         self.link.signals.clear();
         self.unechoed.clear();
-        self.silence = None;
+        (self.silence, self.link.hops) = (None, 0);
         if std::mem::take(&mut self.is_online) {
             self.link.worker.shared.online.fetch_sub(1, Relaxed);
         }
@@ -156,7 +156,7 @@ impl Engine {
         if dropped.is_some() && worker.setup.reconnect {
             worker.metrics().count("reconnects", 1);
         }
-        (state.login_slot, state.home) = (None, None);
+        (state.login_slot, state.home, state.link.hops) = (None, None, 0);
         state.watch_for_silence(worker.now(), 0);
     }
 
@@ -217,16 +217,16 @@ impl Engine {
     /// Finishes a turn.
     #[inline]
     pub fn settle(&mut self) -> Orders {
-        let (is_signalled, unsent) = {
+        let (is_signalled, room) = {
             let state = self.bot.state();
-            (!state.link.signals.is_empty(), state.link.outbox.unsent().len())
+            (!state.link.signals.is_empty(), state.link.check_unsent())
         };
         if is_signalled {
             self.signals(self.newest_wait());
         }
-        if unsent > MAX_UNSENT {
+        if let Err(stalled) = room {
             self.bot.state().link.outbox = Outbox::default();
-            self.lose(Failure::new(cause::STALLED, format!("the other side has left {} MiB unread", MAX_UNSENT >> 20)));
+            self.lose(stalled);
         }
         let mut state = self.bot.state();
         if state.ending.is_none() && self.is_done(&state) {

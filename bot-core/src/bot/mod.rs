@@ -18,7 +18,7 @@ use bot_net::Interest;
 use bot_packets::{Packet, PacketIndex};
 pub(crate) use engine::Engine;
 pub(crate) use lifecycle::JOIN_GRACE;
-pub(crate) use task::spawn;
+pub(crate) use task::{give_way, spawn};
 use tokio::sync::OwnedSemaphorePermit;
 pub(crate) use waits::{LONGEST_WAIT, Until, WaitId, Waits, Wake};
 

@@ -22,7 +22,10 @@ impl State {
         match self.silence.filter(|(due, _)| *due <= now) {
             Some((_, LOOKS..)) => {
                 let seconds = self.link.protocol().manifest.silence_limit.unwrap_or_default();
-                return Err(Failure::new(cause::SILENT, format!("the server has sent nothing for over {seconds} s")));
+                return Err(Failure::new(
+                    cause::SILENT,
+                    format!("the server has sent no whole packet for over {seconds} s"),
+                ));
             }
             Some((_, silent_looks)) => {
                 // It has stayed in for a while, so even a kick is no longer one in a row.

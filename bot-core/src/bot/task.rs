@@ -37,12 +37,19 @@ pub(crate) fn spawn(engine: Engine, socket: Option<Socket>) {
     tokio::task::spawn_local(run.instrument(span));
 }
 
+/// Has the task polled again, but only after sockets and timers have been looked at. A task that wakes itself is run
+/// some sixty times before that.
+pub(crate) fn give_way(cx: &mut Context) {
+    let _ = pin!(tokio::task::yield_now()).poll(cx);
+}
+
 async fn dial(bot: Bot, target: Target) -> Outcome<Socket> {
     let worker = bot.worker();
     if bot.needs_admission() {
         bot.admitted(worker.shared.admit().await);
     }
     let (target, sources) = (worker.setup.resolver.resolve(target).await?, &worker.setup.bind);
+    target.check_hop(worker.shared.bots_without_leave.get().copied().unwrap_or_default())?;
     let source = sources.get(bot.id() as usize % sources.len().max(1)).copied();
     Socket::open(&worker.setup.dialect, &target.host, &target.addresses, source)
         .await
@@ -118,19 +125,25 @@ impl Task {
     fn poll_read(&mut self, cx: &mut Context, buffer: &mut [u8]) -> bool {
         let Some(socket) = &mut self.socket else { return false };
         for reads in 0..READS_PER_TURN {
-            match socket.poll_read(cx, buffer) {
-                Poll::Pending => return reads > 0,
-                Poll::Ready(Ok(count @ 1..)) => self.engine.received(&mut buffer[..count]),
-                Poll::Ready(_) => {
-                    self.engine.closed();
-                    return true;
+            if self.engine.is_behind {
+                self.engine.catch_up();
+            } else {
+                match socket.poll_read(cx, buffer) {
+                    Poll::Pending => return reads > 0,
+                    Poll::Ready(Ok(count @ 1..)) => self.engine.received(&mut buffer[..count]),
+                    Poll::Ready(_) => {
+                        self.engine.closed();
+                        return true;
+                    }
                 }
             }
             if self.engine.bot.state().hang_up {
                 return true;
+            } else if self.engine.is_behind {
+                break;
             }
         }
-        cx.waker().wake_by_ref();
+        give_way(cx);
         true
     }
 

@@ -66,6 +66,13 @@ impl Context {
             .cloned()
             .ok_or_else(|| Failure::new(cause::NOT_CONNECTED, "that connection has closed"))
     }
+
+    fn with_random<T>(&self, draw: impl FnOnce(&mut fastrand::Rng) -> T) -> T {
+        match self.bot(Some(self.current.get())) {
+            Ok(running) => running.bot.random(draw),
+            Err(_) => draw(&mut self.random.borrow_mut()),
+        }
+    }
 }
 
 impl From<mlua::Error> for Failure {
@@ -103,6 +110,7 @@ pub(super) fn natives(lua: &Lua, context: &Rc<Context>) -> mlua::Result<Table> {
     let natives = Natives { lua, context, table: lua.create_table()? };
     natives.table.set("WAIT", super::vm::wait_mark())?;
     natives.table.set("TIMEOUT", crate::DEFAULT_TIMEOUT.as_secs())?;
+    natives.table.set("OUT_OF_MEMORY", super::vm::out_of_memory())?;
     environment(&natives)?;
     packets(&natives)?;
     waits(&natives)?;
@@ -139,12 +147,10 @@ fn environment(natives: &Natives) -> mlua::Result<()> {
             (Some(low), Some(high)) => Value::Integer(random.i64(low..=high)),
             _ => Value::Number(random.f64()),
         };
-        Ok(context
-            .bot(Some(context.current.get()))
-            .map_or_else(|_| draw(&mut fastrand::Rng::new()), |it| it.bot.random(draw)))
+        Ok(context.with_random(draw))
     })?;
-    natives.method("reseed", |_, it, seed: i64| {
-        it.bot.random(|random| random.seed(seed as u64));
+    natives.function("reseed", |_, context, seed: i64| {
+        context.with_random(|random| random.seed(seed as u64));
         Ok(true)
     })?;
     natives.method("account", |lua, it, ()| {

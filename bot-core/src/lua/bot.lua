@@ -342,11 +342,22 @@ local function bot_maker(fields, store_of)
   end
 end
 
+---Lua gives these no place, and once `pcall` has caught them the line is gone.
+local UNPLACED = { ["not enough memory"] = native.OUT_OF_MEMORY, ["C stack overflow"] = "stack overflow" }
+
+---@param error_value any
+---@param file string? the script that was running
+---@return string
+local function text_of(error_value, file)
+  return file and UNPLACED[error_value] and file .. ": " .. UNPLACED[error_value] or tostring(error_value)
+end
+
 ---@param error_value any
 ---@param methods table? those of the script's object, if it is not a bot
+---@param file string?
 ---@return string cause, string message
-local function describe(error_value, methods)
-  local message = tostring(error_value)
+local function describe(error_value, methods, file)
+  local message = text_of(error_value, file)
   if type(error_value) == "table" and type(error_value.cause) == "string" then
     local cause = error_value.cause
     return cause, getmetatable(error_value) and message or tostring(error_value.message or cause)
@@ -371,6 +382,7 @@ return {
   name_list = name_list,
   options = options,
   id_of = id_of,
+  text_of = text_of,
   describe = describe,
   bot_maker = bot_maker,
 }

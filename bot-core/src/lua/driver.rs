@@ -11,7 +11,7 @@ use super::api::to_lua;
 use super::vm::Resumed;
 use super::{Host, Loaded};
 use crate::bot::{Driver, Until, WaitId, Wake};
-use crate::{Bot, Event, EventKind, Failure, Outcome};
+use crate::{Bot, Event, EventKind, Failure, Outcome, cause};
 
 const MAX_WAITING_HANDLERS: usize = 256;
 
@@ -181,14 +181,17 @@ fn event_table(lua: &Lua, event: &Event) -> mlua::Result<Value> {
 impl Driver for LuaDriver {
     fn start(&self) {
         let (bot, loaded) = (&self.scripted.bot, self.scripted.script.borrow().0.clone());
-        self.run(MAIN, || match self.host.vm.call_guarded(&loaded.instantiate, (bot.id(), bot.name()))? {
-            (Some::<Function>(function), own) => {
+        self.host.context.current.set(bot.id());
+        match self.host.vm.call_guarded(&loaded.instantiate, (bot.id(), bot.name())) {
+            Ok((Some::<Function>(function), own)) => {
                 // Asked now, when the modules that it requires have been read.
                 loaded.script.prepare(bot);
-                self.host.vm.call(&function, own)
+                self.run(MAIN, || self.host.vm.call(&function, own));
             }
-            (None, error) => Ok(Resumed::Failed(error)),
-        });
+            Ok((None, error)) => bot.fail(self.host.failure(bot, error)),
+            // A chunk that runs away would do so again for every other bot.
+            Err(error) => bot.fail(Failure::new(cause::BAD_SCRIPT, error.to_string())),
+        }
     }
 
     fn packet(&self, packet: &Packet) {
@@ -246,7 +249,7 @@ impl Driver for LuaDriver {
 
     fn release(&self) {
         let id = self.scripted.bot.id();
-        let _ = self.host.call::<()>("release", id);
+        self.host.save_store("release", id);
         self.host.context.bots.borrow_mut().remove(&id);
     }
 }

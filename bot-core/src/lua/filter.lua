@@ -1,7 +1,7 @@
 -- The `conn` object that a proxy's script is given. docs/lab.md describes it.
 
----@type table<string, function>
-local tools = ...
+---@type table<string, function>, string
+local tools, file = ...
 local must, need, name_list, describe = tools.must, tools.need, tools.name_list, tools.describe
 
 ---@alias Handler fun(packet: table, name: string): false|table|nil
@@ -122,7 +122,7 @@ local function outcome(ok, value)
   if ok then
     return value
   end
-  return nil, describe(value, Conn)
+  return nil, describe(value, Conn, file)
 end
 
 ---@param native table<string, function>

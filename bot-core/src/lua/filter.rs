@@ -131,8 +131,8 @@ impl FilterScript {
     pub fn load(worker: &Rc<Worker>, script: &Arc<Script>, vars: &Vars) -> Outcome<FilterScript> {
         let host = Host::new(worker.clone())?;
         let instantiate = host.load_server(script, vars)?.0["main"].instantiate.clone();
-        let attach =
-            host.vm.lua.load(include_str!("filter.lua")).set_name("=sockbot").call(host.call::<Table>("tools", ())?)?;
+        let glue = host.vm.lua.load(include_str!("filter.lua")).set_name("=sockbot");
+        let attach = glue.call((host.call::<Table>("tools", ())?, script.name.as_str()))?;
         Ok(FilterScript { host, instantiate, attach, tape: Rc::default() })
     }
 
@@ -150,7 +150,10 @@ impl FilterScript {
 
 impl Filter {
     fn call(&self, hook: &str, arguments: impl mlua::IntoLuaMulti) -> Outcome<Value> {
-        match self.hooks.get::<Function>(hook)?.call::<(Value, Option<String>, Option<BString>)>(arguments)? {
+        let outcome =
+            self.host.vm.call_guarded::<(Value, Option<String>, Option<BString>)>(&self.hooks.get(hook)?, arguments);
+        // A script that has run away would hold every connection up again at its next packet.
+        match outcome.inspect_err(|_| drop(self.wishes.channel().map(|it| it.is_closing.set(true))))? {
             (_, Some(cause), message) => {
                 Err(Failure { cause: cause.into(), message: message.unwrap_or_default().to_string() })
             }

@@ -29,6 +29,8 @@ pub(super) struct Context {
     /// The bot whose code is running, or 0.
     pub current: Cell<u64>,
     pub keys: Box<Keys>,
+    /// For code that runs as no bot's.
+    pub random: RefCell<fastrand::Rng>,
     /// Opened when a script first touches its store.
     stores: RefCell<Option<StoreFiles>>,
 }
@@ -93,6 +95,7 @@ impl Host {
                 bots: RefCell::default(),
                 current: Cell::new(0),
                 keys,
+                random: fastrand::Rng::with_seed(worker.setup.seed).into(),
                 stores: RefCell::default(),
             });
             let natives = api::natives(&lua, &context)?;
@@ -151,7 +154,17 @@ impl Host {
     /// Writes the stores that have changed.
     pub fn save_stores(&self) {
         if self.context.stores.borrow().is_some() {
-            let _ = self.call::<()>("save_stores", ());
+            for id in self.call::<Vec<u64>>("open_stores", ()).unwrap_or_default() {
+                self.save_store("save_store", id);
+            }
+        }
+    }
+
+    /// Calls a function of the prelude that saves one bot's store, so that each has the watchdog's second to itself.
+    pub(super) fn save_store(&self, function: &str, id: u64) {
+        if let (Err(error), Some(owner)) = (self.call::<()>(function, id), self.context.bots.borrow().get(&id)) {
+            let why = error.to_string().replace("the script: ", "");
+            owner.bot.fail_even_if_leaving(Failure::script(format!("bot.store is too large to save: {why}")));
         }
     }
 

@@ -17,6 +17,6 @@ mod world_api;
 pub use annotations::annotations;
 pub(crate) use filter::{Filter, FilterScript, Verdict};
 pub(crate) use host::{Host, Loaded};
-pub(crate) use protocol::LuaGame;
 pub use protocol::load_protocol;
+pub(crate) use protocol::{LuaGame, seed_protocols};
 pub use script::Script;

@@ -57,6 +57,13 @@ local standard = copy_with(_G, {
   os = { time = os.time, clock = os.clock, date = os.date, difftime = os.difftime },
   coroutine = copy_with(coroutine, {
     create = create,
+    close = function(thread)
+      -- One that the watchdog has stopped has its hooks off, so a loop in its `__close` could not be stopped.
+      if native.is_stopping() then
+        return false
+      end
+      return coroutine.close(thread)
+    end,
     resume = function(thread, ...)
       return forward(thread, resume(thread, ...))
     end,
@@ -80,7 +87,7 @@ local standard = copy_with(_G, {
       return (native.random(low, high))
     end,
     randomseed = function(seed)
-      native.reseed(native.current(), math.floor(seed or os.time()))
+      native.reseed(math.floor(seed or os.time()))
     end,
   }),
   print = function(...)
@@ -145,7 +152,7 @@ local function chunk_runner(chunk, compile)
   end
 end
 
-local prelude = { describe = api.describe, save_stores = store.save_all }
+local prelude = { describe = api.describe, open_stores = store.open_ids, save_store = store.save }
 
 ---@param name string
 ---@param chunk Chunk
@@ -159,7 +166,7 @@ function prelude.load_behaviour(name, chunk, compile, fields)
     if ok and type(behaviour) == "function" then
       return behaviour, new_bot(id, bot_name)
     end
-    local message = ok and name .. " must end with `return function(bot) ... end`" or tostring(behaviour)
+    local message = ok and name .. " must end with `return function(bot) ... end`" or api.text_of(behaviour, name)
     return nil, { cause = "bad_script", message = message }
   end
 end
@@ -174,7 +181,7 @@ function prelude.load_server(name, chunk, compile, fields)
   local ok, result = chunk_runner(chunk, compile)(0)
   local functions = type(result) == "table" and result or { main = result }
   if not ok or type(functions.main) ~= "function" then
-    return nil, {}, ok and name .. " must end with `return function(client) ... end`" or tostring(result)
+    return nil, {}, ok and name .. " must end with `return function(client) ... end`" or api.text_of(result, name)
   end
   local new_client, by_listener = api.bot_maker(fields, store.of), {}
   for listener, serve in pairs(functions) do
@@ -201,8 +208,8 @@ end
 
 ---@param id integer
 function prelude.release(id)
-  store.close(id)
   globals_of[id] = nil
+  store.close(id)
 end
 
 ---For packet tables: reading a field that the layout lacks is an error, and an absent one is nil.

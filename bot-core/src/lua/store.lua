@@ -86,27 +86,37 @@ function store.of(id)
 end
 
 ---@param id integer
-local function save(id)
-  local ok, text = pcall(serialize, stores[id].data)
+---@param open { data: table, saved: string }
+local function save(id, open)
+  local ok, text = pcall(serialize, open.data)
   if not ok then
     native.fail(id, text)
-  elseif text ~= stores[id].saved then
-    stores[id].saved = text
+  elseif text ~= open.saved then
+    open.saved = text
     native.write_store(id, text)
   end
 end
 
-function store.save_all()
+---@return integer[]
+function store.open_ids()
+  local ids = {}
   for id in pairs(stores) do
-    save(id)
+    ids[#ids + 1] = id
   end
+  return ids
+end
+
+---@param id integer
+function store.save(id)
+  save(id, stores[id])
 end
 
 ---@param id integer
 function store.close(id)
-  if stores[id] then
-    save(id)
-    stores[id] = nil
+  local open = stores[id]
+  stores[id] = nil
+  if open then
+    save(id, open)
   end
 end
 

@@ -21,6 +21,10 @@ const NAMES_BY_PACKET: c_int = ffi::lua_upvalueindex(3);
 
 const MEMORY_LIMIT: usize = 1 << 30;
 
+pub(super) fn out_of_memory() -> String {
+    format!("out of memory; the scripts of one thread have {} MiB", MEMORY_LIMIT >> 20)
+}
+
 /// The prelude yields this address, and a wait's id, to park a coroutine.
 static WAIT_MARK: u8 = 0;
 
@@ -35,7 +39,7 @@ pub(super) enum Resumed {
     /// It yielded without the bot's leave.
     Strayed,
     Failed(Value),
-    /// It ran too long or took too much memory, as the message says.
+    /// It ran too long, or took too much memory or stack, as the message says.
     Stopped(String),
 }
 
@@ -145,17 +149,20 @@ impl Vm {
                     Resumed::Waiting(thread, wait)
                 }
                 ffi::LUA_YIELD => Resumed::Strayed,
-                ffi::LUA_ERRMEM => {
+                _ => {
+                    let error = self.lua.exec_raw_lua(|raw| {
+                        ffi::lua_xmove(state, raw.state(), 1);
+                        raw.pop_value()
+                    });
+                    // Lua gives these two no place.
+                    let unplaced = match error.as_string() {
+                        _ if status == ffi::LUA_ERRMEM => out_of_memory(),
+                        Some(text) if *text == "C stack overflow" => "stack overflow".into(),
+                        _ => return Resumed::Failed(error),
+                    };
                     let place = watchdog::location(state).unwrap_or_else(|| "the script".into());
-                    Resumed::Stopped(format!(
-                        "{place}: out of memory; the scripts of one thread have {} MiB",
-                        MEMORY_LIMIT >> 20
-                    ))
+                    Resumed::Stopped(format!("{place}: {unplaced}"))
                 }
-                _ => self.lua.exec_raw_lua(|raw| {
-                    ffi::lua_xmove(state, raw.state(), 1);
-                    Resumed::Failed(raw.pop_value())
-                }),
             }
         }
     }

@@ -7,20 +7,24 @@
 use std::cell::Cell;
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use cpu_time::ThreadTime;
 use mlua::ffi::{self, lua_State};
 
 /// In CPU time, so that a busy machine or a full pipe is not taken for a loop.
 const LIMIT: Duration = Duration::from_secs(1);
-const INSTRUCTIONS_PER_LOOK: i32 = 10_000;
+/// Few, since each may be a slow library call.
+const INSTRUCTIONS_PER_LOOK: i32 = 100;
+/// Reading the CPU time takes a system call.
+const CPU_LOOK_EVERY: Duration = Duration::from_millis(10);
 
 thread_local! {
     /// The state that is running. The signal handler reads it, so it needs no destructor and no lazy start.
     static RUNNING: AtomicPtr<lua_State> = const { AtomicPtr::new(std::ptr::null_mut()) };
     /// When the hook first ran in this turn.
     static WATCHED_SINCE: Cell<Option<ThreadTime>> = const { Cell::new(None) };
+    static NEXT_CPU_LOOK: Cell<Option<Instant>> = const { Cell::new(None) };
     static VERDICT: Cell<Option<String>> = const { Cell::new(None) };
 }
 
@@ -92,6 +96,17 @@ unsafe extern "C-unwind" fn look(state: *mut lua_State, _: *mut ffi::lua_Debug) 
     if RUNNING.with(|running| running.load(Relaxed).is_null()) {
         return;
     }
+    // SAFETY: Lua has called this with its running state.
+    unsafe {
+        // Only after a signal, since setting a hook walks the whole stack.
+        if ffi::lua_gethookcount(state) != INSTRUCTIONS_PER_LOOK {
+            ffi::lua_sethook(state, Some(look), ffi::LUA_MASKCOUNT, INSTRUCTIONS_PER_LOOK);
+        }
+    }
+    let now = Instant::now();
+    if NEXT_CPU_LOOK.get() > Some(now) {
+        return;
+    }
     WATCHED_SINCE.set(WATCHED_SINCE.get().or_else(|| Some(ThreadTime::now())));
     if is_stopping() {
         // SAFETY: Lua has called this with its running state. Nothing that needs dropping is alive at the jump.
@@ -104,6 +119,7 @@ unsafe extern "C-unwind" fn look(state: *mut lua_State, _: *mut ffi::lua_Debug) 
             ffi::lua_error(state)
         }
     }
+    NEXT_CPU_LOOK.set(Some(now + CPU_LOOK_EVERY));
 }
 
 /// Has this thread looked at from now until it ends.
@@ -129,7 +145,7 @@ pub(super) fn start() {
         let state = RUNNING.with(|running| running.load(Relaxed));
         if !state.is_null() {
             // SAFETY: `guard` keeps it alive, and `lua_sethook` is documented as safe in a signal handler.
-            unsafe { watch(state) };
+            unsafe { ffi::lua_sethook(state, Some(look), ffi::LUA_MASKCOUNT, 1) };
         }
     }
 

@@ -127,7 +127,7 @@ impl Pipe<'_> {
                 _ => self.received(from, bytes)?,
             }
         }
-        cx.waker().wake_by_ref();
+        crate::bot::give_way(cx);
         Ok(())
     }
 

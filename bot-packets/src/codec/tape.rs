@@ -118,12 +118,17 @@ impl<'a> Value<'a> {
         self.tape.nodes.get(self.node).map_or(Sym::NONE, |node| node.key)
     }
 
+    /// How many values lie within it, at any depth.
+    #[inline]
+    pub fn span(self) -> usize {
+        self.tape.nodes.get(self.node).map_or(0, |node| node.span as usize)
+    }
+
     /// A list's items or a record's fields, in wire order.
     #[inline]
     pub fn children(self) -> Children<'a> {
-        let span = self.tape.nodes.get(self.node).map_or(0, |node| node.span as usize);
         let first = self.node.saturating_add(1);
-        Children { next: Value { node: first, ..self }, end: first + span }
+        Children { next: Value { node: first, ..self }, end: first + self.span() }
     }
 
     /// A record's or map's members, by name.

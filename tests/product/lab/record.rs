@@ -1,3 +1,4 @@
+use std::io::Write;
 use std::sync::Arc;
 
 use bot_net::recording::Recorder;
@@ -90,6 +91,34 @@ fn secrets_are_masked_at_any_depth_and_in_packets_that_do_not_decode() {
     let wires: Vec<_> = lines.iter().map(|line| line["wire"].as_str().unwrap()).collect();
     assert_eq!(wires, ["0a010201020000022a2a07", "050100000000", "", ""]);
     assert_eq!(lines[2]["lost"], "a frame is too short to hold a packet id");
+}
+
+#[test]
+fn secrets_are_masked_inside_containers_even_damaged_ones() {
+    let packet = |name, fields| {
+        captures::encode("dofus@2.68", &[json!({"dir": "s2c", "name": name, "fields": fields})]).remove(0).wire
+    };
+    let contained = |frames: &[u8]| {
+        // Stored, not deflated, so that a secret would show.
+        let mut zlib = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::none());
+        let stream = zlib.write_all(frames).and_then(|()| zlib.finish()).unwrap();
+        packet("NetworkDataContainerMessage", json!({"content": hex::encode(stream)}))
+    };
+    let (token, pong) =
+        (packet("HaapiTokenMessage", json!({"token": "hunter2"})), packet("BasicPongMessage", json!({"quiet": true})));
+    let recorded = |frames: &[&[u8]]| {
+        let lines =
+            record(&Dialect::load("dofus@2.68").unwrap(), |tap| tap.feed(Side::Server, &contained(&frames.concat())));
+        lines.iter().map(|line| line["wire"].as_str().unwrap()).collect::<String>()
+    };
+    assert_eq!(recorded(&[&pong]), hex::encode(contained(&pong)));
+    assert_eq!(
+        recorded(&[&pong, &token]),
+        hex::encode([&pong[..], &packet("HaapiTokenMessage", json!({"token": "*******"}))].concat())
+    );
+    for damaged in [&token[..token.len() - 1], &contained(&token)] {
+        assert!(!recorded(&[&pong, damaged]).contains(&hex::encode("hunter")));
+    }
 }
 
 struct Counting(u8);

@@ -196,7 +196,7 @@ fn a_burst_of_lines_is_spread_so_that_four_never_fall_in_two_seconds() {
 fn an_idle_bot_stays_active_and_says_goodbye() {
     let script = "bot:join() bot:sleep(40)";
     let sent = |settings| playing(settings, 3, script).wait(41.0).sent_names();
-    assert_eq!(sent(""), "C_LOGINTOSERVEROK C_KEEPALIVE C_CHANGEHEADING C_QUITGAME");
+    assert_eq!(sent(""), "C_LOGINTOSERVEROK C_CHANGEHEADING C_QUITGAME");
     assert_eq!(sent("stay_active = false"), "C_LOGINTOSERVEROK C_KEEPALIVE C_QUITGAME");
 }
 

@@ -129,6 +129,39 @@ fn errors_name_the_file_and_line() {
 }
 
 #[test]
+fn a_session_that_runs_away_is_stopped() {
+    for (mistake, error) in [
+        ("while true do pcall(error) end", "session.lua:1: ran for over 1 s"),
+        ("print(('x'):rep(1 << 30))", "session.lua: out of memory"),
+        ("local function deeper() return 1 + deeper() end deeper()", "session.lua:1: stack overflow"),
+    ] {
+        let workspace = game();
+        workspace.write("game/session.lua", &format!("return {{ login = function() {mistake} end }}"));
+        let failure = stage(&workspace).play("bot:join()").failure();
+        assert!(failure.starts_with("script: ") && failure.contains(error), "{failure}");
+    }
+}
+
+#[test]
+fn random_numbers_follow_the_seed() {
+    let workspace = game();
+    workspace.write(
+        "game/session.lua",
+        "local shared = math.random(0)
+         return { login = function(s) s:send('Chat', { line = shared .. ' ' .. math.random(0) }) end }",
+    );
+    let drawn = |seed| {
+        let mut stage = stage(&workspace);
+        stage.setup.seed = seed;
+        // As in a run, the bots' thread is not the one that read the protocol.
+        let play = || stage.play("bot:join()").sent()[0]["fields"]["line"].as_str().unwrap().to_owned();
+        std::thread::scope(|scope| scope.spawn(play).join().unwrap())
+    };
+    assert_eq!(drawn(1), drawn(1));
+    assert!(drawn(1).split(' ').zip(drawn(2).split(' ')).all(|(one, other)| one != other));
+}
+
+#[test]
 fn a_script_that_loops_through_the_cipher_is_still_stopped() {
     let workspace = game();
     let mut scene = stage(&workspace).play("bot:connect() bot:expect('Hello') while true do bot:send('Bye') end");

@@ -1,6 +1,7 @@
 //! The map's actors and items, the character's figures and its inventory, for bots that track them.
 
 use bot_packets::{Packet, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::data::{Data, Named};
 use super::grid::{self, Cell};
@@ -164,26 +165,23 @@ fn update_status(name: &str, packet: &Packet, status: &mut Status) {
 }
 
 fn update_inventory(name: &str, packet: &Packet, data: &Data, inventory: &mut Vec<Item>) {
-    let mut set_count = |id: Value, count: i64| {
-        inventory.iter_mut().filter(|item| item.id == number(id)).for_each(|item| item.count = count);
-        inventory.retain(|item| item.count > 0);
-    };
-    match name {
-        "InventoryContentMessage" => *inventory = each(packet.get("objects")).map(|it| item(it, data)).collect(),
+    let items = |field| each(packet.get(field)).take(MAX_CARRIED).map(|it| item(it, data));
+    let count_of = |it: Value| (number(it.get("objectUID")), number(it.get("quantity")));
+    let counts: FxHashMap<i64, i64> = match name {
+        "InventoryContentMessage" => return *inventory = items("objects").collect(),
         "ObjectAddedMessage" | "ObjectsAddedMessage" | "ObjectModifiedMessage" => {
-            for new in each(packet.get("object")).map(|it| item(it, data)) {
-                inventory.retain(|old| old.id != new.id);
-                inventory.extend((inventory.len() < MAX_CARRIED).then_some(new));
-            }
+            let added: Vec<Item> = items("object").collect();
+            let ids: FxHashSet<i64> = added.iter().map(|item| item.id).collect();
+            inventory.retain(|old| !ids.contains(&old.id));
+            return inventory.extend(added.into_iter().take(MAX_CARRIED - inventory.len()));
         }
-        "ObjectQuantityMessage" => set_count(packet.get("objectUID"), number(packet.get("quantity"))),
-        "ObjectsQuantityMessage" => {
-            each(packet.get("objectsUIDAndQty"))
-                .for_each(|it| set_count(it.get("objectUID"), number(it.get("quantity"))));
-        }
+        "ObjectQuantityMessage" => FxHashMap::from_iter([count_of(packet.fields)]),
+        "ObjectsQuantityMessage" => each(packet.get("objectsUIDAndQty")).map(count_of).collect(),
         "ObjectDeletedMessage" | "ObjectsDeletedMessage" => {
-            each(packet.get("objectUID")).for_each(|id| set_count(id, 0))
+            each(packet.get("objectUID")).map(|id| (number(id), 0)).collect()
         }
-        _ => {}
-    }
+        _ => return,
+    };
+    inventory.iter_mut().for_each(|item| item.count = counts.get(&item.id).copied().unwrap_or(item.count));
+    inventory.retain(|item| item.count > 0);
 }

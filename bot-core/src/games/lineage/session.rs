@@ -135,10 +135,11 @@ impl LineageSession {
         }
         if let Some((_, stood_at)) = self.keep_alive.filter(|it| it.0 <= now) {
             self.plan_keep_alive(link);
-            link.send("C_KEEPALIVE", fields! {})?;
             // The idle check ignores keep-alives. Facing the way the bot already faces counts, and changes nothing.
-            if self.settings.stay_active && stood_at == self.movement.position() {
-                link.send("C_CHANGEHEADING", fields! { heading: self.movement.heading })?;
+            // Never both: the server queues two packets, and would drop a chat line that came with them.
+            match self.settings.stay_active && stood_at == self.movement.position() {
+                true => link.send("C_CHANGEHEADING", fields! { heading: self.movement.heading })?,
+                false => link.send("C_KEEPALIVE", fields! {})?,
             }
         }
         let due = [

@@ -121,7 +121,7 @@ impl Login {
                     packet.get("value").as_bytes().unwrap_or_default(),
                 );
                 self.cookies.insert(key.into(), value.into());
-                match self.cookies.len() > MAX_COOKIES || value.len() > LONGEST_COOKIE {
+                match self.cookies.len() > MAX_COOKIES || key.len().max(value.len()) > LONGEST_COOKIE {
                     true => Err(Failure::new(cause::PROTOCOL, "the server stores over 64 cookies, or one over 5 KiB")),
                     false => Ok(()),
                 }

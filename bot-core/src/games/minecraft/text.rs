@@ -3,8 +3,12 @@
 use bot_packets::{Value, View};
 use serde_json::Value as Json;
 
-/// Arguments can be used many times over, at every level, so a small component could otherwise fill memory.
+/// In bytes of plain text; the rest is cut.
 const LONGEST: usize = 32 << 10;
+/// The characters that a vanilla client takes in one component. JSON values take some forty times their text.
+const LARGEST_COMPONENT: usize = 1 << 18;
+/// A longer argument is filled in only once, or a small component could double itself at every level.
+const LONGEST_REPEATED: usize = 64;
 
 /// The client's own wording of the keys that matter to a bot. Any other key is shown with its arguments.
 const TRANSLATIONS: &[(&str, &str)] = &[
@@ -36,11 +40,13 @@ pub(super) fn component(field: Value) -> Json {
 
 /// Older versions have bare text where newer ones have JSON.
 pub(super) fn parse(text: &str) -> Json {
-    serde_json::from_str(text).unwrap_or_else(|_| text.into())
+    let parsed = Some(text).filter(|it| it.len() <= LARGEST_COMPONENT).and_then(|it| serde_json::from_str(it).ok());
+    parsed.unwrap_or_else(|| text.into())
 }
 
 pub(super) fn untag(nbt: Value) -> Json {
     match nbt.view() {
+        _ if nbt.span() > LARGEST_COMPONENT => Json::Null,
         View::Record(_) => untag(nbt.get("value")),
         View::List(_) => nbt.children().map(untag).collect(),
         View::Map => nbt.entries().map(|(key, member)| (key, untag(member))).collect(),
@@ -52,7 +58,7 @@ pub(super) fn untag(nbt: Value) -> Json {
 pub fn plain(component: &Json) -> String {
     let mut text = String::new();
     append(component, &mut text);
-    strip_codes(&text)
+    strip_codes(&text[..text.floor_char_boundary(LONGEST)])
 }
 
 /// Removes each `§` and the character after it.
@@ -92,23 +98,32 @@ fn translate(key: &str, component: &Json, out: &mut String) {
         append(argument, &mut text);
         text
     };
-    let arguments: Vec<String> = component["with"].as_array().into_iter().flatten().map(text_of).collect();
+    let mut arguments: Vec<String> = component["with"].as_array().into_iter().flatten().map(text_of).collect();
     let known = TRANSLATIONS.iter().find(|it| it.0 == key).map(|it| it.1);
     let Some(pattern) = known.or(component["fallback"].as_str()).or(key.contains('%').then_some(key)) else {
         out.push_str(key);
         return out.extend(arguments.iter().flat_map(|argument| [" ", argument]));
     };
-    let (mut rest, mut in_turn) = (pattern, arguments.iter());
+    let (mut rest, mut in_turn) = (pattern, 0..);
     while let Some((before, after)) = rest.split_once('%').filter(|_| out.len() < LONGEST) {
         let numbered = after
             .split_at_checked(3)
             .and_then(|(head, tail)| Some((head.strip_suffix("$s")?.parse::<usize>().ok()?, tail)));
-        let (filling, tail) = match (after.strip_prefix('s'), numbered) {
-            (Some(tail), _) => (in_turn.next().map(String::as_str), tail),
-            (_, Some((number, tail))) => (arguments.get(number.wrapping_sub(1)).map(String::as_str), tail),
-            _ => (Some("%"), after.strip_prefix('%').unwrap_or(after)),
+        out.push_str(before);
+        let (index, tail) = match (after.strip_prefix('s'), numbered) {
+            (Some(tail), _) => (in_turn.next(), tail),
+            (_, Some((number, tail))) => (number.checked_sub(1), tail),
+            _ => {
+                out.push('%');
+                (None, after.strip_prefix('%').unwrap_or(after))
+            }
         };
-        out.extend([before, filling.unwrap_or_default()]);
+        if let Some(argument) = index.and_then(|index| arguments.get_mut(index)) {
+            out.push_str(argument);
+            if argument.len() > LONGEST_REPEATED {
+                argument.clear();
+            }
+        }
         rest = tail;
     }
     out.push_str(rest);
@@ -127,5 +142,5 @@ fn every_shape_of_component_becomes_plain_text() {
         assert_eq!(plain(&component), text);
     }
     let bomb = (0..60).fold(json!("x"), |inner, _| json!({"translate": "%1$s%1$s", "with": [inner]}));
-    assert!(plain(&bomb).len() < 4 * LONGEST);
+    assert_eq!(plain(&bomb).len(), 2 * LONGEST_REPEATED);
 }

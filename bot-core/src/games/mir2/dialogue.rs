@@ -20,22 +20,19 @@ pub(super) fn is_shop(key: &str) -> bool {
 }
 
 /// Replaces each `open label separator value close` with its label, and shows both parts to `found`.
-fn strip_markup(mut rest: &str, [open, separator, close]: [&str; 3], mut found: impl FnMut(&str, &str)) -> String {
-    let mut plain = String::new();
-    while let Some((before, after)) = rest.split_once(open) {
-        let tag = after.split_once(close).and_then(|(tag, after)| Some((tag.split_once(separator)?, after)));
-        plain += before;
-        rest = after;
-        match tag.filter(|((label, _), _)| !label.contains(open)) {
+fn strip_markup(line: &str, [open, separator, close]: [&str; 3], mut found: impl FnMut(&str, &str)) -> String {
+    let mut pieces = line.split(open);
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece.split_once(close).and_then(|(tag, after)| Some((tag.split_once(separator)?, after))) {
             Some(((label, value), after)) => {
                 found(label, value);
-                plain += label;
-                rest = after;
+                plain.extend([label, after]);
             }
-            None => plain += open,
+            None => plain.extend([open, piece]),
         }
     }
-    plain + rest
+    plain
 }
 
 impl Dialogue {

@@ -22,6 +22,9 @@ const SCROLL: i64 = 17;
 const SCRIPT: i64 = 21;
 const MAX_KINDS: usize = 1 << 16;
 const MAX_SLOTS: i64 = 1024;
+/// Kinds are kept for the whole connection, so each must stay small.
+const MAX_STATS: usize = 64;
+const LONGEST_NAME: usize = 256;
 
 /// Pairs of a stat's number and its amount.
 type Stats = Vec<(i64, i64)>;
@@ -56,7 +59,7 @@ pub(super) struct Inventory {
 }
 
 fn stats_of(stats: Value) -> Stats {
-    stats.get("Values").children().map(|it| (integer(it, "Key"), integer(it, "Value"))).collect()
+    stats.get("Values").children().take(MAX_STATS).map(|it| (integer(it, "Key"), integer(it, "Value"))).collect()
 }
 
 fn stack_of(item: Value) -> Option<Stack> {
@@ -66,6 +69,7 @@ fn stack_of(item: Value) -> Option<Stack> {
 
 /// As the game shows it: `Ring2` and `Ring[old]` are variants that players know as `Ring`.
 fn shown_name(name: &str) -> String {
+    let name = &name[..name.floor_char_boundary(LONGEST_NAME)];
     let mut parts = name.trim_end_matches(|it: char| it.is_ascii_digit()).split('[');
     let start = parts.next().unwrap_or_default().to_owned();
     parts.fold(start, |name, part| name + part.split_once(']').map_or(part, |it| it.1))
@@ -126,7 +130,7 @@ impl Inventory {
     }
 
     fn fill(&mut self, grid: i64, items: Value) {
-        *self.grid(grid) = items.children().map(stack_of).collect();
+        *self.grid(grid) = items.children().take(MAX_SLOTS as usize).map(stack_of).collect();
     }
 
     fn stacks(&self, grid: i64) -> impl Iterator<Item = (usize, &Stack)> {

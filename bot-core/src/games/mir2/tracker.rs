@@ -8,6 +8,7 @@ use super::dialogue::Dialogue;
 use super::inventory::Inventory;
 use super::vitals::Vitals;
 use super::{integer, location, text};
+use crate::games::fields::raw;
 use crate::world::{Entity, Kind};
 use crate::{Link, Position};
 
@@ -66,8 +67,8 @@ fn entity_of(packet: &Packet, position: Position) -> Option<Entity> {
         "ObjectGold" => (Kind::Item, "Gold".into(), &["Gold"]),
         _ => return None,
     };
-    let kept = kept.iter().map(|&key| (key, serde_json::to_value(packet.get(key)).unwrap_or_default()));
-    let raw = kept.chain((packet.def.name == "ObjectItem").then(|| ("Count", heap(label).1.into()))).collect();
+    let mut raw = raw(fields, kept);
+    raw.extend((packet.def.name == "ObjectItem").then(|| ("Count", heap(label).1.into())));
     let dead = packet.get("Dead").is_true();
     Some(Entity { id: integer(fields, "ObjectID"), kind, name, position, health: None, dead, raw })
 }

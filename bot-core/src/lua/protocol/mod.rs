@@ -6,7 +6,7 @@
 mod cipher;
 mod session;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::rc::Rc;
@@ -29,6 +29,16 @@ pub fn load_protocol(name: &str) -> Result<Arc<Dialect>, SchemaError> {
     Ok(dialect)
 }
 
+thread_local! {
+    /// A cipher is made where no run's settings can be reached.
+    static RUN_SEED: Cell<Option<u64>> = const { Cell::new(None) };
+}
+
+/// Has `math.random` follow this seed in the protocols that this thread goes on to use.
+pub(crate) fn seed_protocols(seed: u64) {
+    RUN_SEED.set(Some(seed));
+}
+
 struct ProtocolVm {
     host: Rc<Host>,
     /// What `protocol.lua` returns.
@@ -48,6 +58,7 @@ impl ProtocolVm {
             return Ok(known);
         }
         let mut setup = Setup::without_game(dialect.clone(), SocketAddr::from((Ipv4Addr::LOCALHOST, 0)).into());
+        setup.seed = RUN_SEED.get().unwrap_or(setup.seed);
         // Standard output may be a stream of decoded packets.
         setup.print = Box::new(|line| tracing::info!("{line}"));
         let worker = Worker::new(Arc::new(setup), Shared::new(None, Duration::ZERO), Side::Client, Arc::default());

@@ -6,14 +6,19 @@ local tools = ...
 local must, need = tools.must, tools.need
 local glue = {}
 
+---The script of each cipher and session module, for messages.
+---@type table<table, string>
+local script_of = setmetatable({}, { __mode = "k" })
+
+---@param name string
 ---@param ok boolean
 ---@param value any
 ---@return any, string?, string?
-local function outcome(ok, value)
+local function outcome(name, ok, value)
   if ok then
     return value
   end
-  return nil, tools.describe(value)
+  return nil, tools.describe(value, nil, name)
 end
 
 ---@param name string
@@ -24,12 +29,8 @@ function glue.check_cipher(name, run)
   if ok and type(make) ~= "function" then
     return nil, "bad_script", name .. " must end with `return function(key, sender) ... end`"
   end
-  return outcome(ok, make)
+  return outcome(name, ok, make)
 end
-
----The script of each cipher, for messages.
----@type table<table, string>
-local script_of = setmetatable({}, { __mode = "k" })
 
 ---@param name string
 ---@param make function
@@ -38,7 +39,7 @@ local script_of = setmetatable({}, { __mode = "k" })
 function glue.start_cipher(name, make, ...)
   local ok, cipher = pcall(make, ...)
   if not ok or not cipher then
-    return outcome(ok, cipher or nil)
+    return outcome(name, ok, cipher or nil)
   elseif type(cipher) ~= "table" or type(cipher.encrypt) ~= "function" or type(cipher.decrypt) ~= "function" then
     return nil, "bad_script", name .. ": its function must return `{ encrypt = ..., decrypt = ... }`, or nil"
   end
@@ -56,7 +57,7 @@ function glue.transform(cipher, action, bytes)
     local found = type(result) == "string" and #result .. " bytes" or type(result)
     return nil, "script", ("%s: `%s` must return %d bytes, not %s"):format(script_of[cipher], action, #bytes, found)
   end
-  return outcome(ok, result)
+  return outcome(script_of[cipher], ok, result)
 end
 
 local PARTS = {
@@ -104,8 +105,10 @@ function glue.check_session(name, run)
   local problem = ok and session_problem(name, module)
   if problem then
     return nil, "bad_script", problem
+  elseif ok then
+    script_of[module] = name
   end
-  return outcome(ok, module)
+  return outcome(name, ok, module)
 end
 
 ---@param module table
@@ -309,7 +312,7 @@ end
 ---@return any, string?, string?
 function glue.enter(session, link, turn, ...)
   current, act = session, link
-  return outcome(pcall(turns[turn], session, session[MODULE], ...))
+  return outcome(script_of[session[MODULE]], pcall(turns[turn], session, session[MODULE], ...))
 end
 
 return glue

@@ -135,7 +135,12 @@ impl LuaSession {
             Some(live) => live,
             empty => empty.insert(Live::new(&self.game, link)?),
         };
-        live.call(&self.game, link, function, arguments(&live.vm)?)
+        // `math.random` draws the bot's own numbers meanwhile.
+        let (arguments, random) = (arguments(&live.vm)?, &live.vm.host.context.random);
+        std::mem::swap(&mut link.random, &mut random.borrow_mut());
+        let outcome = live.call(&self.game, link, function, arguments);
+        std::mem::swap(&mut link.random, &mut random.borrow_mut());
+        outcome
     }
 }
 

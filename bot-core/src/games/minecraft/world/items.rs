@@ -8,6 +8,10 @@ use super::super::text::{component, parse, plain, untag};
 use super::{integer, set_raw};
 use crate::world::Item;
 
+/// A vanilla client takes no more lines. Each is cut, so that a window of items stays small.
+const MAX_LORE_LINES: usize = 256;
+const LONGEST_LORE_LINE: usize = 1024;
+
 /// `None` for an empty slot, or a value that is no stack.
 pub(super) fn read(stack: Value, slot: i64, tables: &Tables) -> Option<Item> {
     let number = stack.get("itemId").as_i64().or(stack.get("blockId").as_i64())?;
@@ -21,16 +25,18 @@ pub(super) fn read(stack: Value, slot: i64, tables: &Tables) -> Option<Item> {
     };
     let name =
         part("custom_name").or(part("item_name")).map_or_else(|| text_of(&display["Name"]), |it| plain(&component(it)));
-    let lore: Vec<String> = match part("lore") {
-        Some(lines) => lines.children().map(|line| plain(&component(line))).collect(),
+    let mut lore: Vec<String> = match part("lore") {
+        Some(lines) => lines.children().take(MAX_LORE_LINES).map(|line| plain(&component(line))).collect(),
         None => display["Lore"]["value"]
             .as_array()
             .or(display["Lore"].as_array())
             .into_iter()
             .flatten()
+            .take(MAX_LORE_LINES)
             .map(text_of)
             .collect(),
     };
+    lore.iter_mut().for_each(|line| *line = line[..line.floor_char_boundary(LONGEST_LORE_LINE)].into());
 
     let mut raw = vec![("type", kind.clone().into()), ("itemId", number.into()), ("lore", lore.into())];
     raw.extend(stack.get("itemDamage").as_i64().map(|damage| ("itemDamage", damage.into())));
