@@ -181,6 +181,9 @@ fn event_table(lua: &Lua, event: &Event) -> mlua::Result<Value> {
 impl Driver for LuaDriver {
     fn start(&self) {
         let (bot, loaded) = (&self.scripted.bot, self.scripted.script.borrow().0.clone());
+        if bot.worker().shared.fatal.get().is_some() {
+            return bot.interrupt();
+        }
         self.host.context.current.set(bot.id());
         match self.host.vm.call_guarded(&loaded.instantiate, (bot.id(), bot.name())) {
             Ok((Some::<Function>(function), own)) => {
