@@ -58,6 +58,19 @@ pub fn print(line: &str) {
     write_line(true, line);
 }
 
+/// To standard error, with control characters escaped.
+pub fn error(message: &str) {
+    log(&format!("error: {}", bot_core::text::printable_lines(message)));
+}
+
+/// To standard output. A reader that has left does not change the verdict.
+pub fn print_verdict(text: &str) -> std::io::Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome,
+    }
+}
+
 pub fn hold() {
     *held() = Some(Held::default());
 }

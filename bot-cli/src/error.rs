@@ -1,6 +1,6 @@
 //! How the program ends.
 
-use bot_core::{SetupError, text};
+use bot_core::SetupError;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
@@ -32,7 +32,7 @@ impl Error {
         if matches!(&self, Error::Output(error) if error.kind() == std::io::ErrorKind::BrokenPipe) {
             return Exit::Success;
         }
-        crate::console::log(&format!("error: {}", text::printable_lines(&self.to_string())));
+        crate::console::error(&self.to_string());
         if matches!(self, Error::Setup(SetupError::Server(_))) { Exit::VerdictFailed } else { Exit::BadInput }
     }
 }

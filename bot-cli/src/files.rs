@@ -1,10 +1,7 @@
-//! Reading the user's files and the built-in scripts, and writing results whole or not at all.
+//! Reading the user's files, and writing results whole or not at all.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
-
-use bot_core::Script;
-use include_dir::Dir;
+use std::path::Path;
 
 use crate::Error;
 
@@ -12,12 +9,8 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
     bot_packets::text_file::read(path).map_err(Error::io(format!("cannot read {}", path.display())))
 }
 
-pub fn built_in_script(scripts: &'static Dir<'static>, name: &str) -> Option<Result<Script, Error>> {
-    let read = |path: &Path| scripts.get_file(path)?.contents_utf8().map(String::from);
-    let path = PathBuf::from(name);
-    let source = read(&path)?;
-    let beside = move |file: &str| read(&path.with_file_name("").join(file)).ok_or(std::io::ErrorKind::NotFound.into());
-    Some(Script::with_modules(format!("scripts/{name}"), source, beside).map_err(Error::from))
+pub fn create_folder(path: &Path) -> Result<(), Error> {
+    std::fs::create_dir_all(path).map_err(Error::io(format!("cannot create {}", path.display())))
 }
 
 fn temporary_beside(path: &Path) -> std::io::Result<tempfile::NamedTempFile> {

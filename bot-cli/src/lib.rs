@@ -1,9 +1,11 @@
 //! The commands of the `sockbot` program.
 
+mod built_in;
 mod commands;
 mod console;
 mod error;
 mod files;
+mod listening;
 mod live;
 mod record;
 mod results;

@@ -124,3 +124,11 @@ fn check_finds_mistakes_without_connecting() {
     }
     assert!(!workspace.path("sockbot-stores").exists());
 }
+
+#[test]
+fn completions_name_the_commands_and_flags() {
+    for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
+        let script = Workspace::new().run(&format!("completions {shell}")).expect(0).stdout;
+        assert!(script.contains("decode") && script.contains("allow-public"), "{shell}");
+    }
+}

@@ -8,12 +8,10 @@ use include_dir::Dir;
 use super::{run, serve};
 use crate::scenario::values::Span;
 use crate::scenario::{AccountSource, Flags, Scenario};
-use crate::{Error, Exit, console, files};
+use crate::{Error, Exit, built_in, console, listening};
 
 const BOTS: u64 = 200;
 const DURATION: Duration = Duration::from_secs(8);
-/// Scripts can read this, so it is not the user's own from the environment.
-const PASSWORD: &str = "practice";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,17 +31,19 @@ pub async fn run(Args { flags }: Args, scripts: &'static Dir<'static>, quiet: bo
         bots: Some(BOTS),
         duration: Some(Span(DURATION + flags.ramp.unwrap_or_default().0)),
         game: settings.parse::<Vars>().map_err(|error| Error::Usage(error.to_string()))?,
-        accounts: Some(AccountSource::with_password(PASSWORD)),
+        // Scripts can read it, so it is not the user's own from the environment.
+        accounts: Some(AccountSource::with_password(built_in::PRACTICE_PASSWORD)),
         ..Scenario::default()
     };
     let options = scenario.apply(flags)?;
-    let (script, address) = (serve::practice_script(scripts, &dialect)?, serve::listen_address("0", None).await?);
+    let script = built_in::practice_server(scripts, &dialect, "give `serve` a script")?;
+    let address = listening::address("0", None).await?;
     scenario.protocol = Some(dialect.protocol.name.clone());
     let server = serve::start(Setup::new(dialect, address, &scenario.game)?, script, options.vars.clone())?;
     scenario.target = Some(server.address().to_string());
     console::log(&format!("The practice server listens on {}; the bots run scripts/wander.lua.", server.address()));
 
-    let wander = files::built_in_script(scripts, "wander.lua").expect("the demo's script is built in")?;
+    let wander = built_in::script(scripts, "wander.lua").expect("the demo's script is built in")?;
     let role = Role { vars: options.vars.clone(), ..Role::lua(wander) };
     let exit = run::execute(scenario, vec![role], options, quiet).await;
     server.stop()?;

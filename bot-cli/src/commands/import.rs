@@ -26,7 +26,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     for (path, text) in &imported {
         let path = args.out.join(path);
         newest = path.with_file_name("");
-        std::fs::create_dir_all(&newest).map_err(Error::io(format!("cannot create {}", newest.display())))?;
+        files::create_folder(&newest)?;
         files::write_whole(&path, text.as_bytes())?;
     }
     let protocol = Protocol::load(&newest.to_string_lossy())?;

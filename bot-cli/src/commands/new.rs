@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use crate::built_in::PRACTICE_PASSWORD;
 use crate::{Error, Exit, files};
 
 #[derive(clap::Args)]
@@ -26,7 +27,8 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let scenario = include_str!("new/scenario.toml")
         .replace("\"PROTOCOL\"", &toml::Value::from(protocol).to_string())
         .replace("PORT", &manifest.port.unwrap_or(4000).to_string());
-    let (script, scenario) = match bot_core::games::of(&dialect.protocol) {
+    let game = bot_core::games::of(&dialect.protocol);
+    let (script, scenario) = match game {
         Some(_) => (include_str!("new/bot.lua"), scenario),
         None => (include_str!("new/packet_bot.lua"), scenario.replace("join.p99", "connect.p99")),
     };
@@ -38,8 +40,8 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         (ANNOTATIONS, &annotations),
     ];
 
-    let (types, mut out) = (args.folder.join("types"), std::io::stdout());
-    std::fs::create_dir_all(&types).map_err(Error::io(format!("cannot create {}", types.display())))?;
+    let mut out = std::io::stdout();
+    files::create_folder(&args.folder.join("types"))?;
     for (name, text) in contents {
         let path = args.folder.join(name);
         let is_kept = name != ANNOTATIONS && path.symlink_metadata().is_ok();
@@ -48,7 +50,14 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         }
         writeln!(out, "{} {}", if is_kept { "kept " } else { "wrote" }, path.display())?;
     }
-    writeln!(out, "\nStart a server, such as `sockbot serve --protocol {}`, and then:", args.protocol)?;
+    let practice = game.map(|_| format!(", such as `sockbot serve --protocol {}`,", args.protocol));
+    writeln!(out, "\nStart a server{} and then:", practice.unwrap_or_default())?;
     writeln!(out, "  sockbot run {}", args.folder.join("scenario.toml").display())?;
+    if game.is_some() {
+        writeln!(
+            out,
+            "If the game needs a password, set SOCKBOT_PASSWORD; a practice server's is `{PRACTICE_PASSWORD}`."
+        )?;
+    }
     Ok(Exit::Success)
 }

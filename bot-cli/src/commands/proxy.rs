@@ -7,10 +7,9 @@ use bot_core::{Proxy, Script, Setup, SetupError, Vars, Watcher};
 use bot_net::recording::PacketLine;
 
 use super::decode::show;
-use super::serve::{self, listen_address};
 use crate::record::Record;
 use crate::scenario::values::{Assignment, Span, assignments};
-use crate::{Error, Exit, console, live};
+use crate::{Error, Exit, console, listening, live};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -47,7 +46,7 @@ pub async fn run(args: Args, quiet: bool) -> Result<Exit, Error> {
     let mut setup = Setup::resolve(&args.protocol, &args.target, &Vars::new()).await?;
     (setup.allowed_hosts, setup.print) = (args.allow_host, Box::new(console::print));
     let (name, port) = (setup.dialect.protocol.name.clone(), setup.dialect.protocol.manifest.port);
-    let listen = listen_address(args.listen.as_deref().unwrap_or("127.0.0.1"), port).await?;
+    let listen = listening::address(args.listen.as_deref().unwrap_or("127.0.0.1"), port).await?;
     let listen = *listen.addresses.first().ok_or_else(|| SetupError::Target(format!("{listen} has no address")))?;
     let shows = args.show || (script.is_none() && !quiet && std::io::stdout().is_terminal());
     let watcher = shows.then(|| Box::new(|packet: &PacketLine| console::print(&show::one_line(packet))) as Watcher);
@@ -55,6 +54,6 @@ pub async fn run(args: Args, quiet: bool) -> Result<Exit, Error> {
     let recording = args.record.start(&mut setup)?;
     let proxy = Proxy { listen, script, vars: assignments(args.set), watcher }.start(setup)?;
     console::log(&format!("{name} proxy for {target} listening on {}", proxy.address()));
-    let exit = serve::until_stopped(proxy, interrupts, args.duration).await?;
+    let exit = listening::until_stopped(proxy, interrupts, args.duration).await?;
     recording.finish().map(|()| exit)
 }

@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use bot_core::{Script, Server, Setup, SetupError, Target, Vars};
-use bot_net::Dialect;
+use bot_core::{Script, Server, Setup, Vars};
 use include_dir::Dir;
 
 use crate::scenario::values::{Assignment, Span, assignments};
-use crate::{Error, Exit, console, files, live};
+use crate::{Error, Exit, built_in, console, listening, live};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,25 +31,6 @@ pub struct Args {
     record: crate::record::Record,
 }
 
-/// Reads an address to listen on. It is loopback unless a host is named.
-pub async fn listen_address(text: &str, default_port: Option<u16>) -> Result<Target, Error> {
-    let port = text.strip_prefix(':').unwrap_or(text).parse::<u16>();
-    let target = Target::parse(&port.map_or(text.into(), |port| format!("127.0.0.1:{port}")), default_port)?;
-    Ok(target.resolved().await.map_err(|failure| SetupError::Target(failure.message))?)
-}
-
-pub fn practice_script(scripts: &'static Dir<'static>, dialect: &Dialect) -> Result<Script, Error> {
-    let protocol = &dialect.protocol;
-    let script = protocol
-        .manifest
-        .name
-        .as_ref()
-        .and_then(|game| files::built_in_script(scripts, &format!("servers/{game}.lua")));
-    script.unwrap_or_else(|| {
-        Err(Error::Usage(format!("{} has no practice server; give `serve` a script", protocol.name)))
-    })
-}
-
 pub fn start(mut setup: Setup, script: Script, vars: Vars) -> Result<Server, Error> {
     setup.print = Box::new(console::print);
     Ok(Server::start(setup, script, vars)?)
@@ -59,31 +39,16 @@ pub fn start(mut setup: Setup, script: Script, vars: Vars) -> Result<Server, Err
 pub async fn run(args: Args, scripts: &'static Dir<'static>) -> Result<Exit, Error> {
     let dialect = bot_core::load_protocol(&args.protocol)?;
     let (name, port) = (dialect.protocol.name.clone(), dialect.protocol.manifest.port);
-    let script = args.script.map_or_else(|| practice_script(scripts, &dialect), |path| Ok(Script::read(&path)?))?;
-    let address = listen_address(args.listen.as_deref().unwrap_or("127.0.0.1"), port).await?;
+    let script = match args.script {
+        Some(path) => Script::read(&path)?,
+        None => built_in::practice_server(scripts, &dialect, "give `serve` a script")?,
+    };
+    let address = listening::address(args.listen.as_deref().unwrap_or("127.0.0.1"), port).await?;
     let interrupts = live::Interrupts::listen()?;
     let mut setup = Setup::new(dialect, address, &assignments(args.game))?;
     let recording = args.record.start(&mut setup)?;
     let server = start(setup, script, assignments(args.set))?;
     console::log(&format!("{name} listening on {}", server.address()));
-    let exit = until_stopped(server, interrupts, args.duration).await?;
+    let exit = listening::until_stopped(server, interrupts, args.duration).await?;
     recording.finish().map(|()| exit)
-}
-
-/// Lets a server or a proxy run, then prints what it counted.
-pub async fn until_stopped(
-    server: Server,
-    mut interrupts: live::Interrupts,
-    duration: Option<Span>,
-) -> Result<Exit, Error> {
-    let exit = tokio::select! {
-        () = interrupts.next() => Exit::Interrupted,
-        () = server.stopped() => Exit::Success,
-        () = tokio::time::sleep(duration.unwrap_or_default().0), if duration.is_some() => Exit::Success,
-    };
-    let metrics =
-        interrupts.or_exit(tokio::task::spawn_blocking(|| server.stop())).await.map_err(std::io::Error::other)??;
-    let counters: String = metrics.counters.iter().map(|(name, count)| format!(", {name} {count}")).collect();
-    console::print(&bot_core::text::printable(&format!("connections {}{counters}", metrics.bots.started)));
-    Ok(exit)
 }

@@ -9,7 +9,6 @@ mod reload;
 
 use std::io::IsTerminal;
 
-use bot_core::text::printable;
 use bot_core::{Sample, Swarm};
 use dashboard::Dashboard;
 pub use interrupts::Interrupts;
@@ -62,11 +61,8 @@ impl Watch<'_> {
             let span =
                 sample.elapsed.as_secs_f64() - std::mem::replace(&mut info.duration_s, sample.elapsed.as_secs_f64());
             let busy = sample.metrics.generator.cpu.as_secs_f64() / (span.max(1.0) * info.threads as f64);
-            (totals.online_peak, totals.cpu_peak) = (sample.online_peak, totals.cpu_peak.max(busy.min(1.0)));
-            totals
-                .metrics
-                .add_and_tell(&sample.metrics, |message| console::log(&format!("error: {}", printable(message))));
-            totals.timeline.push(info.started_at.round() as u64 + second - 1, &sample, self.charts_timings);
+            totals.cpu_peak = totals.cpu_peak.max(busy.min(1.0));
+            totals.add(info.started_at.round() as u64 + second - 1, &sample, self.charts_timings);
 
             if self
                 .knee

@@ -16,7 +16,7 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 
 use crate::results::Totals;
-use crate::{Error, commands, console};
+use crate::{Error, console, listening};
 
 /// Scrapers must not use up the bots' descriptors.
 const MAX_SCRAPES: usize = 4;
@@ -29,7 +29,7 @@ pub struct Exporter(watch::Sender<Bytes>);
 impl Exporter {
     pub async fn listen(address: Option<&str>) -> Result<Option<Exporter>, Error> {
         let Some(address) = address else { return Ok(None) };
-        let target = commands::serve::listen_address(address, None).await?;
+        let target = listening::address(address, None).await?;
         let listener =
             TcpListener::bind(&target.addresses[..]).await.map_err(Error::io(format!("cannot listen on {target}")))?;
         console::log(&format!("Metrics are at http://{}/metrics", listener.local_addr()?));

@@ -3,21 +3,24 @@
 mod html;
 mod junit;
 mod merge;
+mod run_info;
 mod summary;
 pub mod text;
 mod timeline;
+mod totals;
 mod verdict;
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use bot_core::Shard;
 pub use merge::merge;
-pub use summary::{KneeResult, RunInfo, Summary, Totals};
+pub use run_info::RunInfo;
+pub use summary::{KneeResult, Summary};
 pub use timeline::Timeline;
+pub use totals::Totals;
 pub use verdict::{Judged, Verdict, generator_warnings};
 
-use crate::{Error, Exit, files};
+use crate::{Error, Exit, console, files};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Results")]
@@ -61,11 +64,9 @@ impl Outputs {
     pub fn deliver(&self, summary: &Summary) -> Result<Exit, Error> {
         let written: Vec<_> =
             self.files().map(|(path, render)| files::write_whole(path, render(summary).as_bytes())).collect();
-        // A reader that has left does not change the verdict.
-        let printed = write!(std::io::stdout(), "{}", text::render(summary))
-            .err()
-            .filter(|it| it.kind() != std::io::ErrorKind::BrokenPipe);
-        written.into_iter().chain(printed.map(|error| Err(error.into()))).collect::<Result<(), _>>()?;
+        let printed = console::print_verdict(&text::render(summary));
+        written.into_iter().collect::<Result<(), _>>()?;
+        printed?;
         Ok(match (summary.run.interrupted, summary.passed) {
             (true, _) => Exit::Interrupted,
             (_, true) => Exit::Success,

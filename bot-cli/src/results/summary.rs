@@ -2,15 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use bot_core::metrics::{self, BotCounts, Check, FailureGroup, Metrics, Timing, TrafficByName};
-use bot_core::{Program, Shard, Swarm};
-use md5::{Digest, Md5};
 use serde::{Deserialize, Serialize};
 
-use super::{Judged, Timeline, Verdict, verdict};
-use crate::scenario::Scenario;
+use super::{Judged, RunInfo, Timeline, Totals, Verdict, verdict};
 use crate::{Error, files};
 
 const FORMAT: u64 = 1;
@@ -35,24 +32,6 @@ pub struct Summary {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub knee: Option<KneeResult>,
     pub timeline: Timeline,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct RunInfo {
-    pub protocol: String,
-    pub target: String,
-    /// In Unix seconds.
-    pub started_at: f64,
-    pub duration_s: f64,
-    pub planned_duration_s: Option<f64>,
-    /// The bots that this shard was to start.
-    pub planned_bots: u64,
-    pub threads: u64,
-    pub seed: u64,
-    pub shard: Shard,
-    pub interrupted: bool,
-    /// Digests of what all the shards of one run have in common.
-    pub plan: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -96,53 +75,6 @@ pub struct KneeResult {
     /// `None` if no level broke.
     pub broke_at: Option<u64>,
     pub reasons: Vec<String>,
-}
-
-/// A run's figures as they add up.
-#[derive(Debug, Default)]
-pub struct Totals {
-    pub metrics: Metrics,
-    pub online_peak: u64,
-    pub cpu_peak: f64,
-    pub timeline: Timeline,
-}
-
-impl RunInfo {
-    /// For a run that starts now.
-    pub fn of(swarm: &Swarm, scenario: &Scenario) -> RunInfo {
-        let (setup, bots) = (&swarm.setup, swarm.schedule.bots());
-        let scripts = swarm.roles.iter().map(|role| match &role.program {
-            Program::Lua(script) => {
-                format!("{:?}", (script.source.lines().collect::<Vec<_>>(), role.weight, &role.vars))
-            }
-            Program::Rust(_) => String::new(),
-        });
-        let plan = [
-            (
-                "load",
-                format!(
-                    "{:?}",
-                    (bots, swarm.schedule.duration, scenario.ramp, scenario.rate, &scenario.stages, scenario.once)
-                ),
-            ),
-            ("scripts", scripts.collect()),
-            ("accounts", format!("{:?}", [1, bots.div_ceil(2), bots].map(|id| setup.accounts.username(id)))),
-            ("seed", format!("{:?}", scenario.seed)),
-        ];
-        RunInfo {
-            protocol: setup.dialect.protocol.name.clone(),
-            target: setup.target.to_string(),
-            started_at: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64(),
-            duration_s: 0.0,
-            planned_duration_s: swarm.schedule.duration.map(|it| it.as_secs_f64()),
-            planned_bots: swarm.bots(),
-            threads: swarm.thread_count() as u64,
-            seed: setup.seed,
-            shard: swarm.shard,
-            interrupted: false,
-            plan: plan.into_iter().map(|(part, text)| (part.into(), hex::encode(&Md5::digest(text)[..8]))).collect(),
-        }
-    }
 }
 
 impl From<&Timing> for TimingSummary {

@@ -1,10 +1,12 @@
 //! The summary for a terminal, and the tables that the other views share.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 use bot_core::Shard;
 use bot_core::text::printable;
 use bot_net::Traffic;
+use unicode_width::UnicodeWidthStr;
 
 use super::Summary;
 use super::summary::TimingSummary;
@@ -31,6 +33,19 @@ pub fn size(bytes: f64) -> String {
 
 pub fn count_of(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Cut after so many characters, and escaped.
+pub fn shortened(text: &str, longest: usize) -> String {
+    match text.char_indices().nth(longest) {
+        Some((end, _)) => format!("{}…", printable(&text[..end])),
+        None => printable(text).into(),
+    }
+}
+
+/// Filled up to so many columns of a terminal, of which a Chinese character takes two.
+pub fn padded(text: &str, width: usize) -> String {
+    text.to_owned() + &" ".repeat(width.saturating_sub(text.width()))
 }
 
 /// Its first column is text and the others are figures. The cells are not yet escaped.
@@ -136,13 +151,20 @@ pub fn align(table: &Table) -> String {
     let head: Vec<String> = table.head.iter().map(|&cell| cell.into()).collect();
     let rows: Vec<Vec<_>> =
         [&head].into_iter().chain(&table.rows).map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
     let widths: Vec<usize> =
         (0..head.len()).map(|column| width(column).clamp(if column == 0 { 18 } else { 8 }, 80)).collect();
-    let line = |row: &Vec<_>| {
+    let line = |row: &Vec<Cow<str>>| {
         let figures: String =
             row.iter().zip(&widths).skip(1).map(|(cell, width)| format!("  {cell:>width$}")).collect();
-        format!("{:<1$}{figures}\n", row[0], widths[0])
+        padded(&row[0], widths[0]) + &figures + "\n"
     };
     rows.iter().map(line).collect()
+}
+
+#[test]
+fn wide_characters_keep_the_columns_in_line() {
+    let rows = [["藥水", "1"], ["four", "1"]].map(|row| row.map(String::from).into()).into();
+    let aligned = align(&Table { head: &["Counter", "total"], rows });
+    assert_eq!(aligned.lines().map(str::width).collect::<Vec<_>>(), [28; 3]);
 }

@@ -7,7 +7,9 @@ use bot_core::text::printable;
 use bot_net::recording::PacketLine;
 use bot_packets::{Side, Value};
 
-/// A packet's fields, or with `--bytes` one value, are cut at this many bytes.
+use crate::results::text::shortened;
+
+/// A packet's fields, or with `--bytes` one value, are cut at this many characters.
 const LONGEST_SHOWN: usize = 400;
 const LONGEST_VALUE: usize = 100;
 const ROW: usize = 16;
@@ -21,19 +23,12 @@ fn heading(packet: &PacketLine) -> String {
     format!("{conn}{} {:>4} {}", direction(packet.origin.dir), packet.id, packet.name.unwrap_or("(unknown)"))
 }
 
-fn shortened(mut text: String, limit: usize) -> String {
-    if text.len() > limit {
-        text.replace_range(text.floor_char_boundary(limit).., "…");
-    }
-    printable(&text).into_owned()
-}
-
 pub fn one_line(packet: &PacketLine) -> String {
     let detail = match (&packet.fields, &packet.error) {
         (Some(fields), _) => serde_json::to_string(fields).unwrap_or_default(),
         (_, error) => error.as_ref().or(packet.body.as_ref()).cloned().unwrap_or_default(),
     };
-    format!("{} {}", heading(packet), shortened(detail, LONGEST_SHOWN))
+    format!("{} {}", heading(packet), shortened(&detail, LONGEST_SHOWN))
 }
 
 /// Writes a run of the body, with `label` beside its first row.
@@ -59,7 +54,7 @@ pub fn with_bytes(out: &mut impl Write, packet: &PacketLine) -> io::Result<()> {
         outer.retain(|&depth| depth < mark.depth);
         let inner = marked.marks.get(index + 1).filter(|next| next.depth > mark.depth);
         let name = Some(codec.schema.name(mark.name)).filter(|it| !it.is_empty());
-        let as_text = |value: Value| shortened(serde_json::to_string(&value).unwrap_or_default(), LONGEST_VALUE);
+        let as_text = |value: Value| shortened(&serde_json::to_string(&value).unwrap_or_default(), LONGEST_VALUE);
         let label = match (name, marked.value(codec.schema, mark).filter(|_| inner.is_none())) {
             (Some(name), Some(value)) => format!("{name} = {}", as_text(value)),
             (name, _) => name.unwrap_or("(flags)").into(),

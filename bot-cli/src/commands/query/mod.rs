@@ -5,7 +5,6 @@ mod output;
 mod targets;
 mod watch;
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -16,7 +15,7 @@ use tokio::sync::Semaphore;
 use tokio::task::LocalSet;
 
 use crate::scenario::values::Span;
-use crate::{Error, Exit};
+use crate::{Error, Exit, console};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -77,11 +76,8 @@ async fn ask_all(args: Args) -> Result<Exit, Error> {
     });
     let reports = futures::future::try_join_all(tasks).await.map_err(std::io::Error::other)?;
     let text = if args.json { reports.iter().map(output::json_line).collect() } else { output::table(&reports) };
-    // A reader that has seen enough does not change the verdict.
-    match std::io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(verdict(reports.iter().all(|it| it.online))),
-    }
+    console::print_verdict(&text)?;
+    Ok(verdict(reports.iter().all(|it| it.online)))
 }
 
 fn verdict(all_up: bool) -> Exit {

@@ -4,7 +4,7 @@ use bot_core::query::{Report, Status};
 use bot_core::text::{is_active, printable};
 use unicode_width::UnicodeWidthStr;
 
-use crate::results::text::figure;
+use crate::results::text::{figure, padded, shortened};
 
 /// In characters. `--json` has the whole text.
 const LONGEST_CELL: usize = 40;
@@ -21,9 +21,7 @@ pub fn json_line(value: &impl serde::Serialize) -> String {
 
 /// On one line, and not much longer than `longest`.
 fn shorten(text: &str, longest: usize) -> String {
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let cut = line.char_indices().nth(longest).map(|(end, _)| format!("{}…", &line[..end]));
-    printable(&cut.unwrap_or(line)).into()
+    shortened(&text.split_whitespace().collect::<Vec<_>>().join(" "), longest)
 }
 
 pub fn cell(text: &Option<String>) -> String {
@@ -59,8 +57,8 @@ pub fn table(reports: &[Report]) -> String {
     let rows: Vec<_> = [head].into_iter().chain(reports.iter().map(row)).collect();
     let widths: [usize; 6] = std::array::from_fn(|column| rows.iter().map(|it| it[column].width()).max().unwrap_or(0));
     let line = |[cells @ .., last]: &[String; 7]| {
-        let padded = cells.iter().zip(widths).map(|(cell, width)| cell.clone() + &" ".repeat(width - cell.width() + 2));
-        (padded.collect::<String>() + last).trim_end().to_owned() + "\n"
+        let cells = cells.iter().zip(widths).map(|(cell, width)| padded(cell, width + 2));
+        (cells.collect::<String>() + last).trim_end().to_owned() + "\n"
     };
     rows.iter().map(line).collect()
 }

@@ -57,7 +57,7 @@ impl Keyboard {
                     Err(ReadlineError::Interrupted) => Typed::Cancel,
                     Err(ReadlineError::Eof) => Typed::End,
                     Err(error) => {
-                        console::log(&format!("error: cannot read a line: {error}"));
+                        console::error(&format!("cannot read a line: {error}"));
                         Typed::End
                     }
                 };

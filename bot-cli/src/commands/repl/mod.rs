@@ -7,7 +7,6 @@ use std::io::IsTerminal;
 
 use bot_core::Setup;
 use bot_core::repl::{Reply, Request, converse};
-use bot_core::text::printable_lines;
 use keyboard::{Keyboard, Typed};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
@@ -68,14 +67,10 @@ pub async fn run(args: Args, quiet: bool) -> Result<Exit, Error> {
     if let Err(failure) = &outcome
         && exit == Exit::Success
     {
-        report(&failure.message);
+        console::error(&failure.message);
     }
     prompt.keyboard.close().await;
     Ok(if outcome.is_err() && exit == Exit::Success { Exit::VerdictFailed } else { exit })
-}
-
-fn report(message: &str) {
-    console::log(&format!("error: {}", printable_lines(message)));
 }
 
 impl Prompt {
@@ -87,7 +82,7 @@ impl Prompt {
                 None => return Exit::Interrupted,
                 Some(Reply::Unfinished) => statement.push('\n'),
                 Some(Reply::Failed(message)) => {
-                    report(&message);
+                    console::error(&message);
                     if !self.is_interactive {
                         return Exit::VerdictFailed;
                     }
@@ -108,7 +103,7 @@ impl Prompt {
                     Typed::Cancel => statement.clear(),
                     Typed::End if statement.is_empty() || self.is_interactive => return Exit::Success,
                     Typed::End => {
-                        report("the input ends in the middle of a statement");
+                        console::error("the input ends in the middle of a statement");
                         return Exit::VerdictFailed;
                     }
                 }

@@ -1,23 +1,16 @@
 //! `sockbot test`
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Duration;
+mod replays;
 
-use bot_core::text::printable;
-use bot_core::{Peer, Rehearsal, Replay, Script, Setup, Swarm, Target};
-use bot_net::Dialect;
-use bot_net::recording::{Hints, Piece, read_traffic};
-use bot_packets::Side;
+use std::path::PathBuf;
+
+use bot_core::{Peer, Rehearsal, Script, Setup, Swarm, Target};
 use include_dir::Dir;
 
-use super::serve;
 use crate::results::{Outputs, RunInfo, Summary, Totals, Verdict};
 use crate::scenario::values::Span;
 use crate::scenario::{BotFlags, Scenario, Threshold};
-use crate::streams::{Input, Output};
-use crate::{Error, Exit, console};
+use crate::{Error, Exit, built_in, console};
 
 /// For a protocol that has no port of its own.
 const PORT: u16 = 1;
@@ -75,16 +68,14 @@ pub fn run(args: Args, scripts: &'static Dir<'static>) -> Result<Exit, Error> {
     };
     let server = |script| Ok::<_, Error>(Peer::Server { setup: Box::new(new_setup()?), script, vars: vars.clone() });
     let peer = match (&args.recording, &args.server) {
-        (Some(path), _) => Peer::Replay(read_replays(path, &args.conn, &dialect)?),
+        (Some(path), _) => Peer::Replay(replays::read(path, &args.conn, &dialect)?),
         (_, Some(path)) => server(Script::read(path)?)?,
-        _ => server(serve::practice_script(scripts, &dialect).map_err(|_| {
-            Error::Usage(format!("{} has no practice server; add --server or --recording", dialect.protocol.name))
-        })?)?,
+        _ => server(built_in::practice_server(scripts, &dialect, "add --server or --recording")?)?,
     };
     let mut setup = new_setup()?;
     scenario.configure(&mut setup);
     // A test leaves no trace, and needs no real password.
-    (setup.accounts, setup.stores) = (scenario.accounts()?.or_password("practice"), None);
+    (setup.accounts, setup.stores) = (scenario.accounts()?.or_password(built_in::PRACTICE_PASSWORD), None);
     let roles = scenario.roles(&vars)?;
     let swarm = Swarm {
         threads: Some(std::num::NonZeroUsize::MIN),
@@ -99,9 +90,8 @@ pub fn run(args: Args, scripts: &'static Dir<'static>) -> Result<Exit, Error> {
 fn rehearse(mut rehearsal: Rehearsal, mut info: RunInfo, thresholds: &[Threshold]) -> Result<Summary, Error> {
     let (mut totals, mut second) = (Totals::default(), info.started_at.round() as u64);
     while let Some(sample) = rehearsal.advance()? {
-        totals.metrics.add_and_tell(&sample.metrics, |message| console::log(&format!("error: {}", printable(message))));
-        totals.timeline.push(second, &sample, true);
-        (totals.online_peak, info.duration_s, second) = (sample.online_peak, sample.elapsed.as_secs_f64(), second + 1);
+        totals.add(second, &sample, true);
+        (info.duration_s, second) = (sample.elapsed.as_secs_f64(), second + 1);
     }
     // A server script's checks are how a test says what the bot must send.
     let server = rehearsal.server_metrics();
@@ -110,34 +100,4 @@ fn rehearse(mut rehearsal: Rehearsal, mut info: RunInfo, thresholds: &[Threshold
     let messages = server.failures.values().chain(server.undecodable.values()).flat_map(|group| &group.messages);
     verdict.problems.extend(messages.map(|message| format!("the server's script failed: {message}")));
     Ok(Summary::new(info, totals, verdict, None))
-}
-
-fn read_replays(path: &Path, wanted: &[u64], dialect: &Arc<Dialect>) -> Result<Vec<Replay>, Error> {
-    // Each with the time of its first line.
-    let (mut by_conn, mut order) = (BTreeMap::<u64, (f64, Replay)>::new(), Vec::new());
-    let keep = |number, piece: Piece| {
-        if let Piece::Lost(_, reason) = &piece {
-            console::log(&format!("warning: {}:{number}: {reason}", path.display()));
-        } else if let Piece::Bytes(origin, bytes) = piece {
-            let (conn, time) = (origin.conn.unwrap_or(0), origin.t_ms.and_then(|it| it.as_f64()).unwrap_or(0.0));
-            let (began, replay) = by_conn.entry(conn).or_insert_with(|| {
-                order.push(conn);
-                (time, Replay::default())
-            });
-            if origin.dir == Side::Server && !bytes.is_empty() {
-                replay.push(Duration::try_from_secs_f64((time - *began) / 1000.0).unwrap_or_default(), bytes.to_vec());
-            }
-        }
-        Ok(())
-    };
-    let input = Input { file: path.into(), protocol: dialect.protocol.name.clone() };
-    read_traffic(input.open(&Output::default())?, dialect, Hints::default(), keep).map_err(|it| input.explain(it))?;
-    let find = |conn: &u64| {
-        let missing = || Error::Usage(format!("{} has no connection {conn}", path.display()));
-        by_conn.get(conn).map(|it| it.1.clone()).ok_or_else(missing)
-    };
-    match (wanted, &order[..]) {
-        (_, []) => Err(Error::Usage(format!("{} is empty", path.display()))),
-        ([], chosen) | (chosen, _) => chosen.iter().map(find).collect(),
-    }
 }
