@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use protox::file::{ChainFileResolver, File, FileResolver, GoogleFileResolver, IncludeFileResolver};
 use protox::prost_reflect::{Cardinality, DescriptorPool, FieldDescriptor, Kind, MessageDescriptor};
 
 use crate::schema::manifest::Protobuf;
-use crate::schema::{SourceFile, did_you_mean};
+use crate::schema::{SourceFile, did_you_mean, text_file};
 use crate::{Protocol, SchemaError, Side};
 
 impl Protocol {
@@ -17,14 +18,35 @@ impl Protocol {
     }
 }
 
+/// protox's own resolver takes a byte order mark for a token.
+struct Folder(PathBuf);
+
+impl FileResolver for Folder {
+    fn resolve_path(&self, path: &Path) -> Option<String> {
+        IncludeFileResolver::new(self.0.clone()).resolve_path(path)
+    }
+
+    fn open_file(&self, name: &str) -> Result<File, protox::Error> {
+        match text_file::read(&self.0.join(name)) {
+            Ok(text) => File::from_source(name, &text),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Err(protox::Error::file_not_found(name)),
+            Err(error) => Err(protox::Error::new(format!("cannot read {name}: {error}"))),
+        }
+    }
+}
+
 fn translate(settings: &Protobuf, manifest: &Path) -> Result<SourceFile, SchemaError> {
     let invalid = |message| SchemaError::Manifest { file: manifest.display().to_string(), message };
     if settings.files.is_empty() {
         return Err(invalid("`protobuf.files` must name a .proto file".into()));
     }
-    let folders = ["."].into_iter().chain(settings.include.iter().map(String::as_str));
+    let mut resolver = ChainFileResolver::new();
+    for folder in ["."].into_iter().chain(settings.include.iter().map(String::as_str)) {
+        resolver.add(Folder(manifest.with_file_name("").join(folder)));
+    }
+    resolver.add(GoogleFileResolver::new());
     let compile = || {
-        let mut compiler = protox::Compiler::new(folders.map(|folder| manifest.with_file_name("").join(folder)))?;
+        let mut compiler = protox::Compiler::with_file_resolver(resolver);
         Ok(compiler.open_files(&settings.files)?.descriptor_pool())
     };
     // Only the debug form has the file and line.

@@ -2,7 +2,7 @@
 
 use crate::support::program::Workspace;
 
-const FILES: [(&str, &str); 9] = [
+const FILES: [(&str, &str); 10] = [
     ("run.toml", "# Zoë's\nprotocol = 'pond'\naccounts = 'zoë list.csv'\n[[behaviours]]\nscript = 'bot.lua'\n"),
     ("zoë list.csv", "Zoë's bots\n\nUser Name;Password\nzoë;007\n"),
     ("bot.lua", "-- Zoë's\nreturn function(bot)\n  bot:connect()\n  bot:send('Login', require('login')(bot))\nend\n"),
@@ -11,11 +11,15 @@ const FILES: [(&str, &str); 9] = [
         "server.lua",
         "-- Zoë's\nreturn function(it)\n  local p = it:expect('Login')\n  print(p.name, p.pin, p.town)\nend\n",
     ),
-    ("pond/protocol.toml", "# Zoë's\ncipher = { name = 'cipher.lua' }\n[framing]\nlength = 'u16'\nid = 'u8'\n"),
+    (
+        "pond/protocol.toml",
+        "# Zoë's\ncipher = { name = 'cipher.lua' }\n[framing]\nlength = 'u16'\nid = 'u8'\n[protobuf]\nfiles = ['more.proto']\n",
+    ),
     (
         "pond/cipher.lua",
         "-- Zoë's\nreturn function()\n  return { encrypt = string.reverse, decrypt = string.reverse }\nend\n",
     ),
+    ("pond/more.proto", "// Zoë's\nsyntax = \"proto3\";\nmessage Fish { string name = 1; }\n"),
     ("pond/types.wire", "// Zoë's\ntype\u{a0}string = text(u8)\n"),
     ("pond/packets.wire", "// Zoë's\nclient packet Login = 1 { name: string, pin: string, town: string = \"Köln\" }\n"),
 ];
@@ -72,4 +76,13 @@ fn a_list_of_targets_may_come_from_a_spreadsheet() {
     let (_server, address) = workspace.serve("");
     workspace.write("servers.csv", &windows(&format!("\"{address}\";;\n;;\n{address},\n")));
     assert_eq!(workspace.run("query minecraft --json --file servers.csv").expect(0).stdout.lines().count(), 2);
+}
+
+#[test]
+fn a_windows_path_in_double_quotes_is_explained() {
+    for path in [r"C:\Users\zoe\bot.lua", r"scripts\wander.lua", r"bots\test.lua"] {
+        let workspace = Workspace::new();
+        workspace.write("run.toml", &format!("[[behaviours]]\nscript = \"{path}\""));
+        workspace.run("check run.toml").expect_error(2, "write a path with `/` or in single quotes");
+    }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use super::text_file::BACKSLASH_ADVICE;
+
 /// A protocol could not be loaded.
 #[derive(Debug, thiserror::Error)]
 pub enum SchemaError {
@@ -36,6 +38,7 @@ pub fn toml_error(name: &str, text: &str, error: &toml::de::Error) -> SchemaErro
     let mut quoted = error.message().split('`').skip(1).step_by(2);
     let message = match quoted.next().filter(|_| error.message().starts_with("unknown field")) {
         Some(key) => format!("there is no key `{key}`{}", did_you_mean(key, quoted)),
+        None if ["escape", "unicode"].iter().any(|word| error.message().contains(word)) => BACKSLASH_ADVICE.into(),
         None => error.message().into(),
     };
     SourceFile { name: name.into(), text: text.to_owned().into() }

@@ -3,7 +3,14 @@
 use std::io;
 use std::path::Path;
 
+pub(super) const BACKSLASH_ADVICE: &str =
+    "in double quotes `\\` starts an escape, so write a path with `/` or in single quotes";
+
 pub fn read(path: &Path) -> io::Result<String> {
+    // As from "bots\test.lua" in TOML.
+    if path.to_string_lossy().contains(char::is_control) {
+        return Err(io::Error::new(io::ErrorKind::InvalidFilename, BACKSLASH_ADVICE));
+    }
     let (text, is_damaged) = decode(&std::fs::read(path)?);
     let Some(at) = is_damaged.then(|| text.find(char::REPLACEMENT_CHARACTER)).flatten() else { return Ok(text) };
     let line = text[..at].matches('\n').count() + 1;
