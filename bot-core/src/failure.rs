@@ -86,6 +86,14 @@ impl Failure {
         Failure::new(cause::DENIED, message)
     }
 
+    pub(crate) fn dead() -> Failure {
+        Failure::new(cause::DEAD, "the bot is dead; call `respawn`")
+    }
+
+    pub(crate) fn walk_cancelled(why: &str) -> Failure {
+        Failure::new(cause::CANCELLED, format!("the walk was cancelled: {why}"))
+    }
+
     /// Why `address` could not be reached.
     pub fn dialing(address: impl std::fmt::Display, error: &std::io::Error) -> Failure {
         // EMFILE and ENFILE, and Windows' WSAEMFILE.

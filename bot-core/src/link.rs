@@ -232,6 +232,11 @@ impl Link {
         self.wake = Some(time);
     }
 
+    /// [`Link::wake_at`] the earliest of these, if there is any.
+    pub fn wake_at_first(&mut self, times: impl IntoIterator<Item = Option<Instant>>) {
+        self.wake = times.into_iter().flatten().min().or(self.wake);
+    }
+
     /// Has [`Session::resumed`](crate::Session::resumed) called with the future's value, in place of any future given
     /// before. Its error ends the connection, and the end of the connection drops it.
     pub fn resume_after<T: Any>(&mut self, future: impl Future<Output = Outcome<T>> + 'static) {

@@ -296,3 +296,22 @@ impl Link {
         }
     }
 }
+
+/// Each finds what an action is about, or says why it cannot be done.
+impl Link {
+    pub fn living(&self, id: i64) -> Outcome<&Entity> {
+        let entity = self.world().and_then(|world| world.entity(id)).filter(|entity| !entity.dead);
+        entity.ok_or_else(|| Failure::new(cause::GONE, "the target is dead or no longer in view"))
+    }
+
+    pub fn carried(&self, id: i64) -> Outcome<&Item> {
+        let item = self.world().and_then(|world| world.inventory.iter().find(|item| item.id == id));
+        item.ok_or_else(|| Failure::new(cause::NO_ITEM, "the bot does not carry that item"))
+    }
+
+    /// In the open shop.
+    pub fn ware(&self, name: &str) -> Outcome<&Item> {
+        let ware = self.world().and_then(|world| find_item(&world.window.as_ref()?.items, name));
+        ware.ok_or_else(|| Failure::new(cause::NO_ITEM, format!("the shop sells no `{name}`")))
+    }
+}

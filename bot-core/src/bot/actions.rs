@@ -43,7 +43,7 @@ impl State {
     pub(super) fn cancel_walk(&mut self, why: &str) {
         self.movement = self.movement.wrapping_add(1);
         for wait in self.waits.all.iter_mut().filter(|wait| matches!(wait.until, Until::Arrived(_))) {
-            wait.decide(Err(Failure::new(cause::CANCELLED, format!("the walk was cancelled: {why}"))), self.link.now());
+            wait.decide(Err(Failure::walk_cancelled(why)), self.link.now());
         }
     }
 

@@ -17,3 +17,8 @@ pub(super) fn raw(record: Value, fields: &[&'static str]) -> Raw {
     let present = fields.iter().map(|&field| (field, record.get(field))).filter(|it| !it.1.is_null());
     present.map(|(field, value)| (field, serde_json::to_value(value).unwrap_or_default())).collect()
 }
+
+/// Null if it was not kept.
+pub(super) fn raw_field<'a>(raw: &'a Raw, field: &str) -> &'a serde_json::Value {
+    raw.iter().find(|it| it.0 == field).map_or(&serde_json::Value::Null, |it| &it.1)
+}

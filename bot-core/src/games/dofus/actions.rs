@@ -6,7 +6,7 @@ use bot_packets::{Packet, fields};
 
 use super::data::{Data, Named};
 use super::{chat, number, world};
-use crate::world::{Action, Window, find_item, is_named};
+use crate::world::{Action, Window, is_named};
 use crate::{Event, Failure, Link, Outcome, cause};
 
 /// The emulators refuse most things by saying nothing.
@@ -53,7 +53,7 @@ impl Actions {
     }
 
     pub fn require_alive(&self) -> Outcome {
-        if self.is_dead { Err(Failure::new(cause::DEAD, "the bot is dead; call `respawn`")) } else { Ok(()) }
+        if self.is_dead { Err(Failure::dead()) } else { Ok(()) }
     }
 
     pub fn begin(&mut self, action: &Action, map: i64, link: &mut Link) -> Outcome {
@@ -68,8 +68,8 @@ impl Actions {
             // Walking onto the cell is the request.
             Action::PickUp { .. } => {}
             Action::UseItem { item } => {
-                if link.world().is_some_and(|world| world.inventory.iter().all(|it| it.id != *item)) {
-                    return Err(Failure::new(cause::NO_ITEM, "the bot does not carry that item"));
+                if link.world().is_some() {
+                    link.carried(*item)?;
                 }
                 self.leave_dialogue(link)?;
                 link.send("ObjectUseMessage", fields! { objectUID: item })?;
@@ -212,9 +212,7 @@ impl Actions {
 
 /// Buys from the shop that has just opened.
 fn order(name: &str, count: i64, shop: &Packet, link: &mut Link) -> Outcome {
-    let offer =
-        link.world().and_then(|world| Some((find_item(&world.window.as_ref()?.items, name)?, world.status.gold)));
-    let (item, kamas) = offer.ok_or_else(|| Failure::new(cause::NO_ITEM, format!("the shop sells no `{name}`")))?;
+    let (item, kamas) = (link.ware(name)?, link.world().and_then(|world| world.status.gold));
     let (kind, cost) = (item.id, item.price.unwrap_or_default().saturating_mul(count));
     // Some shops take tokens instead.
     if number(shop.get("tokenId")) == 0 && kamas.is_some_and(|kamas| kamas < cost) {

@@ -9,7 +9,7 @@ use super::atlas::Atlas;
 use super::grid::{self, Cell};
 use super::number;
 use super::route::{Ground, Leg, Walk, blocked};
-use crate::{Failure, Goal, Link, Outcome, Position, cause};
+use crate::{Failure, Goal, Link, Outcome, Position};
 
 /// The packets with which a script can move the bot itself.
 pub(super) const WATCHED: &[&str] =
@@ -82,7 +82,7 @@ impl Movement {
 
     fn interrupt(&mut self, why: &str, link: &mut Link) {
         self.motion = Motion::Still;
-        self.end(Err(Failure::new(cause::CANCELLED, format!("the walk was cancelled: {why}"))), link);
+        self.end(Err(Failure::walk_cancelled(why)), link);
     }
 
     pub fn left_map(&mut self, link: &mut Link) {

@@ -85,7 +85,7 @@ impl DofusSession {
 
     fn arm(&self, link: &mut Link) {
         let due = [self.movement.due(), self.actions.due(), self.next_ping];
-        due.into_iter().flatten().min().into_iter().for_each(|time| link.wake_at(time));
+        link.wake_at_first(due);
     }
 
     fn play(&mut self, name: &str, packet: &Packet, link: &mut Link) -> Outcome {

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use bot_packets::{Packet, fields};
 
 use super::{PICKS_UP, Settings, chat, integer, inventory, text};
-use crate::world::{Action, Entity, Item, World, find_item};
+use crate::games::fields::raw_field;
+use crate::world::{Action, Entity, Item, World};
 use crate::{Failure, Link, Outcome, cause};
 
 /// The server refuses most things by not answering.
@@ -85,7 +86,7 @@ impl Actions {
     pub fn tick(&mut self, step_ends: Option<Instant>, settings: &Settings, link: &mut Link) -> Outcome {
         let now = link.now();
         let (Some(due), Some(underway)) = (self.due(step_ends, now), &mut self.underway) else { return Ok(()) };
-        let target = target(&underway.action, link.world());
+        let target = target(&underway.action, link);
         match (underway.deadline, target) {
             (None, Err(failure)) => self.finish(Err(failure), link),
             _ if now < due => {}
@@ -118,10 +119,12 @@ impl Actions {
             && packet.def.name == "S_SHOWSHOPBUYLIST"
             && let Some(world) = link.world().filter(|_| underway.order.is_none())
         {
-            let Some(ware) = world.window.as_ref().and_then(|window| find_item(&window.items, name)) else {
-                let failure = Failure::new(cause::NO_ITEM, format!("the shop sells no `{name}`"));
-                self.finish(Err(failure), link);
-                return Ok(());
+            let ware = match link.ware(name) {
+                Ok(ware) => ware,
+                Err(unsold) => {
+                    self.finish(Err(unsold), link);
+                    return Ok(());
+                }
             };
             underway.order = Some((ware.clone(), inventory::count_like(ware, world)));
             let index = ware.id;
@@ -135,15 +138,11 @@ impl Actions {
 }
 
 /// The action's entity, if it has one; a failure if that, or its item, is no more.
-fn target<'w>(action: &Action, world: Option<&'w World>) -> Outcome<Option<&'w Entity>> {
-    if let Action::UseItem { item } = action
-        && !world.is_some_and(|world| world.inventory.iter().any(|it| it.id == *item))
-    {
-        return Err(Failure::new(cause::NO_ITEM, "the bot does not carry that item"));
+fn target<'a>(action: &Action, link: &'a Link) -> Outcome<Option<&'a Entity>> {
+    if let Action::UseItem { item } = action {
+        link.carried(*item)?;
     }
-    let find = |id| world.and_then(|world| world.entity(id)).filter(|entity| !entity.dead);
-    let gone = || Failure::new(cause::GONE, "the target is dead or out of view");
-    action.entity().map(|id| find(id).ok_or_else(gone)).transpose()
+    action.entity().map(|id| link.living(id)).transpose()
 }
 
 fn request(action: &Action, target: &Entity, link: &mut Link) -> Outcome {
@@ -151,7 +150,7 @@ fn request(action: &Action, target: &Entity, link: &mut Link) -> Outcome {
     match action {
         Action::Attack { .. } => link.send("C_ATTACK", fields! { target_id: id, x: x, y: y }),
         Action::PickUp { .. } => {
-            let count = target.raw.iter().find(|it| it.0 == "amount").map(|it| &it.1);
+            let count = raw_field(&target.raw, "amount").as_i64();
             link.send("C_PICKUPITEM", fields! { x: x, y: y, object_id: id, count: count })
         }
         // The server reads a scroll's target whether there is one or not.

@@ -4,6 +4,7 @@ use bot_packets::{Packet, Value};
 
 use super::names::Names;
 use super::{integer, raw, text};
+use crate::games::fields::raw_field;
 use crate::world::{Item, World};
 
 /// Adena, the money, which is an item like any other.
@@ -21,13 +22,14 @@ pub(super) fn name(fields: Value, count: i64, names: &Names) -> String {
     names.resolve(without_count(text(fields, "name"), count))
 }
 
-fn raw_field<'a>(item: &'a Item, field: &str) -> &'a serde_json::Value {
-    item.raw.iter().find(|it| it.0 == field).map_or(&serde_json::Value::Null, |it| &it.1)
-}
-
 /// How many carried items look like this ware. Shops and inventories name an item differently, but draw it alike.
 pub(super) fn count_like(ware: &Item, world: &World) -> i64 {
-    world.inventory.iter().filter(|item| raw_field(item, "icon") == raw_field(ware, "icon")).map(|it| it.count).sum()
+    world
+        .inventory
+        .iter()
+        .filter(|item| raw_field(&item.raw, "icon") == raw_field(&ware.raw, "icon"))
+        .map(|it| it.count)
+        .sum()
 }
 
 fn item(fields: Value, names: &Names) -> Item {
@@ -65,7 +67,8 @@ pub(super) fn follow(packet: &Packet, names: &Names, world: &mut World) {
         }
         _ => return,
     }
-    let is_gold =
-        |item: &&Item| raw_field(item, "name").as_str().is_some_and(|name| without_count(name, item.count) == GOLD);
+    let is_gold = |item: &&Item| {
+        raw_field(&item.raw, "name").as_str().is_some_and(|name| without_count(name, item.count) == GOLD)
+    };
     world.status.gold = Some(inventory.iter().filter(is_gold).map(|item| item.count).sum());
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::{Settings, integer};
 use crate::route::neighbour;
 use crate::world::{Entity, Kind, World};
-use crate::{Direction, Failure, Goal, Link, Outcome, Position, Tile, TileRoute, cause};
+use crate::{Direction, Failure, Goal, Link, Outcome, Position, Tile, TileRoute};
 
 const TAIWAN: i64 = 3;
 const TAIWAN_HEADING_MASK: u8 = 0x49;
@@ -59,7 +59,7 @@ impl Movement {
         if let Some((mut route, at)) = self.route.take().zip(self.at) {
             link.arrived(match route.next(at, |_| true) {
                 Ok(None) => Ok(()),
-                _ => Err(Failure::new(cause::CANCELLED, "the walk was cancelled: the server moved the bot")),
+                _ => Err(Failure::walk_cancelled("the server moved the bot")),
             });
         }
     }

@@ -107,7 +107,7 @@ impl LineageSession {
     }
 
     fn require_alive(&self) -> Outcome {
-        self.death.as_ref().map_or(Ok(()), |_| Err(Failure::new(cause::DEAD, "the bot is dead; call `respawn`")))
+        self.death.as_ref().map_or(Ok(()), |_| Err(Failure::dead()))
     }
 
     fn entered(&mut self, link: &mut Link) -> Outcome {
@@ -149,7 +149,7 @@ impl LineageSession {
             self.death.as_ref().and_then(Death::due),
             self.keep_alive.map(|it| it.0),
         ];
-        due.into_iter().flatten().min().into_iter().for_each(|time| link.wake_at(time));
+        link.wake_at_first(due);
         Ok(())
     }
 

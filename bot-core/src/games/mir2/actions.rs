@@ -9,8 +9,9 @@ use super::dialogue::{FIRST_PAGE, is_shop};
 use super::movement::Movement;
 use super::tracker::Tracker;
 use super::{integer, text, vitals};
+use crate::games::fields::raw_field;
 use crate::route::direction_to;
-use crate::world::{Action, Item, Window, find_item};
+use crate::world::{Action, Item, Window};
 use crate::{Failure, Link, Outcome, Tile, cause};
 
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -73,9 +74,7 @@ pub(super) struct Actions {
 type Progress = Outcome<bool>;
 
 fn tile_of(entity: i64, link: &Link) -> Outcome<Tile> {
-    let entity = link.world().and_then(|world| world.entity(entity)).filter(|entity| !entity.dead);
-    let gone = || Failure::new(cause::GONE, "the target is dead or no longer in view");
-    entity.map(|it| (it.position.x as i32, it.position.y as i32)).ok_or_else(gone)
+    link.living(entity).map(|it| (it.position.x as i32, it.position.y as i32))
 }
 
 impl Actions {
@@ -158,9 +157,7 @@ impl Current {
             }
             Action::PickUp { .. } => link.send("PickUp", fields! {})?,
             Action::UseItem { item } => {
-                if !link.world().is_some_and(|world| world.inventory.iter().any(|it| it.id == item)) {
-                    return Err(Failure::new(cause::NO_ITEM, "the bot does not carry that item"));
-                }
+                link.carried(item)?;
                 link.send("UseItem", fields! { UniqueID: item as u64, Grid: BAG })?
             }
             Action::Talk { entity, choice: Some(_) } if npc == Some(entity) => return self.choose(parts, link),
@@ -212,14 +209,12 @@ impl Current {
         let (Action::Buy { name, count: count @ 1.., .. }, Some(world)) = (&mut self.action, link.world()) else {
             return Ok(true);
         };
-        let goods = world.window.as_ref().and_then(|window| find_item(&window.items, name));
-        let unsold = || Failure::new(cause::NO_ITEM, format!("the shop sells no `{name}`"));
-        let &Item { id, price, ref raw, .. } = goods.ok_or_else(unsold)?;
+        let &Item { id, price, ref raw, .. } = link.ware(name)?;
         let (cost, gold) = (price.unwrap_or_default().saturating_mul(*count), world.status.gold.unwrap_or_default());
         if cost > gold {
             return Err(Failure::denied(format!("that costs {cost} gold, and the bot has {gold}")));
         }
-        let index = raw.iter().find(|it| it.0 == "ItemIndex").and_then(|it| it.1.as_i64());
+        let index = raw_field(raw, "ItemIndex").as_i64();
         let lot = parts.tracker.inventory.stack_size(index.unwrap_or_default()).min(*count);
         *count -= lot;
         link.send("BuyItem", fields! { ItemIndex: id as u64, Count: lot })?;

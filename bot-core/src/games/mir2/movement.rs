@@ -10,7 +10,7 @@ use super::maps::{Cell, Maps};
 use super::{integer, location, text};
 use crate::route::neighbour;
 use crate::world::{Kind, World};
-use crate::{Allowance, Direction, Failure, Goal, Link, Outcome, Position, Tile, TileRoute, cause};
+use crate::{Allowance, Direction, Failure, Goal, Link, Outcome, Position, Tile, TileRoute};
 
 const STEP: Duration = Duration::from_millis(600);
 const TURN: Duration = Duration::from_millis(350);
@@ -107,7 +107,7 @@ impl Movement {
 
     fn cancel(&mut self, why: &str, link: &mut Link) {
         if self.walk.take().is_some() {
-            link.arrived(Err(Failure::new(cause::CANCELLED, format!("the walk was cancelled: {why}"))));
+            link.arrived(Err(Failure::walk_cancelled(why)));
         }
     }
 

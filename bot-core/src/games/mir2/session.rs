@@ -59,8 +59,7 @@ impl Mir2Session {
     }
 
     fn require_life(&self) -> Outcome {
-        let dead = || Failure::new(cause::DEAD, "the bot is dead; call `respawn`");
-        self.require_world().and(if self.movement.is_dead() { Err(dead()) } else { Ok(()) })
+        self.require_world().and(if self.movement.is_dead() { Err(Failure::dead()) } else { Ok(()) })
     }
 
     fn with_actions<T>(&mut self, act: impl FnOnce(&mut Actions, &mut Parts) -> T) -> T {
@@ -148,7 +147,7 @@ impl Session for Mir2Session {
         self.tracker.iter_mut().for_each(|tracker| tracker.tick(link));
         let (action, wound) = (self.actions.due(&self.movement), self.tracker.as_deref().and_then(Tracker::due));
         let due = [self.keep_alive_at, self.login.due(), self.movement.due(), self.chat.due(), action, wound];
-        due.into_iter().flatten().min().into_iter().for_each(|time| link.wake_at(time));
+        link.wake_at_first(due);
         Ok(())
     }
 

@@ -12,7 +12,7 @@ use bot_packets::games::minecraft::tables::Tables;
 use self::entities::Entities;
 pub(super) use self::inventory::{HOTBAR, Inventory};
 use super::terrain::world_name;
-use crate::games::fields::integer;
+use crate::games::fields::{integer, raw_field};
 use crate::world::Raw;
 use crate::{Link, Outcome};
 
@@ -39,7 +39,7 @@ fn set_raw(raw: &mut Raw, key: &'static str, value: impl Into<serde_json::Value>
 
 /// A number that [`set_raw`] has kept.
 pub(super) fn raw_number(raw: &Raw, key: &str) -> Option<f64> {
-    raw.iter().find(|it| it.0 == key)?.1.as_f64()
+    raw_field(raw, key).as_f64()
 }
 
 impl Tracker {
