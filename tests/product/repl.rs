@@ -4,12 +4,18 @@ use crate::support::program::{Finished, Workspace};
 
 fn converse(flags: &str, input: &str) -> Finished {
     let workspace = Workspace::new();
-    workspace.write("game/protocol.toml", "framing = { length = 'u8', id = 'u8' }");
-    workspace.write("game/packets.wire", "packet Echo = 1 { n: u8, secret ticket: text(u8) = 0 }");
+    workspace.write(
+        "game/protocol.toml",
+        "framing = { length = 'u8', id = 'u8' }\nrules = [{ on = 'server Box', frames_in = 'frames' }]",
+    );
+    workspace.write(
+        "game/packets.wire",
+        "packet Echo = 1 { n: u8, secret ticket: text(u8) = 0 } server packet Box = 2 { frames: bytes(rest) }",
+    );
     workspace.write(
         "server.lua",
         "return function(client)
-           client:on('Echo', function(p) if p.n == 0 then client:quit() end client:send('Echo', p) end)
+           client:on('Echo', function(p) if p.n == 0 then client:quit() end client:send('Box', { frames = '' }) client:send('Echo', p) end)
          end",
     );
     let (_server, address) = workspace.serve("server.lua -p game");

@@ -23,9 +23,9 @@ pub(super) struct StoreFiles {
 fn replace(path: &Path, text: &[u8]) -> std::io::Result<()> {
     // A fixed name, so that crashes leave no growing litter.
     let draft = path.with_extension("draft");
-    let mut file = std::fs::File::create(&draft)?;
-    file.write_all(text).and_then(|()| file.sync_data())?;
-    std::fs::rename(draft, path)
+    let written =
+        std::fs::File::create(&draft).and_then(|mut file| file.write_all(text).and_then(|()| file.sync_data()));
+    written.and_then(|()| std::fs::rename(&draft, path)).inspect_err(|_| drop(std::fs::remove_file(&draft)))
 }
 
 /// The same on every system, so that stores can be moved.
