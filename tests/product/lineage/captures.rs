@@ -42,6 +42,8 @@ fn every_frame_decodes_to_the_recorded_values_and_encodes_back() {
         let recorded = captures::read(&name);
         for (line, packet) in recorded.iter().zip(captures::round_trip(&protocol_of(&name), &recorded, |_| false)) {
             assert_eq!((&packet["name"], &packet["body"]), (&line["name"], &Json::Null), "{name}");
+            let surplus = packet["fields"]["_tail"].as_str().unwrap_or_default();
+            assert_eq!(surplus.trim_matches('0'), "", "{name}: {} has more than padding left over", line["name"]);
             if let Some(fields) = line.get("fields") {
                 assert!(includes(&packet["fields"], fields), "{name}\n{}\n{fields}", packet["fields"]);
             }

@@ -89,9 +89,8 @@ impl Login {
                 let (account, password) = (link.username().to_owned(), link.password()?.to_owned());
                 match link.can_send(BEANFUN_LOGIN) {
                     true => link.send(BEANFUN_LOGIN, fields! { account: account, password: password }),
-                    false => {
-                        link.send("C_LOGINPACKET", fields! { account: account, password: password, _tail: LOGIN_TAIL })
-                    }
+                    false => link
+                        .send("C_LOGINPACKET", fields! { account: account, password: password, unknown: LOGIN_TAIL }),
                 }
             }
             Stage::Accepted => {
