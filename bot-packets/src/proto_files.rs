@@ -117,7 +117,12 @@ impl<'a> Translator<'a> {
             }
             Cardinality::Repeated => "expanded",
             Cardinality::Required => "required",
-            Cardinality::Optional if field.supports_presence() || field.parent_message().is_map_entry() => "optional",
+            // A key or value that is zero is sent, and one that was not sent is zero.
+            _ if field.parent_message().is_map_entry() && field.kind().as_message().is_none() => "required",
+            _ if let Some(oneof) = field.containing_oneof().filter(|it| !it.is_synthetic()) => {
+                &format!("oneof({})", oneof.name())
+            }
+            Cardinality::Optional if field.supports_presence() => "optional",
             Cardinality::Optional => "",
         };
         self.labelled(field, name, label)

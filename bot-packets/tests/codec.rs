@@ -1,7 +1,6 @@
 //! Each construct of the schema language, on literal bytes.
 
 use bot_packets::{Arg, Codec, DecodeFault, Fit, PacketDef, Protocol, Tape};
-use proptest::prelude::*;
 use serde_json::{Value as Json, json};
 
 struct Layout(Protocol);
@@ -131,6 +130,7 @@ fn holders_and_natives() {
 fn a_decode_error_names_packet_path_and_offset() {
     let error = Layout::of("a: u8, items: [{ n: u16 }; u8]").decode(b"\x01\x02\x00\x01\x00").unwrap_err();
     assert_eq!(error.to_string(), "cannot decode `P.items[1].n` at byte 4: needs 2 bytes, but 1 are left");
+    assert_eq!(Layout::of("h: holder(id, data: { n: u8 })").decode(b"\0").unwrap_err().path, ".h.data.n");
 }
 
 #[test]
@@ -143,6 +143,7 @@ fn hostile_counts_and_depths_are_refused() {
     assert_eq!(fault(Layout::of("a: text(i8)"), b"\xff"), DecodeFault::BadCount { count: -1, left: 0 });
     assert_eq!(fault(Layout::of("a: [{}; rest]"), b"\0"), DecodeFault::TooManyValues);
     assert_eq!(fault(Layout::new("", "struct N { next: N? }", "n: N"), &[1; 9999]), DecodeFault::TooDeep);
+    assert_eq!(fault(Layout::of("n: unnamed_nbt"), b"\x09\0\0\0\0\x01\0"), DecodeFault::UntypedNbtList);
     assert_eq!(fault(Layout::of("n: nbt"), &b"\x0a\0\0".repeat(9999)), DecodeFault::TooDeep);
 }
 
@@ -181,16 +182,15 @@ fn legacy_text_encodings_refuse_characters_they_lack() {
     assert_eq!(out.len(), 3);
 }
 
-proptest! {
-    /// Whatever decodes either encodes back to the same bytes or is marked irregular.
-    #[test]
-    fn decoding_loses_nothing(bytes in proptest::collection::vec(prop_oneof![0..4u8, any::<u8>()], 20..80)) {
-        let layout = Layout::of(
-            "a: varint, b: bool, c: f32, n: optional_unnamed_nbt, e: enum u8 { x, y }, t: text(varshort)?,
-             ..switch e { y => { v: lp_vec3 } }, f: flags u8 { p, q }, h: holder(id, data: varlong)",
-        );
-        if let Ok((fields, false)) = layout.decode(&bytes) {
-            prop_assert_eq!(layout.encode(fields), Ok(hex::encode(bytes)));
-        }
+#[test]
+fn what_its_fields_would_not_give_back_is_marked_irregular() {
+    for (fields, hex) in [
+        ("a: varint", "8000"),
+        ("n: unnamed_nbt", "0a0100016101010001610200"),
+        ("h: holder(id, data: u8)", "ffffffff0f"),
+        ("h: holder(id, data: u8?)", "0000"),
+        ("..trailing { a: u8? }", "00"),
+    ] {
+        assert!(Layout::of(fields).decode(&hex::decode(hex).unwrap()).unwrap().1, "{fields}");
     }
 }

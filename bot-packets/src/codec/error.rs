@@ -18,6 +18,8 @@ pub enum DecodeFault {
     UnknownStruct { tag: i64, base: String },
     #[error("{0} is not an NBT tag")]
     UnknownNbtTag(u8),
+    #[error("an NBT list has items but no type for them")]
+    UntypedNbtList,
     #[error("{0} is not a protobuf field's tag")]
     BadTag(u64),
     #[error("values nest more than {MAX_DEPTH} deep")]

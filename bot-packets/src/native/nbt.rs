@@ -72,6 +72,9 @@ fn read_text<'a>(decoder: &mut Decoder<'a>, key: Sym) -> Decoded<&'a [u8]> {
 fn read_items(decoder: &mut Decoder, key: Sym, tag: u8) -> Decoded {
     let count = decoder.reader.int(LENGTH)?;
     let count = decoder.checked_count(count)?;
+    if tag == END && count > 0 {
+        return Err(DecodeFault::UntypedNbtList.into());
+    }
     decoder.items(key, |decoder, index| {
         if index < count {
             read_payload(decoder, Sym::NONE, tag)?;
@@ -99,12 +102,17 @@ fn read_payload(decoder: &mut Decoder, key: Sym, tag: u8) -> Decoded {
 }
 
 fn read_members(decoder: &mut Decoder) -> Decoded {
+    let mut names = Vec::new();
     loop {
         let tag = read_tag(decoder)?;
         if tag == END {
+            // JSON and Lua keep only the last of two members with one name.
+            names.sort_unstable();
+            decoder.reader.irregular |= names.windows(2).any(|pair| pair[0] == pair[1]);
             return Ok(());
         }
         let name = read_text(decoder, Sym::NONE)?;
+        names.push(name);
         read_tagged(decoder, Sym::NONE, tag, |decoder| read_payload(decoder, Sym::VALUE, tag))
             .map_err(|trail| trail.in_field(&String::from_utf8_lossy(name)))?;
     }

@@ -4,7 +4,7 @@ use super::error::{Place, Problem, did_you_mean};
 use super::model::Schema;
 use super::parser::MAX_TYPE_NESTING;
 use super::symbols::Sym;
-use super::types::{Count, Path, Pattern, Presence, RecordId, Type};
+use super::types::{Count, Int, Path, Pattern, Presence, RecordId, Type};
 
 type Checked<T> = Result<T, Problem>;
 
@@ -103,7 +103,7 @@ impl<'a> Checker<'a> {
                 return field.place.problem(format!("structs nest more than {MAX_RECORD_NESTING} deep"));
             }
             let mut uses = Vec::new();
-            self.collect_uses(&field.ty, &mut uses)?;
+            self.collect_uses(&field.ty, field.place, &mut uses)?;
             for it in uses {
                 let is_known = |known: &Use| known.path.name == it.path.name && known.labels == it.labels;
                 if !self.resolves(&it, &earlier)? && !unresolved.iter().any(is_known) {
@@ -130,7 +130,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn collect_uses(&mut self, ty: &Type, uses: &mut Vec<Use>) -> Checked<()> {
+    fn collect_uses(&mut self, ty: &'a Type, place: Place, uses: &mut Vec<Use>) -> Checked<()> {
         let count_use = |count: &Count| match count {
             Count::Field(path) => Some(Use { path: *path, labels: Vec::new() }),
             _ => None,
@@ -139,10 +139,13 @@ impl<'a> Checker<'a> {
             Type::Text(count) | Type::Bytes(count) => uses.extend(count_use(count)),
             Type::List(list) => {
                 uses.extend(count_use(&list.1));
-                self.collect_uses(&list.0, uses)?;
+                self.collect_uses(&list.0, place, uses)?;
+                if matches!(list.1, Count::Chained) && !self.opens_with_byte(&list.0) {
+                    return place.problem("each item of a `chained` list must begin with a `u8` or an `i8`");
+                }
             }
-            Type::Optional(_, inner) => self.collect_uses(inner, uses)?,
-            Type::Holder(holder) => self.collect_uses(&holder.inline.ty, uses)?,
+            Type::Optional(_, inner) => self.collect_uses(inner, place, uses)?,
+            Type::Holder(holder) => self.collect_uses(&holder.inline.ty, place, uses)?,
             Type::Record(id) => uses.extend(self.record(*id)?),
             Type::Poly(_, base) => uses.extend(self.record(*base)?),
             Type::Switch(switch) => {
@@ -151,11 +154,20 @@ impl<'a> Checker<'a> {
                     Pattern::Range(..) => None,
                 });
                 uses.push(Use { path: switch.on, labels: labels.collect() });
-                switch.types().try_for_each(|ty| self.collect_uses(ty, uses))?;
+                switch.types().try_for_each(|ty| self.collect_uses(ty, place, uses))?;
             }
             _ => {}
         }
         Ok(())
+    }
+
+    fn opens_with_byte(&self, item: &'a Type) -> bool {
+        let first_field = |ty: &&'a Type| match ty {
+            Type::Record(id) => self.schema.record(*id).fields.first().map(|field| &field.ty),
+            _ => None,
+        };
+        let first = std::iter::successors(Some(item), first_field).take(MAX_TYPE_NESTING).last();
+        matches!(first, Some(Type::Int(Int { bits: 8, .. })))
     }
 
     fn resolves(&self, Use { path, labels }: &Use, earlier: &[(Sym, &Type)]) -> Checked<bool> {

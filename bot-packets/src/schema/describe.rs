@@ -145,9 +145,10 @@ impl Describer<'_> {
             let item = tag.item(&field.ty);
             let ty = tag.scalar_name(item).map_or_else(|| self.ty(item, depth + 1), String::from);
             let (number, secret) = (tag.number, if field.secret { "secret " } else { "" });
+            let label = tag.oneof.map_or(tag.label.to_string(), |it| format!("oneof({}) ", schema.name(it)));
             match field.name {
                 Sym::NONE => format!("{number} ..{ty}"),
-                name => format!("{number} {secret}{}: {}{ty}", schema.name(name), tag.label),
+                name => format!("{number} {secret}{}: {label}{ty}", schema.name(name)),
             }
         };
         format!("protobuf {}", block(schema.record(message.record).fields.iter().zip(&message.tags).map(tagged), depth))

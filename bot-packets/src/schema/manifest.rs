@@ -232,7 +232,7 @@ pub fn is_script(name: &str) -> bool {
 
 impl Manifest {
     /// The paths in it are made relative to the working folder.
-    pub(super) fn parse(file: &SourceFile) -> Result<Manifest, SchemaError> {
+    pub fn parse(file: &SourceFile) -> Result<Manifest, SchemaError> {
         let mut manifest: Manifest =
             toml::from_str(&file.text).map_err(|error| toml_error(&file.name, &file.text, &error))?;
         manifest.rules.iter_mut().for_each(|rule| rule.file = file.name.clone());

@@ -45,6 +45,10 @@ impl<'a> Parser<'a> {
     }
 
     fn name(&mut self) -> Parsed<Name<'a>> {
+        if self.lexer.token == Token::Quoted("") { self.unexpected("a name") } else { self.name_or_text() }
+    }
+
+    fn name_or_text(&mut self) -> Parsed<Name<'a>> {
         let (Token::Word(text) | Token::Quoted(text)) = self.lexer.token else { return self.unexpected("a name") };
         let name = Name { text, place: self.lexer.place };
         self.lexer.advance()?;
@@ -183,12 +187,29 @@ impl<'a> Parser<'a> {
         let (place, number) = (self.lexer.place, self.number()?);
         if self.eat("..")? {
             let name = Name { text: "", place };
-            return Ok(TaggedExpr { number, label: Label::Required, name, secret: false, ty: self.name()? });
+            return Ok(TaggedExpr {
+                number,
+                label: Label::Required,
+                oneof: None,
+                name,
+                secret: false,
+                ty: self.name()?,
+            });
         }
         let (name, secret) = self.field_name()?;
+        if let oneof @ Some(_) = self.after("oneof", |parser| parser.parenthesized(Self::name))? {
+            return Ok(TaggedExpr { number, label: Label::Optional, oneof, name, secret, ty: self.name()? });
+        }
         let word = Label::WORDS.iter().find(|it| self.lexer.token == Token::Word(it.0));
         word.map(|it| self.expect(it.0)).transpose()?;
-        Ok(TaggedExpr { number, label: word.map_or(Label::Implicit, |it| it.1), name, secret, ty: self.name()? })
+        Ok(TaggedExpr {
+            number,
+            label: word.map_or(Label::Implicit, |it| it.1),
+            oneof: None,
+            name,
+            secret,
+            ty: self.name()?,
+        })
     }
 
     fn expr(&mut self) -> Parsed<Expr<'a>> {
@@ -293,7 +314,7 @@ impl<'a> Parser<'a> {
                 return Ok(key);
             }
         }
-        let Token::Number(low) = self.lexer.token else { return Ok(Key::Label(self.name()?)) };
+        let Token::Number(low) = self.lexer.token else { return Ok(Key::Label(self.name_or_text()?)) };
         self.lexer.advance()?;
         Ok(match (self.eat("..")?, self.lexer.token) {
             (false, _) => Key::Range(low, low),

@@ -15,6 +15,14 @@ pub struct Message {
     pub tags: Vec<Tag>,
     /// The key of the fields that it does not declare.
     pub unknown: Sym,
+    pub oneofs: Vec<Sym>,
+}
+
+impl Message {
+    #[inline]
+    pub fn tag(&self, number: u32) -> Option<Tag> {
+        self.tags.binary_search_by_key(&number, |tag| tag.number).ok().map(|index| self.tags[index])
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -22,6 +30,8 @@ pub struct Tag {
     pub number: u32,
     pub label: Label,
     pub form: Form,
+    /// Of the fields that share this name, a message holds one at most.
+    pub oneof: Option<Sym>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -79,6 +79,7 @@ pub enum Expr<'a> {
 pub struct TaggedExpr<'a> {
     pub number: i64,
     pub label: Label,
+    pub oneof: Option<Name<'a>>,
     /// Empty for a merged field.
     pub name: Name<'a>,
     pub secret: bool,

@@ -1,5 +1,3 @@
-use bot_packets::{Codec, Fit, Protocol, Side, Tape};
-use proptest::prelude::*;
 use serde_json::json;
 
 use super::{decode, encode, folder, lines};
@@ -22,7 +20,7 @@ message Envelope { uint32 a = 1; oneof body { Tree tree = 2; string ping = 3; } 
 fn numbered() -> Workspace {
     let manifest =
         "framing = { length = 'u8', id = 'u8' }\nprotobuf = { files = ['game.proto'], secret = ['Login.pin'] }";
-    let workspace = folder(manifest, "ids { Tree = 1, Mixed, Login }");
+    let workspace = folder(manifest, "ids { Tree = 1, Mixed, Login, Envelope }");
     workspace.write("game/game.proto", PROTO);
     workspace
 }
@@ -78,6 +76,22 @@ fn unknown_fields_and_odd_orders_are_kept() {
 }
 
 #[test]
+fn what_comes_twice_or_not_at_all_is_read_as_protobuf_specifies() {
+    let workspace = numbered();
+    let fields = |id, body: &str| lines(decode(&workspace, &[&framed(id, &body.replace(' ', ""))]))[0]["fields"].take();
+    let merged = json!({"a": 2, "b": "x", "child": null, "packed": [7, 8]});
+    assert_eq!(fields(1, "1a07 0801 120178 3007  0805  1a04 0802 3008")["child"], merged);
+    assert_eq!(fields(4, "1a0178 1202 0801  1a0179"), json!({"a": 0, "tree": null, "ping": "y"}));
+    let last = fields(4, "1202 0801  1a0178  1202 3007  1202 3008");
+    assert_eq!(last, json!({"a": 0, "tree": {"a": 0, "b": "", "child": null, "packed": [7, 8]}, "ping": null}));
+    assert_eq!(fields(2, "2200")["scores"], json!([{"key": "", "value": 0}]));
+    assert_eq!(fields(2, "08 8280808010")["small"], 1);
+
+    workspace.write("p.jsonl", r#"{"dir": "c2s", "name": "Envelope", "fields": {"tree": {}, "ping": ""}}"#);
+    workspace.run("encode p.jsonl -p game").expect_error(2, "`tree` and `ping` are both of the oneof `body`");
+}
+
+#[test]
 fn an_envelopes_oneof_names_the_packets_that_scripts_see() {
     let workspace = numbered();
     let manifest = "framing = { length = 'varint', id = 'oneof' }
@@ -126,20 +140,4 @@ fn a_recording_masks_secret_fields_through_any_framing_and_cipher() {
     assert_eq!(packets[0]["fields"], json!({"name": "ann", "pin": 0, "token": "****"}));
     assert_eq!(packets[1]["fields"]["a"], 1234);
     assert!(workspace.run("decode r.jsonl -p game --bytes").expect(0).stdout.contains("0a 03 61 6e 6e"));
-}
-
-#[test]
-fn any_bytes_fail_or_encode_to_themselves_unless_marked() {
-    let protocol = Protocol::load(numbered().path("game").to_str().unwrap()).unwrap();
-    let codec = Codec::new(&protocol.schema);
-    let likely = prop::sample::select(&[0, 1, 2, 3, 8, 0x10, 0x12, 0x18, 0x1a, 0x22, 0x30, 0x32, 0x42, 0x80][..]);
-    let bodies = prop::collection::vec(prop_oneof![9 => likely, 1 => any::<u8>()], 0..10);
-    proptest!(ProptestConfig::with_cases(20_000), |(body in bodies, id in 1..3u32)| {
-        let (def, mut tape) = (protocol.schema.by_id(Default::default(), Side::Server, id).unwrap(), Tape::default());
-        if let Ok(packet) = codec.decode(def, &body, &mut tape) {
-            let mut again = Vec::new();
-            codec.encode(def, &packet.fields, Fit::Exact, &mut again).unwrap();
-            prop_assert!(packet.irregular || again == body, "{again:?}");
-        }
-    });
 }

@@ -1,5 +1,6 @@
 //! Bytes to a tape, by a packet's layout.
 
+mod counts;
 mod protobuf;
 
 use std::ops::Range;
@@ -22,7 +23,7 @@ impl<'a> Codec<'a> {
         tape.bytes.clear();
         tape.scope.unwind(0);
         tape.entries.clear();
-        let mut decoder = Decoder { codec: self, reader: Reader::new(body), tape, depth: 0 };
+        let mut decoder = Decoder { codec: self, reader: Reader::new(body), tape, depth: 0, earlier_parts: 0..0 };
         let outcome = decoder.packet(def.record);
         let (irregular, offset) = (decoder.reader.irregular, decoder.reader.position());
         match outcome {
@@ -37,13 +38,15 @@ pub(crate) struct Decoder<'a> {
     pub reader: Reader<'a>,
     tape: &'a mut Tape,
     depth: usize,
+    /// The tape's entries that hold the start of the protobuf message which is read next.
+    earlier_parts: Range<usize>,
 }
 
 impl<'a> Decoder<'a> {
     #[inline]
     fn packet(&mut self, record: RecordId) -> Decoded {
         self.container(Sym::NONE, Data::Record(record), |decoder| {
-            decoder.fields(record)?;
+            decoder.fields_of(record)?;
             if let tail @ [_, ..] = decoder.reader.rest() {
                 decoder.push_bytes(Sym::TAIL, tail);
             }
@@ -96,12 +99,17 @@ impl<'a> Decoder<'a> {
         if self.tape.nodes.len() > MAX_VALUES { Err(DecodeFault::TooManyValues.into()) } else { Ok(()) }
     }
 
-    fn fields(&mut self, record: RecordId) -> Decoded {
+    #[inline(always)]
+    fn fields_of(&mut self, record: RecordId) -> Decoded {
+        self.fields(&self.codec.schema.record(record).fields)
+    }
+
+    fn fields(&mut self, fields: &[Field]) -> Decoded {
         let schema = self.codec.schema;
         if self.tape.marks.is_some() {
-            return schema.record(record).fields.iter().try_for_each(|field| self.marked(field));
+            return fields.iter().try_for_each(|field| self.marked(field));
         }
-        for field in &schema.record(record).fields {
+        for field in fields {
             let outcome =
                 if field.name == Sym::NONE { self.merged(&field.ty) } else { self.value(field.name, &field.ty) };
             outcome.map_err(|trail| trail.in_field(schema.name(field.name)))?;
@@ -132,11 +140,11 @@ impl<'a> Decoder<'a> {
 
     fn merged(&mut self, ty: &Type) -> Decoded {
         match ty {
-            Type::Record(id) => self.fields(*id),
+            Type::Record(id) => self.fields_of(*id),
             Type::Bits(bits) => self.bits(Sym::NONE, bits),
             Type::Protobuf(message) => self.message(message),
             Type::Switch(switch) => self.merged(self.tape.scope.arm(switch)),
-            Type::Optional(_, inner) => self.trailing(|decoder| decoder.merged(inner)).map(drop),
+            Type::Optional(_, inner) => self.merged_trailing(inner),
             _ => Ok(()),
         }
     }
@@ -169,7 +177,7 @@ impl<'a> Decoder<'a> {
             Type::Bytes(count) => self.run(*count).map(|bytes| self.push_bytes(key, bytes))?,
             Type::List(list) => return self.list(key, &list.0, list.1),
             Type::Optional(presence, inner) => return self.optional(key, *presence, inner),
-            Type::Record(id) => return self.container(key, Data::Record(*id), |decoder| decoder.fields(*id)),
+            Type::Record(id) => return self.container(key, Data::Record(*id), |decoder| decoder.fields_of(*id)),
             Type::Enum(enumeration) => {
                 let number = self.reader.int(enumeration.int)?;
                 let label = enumeration.label(number);
@@ -212,86 +220,6 @@ impl<'a> Decoder<'a> {
         Ok(())
     }
 
-    /// Refuses a count that the rest of the packet could not hold at a byte an item.
-    pub fn checked_count(&self, count: i64) -> Decoded<usize> {
-        let left = self.reader.rest().len();
-        Ok(usize::try_from(count).ok().filter(|&count| count <= left).ok_or(DecodeFault::BadCount { count, left })?)
-    }
-
-    /// `None` for the kinds of count that only the items reveal.
-    fn known_count(&mut self, count: Count) -> Decoded<Option<i64>> {
-        Ok(match count {
-            Count::Prefix(int) => Some(self.reader.int(int)?),
-            Count::Fixed(count) => Some(count as i64),
-            Count::Field(path) => Some(self.tape.scope.count(path)),
-            Count::Rest | Count::Until(_) | Count::Chained => None,
-        })
-    }
-
-    fn run(&mut self, count: Count) -> Decoded<&'a [u8]> {
-        let rest = self.reader.rest();
-        if let Count::Until(end) = count {
-            let length = rest.iter().position(|&byte| byte == end).ok_or(DecodeFault::Unterminated(end))?;
-            return Ok(&self.reader.take(length + 1)?[..length]);
-        }
-        let length = self.known_count(count)?.map_or(Ok(rest.len()), |count| self.checked_count(count))?;
-        Ok(self.reader.take(length)?)
-    }
-
-    /// Pushes a list of what `item` pushes while it returns true.
-    pub fn items(&mut self, key: Sym, mut item: impl FnMut(&mut Self, usize) -> Decoded<bool>) -> Decoded {
-        let (node, mut length) = (self.tape.nodes.len(), 0);
-        self.container(key, Data::List(0), |decoder| {
-            while item(decoder, length).map_err(|trail| trail.in_item(length))? {
-                decoder.check_size()?;
-                length += 1;
-            }
-            decoder.tape.nodes[node].data = Data::List(length as u32);
-            Ok(())
-        })
-    }
-
-    fn list(&mut self, key: Sym, item: &Type, count: Count) -> Decoded {
-        let known = match (self.known_count(count)?, item) {
-            // These items can be empty on the wire, so only the cap on values bounds them.
-            (Some(count @ 0..), Type::List(_) | Type::Switch(_) | Type::Optional(Presence::Trailing, _)) => {
-                count as usize
-            }
-            (Some(count), _) => self.checked_count(count)?,
-            (None, _) => 0,
-        };
-        let mut chain_goes_on = true;
-        self.items(key, |decoder, index| {
-            let next = decoder.reader.rest().first().copied();
-            let more = match count {
-                Count::Rest => next.is_some(),
-                Count::Until(end) if next.ok_or(DecodeFault::Unterminated(end))? == end => {
-                    decoder.reader.take(1).is_err()
-                }
-                Count::Until(_) => true,
-                Count::Chained if chain_goes_on => {
-                    chain_goes_on = next.is_some_and(|byte| byte >= 0x80);
-                    return decoder.chained_item(item).map(|()| true);
-                }
-                _ => index < known,
-            };
-            if more {
-                decoder.any(Sym::NONE, item)?;
-            }
-            Ok(more)
-        })
-    }
-
-    /// The item's first value is a byte, whose top bit belongs to the list.
-    fn chained_item(&mut self, item: &Type) -> Decoded {
-        let start = self.tape.nodes.len();
-        self.any(Sym::NONE, item)?;
-        if let Some(Node { data: Data::Int(first), .. }) = self.tape.nodes[start..].iter_mut().find(|it| it.span == 0) {
-            *first &= 0x7f;
-        }
-        Ok(())
-    }
-
     fn optional(&mut self, key: Sym, presence: Presence, inner: &Type) -> Decoded {
         let node = self.tape.nodes.len();
         let read = |decoder: &mut Self| decoder.any(key, inner);
@@ -303,8 +231,21 @@ impl<'a> Decoder<'a> {
         if !present {
             self.any(key, &Type::Void)?;
         }
-        self.reader.irregular |= present && matches!(self.tape.nodes[node].data, Data::Null);
+        self.note_if_hollow(present, node);
         Ok(())
+    }
+
+    fn merged_trailing(&mut self, inner: &Type) -> Decoded {
+        let node = self.tape.nodes.len();
+        let present = self.trailing(|decoder| decoder.merged(inner))?;
+        self.note_if_hollow(present, node);
+        Ok(())
+    }
+
+    /// What is present but has only null values, from `first` on, would be encoded as absent.
+    #[inline]
+    fn note_if_hollow(&mut self, present: bool, first: usize) {
+        self.reader.irregular |= present && self.tape.nodes[first..].iter().all(|it| matches!(it.data, Data::Null));
     }
 
     /// Reads a value if bytes are left, and says whether it did. Zeros too few to hold it are padding.
@@ -344,19 +285,24 @@ impl<'a> Decoder<'a> {
         let id = schema.descendant_by_tag(base, tag).ok_or_else(unknown)?;
         self.container(key, Data::Record(id), |decoder| {
             decoder.push(Sym::CONCRETE, Data::Label(schema.record(id).tag.map_or(Sym::NONE, |it| it.1), tag));
-            decoder.fields(id)
+            decoder.fields_of(id)
         })
     }
 
     fn holder(&mut self, key: Sym, holder: &Holder) -> Decoded {
         self.container(key, Data::Record(holder.record), |decoder| match decoder.reader.int(Int::VARINT)? {
-            0 if decoder.tape.marks.is_some() => decoder.marked(&holder.inline),
-            0 => decoder.any(holder.inline.name, &holder.inline.ty),
+            0 => {
+                let node = decoder.tape.nodes.len();
+                decoder.fields(std::slice::from_ref(&holder.inline))?;
+                decoder.note_if_hollow(true, node);
+                Ok(())
+            }
             count if holder.many => {
                 let count = decoder.checked_count(count - 1)?;
                 decoder.list(holder.reference, &Type::Int(Int::VARINT), Count::Fixed(count))
             }
             id => {
+                decoder.reader.irregular |= id < 0;
                 decoder.push(holder.reference, Data::Int(id - 1));
                 Ok(())
             }

@@ -6,7 +6,7 @@ use super::{Decoder, integer};
 use crate::codec::protobuf::{DELIMITED, Entry, VARINT};
 use crate::codec::{Data, DecodeFault, Decoded, MAX_VALUES, Mark, Within};
 use crate::schema::protobuf::{Form, Label, Message, Tag};
-use crate::schema::{Field, Sym, Type};
+use crate::schema::{Field, Int, Sym, Type};
 
 fn accepts(tag: Tag, entry: &Entry) -> bool {
     entry.wire_type == tag.form.wire_type() || (tag.label.is_list() && entry.wire_type == DELIMITED)
@@ -17,6 +17,7 @@ impl Decoder<'_> {
     pub(super) fn message(&mut self, message: &Message) -> Decoded {
         let (schema, first) = (self.codec.schema, self.tape.entries.len());
         let unknown = self.list_entries(message)?;
+        self.drop_overridden(message, first);
         let (mut next, end) = (first, self.tape.entries.len());
         for (field, &tag) in schema.record(message.record).fields.iter().zip(&message.tags) {
             let count = self.tape.entries[next..end].partition_point(|it| it.number == tag.number);
@@ -41,10 +42,24 @@ impl Decoder<'_> {
     /// Adds the declared fields to the tape's entries, by number, and returns the bytes of the others.
     fn list_entries(&mut self, message: &Message) -> Decoded<Vec<u8>> {
         let (first, mut unknown) = (self.tape.entries.len(), Vec::new());
+        for part in std::mem::take(&mut self.earlier_parts) {
+            let window = self.reader.window(self.tape.entries[part].value.clone());
+            let last = std::mem::replace(&mut self.reader, window);
+            self.list_part(message, &mut unknown)?;
+            self.reader = last;
+        }
+        self.list_part(message, &mut unknown)?;
+        if !self.tape.entries[first..].is_sorted_by_key(|it| it.number) {
+            self.tape.entries[first..].sort_by_key(|it| it.number);
+            self.reader.irregular = true;
+        }
+        Ok(unknown)
+    }
+
+    fn list_part(&mut self, message: &Message, unknown: &mut Vec<u8>) -> Decoded {
         while let rest @ [_, ..] = self.reader.rest() {
             let entry = Entry::read(&mut self.reader)?;
-            let declared = message.tags.binary_search_by_key(&entry.number, |tag| tag.number);
-            if !declared.is_ok_and(|index| accepts(message.tags[index], &entry)) {
+            if !message.tag(entry.number).is_some_and(|tag| accepts(tag, &entry)) {
                 unknown.extend_from_slice(&rest[..rest.len() - self.reader.rest().len()]);
             } else if self.tape.entries.len() < MAX_VALUES {
                 // Unknown fields are written last.
@@ -54,11 +69,22 @@ impl Decoder<'_> {
                 return Err(DecodeFault::TooManyValues.into());
             }
         }
-        if !self.tape.entries[first..].is_sorted_by_key(|it| it.number) {
-            self.tape.entries[first..].sort_by_key(|it| it.number);
-            self.reader.irregular = true;
+        Ok(())
+    }
+
+    /// A member of a `oneof` clears the others, so only what comes after the last entry of any other counts.
+    fn drop_overridden(&mut self, message: &Message, first: usize) {
+        for &oneof in &message.oneofs {
+            let is_member = |it: &Entry| message.tag(it.number).is_some_and(|tag| tag.oneof == Some(oneof));
+            let members = || self.tape.entries[first..].iter().filter(|it| is_member(it));
+            let Some(winner) = members().max_by_key(|it| it.start) else { continue };
+            if let Some(cleared) = members().filter(|it| it.number != winner.number).map(|it| it.start).max() {
+                let kept: Vec<_> =
+                    self.tape.entries.drain(first..).filter(|it| it.start > cleared || !is_member(it)).collect();
+                self.tape.entries.extend(kept);
+                self.reader.irregular = true;
+            }
         }
-        Ok(unknown)
     }
 
     fn tagged(&mut self, field: &Field, tag: Tag, entries: Range<usize>) -> Decoded {
@@ -67,21 +93,32 @@ impl Decoder<'_> {
             return self.repeated(field.name, tag, item, entries);
         }
         self.reader.irregular |= entries.len() > 1 || (entries.is_empty() && tag.label == Label::Required);
-        match (self.tape.entries[entries].last().map(|it| it.value.clone()), item) {
+        match (self.tape.entries[entries.clone()].last().map(|it| it.value.clone()), item) {
             (Some(mut value), _) => {
                 let bytes = self.reader.window(value.clone()).rest();
                 self.reader.irregular |= tag.label == Label::Implicit
                     && (bytes.is_empty() || tag.form != Form::Delimited && bytes.iter().all(|&byte| byte == 0));
+                // The last value counts, but the occurrences of a message are merged.
+                if entries.len() > 1 && self.is_message(item) {
+                    self.earlier_parts = entries.start..entries.end - 1;
+                }
                 let key = Some(field.name).filter(|&name| name != Sym::NONE);
                 return self.one_value(key, tag.form, item, &mut value);
             }
             (None, _) if field.name == Sym::NONE => {}
-            (None, _) if tag.label != Label::Implicit => self.push(field.name, Data::Null),
+            (None, _) if tag.label == Label::Optional || matches!(item, Type::Record(_)) => {
+                self.push(field.name, Data::Null)
+            }
             (None, Type::Text(_)) => self.push_text(field.name, ""),
             (None, Type::Bytes(_)) => self.push_bytes(field.name, &[]),
             (None, _) => self.push_number(field.name, item, 0),
         }
         Ok(())
+    }
+
+    fn is_message(&self, ty: &Type) -> bool {
+        let Type::Record(id) = ty else { return false };
+        matches!(self.codec.schema.record(*id).fields[..], [Field { name: Sym::NONE, ty: Type::Protobuf(_), .. }])
     }
 
     fn repeated(&mut self, key: Sym, tag: Tag, item: &Type, mut entries: Range<usize>) -> Decoded {
@@ -109,8 +146,11 @@ impl Decoder<'_> {
         let outer = std::mem::replace(&mut self.reader, window);
         match (form, ty) {
             (Form::Varint, _) => self.reader.int(VARINT).map(|number| self.push_number(key, ty, number))?,
-            (Form::ZigZag, _) => {
-                let raw = self.reader.int(VARINT)? as u64;
+            (Form::ZigZag, Type::Int(int)) => {
+                let wide = self.reader.int(VARINT)?;
+                // Cut to its width first, or a surplus bit would be shifted in.
+                let raw = Int { signed: false, ..*int }.extend(wide as u64) as u64;
+                self.reader.irregular |= raw != wide as u64;
                 self.push_number(key, ty, (raw >> 1) as i64 ^ -(raw as i64 & 1));
             }
             _ if is_merged => self.merged(ty)?,

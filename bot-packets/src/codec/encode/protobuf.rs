@@ -11,6 +11,7 @@ impl Encoder<'_> {
     #[inline(never)]
     pub(super) fn message<S: Source>(&mut self, message: &Message, source: &S) -> Encoded<usize> {
         let (schema, mut used) = (self.codec.schema, 0);
+        message.oneofs.iter().try_for_each(|&oneof| self.check_oneof(message, oneof, source))?;
         for (field, &tag) in schema.record(message.record).fields.iter().zip(&message.tags) {
             if field.name == Sym::NONE {
                 used += self.delimited(tag, |encoder| encoder.merged(&field.ty, source))?;
@@ -27,6 +28,18 @@ impl Encoder<'_> {
             used += 1;
         }
         Ok(used)
+    }
+
+    /// A receiver would keep only the last of two members.
+    fn check_oneof(&self, message: &Message, oneof: Sym, source: &impl Source) -> Encoded {
+        let schema = self.codec.schema;
+        let members =
+            schema.record(message.record).fields.iter().zip(&message.tags).filter(|it| it.1.oneof == Some(oneof));
+        let mut given = members.map(|it| it.0.name).filter(|&name| self.member(source, name).input() != Input::Absent);
+        let (Some(first), Some(second)) = (given.next(), given.next()) else { return Ok(()) };
+        let [first, second, oneof] = [first, second, oneof].map(|it| schema.name(it));
+        Err(EncodeFault::Unwritable(format!("`{first}` and `{second}` are both of the oneof `{oneof}`; give one"))
+            .into())
     }
 
     fn tagged<S: Source>(&mut self, tag: Tag, item: &Type, source: &S) -> Encoded {

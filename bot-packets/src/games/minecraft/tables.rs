@@ -100,7 +100,8 @@ impl Tables {
         Ok(states)
     }
 
-    fn apply(&mut self, text: &str) -> Result<(), TablesError> {
+    /// Lays the text of a version's file over the tables of the version before.
+    pub fn apply(&mut self, text: &str) -> Result<(), TablesError> {
         let (mut table, mut before) = ("", Vec::new());
         for word in text.lines().filter(|line| !line.starts_with("//")).flat_map(str::split_whitespace) {
             if let Some(name) = word.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {

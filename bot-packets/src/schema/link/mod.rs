@@ -1,10 +1,11 @@
 //! Resolves the names in a set of definitions, giving a [`Schema`].
 
+mod numbers;
 mod protobuf;
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::{Place, Problem};
 use super::model::{Lane, PacketDef, PacketIndex, Schema, Side, StateId};
@@ -72,6 +73,13 @@ pub fn link<'a>(definitions: &'a Definitions<'a>, order: ByteOrder) -> Linked<Sc
     }
     super::check::complete(&mut schema)?;
     Ok(schema)
+}
+
+/// The second of two equal names could not be told from the first, once decoded.
+fn distinct<'a>(names: impl IntoIterator<Item = Name<'a>>) -> Linked<()> {
+    let mut seen = FxHashSet::default();
+    let repeated = names.into_iter().find(|name| !seen.insert(name.text));
+    repeated.map_or(Ok(()), |name| name.place.problem(format!("`{}` is named twice", name.text)))
 }
 
 struct Linker<'a> {
@@ -242,6 +250,16 @@ impl<'a> Linker<'a> {
         self.schema.symbols.intern(name.text)
     }
 
+    /// The name of a field or member.
+    fn key(&mut self, name: Name) -> Linked<Sym> {
+        match name.text {
+            "_tail" | "_rest" | "_type" | "_unknown" | "_envelope_unknown" => {
+                name.place.problem(format!("decoding adds `{}` by itself; choose another name", name.text))
+            }
+            _ => Ok(self.sym(name)),
+        }
+    }
+
     fn field(&mut self, field: &'a FieldExpr<'a>) -> Linked<Field> {
         let place = field.name.place;
         let default = match field.default {
@@ -250,7 +268,7 @@ impl<'a> Linker<'a> {
             Some(Key::Label(text)) => Some(Literal::Text(self.sym(text))),
             Some(_) => return place.problem("a default is one number, name or quoted text"),
         };
-        Ok(Field { name: self.sym(field.name), ty: self.expr(&field.ty)?, secret: field.secret, default, place })
+        Ok(Field { name: self.key(field.name)?, ty: self.expr(&field.ty)?, secret: field.secret, default, place })
     }
 
     fn expr(&mut self, expr: &'a Expr<'a>) -> Linked<Type> {
@@ -271,7 +289,11 @@ impl<'a> Linker<'a> {
             Expr::Protobuf(fields) => self.message(fields)?,
             Expr::Poly { tag, base } => Type::Poly(self.named_int(*tag)?, self.named_struct(*base)?),
             Expr::Holder { reference, many, inline } => {
-                let (reference, inline) = (self.sym(*reference), self.field(inline)?);
+                if inline.name.text.is_empty() {
+                    return inline.name.place.problem("a holder's inline value needs a name");
+                }
+                distinct([*reference, inline.name])?;
+                let (reference, inline) = (self.key(*reference)?, self.field(inline)?);
                 let record = self.keys_only(vec![reference, inline.name]);
                 Type::Holder(Arc::new(Holder { reference, many: *many, inline, record }))
             }
@@ -293,49 +315,6 @@ impl<'a> Linker<'a> {
         let (owner, name) = (path.owner.map_or(Sym::NONE, |owner| self.sym(owner)), self.sym(path.name));
         self.consulted.push(name);
         Path { owner, name, place: path.name.place }
-    }
-
-    fn enumeration(&mut self, int: Name<'a>, labels: &[(Name, i64)]) -> Linked<Type> {
-        let int = self.named_int(int)?;
-        if let Some((name, number)) = labels.iter().find(|it| !int.range().contains(&it.1.into())) {
-            return name.place.problem(format!("{number} does not fit the enum's integer type"));
-        }
-        let mut labels: Vec<_> = labels.iter().map(|&(name, number)| (number, self.sym(name))).collect();
-        labels.sort_by_key(|it| it.0);
-        Ok(Type::Enum(Arc::new(Enum { int, labels })))
-    }
-
-    /// Runs are laid out from the top bit down.
-    fn bit_runs(&mut self, int: Name<'a>, runs: &[(Name<'a>, Name)]) -> Linked<Type> {
-        let mut shift = i64::from(self.named_int(int)?.bits);
-        let mut members = Vec::new();
-        for &(name, kind) in runs {
-            let run = match parse_bit_run(kind.text) {
-                Some((signed, bits)) => Some(Int::big(bits, signed)),
-                None if kind.text == "bool" => None,
-                None => return kind.place.problem("a run of bits is `bool`, or `u` or `i` and a width, as in `u3`"),
-            };
-            shift -= run.map_or(1, |run| i64::from(run.bits));
-            members.push((name, shift, run));
-        }
-        self.bits(int, members)
-    }
-
-    fn bits(&mut self, int: Name<'a>, runs: Vec<(Name, i64, Option<Int>)>) -> Linked<Type> {
-        let int = Int { signed: false, ..self.named_int(int)? };
-        let mut unnamed = int.extend(u64::MAX) as u64;
-        let mut members = Vec::new();
-        for (name, shift, run) in runs {
-            let mask = Int::big(run.map_or(1, |run| run.bits), false).extend(u64::MAX) as u64;
-            if !(0..64).contains(&shift) || !unnamed & (mask << shift) != 0 {
-                let message = format!("`{}` overlaps another member or lies outside the {} bits", name.text, int.bits);
-                return name.place.problem(message);
-            }
-            unnamed &= !(mask << shift);
-            members.push(BitRun { name: self.sym(name), shift: shift as u8, int: run });
-        }
-        let keys = members.iter().map(|run| run.name).chain((unnamed != 0).then_some(Sym::REST)).collect();
-        Ok(Type::Bits(Arc::new(Bits { int, members, unnamed, record: self.keys_only(keys) })))
     }
 
     fn switch(&mut self, on: PathExpr, arms: &'a [(Vec<Key<'a>>, Expr<'a>)]) -> Linked<Type> {

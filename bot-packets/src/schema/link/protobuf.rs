@@ -1,5 +1,6 @@
 //! Links `protobuf { … }`.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::super::protobuf::{Form, HIGHEST_NUMBER, Label, Message, SCALARS, Tag};
@@ -17,10 +18,11 @@ impl<'a> Linker<'a> {
         // The message merged into an envelope has unknown fields of its own.
         let is_envelope = exprs.iter().any(|it| it.name.text.is_empty());
         let unknown = self.schema.symbols.intern(if is_envelope { "_envelope_unknown" } else { "_unknown" });
-        let (fields, tags) = exprs.into_iter().map(|it| self.tagged(it)).collect::<Linked<_>>()?;
+        let (fields, tags): (_, Vec<Tag>) = exprs.into_iter().map(|it| self.tagged(it)).collect::<Linked<_>>()?;
+        let oneofs = BTreeSet::from_iter(tags.iter().filter_map(|tag| tag.oneof)).into_iter().collect();
         let record = self.keys_only(vec![unknown]);
         self.schema.records[record.0 as usize].fields = fields;
-        Ok(Type::Protobuf(Arc::new(Message { record, tags, unknown })))
+        Ok(Type::Protobuf(Arc::new(Message { record, tags, unknown, oneofs })))
     }
 
     fn tagged(&mut self, expr: &'a TaggedExpr<'a>) -> Linked<(Field, Tag)> {
@@ -39,7 +41,7 @@ impl<'a> Linker<'a> {
         let is_message = matches!(item, Type::Record(_));
         let label = if is_message && expr.label == Label::Implicit { Label::Optional } else { expr.label };
         let ty = if label.is_list() { Type::List(Arc::new((item, Count::Rest))) } else { item };
-        let field = Field { name: self.sym(expr.name), ty, secret: expr.secret, default: None, place };
-        Ok((field, Tag { number: expr.number as u32, label, form }))
+        let field = Field { name: self.key(expr.name)?, ty, secret: expr.secret, default: None, place };
+        Ok((field, Tag { number: expr.number as u32, label, form, oneof: expr.oneof.map(|it| self.sym(it)) }))
     }
 }
