@@ -10,7 +10,8 @@ const SEQUENCE: Int = Int::big(32, false);
 const LONGEST_PACKED_ID: u32 = (1 << 14) - 1;
 /// What UDP can carry over IPv4.
 pub(crate) const LONGEST_DATAGRAM: usize = 65_507;
-/// Stands for a datagram without the prefix or an id. All of it is the body, so it costs nothing else and is kept.
+/// Stands for a datagram without the prefix or an id, or with this very id.
+/// All of it is the body, so it costs nothing else and is kept.
 pub(crate) const FOREIGN_ID: u32 = u32::MAX;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,7 +56,8 @@ impl Prefix {
         if reader.rest().is_empty() {
             return Err(DecodeFault::Short { needed: 1, left: 0 });
         }
-        let is_ours = reader.rest().strip_prefix(self.get()).is_some_and(|rest| Reader::new(rest).int(id).is_ok());
+        let stated = reader.rest().strip_prefix(self.get()).and_then(|rest| read_id(id, rest).ok());
+        let is_ours = stated.is_some_and(|it| it.0 != FOREIGN_ID);
         reader.take(if is_ours { self.get().len() } else { 0 })?;
         Ok((reader.rest().len() as i64, (!is_ours).then_some(FOREIGN_ID), Envelope::default()))
     }
@@ -99,6 +101,12 @@ impl Framing {
     /// `None` until the whole frame is there. The length is checked as soon as it can be read.
     #[inline(always)]
     pub fn cut(self, from: Side, bytes: &[u8]) -> Result<Option<Cut>, FrameError> {
+        Ok(self.measure(from, bytes)?.filter(|cut| cut.end <= bytes.len()))
+    }
+
+    /// `None` until the header is there.
+    #[inline(always)]
+    pub fn measure(self, from: Side, bytes: &[u8]) -> Result<Option<Cut>, FrameError> {
         let mut reader = Reader::new(bytes);
         let (length, id, envelope) = match self.header(from, &mut reader) {
             Ok(header) => header,
@@ -110,7 +118,7 @@ impl Framing {
             return Err(if length < 0 { FrameError::BadLength } else { too_long });
         }
         let (start, end) = (reader.position(), reader.position() + length as usize);
-        Ok((end <= bytes.len()).then_some(Cut { start, end, id, envelope }))
+        Ok(Some(Cut { start, end, id, envelope }))
     }
 
     #[inline(always)]
@@ -143,9 +151,7 @@ impl Framing {
             (Layout::Prefixed { id, .. }, _) | (Layout::Datagram { id, .. }, None) => id,
             _ => return Ok((header_id.unwrap_or_default(), payload)),
         };
-        let mut reader = Reader::new(payload);
-        let id = reader.int(Int { signed: false, ..id }).map_err(|_| FrameError::NoId)?;
-        Ok((id as u32, reader.rest()))
+        read_id(id, payload)
     }
 
     /// Writes the id, if it belongs in the payload.
@@ -153,11 +159,7 @@ impl Framing {
     pub fn put_id(self, id: u32, writer: &mut Writer) -> Result<(), FrameError> {
         match self.layout {
             Layout::Datagram { .. } if id == FOREIGN_ID => {}
-            Layout::Prefixed { id: int, .. } | Layout::Datagram { id: int, .. }
-                if int.bits >= 32 || id >> int.bits == 0 =>
-            {
-                writer.int(int, id.into())
-            }
+            Layout::Prefixed { id: int, .. } | Layout::Datagram { id: int, .. } => put_id(int, id, writer)?,
             Layout::PackedHeader { .. } if id <= LONGEST_PACKED_ID => {}
             _ => return Err(FrameError::BadId(id)),
         }
@@ -218,4 +220,21 @@ impl Layout {
             Layout::Shaped => usize::MAX,
         }
     }
+}
+
+#[inline(always)]
+pub(crate) fn put_id(int: Int, id: u32, writer: &mut Writer) -> Result<(), FrameError> {
+    if u64::from(id) >> int.bits != 0 {
+        return Err(FrameError::BadId(id));
+    }
+    writer.int(int, id.into());
+    Ok(())
+}
+
+/// The id at the front of `bytes`, and what follows it.
+#[inline(always)]
+pub(crate) fn read_id(int: Int, bytes: &[u8]) -> Result<(u32, &[u8]), FrameError> {
+    let mut reader = Reader::new(bytes);
+    let id = reader.int(Int { signed: false, ..int }).map_err(|_| FrameError::NoId)?;
+    Ok((id as u32, reader.rest()))
 }

@@ -10,6 +10,7 @@ use bot_packets::schema::manifest::{Compression, FramingKind, LengthCounts, Mani
 use bot_packets::{DecodeFault, Reader, Side, Writer};
 
 use crate::dialect::int_setting;
+use crate::framing::put_id;
 use crate::{CipherScope, Envelope, FrameError};
 
 #[derive(Debug)]
@@ -273,19 +274,4 @@ impl Shape {
         }
         Ok(())
     }
-}
-
-pub(crate) fn put_id(int: Int, id: u32, writer: &mut Writer) -> Result<(), FrameError> {
-    if u64::from(id) >> int.bits != 0 {
-        return Err(FrameError::BadId(id));
-    }
-    writer.int(int, id.into());
-    Ok(())
-}
-
-/// The id at the front of `bytes`, and its width.
-pub(crate) fn read_id(int: Int, bytes: &[u8]) -> Result<(u32, usize), FrameError> {
-    let mut reader = Reader::new(bytes);
-    let id = reader.int(Int { signed: false, ..int }).map_err(|_| FrameError::NoId)?;
-    Ok((id as u32, reader.position()))
 }

@@ -56,7 +56,11 @@ impl Cipher for Rolling {
 }
 
 fn dialect(framing: &str) -> Arc<Dialect> {
-    let protocol = Protocol::from_text(&format!("{RULES}\n[framing]\n{framing}"), PACKETS).unwrap();
+    dialect_with(RULES, framing)
+}
+
+fn dialect_with(rules: &str, framing: &str) -> Arc<Dialect> {
+    let protocol = Protocol::from_text(&format!("{rules}\n[framing]\n{framing}"), PACKETS).unwrap();
     let stream = |key: Value| Ok(Box::new(Rolling(key.as_i64().unwrap() as u8, CipherScope::Stream)) as _);
     let payload = |key: Value| Ok(Box::new(Rolling(key.as_i64().unwrap() as u8, CipherScope::Payload)) as _);
     Dialect::new(protocol, &[("stream", stream), ("payload", payload)]).unwrap()
@@ -196,6 +200,28 @@ fn a_container_holds_whole_frames_within_the_limit_and_no_container() {
     assert_eq!(error(container(b"\x02\x00")), "a container packet holds an unfinished frame");
     assert!(error(container(&vec![0; 200_001])).ends_with("more than the limit of 200000 bytes"));
     assert!(error((6, vec![1, 2, 3], Envelope::default())).starts_with("a compressed frame is damaged"));
+}
+
+#[test]
+fn a_stream_cipher_can_be_replaced_in_the_middle_of_a_read() {
+    let frames =
+        [(2, 1), (0, 7), (2, 99), (0, 8), (3, 5), (0, 9)].map(|(id, byte)| (id, vec![byte], Envelope::default()));
+    let rules = "rules = [
+        { on = 'server StreamKey', cipher = { name = 'stream', key = 'key' } },
+        { on = 'server PayloadKey', cipher = { name = 'payload', key = 'key' } },
+    ]";
+    for framing in [VARINTS, PACKED, "length = 'u16'\nid = 'u8'\nlength_counts = 'body'", "delimiter = '..'\nid = 'u8'"]
+    {
+        let dialect = dialect_with(rules, framing);
+        let (mut wire, mut bytes) = (Wire::new(dialect.clone()), Vec::new());
+        for (id, body, envelope) in &frames {
+            wire.write(Server, *id, body, *envelope, &mut bytes).unwrap();
+        }
+        for size in [1, 5, 99] {
+            let read = read_with(&dialect, Server, &Interest::all(dialect.schema()), bytes.chunks(size));
+            assert_eq!(read.unwrap().0, frames, "{framing}");
+        }
+    }
 }
 
 /// A stream in which compression, a cipher and the state all start between data frames.

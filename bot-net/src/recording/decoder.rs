@@ -2,74 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use bot_packets::{Codec, PacketDef, Side, Tape, Value, write_json_plainly, write_json_text};
+use bot_packets::{Side, Tape};
 
-use super::{Everything, Origin, RecordingError, Versions, WireLine};
-use crate::{Envelope, Frame, FrameError, Reassembly, Wire};
-
-/// One decoded frame, as `sockbot decode --json` prints it.
-#[derive(Debug, serde::Serialize)]
-pub struct PacketLine<'a> {
-    #[serde(flatten)]
-    pub origin: &'a Origin,
-    /// Absent if the protocol has only one.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub state: Option<&'a str>,
-    pub id: u32,
-    /// `None` for an id that has no definition.
-    pub name: Option<&'a str>,
-    pub fields: Option<Value<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
-    /// In hexadecimal, whenever `fields` alone would not rebuild it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub body: Option<String>,
-    #[serde(flatten)]
-    pub envelope: Envelope,
-    #[serde(skip)]
-    pub raw: Raw<'a>,
-}
-
-impl PacketLine<'_> {
-    /// Appends what serde_json would write, with a quick way for the usual frame.
-    pub fn write_json(&self, out: &mut Vec<u8>) {
-        let is_usual = self.body.is_none() && self.envelope == Envelope::default();
-        let (Some(name), Some(fields), true) = (self.name, self.fields, is_usual) else {
-            return write_json_plainly(self, out);
-        };
-        out.push(b'{');
-        if let Some(time) = &self.origin.t_ms {
-            out.extend_from_slice(b"\"t_ms\":");
-            write_json_plainly(time, out);
-            out.push(b',');
-        }
-        if let Some(conn) = &self.origin.conn {
-            out.extend_from_slice(b"\"conn\":");
-            write_json_plainly(conn, out);
-            out.push(b',');
-        }
-        out.extend_from_slice([br#""dir":"c2s""#, br#""dir":"s2c""#][self.origin.dir as usize]);
-        if let Some(state) = self.state {
-            out.extend_from_slice(b",\"state\":");
-            write_json_text(state, out);
-        }
-        out.extend_from_slice(b",\"id\":");
-        write_json_plainly(&self.id, out);
-        out.extend_from_slice(b",\"name\":");
-        write_json_text(name, out);
-        out.extend_from_slice(b",\"fields\":");
-        fields.write_json(out);
-        out.push(b'}');
-    }
-}
-
-/// What a packet was decoded from.
-#[derive(Debug, Clone, Copy)]
-pub struct Raw<'a> {
-    pub codec: Codec<'a>,
-    pub def: Option<&'a PacketDef>,
-    pub body: &'a [u8],
-}
+use super::{Everything, Origin, PacketLine, RecordingError, Versions, WireLine, describe};
+use crate::{FrameError, Reassembly, Wire};
 
 struct Followed {
     wire: Wire,
@@ -113,7 +49,7 @@ impl Decoder {
         mut each: impl FnMut(PacketLine),
     ) -> Result<(), RecordingError> {
         let Followed { wire, reassembly } =
-            self.connections.entry(origin.conn.unwrap_or(0)).or_insert_with(|| Followed::new(&self.versions));
+            self.connections.entry(origin.connection()).or_insert_with(|| Followed::new(&self.versions));
         reassembly[origin.dir as usize].feed(bytes, |input| {
             while let Some(frame) = self.everything.read(wire, origin.dir, input)? {
                 each(describe(origin, frame, wire, &mut self.tape));
@@ -131,15 +67,16 @@ impl Decoder {
         each: impl FnOnce(PacketLine),
     ) -> Result<(), RecordingError> {
         let Followed { wire, .. } =
-            self.connections.entry(origin.conn.unwrap_or(0)).or_insert_with(|| Followed::new(&self.versions));
+            self.connections.entry(origin.connection()).or_insert_with(|| Followed::new(&self.versions));
         each(describe(origin, wire.read_unframed(origin.dir, payload)?, wire, &mut self.tape));
         self.versions.follow(wire)
     }
 
     /// Lets go of one direction's unfinished frame, whose end will not come.
     pub fn abandon(&mut self, origin: &Origin) {
-        if let Some(followed) = self.connections.get_mut(&origin.conn.unwrap_or(0)) {
+        if let Some(followed) = self.connections.get_mut(&origin.connection()) {
             followed.reassembly[origin.dir as usize] = Reassembly::default();
+            followed.wire.forget_input(origin.dir);
         }
     }
 
@@ -151,24 +88,5 @@ impl Decoder {
     /// The streams that end inside a frame: connection, sender and error.
     pub fn finish(&self) -> impl Iterator<Item = (u64, Side, FrameError)> {
         self.connections.iter().flat_map(|(&conn, followed)| followed.cuts().map(move |it| (conn, it.0, it.1)))
-    }
-}
-
-pub(crate) fn describe<'a>(origin: &'a Origin, frame: Frame<'a>, wire: &'a Wire, tape: &'a mut Tape) -> PacketLine<'a> {
-    let codec = Codec { encoding: frame.encoding, ..wire.codec() };
-    let schema = codec.schema;
-    let def = schema.packets().get(frame.index.get());
-    let decoded = def.map(|def| codec.decode(def, frame.body, tape));
-    let packet = decoded.as_ref().and_then(|it| it.as_ref().ok());
-    PacketLine {
-        origin,
-        state: (schema.states().len() > 1).then(|| schema.state_name(frame.state)),
-        id: frame.id,
-        name: def.map(|def| def.name.as_str()),
-        fields: packet.map(|packet| packet.fields),
-        body: packet.is_none_or(|packet| packet.irregular).then(|| hex::encode(frame.body)),
-        error: decoded.and_then(Result::err).map(|error| error.to_string()),
-        envelope: frame.envelope,
-        raw: Raw { codec, def, body: frame.body },
     }
 }

@@ -36,7 +36,7 @@ impl Encoder {
     }
 
     pub fn encode(&mut self, line: FieldsLine) -> Result<WireLine, RecordingError> {
-        let wire = self.connections.entry(line.origin.conn.unwrap_or(0)).or_insert_with(|| self.versions.new_wire());
+        let wire = self.connections.entry(line.origin.connection()).or_insert_with(|| self.versions.new_wire());
         let from = line.origin.dir;
         let def = line.name.as_ref().map(|name| wire.resolve(from, name)).transpose()?;
         let body = match (def, line.body, line.fields) {

@@ -4,21 +4,21 @@ mod decoder;
 mod encoder;
 mod everything;
 mod input;
+mod packet_line;
 mod recorder;
+mod versions;
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
-use bot_packets::schema::Builtin;
-use bot_packets::{SchemaError, Side, StateId};
-pub(crate) use decoder::describe;
-pub use decoder::{Decoder, PacketLine, Raw};
+use bot_packets::{SchemaError, Side};
+pub use decoder::Decoder;
 pub use encoder::{Encoder, FieldsLine};
 pub(crate) use everything::Everything;
 pub use input::{Hints, InputError, Lines, Piece, parse_line, read_traffic};
+pub(crate) use packet_line::describe;
+pub use packet_line::{PacketLine, Raw};
 pub use recorder::{Recorder, Tap};
+pub use versions::Versions;
 
-use crate::{Dialect, FrameError, SendError, Wire};
+use crate::{FrameError, SendError};
 
 /// A line of a recording: bytes that one side sent, which need not be whole frames.
 #[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
@@ -40,6 +40,12 @@ pub struct Origin {
     pub dir: Side,
 }
 
+impl Origin {
+    pub fn connection(&self) -> u64 {
+        self.conn.unwrap_or(0)
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum RecordingError {
     #[error(transparent)]
@@ -52,62 +58,4 @@ pub enum RecordingError {
     UnknownNumber(i32),
     #[error("a line needs a `name` with its `fields`, or an `id` with its `body`")]
     Incomplete,
-}
-
-/// The protocol that a recording is read in. If no version was named, each connection's handshake picks one.
-#[derive(Debug)]
-pub struct Versions {
-    first: Arc<Dialect>,
-    /// `None` if a version was named.
-    by_number: Option<BTreeMap<i32, Arc<Dialect>>>,
-    state: StateId,
-}
-
-impl Versions {
-    pub fn load(name: &str) -> Result<Versions, SchemaError> {
-        Ok(Versions::named(name, Dialect::load(name)?))
-    }
-
-    /// `first` is what `name` loads.
-    pub fn named(name: &str, first: Arc<Dialect>) -> Versions {
-        Versions { by_number: (first.protocol.name != name).then(BTreeMap::new), ..Versions::only(first) }
-    }
-
-    pub fn only(dialect: Arc<Dialect>) -> Versions {
-        Versions { first: dialect, by_number: None, state: StateId::default() }
-    }
-
-    /// What connections are read in until a handshake says otherwise.
-    pub fn first(&self) -> &Arc<Dialect> {
-        &self.first
-    }
-
-    /// For traffic that begins in the middle of a connection.
-    pub fn begin_in(&mut self, state: &str) -> Result<(), String> {
-        crate::dialect::state(self.first.schema(), state).map(|state| self.state = state)
-    }
-
-    fn new_wire(&self) -> Wire {
-        let mut wire = Wire::new(self.first.clone());
-        wire.enter(self.state);
-        wire
-    }
-
-    /// Moves `wire` to the version that its handshake stated, if any.
-    fn follow(&mut self, wire: &mut Wire) -> Result<(), RecordingError> {
-        let manifest = &wire.dialect().protocol.manifest;
-        // A status request may state -1, and is the same in every version.
-        let stated = wire.stated_number().filter(|&number| number > 0 && Some(number) != manifest.number);
-        let (Some(number), Some(loaded)) = (stated, &mut self.by_number) else { return Ok(()) };
-        let dialect = match loaded.get(&number) {
-            Some(dialect) => dialect.clone(),
-            None => {
-                let builtin = Builtin::numbered(manifest.name.as_deref().unwrap_or_default(), number);
-                Dialect::load(&builtin.ok_or(RecordingError::UnknownNumber(number))?.name())?
-            }
-        };
-        loaded.insert(number, dialect.clone());
-        wire.change_dialect(dialect);
-        Ok(())
-    }
 }

@@ -3,7 +3,8 @@
 use bot_packets::{Side, StateId};
 
 use super::{Frame, Lane, Wire};
-use crate::shape::{Id, read_id};
+use crate::framing::read_id;
+use crate::shape::Id;
 use crate::{CipherScope, Envelope, FrameError};
 
 impl Wire {
@@ -14,6 +15,12 @@ impl Wire {
     /// For traffic that begins in the middle of a connection.
     pub(crate) fn enter(&mut self, state: StateId) {
         self.lanes.iter_mut().for_each(|lane| lane.state = state);
+    }
+
+    /// The input that was left over will not be shown again.
+    pub(crate) fn forget_input(&mut self, from: Side) {
+        let lane = &mut self.lanes[from as usize];
+        (lane.deciphered, lane.searched) = (0, 0);
     }
 
     /// Appends a frame as another wire deciphered it, so that its header and compression stay as they were.
@@ -45,9 +52,7 @@ impl Wire {
             None => Some(self.dialect.framing.split_id(None, payload)?)
                 .filter(|it| it.1.len() < payload.len())
                 .ok_or(FrameError::NoId)?,
-            Some(Id::InPayload(int) | Id::InHeader(int, _)) => {
-                read_id(int, payload).map(|(id, width)| (id, &payload[width..]))?
-            }
+            Some(Id::InPayload(int) | Id::InHeader(int, _)) => read_id(int, payload)?,
             Some(Id::Oneof) => (self.oneof_member(from, payload), payload),
             Some(Id::Absent) => (0, payload),
         };

@@ -1,6 +1,7 @@
 //! Everything that a connection's bytes depend on: state, compression, cipher and text encoding.
 
 mod container;
+mod decipher;
 mod forward;
 mod read;
 mod shaped;
@@ -31,6 +32,8 @@ struct Lane {
     cipher: Option<Box<dyn Cipher>>,
     /// How much of the unconsumed input a stream cipher has already been through.
     deciphered: usize,
+    /// How much of it is known to hold no start of a delimiter.
+    searched: usize,
     /// The frames of a container packet that have not been read yet.
     unpacked: Option<Box<container::Unpacked>>,
 }

@@ -77,10 +77,7 @@ impl Wire {
         input: &mut &'i mut [u8],
     ) -> Result<Option<(Cut, &'i [u8])>, FrameError> {
         let lane = &mut self.lanes[from as usize];
-        if let Some(cipher) = lane.cipher.as_mut().filter(|it| it.scope() == CipherScope::Stream) {
-            cipher.decrypt(&mut input[lane.deciphered..])?;
-            lane.deciphered = input.len();
-        }
+        lane.decipher(&self.dialect, from, input)?;
         let Some(cut) = self.dialect.framing.cut(from, input)? else { return Ok(None) };
         let (frame, rest) = std::mem::take(input).split_at_mut(cut.end);
         *input = rest;

@@ -6,8 +6,8 @@ use bot_packets::{Side, Writer};
 use memchr::memmem;
 
 use super::{Frame, Lane, Wire};
-use crate::framing::{FOREIGN_ID, LONGEST_DATAGRAM};
-use crate::shape::{Bound, Header, Id, Shape, put_id, read_id, split_message};
+use crate::framing::{FOREIGN_ID, LONGEST_DATAGRAM, put_id, read_id};
+use crate::shape::{Bound, Header, Id, Shape, split_message};
 use crate::transform::{deflate, gzip};
 use crate::{CipherScope, Dialect, Envelope, FrameError, Inflater, Interest, Tally};
 
@@ -45,9 +45,8 @@ impl Lane {
         let (shape, limit) = (shape_of(dialect), dialect.framing.max_frame);
         // The length before a message never travelled, so no cipher covers it.
         let is_message = matches!(shape.bound, Bound::Message);
-        if !is_message && self.cipher.as_ref().is_some_and(|it| it.scope() == CipherScope::Stream) {
-            self.decrypt(CipherScope::Stream, &mut input[self.deciphered..])?;
-            self.deciphered = input.len();
+        if !is_message {
+            self.decipher(dialect, from, input)?;
         }
         let (mut header, mut envelope) = (shape.header(None), Envelope::default());
         let mut start = 0;
@@ -58,11 +57,12 @@ impl Lane {
                 (within(limit, measured.1)?, 0)
             }
             Bound::Delimiter(delimiter) => {
-                let found = memmem::find(input, delimiter);
+                let found = memmem::find(&input[self.searched..], delimiter).map(|at| self.searched + at);
                 let size = found.unwrap_or(input.len().saturating_sub(delimiter.len() - 1));
+                self.searched = if found.is_some() { 0 } else { size };
                 (within(limit, size as u64)?, delimiter.len())
             }
-            Bound::Datagram => (input.len(), 0),
+            Bound::Datagram => (within(limit, input.len() as u64)?, 0),
             Bound::Message => {
                 let Some(message) = split_message(input) else { return Ok(None) };
                 start = message.0;
@@ -99,7 +99,7 @@ impl Lane {
         let plain = inflater.unpack(shape.compression, payload, dialect.max_inflated)?;
         let (id, width) = match shape.id {
             Id::Absent | Id::Oneof => (0, 0),
-            Id::InPayload(int) => read_id(int, plain)?,
+            Id::InPayload(int) => read_id(int, plain).map(|(id, body)| (id, plain.len() - body.len()))?,
             Id::InHeader(int, offset) => (read_id(int, &header[offset..])?.0, 0),
         };
         inflater.held().splice(..width, frame.header.spare().map(|at| header[at]));
@@ -122,7 +122,9 @@ impl Wire {
             let Some(mut frame) = lane.take(&self.dialect, from, input)? else { return Ok(None) };
             let id = match lane.open(&self.dialect, from, &mut frame, inflater) {
                 // The next datagram does not depend on this one.
-                Err(FrameError::NoPrefix | FrameError::NoId | FrameError::Compression(_)) if self.dialect.is_udp() => {
+                Ok(FOREIGN_ID) | Err(FrameError::NoPrefix | FrameError::NoId | FrameError::Compression(_))
+                    if self.dialect.is_udp() =>
+                {
                     inflater.hold(frame.bytes);
                     FOREIGN_ID
                 }

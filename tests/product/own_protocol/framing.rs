@@ -66,6 +66,24 @@ fn a_datagram_that_fits_no_frame_costs_only_itself() {
     let workspace = folder("transport = 'udp'\nframing = { id = 'none', server_prefix = [1] }", PACKETS);
     let names: Vec<_> = lines(decode(&workspace, &["0268", "0168"])).iter().map(|it| it["name"].clone()).collect();
     assert_eq!(names, [json!(null), json!("Only")]);
+    let limited = folder("transport = 'udp'\nframing = { id = 'none', max_frame = 2 }", PACKETS);
+    decode(&limited, &["616263"]).expect_error(1, "over the limit of 2");
+}
+
+#[test]
+fn a_datagram_whose_id_has_every_bit_set_is_kept_whole() {
+    for framing in ["id = 'u32'", "id = 'i32', id_offset = 0"] {
+        let workspace = folder(&format!("transport = 'udp'\nframing = {{ {framing} }}"), PACKETS);
+        assert_eq!(encode(&workspace, &lines(decode(&workspace, &["ffffffff54"]))), ["ffffffff54"]);
+    }
+}
+
+#[test]
+fn frames_after_a_gap_are_read_afresh() {
+    let workspace = folder("framing = { delimiter = ';', id = 'none' }", PACKETS);
+    let reads = [json!({"wire": "61616161"}), json!({"wire": "", "lost": "gap"}), json!({"wire": "623b"})];
+    workspace.write("r.jsonl", &reads.map(|it| it.to_string().replace('{', r#"{"dir":"s2c","#)).join("\n"));
+    assert!(workspace.run("decode r.jsonl -p game --json").expect(1).stdout.contains(r#"{"line":"b"}"#));
 }
 
 #[test]

@@ -1,12 +1,12 @@
 //! Runs recordings through the code behind `sockbot decode` and `sockbot encode`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use bot_net::recording::{Decoder, Encoder, PacketLine, Versions, WireLine};
 use serde_json::Value as Json;
 
 pub fn path(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/captures").join(name)
+    std::path::absolute("tests/captures").unwrap().join(name)
 }
 
 /// The names of a game's captures, as [`read`] takes them.

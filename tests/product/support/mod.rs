@@ -1,3 +1,4 @@
 pub mod captures;
+pub mod pcap;
 pub mod program;
 pub mod scene;

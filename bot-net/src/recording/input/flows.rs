@@ -1,19 +1,18 @@
-//! Sorts captured segments into connections, and puts each direction's bytes in order.
+//! Sorts captured segments into connections, and hands on their bytes in the order in which they were sent.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::net::SocketAddr;
 
 use bot_packets::Side;
 
 use super::segment::{Segment, Tcp};
+use super::stream::Stream;
 use super::{InputError, Piece, Sink};
 use crate::Dialect;
 use crate::recording::Origin;
 
 /// When this much waits behind gaps, the gap that holds up the most is taken to be missing for good.
 const MAX_WAITING: usize = 64 << 20;
-/// What a waiting segment costs besides its bytes.
-const OVERHEAD: usize = 96;
 /// Beyond this many open connections, the quieter half is forgotten.
 const MAX_FLOWS: usize = 1 << 17;
 /// At least this many closed connections are remembered, so that their late segments do not open new ones.
@@ -30,6 +29,7 @@ pub(super) struct Flows {
     /// Newer first.
     closed: [HashSet<Key>; 2],
     last_conn: u64,
+    /// The sum of the open flows' [`Flow::waiting`].
     waiting: usize,
     /// The packet being read, and its time.
     now: (u64, Option<f64>),
@@ -44,36 +44,9 @@ struct Flow {
     last_packet: u64,
 }
 
-#[derive(Default)]
-struct Stream {
-    /// The sequence number of the first byte.
-    first: Option<u32>,
-    /// Offsets from there, which do not wrap.
-    delivered: i64,
-    end: Option<i64>,
-    /// By offset, each with what it acknowledges.
-    waiting: BTreeMap<i64, (Option<u32>, Vec<u8>)>,
-    size: usize,
-    is_lost: bool,
-}
-
-impl Stream {
-    fn offset(&self, sequence: u32) -> Option<i64> {
-        let next = self.first?.wrapping_add(self.delivered as u32);
-        Some(self.delivered + i64::from(sequence.wrapping_sub(next) as i32))
-    }
-
-    fn is_over(&self) -> bool {
-        self.end.is_some_and(|end| self.is_lost || self.delivered >= end)
-    }
-
-    /// Whether an answer to bytes up to `acknowledged` would come before them.
-    fn lags(&self, acknowledged: Option<u32>) -> bool {
-        !self.is_lost && !self.is_over() && acknowledged.and_then(|it| self.offset(it)) > Some(self.delivered)
-    }
-
-    fn next_in_line(&self) -> Option<Option<u32>> {
-        self.waiting.first_key_value().filter(|it| *it.0 <= self.delivered).map(|it| it.1.0)
+impl Flow {
+    fn waiting(&self) -> usize {
+        self.streams.iter().map(|stream| stream.size).sum()
     }
 }
 
@@ -102,7 +75,10 @@ impl Flows {
         let from = if source == flow.server { Side::Server } else { Side::Client };
         flow.last_packet = number;
         match tcp {
-            Some(tcp) => self.reassemble(&mut flow, from, tcp, payload, sink)?,
+            Some(tcp) => {
+                flow.streams[from as usize].add(tcp, payload);
+                self.drain(&mut flow, from, sink)?;
+            }
             None => self.deliver(&mut flow, from, &mut payload.to_vec(), sink)?,
         }
         if tcp.is_some_and(|it| it.reset) || flow.streams.iter().all(Stream::is_over) {
@@ -112,7 +88,7 @@ impl Flows {
             self.closed[0].insert(key);
             return self.close(flow, sink);
         }
-        self.open.insert(key, flow);
+        self.put_back(key, flow);
         self.keep_bounds(sink)
     }
 
@@ -127,13 +103,20 @@ impl Flows {
         Ok(())
     }
 
+    fn take_out(&mut self, key: Key) -> Option<Flow> {
+        self.open.remove(&key).inspect(|flow| self.waiting -= flow.waiting())
+    }
+
+    fn put_back(&mut self, key: Key, flow: Flow) {
+        self.waiting += flow.waiting();
+        self.open.insert(key, flow);
+    }
+
     fn take_flow(&mut self, key: Key, segment: &Segment, sink: &mut Sink) -> Result<Option<Flow>, InputError> {
         let syn = segment.tcp.filter(|tcp| tcp.syn);
-        match (self.open.remove(&key), syn) {
+        match (self.take_out(key), syn) {
             // The same ports are used again.
-            (Some(old), Some(Tcp { sequence, acknowledged: None, .. }))
-                if old.streams[0].first.is_some_and(|first| first != sequence.wrapping_add(1)) =>
-            {
+            (Some(old), Some(Tcp { sequence, acknowledged: None, .. })) if old.streams[0].began_elsewhere(sequence) => {
                 self.close(old, sink)?
             }
             (Some(flow), _) => return Ok(Some(flow)),
@@ -152,31 +135,6 @@ impl Flows {
         Ok(Some(Flow { server, conn: None, streams: Default::default(), last_packet: 0 }))
     }
 
-    fn reassemble(
-        &mut self,
-        flow: &mut Flow,
-        from: Side,
-        tcp: Tcp,
-        payload: &[u8],
-        sink: &mut Sink,
-    ) -> Result<(), InputError> {
-        let (stream, sequence) = (&mut flow.streams[from as usize], tcp.sequence.wrapping_add(tcp.syn.into()));
-        // An empty keep-alive probe is one byte behind.
-        if tcp.syn || tcp.fin || !payload.is_empty() {
-            stream.first.get_or_insert(sequence);
-        }
-        let Some(offset) = stream.offset(sequence).filter(|_| !tcp.reset) else { return Ok(()) };
-        let end = offset + payload.len() as i64;
-        stream.end = if tcp.fin { Some(end) } else { stream.end };
-        let is_news = stream.waiting.get(&offset).is_none_or(|known| known.1.len() < payload.len());
-        if !payload.is_empty() && end > stream.delivered && is_news && !stream.is_lost {
-            let shorter = stream.waiting.insert(offset, (tcp.acknowledged, payload.to_vec()));
-            let growth = payload.len() + OVERHEAD - shorter.map_or(0, |it| it.1.len() + OVERHEAD);
-            (stream.size, self.waiting) = (stream.size + growth, self.waiting + growth);
-        }
-        self.drain(flow, from, sink)
-    }
-
     /// Delivers what is in order. An answer waits for the bytes it acknowledges, as its meaning may depend on them.
     fn drain(&mut self, flow: &mut Flow, latest: Side, sink: &mut Sink) -> Result<(), InputError> {
         loop {
@@ -188,12 +146,8 @@ impl Flows {
             else {
                 return Ok(());
             };
-            let stream = &mut flow.streams[from as usize];
-            let Some((offset, (_, mut bytes))) = stream.waiting.pop_first() else { return Ok(()) };
-            (stream.size, self.waiting) = (stream.size - bytes.len() - OVERHEAD, self.waiting - bytes.len() - OVERHEAD);
-            let fresh = bytes.get_mut((stream.delivered - offset) as usize..).unwrap_or_default();
-            stream.delivered += fresh.len() as i64;
-            self.deliver(flow, from, fresh, sink)?;
+            let mut fresh = flow.streams[from as usize].take();
+            self.deliver(flow, from, &mut fresh, sink)?;
         }
     }
 
@@ -210,14 +164,8 @@ impl Flows {
     /// Stops waiting for bytes that the capture lacks.
     fn skip_gaps(&mut self, flow: &mut Flow, sink: &mut Sink) -> Result<(), InputError> {
         for from in [Side::BOTH, Side::BOTH].concat() {
-            let (stream, answers) = (&flow.streams[from as usize], &flow.streams[from.other() as usize]);
-            let is_awaited = answers.next_in_line().is_some_and(|acknowledged| stream.lags(acknowledged));
-            let has_gap = !stream.waiting.is_empty() || is_awaited || stream.end > Some(stream.delivered);
-            if has_gap && stream.next_in_line().is_none() && !stream.is_lost {
-                let reason = format!("the capture lacks what follows byte {}", stream.delivered);
-                let stream = &mut flow.streams[from as usize];
-                self.waiting -= stream.size;
-                *stream = Stream { first: stream.first, end: stream.end, is_lost: true, ..Stream::default() };
+            if flow.streams[from as usize].has_gap(&flow.streams[from.other() as usize]) {
+                let reason = format!("the capture lacks what follows byte {}", flow.streams[from as usize].give_up());
                 sink(self.now.0, Piece::Lost(self.origin(flow, from), reason))?;
                 self.drain(flow, from.other(), sink)?;
             }
@@ -233,16 +181,17 @@ impl Flows {
     fn close_quietest(&mut self, count: usize, sink: &mut Sink) -> Result<(), InputError> {
         let mut flows: Vec<_> = self.open.drain().collect();
         flows.sort_unstable_by_key(|it| it.1.last_packet);
-        self.open.extend(flows.drain(count..));
+        self.waiting = 0;
+        flows.drain(count..).for_each(|(key, flow)| self.put_back(key, flow));
         flows.into_iter().try_for_each(|it| self.close(it.1, sink))
     }
 
     fn keep_bounds(&mut self, sink: &mut Sink) -> Result<(), InputError> {
         if self.waiting > MAX_WAITING {
-            let fullest = self.open.iter().max_by_key(|it| it.1.streams[0].size + it.1.streams[1].size).map(|it| *it.0);
-            if let Some((key, mut flow)) = fullest.and_then(|key| self.open.remove_entry(&key)) {
+            let fullest = self.open.iter().max_by_key(|it| it.1.waiting()).map(|it| *it.0);
+            if let Some((key, mut flow)) = fullest.and_then(|key| Some((key, self.take_out(key)?))) {
                 self.skip_gaps(&mut flow, sink)?;
-                self.open.insert(key, flow);
+                self.put_back(key, flow);
             }
         }
         if self.open.len() > MAX_FLOWS { self.close_quietest(MAX_FLOWS / 2, sink) } else { Ok(()) }

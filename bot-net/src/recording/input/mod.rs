@@ -6,6 +6,7 @@ mod hex_line;
 mod lines;
 mod pcap;
 mod segment;
+mod stream;
 
 use std::io::{self, BufReader, Read};
 

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::io::Read;
 
 use pcap_parser::traits::{PcapNGPacketBlock, PcapReaderIterator};
-use pcap_parser::{Block, LegacyPcapReader, Linktype, PcapBlockOwned, PcapError, PcapNGReader};
+use pcap_parser::{
+    Block, InterfaceDescriptionBlock, LegacyPcapReader, Linktype, PcapBlockOwned, PcapError, PcapHeader, PcapNGReader,
+};
 
 use super::flows::Flows;
 use super::segment::Segment;
@@ -21,7 +23,35 @@ pub(super) fn recognises(head: &[u8]) -> bool {
 #[derive(Clone, Copy)]
 struct Interface {
     link: Linktype,
-    ticks_per_second: u64,
+    ticks_per_second: u128,
+    offset_seconds: i64,
+}
+
+impl Interface {
+    fn of_pcap(header: &PcapHeader) -> Interface {
+        let ticks_per_second = if header.is_nanosecond_precision() { 1_000_000_000 } else { 1_000_000 };
+        // The upper bits say whether frames end with a checksum.
+        Interface { link: Linktype(header.network.0 & 0xffff), ticks_per_second, offset_seconds: 0 }
+    }
+
+    /// The library refuses every binary resolution, and reads the offset as little-endian in any file.
+    fn of_pcapng(block: &InterfaceDescriptionBlock, is_big_endian: bool) -> Interface {
+        let (base, exponent) = (if block.if_tsresol < 0x80 { 10u128 } else { 2 }, block.if_tsresol & 0x7f);
+        let offset_seconds = if is_big_endian { block.if_tsoffset.swap_bytes() } else { block.if_tsoffset };
+        Interface { link: block.linktype, ticks_per_second: base.saturating_pow(exponent.into()), offset_seconds }
+    }
+
+    fn microseconds(self, ticks: u64) -> i128 {
+        (u128::from(ticks) * 1_000_000 / self.ticks_per_second) as i128 + i128::from(self.offset_seconds) * 1_000_000
+    }
+}
+
+/// What the blocks read so far say about the packets that follow.
+#[derive(Default)]
+struct Section {
+    /// `None` outside pcapng.
+    is_big_endian: Option<bool>,
+    interfaces: Vec<Interface>,
 }
 
 /// The parsers want the file's whole header from their first read, which a pipe may not give.
@@ -42,9 +72,13 @@ fn open<'a>(mut source: impl Read + 'a) -> Result<Box<dyn PcapReaderIterator + '
 }
 
 pub(super) fn read(source: impl Read, flows: &mut Flows, sink: &mut Sink) -> Result<(), InputError> {
-    let (mut reader, mut interfaces) = (open(source)?, Vec::new());
+    let (mut reader, mut section) = (open(source)?, Section::default());
     let (mut number, mut first_time, mut left_out) = (0, None, BTreeMap::new());
     loop {
+        let damaged = || InputError::Invalid(number + 1, "the capture is damaged at this packet".into());
+        if section.is_too_short(reader.data()) {
+            return Err(damaged());
+        }
         let (length, block) = match reader.next() {
             Ok(next) => next,
             Err(PcapError::Eof) => break,
@@ -56,16 +90,16 @@ pub(super) fn read(source: impl Read, flows: &mut Flows, sink: &mut Sink) -> Res
                 reader.refill().map_err(|_| InputError::Invalid(number + 1, "the capture cannot be read".into()))?;
                 continue;
             }
-            Err(_) => return Err(InputError::Invalid(number + 1, "the capture is damaged at this packet".into())),
+            Err(_) => return Err(damaged()),
         };
-        if let Some((interface, ticks, frame)) = packet_of(&block, &mut interfaces) {
+        if let Some((interface, ticks, frame)) = section.packet_of(&block) {
             number += 1;
-            let Interface { link, ticks_per_second } =
+            let interface =
                 interface.ok_or_else(|| InputError::Invalid(number, "the packet names no known interface".into()))?;
-            let micros = (u128::from(ticks) * 1_000_000 / u128::from(ticks_per_second)) as i64;
-            let t_ms = micros.saturating_sub(*first_time.get_or_insert(micros)) as f64 / 1000.0;
-            match Segment::parse(link, frame) {
-                Ok(segment) => segment.map_or(Ok(()), |segment| flows.feed(number, Some(t_ms), segment, sink))?,
+            let time = ticks.map(|ticks| interface.microseconds(ticks));
+            let t_ms = time.map(|time| (time - *first_time.get_or_insert(time)) as f64 / 1000.0);
+            match Segment::parse(interface.link, frame) {
+                Ok(segment) => segment.map_or(Ok(()), |segment| flows.feed(number, t_ms, segment, sink))?,
                 Err(kind) => *left_out.entry(kind).or_insert(0u64) += 1,
             }
         }
@@ -77,33 +111,37 @@ pub(super) fn read(source: impl Read, flows: &mut Flows, sink: &mut Sink) -> Res
     flows.finish(number, sink)
 }
 
-/// A packet's interface, time and bytes. Other blocks update `interfaces`.
-fn packet_of<'a>(
-    block: &'a PcapBlockOwned,
-    interfaces: &mut Vec<Interface>,
-) -> Option<(Option<Interface>, u64, &'a [u8])> {
-    match block {
-        PcapBlockOwned::Legacy(packet) => {
-            let interface = interfaces.first().copied();
-            let ticks = u64::from(packet.ts_sec) * interface?.ticks_per_second + u64::from(packet.ts_usec);
-            return Some((interface, ticks, packet.data));
-        }
-        PcapBlockOwned::NG(Block::EnhancedPacket(packet)) => {
-            let ticks = u64::from(packet.ts_high) << 32 | u64::from(packet.ts_low);
-            return Some((interfaces.get(packet.if_id as usize).copied(), ticks, packet.packet_data()));
-        }
-        PcapBlockOwned::NG(Block::SimplePacket(packet)) => {
-            return Some((interfaces.first().copied(), 0, packet.packet_data()));
-        }
-        PcapBlockOwned::LegacyHeader(header) => {
-            let ticks_per_second = if header.is_nanosecond_precision() { 1_000_000_000 } else { 1_000_000 };
-            interfaces.push(Interface { link: header.network, ticks_per_second });
-        }
-        PcapBlockOwned::NG(Block::InterfaceDescription(it)) => {
-            interfaces.push(Interface { link: it.linktype, ticks_per_second: it.ts_resolution().unwrap_or(1).max(1) });
-        }
-        PcapBlockOwned::NG(Block::SectionHeader(_)) => interfaces.clear(),
-        PcapBlockOwned::NG(_) => {}
+impl Section {
+    /// Whether a block states less than its type and two lengths take. The library would overflow on one kind.
+    fn is_too_short(&self, block: &[u8]) -> bool {
+        matches!(
+            (self.is_big_endian, block.get(4..8)),
+            (Some(true), Some([0, 0, 0, 0..12])) | (Some(false), Some([0..12, 0, 0, 0]))
+        )
     }
-    None
+
+    /// A packet's interface, time and bytes. Other blocks are taken note of.
+    fn packet_of<'a>(&mut self, block: &'a PcapBlockOwned) -> Option<(Option<Interface>, Option<u64>, &'a [u8])> {
+        let first = self.interfaces.first().copied();
+        match block {
+            PcapBlockOwned::Legacy(packet) => {
+                let ticks = u64::from(packet.ts_sec) * first?.ticks_per_second as u64 + u64::from(packet.ts_usec);
+                return Some((first, Some(ticks), packet.data));
+            }
+            PcapBlockOwned::NG(Block::EnhancedPacket(packet)) => {
+                let ticks = u64::from(packet.ts_high) << 32 | u64::from(packet.ts_low);
+                return Some((self.interfaces.get(packet.if_id as usize).copied(), Some(ticks), packet.packet_data()));
+            }
+            PcapBlockOwned::NG(Block::SimplePacket(packet)) => return Some((first, None, packet.packet_data())),
+            PcapBlockOwned::LegacyHeader(header) => self.interfaces.push(Interface::of_pcap(header)),
+            PcapBlockOwned::NG(Block::InterfaceDescription(it)) => {
+                self.interfaces.push(Interface::of_pcapng(it, self.is_big_endian == Some(true)));
+            }
+            PcapBlockOwned::NG(Block::SectionHeader(it)) => {
+                *self = Section { is_big_endian: Some(it.big_endian()), interfaces: Vec::new() };
+            }
+            PcapBlockOwned::NG(_) => {}
+        }
+        None
+    }
 }
