@@ -15,6 +15,18 @@ use futures::future::LocalBoxFuture;
 
 use crate::{Game, Outcome, SetupError, Target, Vars};
 
+/// The parsers that only sessions and queries call, for the fuzz targets.
+#[doc(hidden)]
+pub mod parsers {
+    pub use super::dofus::data::files as dofus_files;
+    pub use super::gamespy3::sections::Sections;
+    pub use super::lineage::names::Names;
+    pub use super::lineage::terrain as lineage_maps;
+    pub use super::minecraft::query::answer::read as read_status;
+    pub use super::minecraft::query::legacy::read as read_legacy_status;
+    pub use super::minecraft::terrain::chunk::ChunkStore;
+}
+
 pub const GAMES: &[Entry] = &[
     dofus::ENTRY,
     lineage::ENTRY,

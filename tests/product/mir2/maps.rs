@@ -1,7 +1,6 @@
 //! Map files, and walking over them.
 
 use bot_core::games::mir2::maps::{Cell, Terrain};
-use proptest::prelude::*;
 use serde_json::Value as Json;
 
 use super::{at, cause, playing, steps};
@@ -64,18 +63,4 @@ fn a_wall_or_an_unusable_map_fails_the_walk_before_any_step() {
     let cut = walking_on("field.map", &walled_field()[..99], "{9, 9}").failure();
     assert!(cut.ends_with("field.map: 20 x 20 cells need 10408 bytes, but it has 99"), "{cut}");
     Workspace::new().run("demo --protocol mir2 --game maps=.").expect_error(2, "holds no .map files");
-}
-
-proptest! {
-    #[test]
-    fn a_damaged_header_gives_an_error_or_cells_that_the_file_holds(
-        sample in proptest::sample::select(samples()),
-        damage in proptest::collection::vec((0..40usize, any::<u8>()), 1..6),
-    ) {
-        let mut file = sample.1;
-        damage.into_iter().for_each(|(offset, byte)| file[offset] = byte);
-        if let Ok(terrain) = Terrain::parse(&file) {
-            prop_assert_eq!(terrain.cell((file.len() as i32, 0)), Cell::Wall);
-        }
-    }
 }

@@ -4,7 +4,7 @@ mod actions;
 mod atlas;
 mod chat;
 mod credentials;
-mod data;
+pub(super) mod data;
 mod grid;
 mod login;
 mod movement;

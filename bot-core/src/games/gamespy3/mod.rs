@@ -1,6 +1,6 @@
 //! The GameSpy 3 query. It reports state only; nobody joins through it.
 
-mod sections;
+pub(super) mod sections;
 
 use std::cell::Cell;
 use std::net::SocketAddr;

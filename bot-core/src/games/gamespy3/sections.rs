@@ -17,7 +17,7 @@ const TEAMS: u8 = 2;
 type Rows = BTreeMap<usize, Map<String, Json>>;
 
 #[derive(Default)]
-pub(super) struct Sections {
+pub struct Sections {
     keys: Map<String, Json>,
     players: Rows,
     teams: Rows,
@@ -147,7 +147,6 @@ impl Sections {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
     use serde_json::json;
 
     use super::*;
@@ -204,14 +203,5 @@ mod tests {
             (status.name.as_deref(), status.players, &status.raw["p268435717"]),
             (Some("p1"), Some(2), &json!("0"))
         );
-    }
-
-    proptest! {
-        #[test]
-        fn any_bytes_can_be_read(section in 0..4u8, body in "([\\x00-\\x03_tp1é]|hostname\\x00|\\x00gametype\\x00|game_id){0,40}") {
-            let mut sections = Sections::default();
-            sections.read(section, body.as_bytes());
-            prop_assert!(sections.into_status().is_none_or(|it| it.player_names.iter().all(|name| !name.is_empty())));
-        }
     }
 }

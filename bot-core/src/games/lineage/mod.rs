@@ -5,10 +5,10 @@ mod chat;
 mod inventory;
 mod login;
 mod movement;
-mod names;
+pub(super) mod names;
 mod session;
 mod settings;
-mod terrain;
+pub mod terrain;
 mod tracking;
 
 use std::io::Read;

@@ -9,12 +9,16 @@ use super::read_text;
 use crate::SetupError;
 
 #[derive(Debug, Default)]
-pub(super) struct Names(FxHashMap<u32, Box<str>>);
+pub struct Names(FxHashMap<u32, Box<str>>);
 
 impl Names {
-    /// Lines of a number, a comma, semicolon or tab, and the name.
     pub fn read(path: &Path) -> Result<Names, SetupError> {
         let text = read_text(path).map_err(SetupError::io(format!("cannot read the names in {}", path.display())))?;
+        Names::parse(&text).map_err(|error| SetupError::Setting(format!("{}:{error}", path.display())))
+    }
+
+    /// Lines of a number, a comma, semicolon or tab, and the name.
+    pub fn parse(text: &str) -> Result<Names, String> {
         let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#'));
         let entries = lines.map(|(line_number, line)| {
             let (number, name) = line.split_once([',', ';', '\t']).unwrap_or_default();
@@ -23,7 +27,7 @@ impl Names {
                 Ok(number) => Ok((number, name.trim().trim_matches('"').into())),
                 Err(_) => Err("write a number and a name, as in `67,Candle`"),
             }
-            .map_err(|advice| SetupError::Setting(format!("{}:{line_number}: {advice}", path.display())))
+            .map_err(|advice| format!("{line_number}: {advice}"))
         });
         entries.collect::<Result<_, _>>().map(Names)
     }

@@ -17,14 +17,14 @@ const MAX_TILES: usize = 16 << 20;
 const STOCK_TABLE: &str = "../db/Taiwan/mapids.sql";
 
 #[derive(Debug, Clone, Copy)]
-struct Bounds {
+pub struct Bounds {
     origin: Tile,
     width: usize,
     height: usize,
 }
 
 #[derive(Debug)]
-pub(super) struct Map {
+pub struct Map {
     bounds: Bounds,
     tiles: Vec<u8>,
 }
@@ -66,7 +66,7 @@ impl Atlas {
 }
 
 /// An `INSERT` or a line of CSV: the id, perhaps a name, and the four bounds.
-fn table_row(line: &str) -> Option<(i64, Bounds)> {
+pub fn table_row(line: &str) -> Option<(i64, Bounds)> {
     let row = line.split_once("VALUES").map_or(line, |it| it.1);
     let cells = row.split(',').map(|cell| cell.trim_matches(|it: char| it.is_whitespace() || "\"'();".contains(it)));
     let mut numbers = cells.map(|cell| cell.parse::<u16>().ok().map(i32::from));
@@ -78,7 +78,7 @@ fn table_row(line: &str) -> Option<(i64, Bounds)> {
 
 impl Map {
     /// As on the server, tiles that the file leaves out are walls.
-    fn parse(text: &str, bounds: Bounds) -> Result<Map, String> {
+    pub fn parse(text: &str, bounds: Bounds) -> Result<Map, String> {
         let Bounds { width, height, .. } = bounds;
         if width.saturating_mul(height) > MAX_TILES {
             return Err(format!("map_table makes it {width} x {height}, which is over {MAX_TILES} tiles"));

@@ -7,7 +7,7 @@ mod movement;
 mod online;
 pub(super) mod query;
 mod session;
-mod terrain;
+pub(super) mod terrain;
 pub mod text;
 mod trade;
 mod walk;

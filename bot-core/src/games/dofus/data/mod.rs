@@ -1,6 +1,6 @@
 //! Names and texts, from the `data` folder of the user's game client.
 
-mod files;
+pub mod files;
 
 use std::path::Path;
 

@@ -13,7 +13,7 @@ const MAX_DEPTH: usize = 400;
 /// What Lua and the usual JSON readers can take.
 const RAW_DEPTH: usize = 100;
 
-pub(super) fn read(text: &str) -> Outcome<Status> {
+pub fn read(text: &str) -> Outcome<Status> {
     let json = parse(text).map_err(|why| Failure::new(cause::PROTOCOL, format!("the status is not JSON: {why}")))?;
     // A server that is still starting may send a chat message in its place.
     let is_message = ["version", "players", "description"].iter().all(|key| json.get(key).is_none());

@@ -38,7 +38,7 @@ pub(super) async fn ask(mut socket: Socket) -> Outcome<Status> {
 }
 
 /// From 1.4: `§1`, protocol, version, motd, players and maximum, with zeros between. Before: the last three, with `§`.
-fn read(text: &str) -> Option<Status> {
+pub fn read(text: &str) -> Option<Status> {
     let (version, rest, separator) = match text.strip_prefix("§1\0") {
         Some(rest) => {
             let (protocol, rest) = rest.split_once('\0')?;

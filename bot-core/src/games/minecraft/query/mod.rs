@@ -1,8 +1,8 @@
 //! The Server List Ping.
 
-mod answer;
+pub mod answer;
 mod forge;
-mod legacy;
+pub mod legacy;
 
 use std::pin::pin;
 use std::sync::{Arc, LazyLock};

@@ -26,7 +26,7 @@ const BLOCKS: Packing = Packing { values: 4096, palette_bits: [4, 8] };
 const BIOMES: Packing = Packing { values: 64, palette_bits: [1, 3] };
 
 /// The chunks that any bot of a run holds.
-pub(in super::super) struct ChunkStore {
+pub struct ChunkStore {
     number: i32,
     /// By state.
     blocks: Vec<Block>,
@@ -34,7 +34,7 @@ pub(in super::super) struct ChunkStore {
     chunks: Mutex<(FxHashMap<u64, Weak<Chunk>>, usize)>,
 }
 
-pub(super) struct Chunk {
+pub struct Chunk {
     pub bytes: Box<[u8]>,
     /// From the bottom up, as far as they are whole. Found when a block is first asked for.
     sections: OnceLock<Box<[Section]>>,
@@ -59,7 +59,7 @@ impl ChunkStore {
         self.blocks.get(state as usize).copied().unwrap_or(Block::Solid(16))
     }
 
-    pub(super) fn share(&self, bytes: &[u8]) -> Arc<Chunk> {
+    pub fn share(&self, bytes: &[u8]) -> Arc<Chunk> {
         let (hash, lock) =
             (FxBuildHasher.hash_one(bytes), || self.chunks.lock().unwrap_or_else(PoisonError::into_inner));
         let known = lock().0.get(&hash).and_then(Weak::upgrade);
@@ -155,17 +155,5 @@ mod tests {
         let bytes = [&[0, 0, 15][..], words.map(u64::to_be_bytes).as_flattened(), &[0, 0]].concat();
         let store = store(770);
         assert_eq!([4, 5].map(|index| store.share(&bytes).block(index, &store)), [Block::Open, Block::Water]);
-    }
-
-    #[test]
-    fn any_bytes_can_be_read() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for store in [store(757), store(770), store(775)] {
-            for _ in 0..300 {
-                let bytes: Vec<u8> = (0..random.usize(..9000)).map(|_| random.u8(..) >> random.u8(..8)).collect();
-                let chunk = store.share(&bytes);
-                assert_eq!((0..20).map(|it| chunk.block(it * 4095, &store)).last(), Some(Block::Obstacle));
-            }
-        }
     }
 }

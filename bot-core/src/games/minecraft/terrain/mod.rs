@@ -1,7 +1,7 @@
 //! The blocks around a bot, from 1.18 on.
 
 mod body;
-mod chunk;
+pub mod chunk;
 mod dimensions;
 mod search;
 

@@ -1,0 +1,51 @@
+//! The fuzz targets. `fuzz/run` gives them to libFuzzer, and `seeded.rs` runs them on a fixed series of inputs.
+
+mod chunk;
+mod files;
+mod framing;
+mod hex_dump;
+mod packets;
+mod protobuf;
+mod queries;
+mod schema;
+#[cfg(test)]
+mod seeded;
+mod traffic;
+
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub name: &'static str,
+    /// Sound inputs to start from.
+    pub seeds: fn() -> Vec<Vec<u8>>,
+    /// Panics if a property does not hold. `None` means that the parser refused the input.
+    pub check: fn(&[u8]) -> Option<()>,
+}
+
+pub const TARGETS: [Target; 12] = [
+    framing::FRAMING,
+    schema::SCHEMA,
+    packets::PACKETS,
+    packets::NBT,
+    protobuf::PROTOBUF,
+    traffic::PCAP,
+    traffic::RECORDING,
+    hex_dump::HEX_DUMP,
+    queries::GAMESPY,
+    queries::STATUS,
+    chunk::CHUNK,
+    files::FILES,
+];
+
+/// Takes a byte off the input, to choose by.
+fn pick<'a, T>(input: &mut &[u8], choices: &'a [T]) -> Option<&'a T> {
+    Some(&choices[usize::from(*input.split_off_first()?) % choices.len()])
+}
+
+/// A seed: the bytes that [`pick`] takes, then the rest.
+fn seed(picks: &[usize], rest: impl AsRef<[u8]>) -> Vec<u8> {
+    picks.iter().map(|&it| it as u8).chain(rest.as_ref().iter().copied()).collect()
+}
+
+fn unhex(text: &serde_json::Value) -> Option<Vec<u8>> {
+    hex::decode(text.as_str()?).ok()
+}
