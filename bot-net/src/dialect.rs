@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use bot_packets::schema::manifest::{FramingKind, Manifest, PartsRule, Rule, Transport, is_script};
 use bot_packets::schema::{Int, did_you_mean};
-use bot_packets::{Encoding, PacketDef, PacketIndex, Protocol, Schema, SchemaError, Side, StateId};
+use bot_packets::{Encoding, PacketIndex, Protocol, Schema, SchemaError, Side, StateId};
 
+use crate::effect::{Effect, packets_of};
 use crate::framing::{Framing, Layout, Prefix};
 use crate::layers::Layers;
 use crate::shape::Shape;
@@ -17,7 +18,6 @@ const HIGHEST_LIMIT: usize = 1 << 30;
 
 /// Loads the cipher script at a path.
 pub type ScriptLoader = fn(&str) -> Result<Arc<dyn CipherMaker>, String>;
-type FindCipher<'a> = &'a dyn Fn(&str) -> Result<Arc<dyn CipherMaker>, String>;
 
 /// Shared by every connection that speaks one protocol.
 #[derive(Debug)]
@@ -43,16 +43,6 @@ pub struct Dialect {
     /// The rules that only a relay acts on.
     relayed: Vec<(PacketIndex, Rule)>,
     required: Interest,
-}
-
-/// A [`Rule`] with its names resolved.
-#[derive(Debug)]
-pub(crate) struct Effect {
-    pub rule: Rule,
-    /// By side.
-    pub states: [Option<StateId>; 2],
-    pub cipher: Option<Arc<dyn CipherMaker>>,
-    pub encoding: Option<&'static Encoding>,
 }
 
 impl Dialect {
@@ -197,7 +187,7 @@ fn layout(manifest: &Manifest) -> Result<(Layout, Option<Shape>), String> {
     Ok((layout, shape))
 }
 
-fn encoding(label: &str) -> Result<&'static Encoding, String> {
+pub(crate) fn encoding(label: &str) -> Result<&'static Encoding, String> {
     let encoding = Encoding::for_label(label.as_bytes()).filter(|it| it.output_encoding() == *it);
     encoding.ok_or_else(|| format!("`{label}` is not a text encoding that can be both read and written"))
 }
@@ -205,46 +195,4 @@ fn encoding(label: &str) -> Result<&'static Encoding, String> {
 pub(crate) fn state(schema: &Schema, name: &str) -> Result<StateId, String> {
     let hint = || did_you_mean(name, schema.states().iter().map(String::as_str));
     schema.state(name).ok_or_else(|| format!("there is no state `{name}`{}", hint()))
-}
-
-fn packets_of<'a>(rule: &Rule, schema: &'a Schema) -> Result<Vec<&'a PacketDef>, String> {
-    let (side, name) = match rule.on.split_once(' ') {
-        Some(("client", name)) => (Side::Client, name),
-        Some(("server", name)) => (Side::Server, name),
-        _ => return Err("write `client NAME` or `server NAME`".into()),
-    };
-    let (only_in, name) = match name.split_once('.') {
-        Some((state_name, name)) => (Some(state(schema, state_name)?), name),
-        None => (None, name),
-    };
-    let is_meant = |def: &&PacketDef| def.side == side && def.name == name && only_in.is_none_or(|it| it == def.state);
-    let packets: Vec<_> = schema.packets().iter().filter(is_meant).collect();
-    if packets.is_empty() { Err(schema.no_such_packet(side, name)) } else { Ok(packets) }
-}
-
-impl Effect {
-    fn new(rule: &Rule, def: &PacketDef, schema: &Schema, find_cipher: FindCipher) -> Result<Effect, String> {
-        let key = rule.cipher.iter().map(|cipher| &cipher.key);
-        let named = [&rule.compress_from, &rule.number_from, &rule.frames_in].into_iter().flatten();
-        let placing = rule.parts.iter().flat_map(|it| [&it.index, &it.last].into_iter().chain(&it.group));
-        let placing = placing.chain(rule.hop.iter().flat_map(|it| [&it.host, &it.port]));
-        let mut fields = rule.when.keys().chain(named).chain(key).chain(placing);
-        if let Some(field) = fields.find(|field| !schema.declares(def.record, field)) {
-            return Err(schema.no_such_field(def.record, field));
-        }
-        let state_of =
-            |own: &Option<String>| own.as_ref().or(rule.state.as_ref()).map(|it| state(schema, it)).transpose();
-        Ok(Effect {
-            rule: rule.clone(),
-            states: [state_of(&rule.client_state)?, state_of(&rule.server_state)?],
-            cipher: rule.cipher.as_ref().map(|it| find_cipher(&it.name)).transpose()?,
-            encoding: rule.encoding.as_deref().map(encoding).transpose()?,
-        })
-    }
-
-    fn changes_stream(&self) -> bool {
-        let reads_field =
-            self.rule.compress_from.is_some() || self.rule.number_from.is_some() || self.rule.frames_in.is_some();
-        reads_field || self.states != [None; 2] || self.cipher.is_some() || self.encoding.is_some()
-    }
 }

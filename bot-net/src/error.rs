@@ -29,6 +29,12 @@ pub enum FrameError {
     Switch(DecodeError),
 }
 
+/// A length that is known to be within its limit.
+#[inline(always)]
+pub(crate) fn within(limit: usize, length: u64) -> Result<usize, FrameError> {
+    if length > limit as u64 { Err(FrameError::TooLong { length, limit }) } else { Ok(length as usize) }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum SendError {
     #[error("{0}")]

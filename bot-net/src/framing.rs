@@ -4,6 +4,7 @@ use bot_packets::schema::Int;
 use bot_packets::{DecodeFault, Reader, Side, Writer};
 
 use crate::FrameError;
+use crate::error::within;
 
 const PACKED_HEADER: Int = Int::big(16, false);
 const SEQUENCE: Int = Int::big(32, false);
@@ -113,11 +114,8 @@ impl Framing {
             Err(DecodeFault::Short { .. }) => return Ok(None),
             Err(_) => return Err(FrameError::BadLength),
         };
-        if length as u64 > self.max_frame as u64 {
-            let too_long = FrameError::TooLong { length: length as u64, limit: self.max_frame };
-            return Err(if length < 0 { FrameError::BadLength } else { too_long });
-        }
-        let (start, end) = (reader.position(), reader.position() + length as usize);
+        let length = within(self.max_frame, length.try_into().map_err(|_| FrameError::BadLength)?)?;
+        let (start, end) = (reader.position(), reader.position() + length);
         Ok(Some(Cut { start, end, id, envelope }))
     }
 
@@ -180,9 +178,7 @@ impl Framing {
         envelope: Envelope,
         writer: &mut Writer,
     ) -> Result<(), FrameError> {
-        if length > self.max_frame {
-            return Err(FrameError::TooLong { length: length as u64, limit: self.max_frame });
-        }
+        within(self.max_frame, length as u64)?;
         let least_width = envelope.length_bytes.unwrap_or(0);
         match self.layout {
             Layout::Prefixed { length: int @ Int { order: None, .. }, .. } => {

@@ -6,6 +6,7 @@
 mod connection;
 mod datagram;
 mod dialect;
+mod effect;
 mod error;
 mod framing;
 pub mod games;

@@ -4,6 +4,7 @@ use bot_packets::schema::Int;
 use bot_packets::{PacketIndex, Reader, Side};
 
 use super::{Frame, Wire};
+use crate::error::within;
 use crate::framing::{Cut, Layout};
 use crate::{CipherScope, FrameError, Inflater, Interest, Tally, Traffic};
 
@@ -47,15 +48,13 @@ impl Wire {
             }
             let Some((cut, payload)) = self.take_payload(from, input)? else { return Ok(None) };
             let (size, payload) = split_size(self.threshold.is_some(), payload)?;
-            if size > self.dialect.max_inflated as u64 {
-                return Err(FrameError::TooLong { length: size, limit: self.dialect.max_inflated });
-            }
-            let head = if size == 0 { payload } else { inflater.begin(payload, size as usize)? };
+            let size = within(self.dialect.max_inflated, size)?;
+            let head = if size == 0 { payload } else { inflater.begin(payload, size)? };
             let id = framing.split_id(cut.id, head)?.0;
             let index = self.index_of(from, id);
             tally.add(index, cut.end);
             if wanted.has(index) {
-                break (cut, id, index, size as usize, payload);
+                break (cut, id, index, size, payload);
             }
         };
         let body = match (size, self.dialect.gzipped.has(index)) {

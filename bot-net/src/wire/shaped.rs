@@ -6,6 +6,7 @@ use bot_packets::{Side, Writer};
 use memchr::memmem;
 
 use super::{Frame, Lane, Wire};
+use crate::error::within;
 use crate::framing::{FOREIGN_ID, LONGEST_DATAGRAM, put_id, read_id};
 use crate::shape::{Bound, Header, Id, Shape, split_message};
 use crate::transform::{deflate, gzip};
@@ -21,10 +22,6 @@ pub(super) struct Taken<'i> {
 
 fn shape_of(dialect: &Dialect) -> &Shape {
     dialect.shape.as_ref().expect("the layout is `Shaped`")
-}
-
-fn within(limit: usize, length: u64) -> Result<usize, FrameError> {
-    if length > limit as u64 { Err(FrameError::TooLong { length, limit }) } else { Ok(length as usize) }
 }
 
 impl Lane {

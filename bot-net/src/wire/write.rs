@@ -4,6 +4,7 @@ use bot_packets::schema::Int;
 use bot_packets::{Fit, PacketDef, PacketIndex, Side, Source, Writer};
 
 use super::Wire;
+use crate::error::within;
 use crate::framing::Layout;
 use crate::transform::{deflate, gzip};
 use crate::{CipherScope, Envelope, FrameError, SendError};
@@ -79,9 +80,7 @@ impl Wire {
         out.extend_from_slice(body);
         if self.threshold.is_some_and(|threshold| out.len() - start > threshold as usize) {
             let plain = &out.split_off(start)[1..];
-            if plain.len() > self.dialect.max_inflated {
-                return Err(FrameError::TooLong { length: plain.len() as u64, limit: self.dialect.max_inflated });
-            }
+            within(self.dialect.max_inflated, plain.len() as u64)?;
             Writer::new(out).int(Int::VARINT, plain.len() as i64);
             deflate(plain, out)?;
         }
