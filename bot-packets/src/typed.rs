@@ -195,14 +195,14 @@ macro_rules! generated {
 
             fn from_packet(packet: &$crate::Packet) -> ::std::result::Result<Self, $crate::TypedError> {
                 // A name that two states lay out differently has a variant for each.
-                let mut outcome = Err(::serde::de::Error::custom("the packet has no variant"));
+                let mut misfit = None;
                 $(if packet.def.name == $key {
-                    outcome = ::serde::Deserialize::deserialize(packet.fields).map(Self::$variant);
-                    if outcome.is_ok() {
-                        return outcome;
+                    match ::serde::Deserialize::deserialize(packet.fields) {
+                        Ok(fields) => return Ok(Self::$variant(fields)),
+                        Err(error) => misfit = Some(error),
                     }
                 })*
-                outcome
+                Err(misfit.unwrap_or_else(|| ::serde::de::Error::custom("the packet has no variant")))
             }
 
             fn parts(&self) -> (&'static str, $crate::Arg<'_>) {

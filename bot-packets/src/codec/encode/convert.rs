@@ -11,6 +11,13 @@ pub(crate) fn out_of_range<T>(value: impl Display, low: impl Display, high: impl
     Err(EncodeFault::OutOfRange { value: value.to_string(), range: format!("{low} to {high}") }.into())
 }
 
+/// A slow library call, which the compiler would otherwise make for every integer.
+#[cold]
+#[inline(never)]
+fn wide_as_f64(value: i128) -> f64 {
+    value as f64
+}
+
 impl Encoder<'_> {
     /// The answer to an input of the wrong kind: an error, unless it is absent and that is allowed.
     fn mismatch<T: Default>(&self, found: Input, expected: &'static str) -> Encoded<T> {
@@ -62,7 +69,7 @@ impl Encoder<'_> {
     pub fn double(&self, source: &impl Source) -> Encoded<f64> {
         match source.input() {
             Input::Float(value) => Ok(value),
-            Input::Int(value) => Ok(i64::try_from(value).map_or_else(|_| value as f64, |value| value as f64)),
+            Input::Int(value) => Ok(i64::try_from(value).map_or_else(|_| wide_as_f64(value), |value| value as f64)),
             Input::Text("NaN") => Ok(f64::NAN),
             Input::Text("inf") => Ok(f64::INFINITY),
             Input::Text("-inf") => Ok(f64::NEG_INFINITY),
