@@ -3,8 +3,10 @@
 use std::hint::black_box;
 use std::sync::Arc;
 
+use bot_net::games::lineage::ChainedXor;
+use bot_net::games::minecraft::AesCfb8;
 use bot_net::recording::WireLine;
-use bot_net::{Dialect, Envelope, Inflater, Interest, Tally, Wire};
+use bot_net::{Cipher, Dialect, Envelope, Inflater, Interest, Tally, Wire};
 use bot_packets::{Codec, Fit, Tape};
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 
@@ -77,5 +79,18 @@ fn codecs(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, codecs);
+fn ciphers(criterion: &mut Criterion) {
+    type Make = fn() -> Box<dyn Cipher>;
+    let ciphers: [(_, Make); 2] =
+        [("minecraft", || Box::new(AesCfb8::new([7; 16]))), ("lineage", || Box::new(ChainedXor::new(7)))];
+    for ((game, make), size) in ciphers.into_iter().flat_map(|cipher| [(cipher, 32), (cipher, 32_000)]) {
+        let (mut group, mut cipher, mut bytes) =
+            (criterion.benchmark_group(format!("{game} cipher/{size} bytes")), make(), vec![1; size]);
+        group.throughput(Throughput::Bytes(size as u64));
+        group.bench_function("encrypt", |bench| bench.iter(|| cipher.encrypt(&mut bytes).unwrap()));
+        group.bench_function("decrypt", |bench| bench.iter(|| cipher.decrypt(&mut bytes).unwrap()));
+    }
+}
+
+criterion_group!(benches, codecs, ciphers);
 criterion_main!(benches);

@@ -106,7 +106,7 @@ impl Position {
     /// In a straight line where there are three axes; on tiles, in steps.
     pub fn distance(self, other: Position) -> f64 {
         let (dx, dy) = ((self.x - other.x).abs(), (self.y - other.y).abs());
-        self.z.zip(other.z).map_or(dx.max(dy), |(a, b)| dx.hypot(dy).hypot(a - b))
+        self.z.zip(other.z).map_or(dx.max(dy), |(a, b)| (dx * dx + dy * dy + (a - b) * (a - b)).sqrt())
     }
 
     /// Moved along the ground.

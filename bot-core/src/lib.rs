@@ -4,9 +4,11 @@
 //! `examples/` has two whole programs.
 
 mod accounts;
+mod alarm;
 mod allowance;
 mod behaviour;
 mod bot;
+mod descriptors;
 mod event;
 mod failure;
 pub mod games;
@@ -22,6 +24,7 @@ mod route;
 mod server;
 mod session;
 mod setup;
+mod shared;
 pub mod shell;
 mod simulation;
 mod swarm;

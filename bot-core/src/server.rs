@@ -6,16 +6,19 @@ use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use bot_net::Listener;
+use bot_net::{Listener, Socket};
 use bot_packets::Side;
 
 use crate::lua::Host;
 use crate::metrics::Metrics;
+use crate::shared::Shared;
 use crate::swarm::{Cast, on_local_runtime};
-use crate::worker::{Shared, Worker};
-use crate::{Bot, Failure, Script, Setup, SetupError, Stopper, Vars, bot, text};
+use crate::worker::Worker;
+use crate::{Bot, Failure, Script, Setup, SetupError, Stopper, Vars, bot, descriptors, text};
 
 const LOG_INTERVAL: Duration = Duration::from_millis(250);
+const ACCEPT_RETRY: Duration = Duration::from_millis(250);
+const EXPECTED_SOCKETS: u64 = 30_000;
 
 /// A scripted server on a thread of its own. Dropping it stops it.
 pub struct Server {
@@ -36,7 +39,7 @@ impl Server {
         open: impl FnOnce(&Rc<Worker>) -> Result<(SocketAddr, Doors), SetupError> + Send + 'static,
         serve: impl AsyncFnOnce(&Rc<Worker>, Doors) -> Metrics + Send + 'static,
     ) -> Result<Server, SetupError> {
-        rlimit::increase_nofile_limit(u64::MAX).map_err(SetupError::io("cannot raise the open-file limit"))?;
+        descriptors::make_room(EXPECTED_SOCKETS)?;
         let (shared, (report, listening)) = (Shared::new(None, Duration::ZERO), mpsc::channel());
         let own = shared.clone();
         let serve = move || {
@@ -67,7 +70,7 @@ impl Server {
 
     /// Returns when something has told it to stop, such as a script that cannot work.
     pub async fn stopped(&self) {
-        let _ = self.shared.stop.subscribe().wait_for(|&stop| stop).await;
+        self.shared.stopped().await;
     }
 
     /// Waits until it has been stopped, and returns what it counted.
@@ -115,22 +118,26 @@ fn open(
     Ok((main, doors))
 }
 
+/// Waits out errors, such as having no descriptor left.
+pub(crate) async fn next_connection(listener: &Listener) -> (Socket, SocketAddr) {
+    loop {
+        match listener.accept().await {
+            Ok(connection) => return connection,
+            Err(error) => tracing::warn!("cannot accept a connection: {error}"),
+        }
+        tokio::time::sleep(ACCEPT_RETRY).await;
+    }
+}
+
 async fn serve(worker: &Rc<Worker>, doors: Vec<(Listener, Cast)>) -> Metrics {
     let (last_id, mut total) = (std::cell::Cell::new(0), Metrics::default());
     let accept = async |(listener, cast): &(Listener, Cast)| {
         loop {
-            match listener.accept().await {
-                Ok((socket, peer)) => {
-                    last_id.update(|id| id + 1);
-                    let client = Bot::new(worker.clone(), last_id.get(), None);
-                    client.set_address(peer.into());
-                    bot::spawn(cast.engine(client), Some(socket));
-                }
-                Err(error) => {
-                    tracing::warn!("cannot accept a connection: {error}");
-                    tokio::time::sleep(LOG_INTERVAL).await;
-                }
-            }
+            let (socket, peer) = next_connection(listener).await;
+            last_id.update(|id| id + 1);
+            let client = Bot::new(worker.clone(), last_id.get(), None);
+            client.set_address(peer.into());
+            bot::spawn(cast.engine(client), Some(socket));
         }
     };
     let mut collect = || {
@@ -144,10 +151,9 @@ async fn serve(worker: &Rc<Worker>, doors: Vec<(Listener, Cast)>) -> Metrics {
             collect();
         }
     };
-    let mut stop = worker.shared.stop.subscribe();
     tokio::select! {
         _ = futures::future::join_all(doors.iter().map(accept)) => {}
-        _ = stop.wait_for(|&stop| stop) => {}
+        () = worker.shared.stopped() => {}
         () = log => {}
     }
     drop(doors);

@@ -9,8 +9,9 @@ use bot_packets::Side;
 
 use crate::bot::Engine;
 use crate::metrics::Metrics;
+use crate::shared::Shared;
 use crate::swarm::Cast;
-use crate::worker::{Shared, Worker};
+use crate::worker::Worker;
 use crate::{Bot, Failure, Outcome, Role, Setup, Target};
 
 /// A connection that the bot opened.

@@ -7,7 +7,7 @@ use bot_packets::{Fit, PacketIndex, Source};
 
 use super::{Bot, DEFAULT_TIMEOUT, Line, State, Until, WaitId};
 use crate::link::Signal;
-use crate::worker::{Letter, MAX_LETTERS};
+use crate::shared::{Letter, MAX_LETTERS};
 use crate::{Event, EventKind, Failure, Goal, Notice, Outcome, Position, cause};
 
 /// Beyond this many lines without an echo, more are not timed.

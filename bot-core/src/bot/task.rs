@@ -1,15 +1,15 @@
 //! The task that gives an engine its socket and its timer.
 
-use std::pin::{Pin, pin};
+use std::pin::pin;
 use std::task::{Context, Poll};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bot_net::{Outbox, Socket};
 use futures::future::LocalBoxFuture;
-use tokio::time::Sleep;
 use tracing::Instrument;
 
 use super::{Bot, Engine};
+use crate::alarm::Alarm;
 use crate::{Failure, Outcome, Target};
 
 /// How long a closing socket waits for the other side to close too.
@@ -21,18 +21,17 @@ struct Task {
     engine: Engine,
     socket: Option<Socket>,
     dialing: Option<LocalBoxFuture<'static, Outcome<Socket>>>,
-    /// What the timer is set to.
-    armed: Option<Instant>,
     holds_write: bool,
 }
 
 /// Runs a bot on the current `LocalSet`. A server's end brings its socket.
 pub(crate) fn spawn(engine: Engine, socket: Option<Socket>) {
     let span = tracing::debug_span!("bot", id = engine.bot.id(), name = engine.bot.name());
-    let mut task = Task { engine, socket, dialing: None, armed: None, holds_write: false };
+    let mut task = Task { engine, socket, dialing: None, holds_write: false };
     let run = async move {
-        let mut timer = pin!(tokio::time::sleep(Duration::ZERO));
-        std::future::poll_fn(|cx| task.poll(cx, timer.as_mut())).await;
+        let timer = pin!(tokio::time::sleep(Duration::ZERO));
+        let mut alarm = Alarm::new(timer);
+        std::future::poll_fn(|cx| task.poll(cx, &mut alarm)).await;
     };
     tokio::task::spawn_local(run.instrument(span));
 }
@@ -57,7 +56,7 @@ async fn dial(bot: Bot, target: Target) -> Outcome<Socket> {
 }
 
 impl Task {
-    fn poll(&mut self, cx: &mut Context, mut timer: Pin<&mut Sleep>) -> Poll<()> {
+    fn poll(&mut self, cx: &mut Context, alarm: &mut Alarm) -> Poll<()> {
         let worker = self.engine.bot.worker().clone();
         worker.running.set(self.engine.bot.id());
         if self.engine.bot.state().waker.is_none() {
@@ -69,8 +68,8 @@ impl Task {
             self.poll_dial(cx);
             // Reading comes first, so that a busy thread does not time out on an answer that is already there.
             has_read |= self.poll_read(cx, &mut worker.read_buffer.borrow_mut());
-            if self.armed.is_some() && timer.is_elapsed() {
-                (self.armed, has_ticked) = (None, true);
+            if alarm.has_rung() {
+                has_ticked = true;
                 self.engine.tick();
             }
             self.engine.poll(cx);
@@ -95,17 +94,11 @@ impl Task {
         self.holds_write = has_ticked && !has_read && !self.holds_write;
         if self.holds_write {
             cx.waker().wake_by_ref();
+            return Poll::Pending;
         } else if let Some(socket) = &mut self.socket {
             let _ = self.engine.bot.with_outbox(|outbox| socket.poll_flush(cx, outbox));
         }
-        // A timer that is set too early costs one idle turn, which is cheaper than moving it at every packet.
-        if let Some(deadline) = self.engine.deadline().filter(|&next| self.armed.is_none_or(|armed| next < armed)) {
-            self.armed = Some(deadline);
-            timer.as_mut().reset(deadline.into());
-            if timer.poll(cx).is_ready() {
-                cx.waker().wake_by_ref();
-            }
-        }
+        alarm.ring_by(self.engine.deadline(), cx);
         Poll::Pending
     }
 

@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use bot_packets::{Packet, PacketIndex};
+use smallvec::SmallVec;
 
 use crate::world::Action;
 use crate::{Event, EventKind, Outcome, Position};
@@ -52,10 +53,10 @@ pub(crate) struct Wait {
     pub timeout: Duration,
 }
 
-/// In the order they began. A bot has few, so a list is quickest.
+/// In the order they began. A bot has few, and mostly one, so a list is quickest.
 #[derive(Debug, Default)]
 pub(crate) struct Waits {
-    pub all: Vec<Wait>,
+    pub all: SmallVec<[Wait; 1]>,
     pub last_id: WaitId,
 }
 

@@ -1,6 +1,6 @@
 //! The Rust functions under the prelude's `bot` methods. The prelude checks their arguments' types.
 
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use bot_packets::schema::{RecordId, did_you_mean};
@@ -11,7 +11,6 @@ use mlua::{
 
 use super::driver::{Handle, Scripted, Trigger};
 use super::host::Context;
-use super::source::LuaSource;
 use super::world_api;
 use crate::bot::Until;
 use crate::{EventKind, Failure, Outcome, cause, text};
@@ -58,17 +57,17 @@ impl<'a> Natives<'a> {
 
 impl Context {
     #[inline]
-    fn bot(&self, id: Option<u64>) -> Outcome<Rc<Scripted>> {
+    pub(super) fn bot(&self, id: Option<u64>) -> Outcome<Rc<Scripted>> {
         let id = id.ok_or_else(|| Failure::script("call a bot's methods with a colon, as in `bot:join()`"))?;
-        self.bots
-            .borrow()
-            .get(&id)
-            .cloned()
-            .ok_or_else(|| Failure::new(cause::NOT_CONNECTED, "that connection has closed"))
+        let found = match &*self.current.borrow() {
+            (current, running) if *current == id => running.upgrade(),
+            _ => self.bots.borrow().get(&id).and_then(Weak::upgrade),
+        };
+        found.ok_or_else(|| Failure::new(cause::NOT_CONNECTED, "that connection has closed"))
     }
 
     fn with_random<T>(&self, draw: impl FnOnce(&mut fastrand::Rng) -> T) -> T {
-        match self.bot(Some(self.current.get())) {
+        match self.bot(Some(self.current.borrow().0)) {
             Ok(running) => running.bot.random(draw),
             Err(_) => draw(&mut self.random.borrow_mut()),
         }
@@ -100,12 +99,6 @@ fn packets_named(it: &Scripted, names: &[String]) -> Outcome<Rc<[PacketIndex]>> 
     }
 }
 
-/// What is absent becomes nil.
-pub(super) fn to_lua(lua: &Lua, value: &impl serde::Serialize) -> mlua::Result<Value> {
-    let options = mlua::serde::SerializeOptions::new().serialize_none_to_null(false).serialize_unit_to_null(false);
-    lua.to_value_with(value, options.set_array_metatable(false))
-}
-
 pub(super) fn natives(lua: &Lua, context: &Rc<Context>) -> mlua::Result<Table> {
     let natives = Natives { lua, context, table: lua.create_table()? };
     natives.table.set("WAIT", super::vm::wait_mark())?;
@@ -120,7 +113,7 @@ pub(super) fn natives(lua: &Lua, context: &Rc<Context>) -> mlua::Result<Table> {
 }
 
 fn environment(natives: &Natives) -> mlua::Result<()> {
-    natives.function("current", |_, context, ()| Ok(context.current.get()))?;
+    natives.function("current", |_, context, ()| Ok(context.current.borrow().0))?;
     natives.function("is_stopping", |_, _, ()| Ok(super::watchdog::is_stopping()))?;
     natives.function("watched", |_, _, thread: mlua::Thread| {
         super::vm::watch(&thread);
@@ -179,8 +172,8 @@ fn environment(natives: &Natives) -> mlua::Result<()> {
 
 fn packets(natives: &Natives) -> mlua::Result<()> {
     natives.function("send", |lua, context, (id, name, fields, loose): (_, BorrowedStr, Value, bool)| {
-        let (fields, fit) = (LuaSource::new(fields, lua, &context.keys), if loose { Fit::Loose } else { Fit::Exact });
-        context.bot(id)?.bot.send_fields(&name, &fields, fit).map(|()| true)
+        let (sender, fit) = (context.bot(id)?, if loose { Fit::Loose } else { Fit::Exact });
+        context.names.source(lua, &fields, |fields| sender.bot.send_fields(&name, fields, fit))?.map(|()| true)
     })?;
     natives.method("send_raw", |_, it, (id, body): (f64, BorrowedBytes)| match f64::from(id as u32) == id {
         true => it.bot.send_raw(id as u32, &body).map(|()| true),

@@ -3,7 +3,7 @@
 
 ---@type table<string, any>
 local native = ...
-local WAIT, yield = native.WAIT, coroutine.yield
+local WAIT, yield, type = native.WAIT, coroutine.yield, type
 
 ---@class BotError
 ---@field cause string
@@ -87,6 +87,7 @@ local function name_list(names, usage)
 end
 
 local NO_FIELDS = {}
+local SEND = { loose = "boolean" }
 local LOGIN = { timeout = "number" }
 local EXPECT = { timeout = "number", where = "function" }
 
@@ -120,7 +121,7 @@ function Bot:send(name, fields, given)
     id_of(self)
     need(name, "string", "bot:send(name, fields)")
   end
-  local loose = given and options(given, { loose = "boolean" }, "bot:send(name, fields, {loose})").loose
+  local loose = given and options(given, SEND, "bot:send(name, fields, {loose})").loose
   local sent, cause, message = native.send(self[1], name, fields or NO_FIELDS, loose)
   if not sent then
     raise(cause, message)
@@ -307,7 +308,7 @@ local function deep_copy(value)
   return copy
 end
 
----Makes bots. Fields other than `id` and `name` cost nothing until they are read.
+---Makes bots. Fields other than `id` and `name` cost nothing until they are read. `send`, called most, skips `__index`.
 ---@param fields table<string, any>
 ---@param store_of fun(id: integer): { data: table }
 ---@return fun(id: integer, name: string): Bot
@@ -338,7 +339,7 @@ local function bot_maker(fields, store_of)
     return value
   end
   return function(id, name)
-    return setmetatable({ id, id = id, name = name }, metatable)
+    return setmetatable({ id, id = id, name = name, send = Bot.send }, metatable)
   end
 end
 

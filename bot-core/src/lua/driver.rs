@@ -1,13 +1,13 @@
 //! Runs one bot's handlers, timers and waiting coroutines.
 
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::time::{Duration, Instant};
 
 use bot_packets::{Packet, PacketIndex};
 use mlua::{Function, IntoLua, Lua, Thread, Value};
 
-use super::api::to_lua;
+use super::tables::to_lua;
 use super::vm::Resumed;
 use super::{Host, Loaded};
 use crate::bot::{Driver, Until, WaitId, Wake};
@@ -42,6 +42,8 @@ const MAIN: Handle = 0;
 /// A bot's state on the Lua side. No borrow of it is held while Lua code runs.
 pub(super) struct Scripted {
     pub bot: Bot,
+    host: Rc<Host>,
+    own: Weak<Scripted>,
     /// The script that it runs, and the one to go back to if that was a broken edit.
     script: RefCell<(Rc<Loaded>, Option<Rc<Loaded>>)>,
     handlers: RefCell<Vec<Handler>>,
@@ -61,16 +63,17 @@ impl Trigger {
 }
 
 impl Scripted {
-    pub fn new(bot: Bot, script: Rc<Loaded>) -> Scripted {
-        let (handlers, parked) = (RefCell::default(), RefCell::default());
-        Scripted {
+    pub fn new(host: Rc<Host>, bot: Bot, script: Rc<Loaded>) -> Rc<Scripted> {
+        Rc::new_cyclic(|own| Scripted {
             bot,
+            host,
+            own: own.clone(),
             script: RefCell::new((script, None)),
-            handlers,
-            parked,
+            handlers: RefCell::default(),
+            parked: RefCell::default(),
             last_handle: Cell::new(MAIN),
             has_returned: Cell::new(false),
-        }
+        })
     }
 
     /// What the script's own function is waiting for.
@@ -126,18 +129,16 @@ impl Scripted {
         *due += *period;
         Some((handler.handle, handler.function.clone()))
     }
-}
 
-pub(super) struct LuaDriver {
-    pub host: Rc<Host>,
-    pub scripted: Rc<Scripted>,
-}
+    #[inline]
+    fn become_current(&self) {
+        self.host.context.current.replace((self.bot.id(), self.own.clone()));
+    }
 
-impl LuaDriver {
     #[inline]
     fn run(&self, handle: Handle, resume: impl FnOnce() -> mlua::Result<Resumed>) {
-        let Scripted { bot, parked, has_returned, .. } = &*self.scripted;
-        self.host.context.current.set(bot.id());
+        let Scripted { bot, parked, has_returned, .. } = self;
+        self.become_current();
         match resume() {
             Ok(Resumed::Finished) => has_returned.update(|it| it || handle == MAIN),
             Ok(Resumed::Waiting(thread, wait)) => {
@@ -178,13 +179,13 @@ fn event_table(lua: &Lua, event: &Event) -> mlua::Result<Value> {
     }
 }
 
-impl Driver for LuaDriver {
+impl Driver for Scripted {
     fn start(&self) {
-        let (bot, loaded) = (&self.scripted.bot, self.scripted.script.borrow().0.clone());
+        let (bot, loaded) = (&self.bot, self.script.borrow().0.clone());
         if bot.worker().shared.fatal.get().is_some() {
             return bot.interrupt();
         }
-        self.host.context.current.set(bot.id());
+        self.become_current();
         match self.host.vm.call_guarded(&loaded.instantiate, (bot.id(), bot.name())) {
             Ok((Some::<Function>(function), own)) => {
                 // Asked now, when the modules that it requires have been read.
@@ -199,21 +200,21 @@ impl Driver for LuaDriver {
 
     fn packet(&self, packet: &Packet) {
         let fits = |trigger: &Trigger| matches!(trigger, Trigger::Packets(list) if list.contains(&packet.def.index));
-        for (handle, function) in self.scripted.matching(fits) {
+        for (handle, function) in self.matching(fits) {
             self.run(handle, || self.host.vm.handle(&function, packet));
         }
     }
 
     fn event(&self, event: &Event) {
         let fits = |trigger: &Trigger| matches!(trigger, Trigger::Event(kind) if *kind == event.kind());
-        for (handle, function) in self.scripted.matching(fits) {
+        for (handle, function) in self.matching(fits) {
             self.run(handle, || self.host.vm.call(&function, event_table(&self.host.vm.lua, event)?));
         }
     }
 
     fn wake(&self, wait: WaitId, outcome: Outcome<Wake>) {
-        let Scripted { bot, parked, .. } = &*self.scripted;
-        if let Some((handle, function)) = self.scripted.rearm(wait) {
+        let Scripted { bot, parked, .. } = self;
+        if let Some((handle, function)) = self.rearm(wait) {
             if parked.borrow().iter().any(|it| it.handle == handle) {
                 return bot.count("ticks_skipped", 1);
             }
@@ -226,17 +227,17 @@ impl Driver for LuaDriver {
     }
 
     fn has_returned(&self) -> bool {
-        self.scripted.has_returned.get()
+        self.has_returned.get()
     }
 
     fn reset(&self) {
-        self.scripted.handlers.take();
-        self.scripted.parked.take();
-        self.scripted.has_returned.set(false);
+        self.handlers.take();
+        self.parked.take();
+        self.has_returned.set(false);
     }
 
     fn reload(&self) -> bool {
-        let (current, before) = &mut *self.scripted.script.borrow_mut();
+        let (current, before) = &mut *self.script.borrow_mut();
         let newest = current.newest();
         let is_newer = !Rc::ptr_eq(current, &newest);
         if is_newer {
@@ -246,13 +247,14 @@ impl Driver for LuaDriver {
     }
 
     fn revert(&self) -> bool {
-        let (current, before) = &mut *self.scripted.script.borrow_mut();
+        let (current, before) = &mut *self.script.borrow_mut();
         before.take().map(|before| *current = before).is_some()
     }
 
     fn release(&self) {
-        let id = self.scripted.bot.id();
+        let id = self.bot.id();
         self.host.save_store("release", id);
         self.host.context.bots.borrow_mut().remove(&id);
+        self.host.context.current.take();
     }
 }

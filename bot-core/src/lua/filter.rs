@@ -11,7 +11,6 @@ use bot_packets::{Codec, Fit, Side, Tape};
 use mlua::{BString, FromLuaMulti, Function, IntoLua, Lua, Table, Value};
 
 use super::host::Context;
-use super::source::LuaSource;
 use super::{Host, Script};
 use crate::proxy::{Channel, Injected};
 use crate::worker::Worker;
@@ -110,8 +109,9 @@ impl Natives<'_> {
                 // It goes out after the packet being handled, whose effects only that packet's reader has seen so far.
                 let (relay, mut body) = (channel.relay.borrow(), Vec::new());
                 let wire = relay.reader(channel.handling.get().unwrap_or(from.other()));
-                let fields = LuaSource::new(fields, lua, &context.keys);
-                Ok((from, wire.encode(wire.resolve(from, &name)?, &fields, fit, &mut body)?, body))
+                let def = wire.resolve(from, &name)?;
+                let id = context.names.source(lua, &fields, |fields| wire.encode(def, fields, fit, &mut body))??;
+                Ok((from, id, body))
             })
         })?;
         self.add("send_raw", |_, _, wishes, (is_server, id, body): (bool, u32, BString)| {
@@ -174,7 +174,8 @@ impl Filter {
         let (fields, name) = vm.packet_values(&packet)?;
         let encode = |fields: Value| {
             let mut body = Vec::new();
-            codec.encode(def, &LuaSource::new(fields, &vm.lua, &context.keys), Fit::Exact, &mut body).map(|()| body)
+            let written = context.names.source(&vm.lua, &fields, |it| codec.encode(def, it, Fit::Exact, &mut body))?;
+            written.map(|()| body).map_err(|error| Failure::script(error.to_string()))
         };
         let edited = match self.call("packet", (frame.index.0, fields, name))? {
             Value::Boolean(false) => return Ok(Verdict::Drop),
@@ -184,7 +185,7 @@ impl Filter {
         if edited.as_ref() == Ok(&frame.body) || edited == encode(vm.packet_values(&packet)?.0) {
             return Ok(Verdict::Pass);
         }
-        edited.map(Verdict::Replace).map_err(|error| Failure::script(error.to_string()))
+        edited.map(Verdict::Replace)
     }
 
     pub fn due(&self) -> Option<Instant> {

@@ -1,19 +1,19 @@
 //! One thread's Lua VM, and the scripts loaded into it.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
 use mlua::state::{GcIncParams, GcMode};
 use mlua::{Function, Lua, StdLib, Table, Value};
 use rustc_hash::FxHashMap;
 
-use super::driver::{LuaDriver, Scripted};
-use super::source::Keys;
+use super::driver::Scripted;
+use super::source::Names;
 use super::store::StoreFiles;
 use super::vm::Vm;
-use super::{Script, api};
+use super::{Script, api, tables};
 use crate::bot::Driver;
 use crate::worker::Worker;
 use crate::{Bot, Failure, Outcome, Vars, cause};
@@ -25,10 +25,10 @@ const GC_PAUSE: i32 = 150;
 /// What the functions behind `bot` can reach.
 pub(super) struct Context {
     pub worker: Rc<Worker>,
-    pub bots: RefCell<FxHashMap<u64, Rc<Scripted>>>,
-    /// The bot whose code is running, or 0.
-    pub current: Cell<u64>,
-    pub keys: Box<Keys>,
+    pub bots: RefCell<FxHashMap<u64, Weak<Scripted>>>,
+    /// The bot whose code is running, and its id or 0. Most calls are about this one.
+    pub current: RefCell<(u64, Weak<Scripted>)>,
+    pub names: Names,
     /// For code that runs as no bot's.
     pub random: RefCell<fastrand::Rng>,
     /// Opened when a script first touches its store.
@@ -89,12 +89,11 @@ impl Host {
                 StdLib::STRING | StdLib::TABLE | StdLib::MATH | StdLib::UTF8 | StdLib::COROUTINE | StdLib::OS;
             let lua = Lua::new_with(libraries, Default::default())?;
             lua.gc_set_mode(GcMode::Incremental(GcIncParams::default().pause(GC_PAUSE)));
-            let keys = worker.schema().symbols().map(|_| OnceCell::new()).collect();
             let context = Rc::new(Context {
                 worker: worker.clone(),
                 bots: RefCell::default(),
-                current: Cell::new(0),
-                keys,
+                current: RefCell::default(),
+                names: Names::new(&lua, worker.schema())?,
                 random: fastrand::Rng::with_seed(worker.setup.seed).into(),
                 stores: RefCell::default(),
             });
@@ -105,7 +104,8 @@ impl Host {
             let store: Table = part(include_str!("store.lua")).call((&natives, bot.get::<Function>("must")?))?;
             let prelude: Table = part(include_str!("prelude.lua")).call((natives, bot, store))?;
             let metatables = prelude.get::<Function>("record_metatables")?.call(worker.schema().records().len())?;
-            mlua::Result::Ok(Rc::new(Host { context, vm: Vm::new(lua, worker.schema(), metatables)?, prelude }))
+            let vm = Vm::new(lua, worker.schema(), &context.names, metatables)?;
+            mlua::Result::Ok(Rc::new(Host { context, vm, prelude }))
         };
         build().map_err(unloadable)
     }
@@ -131,7 +131,7 @@ impl Host {
             Ok(modules.compile_module(lua, &name).map_or_else(|it| (None, Some(it)), |it| (Some(it), None)))
         };
         let load = || {
-            let fields = api::to_lua(lua, &fields)?;
+            let fields = tables::to_lua(lua, &fields)?;
             self.call(loader, (script.name.as_str(), chunk, lua.create_function(compile_module)?, fields))
         };
         load().map_err(unloadable)
@@ -162,7 +162,7 @@ impl Host {
 
     /// Calls a function of the prelude that saves one bot's store, so that each has the watchdog's second to itself.
     pub(super) fn save_store(&self, function: &str, id: u64) {
-        if let (Err(error), Some(owner)) = (self.call::<()>(function, id), self.context.bots.borrow().get(&id)) {
+        if let (Err(error), Ok(owner)) = (self.call::<()>(function, id), self.context.bot(Some(id))) {
             let why = error.to_string().replace("the script: ", "");
             owner.bot.fail_even_if_leaving(Failure::script(format!("bot.store is too large to save: {why}")));
         }
@@ -192,9 +192,9 @@ impl Host {
     }
 
     pub fn driver(self: &Rc<Host>, loaded: &Rc<Loaded>, bot: Bot) -> Rc<dyn Driver> {
-        let scripted = Rc::new(Scripted::new(bot, loaded.clone()));
-        self.context.bots.borrow_mut().insert(scripted.bot.id(), scripted.clone());
-        Rc::new(LuaDriver { host: self.clone(), scripted })
+        let scripted = Scripted::new(self.clone(), bot, loaded.clone());
+        self.context.bots.borrow_mut().insert(scripted.bot.id(), Rc::downgrade(&scripted));
+        scripted
     }
 
     /// What an uncaught error means for a bot.

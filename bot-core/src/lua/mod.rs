@@ -10,6 +10,7 @@ pub mod repl;
 mod script;
 mod source;
 mod store;
+mod tables;
 mod vm;
 mod watchdog;
 mod world_api;

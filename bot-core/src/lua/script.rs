@@ -9,7 +9,7 @@ use bot_packets::text_file;
 use mlua::chunk::ChunkMode;
 use mlua::{Function, Lua};
 
-use crate::worker::lock;
+use crate::shared::lock;
 use crate::{Bot, SetupError};
 
 /// Servers describe the world and its terrain once, on entry, so a script is read beforehand for whether it will ask.

@@ -1,50 +1,138 @@
-//! Lua values as the encoder's input.
+//! Lua values as the encoder's input, read where they lie on Lua's stack.
+//!
+//! Every packet that a script sends passes through here. `docs/performance.md` has what the `unsafe` code gains over
+//! mlua's safe tables.
+#![allow(unsafe_code)]
 
-use std::cell::OnceCell;
+use std::ffi::c_int;
 
 use bot_packets::schema::Sym;
-use bot_packets::{Input, Source};
-use mlua::{BorrowedBytes, Lua, LuaString, Table, Value};
+use bot_packets::{Input, Schema, Source};
+use mlua::ffi::{self, lua_State};
+use mlua::{Lua, Table, Value};
 
-/// Field names as Lua strings, by symbol, each made when first needed.
-pub(super) type Keys = [OnceCell<Option<LuaString>>];
+/// A schema's names as Lua strings, by symbol from index 1.
+pub(super) struct Names(pub Table);
 
-enum Held {
-    Plain(Input<'static>),
-    String(BorrowedBytes),
-    Table(Table),
+impl Names {
+    pub fn new(lua: &Lua, schema: &Schema) -> mlua::Result<Names> {
+        lua.create_sequence_from(schema.symbols()).map(Names)
+    }
+
+    /// Shows `read` a value as a [`Source`].
+    #[inline]
+    pub fn source<R>(&self, lua: &Lua, value: &Value, read: impl FnOnce(&LuaSource) -> R) -> mlua::Result<R> {
+        // SAFETY: the stack has room for both values, and is put back once no source is left. Should `read` call Lua,
+        // mlua leaves the stack as it found it.
+        lua.exec_raw_lua(|raw| unsafe {
+            let stack = Stack { state: raw.state(), names: ffi::lua_gettop(raw.state()) + 1 };
+            if !stack.has_room() {
+                return Err(mlua::Error::StackError);
+            }
+            let outcome = raw.push(&self.0).and_then(|()| raw.push_value(value)).map(|()| read(&stack.take_top()));
+            ffi::lua_settop(stack.state, stack.names - 1);
+            outcome
+        })
+    }
+}
+
+/// None of the calls made on it allocates or runs a metamethod, so none can raise a Lua error.
+struct Stack {
+    state: *mut lua_State,
+    /// Where the [`Names`] are.
+    names: c_int,
 }
 
 pub(super) struct LuaSource<'a> {
-    held: Held,
-    lua: &'a Lua,
-    keys: &'a Keys,
+    stack: &'a Stack,
+    input: Input<'a>,
+    /// Where a string or a table stays, safe from the collector, for as long as this lives. Otherwise 0.
+    slot: c_int,
 }
 
-impl<'a> LuaSource<'a> {
+impl Stack {
+    /// For as many values as any step here pushes.
     #[inline]
-    pub fn new(value: Value, lua: &'a Lua, keys: &'a Keys) -> Self {
-        let held = match value {
-            Value::Nil => Held::Plain(Input::Absent),
-            Value::Boolean(it) => Held::Plain(Input::Bool(it)),
-            Value::Integer(it) => Held::Plain(Input::Int(it.into())),
-            Value::Number(it) => Held::Plain(Input::Float(it)),
-            Value::String(it) => Held::String(it.as_bytes()),
-            Value::Table(it) => Held::Table(it),
-            Value::Function(_) => Held::Plain(Input::Other("a function")),
-            _ => Held::Plain(Input::Other("a value that no packet can hold")),
-        };
-        LuaSource { held, lua, keys }
-    }
-
-    fn table(&self) -> Option<&Table> {
-        if let Held::Table(table) = &self.held { Some(table) } else { None }
+    fn has_room(&self) -> bool {
+        // SAFETY: the state is running, and this reports failure instead of raising it.
+        unsafe { ffi::lua_checkstack(self.state, 4) != 0 }
     }
 
     #[inline]
-    fn at(&self, key: impl mlua::IntoLua) -> Self {
-        let value = self.table().and_then(|table| table.raw_get(key).ok());
-        LuaSource::new(value.unwrap_or(Value::Nil), self.lua, self.keys)
+    fn plain(&self, input: Input<'static>) -> LuaSource<'_> {
+        LuaSource { stack: self, input, slot: 0 }
+    }
+
+    /// # Safety
+    /// The caller must have pushed the top value, and leaves it to the source.
+    #[inline]
+    unsafe fn take_top(&self) -> LuaSource<'_> {
+        unsafe { self.take_top_of(ffi::lua_type(self.state, -1)) }
+    }
+
+    /// # Safety
+    /// As for [`Stack::take_top`], and `kind` must be that value's type.
+    #[inline]
+    unsafe fn take_top_of(&self, kind: c_int) -> LuaSource<'_> {
+        let state = self.state;
+        unsafe {
+            let kept = |input| LuaSource { stack: self, input, slot: ffi::lua_gettop(state) };
+            let input = match kind {
+                ffi::LUA_TTABLE => return kept(Input::Table),
+                ffi::LUA_TSTRING => {
+                    let mut length = 0;
+                    let start = ffi::lua_tolstring(state, -1, &mut length);
+                    return kept(Input::Bytes(std::slice::from_raw_parts(start.cast(), length)));
+                }
+                ffi::LUA_TNIL => Input::Absent,
+                ffi::LUA_TBOOLEAN => Input::Bool(ffi::lua_toboolean(state, -1) != 0),
+                ffi::LUA_TNUMBER if ffi::lua_isinteger(state, -1) != 0 => {
+                    Input::Int(ffi::lua_tointeger(state, -1).into())
+                }
+                ffi::LUA_TNUMBER => Input::Float(ffi::lua_tonumber(state, -1)),
+                ffi::LUA_TFUNCTION => Input::Other("a function"),
+                _ => Input::Other("a value that no packet can hold"),
+            };
+            ffi::lua_pop(state, 1);
+            self.plain(input)
+        }
+    }
+}
+
+impl Drop for LuaSource<'_> {
+    /// One that is not on top is left for [`Names::source`] to clear away.
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: it pops only its own slot, and `input` cannot outlive it.
+        unsafe {
+            if self.slot != 0 && self.slot == ffi::lua_gettop(self.stack.state) {
+                ffi::lua_pop(self.stack.state, 1);
+            }
+        }
+    }
+}
+
+const NO_ROOM: Input = Input::Other("more values than Lua has room for");
+
+impl LuaSource<'_> {
+    /// `push` is called only on a table and with room. It pushes one value, and returns its type.
+    #[inline]
+    unsafe fn within(&self, push: impl FnOnce(*mut lua_State) -> c_int) -> Self {
+        match self.input {
+            Input::Table if self.stack.has_room() => unsafe { self.stack.take_top_of(push(self.stack.state)) },
+            Input::Table => self.stack.plain(NO_ROOM),
+            _ => self.stack.plain(Input::Absent),
+        }
+    }
+
+    fn as_key(&self) -> String {
+        match self.input {
+            Input::Bytes(name) => String::from_utf8_lossy(name).into(),
+            Input::Int(number) => number.to_string(),
+            Input::Float(number) => number.to_string(),
+            Input::Bool(value) => value.to_string(),
+            _ => String::new(),
+        }
     }
 }
 
@@ -53,51 +141,68 @@ impl Source for LuaSource<'_> {
 
     #[inline]
     fn input(&self) -> Input<'_> {
-        match &self.held {
-            Held::Plain(input) => *input,
-            Held::String(bytes) => Input::Bytes(bytes),
-            Held::Table(_) => Input::Table,
-        }
+        self.input
     }
 
     #[inline]
-    fn member(&self, sym: Sym, name: &str) -> Self {
-        match self.keys[sym.index()].get_or_init(|| self.lua.create_string(name).ok()) {
-            Some(key) => self.at(key),
-            None => self.at(name),
+    fn member(&self, sym: Sym, _: &str) -> Self {
+        // SAFETY: both are tables, and the look-up replaces the name with one value.
+        unsafe {
+            self.within(|state| {
+                ffi::lua_rawgeti(state, self.stack.names, i64::from(sym.0) + 1);
+                ffi::lua_rawget(state, self.slot)
+            })
         }
     }
 
     fn items(&self) -> impl ExactSizeIterator<Item = Self> {
-        (0..self.table().map_or(0, Table::raw_len)).map(|index| self.at(index + 1))
+        // SAFETY: `slot` holds a table.
+        unsafe {
+            let length = if let Input::Table = self.input { ffi::lua_rawlen(self.stack.state, self.slot) } else { 0 };
+            (0..length).map(|index| self.within(|state| ffi::lua_rawgeti(state, self.slot, index as i64 + 1)))
+        }
     }
 
     /// Sorted, since Lua's order differs from run to run.
     fn members(&self) -> Vec<(String, Self)> {
-        let pairs = self.table().into_iter().flat_map(Table::pairs::<Value, Value>).flatten();
-        let member = |(key, value): (Value, _)| {
-            (key.to_string().unwrap_or_default(), LuaSource::new(value, self.lua, self.keys))
-        };
-        let mut members: Vec<_> = pairs.map(member).collect();
-        members.sort_by(|a, b| a.0.cmp(&b.0));
-        members
+        let (stack, state, mut members) = (self.stack, self.stack.state, Vec::new());
+        if self.input != Input::Table {
+            return members;
+        }
+        // SAFETY: the last key stays in a slot of its own, below the values that are kept. The table does not change.
+        unsafe {
+            let key = ffi::lua_gettop(state) + 1;
+            while stack.has_room() {
+                match members.is_empty() {
+                    true => ffi::lua_settop(state, key + 1),
+                    false => ffi::lua_pushvalue(state, key),
+                }
+                if ffi::lua_next(state, self.slot) == 0 {
+                    members.sort_by(|a: &(String, Self), b| a.0.cmp(&b.0));
+                    return members;
+                }
+                ffi::lua_copy(state, -2, key);
+                ffi::lua_insert(state, -2);
+                let name = stack.take_top().as_key();
+                members.push((name, stack.take_top()));
+            }
+        }
+        vec![(String::new(), stack.plain(NO_ROOM))]
     }
 
+    #[inline]
     fn member_count(&self) -> usize {
-        let mut count = 0;
-        let tally = |_: Unread, _: Unread| {
-            count += 1;
-            Ok(())
-        };
-        let _ = self.table().map(|table| table.for_each(tally));
+        let (state, mut count) = (self.stack.state, 0);
+        if matches!(self.input, Input::Table) && self.stack.has_room() {
+            // SAFETY: each turn leaves the key for the next, and the last takes it. The table does not change.
+            unsafe {
+                ffi::lua_pushnil(state);
+                while ffi::lua_next(state, self.slot) != 0 {
+                    ffi::lua_pop(state, 1);
+                    count += 1;
+                }
+            }
+        }
         count
-    }
-}
-
-struct Unread;
-
-impl mlua::FromLua for Unread {
-    fn from_lua(_: Value, _: &Lua) -> mlua::Result<Self> {
-        Ok(Unread)
     }
 }

@@ -8,7 +8,7 @@ use std::thread::JoinHandle;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::worker::{Shared, lock};
+use crate::shared::{Shared, lock};
 use crate::{Failure, Outcome};
 
 /// Dropping it waits for what is still to be written.

@@ -11,6 +11,7 @@ use bot_packets::{Packet, Schema, Value as Decoded, View};
 use mlua::ffi::{self, lua_State};
 use mlua::{FromLuaMulti, Function, IntoLua, IntoLuaMulti, LightUserData, Lua, Table, Thread, Value};
 
+use super::source::Names;
 use super::watchdog;
 use crate::bot::WaitId;
 
@@ -53,14 +54,13 @@ pub(super) struct Vm {
 
 impl Vm {
     /// `metatables` has one for each of the schema's records, from index 1.
-    pub fn new(lua: Lua, schema: &Schema, metatables: Table) -> mlua::Result<Vm> {
+    pub fn new(lua: Lua, schema: &Schema, names: &Names, metatables: Table) -> mlua::Result<Vm> {
         watchdog::start();
         lua.set_memory_limit(MEMORY_LIMIT)?;
-        let symbols = lua.create_sequence_from(schema.symbols())?;
         let packets = lua.create_sequence_from(schema.packets().iter().map(|def| def.name.as_str()))?;
         // SAFETY: `exec_raw` runs this protected, with exactly the three tables on the stack.
         let close = |function| unsafe {
-            lua.exec_raw((&symbols, &metatables, &packets), |state| ffi::lua_pushcclosure(state, function, 3))
+            lua.exec_raw((&names.0, &metatables, &packets), |state| ffi::lua_pushcclosure(state, function, 3))
         };
         Ok(Vm { handle_packet: close(handle_packet)?, read_packet: close(read_packet)?, idle: Cell::new(None), lua })
     }

@@ -2,17 +2,18 @@
 
 use mlua::{BorrowedBytes, Table};
 
-use super::api::{Natives, duration, lookup, to_lua};
+use super::api::{Natives, duration, lookup};
 use super::driver::Scripted;
+use super::tables::to_lua;
 use crate::bot::WaitId;
 use crate::world::{Action, Entity, Kind, is_named};
 use crate::{Bot, Direction, Failure, Goal, Outcome, Position};
 
 /// An entity as scripts see it.
 #[derive(serde::Serialize)]
-struct Seen {
+struct Seen<'a> {
     #[serde(flatten)]
-    entity: Entity,
+    entity: &'a Entity,
     distance: f64,
 }
 
@@ -67,8 +68,9 @@ pub(super) fn looking(natives: &Natives) -> mlua::Result<()> {
                 && within.is_none_or(|within| distance <= within)
                 && name.as_ref().is_none_or(|name| is_named(&entity.name, name))
         };
-        let found = it.bot.entities(wanted)?.into_iter().take(most.unwrap_or(usize::MAX));
-        Ok(to_lua(lua, &found.map(|(entity, distance)| Seen { entity, distance }).collect::<Vec<_>>())?)
+        Ok(it.bot.survey(wanted, most.unwrap_or(usize::MAX), |found| {
+            to_lua(lua, &found.into_iter().map(|(entity, distance)| Seen { entity, distance }).collect::<Vec<_>>())
+        })??)
     })?;
     natives.method("status", |lua, it, ()| Ok(it.bot.world(|world| to_lua(lua, &world.status))??))?;
     natives.method("inventory", |lua, it, ()| Ok(it.bot.world(|world| to_lua(lua, &world.inventory))??))?;

@@ -7,17 +7,15 @@ use std::cell::{Cell, RefCell};
 use std::net::SocketAddr;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
 
 use bot_net::recording::PacketLine;
 use bot_net::{Interest, Listener, Socket};
 pub(crate) use pipe::{Channel, Injected};
 
 use crate::lua::FilterScript;
+use crate::server::next_connection;
 use crate::worker::Worker;
 use crate::{DEFAULT_TIMEOUT, Failure, Outcome, Script, Server, Setup, SetupError, Target, Vars, cause, text};
-
-const ACCEPT_RETRY: Duration = Duration::from_millis(250);
 
 /// Is given every packet as it arrives, with its secrets masked.
 pub type Watcher = Box<dyn Fn(&PacketLine) + Send>;
@@ -53,7 +51,7 @@ impl Proxy {
             async |worker, opened| {
                 if let Some((station, listener)) = opened {
                     station.accept(listener, worker.setup.target.clone());
-                    let _ = worker.shared.stop.subscribe().wait_for(|&stop| stop).await;
+                    worker.shared.stopped().await;
                 }
                 std::mem::take(&mut *worker.metrics())
             },
@@ -90,12 +88,12 @@ fn bind(worker: &Worker, address: SocketAddr) -> std::io::Result<(SocketAddr, Li
 impl Station {
     /// Runs a task until the proxy stops.
     fn spawn(&self, task: impl Future<Output = ()> + 'static) {
-        let mut stop = self.worker.shared.stop.subscribe();
+        let stopped = self.worker.shared.stopped();
         tokio::task::spawn_local(async move {
             tokio::select! {
                 biased;
                 () = task => {}
-                _ = stop.wait_for(|&stop| stop) => {}
+                () = stopped => {}
             }
         });
     }
@@ -104,13 +102,8 @@ impl Station {
         let station = self.clone();
         self.spawn(async move {
             loop {
-                match listener.accept().await {
-                    Ok((client, peer)) => station.spawn(station.clone().relay(client, peer, target.clone())),
-                    Err(error) => {
-                        tracing::warn!("cannot accept a connection: {error}");
-                        tokio::time::sleep(ACCEPT_RETRY).await;
-                    }
-                }
+                let (client, peer) = next_connection(&listener).await;
+                station.spawn(station.clone().relay(client, peer, target.clone()));
             }
         });
     }

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::net::SocketAddr;
-use std::pin::{Pin, pin};
+use std::pin::pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
@@ -10,9 +10,9 @@ use std::time::{Duration, Instant};
 use bot_net::recording::{Origin, Tap};
 use bot_net::{MAX_UNSENT, Relay, Relayed, Socket};
 use bot_packets::Side;
-use tokio::time::Sleep;
 
 use super::Station;
+use crate::alarm::Alarm;
 use crate::lua::{Filter, Verdict};
 use crate::{Failure, Outcome, cause};
 
@@ -48,7 +48,6 @@ struct Pipe<'a> {
     /// By sender.
     ends: [End; 2],
     has_told_version: bool,
-    armed: Option<Instant>,
 }
 
 struct End {
@@ -69,9 +68,10 @@ pub(super) async fn run(station: &Rc<Station>, id: u64, peer: SocketAddr, socket
     let ends =
         sockets.map(|socket| End { socket, heard, has_closed: false, is_close_passed_on: false, is_loss_told: false });
     let tap = setup.recorder.as_ref().map(|recorder| recorder.tap(Side::Client));
-    let mut pipe = Pipe { station, id, peer, channel, filter, tap, ends, has_told_version: false, armed: None };
-    let mut timer = pin!(tokio::time::sleep(Duration::ZERO));
-    let outcome = std::future::poll_fn(|cx| pipe.poll(cx, timer.as_mut())).await;
+    let mut pipe = Pipe { station, id, peer, channel, filter, tap, ends, has_told_version: false };
+    let timer = pin!(tokio::time::sleep(Duration::ZERO));
+    let mut alarm = Alarm::new(timer);
+    let outcome = std::future::poll_fn(|cx| pipe.poll(cx, &mut alarm)).await;
     let Pipe { channel, ends: [client, server], .. } = pipe;
     let [to_server, to_client] = Side::BOTH.map(|from| std::mem::take(channel.relay.borrow_mut().outbox(from)));
     let goodbyes = futures::future::join(client.socket.close(to_client), server.socket.close(to_server));
@@ -80,14 +80,13 @@ pub(super) async fn run(station: &Rc<Station>, id: u64, peer: SocketAddr, socket
 }
 
 impl Pipe<'_> {
-    fn poll(&mut self, cx: &mut Context, mut timer: Pin<&mut Sleep>) -> Poll<Outcome> {
+    fn poll(&mut self, cx: &mut Context, alarm: &mut Alarm) -> Poll<Outcome> {
         self.channel.waker.borrow_mut().get_or_insert_with(|| cx.waker().clone());
         self.inject()?;
         for from in Side::BOTH {
             self.pump(cx, from)?;
         }
-        if self.armed.is_some() && timer.is_elapsed() {
-            self.armed = None;
+        if alarm.has_rung() {
             self.tick()?;
         }
         for from in Side::BOTH {
@@ -96,13 +95,7 @@ impl Pipe<'_> {
         if self.channel.is_closing.get() || self.ends.iter().all(|end| end.is_close_passed_on) {
             return Poll::Ready(Ok(()));
         }
-        if let Some(deadline) = self.deadline().filter(|&next| self.armed.is_none_or(|armed| next < armed)) {
-            self.armed = Some(deadline);
-            timer.as_mut().reset(deadline.into());
-            if timer.poll(cx).is_ready() {
-                cx.waker().wake_by_ref();
-            }
-        }
+        alarm.ring_by(self.deadline(), cx);
         Poll::Pending
     }
 

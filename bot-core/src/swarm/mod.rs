@@ -14,7 +14,7 @@ pub use schedule::{Schedule, Shard, Stage};
 pub(crate) use thread::{Cast, on_local_runtime};
 
 use crate::metrics::Metrics;
-use crate::worker::Shared;
+use crate::shared::Shared;
 use crate::{Admission, Role, Setup, SetupError};
 
 /// Without a ramp, this many logins are in flight at most.
@@ -75,10 +75,9 @@ impl Swarm {
         for &source in &setup.bind {
             std::net::UdpSocket::bind((source, 0)).map_err(SetupError::io(format!("cannot send from {source}")))?;
         }
-        let limit =
-            rlimit::increase_nofile_limit(u64::MAX).map_err(SetupError::io("cannot raise the open-file limit"))?;
         let (bots, spare) =
             (schedule.peak(self.shard), SPARE_DESCRIPTORS + DESCRIPTORS_PER_THREAD * self.thread_count() as u64);
+        let limit = crate::descriptors::make_room(bots + spare)?;
         if bots + spare > limit && !(setup.once && schedule.is_paced()) {
             return Err(SetupError::Limit(format!(
                 "{bots} bots need {} file descriptors, but the limit is {limit}; raise it with `ulimit -n`, or split the \

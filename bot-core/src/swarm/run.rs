@@ -9,7 +9,7 @@ use tokio::sync::mpsc;
 
 use super::{Swarm, thread};
 use crate::metrics::Metrics;
-use crate::worker::{Shared, lock};
+use crate::shared::{Shared, lock};
 use crate::{Script, SetupError};
 
 /// What happened since the sample before.

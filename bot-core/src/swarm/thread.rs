@@ -14,7 +14,8 @@ use crate::behaviour::RustDriver;
 use crate::bot::{self, Engine, JOIN_GRACE};
 use crate::lua::{Host, Loaded};
 use crate::metrics::Metrics;
-use crate::worker::{Shared, Worker};
+use crate::shared::Shared;
+use crate::worker::Worker;
 use crate::{Behaviour, Bot, Outcome, Program, Role};
 
 /// A start is late once it is this far behind its time.
@@ -105,7 +106,7 @@ pub(super) async fn work(
         }
         worker.all_ended().await;
     };
-    let (mut cpu, mut stop) = (ThreadTime::now(), shared.stop.subscribe());
+    let mut cpu = ThreadTime::now();
     let mut report = || {
         worker.flush_traffic();
         worker.metrics().generator.cpu += std::mem::replace(&mut cpu, ThreadTime::now()).elapsed();
@@ -142,7 +143,7 @@ pub(super) async fn work(
     };
     tokio::select! {
         () = start_all => {}
-        _ = stop.wait_for(|&stop| stop) => {}
+        () = shared.stopped() => {}
         () = heartbeat => {}
         () = deliver_letters => {}
         () = take_edits => {}

@@ -98,12 +98,18 @@ impl Scene {
         self
     }
 
-    /// The server sends these packets in one read. Fields that are left out are zero.
-    pub fn send_all(&mut self, packets: &[(&str, Json)]) -> &mut Self {
+    /// The server's next frames, which the bot must then be given. Fields that are left out are zero.
+    pub fn frames(&mut self, packets: &[(&str, Json)]) -> Vec<u8> {
         let mut bytes = Vec::new();
         for (name, fields) in packets {
             self.wire.send(Side::Server, name, &Arg::Json(fields), Fit::Loose, &mut bytes).unwrap();
         }
+        bytes
+    }
+
+    /// The server sends these packets in one read.
+    pub fn send_all(&mut self, packets: &[(&str, Json)]) -> &mut Self {
+        let bytes = self.frames(packets);
         self.deliver(bytes)
     }
 

@@ -19,7 +19,8 @@ use mlua::{FromLua, Function, IntoLuaMulti, Table, Value};
 pub(crate) use session::LuaGame;
 
 use super::{Host, Script};
-use crate::worker::{Shared, Worker};
+use crate::shared::Shared;
+use crate::worker::Worker;
 use crate::{Failure, Outcome, Setup};
 
 /// Loads a protocol by the name users give it, with the built-in ciphers and any that it has in Lua.

@@ -11,8 +11,7 @@ use bot_packets::{Fit, Packet, Side};
 use mlua::{BString, FromLuaMulti, IntoLua, IntoLuaMulti, Lua, MultiValue, Table, Value};
 
 use super::ProtocolVm;
-use crate::lua::source::LuaSource;
-use crate::lua::{Script, api};
+use crate::lua::{Script, api, tables};
 use crate::{Event, Failure, Game, Goal, Link, Outcome, Position, Session, SetupError, Vars, Wants, cause};
 
 #[derive(Clone)]
@@ -92,10 +91,10 @@ impl Live {
         match action {
             "send" => {
                 let (name, fields, loose): (mlua::BorrowedStr, Value, bool) = read(lua, given)?;
-                let fields = LuaSource::new(fields, lua, &self.vm.host.context.keys);
-                link.send_with(&name, &fields, if loose { Fit::Loose } else { Fit::Exact }, |_, _, _| Ok(()))?;
+                let (names, fit) = (&self.vm.host.context.names, if loose { Fit::Loose } else { Fit::Exact });
+                names.source(lua, &fields, |fields| link.send_with(&name, fields, fit, |_, _, _| Ok(())))??;
             }
-            "game" => return Ok(api::to_lua(lua, &*game.settings)?),
+            "game" => return Ok(tables::to_lua(lua, &*game.settings)?),
             "account" => return Ok(Value::Table(lua.create_table_from(link.worker.setup.accounts.cells(link.id()))?)),
             "password" => return Ok(link.password()?.into_lua(lua)?),
             "managed" => return Ok(Value::Boolean(link.is_managed())),

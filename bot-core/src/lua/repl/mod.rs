@@ -12,8 +12,9 @@ use mlua::{Function, Table, Value};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::{Host, Loaded, Script};
+use crate::shared::Shared;
 use crate::swarm::{Cast, on_local_runtime};
-use crate::worker::{Shared, Worker};
+use crate::worker::Worker;
 use crate::{Bot, Failure, Outcome, Setup, Vars, bot, cause};
 
 #[derive(Debug)]
@@ -52,7 +53,7 @@ pub fn converse(
         bot.track();
         bot::spawn(Cast::Lua(host.clone(), load(&host, vars, console)?).engine(bot.clone()), None);
         let wake = |outcome| {
-            let wait = host.context.bots.borrow().get(&bot.id()).and_then(|it| it.main_wait());
+            let wait = host.context.bot(Some(bot.id())).ok().and_then(|it| it.main_wait());
             wait.into_iter().zip([outcome]).for_each(|(wait, outcome)| bot.decide_wait(wait, outcome));
         };
         let listen = async {

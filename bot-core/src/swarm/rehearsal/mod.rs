@@ -19,7 +19,8 @@ use tokio::sync::broadcast;
 use super::{Cast, Sample, Swarm};
 use crate::bot::Engine;
 use crate::metrics::Metrics;
-use crate::worker::{Letter, Shared, Worker, lock};
+use crate::shared::{Letter, Shared, lock};
+use crate::worker::Worker;
 use crate::{Bot, Failure, SetupError, cause};
 
 /// The least time that a timer or a delivery takes, so that time passes whatever the scripts do.

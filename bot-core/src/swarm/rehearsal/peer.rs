@@ -10,8 +10,9 @@ use bot_packets::Side;
 
 use super::MOMENT;
 use crate::lua::Host;
+use crate::shared::Shared;
 use crate::swarm::Cast;
-use crate::worker::{Shared, Worker};
+use crate::worker::Worker;
 use crate::{Outcome, Script, Setup, Vars};
 
 pub enum Peer {

@@ -1,0 +1,200 @@
+//! Rust values as Lua tables: events, entities, items and settings. What is absent becomes nil.
+//!
+//! mlua's own serializer guards each string and each field against a memory error on its own; this guards the whole
+//! value once. `docs/performance.md` has what the `unsafe` code gains.
+#![allow(unsafe_code)]
+
+use std::ffi::c_int;
+
+use mlua::ffi::{self, lua_State};
+use mlua::{Error, Lua, Result, Value};
+use serde::ser::{self, Impossible, Serialize, Serializer};
+
+/// For a table whose size is not known beforehand, such as an entity's.
+const USUAL_FIELDS: usize = 12;
+
+/// A Lua memory error jumps over `value`'s `serialize`, so that must hold nothing which needs dropping.
+pub(super) fn to_lua(lua: &Lua, value: &impl Serialize) -> Result<Value> {
+    let mut outcome = Ok(());
+    // SAFETY: `exec_raw` runs this protected, on a stack with room for one value, and returns the first that is left.
+    let pushed = unsafe { lua.exec_raw((), |state| outcome = value.serialize(Push(state))) };
+    outcome.and(pushed)
+}
+
+/// Pushes one value, on a stack that has room for it.
+#[derive(Clone, Copy)]
+struct Push(*mut lua_State);
+
+/// Fills the table on top of the stack, which has room for a key and a value.
+struct Fill {
+    push: Push,
+    length: ffi::lua_Integer,
+}
+
+impl Push {
+    fn table(self, items: usize, fields: usize) -> Result<Fill> {
+        // SAFETY: as for `Push`.
+        unsafe {
+            ffi::lua_createtable(self.0, items as c_int, fields as c_int);
+            ffi::luaL_checkstack(self.0, 2, std::ptr::null());
+        }
+        Ok(Fill { push: self, length: 0 })
+    }
+}
+
+macro_rules! scalars {
+    ($($($method:ident($ty:ty))+ => |$state:ident, $it:pat_param| $push:expr;)*) => {
+        $($(fn $method(self, $it: $ty) -> Result<()> {
+            let $state = self.0;
+            // SAFETY: as for `Push`.
+            unsafe { $push };
+            Ok(())
+        })+)*
+    };
+}
+
+fn unsupported<T>() -> Result<T> {
+    Err(ser::Error::custom("scripts are given no tuples or tagged variants"))
+}
+
+impl Serializer for Push {
+    type Ok = ();
+    type Error = Error;
+    type SerializeSeq = Fill;
+    type SerializeMap = Fill;
+    type SerializeStruct = Fill;
+    type SerializeTuple = Impossible<(), Error>;
+    type SerializeTupleStruct = Impossible<(), Error>;
+    type SerializeTupleVariant = Impossible<(), Error>;
+    type SerializeStructVariant = Impossible<(), Error>;
+
+    scalars! {
+        serialize_bool(bool) => |state, it| ffi::lua_pushboolean(state, it.into());
+        serialize_i8(i8) serialize_i16(i16) serialize_i32(i32)
+        serialize_u8(u8) serialize_u16(u16) serialize_u32(u32) => |state, it| ffi::lua_pushinteger(state, it.into());
+        serialize_i64(i64) => |state, it| ffi::lua_pushinteger(state, it);
+        // It keeps its bits, as in a packet.
+        serialize_u64(u64) => |state, it| ffi::lua_pushinteger(state, it as i64);
+        serialize_f32(f32) => |state, it| ffi::lua_pushnumber(state, it.into());
+        serialize_f64(f64) => |state, it| ffi::lua_pushnumber(state, it);
+        serialize_str(&str)
+        serialize_bytes(&[u8]) => |state, it| ffi::lua_pushlstring(state, it.as_ptr().cast(), it.len());
+        serialize_unit_struct(&'static str) => |state, _| ffi::lua_pushnil(state);
+    }
+
+    fn serialize_char(self, it: char) -> Result<()> {
+        self.serialize_str(it.encode_utf8(&mut [0; 4]))
+    }
+
+    fn serialize_unit(self) -> Result<()> {
+        self.serialize_unit_struct("")
+    }
+
+    fn serialize_none(self) -> Result<()> {
+        self.serialize_unit()
+    }
+
+    fn serialize_some<T: Serialize + ?Sized>(self, it: &T) -> Result<()> {
+        it.serialize(self)
+    }
+
+    fn serialize_unit_variant(self, _: &str, _: u32, name: &str) -> Result<()> {
+        self.serialize_str(name)
+    }
+
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, it: &T) -> Result<()> {
+        it.serialize(self)
+    }
+
+    fn serialize_seq(self, length: Option<usize>) -> Result<Fill> {
+        self.table(length.unwrap_or(0), 0)
+    }
+
+    fn serialize_map(self, length: Option<usize>) -> Result<Fill> {
+        self.table(0, length.unwrap_or(USUAL_FIELDS))
+    }
+
+    fn serialize_struct(self, _: &str, length: usize) -> Result<Fill> {
+        self.table(0, length)
+    }
+
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(self, _: &str, _: u32, _: &str, _: &T) -> Result<()> {
+        unsupported()
+    }
+
+    fn serialize_tuple(self, _: usize) -> Result<Self::SerializeTuple> {
+        unsupported()
+    }
+
+    fn serialize_tuple_struct(self, _: &str, _: usize) -> Result<Self::SerializeTuple> {
+        unsupported()
+    }
+
+    fn serialize_tuple_variant(self, _: &str, _: u32, _: &str, _: usize) -> Result<Self::SerializeTuple> {
+        unsupported()
+    }
+
+    fn serialize_struct_variant(self, _: &str, _: u32, _: &str, _: usize) -> Result<Self::SerializeTuple> {
+        unsupported()
+    }
+}
+
+impl ser::SerializeSeq for Fill {
+    type Ok = ();
+    type Error = Error;
+
+    fn serialize_element<T: Serialize + ?Sized>(&mut self, item: &T) -> Result<()> {
+        self.length += 1;
+        // SAFETY: the item lies on its table.
+        item.serialize(self.push).map(|()| unsafe { ffi::lua_rawseti(self.push.0, -2, self.length) })
+    }
+
+    fn end(self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl ser::SerializeMap for Fill {
+    type Ok = ();
+    type Error = Error;
+
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<()> {
+        key.serialize(self.push)
+    }
+
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
+        // SAFETY: serde gives each value after its key, and both lie on their table.
+        value.serialize(self.push).map(|()| unsafe { ffi::lua_rawset(self.push.0, -3) })
+    }
+
+    fn end(self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl ser::SerializeStruct for Fill {
+    type Ok = ();
+    type Error = Error;
+
+    fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<()> {
+        ser::SerializeMap::serialize_entry(self, name, value)
+    }
+
+    fn end(self) -> Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn deep_values_keep_their_shape_and_a_full_vm_gives_an_error() {
+    let lua = Lua::new();
+    let deep =
+        (0..100).fold(serde_json::json!({"n": u64::MAX, "gone": null}), |inner, _| serde_json::json!([0.5, inner]));
+    let check = "local it = ... for _ = 1, 100 do assert(it[1] == 0.5) it = it[2] end return it.n, it.gone";
+    assert_eq!(lua.load(check).call::<(i64, Value)>(to_lua(&lua, &deep).unwrap()).unwrap(), (-1, Value::Nil));
+
+    lua.set_memory_limit(lua.used_memory() + 100_000).unwrap();
+    let names: Vec<String> = (0..100_000).map(|it| it.to_string()).collect();
+    assert!(matches!(to_lua(&lua, &names), Err(Error::MemoryError(_))));
+    assert_eq!(to_lua(&lua, &7).unwrap(), Value::Integer(7));
+}

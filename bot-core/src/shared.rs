@@ -1,0 +1,92 @@
+//! What the threads of one run share. None of it is touched per packet.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, broadcast, watch};
+
+use crate::{Event, Failure, Script};
+
+pub(crate) const MAX_LETTERS: usize = 4096;
+
+pub(crate) struct Letter {
+    pub sender: u64,
+    /// A bot's name; `None` is every other bot.
+    pub to: Option<String>,
+    pub event: Event,
+}
+
+pub(crate) struct Shared {
+    pub online: AtomicU64,
+    pub online_peak: AtomicU64,
+    /// Set when the run is to stop now.
+    pub stop: watch::Sender<bool>,
+    /// The mistake that stopped the run.
+    pub fatal: OnceLock<Failure>,
+    /// The size of a swarm that has no leave to go to a public address.
+    pub bots_without_leave: OnceLock<u64>,
+    /// Messages between bots, which every thread hears.
+    pub post: broadcast::Sender<Arc<Letter>>,
+    /// Changed scripts, each with the index of its role.
+    pub edits: broadcast::Sender<(usize, Arc<Script>)>,
+    logins: Arc<Semaphore>,
+    connect_gap: Duration,
+    next_connect: Mutex<Option<Instant>>,
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Shared {
+    pub fn new(logins_in_flight: Option<usize>, connect_gap: Duration) -> Arc<Shared> {
+        Arc::new(Shared {
+            online: AtomicU64::new(0),
+            online_peak: AtomicU64::new(0),
+            stop: watch::Sender::new(false),
+            fatal: OnceLock::new(),
+            bots_without_leave: OnceLock::new(),
+            edits: broadcast::Sender::new(64),
+            post: broadcast::Sender::new(MAX_LETTERS),
+            logins: Arc::new(Semaphore::new(logins_in_flight.unwrap_or(Semaphore::MAX_PERMITS))),
+            connect_gap,
+            next_connect: Mutex::new(None),
+        })
+    }
+
+    /// Waits until another login may start. It is in flight until the permit is dropped.
+    pub async fn admit(&self) -> Option<OwnedSemaphorePermit> {
+        let permit = self.logins.clone().acquire_owned().await.ok();
+        if !self.connect_gap.is_zero() {
+            let turn = {
+                let (mut next, now) = (lock(&self.next_connect), Instant::now());
+                let turn = next.map_or(now, |next| next.max(now));
+                *next = Some(turn + self.connect_gap);
+                turn
+            };
+            tokio::time::sleep_until(turn.into()).await;
+        }
+        permit
+    }
+
+    /// Waits until every login that is queued now has started.
+    pub async fn logins_drained(&self) {
+        drop(self.logins.acquire().await);
+    }
+
+    pub fn came_online(&self) {
+        self.online_peak.fetch_max(self.online.fetch_add(1, Relaxed) + 1, Relaxed);
+    }
+
+    /// Ends when the run is to stop.
+    pub fn stopped(&self) -> impl Future<Output = ()> + use<> {
+        let mut stop = self.stop.subscribe();
+        async move { drop(stop.wait_for(|&stop| stop).await) }
+    }
+
+    pub fn abort(&self, failure: Failure) {
+        let _ = self.fatal.set(failure);
+        self.stop.send_replace(true);
+    }
+}
