@@ -2,5 +2,5 @@
 return function(bot)
   bot:connect()
   -- Talk to the server with bot:send(name, fields), bot:expect(name) and bot:on(name, handler).
-  bot:notify("connected to " .. bot.address)
+  print("connected to " .. bot.address)
 end
