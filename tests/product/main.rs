@@ -6,6 +6,8 @@ mod failures;
 mod lab;
 mod lineage;
 mod load_testing;
+#[cfg(unix)]
+mod manual;
 mod minecraft;
 mod mir2;
 mod misbehaving;
@@ -18,5 +20,3 @@ mod saved_files;
 mod scripting;
 mod staying_on;
 mod support;
-#[cfg(unix)]
-mod tutorial;
