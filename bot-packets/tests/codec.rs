@@ -72,6 +72,8 @@ fn counts() {
         "01 02 ff 8105 0206",
         json!({"a": [{"k": 1}, {"k": 2}], "b": [{"slot": 1, "n": 5}, {"slot": 2, "n": 6}]}),
     );
+    Layout::of("a: [{ n: u8, b: bytes($n) }; chained]")
+        .check("81aa 00", json!({"a": [{"n": 1, "b": "aa"}, {"n": 0, "b": ""}]}));
 }
 
 #[test]

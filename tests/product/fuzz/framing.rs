@@ -116,13 +116,12 @@ fn check(mut input: &[u8]) -> Option<()> {
     assert_eq!(skimmed.expect("skimming fails").0, counted, "skimming counts otherwise");
     assert_eq!(counted.iter().map(|it| it.bytes).sum::<u64>(), input.len() as u64);
 
-    // Compressed by us, a frame may outgrow the limit or hold the delimiter.
+    // Compressed by us, or with its varint id in the shortest form, a frame may no longer fit its bounds.
     let is_compressed = settings.compression.is_some() || frames.iter().any(|it| matches!(it.0, 5 | 6));
-    // A varint id is written in its shortest form, which may leave less than an adjusted length can state.
     let has_varint = [&settings.length, &settings.id].into_iter().flatten().any(|it| it.starts_with("var"));
     match write(&dialect, &frames) {
         Err(error) => assert!(
-            is_compressed || (has_varint && settings.length_adjustment.is_some()),
+            is_compressed || (has_varint && (settings.length_adjustment.is_some() || settings.delimiter.is_some())),
             "what was read cannot be written: {error}"
         ),
         Ok(again) if is_compressed || has_varint => {

@@ -79,6 +79,7 @@ impl<'a> Decoder<'a> {
     /// The item's first value is a byte, whose top bit belongs to the list.
     fn chained_item(&mut self, item: &Type) -> Decoded {
         let start = self.tape.nodes.len();
+        self.chain_byte_end = self.reader.position() + 1;
         self.any(Sym::NONE, item)?;
         if let Some(Node { data: Data::Int(first), .. }) = self.tape.nodes[start..].iter_mut().find(|it| it.span == 0) {
             *first &= 0x7f;

@@ -23,7 +23,8 @@ impl<'a> Codec<'a> {
         tape.bytes.clear();
         tape.scope.unwind(0);
         tape.entries.clear();
-        let mut decoder = Decoder { codec: self, reader: Reader::new(body), tape, depth: 0, earlier_parts: 0..0 };
+        let mut decoder =
+            Decoder { codec: self, reader: Reader::new(body), tape, depth: 0, earlier_parts: 0..0, chain_byte_end: 0 };
         let outcome = decoder.packet(def.record);
         let (irregular, offset) = (decoder.reader.irregular, decoder.reader.position());
         match outcome {
@@ -40,6 +41,8 @@ pub(crate) struct Decoder<'a> {
     depth: usize,
     /// The tape's entries that hold the start of the protobuf message which is read next.
     earlier_parts: Range<usize>,
+    /// The position after the first byte of the last `chained` item.
+    chain_byte_end: usize,
 }
 
 impl<'a> Decoder<'a> {
@@ -160,7 +163,8 @@ impl<'a> Decoder<'a> {
             }
             Type::Int(int) => {
                 let value = self.reader.int(*int)?;
-                self.bind(Sym::NONE, key, || Bound::number(value));
+                let is_chain_byte = self.reader.position() == self.chain_byte_end;
+                self.bind(Sym::NONE, key, || Bound::number(if is_chain_byte { value & 0x7f } else { value }));
                 integer(*int, value)
             }
             Type::F32(order) => Data::F32(self.reader.f32(*order)?),
