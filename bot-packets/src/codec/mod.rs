@@ -10,6 +10,7 @@ mod marks;
 pub mod protobuf;
 mod reader;
 mod scope;
+mod secrets;
 mod source;
 mod tape;
 mod writer;

@@ -22,6 +22,11 @@ impl std::fmt::Display for Token<'_> {
     }
 }
 
+/// In decimal, or in hexadecimal after `0x`.
+pub fn parse_number(text: &str) -> Option<i64> {
+    text.strip_prefix("0x").map_or_else(|| text.parse(), |hex| i64::from_str_radix(hex, 16)).ok()
+}
+
 #[derive(Clone)]
 pub struct Lexer<'a> {
     text: &'a str,
@@ -95,9 +100,9 @@ impl<'a> Lexer<'a> {
 
     fn number(&mut self, start: usize) -> Result<Token<'a>, Problem> {
         let text = self.word(start);
-        match text.strip_prefix("0x").map_or_else(|| text.parse(), |hex| i64::from_str_radix(hex, 16)) {
-            Ok(number) => Ok(Token::Number(number)),
-            Err(_) => self.place.problem(format!("`{text}` is not a whole number that fits 64 bits")),
+        match parse_number(text) {
+            Some(number) => Ok(Token::Number(number)),
+            None => self.place.problem(format!("`{text}` is not a whole number that fits 64 bits")),
         }
     }
 

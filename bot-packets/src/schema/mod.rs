@@ -2,6 +2,7 @@
 //!
 //! This module uses nothing else in the crate, so that `build.rs` can include it.
 
+mod builtin;
 mod check;
 pub mod codegen;
 mod describe;
@@ -19,8 +20,10 @@ mod syntax;
 pub mod text_file;
 mod types;
 
+pub use builtin::{Builtin, builtins};
 pub use error::{SchemaError, SourceFile, did_you_mean, toml_error};
-pub use load::{Builtin, Protocol, builtins};
+pub(crate) use lexer::parse_number;
+pub use load::Protocol;
 pub use model::{PacketDef, PacketIndex, Schema, Side, StateId};
 pub use symbols::{NBT_TAGS, Sym};
 pub use types::*;

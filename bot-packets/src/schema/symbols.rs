@@ -22,7 +22,8 @@ pub const NBT_TAGS: [&str; 13] = [
     "intArray",
     "longArray",
 ];
-const RESERVED: [&str; 10] = ["", "_type", "_tail", "_rest", "type", "name", "value", "x", "y", "z"];
+const RESERVED: [&str; 12] =
+    ["", "_type", "_tail", "_rest", "type", "name", "value", "x", "y", "z", "_unknown", "_envelope_unknown"];
 
 impl Sym {
     /// No name: a list item or a merged field.
@@ -37,6 +38,9 @@ impl Sym {
     pub const NAME: Sym = Sym(5);
     pub const VALUE: Sym = Sym(6);
     pub const XYZ: [Sym; 3] = [Sym(7), Sym(8), Sym(9)];
+    /// The fields that a protobuf message does not declare, and those of the envelope that it is merged into.
+    pub const UNKNOWN: Sym = Sym(10);
+    pub const ENVELOPE_UNKNOWN: Sym = Sym(11);
 
     pub fn nbt_tag(id: u8) -> Sym {
         Sym(RESERVED.len() as u32 + u32::from(id))

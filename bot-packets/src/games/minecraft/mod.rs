@@ -4,5 +4,6 @@ mod facts;
 mod protodef;
 mod releases;
 pub mod tables;
+mod wire_text;
 
 pub use releases::{ImportError, import};

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 
+use super::wire_text::{LINE, braced, numbered, quoted};
 use crate::Side;
+use crate::schema::{Int, parse_number};
 
 /// In the order a connection meets them.
 pub(super) const STATES: [&str; 5] = ["handshaking", "status", "login", "configuration", "play"];
-const LINE: usize = 100;
 
 type Translated<T = String> = Result<T, String>;
 
@@ -58,46 +59,7 @@ fn text(json: &Json) -> Translated<&str> {
 }
 
 fn number(text: &str) -> Translated<i64> {
-    let parsed = text.strip_prefix("0x").map_or_else(|| text.parse(), |hex| i64::from_str_radix(hex, 16));
-    parsed.map_err(|_| format!("expected a number, found `{text}`"))
-}
-
-pub(super) fn quoted(name: &str) -> String {
-    let plain = name.starts_with(|it: char| it.is_ascii_alphabetic() || it == '_')
-        && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
-    if plain { name.into() } else { format!("\"{name}\"") }
-}
-
-/// Braces around entries, as many to a line as fit.
-pub(super) fn braced(entries: &[String]) -> String {
-    let line = entries.join(", ");
-    if entries.is_empty() {
-        return "{}".into();
-    } else if line.len() <= LINE && !line.contains('\n') {
-        return format!("{{ {line} }}");
-    }
-    let mut lines: Vec<String> = Vec::new();
-    for entry in entries {
-        match lines.last_mut() {
-            Some(last) if last.len() + entry.len() < LINE && !last.contains('\n') && !entry.contains('\n') => {
-                *last += &format!(" {entry},");
-            }
-            _ => lines.push(format!("{entry},")),
-        }
-    }
-    format!("{{\n  {}\n}}", lines.join("\n").replace('\n', "\n  "))
-}
-
-/// `a, b = 5, c`: a number is left out where it follows the one before.
-pub(super) fn numbered<'a>(names: impl IntoIterator<Item = (i64, &'a str)>) -> String {
-    let mut names: Vec<_> = names.into_iter().collect();
-    names.sort_unstable();
-    let mut next = 0;
-    let entry = |&(number, name): &(i64, &str)| match std::mem::replace(&mut next, number + 1) == number {
-        true => quoted(name),
-        false => format!("{} = {number}", quoted(name)),
-    };
-    braced(&names.iter().map(entry).collect::<Vec<_>>())
+    parse_number(text).ok_or_else(|| format!("expected a number, found `{text}`"))
 }
 
 fn path(compare_to: &str) -> String {
@@ -134,7 +96,7 @@ impl<'a> Translator<'a> {
                 "anonOptionalNbt" => "optional_unnamed_nbt",
                 "lpVec3" => "lp_vec3",
                 "void" | "bool" | "nbt" | "f32" | "f64" => name,
-                _ if crate::schema::Int::parse(name, Default::default()).is_some() => name,
+                _ if Int::parse(name, Default::default()).is_some() => name,
                 _ => return Err(format!("the native type `{name}` is new, and needs code in sockbot")),
             }
             .into());

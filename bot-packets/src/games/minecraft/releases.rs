@@ -9,6 +9,7 @@ use serde_json::Value as Json;
 use super::facts::Facts;
 use super::protodef::{self, Definitions, STATES};
 use super::tables::{self, Tables};
+use super::wire_text::numbered;
 use crate::Side;
 
 /// The protocol number of 1.8, the oldest release that the session speaks.
@@ -128,7 +129,7 @@ fn packet_changes(before: &Definitions, now: &Definitions, state: usize, side: S
         }
     }
     if !renumbered.is_empty() {
-        let _ = writeln!(out, "{side} ids {}", protodef::numbered(renumbered));
+        let _ = writeln!(out, "{side} ids {}", numbered(renumbered));
     }
     out
 }

@@ -252,11 +252,11 @@ impl<'a> Linker<'a> {
 
     /// The name of a field or member.
     fn key(&mut self, name: Name) -> Linked<Sym> {
-        match name.text {
-            "_tail" | "_rest" | "_type" | "_unknown" | "_envelope_unknown" => {
+        match self.sym(name) {
+            Sym::TAIL | Sym::REST | Sym::CONCRETE | Sym::UNKNOWN | Sym::ENVELOPE_UNKNOWN => {
                 name.place.problem(format!("decoding adds `{}` by itself; choose another name", name.text))
             }
-            _ => Ok(self.sym(name)),
+            key => Ok(key),
         }
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::super::protobuf::{Form, HIGHEST_NUMBER, Label, Message, SCALARS, Tag};
+use super::super::symbols::Sym;
 use super::super::syntax::TaggedExpr;
 use super::super::types::{Count, Field, Type};
 use super::{Linked, Linker};
@@ -17,7 +18,7 @@ impl<'a> Linker<'a> {
         }
         // The message merged into an envelope has unknown fields of its own.
         let is_envelope = exprs.iter().any(|it| it.name.text.is_empty());
-        let unknown = self.schema.symbols.intern(if is_envelope { "_envelope_unknown" } else { "_unknown" });
+        let unknown = if is_envelope { Sym::ENVELOPE_UNKNOWN } else { Sym::UNKNOWN };
         let (fields, tags): (_, Vec<Tag>) = exprs.into_iter().map(|it| self.tagged(it)).collect::<Linked<_>>()?;
         let oneofs = BTreeSet::from_iter(tags.iter().filter_map(|tag| tag.oneof)).into_iter().collect();
         let record = self.keys_only(vec![unknown]);
