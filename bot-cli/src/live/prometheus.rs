@@ -4,7 +4,6 @@ use std::convert::Infallible;
 use std::fmt::{Display, Write};
 use std::time::Duration;
 
-use bot_core::text::printable;
 use http_body_util::Full;
 use hyper::body::Bytes;
 use hyper::header::{CONTENT_TYPE, HeaderValue};
@@ -75,7 +74,7 @@ impl Page {
 
     fn sample(&mut self, name: &str, labels: &[(&str, &str)], value: impl Display) {
         let label = |(key, text): &(&str, &str)| {
-            format!("{key}=\"{}\"", printable(text).replace('\\', "\\\\").replace('"', "\\\""))
+            format!("{key}=\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
         };
         let labels = labels.iter().map(label).collect::<Vec<_>>().join(",");
         let _ = writeln!(
@@ -151,4 +150,11 @@ fn render(totals: &Totals, online: u64) -> String {
         }
     }
     page.0
+}
+
+#[test]
+fn names_that_differ_give_series_that_differ() {
+    let mut page = Page(String::new());
+    ["a\n\"", "a\\n\""].iter().for_each(|name| page.sample("x", &[("name", name)], 1));
+    assert_eq!(page.0.lines().collect::<Vec<_>>(), [r#"sockbot_x{name="a\n\""} 1"#, r#"sockbot_x{name="a\\n\""} 1"#]);
 }
