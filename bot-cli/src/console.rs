@@ -30,6 +30,17 @@ pub fn divert(lines: Option<SyncSender<String>>) {
     *DIVERTED.lock().unwrap_or_else(PoisonError::into_inner) = lines;
 }
 
+/// A line that cannot be printed must not stop the bots, so the error waits here for the end.
+fn lost_output() -> MutexGuard<'static, Option<std::io::Error>> {
+    static LOST: Mutex<Option<std::io::Error>> = Mutex::new(None);
+    LOST.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Fails if any line could not be printed.
+pub fn finish() -> std::io::Result<()> {
+    lost_output().take().map_or(Ok(()), Err)
+}
+
 fn write_line(is_printed: bool, line: &str) {
     if let Some(lines) = &*DIVERTED.lock().unwrap_or_else(PoisonError::into_inner) {
         return drop(lines.try_send(line.into()));
@@ -42,8 +53,11 @@ fn write_line(is_printed: bool, line: &str) {
                 held.dropped += 1;
             }
         }
-        // A closed pipe must not stop the bots.
-        _ if is_printed => drop(writeln!(std::io::stdout(), "{line}")),
+        _ if is_printed => {
+            if let Err(error) = writeln!(std::io::stdout(), "{line}") {
+                *lost_output() = Some(error);
+            }
+        }
         _ => drop(writeln!(std::io::stderr(), "{line}")),
     }
 }
@@ -61,14 +75,6 @@ pub fn print(line: &str) {
 /// To standard error, with control characters escaped.
 pub fn error(message: &str) {
     log(&format!("error: {}", bot_core::text::printable_lines(message)));
-}
-
-/// To standard output. A reader that has left does not change the verdict.
-pub fn print_verdict(text: &str) -> std::io::Result<()> {
-    match std::io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
-        outcome => outcome,
-    }
 }
 
 pub fn hold() {

@@ -28,10 +28,6 @@ impl Error {
     }
 
     pub fn report(self) -> Exit {
-        // The reader has seen enough, as with `| head`.
-        if matches!(&self, Error::Output(error) if error.kind() == std::io::ErrorKind::BrokenPipe) {
-            return Exit::Success;
-        }
         crate::console::error(&self.to_string());
         if matches!(self, Error::Setup(SetupError::Server(_))) { Exit::VerdictFailed } else { Exit::BadInput }
     }

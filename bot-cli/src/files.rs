@@ -1,7 +1,7 @@
 //! Reading the user's files, and writing results whole or not at all.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::Error;
 
@@ -18,27 +18,42 @@ fn temporary_beside(path: &Path) -> std::io::Result<tempfile::NamedTempFile> {
     tempfile::Builder::new().make_in(path.with_file_name("."), |path| std::fs::File::create_new(path))
 }
 
-/// A device or pipe, such as `/dev/stdout`, is written in place.
-fn is_stream(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|it| !it.is_file() && !it.is_dir())
+/// The file to replace, behind any link. `None` for a device or pipe, such as `/dev/stdout`, which is written in place.
+fn destination(path: &Path) -> Option<PathBuf> {
+    let is_descriptor = path.is_symlink() && (path.starts_with("/dev") || path.starts_with("/proc"));
+    let is_stream = is_descriptor || path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());
+    let behind_link = || path.read_link().map_or(path.into(), |target| path.with_file_name(target));
+    (!is_stream).then(|| path.canonicalize().unwrap_or_else(|_| behind_link()))
+}
+
+fn unwritable(path: &Path) -> impl FnOnce(std::io::Error) -> Error {
+    Error::io(format!("cannot write {}", path.display()))
 }
 
 /// Finds out before a long run, not after it, that its result has nowhere to go.
 pub fn check_writable(path: &Path) -> Result<(), Error> {
     let outcome = match path.is_dir() {
         true => Err(std::io::ErrorKind::IsADirectory.into()),
-        false if is_stream(path) => Ok(()),
-        false => temporary_beside(path).map(drop),
+        false => destination(path).map_or(Ok(()), |file| temporary_beside(&file).map(drop)),
     };
-    outcome.map_err(Error::io(format!("cannot write {}", path.display())))
+    outcome.map_err(unwritable(path))
 }
 
 pub fn write_whole(path: &Path, contents: &[u8]) -> Result<(), Error> {
-    let replace = || {
-        let mut file = temporary_beside(path)?;
-        file.write_all(contents).and_then(|()| file.as_file().sync_all())?;
-        file.persist(path).map(drop).map_err(|error| error.error)
-    };
-    let outcome = if is_stream(path) { std::fs::write(path, contents) } else { replace() };
-    outcome.map_err(Error::io(format!("cannot write {}", path.display())))
+    write_together([(path.into(), contents)])
+}
+
+/// No file takes its place until all are on disk.
+pub fn write_together<'a>(files: impl IntoIterator<Item = (PathBuf, &'a [u8])>) -> Result<(), Error> {
+    let mut drafts = Vec::new();
+    for (path, contents) in files {
+        let mut write = || {
+            let Some(file) = destination(&path) else { return std::fs::write(&path, contents) };
+            let (mut draft, draft_path) = temporary_beside(&file)?.into_parts();
+            drafts.push((draft_path, file));
+            draft.write_all(contents).and_then(|()| draft.sync_all())
+        };
+        write().map_err(unwritable(&path))?;
+    }
+    drafts.into_iter().try_for_each(|(draft, file)| draft.persist(&file).map_err(|it| unwritable(&file)(it.error)))
 }

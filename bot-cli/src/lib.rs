@@ -83,12 +83,15 @@ pub fn main(scripts: &'static Dir<'static>) -> ExitCode {
     let outcome = runtime.map_err(Error::io("cannot start; is `ulimit -n` too low?")).and_then(|runtime| {
         let outcome = runtime.block_on(dispatch(cli, scripts));
         runtime.shutdown_background();
-        outcome
+        outcome.and_then(|exit| Ok(console::finish().map(|()| exit)?))
     });
     ExitCode::from(outcome.unwrap_or_else(Error::report) as u8)
 }
 
 async fn dispatch(cli: Cli, scripts: &'static Dir<'static>) -> Result<Exit, Error> {
+    // Otherwise a file size limit would kill the process in the middle of a write.
+    #[cfg(unix)]
+    let _ = tokio::signal::unix::signal(libc::SIGXFSZ.into());
     match cli.command {
         Command::Demo(args) => commands::demo::run(args, scripts, cli.quiet).await,
         Command::Run(args) => commands::run::run(args, cli.quiet).await,

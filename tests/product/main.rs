@@ -3,6 +3,8 @@
 mod commands;
 mod dofus;
 mod failures;
+#[cfg(target_os = "linux")]
+mod full_disk;
 mod lab;
 mod lineage;
 mod load_testing;
@@ -16,6 +18,7 @@ mod query;
 mod rehearsal;
 mod repl;
 mod runaway;
+mod safety;
 mod saved_files;
 mod scripting;
 mod staying_on;

@@ -23,12 +23,11 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit, Error> {
     let imported = minecraft::import(&args.source).map_err(|error| Error::Usage(error.to_string()))?;
     let mut newest = args.out.clone();
-    for (path, text) in &imported {
-        let path = args.out.join(path);
-        newest = path.with_file_name("");
+    for (path, _) in &imported {
+        newest = args.out.join(path).with_file_name("");
         files::create_folder(&newest)?;
-        files::write_whole(&path, text.as_bytes())?;
     }
+    files::write_together(imported.iter().map(|(path, text)| (args.out.join(path), text.as_bytes())))?;
     let protocol = Protocol::load(&newest.to_string_lossy())?;
     let (versions, packets) = (protocol.manifest.versions.join(", "), protocol.schema.packets().len());
     writeln!(std::io::stdout(), "The newest is {versions}, with {packets} packets: --protocol {}", newest.display())?;

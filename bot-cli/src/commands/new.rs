@@ -40,15 +40,13 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         (ANNOTATIONS, &annotations),
     ];
 
-    let mut out = std::io::stdout();
+    let is_kept = |name| name != ANNOTATIONS && args.folder.join(name).symlink_metadata().is_ok();
+    let (kept, fresh): (Vec<_>, Vec<_>) = contents.into_iter().partition(|it| is_kept(it.0));
     files::create_folder(&args.folder.join("types"))?;
-    for (name, text) in contents {
-        let path = args.folder.join(name);
-        let is_kept = name != ANNOTATIONS && path.symlink_metadata().is_ok();
-        if !is_kept {
-            files::write_whole(&path, text.as_bytes())?;
-        }
-        writeln!(out, "{} {}", if is_kept { "kept " } else { "wrote" }, path.display())?;
+    files::write_together(fresh.iter().map(|(name, text)| (args.folder.join(name), text.as_bytes())))?;
+    let mut out = std::io::stdout();
+    for (verb, files) in [("kept ", kept), ("wrote", fresh)] {
+        files.iter().try_for_each(|it| writeln!(out, "{verb} {}", args.folder.join(it.0).display()))?;
     }
     let practice = game.map(|_| format!(", such as `sockbot serve --protocol {}`,", args.protocol));
     writeln!(out, "\nStart a server{} and then:", practice.unwrap_or_default())?;

@@ -10,6 +10,7 @@ mod timeline;
 mod totals;
 mod verdict;
 
+use std::io::Write;
 use std::path::PathBuf;
 
 use bot_core::Shard;
@@ -20,7 +21,7 @@ pub use timeline::Timeline;
 pub use totals::Totals;
 pub use verdict::{Judged, Verdict, generator_warnings};
 
-use crate::{Error, Exit, console, files};
+use crate::{Error, Exit, files};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Results")]
@@ -64,7 +65,7 @@ impl Outputs {
     pub fn deliver(&self, summary: &Summary) -> Result<Exit, Error> {
         let written: Vec<_> =
             self.files().map(|(path, render)| files::write_whole(path, render(summary).as_bytes())).collect();
-        let printed = console::print_verdict(&text::render(summary));
+        let printed = std::io::stdout().write_all(text::render(summary).as_bytes());
         written.into_iter().collect::<Result<(), _>>()?;
         printed?;
         Ok(match (summary.run.interrupted, summary.passed) {

@@ -5,6 +5,7 @@ mod output;
 mod targets;
 mod watch;
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -15,7 +16,7 @@ use tokio::sync::Semaphore;
 use tokio::task::LocalSet;
 
 use crate::scenario::values::Span;
-use crate::{Error, Exit, console};
+use crate::{Error, Exit};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -76,7 +77,7 @@ async fn ask_all(args: Args) -> Result<Exit, Error> {
     });
     let reports = futures::future::try_join_all(tasks).await.map_err(std::io::Error::other)?;
     let text = if args.json { reports.iter().map(output::json_line).collect() } else { output::table(&reports) };
-    console::print_verdict(&text)?;
+    std::io::stdout().write_all(text.as_bytes())?;
     Ok(verdict(reports.iter().all(|it| it.online)))
 }
 
