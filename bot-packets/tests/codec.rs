@@ -81,6 +81,7 @@ fn optional_values_keep_their_slots() {
     let layout = Layout::of("a: [u8?; u8], b: unless u8, ..trailing { c: u8 }");
     layout.check("02 00 0109 0007 05", json!({"a": [null, 9], "b": 7, "c": 5}));
     layout.check("00 01", json!({"a": [], "b": null}));
+    Layout::of("a: trailing bool?").check("01 00", json!({"a": false}));
 }
 
 #[test]

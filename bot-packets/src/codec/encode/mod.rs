@@ -295,7 +295,7 @@ impl Encoder<'_> {
         let present = match source.input() {
             Input::Absent => false,
             // Lua lists mark an empty slot with `false`.
-            Input::Bool(false) => matches!(inner, Type::Bool | Type::Switch(_)),
+            Input::Bool(false) => can_be_false(inner),
             _ => true,
         };
         match presence {
@@ -384,6 +384,13 @@ impl Encoder<'_> {
             self.integer(Int::big(31, false), &reference).map(|id| self.writer.int(Int::VARINT, id + 1))
         };
         outcome.map(|()| 1).map_err(|trail| trail.in_field(self.codec.schema.name(holder.reference)))
+    }
+}
+
+fn can_be_false(ty: &Type) -> bool {
+    match ty {
+        Type::Optional(_, inner) => can_be_false(inner),
+        _ => matches!(ty, Type::Bool | Type::Switch(_)),
     }
 }
 
