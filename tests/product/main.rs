@@ -5,6 +5,7 @@ mod dofus;
 mod failures;
 #[cfg(target_os = "linux")]
 mod full_disk;
+mod fuzz;
 mod lab;
 mod lineage;
 mod load_testing;

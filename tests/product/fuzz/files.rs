@@ -6,12 +6,12 @@ use bot_core::{Accounts, Direction};
 use bot_packets::games::minecraft::tables::Tables;
 use serde_json::Value as Json;
 
-use super::{Target, pick, seed, unhex};
+use super::{Check, Target, pick, seed, unhex};
 use crate::support::captures;
 
 pub const FILES: Target = Target { name: "files", seeds, check: |mut input| pick(&mut input, &KINDS)?(input) };
 
-const KINDS: [fn(&[u8]) -> Option<()>; 7] =
+const KINDS: [Check; 7] =
     [mir2_map, dofus_objects, dofus_texts, lineage_map, lineage_names, minecraft_tables, accounts];
 
 fn mir2_map(file: &[u8]) -> Option<()> {

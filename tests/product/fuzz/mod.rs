@@ -12,13 +12,15 @@ mod schema;
 mod seeded;
 mod traffic;
 
+/// Panics if a property does not hold. `None` means that the parser refused the input.
+type Check = fn(&[u8]) -> Option<()>;
+
 #[derive(Clone, Copy)]
 pub struct Target {
     pub name: &'static str,
     /// Sound inputs to start from.
     pub seeds: fn() -> Vec<Vec<u8>>,
-    /// Panics if a property does not hold. `None` means that the parser refused the input.
-    pub check: fn(&[u8]) -> Option<()>,
+    pub check: Check,
 }
 
 pub const TARGETS: [Target; 12] = [
