@@ -86,3 +86,9 @@ fn a_windows_path_in_double_quotes_is_explained() {
         workspace.run("check run.toml").expect_error(2, "write a path with `/` or in single quotes");
     }
 }
+
+#[test]
+fn a_space_pasted_from_a_web_page_is_named() {
+    let run = Workspace::new().write("run.toml", "\nbots =\u{a0}2").run("check run.toml");
+    assert!(run.expect_error(2, "no-break space").stderr.contains("run.toml:2:"));
+}

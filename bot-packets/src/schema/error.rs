@@ -39,6 +39,9 @@ pub fn toml_error(name: &str, text: &str, error: &toml::de::Error) -> SchemaErro
     let message = match quoted.next().filter(|_| error.message().starts_with("unknown field")) {
         Some(key) => format!("there is no key `{key}`{}", did_you_mean(key, quoted)),
         None if ["escape", "unicode"].iter().any(|word| error.message().contains(word)) => BACKSLASH_ADVICE.into(),
+        None if error.span().and_then(|it| text.get(it)).is_some_and(|it| it.contains('\u{a0}')) => {
+            format!("{}; this line has a no-break space", error.message())
+        }
         None => error.message().into(),
     };
     SourceFile { name: name.into(), text: text.to_owned().into() }
