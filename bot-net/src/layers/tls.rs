@@ -20,9 +20,8 @@ pub(super) struct Tls {
     server: OnceLock<Result<Arc<ServerConfig>, String>>,
 }
 
-#[allow(deprecated, reason = "for lacking post-quantum key exchange; the other provider is a far larger C build")]
 fn provider() -> Arc<rustls::crypto::CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
+    Arc::new(rustls::crypto::aws_lc_rs::default_provider())
 }
 
 fn certificates(path: &str) -> Result<Vec<CertificateDer<'static>>, String> {

@@ -11,7 +11,7 @@ use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
 use hyper_util::client::legacy::Client;
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::TokioExecutor;
-use rustls::crypto::ring;
+use rustls::crypto::aws_lc_rs;
 use serde_json::{Value as Json, json};
 
 use super::Identity;
@@ -75,11 +75,8 @@ impl SessionServer {
             client.build_http().request(request).await?
         } else {
             let tls = self.tls.get_or_init(|| {
-                #[allow(
-                    deprecated,
-                    reason = "ring has no post-quantum key exchange, which a short-lived token can do without"
-                )]
-                let builder = HttpsConnectorBuilder::new().with_provider_and_native_roots(ring::default_provider());
+                let builder =
+                    HttpsConnectorBuilder::new().with_provider_and_native_roots(aws_lc_rs::default_provider());
                 Ok(builder.map_err(|error| error.to_string())?.https_only().enable_http1().build())
             });
             client.build(tls.clone()?).request(request).await?
