@@ -111,13 +111,13 @@ fn games(workspace: &Workspace) {
     }
 }
 
-/// The same traffic from ever more bots.
+/// Ever more bots at one pace, and then a few that send as much as the most did. Logins are included.
 fn swarms(workspace: &Workspace) {
-    for bots in [100, 1500, 15_000] {
+    for (bots, rate) in [(100, 2), (1500, 2), (15_000, 2), (100, 300)] {
         let (_server, address) = workspace.serve(MINECRAFT);
-        let load = format!("-n {bots} --set rate={} -d 12s", 30_000 / bots);
-        let (cost, packets) = swarm(workspace, &format!("sender.lua {MINECRAFT} -t {address} {load}"));
-        cost.show(&format!("{bots} bots send 30,000 packets a second"), packets, "packet");
+        let run = format!("sender.lua {MINECRAFT} -t {address} -n {bots} --set rate={rate} -d 10s");
+        let (cost, packets) = swarm(workspace, &run);
+        cost.show(&format!("{bots} bots each send {rate} packets a second"), packets, "packet");
     }
 }
 

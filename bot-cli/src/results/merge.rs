@@ -8,7 +8,8 @@ use crate::scenario::Threshold;
 /// Takes each summary with its file's name.
 pub fn merge(shards: Vec<(String, Summary)>, more_thresholds: Vec<Threshold>) -> Result<Summary, String> {
     check(&shards)?;
-    let summaries: Vec<Summary> = shards.into_iter().map(|it| it.1).collect();
+    let mut summaries: Vec<Summary> = shards.into_iter().map(|it| it.1).collect();
+    let timelines = summaries.iter_mut().map(|it| std::mem::take(&mut it.timeline)).collect();
     let runs = || summaries.iter().map(|it| &it.run);
     let started_at = runs().map(|run| run.started_at).fold(f64::MAX, f64::min);
     let mut targets: Vec<_> = runs().map(|run| run.target.as_str()).collect();
@@ -25,7 +26,7 @@ pub fn merge(shards: Vec<(String, Summary)>, more_thresholds: Vec<Threshold>) ->
         ..summaries[0].run.clone()
     };
 
-    let (timeline, online_peak) = Timeline::combine(summaries.iter().map(|it| it.timeline.clone()).collect());
+    let (timeline, online_peak) = Timeline::combine(timelines);
     let mut totals = Totals { timeline, online_peak, ..Totals::default() };
     for summary in &summaries {
         totals.metrics.add(&summary.metrics());

@@ -165,11 +165,16 @@ impl Summary {
         let invalid = |why: String| {
             Error::Usage(format!("{} is not a summary that this sockbot can read: {why}", path.display()))
         };
-        let json: serde_json::Value =
-            serde_json::from_str(&files::read_text(path)?).map_err(|error| invalid(error.to_string()))?;
-        if json["format"] != FORMAT {
-            return Err(invalid(format!("its format is {}, not {FORMAT}", json["format"])));
+        #[derive(Deserialize)]
+        struct Head {
+            #[serde(default)]
+            format: serde_json::Value,
         }
-        serde_json::from_value(json).map_err(|error| invalid(error.to_string()))
+        let text = files::read_text(path)?;
+        let Head { format } = serde_json::from_str(&text).map_err(|error| invalid(error.to_string()))?;
+        if format != FORMAT {
+            return Err(invalid(format!("its format is {format}, not {FORMAT}")));
+        }
+        serde_json::from_str(&text).map_err(|error| invalid(error.to_string()))
     }
 }

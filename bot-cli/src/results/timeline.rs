@@ -36,9 +36,10 @@ pub struct Point {
 }
 
 fn sum_buckets(buckets: impl Iterator<Item = (u64, u64)>) -> Box<[(u64, u64)]> {
-    let mut sums = BTreeMap::new();
-    buckets.for_each(|(micros, count)| *sums.entry(micros).or_default() += count);
-    sums.into_iter().collect()
+    let mut buckets: Vec<_> = buckets.collect();
+    // The stable sort only has to merge runs that are in order.
+    buckets.sort_by_key(|it| it.0);
+    buckets.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|it| it.1).sum())).collect()
 }
 
 impl Point {
