@@ -1,10 +1,12 @@
 //! Which packets are worth decoding, and a count of all that passed.
 
+use std::sync::Arc;
+
 use bot_packets::{PacketIndex, Schema};
 
-/// A set of packets, one bit each.
+/// A set of packets, one bit each. Clones share their bits until one is extended, so most bots share one set.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Interest(Box<[u64]>);
+pub struct Interest(Arc<[u64]>);
 
 impl Interest {
     pub fn none(schema: &Schema) -> Self {
@@ -13,26 +15,21 @@ impl Interest {
 
     /// Unknown ids included.
     pub fn all(schema: &Schema) -> Self {
-        let mut all = Interest::none(schema);
-        all.0.fill(u64::MAX);
-        all
+        Interest(Interest::none(schema).0.iter().map(|_| u64::MAX).collect())
     }
 
     #[inline(always)]
     pub fn has(&self, packet: PacketIndex) -> bool {
         self.0[packet.get() / 64] >> (packet.get() % 64) & 1 != 0
     }
-
-    /// Becomes `other`, without allocating.
-    pub fn reset_to(&mut self, other: &Interest) {
-        self.0.copy_from_slice(&other.0);
-    }
 }
 
 impl Extend<PacketIndex> for Interest {
     fn extend<I: IntoIterator<Item = PacketIndex>>(&mut self, packets: I) {
         for packet in packets {
-            self.0[packet.get() / 64] |= 1 << (packet.get() % 64);
+            if !self.has(packet) {
+                Arc::make_mut(&mut self.0)[packet.get() / 64] |= 1 << (packet.get() % 64);
+            }
         }
     }
 }

@@ -228,3 +228,32 @@ fn globals_modules_and_random_numbers_are_each_bots_own() {
     assert_ne!(lines[0].rsplit('\t').next(), lines[1].rsplit('\t').next());
     assert_eq!(lines, run(2));
 }
+
+#[test]
+fn wide_deep_and_odd_tables_are_sent_whole_or_refused() {
+    let schema =
+        "client packet Tree = 1 { tag: unnamed_nbt } client packet Rows = 2 { rows: [{ name: text(u8) }; u32] }";
+    let protocol = Protocol::from_text("[framing]\nlength = 'u32'\nid = 'u8'", schema).unwrap();
+    let mut scene = Stage::of(Dialect::new(protocol, &[]).unwrap(), "").play(
+        "bot:connect()
+        local members, rows, ring = {}, {}, { type = 'compound', value = {} }
+        for n = 1, 3000 do
+            members['k' .. n] = { type = 'compound', value = { s = { type = 'string', value = 'v' .. n } } }
+            rows[n] = { name = 'r' .. n }
+        end
+        ring.value.inner = ring
+        bot:send('Tree', { tag = { type = 'compound', value = members } })
+        print(select(2, pcall(bot.send, bot, 'Tree', { tag = ring })).message:match('nest'))
+        print(select(2, pcall(bot.send, bot, 'Rows', { rows = {}, [7] = 1 })).message:match('no field `7`'))
+        collectgarbage()
+        bot:send('Rows', { rows = rows })",
+    );
+    assert_eq!(scene.printed(), ["nest", "no field `7`"]);
+    let sent = scene.sent();
+    let (members, rows) = (sent[0]["fields"]["tag"]["value"].as_object().unwrap(), &sent[1]["fields"]["rows"]);
+    assert_eq!((sent.len(), members.len(), rows.as_array().unwrap().len()), (2, 3000, 3000));
+    for n in 1..=3000 {
+        assert_eq!(members[&format!("k{n}")]["value"]["s"]["value"], format!("v{n}"));
+        assert_eq!(rows[n - 1]["name"], format!("r{n}"));
+    }
+}

@@ -106,8 +106,9 @@ impl Engine {
             };
             // Waits that begin from here on see only later frames.
             let (newest, is_signalled) = (state.waits.last_id, !state.link.signals.is_empty());
+            let is_subscribed = !state.subscribed_packets.is_empty();
             drop(guard);
-            self.deliver(&packet, newest);
+            self.deliver(&packet, newest, is_subscribed);
             if is_signalled {
                 self.signals(newest);
             }
@@ -117,9 +118,11 @@ impl Engine {
     }
 
     #[inline]
-    fn deliver(&self, packet: &Packet, newest: WaitId) {
-        self.bot.tell_streams(Wake::Packet(packet));
-        self.driver.packet(packet);
+    fn deliver(&self, packet: &Packet, newest: WaitId, is_subscribed: bool) {
+        if is_subscribed {
+            self.bot.tell_streams(Wake::Packet(packet));
+            self.driver.packet(packet);
+        }
         let expects = |until: &Until| matches!(until, Until::Packet(list) if list.contains(&packet.def.index));
         self.wake_all(newest, expects, Ok(Wake::Packet(packet)));
     }

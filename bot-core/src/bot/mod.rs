@@ -33,7 +33,7 @@ pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 pub(crate) trait Driver {
     fn start(&self);
 
-    /// A packet that it [subscribed](Bot::subscribe) to, or one that something else wanted.
+    /// Once it has [subscribed](Bot::subscribe) to any, each packet that it or something else wanted.
     fn packet(&self, packet: &Packet);
 
     fn event(&self, event: &Event);
@@ -274,7 +274,7 @@ impl State {
         let echo = (!self.unechoed.is_empty()).then_some(EventKind::Chat);
         let kinds = self.waits.awaited_events().chain(self.subscribed_events.iter().copied()).chain(echo);
         self.link.wanted_events = kinds.fold(0, |bits, kind| bits | kind.bit());
-        self.interest.reset_to(&self.link.worker.base_interest[self.link.needs()]);
+        self.interest = self.link.worker.base_interest[self.link.needs()].clone();
         self.interest.extend(self.subscribed_packets.iter().copied().chain(self.waits.awaited_packets()));
     }
 
