@@ -151,3 +151,23 @@ fn an_overlay_of_three_lines_fixes_a_fork_of_mir2() {
         workspace.write("fork/walk.wire", line).run("decode fork.jsonl -p fork").expect_error(2, message);
     }
 }
+
+#[test]
+fn the_deepest_packet_is_encoded_again_and_a_deeper_line_is_refused() {
+    let workspace = Workspace::new();
+    workspace
+        .write("game/protocol.toml", "[framing]\nlength = 'u16'\nid = 'u8'")
+        .write("game/packets.wire", "struct Link { next: Link? } packet Chain = 1 { note: text(u16), first: Link }");
+    let body = format!("010258{}{}00", "5b".repeat(600), "01".repeat(bot_packets::MAX_DEPTH - 2));
+    let wire = format!("{:04x}{body}", body.len() / 2);
+    workspace.write("deep.jsonl", &json!({"dir": "c2s", "wire": wire}).to_string());
+    let line = workspace.run("decode deep.jsonl -p game --json").expect(0).stdout;
+    assert!(line.matches("next").count() > 250, "{line}");
+    let encoded = workspace.write("line.jsonl", &line).run("encode line.jsonl -p game").expect(0).stdout;
+    assert_eq!(captures::parse_lines(&encoded)[0]["wire"], wire);
+
+    let nest = "[".repeat(1_000_000);
+    workspace.write("line.jsonl", &format!(r#"{{"dir":"c2s","wire":"00","fields":{nest}"#));
+    workspace.run("encode line.jsonl -p game").expect_error(2, "nests over 512 deep");
+    workspace.run("decode line.jsonl -p game").expect_error(2, "EOF while parsing");
+}

@@ -6,10 +6,12 @@ use std::io::{self, BufRead, Read};
 use bot_packets::Side;
 
 use super::{InputError, Piece, Sink};
-use crate::recording::Origin;
+use crate::recording::{FieldsLine, Origin};
 
 /// Room for the longest frame in hexadecimal, beside its fields.
 const LONGEST_LINE: u64 = 512 << 20;
+/// Room for the deepest packet within its line.
+const DEEPEST_LINE: usize = 2 * bot_packets::MAX_DEPTH;
 
 pub struct Lines<R> {
     source: R,
@@ -32,10 +34,35 @@ impl<R: BufRead> Lines<R> {
     }
 }
 
-pub fn parse_line<'a, T: serde::Deserialize<'a>>(number: u64, line: &'a [u8]) -> Result<T, InputError> {
+fn parse<'a, T: serde::Deserialize<'a>>(number: u64, line: &'a [u8]) -> Result<T, InputError> {
     let invalid = |message: String| InputError::Invalid(number, message.replace(" line 1 column", " column"));
     let line = str::from_utf8(line).map_err(|_| invalid("the line is not UTF-8".into()))?;
-    serde_json::from_str(line).map_err(|error| invalid(error.to_string()))
+    let mut parser = serde_json::Deserializer::from_str(line);
+    // Its limit is below a packet's. `Recorded` does not recurse, and `parse_line` has a limit of its own.
+    parser.disable_recursion_limit();
+    T::deserialize(&mut parser).and_then(|it| parser.end().map(|()| it)).map_err(|error| invalid(error.to_string()))
+}
+
+/// Reads a line as `decode --json` prints it.
+pub fn parse_line(number: u64, line: &[u8]) -> Result<FieldsLine, InputError> {
+    if memchr::memchr2_iter(b'[', b'{', line).nth(DEEPEST_LINE).is_some() && depth(line) > DEEPEST_LINE {
+        return Err(InputError::Invalid(number, format!("the line nests over {DEEPEST_LINE} deep")));
+    }
+    parse(number, line)
+}
+
+fn depth(json: &[u8]) -> usize {
+    let (mut bytes, mut in_string, mut level, mut deepest) = (json.iter(), false, 0_usize, 0);
+    while let Some(byte) = bytes.next() {
+        match (in_string, byte) {
+            (_, b'"') => in_string = !in_string,
+            (true, b'\\') => _ = bytes.next(),
+            (false, b'[' | b'{') => (level, deepest) = (level + 1, deepest.max(level + 1)),
+            (false, b']' | b'}') => level = level.saturating_sub(1),
+            _ => {}
+        }
+    }
+    deepest
 }
 
 /// Not built from [`Origin`], since serde would then buffer every line.
@@ -60,7 +87,7 @@ pub(super) fn read_recorded(number: u64, line: &[u8], bytes: &mut Vec<u8>, sink:
     if line.is_empty() {
         return Ok(());
     }
-    let Recorded { t_ms, conn, dir, wire, plain, closed, lost } = parse_line(number, line)?;
+    let Recorded { t_ms, conn, dir, wire, plain, closed, lost } = parse(number, line)?;
     let (origin, is_framed) = (Origin { t_ms, conn, dir }, wire.is_some());
     let Hex(text) = wire.or(plain).ok_or_else(|| InputError::Invalid(number, "missing field `wire`".into()))?;
     bytes.resize(text.len() / 2, 0);
