@@ -16,6 +16,7 @@ mod link;
 mod lua;
 mod mailbox;
 pub mod metrics;
+mod prefetch;
 mod proxy;
 pub mod query;
 mod recorded;

@@ -185,6 +185,9 @@ impl Link {
             game.permit(id, body, self)?;
         }
         self.check_unsent()?;
+        if self.outbox.bytes.capacity() == 0 {
+            self.outbox.bytes = self.worker.spare_buffers.borrow_mut().pop().unwrap_or_default();
+        }
         let before = self.outbox.bytes.len();
         let written = self.wire.write(self.worker.side, id, body, Envelope::default(), &mut self.outbox.bytes);
         let index = written.map_err(bot_net::SendError::from)?;
@@ -201,11 +204,15 @@ impl Link {
         if self.outbox.unsent().len() > MAX_UNSENT { Err(Failure::new(cause::STALLED, stalled())) } else { Ok(()) }
     }
 
-    /// The outbox, unless [`Game::writes`](crate::Game::writes) holds it back.
+    /// Shows `write` the outbox, unless [`Game::writes`](crate::Game::writes) holds it back.
     #[inline]
-    pub(crate) fn outbox_to_write(&mut self) -> Option<&mut Outbox> {
+    pub(crate) fn with_outbox<T>(&mut self, write: impl FnOnce(&mut Outbox) -> T) -> Option<T> {
         let is_held = |writes: &mut Allowance| self.outbox.unsent().is_empty() || !writes.take(self.worker.now());
-        (!self.writes.as_deref_mut().is_some_and(is_held)).then_some(&mut self.outbox)
+        let outcome = (!self.writes.as_deref_mut().is_some_and(is_held)).then(|| write(&mut self.outbox));
+        if self.outbox.bytes.is_empty() && self.outbox.bytes.capacity() > 0 {
+            self.worker.spare_buffers.borrow_mut().push(std::mem::take(&mut self.outbox.bytes));
+        }
+        outcome
     }
 
     /// When frames that are held back may be written.

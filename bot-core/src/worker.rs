@@ -35,6 +35,8 @@ pub(crate) struct Worker {
     pub read_buffer: RefCell<Box<[u8]>>,
     pub receiving: RefCell<Receiving>,
     pub body: Cell<Vec<u8>>,
+    /// Outboxes' buffers, which a bot holds only while it has something to write. The last is still in the cache.
+    pub spare_buffers: RefCell<Vec<Vec<u8>>>,
     pub sent_tape: RefCell<Tape>,
     pub sent: RefCell<Tally>,
     /// By [`Link::needs`](crate::Link::needs): what is decoded for a bot without handlers, and what its session is shown.
@@ -78,6 +80,7 @@ impl Worker {
                 tally: Tally::new(schema),
             }),
             body: Cell::default(),
+            spare_buffers: RefCell::default(),
             sent_tape: RefCell::default(),
             sent: RefCell::new(Tally::new(schema)),
             base_interest: by_needs(setup.dialect.required()),

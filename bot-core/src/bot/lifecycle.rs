@@ -79,7 +79,7 @@ impl Bot {
     }
 
     pub(crate) fn with_outbox<T>(&self, write: impl FnOnce(&mut Outbox) -> T) -> Option<T> {
-        self.state().link.outbox_to_write().map(write)
+        self.state().link.with_outbox(write)
     }
 
     /// The connection failure behind an error of this cause, which says it better than the script's error does.

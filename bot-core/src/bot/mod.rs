@@ -222,7 +222,7 @@ impl Bot {
         state
     }
 
-    /// For an owner that is not a [task](spawn): what to wake when another bot has changed this one.
+    /// What to wake when another bot has changed this one.
     pub(crate) fn wake_with(&self, waker: Waker) {
         self.state().waker = Some(waker);
     }

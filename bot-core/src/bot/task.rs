@@ -1,6 +1,7 @@
 //! The task that gives an engine its socket and its timer.
 
 use std::pin::pin;
+use std::rc::Rc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
@@ -10,6 +11,8 @@ use tracing::Instrument;
 
 use super::{Bot, Engine};
 use crate::alarm::Alarm;
+use crate::prefetch::prefetch;
+use crate::worker::Worker;
 use crate::{Failure, Outcome, Target};
 
 /// How long a closing socket waits for the other side to close too.
@@ -19,15 +22,20 @@ const READS_PER_TURN: usize = 4;
 
 struct Task {
     engine: Engine,
+    /// The bot has these too, but is not touched until the socket has been read.
+    worker: Rc<Worker>,
+    id: u64,
     socket: Option<Socket>,
     dialing: Option<LocalBoxFuture<'static, Outcome<Socket>>>,
+    has_started: bool,
     holds_write: bool,
 }
 
 /// Runs a bot on the current `LocalSet`. A server's end brings its socket.
 pub(crate) fn spawn(engine: Engine, socket: Option<Socket>) {
     let span = tracing::debug_span!("bot", id = engine.bot.id(), name = engine.bot.name());
-    let mut task = Task { engine, socket, dialing: None, holds_write: false };
+    let (worker, id) = (engine.bot.worker().clone(), engine.bot.id());
+    let mut task = Task { engine, worker, id, has_started: false, socket, dialing: None, holds_write: false };
     let run = async move {
         let timer = pin!(tokio::time::sleep(Duration::ZERO));
         let mut alarm = Alarm::new(timer);
@@ -57,10 +65,11 @@ async fn dial(bot: Bot, target: Target) -> Outcome<Socket> {
 
 impl Task {
     fn poll(&mut self, cx: &mut Context, alarm: &mut Alarm) -> Poll<()> {
-        let worker = self.engine.bot.worker().clone();
-        worker.running.set(self.engine.bot.id());
-        if self.engine.bot.state().waker.is_none() {
-            self.engine.bot.state().waker = Some(cx.waker().clone());
+        prefetch(&*self.engine.bot.0);
+        let worker = self.worker.clone();
+        worker.running.set(self.id);
+        if !std::mem::replace(&mut self.has_started, true) {
+            self.engine.bot.wake_with(cx.waker().clone());
             self.engine.start();
         }
         let (mut has_ticked, mut has_read) = (false, false);
