@@ -78,13 +78,18 @@ fn listen_for(workspace: &Workspace, words: &str, seconds: u32) -> (Child, Strin
     (listener, line.rsplit(' ').next().unwrap().into())
 }
 
-/// From starting the process to its first connection, for the slowest version of each game.
+fn unlimited(protocol: &str) -> &str {
+    if protocol.starts_with("minecraft") { "" } else { "--game stock_limits=false" }
+}
+
+/// From starting 1,000 bots to their first connection, for the slowest version of each game.
 fn start_up(workspace: &Workspace) {
     workspace.write("join.lua", "return function(bot) bot:join() end");
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let first_connect = |protocol: &str| {
-        let began = Instant::now();
-        let _bot = workspace.start(&format!("run join.lua -p {protocol} -t {}", listener.local_addr().unwrap()));
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let (address, began) = (listener.local_addr().unwrap(), Instant::now());
+        let _bots =
+            workspace.start(&format!("run join.lua -p {protocol} -t {address} -n 1000 {}", unlimited(protocol)));
         listener.accept().map(|_| began.elapsed()).unwrap()
     };
     for game in GAMES {
@@ -102,9 +107,8 @@ fn start_up(workspace: &Workspace) {
 /// Bots wander, without chat, on each practice server.
 fn games(workspace: &Workspace) {
     for (game, bots) in GAMES.into_iter().flat_map(|game| [(game, 100), (game, 1000)]) {
-        let settings = if game == "minecraft" { "" } else { "--game stock_limits=false" };
         let (server, address) = listen_for(workspace, &format!("serve -p {game}"), 8);
-        let wander = format!("'{}' --set chat_every=0 {settings}", script("wander.lua"));
+        let wander = format!("'{}' --set chat_every=0 {}", script("wander.lua"), unlimited(game));
         let (cost, packets) = swarm(workspace, &format!("{wander} -p {game} -t {address} -n {bots} -d 6s"));
         cost.show(&format!("{bots} bots wander, {game}"), packets, "packet");
         Cost::of(server).show("  their practice server", packets, "packet");

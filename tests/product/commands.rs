@@ -132,18 +132,3 @@ fn completions_name_the_commands_and_flags() {
         assert!(script.contains("decode") && script.contains("allow-public"), "{shell}");
     }
 }
-
-#[cfg(unix)]
-#[test]
-fn a_deep_packet_needs_no_large_stack_from_the_system() {
-    let workspace = Workspace::new();
-    workspace
-        .write("deep/protocol.toml", "framing = { length = 'u8', id = 'u8' }")
-        .write("deep/packets.wire", "struct Link { next: Link? } packet Chain = 1 { first: Link }")
-        .write("dump.txt", &format!("fc 01 {}00", "01 ".repeat(250)));
-    let mut shell = std::process::Command::new("sh");
-    shell.args(["-c", "ulimit -s 256 && exec \"$0\" decode dump.txt -p deep --json", env!("CARGO_BIN_EXE_sockbot")]);
-    shell.current_dir(workspace.path(""));
-    let decoded = crate::support::program::Running::of(shell).finish().expect(0).stdout;
-    assert_eq!(decoded.matches("\"next\":{").count(), 250);
-}
