@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bot_packets::schema::manifest::{FramingKind, Manifest, PartsRule, Rule, Transport, is_script};
 use bot_packets::schema::{Int, did_you_mean};
-use bot_packets::{Encoding, PacketIndex, Protocol, Schema, SchemaError, Side, StateId};
+use bot_packets::{Encoding, PacketDef, PacketIndex, Protocol, Schema, SchemaError, Side, StateId};
 
 use crate::effect::{Effect, packets_of};
 use crate::framing::{Framing, Layout, Prefix};
@@ -135,6 +135,13 @@ impl Dialect {
         self.relayed.iter().filter(move |it| it.0 == packet).map(|it| &it.1)
     }
 
+    /// The packets that hold other frames.
+    pub fn containers(&self) -> impl Iterator<Item = &PacketDef> {
+        let holds_frames =
+            |def: &&PacketDef| self.effects[def.index.get()].iter().any(|it| it.rule.frames_in.is_some());
+        self.schema().packets().iter().filter(holds_frames)
+    }
+
     /// Reads the certificates that this role needs, if any.
     pub fn prepare(&self, role: Side) -> std::io::Result<()> {
         self.layers.as_ref().map_or(Ok(()), |layers| layers.prepare(role))
@@ -195,4 +202,12 @@ pub(crate) fn encoding(label: &str) -> Result<&'static Encoding, String> {
 pub(crate) fn state(schema: &Schema, name: &str) -> Result<StateId, String> {
     let hint = || did_you_mean(name, schema.states().iter().map(String::as_str));
     schema.state(name).ok_or_else(|| format!("there is no state `{name}`{}", hint()))
+}
+
+#[test]
+fn a_container_is_known_though_its_rule_names_a_state() {
+    let manifest = "framing = { length = 'u8', id = 'u8' }\n[[rules]]\non = 'server play.Box'\nframes_in = 'content'";
+    let packets = "state play\nserver packet Box = 1 { content: bytes(rest) }\nserver packet Other = 2 {}";
+    let dialect = Dialect::new(Protocol::from_text(manifest, packets).unwrap(), &[]).unwrap();
+    assert_eq!(dialect.containers().map(|def| &def.name).collect::<Vec<_>>(), ["Box"]);
 }

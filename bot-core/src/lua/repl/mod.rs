@@ -92,10 +92,8 @@ fn console(
     let console: Table = host.call("tools", ())?;
     reply(Reply::Methods(console.get::<BTreeMap<String, Value>>("Bot")?.into_keys().collect()));
     // A container's frames are shown one by one, and its own bytes would give their secrets away.
-    let rules = &host.context.worker.setup.dialect.protocol.manifest.rules;
-    let is_container =
-        |name: &str| rules.iter().any(|it| it.frames_in.is_some() && it.on.split(' ').next_back() == Some(name));
-    let incoming = schema.packets().iter().filter(|def| def.side == Side::Server && !is_container(&def.name));
+    let containers: Vec<_> = host.context.worker.setup.dialect.containers().map(|def| &def.name).collect();
+    let incoming = schema.packets().iter().filter(|def| def.side == Side::Server && !containers.contains(&&def.name));
     let incoming = incoming.map(|def| (def.name.as_str(), true));
     console.set("packets", lua.create_table_from(incoming)?)?;
     let secrets = schema.records().flat_map(|it| &it.1.fields).filter(|field| field.secret);
