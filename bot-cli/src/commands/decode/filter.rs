@@ -51,7 +51,7 @@ impl Filter {
         (self.only.is_empty() || self.only.iter().any(is_meant))
             && !self.skip.iter().any(is_meant)
             && self.dir.is_none_or(|dir| dir == packet.origin.dir)
-            && self.conn.is_none_or(|conn| conn == packet.origin.conn.unwrap_or(0))
+            && self.conn.is_none_or(|conn| conn == packet.origin.connection())
     }
 
     /// A name that the protocol lacks is only a warning where a handshake may pick another version.

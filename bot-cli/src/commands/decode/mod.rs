@@ -93,7 +93,7 @@ impl Decoding<'_> {
         };
         match piece {
             Piece::Bytes(origin, bytes) => {
-                let conn = origin.conn.unwrap_or(0);
+                let conn = origin.connection();
                 if !self.lost.contains(&conn)
                     && let Err(error) = self.decoder.feed_bytes(&origin, bytes, show)
                 {
@@ -108,7 +108,7 @@ impl Decoding<'_> {
             }
             Piece::Lost(origin, reason) => {
                 self.decoder.abandon(&origin);
-                let (conn, side) = (origin.conn.unwrap_or(0), origin.dir);
+                let (conn, side) = (origin.connection(), origin.dir);
                 self.report(Some(number), format!("connection {conn}, from the {side}: {reason}"));
             }
             Piece::Closed(conn) => self.close(conn),

@@ -20,7 +20,7 @@ pub fn read(path: &Path, wanted: &[u64], dialect: &Arc<Dialect>) -> Result<Vec<R
         if let Piece::Lost(_, reason) = &piece {
             console::log(&format!("warning: {}:{number}: {reason}", path.display()));
         } else if let Piece::Bytes(origin, bytes) = piece {
-            let (conn, time) = (origin.conn.unwrap_or(0), origin.t_ms.and_then(|it| it.as_f64()).unwrap_or(0.0));
+            let (conn, time) = (origin.connection(), origin.t_ms.and_then(|it| it.as_f64()).unwrap_or(0.0));
             let (began, replay) = by_conn.entry(conn).or_insert_with(|| {
                 order.push(conn);
                 (time, Replay::default())

@@ -178,9 +178,8 @@ impl MinecraftSession {
     }
 
     fn arm(&self, link: &mut Link) {
-        let due = self.movement.due().into_iter().chain(self.ping.as_ref().map(|ping| ping.0));
-        let due = due.chain(self.actions.as_ref().and_then(|actions| actions.due()));
-        due.min().into_iter().for_each(|time| link.wake_at(time));
+        let action = self.actions.as_ref().and_then(|actions| actions.due());
+        link.wake_at_first([self.movement.due(), self.ping.as_ref().map(|ping| ping.0), action]);
     }
 }
 
