@@ -150,15 +150,9 @@ impl FilterScript {
 
 impl Filter {
     fn call(&self, hook: &str, arguments: impl mlua::IntoLuaMulti) -> Outcome<Value> {
-        let outcome =
-            self.host.vm.call_guarded::<(Value, Option<String>, Option<BString>)>(&self.hooks.get(hook)?, arguments);
+        let outcome = self.host.call_glue(&self.hooks.get(hook)?, arguments);
         // A script that has run away would hold every connection up again at its next packet.
-        match outcome.inspect_err(|_| drop(self.wishes.channel().map(|it| it.is_closing.set(true))))? {
-            (_, Some(cause), message) => {
-                Err(Failure { cause: cause.into(), message: message.unwrap_or_default().to_string() })
-            }
-            (value, ..) => Ok(value),
-        }
+        outcome.inspect_err(|_| drop(self.wishes.channel().map(|it| it.is_closing.set(true))))?
     }
 
     /// What cannot be decoded is not shown to the script.

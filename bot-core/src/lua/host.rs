@@ -118,6 +118,21 @@ impl Host {
         self.vm.call_guarded(&self.prelude.get(function)?, arguments)
     }
 
+    /// Calls the Lua half of the proxy or of a protocol, which returns its value, or nil, a cause and a message. The
+    /// outer error is for a call that did not return, as when the watchdog stopped it.
+    pub(super) fn call_glue(
+        &self,
+        function: &Function,
+        arguments: impl mlua::IntoLuaMulti,
+    ) -> mlua::Result<Outcome<Value>> {
+        Ok(match self.vm.call_guarded::<(Value, Option<String>, Option<mlua::BString>)>(function, arguments)? {
+            (_, Some(cause), message) => {
+                Err(Failure { cause: cause.into(), message: message.unwrap_or_default().to_string() })
+            }
+            (value, ..) => Ok(value),
+        })
+    }
+
     /// Calls a loader of the prelude with a script's chunk, a way to its modules, and the fields its bots get.
     pub(super) fn load_with<R: mlua::FromLuaMulti>(
         &self,

@@ -21,7 +21,7 @@ pub(crate) use session::LuaGame;
 use super::{Host, Script};
 use crate::shared::Shared;
 use crate::worker::Worker;
-use crate::{Failure, Outcome, Setup};
+use crate::{Outcome, Setup};
 
 /// Loads a protocol by the name users give it, with the built-in ciphers and any that it has in Lua.
 pub fn load_protocol(name: &str) -> Result<Arc<Dialect>, SchemaError> {
@@ -86,14 +86,9 @@ impl ProtocolVm {
         Ok(module)
     }
 
-    /// Calls a function of the glue, which returns its value, or nil, a cause and a message.
+    /// Calls a function of the glue.
     fn call<R: FromLua>(&self, function: &str, arguments: impl IntoLuaMulti) -> Outcome<R> {
-        let function = self.glue.get(function)?;
-        match self.host.vm.call_guarded::<(Value, Option<String>, Option<mlua::BString>)>(&function, arguments)? {
-            (_, Some(cause), message) => {
-                Err(Failure { cause: cause.into(), message: message.unwrap_or_default().to_string() })
-            }
-            (value, ..) => Ok(R::from_lua(value, &self.host.vm.lua)?),
-        }
+        let value = self.host.call_glue(&self.glue.get(function)?, arguments)??;
+        Ok(R::from_lua(value, &self.host.vm.lua)?)
     }
 }
