@@ -13,6 +13,8 @@ use crate::live::KneeSearch;
 const DEFAULT_HOLD: Duration = Duration::from_secs(30);
 /// A smoke check must end even if its script hangs.
 const ONCE_LIMIT: Duration = Duration::from_secs(60);
+/// How late a busy machine may take a second's sample.
+const JUDGING: Duration = Duration::from_millis(250);
 const MAX_LEVELS: u64 = 10_000;
 
 #[derive(Debug, Clone, Copy, Deserialize)]
@@ -70,6 +72,11 @@ impl Scenario {
             let hold = search.level_time() - ramp;
             let mut stages: Vec<_> =
                 search.levels().flat_map(|bots| [ramp, hold].map(|over| Stage::Population { bots, over })).collect();
+            // Later levels begin just after the one before is judged, or their first failures would count against it.
+            stages.insert(
+                2,
+                Stage::Population { bots: search.levels().next().unwrap_or(0), over: JUDGING.min(hold / 2) },
+            );
             // The last level is judged before its bots leave.
             stages.push(Stage::Population { bots: self.bots.unwrap_or_default(), over: Duration::from_secs(2) });
             return Ok(stages);
@@ -100,4 +107,16 @@ impl Scenario {
         }
         Ok(schedule)
     }
+}
+
+#[test]
+fn a_level_of_a_knee_starts_after_the_one_before_is_judged() {
+    let knee = Knee { step: 10, hold: Some(Span(Duration::from_secs(2))) };
+    let (mut now, mut present, mut rises) = (Duration::ZERO, 0, Vec::new());
+    for stage in (Scenario { knee: Some(knee), bots: Some(30), ..Scenario::default() }).stages().unwrap() {
+        let Stage::Population { bots, over } = stage else { panic!("{stage:?}") };
+        rises.extend((bots > present).then_some((bots, now.as_millis())));
+        (now, present) = (now + over, bots);
+    }
+    assert_eq!(rises, [(10, 0), (20, 2250), (30, 4250)]);
 }
