@@ -11,7 +11,7 @@ use mlua::{
 
 use super::driver::{Handle, Scripted, Trigger};
 use super::host::Context;
-use super::world_api;
+use super::{store, world_api};
 use crate::bot::Until;
 use crate::{EventKind, Failure, Outcome, cause, text};
 
@@ -107,7 +107,9 @@ pub(super) fn natives(lua: &Lua, context: &Rc<Context>) -> mlua::Result<Table> {
     environment(&natives)?;
     packets(&natives)?;
     waits(&natives)?;
-    [world_api::moving, world_api::looking, world_api::acting, stores].iter().try_for_each(|add| add(&natives))?;
+    [world_api::moving, world_api::looking, world_api::acting, store::natives]
+        .iter()
+        .try_for_each(|add| add(&natives))?;
     measuring(&natives)?;
     Ok(natives.table)
 }
@@ -234,25 +236,6 @@ fn waits(natives: &Natives) -> mlua::Result<()> {
     })?;
     natives.method("quit", |_, it, ()| {
         it.bot.quit();
-        Ok(true)
-    })
-}
-
-fn stores(natives: &Natives) -> mlua::Result<()> {
-    natives.function("read_store", |_, context, id| {
-        let account = context.bot(id)?.bot.name();
-        Ok(context.with_stores(|files| files.read(&account))?.transpose()?.flatten().map(BString::from))
-    })?;
-    natives.function("write_store", |_, context, (id, text): (_, BString)| {
-        let account = context.bot(id)?.bot.name();
-        context.with_stores(|files| files.write(&account, text.into())).map(|_| true)
-    })?;
-    natives.function("store_path", |_, context, id| {
-        let account = context.bot(id)?.bot.name();
-        context.with_stores(|files| files.path(&account).display().to_string())
-    })?;
-    natives.method("fail", |_, it, message: BString| {
-        it.bot.fail_even_if_leaving(Failure::script(message.to_string()));
         Ok(true)
     })
 }

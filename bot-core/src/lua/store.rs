@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread::JoinHandle;
 
+use mlua::BString;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
+use super::api::Natives;
 use crate::shared::{Shared, lock};
 use crate::{Failure, Outcome};
 
@@ -86,6 +88,25 @@ impl Drop for StoreFiles {
             let _ = thread.join();
         }
     }
+}
+
+pub(super) fn natives(natives: &Natives) -> mlua::Result<()> {
+    natives.function("read_store", |_, context, id| {
+        let account = context.bot(id)?.bot.name();
+        Ok(context.with_stores(|files| files.read(&account))?.transpose()?.flatten().map(BString::from))
+    })?;
+    natives.function("write_store", |_, context, (id, text): (_, BString)| {
+        let account = context.bot(id)?.bot.name();
+        context.with_stores(|files| files.write(&account, text.into())).map(|_| true)
+    })?;
+    natives.function("store_path", |_, context, id| {
+        let account = context.bot(id)?.bot.name();
+        context.with_stores(|files| files.path(&account).display().to_string())
+    })?;
+    natives.method("fail", |_, it, message: BString| {
+        it.bot.fail_even_if_leaving(Failure::script(message.to_string()));
+        Ok(true)
+    })
 }
 
 #[test]
