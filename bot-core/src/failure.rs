@@ -50,6 +50,20 @@ pub mod cause {
     pub const ONLINE_MODE: &str = "online_mode";
     pub const BAD_NAME: &str = "bad_name";
 
+    /// Every cause that sockbot and its built-in games give. A script or a Lua session can raise others.
+    #[rustfmt::skip]
+    pub const ALL: &[&str] = &[
+        REFUSED, UNREACHABLE, CLOSED, CUT_FRAME, PROTOCOL, KICKED, TIMEOUT, STALLED, WRONG_VERSION, WRONG_PASSWORD,
+        BANNED, DISPLACED, ALREADY_ONLINE, SERVER_FULL, OVER_LIMIT, ADDRESS_REFUSED, NO_DESCRIPTORS, NO_PORTS,
+        NOT_CONNECTED, WRONG_STATE, BLOCKED, DEAD, GONE, NO_ITEM, DENIED, UNSUPPORTED, SILENT, CANCELLED, SCRIPT,
+        BAD_SCRIPT, STILL_JOINING, UNFINISHED, QUIT, ONLINE_MODE, BAD_NAME,
+        "account_restricted", "account_taken", "bad_account", "bad_character", "bad_map", "bad_password",
+        "characters_full", "creation_refused", "credentials_scheme", "entry_disabled", "login_disabled",
+        "login_refused", "name_taken", "no_account", "no_character", "no_credit", "no_server", "no_start_point",
+        "not_logged_in", "password_expired", "server_crashed", "server_unavailable", "session_server", "shutdown",
+        "throttled", "token_command", "too_fast",
+    ];
+
     /// Connecting again would not help, or could lock the account or throw its owner out.
     pub const FINAL: &[&str] = &[
         WRONG_PASSWORD,

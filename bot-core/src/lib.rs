@@ -6,6 +6,7 @@
 mod accounts;
 mod alarm;
 mod allowance;
+mod attempt;
 mod behaviour;
 mod bot;
 mod descriptors;
@@ -37,6 +38,7 @@ pub mod world;
 pub use accounts::Accounts;
 pub use allowance::Allowance;
 pub use async_trait::async_trait;
+pub use attempt::Attempt;
 pub use behaviour::Behaviour;
 pub use bot::{Bot, DEFAULT_TIMEOUT};
 pub use event::{Direction, Event, EventKind, Goal, Position};

@@ -12,7 +12,7 @@ use futures::future::LocalBoxFuture;
 
 use crate::worker::Worker;
 use crate::world::World;
-use crate::{Allowance, Event, EventKind, Failure, Outcome, Target, cause};
+use crate::{Allowance, Attempt, Event, EventKind, Failure, Outcome, Target, cause};
 
 const TRAIL_LENGTH: usize = 8;
 /// A Dofus login takes one, and a chain of Minecraft gateways a few.
@@ -299,8 +299,14 @@ impl Link {
         self.record(&format!("login.{name}"), Some(now - began));
     }
 
-    /// Adds to a timing: `ping` for a round trip, `move` from a step to the server's answer. `None` is a failure.
+    /// Begins to time a request that has just been sent: `ping` for a round trip, `move` for a step. The time counts
+    /// from when the request can leave, so that the bot's own pacing is not in it.
+    pub fn attempt(&self, name: &str) -> Attempt {
+        Attempt::begin(&self.worker, name, self.write_due().unwrap_or_else(|| self.now()))
+    }
+
+    /// Adds to a timing what has been measured in another way. `None` is a failure.
     pub fn record(&self, name: &str, time: Option<Duration>) {
-        self.worker.metrics().record(name, time);
+        self.worker.metrics().timing(name).record(time);
     }
 }

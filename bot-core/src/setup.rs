@@ -12,6 +12,7 @@ use bot_packets::schema::{Builtin, did_you_mean};
 
 use crate::games::{self, Entry};
 use crate::lua::LuaGame;
+use crate::metrics::Ruled;
 use crate::resolver::SRV_PATIENCE;
 use crate::{Accounts, Behaviour, Game, Resolver, Script, SetupError, Target, load_protocol};
 
@@ -49,6 +50,8 @@ pub struct Setup {
     pub reconnect: bool,
     /// The folder that keeps each account's `bot.store`. Without it, stores last as long as the run.
     pub stores: Option<PathBuf>,
+    /// What the run's thresholds speak of.
+    pub ruled: Arc<Ruled>,
     /// Is told what bots `notify`, and when one has failed for good.
     pub notify: Box<dyn Fn(Notice) + Send + Sync>,
     /// Takes each line that a script prints, already safe for a terminal.
@@ -89,6 +92,7 @@ impl Setup {
             recorder: None,
             reconnect: false,
             stores: None,
+            ruled: Arc::default(),
             notify: Box::new(|_| ()),
             // A closed pipe must not fail the bots.
             print: Box::new(|line| drop(writeln!(std::io::stdout(), "{line}"))),

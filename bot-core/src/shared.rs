@@ -1,11 +1,13 @@
 //! What the threads of one run share. None of it is touched per packet.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, broadcast, watch};
 
+use crate::metrics::{OpenAttempts, Timing};
 use crate::{Event, Failure, Script};
 
 pub(crate) const MAX_LETTERS: usize = 4096;
@@ -26,10 +28,14 @@ pub(crate) struct Shared {
     pub fatal: OnceLock<Failure>,
     /// The size of a swarm that has no leave to go to a public address.
     pub bots_without_leave: OnceLock<u64>,
+    /// How many shards the run has. The ids of one shard's bots are that far apart.
+    pub shards: OnceLock<u64>,
     /// Messages between bots, which every thread hears.
     pub post: broadcast::Sender<Arc<Letter>>,
     /// Changed scripts, each with the index of its role.
     pub edits: broadcast::Sender<(usize, Arc<Script>)>,
+    /// Each thread's own.
+    open_attempts: Mutex<Vec<Arc<Mutex<OpenAttempts>>>>,
     logins: Arc<Semaphore>,
     connect_gap: Duration,
     next_connect: Mutex<Option<Instant>>,
@@ -47,8 +53,10 @@ impl Shared {
             stop: watch::Sender::new(false),
             fatal: OnceLock::new(),
             bots_without_leave: OnceLock::new(),
+            shards: OnceLock::new(),
             edits: broadcast::Sender::new(64),
             post: broadcast::Sender::new(MAX_LETTERS),
+            open_attempts: Mutex::default(),
             logins: Arc::new(Semaphore::new(logins_in_flight.unwrap_or(Semaphore::MAX_PERMITS))),
             connect_gap,
             next_connect: Mutex::new(None),
@@ -73,6 +81,22 @@ impl Shared {
     /// Waits until every login that is queued now has started.
     pub async fn logins_drained(&self) {
         drop(self.logins.acquire().await);
+    }
+
+    /// Where a new thread keeps its open attempts.
+    pub fn add_thread(&self) -> Arc<Mutex<OpenAttempts>> {
+        let own = Arc::<Mutex<OpenAttempts>>::default();
+        lock(&self.open_attempts).push(own.clone());
+        own
+    }
+
+    /// The attempts that are open on any thread, as unanswered ones of their present age.
+    pub fn open_attempts(&self, now: Instant) -> BTreeMap<String, Timing> {
+        let mut timings = BTreeMap::new();
+        for thread in lock(&self.open_attempts).iter() {
+            lock(thread).add_ages(now, &mut timings);
+        }
+        timings
     }
 
     pub fn came_online(&self) {

@@ -3,14 +3,14 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bot_net::{Inflater, Interest, Tally};
 use bot_packets::{PacketIndex, Schema, Side, Tape};
 use rustc_hash::FxHashMap;
 use tokio::sync::Notify;
 
-use crate::metrics::Metrics;
+use crate::metrics::{Metrics, OpenAttempts};
 use crate::shared::{Shared, lock};
 use crate::{Bot, Failure, Setup, Wants, cause};
 
@@ -47,6 +47,9 @@ pub(crate) struct Worker {
     pub virtual_time: Cell<Option<Instant>>,
     families: RefCell<FxHashMap<String, Rc<[PacketIndex]>>>,
     metrics: Arc<Mutex<Metrics>>,
+    open_attempts: Arc<Mutex<OpenAttempts>>,
+    /// The longest that the server has taken to answer a request of this thread's bots.
+    pub slowest_answer: Cell<Duration>,
 }
 
 impl Worker {
@@ -67,7 +70,10 @@ impl Worker {
                 named(start.clone(), Side::Server, &optional.map(|it| it.1).chain([wants.always]).collect::<Vec<_>>())
             })
         };
+        lock(&metrics).ruled = setup.ruled.clone();
         Rc::new(Worker {
+            open_attempts: shared.add_thread(),
+            slowest_answer: Cell::default(),
             shared,
             side,
             bots: RefCell::default(),
@@ -133,6 +139,10 @@ impl Worker {
     /// What has been measured since the collector last took it. Nothing else contends for the lock.
     pub fn metrics(&self) -> MutexGuard<'_, Metrics> {
         lock(&self.metrics)
+    }
+
+    pub fn open_attempts(&self) -> MutexGuard<'_, OpenAttempts> {
+        lock(&self.open_attempts)
     }
 
     /// Moves the packet counts into the metrics.

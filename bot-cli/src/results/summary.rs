@@ -104,7 +104,7 @@ impl From<&TimingSummary> for Timing {
 impl Summary {
     pub fn new(run: RunInfo, totals: Totals, verdict: Verdict, knee: Option<KneeResult>) -> Summary {
         let warnings = verdict::generator_warnings(&totals);
-        let Metrics { bots, timings, counters, checks, disconnects, failures, undecodable, traffic, generator } =
+        let Metrics { bots, timings, counters, checks, disconnects, failures, undecodable, traffic, generator, .. } =
             totals.metrics;
         Summary {
             format: FORMAT,
@@ -154,6 +154,7 @@ impl Summary {
             undecodable: self.undecodable.clone(),
             traffic: self.traffic.clone(),
             generator: metrics::Generator { lag: lag.into(), cpu, starts_late, starts_missed, ticks_late },
+            ruled: Default::default(),
         }
     }
 

@@ -153,8 +153,14 @@ impl Timeline {
 
 #[test]
 fn a_long_run_keeps_its_totals_in_few_points() {
-    let mut sample =
-        Sample { elapsed: Default::default(), online: 5, online_peak: 5, is_last: false, metrics: Default::default() };
+    let mut sample = Sample {
+        elapsed: Default::default(),
+        online: 5,
+        online_peak: 5,
+        is_last: false,
+        metrics: Default::default(),
+        open: Default::default(),
+    };
     sample.metrics.bots.failed = 1;
     let run = |seconds: std::ops::Range<u64>| {
         let mut timeline = Timeline::default();

@@ -127,7 +127,7 @@ impl Bot {
 
     /// Adds to a timing; `None` is an attempt that failed.
     pub fn record(&self, name: &str, time: Option<Duration>) {
-        self.worker().metrics().record(name, time);
+        self.worker().metrics().timing(name).record(time);
     }
 
     /// Tells the person running the bots.

@@ -57,7 +57,8 @@ async fn dial(bot: Bot, target: Target) -> Outcome<Socket> {
     }
     let (target, sources) = (worker.setup.resolver.resolve(target).await?, &worker.setup.bind);
     target.check_hop(worker.shared.bots_without_leave.get().copied().unwrap_or_default())?;
-    let source = sources.get(bot.id() as usize % sources.len().max(1)).copied();
+    let turn = bot.id() / worker.shared.shards.get().copied().unwrap_or(1);
+    let source = sources.get(turn as usize % sources.len().max(1)).copied();
     Socket::open(&worker.setup.dialect, &target.host, &target.addresses, source)
         .await
         .map_err(|error| Failure::dialing(&target, &error))

@@ -1,20 +1,22 @@
 //! What a run measures, in bounded memory. Metrics add up: over threads, over seconds and over shards.
 
+mod open;
+mod ruled;
 mod timing;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bot_net::Traffic;
 use bot_packets::DecodeError;
+pub(crate) use open::{History, OpenAttempts};
+pub use ruled::{MAX_NAMES, OVERFLOW, Ruled};
 use serde::{Deserialize, Serialize};
-pub use timing::Timing;
+pub use timing::{Ranked, Timing};
 
 use crate::Failure;
 
-/// Names of one kind beyond this many are all counted as [`OVERFLOW`].
-pub const MAX_NAMES: usize = 500;
-pub const OVERFLOW: &str = "(other)";
 const MAX_MESSAGES: usize = 5;
 const LONGEST_MESSAGE: usize = 600;
 
@@ -32,6 +34,8 @@ pub struct Metrics {
     pub undecodable: BTreeMap<String, FailureGroup>,
     pub traffic: TrafficByName,
     pub generator: Generator,
+    /// Its names are kept however many others there are. [`Metrics::add`] passes them on.
+    pub ruled: Arc<Ruled>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -77,16 +81,22 @@ pub struct Generator {
 }
 
 /// Allocates only for a new name.
-fn update<T: Default>(map: &mut BTreeMap<String, T>, name: &str, change: impl FnOnce(&mut T)) {
-    let is_full = map.len() >= MAX_NAMES;
-    match map.get_mut(name) {
-        Some(known) => change(known),
-        None => change(map.entry(if is_full { OVERFLOW } else { name }.into()).or_default()),
+fn entry<'a, T: Default>(map: &'a mut BTreeMap<String, T>, name: &str, ruled: &Ruled) -> &'a mut T {
+    if map.contains_key(name) {
+        return map.get_mut(name).expect("it was just found");
     }
+    map.entry(ruled.fold(name, map.len()).into()).or_default()
 }
 
-fn add_all<T: Default>(map: &mut BTreeMap<String, T>, more: &BTreeMap<String, T>, add: impl Fn(&mut T, &T)) {
-    more.iter().for_each(|(name, value)| update(map, name, |total| add(total, value)));
+fn add_all<T: Default>(
+    map: &mut BTreeMap<String, T>,
+    more: &BTreeMap<String, T>,
+    ruled: &Ruled,
+    add: impl Fn(&mut T, &T),
+) {
+    for (name, value) in more {
+        add(entry(map, name, ruled), value);
+    }
 }
 
 impl FailureGroup {
@@ -120,33 +130,52 @@ impl TrafficByName {
 }
 
 impl Metrics {
-    pub(crate) fn record(&mut self, name: &str, time: Option<Duration>) {
-        update(&mut self.timings, name, |timing| timing.record(time));
+    /// Nothing measured yet, in a run with these thresholds.
+    pub fn with_ruled(ruled: Arc<Ruled>) -> Metrics {
+        Metrics { ruled, ..Metrics::default() }
+    }
+
+    /// Takes what has been measured, and starts again from nothing.
+    pub fn take(&mut self) -> Metrics {
+        std::mem::replace(self, Metrics::with_ruled(self.ruled.clone()))
+    }
+
+    pub(crate) fn timing(&mut self, name: &str) -> &mut Timing {
+        entry(&mut self.timings, name, &self.ruled)
     }
 
     pub(crate) fn count(&mut self, name: &str, amount: i64) {
-        update(&mut self.counters, name, |total| *total = total.saturating_add(amount));
+        let total = entry(&mut self.counters, name, &self.ruled);
+        *total = total.saturating_add(amount);
     }
 
     pub(crate) fn check(&mut self, name: &str, passed: bool) {
-        update(&mut self.checks, name, |check| *if passed { &mut check.passed } else { &mut check.failed } += 1);
+        let check = entry(&mut self.checks, name, &self.ruled);
+        if passed {
+            check.passed += 1;
+        } else {
+            check.failed += 1;
+        }
     }
 
     pub(crate) fn disconnected(&mut self, cause: &str) {
-        update(&mut self.disconnects, cause, |count| *count += 1);
+        *entry(&mut self.disconnects, cause, &self.ruled) += 1;
     }
 
     pub(crate) fn failed(&mut self, failure: &Failure, bot: &str, last_packets: Vec<String>) {
         self.bots.failed += 1;
-        update(&mut self.failures, &failure.cause, |group| {
-            group.add(&FailureGroup::of(&failure.message, bot, last_packets))
-        });
+        let group = FailureGroup::of(&failure.message, bot, last_packets);
+        entry(&mut self.failures, &failure.cause, &self.ruled).add(&group);
     }
 
     pub(crate) fn undecodable(&mut self, error: &DecodeError, bot: &str) {
-        update(&mut self.undecodable, &error.packet, |group| {
-            group.add(&FailureGroup::of(&error.to_string(), bot, Vec::new()))
-        });
+        let group = FailureGroup::of(&error.to_string(), bot, Vec::new());
+        entry(&mut self.undecodable, &error.packet, &self.ruled).add(&group);
+    }
+
+    /// Adds timings alone, such as [`Sample::open`](crate::Sample::open) to a copy of the totals.
+    pub fn add_timings(&mut self, timings: &BTreeMap<String, Timing>) {
+        add_all(&mut self.timings, timings, &self.ruled, Timing::add);
     }
 
     /// Adds `other`, and shows `tell` each failure message that has not been seen before.
@@ -160,17 +189,20 @@ impl Metrics {
     }
 
     pub fn add(&mut self, other: &Metrics) {
+        if self.ruled.names.is_empty() {
+            self.ruled = other.ruled.clone();
+        }
         self.bots.started += other.bots.started;
         self.bots.joined += other.bots.joined;
         self.bots.failed += other.bots.failed;
-        add_all(&mut self.timings, &other.timings, Timing::add);
-        add_all(&mut self.counters, &other.counters, |total, more| *total = total.saturating_add(*more));
-        add_all(&mut self.checks, &other.checks, |total, more| {
+        self.add_timings(&other.timings);
+        add_all(&mut self.counters, &other.counters, &self.ruled, |total, more| *total = total.saturating_add(*more));
+        add_all(&mut self.checks, &other.checks, &self.ruled, |total, more| {
             *total = Check { passed: total.passed + more.passed, failed: total.failed + more.failed };
         });
-        add_all(&mut self.disconnects, &other.disconnects, |total, more| *total += more);
-        add_all(&mut self.failures, &other.failures, FailureGroup::add);
-        add_all(&mut self.undecodable, &other.undecodable, FailureGroup::add);
+        add_all(&mut self.disconnects, &other.disconnects, &self.ruled, |total, more| *total += more);
+        add_all(&mut self.failures, &other.failures, &self.ruled, FailureGroup::add);
+        add_all(&mut self.undecodable, &other.undecodable, &self.ruled, FailureGroup::add);
         // The schema bounds these names.
         for (total, more) in
             [(&mut self.traffic.sent, &other.traffic.sent), (&mut self.traffic.received, &other.traffic.received)]

@@ -93,6 +93,7 @@ impl Swarm {
         let admission = self.check()?;
         admission.notice.iter().for_each(|notice| tracing::warn!("{notice}"));
         let shared = Shared::new((!self.schedule.is_paced()).then_some(LOGINS_IN_FLIGHT), admission.connect_gap);
+        shared.shards.get_or_init(|| self.shard.of);
         if !self.allow_public {
             shared.bots_without_leave.get_or_init(|| self.schedule.bots());
         }

@@ -1,5 +1,6 @@
 //! A swarm that is running, as its owner sees it.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
@@ -8,7 +9,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::mpsc;
 
 use super::{Swarm, thread};
-use crate::metrics::Metrics;
+use crate::metrics::{Metrics, Timing};
 use crate::shared::{Shared, lock};
 use crate::{Script, SetupError};
 
@@ -22,6 +23,8 @@ pub struct Sample {
     pub online_peak: u64,
     pub is_last: bool,
     pub metrics: Metrics,
+    /// The attempts that are open now, as unanswered ones of their present age. A later sample counts each for good.
+    pub open: BTreeMap<String, Timing>,
 }
 
 /// Stops a run or a server from any thread. Bots log out, and none counts as failed for it.
@@ -81,7 +84,7 @@ impl Run {
         let due = self.began + Duration::from_secs(self.began.elapsed().as_secs() + 1);
         let has_ended = tokio::time::timeout_at(due.into(), self.working.recv()).await.is_ok();
         let mut metrics = Metrics::default();
-        self.threads.iter().for_each(|(own, _)| metrics.add(&std::mem::take(&mut lock(own))));
+        self.threads.iter().for_each(|(own, _)| metrics.add(&lock(own).take()));
         if has_ended {
             for (_, thread) in self.threads.drain(..) {
                 let outcome = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
@@ -92,7 +95,8 @@ impl Run {
             }
         }
         let (online, online_peak) = (self.shared.online.load(Relaxed), self.shared.online_peak.load(Relaxed));
-        Ok(Some(Sample { elapsed: self.began.elapsed(), online, online_peak, is_last: has_ended, metrics }))
+        let open = self.shared.open_attempts(Instant::now());
+        Ok(Some(Sample { elapsed: self.began.elapsed(), online, online_peak, is_last: has_ended, metrics, open }))
     }
 }
 

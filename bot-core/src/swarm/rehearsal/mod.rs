@@ -145,9 +145,10 @@ impl Rehearsal {
             self.check_scripts()?;
         }
         self.worker.flush_traffic();
-        let (shared, metrics) = (&self.worker.shared, std::mem::take(&mut *self.worker.metrics()));
+        let (shared, metrics) = (&self.worker.shared, self.worker.metrics().take());
         let (online, online_peak) = (shared.online.load(Relaxed), shared.online_peak.load(Relaxed));
-        Ok(Some(Sample { elapsed, online, online_peak, is_last: self.is_over, metrics }))
+        let open = shared.open_attempts(self.worker.now());
+        Ok(Some(Sample { elapsed, online, online_peak, is_last: self.is_over, metrics, open }))
     }
 
     /// The checks and failures of the server's script, among the rest that it counted.

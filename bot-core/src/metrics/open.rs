@@ -1,0 +1,84 @@
+//! The attempts of one thread that have begun and not yet ended, and what earlier ones have shown of the server.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashMap;
+use slab::Slab;
+
+use super::{Ruled, Timing};
+
+/// What is known of one timing since the run began.
+#[derive(Debug, Clone)]
+pub(crate) struct History {
+    pub name: Arc<str>,
+    /// The longest that an attempt has taken. `None` until one has been answered.
+    pub slowest: Option<Duration>,
+    /// How many attempts have begun since one was last answered.
+    pub begun_since_answer: u32,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Open {
+    timing: usize,
+    began: Instant,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct OpenAttempts {
+    open: Slab<Open>,
+    histories: Vec<History>,
+    by_name: FxHashMap<Arc<str>, usize>,
+}
+
+impl OpenAttempts {
+    /// Returns the attempt's key.
+    pub fn begin(&mut self, name: &str, began: Instant, ruled: &Ruled) -> usize {
+        let timing = match self.by_name.get(name) {
+            Some(&known) => known,
+            None => self.add_name(ruled.fold(name, self.histories.len())),
+        };
+        let history = &mut self.histories[timing];
+        history.begun_since_answer = history.begun_since_answer.saturating_add(1);
+        self.open.insert(Open { timing, began })
+    }
+
+    fn add_name(&mut self, name: &str) -> usize {
+        let name = Arc::<str>::from(name);
+        *self.by_name.entry(name.clone()).or_insert_with(|| {
+            self.histories.push(History { name, slowest: None, begun_since_answer: 0 });
+            self.histories.len() - 1
+        })
+    }
+
+    pub fn began(&self, key: usize) -> Instant {
+        self.open[key].began
+    }
+
+    pub fn history(&self, name: &str) -> Option<&History> {
+        self.by_name.get(name).map(|&timing| &self.histories[timing])
+    }
+
+    pub fn history_of(&self, key: usize) -> &History {
+        &self.histories[self.open[key].timing]
+    }
+
+    /// Returns how long the attempt was open, and its timing.
+    pub fn end(&mut self, key: usize, at: Instant) -> (Duration, &mut History) {
+        let Open { timing, began } = self.open.remove(key);
+        (at.saturating_duration_since(began), &mut self.histories[timing])
+    }
+
+    /// Adds each open attempt to `timings`, as it would count if its bot ended now.
+    pub fn add_ages(&self, now: Instant, timings: &mut BTreeMap<String, Timing>) {
+        for (_, open) in &self.open {
+            let name = &*self.histories[open.timing].name;
+            let timing = match timings.get_mut(name) {
+                Some(timing) => timing,
+                None => timings.entry(name.into()).or_default(),
+            };
+            timing.record_unanswered(now.saturating_duration_since(open.began));
+        }
+    }
+}
