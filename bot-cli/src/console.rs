@@ -1,10 +1,11 @@
 //! Lines for the terminal: logs and what scripts print. They are held back while the dashboard has the screen.
 
 use std::collections::VecDeque;
-use std::io::{IsTerminal, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
 use std::sync::mpsc::SyncSender;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use tokio::sync::Notify;
 use tracing::Level;
 
 const MAX_HELD: usize = 10_000;
@@ -36,7 +37,54 @@ fn lost_output() -> MutexGuard<'static, Option<std::io::Error>> {
     LOST.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Fails if any line could not be printed.
+static OUTPUT_CLOSED: Notify = Notify::const_new();
+
+fn lose_output(error: std::io::Error) {
+    *lost_output() = Some(error);
+    OUTPUT_CLOSED.notify_waiters();
+}
+
+/// Whether the reader of standard output is known to have left, as `head` does.
+pub fn is_output_closed() -> bool {
+    lost_output().as_ref().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+}
+
+/// Returns once the reader of standard output has left. It is safe to cancel.
+pub async fn output_closed() {
+    loop {
+        // Made before the check, so that a loss just after it is not missed.
+        let lost = OUTPUT_CLOSED.notified();
+        if is_output_closed() {
+            return;
+        }
+        tokio::select! {
+            () = lost => {}
+            Some(()) = pipe_broken() => lose_output(ErrorKind::BrokenPipe.into()),
+        }
+    }
+}
+
+/// Notices a reader that leaves while nothing is being printed. `None` if standard output is no pipe.
+#[cfg(unix)]
+async fn pipe_broken() -> Option<()> {
+    use std::os::fd::AsFd;
+    use std::os::unix::fs::FileTypeExt;
+
+    let output = std::fs::File::from(std::io::stdout().as_fd().try_clone_to_owned().ok()?);
+    if !output.metadata().ok()?.file_type().is_fifo() {
+        return None;
+    }
+    // The checked way would make the pipe non-blocking, for every process that shares it.
+    let pipe = tokio::net::unix::pipe::Sender::from_file_unchecked(output).ok()?;
+    pipe.ready(tokio::io::Interest::ERROR).await.ok().map(drop)
+}
+
+#[cfg(not(unix))]
+async fn pipe_broken() -> Option<()> {
+    None
+}
+
+/// Fails if any line could not be printed, with `BrokenPipe` if the reader has left.
 pub fn finish() -> std::io::Result<()> {
     lost_output().take().map_or(Ok(()), Err)
 }
@@ -55,7 +103,7 @@ fn write_line(is_printed: bool, line: &str) {
         }
         _ if is_printed => {
             if let Err(error) = writeln!(std::io::stdout(), "{line}") {
-                *lost_output() = Some(error);
+                lose_output(error);
             }
         }
         _ => drop(writeln!(std::io::stderr(), "{line}")),

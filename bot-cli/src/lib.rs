@@ -7,6 +7,7 @@ mod error;
 mod files;
 mod listening;
 mod live;
+mod owner_only;
 mod record;
 mod results;
 mod scenario;

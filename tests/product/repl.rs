@@ -52,3 +52,20 @@ fn piped_input_ends_at_an_error_or_a_lost_connection() {
     converse("", "bot:send('Echo', { n = 0 })\nbot:sleep(20)").expect_error(1, "the server closed the connection");
     converse("--offline", "bot:send('Echo', { n = 1 })").expect_error(1, "not connected");
 }
+
+#[cfg(unix)]
+#[test]
+fn the_prompt_ends_when_its_reader_leaves() {
+    use std::io::{BufRead, Write};
+    use std::process::Stdio;
+
+    let workspace = Workspace::new();
+    let (_server, address) = workspace.serve("-p mir2");
+    let mut command = workspace.command(&format!("repl -q -p mir2 -t {address}"));
+    let mut prompt = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut input = prompt.stdin.take().unwrap();
+    input.write_all(b"print(1) bot:sleep(30) error('it ran on')\n").unwrap();
+    std::io::BufReader::new(prompt.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+    let stderr = String::from_utf8(prompt.wait_with_output().unwrap().stderr).unwrap();
+    assert!(!stderr.contains("it ran on"), "{stderr}");
+}

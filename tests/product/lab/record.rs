@@ -38,6 +38,46 @@ fn a_full_disk_is_an_error_after_the_results() {
     assert!(finished.expect_error(2, "cannot record to /dev/full: No space left").stdout.contains("joined"));
 }
 
+#[test]
+fn an_earlier_recording_stays_until_there_is_traffic() {
+    let workspace = Workspace::new();
+    let earlier = "earlier\n".repeat(100_000);
+    workspace.write("r.jsonl", &earlier).write("a.lua", JOIN).write("broken.lua", "error('no')");
+    let (server, address) = workspace.serve("-p lineage");
+    let refused = |command: &str, code| {
+        for file in ["r.jsonl", "new.jsonl"] {
+            workspace.run(&format!("{command} -p lineage --record {file}")).expect(code);
+        }
+        assert!(workspace.read("r.jsonl") == earlier, "{command}");
+    };
+    refused(&format!("serve --listen {address}"), 2);
+    refused(&format!("proxy --listen {address} -t 127.0.0.1:1"), 2);
+    refused(&format!("run broken.lua -t {address}"), 2);
+    refused(&format!("run a.lua -n 2 --username same -t {address}"), 2);
+    assert!(!workspace.path("new.jsonl").exists());
+    workspace.run(&format!("run a.lua -p lineage -t {address} --record no/r.jsonl")).expect_error(2, "cannot record");
+
+    workspace.write("replaced.jsonl", &earlier);
+    workspace.run(&format!("run a.lua -p lineage -t {address} --record replaced.jsonl")).expect(0);
+    assert_eq!(named(&decoded(&workspace, "replaced.jsonl -p lineage"), "C_CHAT").len(), 1);
+    drop(server);
+    refused(&format!("run a.lua -t {address}"), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn only_its_owner_can_read_a_recording() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let workspace = Workspace::new();
+    workspace.write("old.jsonl", "");
+    std::fs::set_permissions(workspace.path("old.jsonl"), PermissionsExt::from_mode(0o666)).unwrap();
+    for file in ["old.jsonl", "new.jsonl"] {
+        workspace.run(&format!("demo -n 1 -d 500ms --record {file}")).expect(0);
+        assert_eq!(workspace.path(file).metadata().unwrap().permissions().mode() & 0o777, 0o600, "{file}");
+    }
+}
+
 fn record(dialect: &Arc<Dialect>, play: impl FnOnce(&mut bot_net::recording::Tap)) -> Vec<Json> {
     let file = tempfile::NamedTempFile::new().unwrap();
     let recorder = Recorder::new(dialect.clone(), file.reopen().unwrap());

@@ -57,8 +57,15 @@ pub async fn run(args: Args, quiet: bool) -> Result<Exit, Error> {
     let keyboard = Keyboard::open(completion::Names { dialect, methods })?;
     let mut prompt = Prompt { requests, replies, interrupts: Interrupts::listen()?, keyboard, is_interactive };
     let mut bot = std::pin::pin!(async { bot.await.map_err(std::io::Error::other) });
+    let conversation = async {
+        tokio::select! {
+            exit = prompt.converse(first) => exit,
+            // The loss is reported as the program ends.
+            () = console::output_closed() => Exit::Success,
+        }
+    };
     let (exit, outcome) = tokio::select! {
-        exit = prompt.converse(first) => {
+        exit = conversation => {
             let _ = prompt.requests.send(Request::Quit);
             (exit, prompt.interrupts.or_exit(bot).await?)
         }
