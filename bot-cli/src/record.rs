@@ -34,7 +34,7 @@ impl Record {
     pub fn start(&self, setup: &mut Setup) -> Result<Recording, Error> {
         let Some(path) = &self.file else { return Ok(Recording(None)) };
         let file = RecordingFile::reserve(path).map_err(unwritable(path))?;
-        let recorder = Recorder::new(setup.dialect.clone(), file);
+        let recorder = Recorder::masking(setup.dialect.clone(), setup.secrets().clone(), file);
         setup.recorder = Some(recorder.clone());
         tokio::spawn(keep_flushing(Active { recorder: recorder.clone(), path: path.clone() }));
         Ok(Recording(Some(Active { recorder, path: path.clone() })))

@@ -14,6 +14,7 @@ use crate::games::{self, Entry};
 use crate::lua::LuaGame;
 use crate::metrics::Ruled;
 use crate::resolver::SRV_PATIENCE;
+use crate::secrets::RunSecrets;
 use crate::{Accounts, Behaviour, Game, Resolver, Script, SetupError, Target, load_protocol};
 
 /// Values for a script's `bot.vars`, or for a game's settings.
@@ -56,6 +57,7 @@ pub struct Setup {
     pub notify: Box<dyn Fn(Notice) + Send + Sync>,
     /// Takes each line that a script prints, already safe for a terminal.
     pub print: Box<dyn Fn(&str) + Send + Sync>,
+    pub(crate) secrets: RunSecrets,
 }
 
 impl Setup {
@@ -70,11 +72,13 @@ impl Setup {
             // On a command line, `name=7` cannot say that it means text.
             *default = if default.is_str() && !value.is_str() { value.to_string().into() } else { value.clone() };
         }
+        let secrets = RunSecrets::from_environment();
+        secrets.add_named(&merged);
         let game = match &protocol.manifest.session {
             Some(script) => Some(LuaGame::load(&dialect, script, merged)?),
             None => games::of(protocol).map(|entry| (entry.new)(protocol, merged)).transpose()?,
         };
-        Ok(Setup { game, ..Setup::without_game(dialect, target) })
+        Ok(Setup { game, secrets, ..Setup::without_game(dialect, target) })
     }
 
     pub(crate) fn without_game(dialect: Arc<Dialect>, target: Target) -> Setup {
@@ -96,6 +100,7 @@ impl Setup {
             notify: Box::new(|_| ()),
             // A closed pipe must not fail the bots.
             print: Box::new(|line| drop(writeln!(std::io::stdout(), "{line}"))),
+            secrets: RunSecrets::from_environment(),
         }
     }
 

@@ -3,9 +3,9 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use bot_packets::{Codec, Encoding, PacketIndex, Side, StateId, Tape};
+use bot_packets::{Encoding, PacketIndex, Side, StateId, Tape};
 
-use crate::recording::{Everything, Origin, PacketLine, describe};
+use crate::recording::{Everything, Masker, Origin, PacketLine, describe};
 use crate::{Cipher, Dialect, Envelope, Frame, FrameError, Outbox, Wire};
 
 /// A frame that has been read. It goes on only if it is given to [`Relay::pass`] or [`Relay::replace`].
@@ -98,12 +98,11 @@ impl Relay {
         self.is_opaque || self.lost(from).is_some()
     }
 
-    /// Shows a frame as `decode` would, with its secrets masked if it `may_hold_secrets`.
-    pub fn describe(&self, frame: &Relayed, origin: &Origin, may_hold_secrets: bool, show: impl FnOnce(&PacketLine)) {
-        let (wire, frame) = (self.reader(frame.from), frame.borrowed());
-        let codec = Codec { encoding: frame.encoding, ..wire.codec() };
-        let masked = may_hold_secrets.then(|| codec.mask(codec.schema.packet(frame.index), frame.body)).flatten();
-        let frame = Frame { body: masked.as_deref().unwrap_or(frame.body), ..frame };
+    /// Shows a frame as `decode` would, with its secrets masked.
+    pub fn describe(&self, frame: &Relayed, origin: &Origin, masker: &Masker, show: impl FnOnce(&PacketLine)) {
+        let wire = self.reader(frame.from);
+        let masked = masker.mask(frame);
+        let frame = Frame { body: masked.as_deref().unwrap_or(&frame.body), ..frame.borrowed() };
         show(&describe(origin, frame, wire, &mut Tape::default()));
     }
 

@@ -24,8 +24,10 @@ pub mod games;
 mod native;
 mod proto_files;
 pub mod schema;
+mod secrets;
 pub mod typed;
 
 pub use codec::*;
 pub use encoding_rs::Encoding;
 pub use schema::{PacketDef, PacketIndex, Protocol, Schema, SchemaError, Side, StateId, text_file};
+pub use secrets::Secrets;

@@ -34,6 +34,22 @@ fn statements_run_in_turn_and_packets_are_shown_without_secrets() {
 }
 
 #[test]
+fn known_secrets_are_masked_in_values_and_errors_but_not_in_what_is_printed() {
+    let input = "bot:send('Echo', { n = 1, ticket = 'a-ticket' }) bot:expect('Echo')
+        last.Echo.ticket, { [bot.vars.token] = 'is ' .. bot.account.password }
+        print(bot.account.password)
+        error(bot.account.password)";
+    let finished = converse("--quiet --set token=hush-hush", input).expect_error(1, "input:1: ********");
+    assert_eq!(finished.stdout, "\"********\"\t{ ********* = \"is ********\" }\npractice\n");
+}
+
+#[test]
+fn surplus_bytes_beside_a_secret_are_not_shown() {
+    let shown = converse("", "bot:send_raw(1, '\\1\\1xmore') bot:expect('Echo')").expect(0).stdout;
+    assert_eq!(shown, "< Echo { _tail = (secret), n = 1, ticket = (secret) }\n");
+}
+
+#[test]
 fn a_frequent_packet_is_hidden_until_asked_for() {
     let burst = "for n = 1, 8 do bot:send('Echo', { n = n }) bot:expect('Echo') end";
     let shown = converse("", &format!("{burst}\nshow 'Echo'\n{burst}")).expect(0).stdout;

@@ -28,7 +28,7 @@ pub struct Args {
     /// A value for the script's `conn.vars`
     #[arg(long, value_name = "KEY=VALUE", requires = "script")]
     set: Vec<Assignment>,
-    /// Print each packet, with secret fields masked [default: on a terminal, without --script or --quiet]
+    /// Print each packet, with secrets masked [default: on a terminal, without --script or --quiet]
     #[arg(long)]
     show: bool,
     #[command(flatten)]

@@ -153,6 +153,7 @@ impl Host {
     }
 
     fn fields(&self, vars: &Vars) -> Vars {
+        self.context.worker.setup.secrets.add_named(vars);
         let protocol = &self.context.worker.setup.dialect.protocol;
         let mut about = Vars::from_iter([("name".into(), protocol.name.as_str().into())]);
         about.extend(protocol.manifest.name.as_deref().map(|game| ("game".into(), game.into())));

@@ -8,8 +8,8 @@ use std::net::SocketAddr;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use bot_net::recording::PacketLine;
-use bot_net::{Interest, Listener, Socket};
+use bot_net::recording::{Masker, PacketLine};
+use bot_net::{Listener, Socket};
 pub(crate) use pipe::{Channel, Injected};
 
 use crate::lua::FilterScript;
@@ -33,8 +33,7 @@ struct Station {
     worker: Rc<Worker>,
     address: SocketAddr,
     script: Option<FilterScript>,
-    /// With the packets that need masking.
-    watcher: Option<(Watcher, Interest)>,
+    watcher: Option<(Watcher, Masker)>,
     /// The ports that have been opened for the addresses which the server sends clients on to.
     hops: RefCell<Vec<(Target, u16)>>,
     last_id: Cell<u64>,
@@ -68,13 +67,11 @@ impl Proxy {
                 "the proxy would relay {target} to itself; give --listen another port"
             )));
         }
+        let setup = &worker.setup;
         let script = self.script.map(|script| FilterScript::load(worker, &Arc::new(script), &self.vars));
-        let script = script.transpose().map_err(|failure| SetupError::Script(failure.message))?;
-        let watcher = self.watcher.map(|watcher| {
-            let mut with_secrets = Interest::none(worker.schema());
-            with_secrets.extend(worker.schema().packets_with_secrets());
-            (watcher, with_secrets)
-        });
+        let script = script.transpose().map_err(|failure| SetupError::Script(setup.masked(&failure.message).into()))?;
+        let masker = || Masker::new(setup.dialect.clone(), setup.secrets().clone());
+        let watcher = self.watcher.map(|watcher| (watcher, masker()));
         let (address, listener) = bind(worker, listen).map_err(SetupError::io(format!("cannot listen on {listen}")))?;
         let (worker, hops, last_id) = (worker.clone(), RefCell::default(), Cell::new(0));
         Ok((address, Some((Rc::new(Station { worker, address, script, watcher, hops, last_id }), listener))))
@@ -130,6 +127,7 @@ impl Station {
 
     /// A script that can never work stops the proxy.
     fn report(&self, id: u64, failure: Failure) {
+        let failure = self.worker.setup.masked_failure(&failure);
         if failure.cause == cause::BAD_SCRIPT {
             self.worker.shared.abort(failure);
         } else {

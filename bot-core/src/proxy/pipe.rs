@@ -130,6 +130,7 @@ impl Pipe<'_> {
         if let Some(reason) = relay.lost(from)
             && !std::mem::replace(&mut self.ends[from as usize].is_loss_told, true)
         {
+            let reason = self.station.worker.setup.masked(reason);
             tracing::warn!("connection {}: what the {from} sends is passed on unread, as {reason}", self.id);
         }
         let End { has_closed, is_close_passed_on, .. } = self.ends[from as usize];
@@ -183,9 +184,9 @@ impl Pipe<'_> {
 
     fn watch(&mut self, frame: &Relayed) {
         let (relay, protocol) = (self.channel.relay.borrow(), &self.station.worker.setup.dialect.protocol);
-        if let Some((watcher, with_secrets)) = &self.station.watcher {
+        if let Some((watcher, masker)) = &self.station.watcher {
             let origin = Origin { t_ms: None, conn: Some(self.id), dir: frame.from };
-            relay.describe(frame, &origin, with_secrets.has(frame.index), watcher);
+            relay.describe(frame, &origin, masker, watcher);
         }
         if let (Some(stated @ 1..), Some(own)) = (relay.reader(Side::Client).stated_number(), protocol.manifest.number)
             && stated != own

@@ -5,18 +5,16 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use bot_packets::{Codec, Side};
+use bot_packets::{Secrets, Side};
 
-use super::{Origin, WireLine};
-use crate::{Cipher, Dialect, FrameError, Interest, Relay};
+use super::{Masker, Origin, WireLine};
+use crate::{Cipher, Dialect, FrameError, Relay};
 
 const BUFFER: usize = 256 << 10;
 
 /// One recording, shared by every thread. A slow disk slows the connections; nothing queues.
 pub struct Recorder {
-    dialect: Arc<Dialect>,
-    /// `None` if the protocol has no secret field.
-    with_secrets: Option<Interest>,
+    masker: Masker,
     began: Instant,
     last_conn: AtomicU64,
     /// The first error ends the recording.
@@ -43,18 +41,21 @@ struct Notes<'a> {
 }
 
 impl Recorder {
+    /// Masks `secret` fields, and their values wherever they come again.
     pub fn new(dialect: Arc<Dialect>, out: impl Write + Send + 'static) -> Arc<Recorder> {
-        let mut with_secrets = None;
-        for packet in dialect.schema().packets_with_secrets() {
-            with_secrets.get_or_insert_with(|| Interest::none(dialect.schema())).extend([packet]);
-        }
+        Recorder::masking(dialect, Arc::default(), out)
+    }
+
+    /// Masks the `known` values too.
+    pub fn masking(dialect: Arc<Dialect>, known: Arc<Secrets>, out: impl Write + Send + 'static) -> Arc<Recorder> {
+        let masker = Masker::new(dialect, known);
         let out = Mutex::new(Ok(BufWriter::with_capacity(BUFFER, Box::new(out) as Box<_>)));
-        Arc::new(Recorder { dialect, with_secrets, began: Instant::now(), last_conn: AtomicU64::new(0), out })
+        Arc::new(Recorder { masker, began: Instant::now(), last_conn: AtomicU64::new(0), out })
     }
 
     /// Begins a connection, at the end that plays `own`.
     pub fn tap(self: &Arc<Self>, own: Side) -> Tap {
-        let (conn, relay) = (self.last_conn.fetch_add(1, Relaxed) + 1, Relay::copying(&self.dialect));
+        let (conn, relay) = (self.last_conn.fetch_add(1, Relaxed) + 1, Relay::copying(self.masker.dialect()));
         Tap { recorder: self.clone(), conn, relay, closer: own, decrypted: [false; 2], stopped: [false; 2] }
     }
 
@@ -108,9 +109,7 @@ impl Tap {
 
     fn copy_frames(&mut self, from: Side) -> Result<(), FrameError> {
         while let Some(frame) = self.relay.next(from)? {
-            let (schema, secrets) = (self.recorder.dialect.schema(), self.recorder.with_secrets.as_ref());
-            let def = secrets.filter(|it| it.has(frame.index)).map(|_| schema.packet(frame.index));
-            match def.and_then(|def| Codec { schema, encoding: frame.encoding }.mask(def, &frame.body)) {
+            match self.recorder.masker.mask(&frame) {
                 Some(masked) => self.relay.replace(frame, masked)?,
                 None => self.relay.pass(frame)?,
             }
@@ -120,12 +119,21 @@ impl Tap {
         Ok(())
     }
 
-    /// Bytes that cannot be cut into frames cannot be masked either.
+    /// Deals with what did not become a frame.
     fn write_rest(&mut self, from: Side) {
-        match self.relay.lost(from).filter(|_| self.recorder.with_secrets.is_some()).map(String::from) {
-            Some(reason) => self.stop(from, &reason),
-            None => self.write_ready(from),
+        let masker = &self.recorder.masker;
+        // In a stream a secret could lie across two reads, or under a cipher or compression, so no search is safe.
+        if let Some(reason) = self.relay.lost(from).filter(|_| masker.has_secrets()).map(String::from) {
+            return self.stop(from, &reason);
         }
+        if masker.dialect().is_udp() {
+            let encoding = self.relay.reader(from).codec().encoding;
+            let datagram = &mut self.relay.outbox(from).bytes;
+            if let Some(masked) = masker.known().mask_bytes(datagram, encoding) {
+                *datagram = masked;
+            }
+        }
+        self.write_ready(from);
     }
 
     fn write_ready(&mut self, from: Side) {
@@ -138,7 +146,9 @@ impl Tap {
 
     fn stop(&mut self, from: Side, reason: &str) {
         if !std::mem::replace(&mut self.stopped[from as usize], true) {
-            self.write(from, Vec::new(), Notes { lost: Some(reason), ..Notes::default() });
+            // A cipher's script can quote what it refused.
+            let reason = self.recorder.masker.known().mask_text(reason);
+            self.write(from, Vec::new(), Notes { lost: Some(&reason), ..Notes::default() });
         }
     }
 

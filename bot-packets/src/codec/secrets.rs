@@ -1,26 +1,89 @@
-//! Finds the `secret` fields of packets, and masks them.
+//! Masks a packet: its `secret` fields, and known secrets wherever else they are in it.
 
-use super::{Codec, Data, Fit, Marked, Tape, Value};
+use std::ops::Range;
+
+use super::{Codec, Data, Fit, Marked, Tape, Value, View};
+use crate::Secrets;
 use crate::schema::{PacketDef, PacketIndex, Schema, Sym, Type};
+use crate::secrets::{MASK, Place};
 
-const MASK: u8 = b'*';
+fn wide(range: &Range<u32>) -> Range<usize> {
+    range.start as usize..range.end as usize
+}
+
+/// Returns where the text now is in `store`.
+fn append(store: &mut String, text: &str) -> Range<u32> {
+    let start = store.len();
+    store.push_str(text);
+    start as u32..store.len() as u32
+}
 
 impl Codec<'_> {
-    /// The body with asterisks and zeros in its `secret` fields, or `None` if it has none. A body that does not fit
-    /// its layout could have them anywhere, so all of it becomes zeros.
-    pub fn mask(self, def: &PacketDef, body: &[u8]) -> Option<Vec<u8>> {
+    /// For a packet [that can hold secrets](Schema::packets_with_secrets): the body with asterisks and zeros in its
+    /// `secret` fields, whose values are added to `known`, and in its surplus bytes. `None` if it has neither. A body
+    /// that does not fit its layout could have them anywhere, so all of it becomes zeros.
+    pub fn mask(self, def: &PacketDef, body: &[u8], known: &Secrets) -> Option<Vec<u8>> {
         let Marked { marks, error, mut tape } = self.mark(def, body);
-        let secrets: Vec<usize> = marks.iter().filter(|mark| mark.secret).filter_map(|mark| mark.node).collect();
-        if error.is_none() && secrets.is_empty() {
-            return None;
+        if error.is_some() {
+            return Some(vec![0; body.len()]);
         }
-        let mut masked = Vec::new();
-        let is_encoded = error.is_none() && {
-            secrets.into_iter().for_each(|node| self.blank(&mut tape, node));
-            let fields = Value { schema: self.schema, tape: &tape, node: 0 };
-            self.encode(def, &fields, Fit::Loose, &mut masked).is_ok()
+        let mut is_changed = blank_surplus(&mut tape);
+        for node in marks.iter().filter(|mark| mark.secret).filter_map(|mark| mark.node) {
+            learn(Value { schema: self.schema, tape: &tape, node }, known);
+            self.blank(&mut tape, node);
+            is_changed = true;
+        }
+        is_changed.then(|| self.rebuild(def, &tape).unwrap_or_else(|| vec![0; body.len()]))
+    }
+
+    /// The body with asterisks over the `known` values in it, or `None` if it has none. `def` is `None` for an id that
+    /// has no definition.
+    pub fn mask_known(self, def: Option<&PacketDef>, body: &[u8], known: &Secrets) -> Option<Vec<u8>> {
+        // Nearly every packet ends here, without being decoded.
+        known.mask(body, self.encoding, Place::Any)?;
+        let mut tape = Tape::default();
+        let Some(def) = def.filter(|def| self.decode(def, body, &mut tape).is_ok()) else {
+            return known.mask_bytes(body, self.encoding);
         };
-        Some(if is_encoded { masked } else { vec![0; body.len()] })
+        let mut is_changed = false;
+        let mut equals_a_constant = false;
+        for node in &mut tape.nodes {
+            match &mut node.data {
+                Data::Text(range) => {
+                    let text = &tape.text[wide(range)];
+                    let Some(masked) = known.mask_field(text, self.encoding) else { continue };
+                    // The layout names this text and depends on it, so it is the protocol's word and not the user's.
+                    if self.schema.is_consulted(node.key) && self.schema.symbol(text).is_some() {
+                        equals_a_constant = true;
+                    } else {
+                        *range = append(&mut tape.text, &masked);
+                        is_changed = true;
+                    }
+                }
+                Data::Bytes(range) => {
+                    let bytes = &mut tape.bytes[wide(range)];
+                    if let Some(masked) = known.mask_bytes(bytes, self.encoding) {
+                        bytes.copy_from_slice(&masked);
+                        is_changed = true;
+                    }
+                }
+                _ => {}
+            }
+        }
+        let rebuilt = if is_changed { self.rebuild(def, &tape) } else { None };
+        if is_changed && rebuilt.is_none() {
+            return known.mask(body, self.encoding, Place::Any);
+        } else if equals_a_constant {
+            return rebuilt;
+        }
+        // With the wrong definitions, a password lies across fields of any type.
+        known.mask(rebuilt.as_deref().unwrap_or(body), self.encoding, Place::Packet).or(rebuilt)
+    }
+
+    fn rebuild(self, def: &PacketDef, tape: &Tape) -> Option<Vec<u8>> {
+        let mut body = Vec::new();
+        self.encode(def, &Value { schema: self.schema, tape, node: 0 }, Fit::Loose, &mut body).ok()?;
+        Some(body)
     }
 
     fn blank(self, tape: &mut Tape, first: usize) {
@@ -28,21 +91,59 @@ impl Codec<'_> {
         for node in &mut tape.nodes[first..=last] {
             match &mut node.data {
                 Data::Text(range) => {
-                    let text = &tape.text[range.start as usize..range.end as usize];
+                    let text = &tape.text[wide(range)];
                     let blank = match uuid::Uuid::try_parse(text) {
                         Ok(_) => text.replace(|it: char| it.is_ascii_hexdigit(), "0"),
                         Err(_) => "*".repeat(self.encoding.encode(text).0.len()),
                     };
-                    *range = tape.text.len() as u32..(tape.text.len() + blank.len()) as u32;
-                    tape.text.push_str(&blank);
+                    *range = append(&mut tape.text, &blank);
                 }
-                Data::Bytes(range) => tape.bytes[range.start as usize..range.end as usize].fill(MASK),
+                Data::Bytes(range) => tape.bytes[wide(range)].fill(MASK),
                 // A zero could end the list.
                 Data::Int(_) if node.key == Sym::NONE => node.data = Data::Int(MASK.into()),
                 Data::Label(..) if node.key == Sym::CONCRETE => {}
                 Data::Int(_) | Data::U64(_) | Data::F32(_) | Data::F64(_) | Data::Label(..) => node.data = Data::Int(0),
                 Data::Bool(it) => *it = false,
                 _ => {}
+            }
+        }
+    }
+}
+
+/// Masks what the layout does not explain, and says whether there was any.
+fn blank_surplus(tape: &mut Tape) -> bool {
+    let mut is_changed = false;
+    for node in &mut tape.nodes {
+        let Data::Bytes(range) = &mut node.data else { continue };
+        if node.key == Sym::TAIL {
+            // Zeros are padding.
+            for byte in tape.bytes[wide(range)].iter_mut().filter(|byte| **byte != 0) {
+                *byte = MASK;
+                is_changed = true;
+            }
+        } else if node.key == Sym::UNKNOWN || node.key == Sym::ENVELOPE_UNKNOWN {
+            // Asterisks would not be valid protobuf fields.
+            range.end = range.start;
+            is_changed = true;
+        }
+    }
+    is_changed
+}
+
+/// Adds the value of a `secret` field to `known`.
+fn learn(value: Value, known: &Secrets) {
+    match value.view() {
+        View::Text(text) => known.learn(text.trim_end_matches('\0').as_bytes()),
+        View::Bytes(bytes) => known.learn(bytes),
+        View::Int(number) => known.learn(number.to_string().as_bytes()),
+        View::U64(number) => known.learn(number.to_string().as_bytes()),
+        _ => {
+            let as_byte = |item: Value| item.as_i64().filter(|it| (-128..256).contains(it)).map(|it| it as u8);
+            if let Some(bytes) = value.children().map(as_byte).collect::<Option<Vec<u8>>>() {
+                return known.learn(&bytes);
+            }
+            for child in value.children() {
+                learn(child, known);
             }
         }
     }

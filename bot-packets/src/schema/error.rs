@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::secret_names::end_of_secret_name;
 use super::text_file::BACKSLASH_ADVICE;
 
 /// A protocol could not be loaded.
@@ -27,12 +28,13 @@ pub struct SourceFile {
 impl SourceFile {
     pub fn error_at(&self, offset: usize, message: String) -> SchemaError {
         let line = self.text.as_bytes()[..offset].iter().filter(|&&byte| byte == b'\n').count();
-        let text = self.text.lines().nth(line).unwrap_or_default().trim().chars().take(160).collect();
+        let text = excerpt(self.text.lines().nth(line).unwrap_or_default());
         SchemaError::Invalid { file: self.name.clone(), line: line + 1, message, text }
     }
 }
 
-/// Places a TOML error in its file, and suggests the key that an unknown one was meant to be.
+/// Places a TOML error in its file, and suggests the key that an unknown one was meant to be. What follows the
+/// name of a secret on that line is not quoted.
 pub fn toml_error(name: &str, text: &str, error: &toml::de::Error) -> SchemaError {
     // serde writes "unknown field `a`, expected one of `b`, `c`".
     let mut quoted = error.message().split('`').skip(1).step_by(2);
@@ -44,8 +46,25 @@ pub fn toml_error(name: &str, text: &str, error: &toml::de::Error) -> SchemaErro
         }
         None => error.message().into(),
     };
-    SourceFile { name: name.into(), text: text.to_owned().into() }
-        .error_at(error.span().map_or(0, |it| it.start), message)
+    let span = error.span().unwrap_or_default();
+    let start = text.floor_char_boundary(span.start);
+    let line_start = text[..start].rfind('\n').map_or(0, |it| it + 1);
+    let line = text[line_start..].lines().next().unwrap_or_default();
+    let number = text[..start].matches('\n').count() + 1;
+    let Some(shown) = end_of_secret_name(line).filter(|&end| line[end..].contains(|it| !" \t]=".contains(it))) else {
+        return SchemaError::Invalid { file: name.into(), line: number, message, text: excerpt(line) };
+    };
+    // serde writes "invalid type: string \"hunter2\", expected u64".
+    let message = match message.rsplit_once(", expected ") {
+        Some((found, expected)) if found.starts_with("invalid ") => format!("invalid value, expected {expected}"),
+        _ => message,
+    };
+    let text = format!("{} (the rest is not shown)", excerpt(&line[..shown]));
+    SchemaError::Invalid { file: name.into(), line: number, message, text }
+}
+
+fn excerpt(line: &str) -> String {
+    line.trim().chars().take(160).collect()
 }
 
 /// A position in one of a protocol's files.

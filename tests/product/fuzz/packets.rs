@@ -44,7 +44,10 @@ pub fn check_body(codec: Codec, def: &PacketDef, body: &[u8]) -> Option<()> {
     let marked = codec.mark(def, body);
     assert_eq!(marked.error.as_ref(), decoded.as_ref().err());
     assert!(marked.marks.iter().all(|mark| body.get(mark.bytes.clone()).is_some()), "a field lies outside the body");
-    codec.mask(def, body);
+    let known = bot_packets::Secrets::default();
+    known.add("a");
+    codec.mask(def, body, &known);
+    codec.mask_known(Some(def), body, &known);
 
     let (packet, mut text) = (decoded.ok()?, Vec::new());
     packet.write_json(&mut text);

@@ -4,6 +4,8 @@ mod decode;
 mod pcap;
 mod proxy;
 mod record;
+mod released;
+mod secrets;
 
 use serde_json::Value as Json;
 

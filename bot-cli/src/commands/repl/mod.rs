@@ -50,11 +50,12 @@ pub async fn run(args: Args, quiet: bool) -> Result<Exit, Error> {
         console::log(&format!("{} at {}. Type help to see what is here.", dialect.protocol.name, setup.target));
     }
 
+    let secrets = setup.secrets().clone();
     let ((requests, inbox), (outbox, mut replies)) = (unbounded_channel(), unbounded_channel());
     let bot =
         tokio::task::spawn_blocking(move || converse(setup, &vars, !quiet, inbox, move |it| drop(outbox.send(it))));
     let methods = if let Some(Reply::Methods(methods)) = replies.recv().await { methods } else { Vec::new() };
-    let keyboard = Keyboard::open(completion::Names { dialect, methods })?;
+    let keyboard = Keyboard::open(completion::Names { dialect, methods }, secrets)?;
     let mut prompt = Prompt { requests, replies, interrupts: Interrupts::listen()?, keyboard, is_interactive };
     let mut bot = std::pin::pin!(async { bot.await.map_err(std::io::Error::other) });
     let conversation = async {

@@ -6,8 +6,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bot_packets::Side;
-use bot_packets::text_file;
+use bot_net::recording::Recorder;
+use bot_packets::{Codec, Side, text_file};
 use mlua::{Function, Table, Value};
 use tokio::sync::mpsc::UnboundedReceiver;
 
@@ -38,12 +38,15 @@ pub enum Reply {
 
 /// Runs on this thread until the bot has ended. Results, and packets if `shows_packets`, go to `setup.print`.
 pub fn converse(
-    setup: Setup,
+    mut setup: Setup,
     vars: &Vars,
     shows_packets: bool,
     mut requests: UnboundedReceiver<Request>,
     reply: impl Fn(Reply) + 'static,
 ) -> Outcome {
+    // A recorder sees both directions, and learns the values of their secret fields before they can be printed.
+    let learner = Recorder::masking(setup.dialect.clone(), setup.secrets().clone(), std::io::sink());
+    setup.recorder.get_or_insert(learner);
     let conversation = async {
         let worker = Worker::new(Arc::new(setup), Shared::new(None, Duration::ZERO), Side::Client, Arc::default());
         let (host, line, bot) = (Host::new(worker.clone())?, Rc::default(), Bot::new(worker.clone(), 1, None));
@@ -76,7 +79,8 @@ pub fn converse(
         let failed = worker.metrics().failures.pop_first();
         let failed =
             failed.map(|(cause, mut group)| Failure { cause: cause.into(), message: group.messages.remove(0) });
-        failed.or_else(|| worker.shared.fatal.get().cloned()).map_or(Ok(()), Err)
+        let failed = failed.or_else(|| worker.shared.fatal.get().cloned());
+        failed.map_or(Ok(()), |failure| Err(worker.setup.masked_failure(&failure)))
     };
     on_local_runtime(conversation).map_err(|error| Failure::script(format!("cannot start a runtime: {error}")))?
 }
@@ -98,6 +102,17 @@ fn console(
     console.set("packets", lua.create_table_from(incoming)?)?;
     let secrets = schema.records().flat_map(|it| &it.1.fields).filter(|field| field.secret);
     console.set("secrets", lua.create_table_from(secrets.map(|field| (schema.name(field.name), true)))?)?;
+    let known = host.context.worker.setup.secrets().clone();
+    let encoding = Codec::new(schema).encoding;
+    let mask = move |lua: &mlua::Lua, bytes: mlua::BString| {
+        // A Lua string holds either text or a field's bytes.
+        let masked = known.mask_bytes(&bytes, encoding).unwrap_or_else(|| bytes.into());
+        match str::from_utf8(&masked) {
+            Ok(text) => lua.create_string(&*known.mask_text(text)),
+            Err(_) => lua.create_string(&masked),
+        }
+    };
+    console.set("mask", lua.create_function(mask)?)?;
     console.set("shows_packets", shows_packets)?;
     console.set("take_line", lua.create_function(move |_, ()| Ok(line.take()))?)?;
     let answer = move |_: &_, (is_unfinished, error): (bool, Option<mlua::BString>)| {

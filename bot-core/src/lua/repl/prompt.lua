@@ -9,10 +9,13 @@ Tab completes names. Ctrl-C ends a wait, and Ctrl-D leaves.]]
 local LONGEST_PACKET_LINE, LONGEST_RESULT = 300, 20000
 ---A packet that comes more often than this, within that many seconds, is hidden.
 local FREQUENT, WITHIN = 5, 10
+---The keys of bytes that a layout does not explain. Beside a secret field, they may be more of the same.
+local SURPLUS = { _tail = true, _unknown = true, _envelope_unknown = true }
 
 ---@class Console
 ---@field packets table<string, true>
 ---@field secrets table<string, true>
+---@field mask fun(text: string): string
 ---@field shows_packets boolean
 ---@field take_line fun(): string?
 ---@field reply fun(is_unfinished: boolean, error: string?)
@@ -43,6 +46,30 @@ local function quote(text)
   end) .. '"'
 end
 
+---A value without quotes. A small number that equals a password is most likely just a number.
+---@param value any
+---@return string
+local function describe(value)
+  local text = tostring(value)
+  return type(value) == "number" and #text < 5 and text or console.mask(text)
+end
+
+---@param value any
+---@param seen table<table, true>
+---@return boolean
+local function holds_secret_field(value, seen)
+  if type(value) ~= "table" or seen[value] then
+    return false
+  end
+  seen[value] = true
+  for key, member in next, value do
+    if console.secrets[key] or holds_secret_field(member, seen) then
+      return true
+    end
+  end
+  return false
+end
+
 ---A value as Lua would have it written, cut at about `room` bytes.
 ---@param value any
 ---@param room integer
@@ -53,9 +80,17 @@ local function render(value, room)
     parts[#parts + 1] = #text > room and text:sub(1, room) .. "…" or text
     room = room - #text
   end
+  ---@type boolean?
+  local hides_surplus
+  local function is_hidden(key)
+    if SURPLUS[key] and hides_surplus == nil then
+      hides_surplus = holds_secret_field(value, {})
+    end
+    return console.secrets[key] or (SURPLUS[key] and hides_surplus)
+  end
   local function walk(item)
     if type(item) ~= "table" or open[item] or rawget(getmetatable(item) or {}, "__tostring") then
-      return put(type(item) == "string" and quote(item:sub(1, room + 1)) or tostring(item))
+      return put(type(item) == "string" and quote(console.mask(item):sub(1, room + 1)) or describe(item))
     end
     open[item] = true
     local length, count = rawlen(item), 0
@@ -66,7 +101,7 @@ local function render(value, room)
         end
       end
       count = count + 1
-      if room >= 0 and console.secrets[key] then
+      if room >= 0 and is_hidden(key) then
         put("(secret)")
       elseif room >= 0 then
         walk(item[key])
@@ -77,7 +112,7 @@ local function render(value, room)
     end
     for _, key in ipairs(room >= 0 and sorted_keys(item) or {}) do
       if math.type(key) ~= "integer" or key < 1 or key > length then
-        entry(key, tostring(key) .. " = ")
+        entry(key, describe(key) .. " = ")
       end
     end
     open[item] = nil
@@ -142,7 +177,7 @@ local function guard_handlers(bot)
       local function guarded(...)
         local ok, problem = pcall(handler, ...)
         if not ok then
-          print("error: " .. select(2, console.describe(problem)))
+          print("error: " .. console.mask((select(2, console.describe(problem)))))
         end
       end
       return add(self, trigger, type(handler) == "function" and guarded or handler)
@@ -192,7 +227,8 @@ local function converse(own)
     pcall(sleep, own, math.huge)
     local line = console.take_line()
     if line then
-      console.reply(evaluate(line))
+      local is_unfinished, problem = evaluate(line)
+      console.reply(is_unfinished, problem and console.mask(problem))
     end
   end
 end
