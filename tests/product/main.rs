@@ -22,5 +22,6 @@ mod runaway;
 mod safety;
 mod saved_files;
 mod scripting;
+mod sending;
 mod staying_on;
 mod support;

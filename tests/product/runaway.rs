@@ -25,6 +25,16 @@ const MISTAKES: &[(&str, &str)] = &[
          coroutine.resume(co) coroutine.close(co)",
         TOO_LONG,
     ),
+    (
+        "local main = coroutine.running() bot:every(0.1, function() coroutine.resume(main) end) bot:sleep(9) ;({SPIN})()",
+        TOO_LONG,
+    ),
+    (
+        "local main = coroutine.running() local _ <close> = setmetatable({}, { __close = {SPIN} }) \
+         bot:every(0.1, function() coroutine.close(main) end) bot:sleep(9)",
+        TOO_LONG,
+    ),
+    ("bot:send('chat_message', setmetatable({}, { __index = {SPIN} }))", TOO_LONG),
     ("bot:on_event('chat', function() {HOARD} end) bot:say('hi') return", TOO_BIG),
     ("local function deeper() return 1 + deeper() end deeper()", TOO_DEEP),
     (THROUGH_C, TOO_DEEP),

@@ -93,7 +93,7 @@ impl Host {
                 worker: worker.clone(),
                 bots: RefCell::default(),
                 current: RefCell::default(),
-                names: Names::new(&lua, worker.schema())?,
+                names: Names::new(&lua, &worker.setup.dialect)?,
                 random: fastrand::Rng::with_seed(worker.setup.seed).into(),
                 stores: RefCell::default(),
             });
@@ -103,7 +103,8 @@ impl Host {
             part(include_str!("world.lua")).call::<()>((&natives, &bot))?;
             let store: Table = part(include_str!("store.lua")).call((&natives, bot.get::<Function>("must")?))?;
             let prelude: Table = part(include_str!("prelude.lua")).call((natives, bot, store))?;
-            let metatables = prelude.get::<Function>("record_metatables")?.call(worker.schema().records().len())?;
+            let record_metatables: Function = prelude.get("record_metatables")?;
+            let metatables = record_metatables.call((worker.schema().records().len(), &context.names.by_symbol))?;
             let vm = Vm::new(lua, worker.schema(), &context.names, metatables)?;
             mlua::Result::Ok(Rc::new(Host { context, vm, prelude }))
         };

@@ -5,6 +5,7 @@ mod api;
 mod driver;
 mod filter;
 mod host;
+mod inherited;
 mod protocol;
 pub mod repl;
 mod script;

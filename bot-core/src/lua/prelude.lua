@@ -3,12 +3,17 @@
 ---@type table<string, any>, table<string, function>, table<string, function>
 local native, api, store = ...
 local WAIT, must = native.WAIT, api.must
-local resume, yield = coroutine.resume, coroutine.yield
+local create, resume, yield = coroutine.create, coroutine.resume, coroutine.yield
 
----@param body function
+---Lets the watchdog stop a coroutine that a script is about to run. It need not be one that the script made:
+---`coroutine.running` hands out those of main functions and handlers.
+---@param thread thread
 ---@return thread
-local function create(body)
-  return (native.watched(coroutine.create(body)))
+local function watched(thread)
+  if type(thread) == "thread" then
+    native.watched(thread)
+  end
+  return thread
 end
 
 ---By bot id. A server's connections all use those at 0.
@@ -56,19 +61,18 @@ end
 local standard = copy_with(_G, {
   os = { time = os.time, clock = os.clock, date = os.date, difftime = os.difftime },
   coroutine = copy_with(coroutine, {
-    create = create,
     close = function(thread)
       -- One that the watchdog has stopped has its hooks off, so a loop in its `__close` could not be stopped.
       if native.is_stopping() then
         return false
       end
-      return coroutine.close(thread)
+      return coroutine.close(watched(thread))
     end,
     resume = function(thread, ...)
-      return forward(thread, resume(thread, ...))
+      return forward(thread, resume(watched(thread), ...))
     end,
     wrap = function(body)
-      local thread = create(body)
+      local thread = watched(create(body))
       return function(...)
         return rethrow(forward(thread, resume(thread, ...)))
       end
@@ -214,14 +218,15 @@ end
 
 ---For packet tables: reading a field that the layout lacks is an error, and an absent one is nil.
 ---@param count integer
+---@param mark table by which `send` tells these from a script's own metatables
 ---@return table[]
-function prelude.record_metatables(count)
+function prelude.record_metatables(count, mark)
   local function absent(record, key)
     return type(key) == "string" and must(native.absent_field(getmetatable(record)[1], key)) or nil
   end
   local metatables = {}
   for index = 1, count do
-    metatables[index] = { index - 1, __index = absent }
+    metatables[index] = { index - 1, mark, __index = absent }
   end
   return metatables
 end

@@ -4,34 +4,76 @@
 //! mlua's safe tables.
 #![allow(unsafe_code)]
 
+use std::cell::Cell;
 use std::ffi::c_int;
+use std::sync::Arc;
 
+use bot_net::Dialect;
 use bot_packets::schema::Sym;
-use bot_packets::{Input, Schema, Source};
+use bot_packets::{Encoding, Input, PacketIndex, Source};
 use mlua::ffi::{self, lua_State};
 use mlua::{Lua, Table, Value};
 
-/// A schema's names as Lua strings, by symbol from index 1.
-pub(super) struct Names(pub Table);
+use super::inherited::{Attempt, Flattener};
+
+/// What it takes to read a schema's packets from Lua tables.
+pub(super) struct Names {
+    /// The schema's names as Lua strings, by symbol from index 1.
+    pub by_symbol: Table,
+    flattener: Flattener,
+}
 
 impl Names {
-    pub fn new(lua: &Lua, schema: &Schema) -> mlua::Result<Names> {
-        lua.create_sequence_from(schema.symbols()).map(Names)
+    pub fn new(lua: &Lua, dialect: &Arc<Dialect>) -> mlua::Result<Names> {
+        let by_symbol = lua.create_sequence_from(dialect.schema().symbols())?;
+        let flattener = Flattener::new(lua, dialect.clone(), &by_symbol)?;
+        Ok(Names { by_symbol, flattener })
     }
 
-    /// Shows `read` a value as a [`Source`].
+    /// Shows `encode` a value as a [`Source`].
+    ///
+    /// A table with a metatable of the script's own makes it fail, since no script code may run while a bot is
+    /// borrowed for sending. It is then called again, with a plain copy that has all the inherited fields.
     #[inline]
-    pub fn source<R>(&self, lua: &Lua, value: &Value, read: impl FnOnce(&LuaSource) -> R) -> mlua::Result<R> {
+    pub fn source<T, E>(
+        &self,
+        lua: &Lua,
+        value: &Value,
+        mut encode: impl FnMut(&LuaSource) -> Result<T, E>,
+    ) -> mlua::Result<Result<T, E>> {
+        match self.show(lua, value, &mut encode)? {
+            (Err(_), Some(attempt)) => {
+                let plain = self.flattener.flatten(lua, value, attempt)?;
+                Ok(self.show(lua, &plain, &mut encode)?.0)
+            }
+            (outcome, _) => Ok(outcome),
+        }
+    }
+
+    /// Also returns what was being encoded, if a script's metatable got in the way.
+    #[inline]
+    fn show<R>(
+        &self,
+        lua: &Lua,
+        value: &Value,
+        read: impl FnOnce(&LuaSource) -> R,
+    ) -> mlua::Result<(R, Option<Attempt>)> {
         // SAFETY: the stack has room for both values, and is put back once no source is left. Should `read` call Lua,
         // mlua leaves the stack as it found it.
         lua.exec_raw_lua(|raw| unsafe {
-            let stack = Stack { state: raw.state(), names: ffi::lua_gettop(raw.state()) + 1 };
+            let stack = Stack {
+                state: raw.state(),
+                names: ffi::lua_gettop(raw.state()) + 1,
+                attempt: Cell::new(None),
+                met_metatable: Cell::new(false),
+            };
             if !stack.has_room() {
                 return Err(mlua::Error::StackError);
             }
-            let outcome = raw.push(&self.0).and_then(|()| raw.push_value(value)).map(|()| read(&stack.take_top()));
+            let pushed = raw.push(&self.by_symbol).and_then(|()| raw.push_value(value));
+            let outcome = pushed.map(|()| read(&stack.take_top()));
             ffi::lua_settop(stack.state, stack.names - 1);
-            outcome
+            Ok((outcome?, stack.attempt.get().filter(|_| stack.met_metatable.get())))
         })
     }
 }
@@ -41,6 +83,8 @@ struct Stack {
     state: *mut lua_State,
     /// Where the [`Names`] are.
     names: c_int,
+    attempt: Cell<Option<Attempt>>,
+    met_metatable: Cell<bool>,
 }
 
 pub(super) struct LuaSource<'a> {
@@ -55,12 +99,30 @@ impl Stack {
     #[inline]
     fn has_room(&self) -> bool {
         // SAFETY: the state is running, and this reports failure instead of raising it.
-        unsafe { ffi::lua_checkstack(self.state, 4) != 0 }
+        unsafe { ffi::lua_checkstack(self.state, 6) != 0 }
     }
 
     #[inline]
     fn plain(&self, input: Input<'static>) -> LuaSource<'_> {
         LuaSource { stack: self, input, slot: 0 }
+    }
+
+    /// Whether the table on top has no metatable, or a received packet's, which supplies no fields. Those hold the
+    /// names' table at index 2.
+    ///
+    /// # Safety
+    /// There must be room for two more values.
+    #[inline]
+    unsafe fn top_is_plain(&self) -> bool {
+        unsafe {
+            if ffi::lua_getmetatable(self.state, -1) == 0 {
+                return true;
+            }
+            ffi::lua_rawgeti(self.state, -1, 2);
+            let is_packet = ffi::lua_rawequal(self.state, -1, self.names) != 0;
+            ffi::lua_pop(self.state, 2);
+            is_packet
+        }
     }
 
     /// # Safety
@@ -78,7 +140,11 @@ impl Stack {
         unsafe {
             let kept = |input| LuaSource { stack: self, input, slot: ffi::lua_gettop(state) };
             let input = match kind {
-                ffi::LUA_TTABLE => return kept(Input::Table),
+                ffi::LUA_TTABLE if self.top_is_plain() => return kept(Input::Table),
+                ffi::LUA_TTABLE => {
+                    self.met_metatable.set(true);
+                    Input::Other("a table with a metatable")
+                }
                 ffi::LUA_TSTRING => {
                     let mut length = 0;
                     let start = ffi::lua_tolstring(state, -1, &mut length);
@@ -100,7 +166,7 @@ impl Stack {
 }
 
 impl Drop for LuaSource<'_> {
-    /// One that is not on top is left for [`Names::source`] to clear away.
+    /// One that is not on top is left for [`Names::show`] to clear away.
     #[inline]
     fn drop(&mut self) {
         // SAFETY: it pops only its own slot, and `input` cannot outlive it.
@@ -138,6 +204,11 @@ impl LuaSource<'_> {
 
 impl Source for LuaSource<'_> {
     const WRAPS_U64: bool = true;
+
+    #[inline]
+    fn begin_packet(&self, packet: PacketIndex, encoding: &'static Encoding, limit: usize) {
+        self.stack.attempt.set(Some(Attempt { packet, encoding, limit }));
+    }
 
     #[inline]
     fn input(&self) -> Input<'_> {

@@ -1,6 +1,6 @@
 //! Rust values as Lua tables: events, entities, items and settings. What is absent becomes nil.
 //!
-//! mlua's own serializer guards each string and each field against a memory error on its own; this guards the whole
+//! mlua's own serializer guards each string and each field against a memory error on its own; this checks the whole
 //! value once. `docs/performance.md` has what the `unsafe` code gains.
 #![allow(unsafe_code)]
 
@@ -12,12 +12,24 @@ use serde::ser::{self, Impossible, Serialize, Serializer};
 
 /// For a table whose size is not known beforehand, such as an entity's.
 const USUAL_FIELDS: usize = 12;
+/// A size that a value claims is only a hint, and Lua raises an error for an absurd one.
+const LARGEST_HINT: usize = 1 << 24;
 
-/// A Lua memory error jumps over `value`'s `serialize`, so that must hold nothing which needs dropping.
+/// A Lua error would jump over `value`'s `serialize` without dropping what that holds, so none may be raised. The
+/// memory limit is lifted while the value is built and checked afterwards, and all else is checked beforehand.
 pub(super) fn to_lua(lua: &Lua, value: &impl Serialize) -> Result<Value> {
+    let limit = lua.set_memory_limit(0)?;
     let mut outcome = Ok(());
-    // SAFETY: `exec_raw` runs this protected, on a stack with room for one value, and returns the first that is left.
+    // SAFETY: `exec_raw` runs this on a stack with room for one value, and returns the first that is left. Without a
+    // limit, mlua's allocator never reports a failure to Lua.
     let pushed = unsafe { lua.exec_raw((), |state| outcome = value.serialize(Push(state))) };
+    lua.set_memory_limit(limit)?;
+    if limit != 0 && lua.used_memory() > limit {
+        lua.gc_collect()?;
+        if lua.used_memory() > limit {
+            return Err(Error::MemoryError("not enough memory".into()));
+        }
+    }
     outcome.and(pushed)
 }
 
@@ -29,16 +41,20 @@ struct Push(*mut lua_State);
 struct Fill {
     push: Push,
     length: ffi::lua_Integer,
+    /// Whether a key lies on the table, waiting for its value.
+    has_key: bool,
 }
 
 impl Push {
     fn table(self, items: usize, fields: usize) -> Result<Fill> {
         // SAFETY: as for `Push`.
         unsafe {
-            ffi::lua_createtable(self.0, items as c_int, fields as c_int);
-            ffi::luaL_checkstack(self.0, 2, std::ptr::null());
+            ffi::lua_createtable(self.0, items.min(LARGEST_HINT) as c_int, fields.min(LARGEST_HINT) as c_int);
+            if ffi::lua_checkstack(self.0, 2) == 0 {
+                return Err(Error::StackError);
+            }
         }
-        Ok(Fill { push: self, length: 0 })
+        Ok(Fill { push: self, length: 0, has_key: false })
     }
 }
 
@@ -159,12 +175,23 @@ impl ser::SerializeMap for Fill {
     type Error = Error;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<()> {
-        key.serialize(self.push)
+        key.serialize(self.push)?;
+        // SAFETY: the key is on top. Only NaN differs from itself.
+        if unsafe { ffi::lua_isnil(self.push.0, -1) != 0 || ffi::lua_rawequal(self.push.0, -1, -1) == 0 } {
+            return Err(ser::Error::custom("a table's key cannot be nil or NaN"));
+        }
+        self.has_key = true;
+        Ok(())
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
-        // SAFETY: serde gives each value after its key, and both lie on their table.
-        value.serialize(self.push).map(|()| unsafe { ffi::lua_rawset(self.push.0, -3) })
+        if !std::mem::take(&mut self.has_key) {
+            return Err(ser::Error::custom("a value came without its key"));
+        }
+        value.serialize(self.push)?;
+        // SAFETY: the key and the value lie on their table.
+        unsafe { ffi::lua_rawset(self.push.0, -3) };
+        Ok(())
     }
 
     fn end(self) -> Result<()> {
@@ -197,4 +224,21 @@ fn deep_values_keep_their_shape_and_a_full_vm_gives_an_error() {
     let names: Vec<String> = (0..100_000).map(|it| it.to_string()).collect();
     assert!(matches!(to_lua(&lua, &names), Err(Error::MemoryError(_))));
     assert_eq!(to_lua(&lua, &7).unwrap(), Value::Integer(7));
+}
+
+#[test]
+fn a_full_vm_or_a_bad_key_skips_no_destructor() {
+    /// Holds a borrow while it is serialized.
+    struct Borrowing(std::cell::RefCell<Vec<String>>);
+    impl Serialize for Borrowing {
+        fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+            self.0.borrow().serialize(serializer)
+        }
+    }
+    let lua = Lua::new();
+    assert!(to_lua(&lua, &std::collections::BTreeMap::from([((), 1)])).unwrap_err().to_string().contains("nil or NaN"));
+    lua.set_memory_limit(lua.used_memory() + 10_000).unwrap();
+    let value = Borrowing((0..10_000).map(|it| it.to_string()).collect::<Vec<_>>().into());
+    assert!(matches!(to_lua(&lua, &value), Err(Error::MemoryError(_))));
+    assert!(value.0.try_borrow_mut().is_ok());
 }

@@ -60,7 +60,7 @@ impl Vm {
         let packets = lua.create_sequence_from(schema.packets().iter().map(|def| def.name.as_str()))?;
         // SAFETY: `exec_raw` runs this protected, with exactly the three tables on the stack.
         let close = |function| unsafe {
-            lua.exec_raw((&names.0, &metatables, &packets), |state| ffi::lua_pushcclosure(state, function, 3))
+            lua.exec_raw((&names.by_symbol, &metatables, &packets), |state| ffi::lua_pushcclosure(state, function, 3))
         };
         Ok(Vm { handle_packet: close(handle_packet)?, read_packet: close(read_packet)?, idle: Cell::new(None), lua })
     }
@@ -98,6 +98,11 @@ impl Vm {
 
     /// Goes on with a coroutine that was [`Resumed::Waiting`].
     pub fn resume(&self, thread: Thread, values: [Value; 4]) -> mlua::Result<Resumed> {
+        // SAFETY: `thread` keeps its state alive, and this reports failure instead of raising it. The room is not a
+        // given, since a script may have resumed or closed the coroutine itself.
+        if unsafe { ffi::lua_checkstack(thread.state(), 4) } == 0 {
+            return Err(mlua::Error::StackError);
+        }
         values.iter().try_for_each(|value| self.push(&thread, value))?;
         Ok(self.run(thread, 4))
     }
@@ -116,8 +121,8 @@ impl Vm {
 
     #[inline]
     fn push(&self, thread: &Thread, value: impl IntoLua) -> mlua::Result<()> {
-        // SAFETY: no Lua code is running, so mlua's state is the main one, whose stack is empty. `thread` is idle or
-        // suspended in `coroutine.yield`; either way it has LUA_MINSTACK free slots, and at most four are used.
+        // SAFETY: no Lua code is running, so mlua's state is the main one, whose stack is empty. `thread` is idle, and
+        // so has LUA_MINSTACK free slots, or `resume` has made room.
         self.lua.exec_raw_lua(|raw| unsafe {
             raw.push(value)?;
             ffi::lua_xmove(raw.state(), thread.state(), 1);
@@ -168,7 +173,7 @@ impl Vm {
     }
 }
 
-/// For a coroutine that a script has made.
+/// For a coroutine that a script runs itself.
 pub(super) fn watch(thread: &Thread) {
     // SAFETY: `thread` keeps its state alive, and cannot leave this thread.
     unsafe { watchdog::watch(thread.state()) }

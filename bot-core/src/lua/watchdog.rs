@@ -38,20 +38,47 @@ pub(super) unsafe fn guard<T>(state: *mut lua_State, turn: impl FnOnce() -> T) -
     unsafe {
         watch(state)
     };
-    let outer = RUNNING.with(|running| running.load(Relaxed));
+    let turn_guard = Turn { state, outer: RUNNING.with(|running| running.load(Relaxed)) };
     RUNNING.with(|running| running.store(state, Relaxed));
     let outcome = turn();
-    RUNNING.with(|running| running.store(outer, Relaxed));
-    if WATCHED_SINCE.get().is_none() {
-        return Ok(outcome);
-    }
-    unsafe { ffi::lua_sethook(state, None, 0, 0) };
     // A cipher runs within a script's turn, whose time goes on and which gets the verdict.
-    if !outer.is_null() {
+    if WATCHED_SINCE.get().is_none() || !turn_guard.outer.is_null() {
         return Ok(outcome);
     }
-    WATCHED_SINCE.set(None);
+    // The verdict is taken before the guard is dropped, which clears it.
     VERDICT.take().map_or(Ok(outcome), Err)
+}
+
+/// Ends a turn when it is dropped, so that even a panic leaves the signal handler no pointer to a state that is gone.
+struct Turn {
+    state: *mut lua_State,
+    /// The state whose turn this one is part of, or null.
+    outer: *mut lua_State,
+}
+
+impl Drop for Turn {
+    #[inline(always)]
+    fn drop(&mut self) {
+        RUNNING.with(|running| running.store(self.outer, Relaxed));
+        if WATCHED_SINCE.get().is_none() {
+            return;
+        }
+        // SAFETY: the caller of `guard` keeps the state alive.
+        unsafe { ffi::lua_sethook(self.state, None, 0, 0) };
+        if self.outer.is_null() {
+            WATCHED_SINCE.set(None);
+            VERDICT.set(None);
+        }
+    }
+}
+
+/// Guards `calls` into Lua, unless they are part of a turn that is guarded already.
+pub(super) fn guard_main<T>(lua: &mlua::Lua, calls: impl FnOnce() -> mlua::Result<T>) -> mlua::Result<T> {
+    if RUNNING.with(|running| !running.load(Relaxed).is_null()) {
+        return calls();
+    }
+    // SAFETY: no turn is under way, so the state is the main one, which `lua` keeps alive.
+    unsafe { guard(lua.state(), calls) }.map_err(mlua::Error::external)?
 }
 
 /// Sets the hook for good, as a script's own coroutines need: no signal can tell which of them is running.
@@ -141,7 +168,7 @@ pub(super) fn start() {
         }
     }
 
-    extern "C" fn on_signal(_: libc::c_int) {
+    fn on_signal() {
         let state = RUNNING.with(|running| running.load(Relaxed));
         if !state.is_null() {
             // SAFETY: `guard` keeps it alive, and `lua_sethook` is documented as safe in a signal handler.
@@ -150,11 +177,16 @@ pub(super) fn start() {
     }
 
     fn ticker() -> Ticker {
-        // SAFETY: the handler is safe to run at any point. `signal` restarts the calls that it interrupts.
-        let target = unsafe {
-            libc::signal(SIGNAL, on_signal as *const () as libc::sighandler_t);
-            libc::pthread_self() as usize
-        };
+        static HANDLER: std::sync::Once = std::sync::Once::new();
+        HANDLER.call_once(|| {
+            // SAFETY: the handler is safe to run at any point. The registry also calls the handler that the host
+            // program had, and has interrupted calls restarted.
+            if let Err(error) = unsafe { signal_hook_registry::register(SIGNAL, on_signal) } {
+                tracing::warn!("endless loops cannot be stopped: {error}");
+            }
+        });
+        // SAFETY: this call has no conditions.
+        let target = unsafe { libc::pthread_self() } as usize;
         let (stop, stopped) = channel();
         let tick = move || {
             while stopped.recv_timeout(EVERY) == Err(Timeout) {
@@ -179,3 +211,39 @@ pub(super) fn start() {
 
 #[cfg(not(unix))]
 pub(super) fn start() {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_ends_the_turn() {
+        let lua = mlua::Lua::new();
+        let turn = || guard_main::<()>(&lua, || panic!("in a turn"));
+        assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(turn)).is_err());
+        assert!(RUNNING.with(|running| running.load(Relaxed).is_null()));
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn the_host_program_still_gets_its_signal() {
+        static WAS_CALLED: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
+        extern "C" fn handler(_: libc::c_int) {
+            WAS_CALLED.store(true, Relaxed);
+        }
+        // The handler must be there before any other test starts a watchdog, so this runs in a process of its own.
+        if std::env::var_os("SIGNAL_TEST").is_none() {
+            let mut alone = std::process::Command::new(std::env::current_exe().unwrap());
+            let output = alone.arg("the_host_program_still_gets_its_signal").env("SIGNAL_TEST", "1").output().unwrap();
+            assert!(String::from_utf8_lossy(&output.stdout).contains("ok. 1 passed"), "{output:?}");
+            return;
+        }
+        // SAFETY: the handler only sets a flag.
+        unsafe {
+            libc::signal(libc::SIGURG, handler as *const () as libc::sighandler_t);
+            start();
+            libc::raise(libc::SIGURG);
+        }
+        assert!(WAS_CALLED.load(Relaxed));
+    }
+}

@@ -57,6 +57,10 @@ pub enum EncodeFault {
     Unwritable(String),
     #[error("values nest more than {MAX_DEPTH} deep")]
     TooDeep,
+    #[error("the packet is over the limit of {limit} bytes")]
+    TooLarge { limit: usize },
+    #[error("the packet has more than {MAX_VALUES} values")]
+    TooManyValues,
     /// Stands for any fault that would quote the value.
     #[error("this secret field cannot hold the value given")]
     Secret,

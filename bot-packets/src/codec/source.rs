@@ -1,7 +1,8 @@
 //! What the encoder reads values from.
 
 use super::{Value, View};
-use crate::schema::Sym;
+use crate::Encoding;
+use crate::schema::{PacketIndex, Sym};
 
 /// One value as its source holds it. The field's type decides what it means.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -42,6 +43,11 @@ impl Input<'_> {
 pub trait Source: Sized {
     /// Whether a negative integer stands for the u64 with the same bits.
     const WRAPS_U64: bool = false;
+
+    /// Tells the outermost value what it is about to be encoded as, for a source that may have to be prepared for that
+    /// packet and tried again.
+    #[inline]
+    fn begin_packet(&self, _packet: PacketIndex, _encoding: &'static Encoding, _limit: usize) {}
 
     fn input(&self) -> Input<'_>;
 

@@ -1,17 +1,16 @@
 //! A [`Source`] to bytes, by a packet's layout.
 
 mod convert;
+mod limits;
 mod protobuf;
 
 pub(crate) use convert::out_of_range;
 
-use super::error::{EncodeError, EncodeFault, Encoded, Trail, Within};
+use super::error::{EncodeFault, Encoded, Trail, Within};
 use super::scope::{Bound, Scope};
-use super::{Arg, Codec, Input, MAX_DEPTH, MAX_VALUES, Source, Writer};
+use super::{Arg, Codec, Input, MAX_VALUES, Source, Writer};
 use crate::native;
-use crate::schema::{
-    Bits, Count, Enum, Field, Holder, Int, Literal, PacketDef, Presence, RecordId, Sym, Type, did_you_mean,
-};
+use crate::schema::{Bits, Count, Enum, Field, Holder, Int, Literal, Presence, RecordId, Sym, Type, did_you_mean};
 
 /// How closely the values given must match the layout.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,25 +21,12 @@ pub enum Fit {
     Loose,
 }
 
-impl Codec<'_> {
-    /// Appends a packet's body to `out`, which is left as it was on failure.
-    pub fn encode(self, def: &PacketDef, fields: &impl Source, fit: Fit, out: &mut Vec<u8>) -> Result<(), EncodeError> {
-        let start = out.len();
-        let mut encoder = Encoder { codec: self, fit, writer: Writer::new(out), scope: Scope::default(), depth: 0 };
-        encoder.packet(def.record, fields).map_err(|trail| {
-            out.truncate(start);
-            let Trail { path, fault } = *trail;
-            EncodeError { packet: def.name.clone(), path, fault }
-        })
-    }
-}
-
 pub(crate) struct Encoder<'a> {
     codec: Codec<'a>,
     fit: Fit,
     pub writer: Writer<'a>,
     scope: Scope,
-    depth: usize,
+    budget: limits::Budget,
 }
 
 impl Encoder<'_> {
@@ -59,16 +45,6 @@ impl Encoder<'_> {
     #[inline]
     pub fn member<S: Source>(&self, source: &S, key: Sym) -> S {
         source.member(key, self.codec.schema.name(key))
-    }
-
-    pub fn nested<T>(&mut self, walk: impl FnOnce(&mut Self) -> Encoded<T>) -> Encoded<T> {
-        self.depth += 1;
-        if self.depth > MAX_DEPTH {
-            return Err(EncodeFault::TooDeep.into());
-        }
-        let outcome = walk(self);
-        self.depth -= 1;
-        outcome
     }
 
     /// Runs `write`, which returns how many members it found, and refuses any member that `record` lacks.
@@ -245,6 +221,7 @@ impl Encoder<'_> {
 
     pub fn run(&mut self, bytes: &[u8], count: Count) -> Encoded {
         self.count(bytes.len(), count)?;
+        self.check_room(bytes.len())?;
         self.writer.put(bytes);
         match count {
             Count::Until(end) if bytes.contains(&end) => Err(ends_early(end)),

@@ -24,6 +24,7 @@ impl Encoder<'_> {
         let unknown = self.member(source, message.unknown);
         if unknown.input() != Input::Absent {
             let bytes = self.bytes(&unknown).map_err(|trail| trail.in_field(schema.name(message.unknown)))?;
+            self.check_room(bytes.len())?;
             self.writer.put(&bytes);
             used += 1;
         }
