@@ -24,9 +24,11 @@ pub(super) fn to_lua(lua: &Lua, value: &impl Serialize) -> Result<Value> {
     // limit, mlua's allocator never reports a failure to Lua.
     let pushed = unsafe { lua.exec_raw((), |state| outcome = value.serialize(Push(state))) };
     lua.set_memory_limit(limit)?;
-    if limit != 0 && lua.used_memory() > limit {
+    while limit != 0 && lua.used_memory() > limit {
+        // One collection only halves the table of strings, so more of them may free more.
+        let before = lua.used_memory();
         lua.gc_collect()?;
-        if lua.used_memory() > limit {
+        if lua.used_memory() >= before {
             return Err(Error::MemoryError("not enough memory".into()));
         }
     }
