@@ -45,7 +45,7 @@ pub use bot::{Bot, DEFAULT_TIMEOUT};
 pub use event::{Direction, Event, EventKind, Goal, Position};
 pub use failure::{Failure, SetupError, cause};
 pub use link::Link;
-pub use lua::{Script, annotations, load_protocol, repl};
+pub use lua::{CounterNames, Script, Tracking, annotations, load_protocol, repl};
 pub use mailbox::Subscription;
 pub use proxy::{Proxy, Watcher};
 pub use resolver::Resolver;

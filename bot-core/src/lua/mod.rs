@@ -1,5 +1,6 @@
 //! Behaviours written in Lua: one VM a thread, with each bot's globals kept apart.
 
+mod analysis;
 mod annotations;
 mod api;
 mod driver;
@@ -16,6 +17,7 @@ mod vm;
 mod watchdog;
 mod world_api;
 
+pub use analysis::{CounterNames, Tracking};
 pub use annotations::annotations;
 pub(crate) use filter::{Filter, FilterScript, Verdict};
 pub(crate) use host::{Host, Loaded};

@@ -1,47 +1,28 @@
 //! The text of a script, and where its modules come from.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use bot_packets::text_file;
 use mlua::chunk::ChunkMode;
 use mlua::{Function, Lua};
 
+use super::analysis::{Analysis, CounterNames, Tracking};
 use crate::shared::lock;
 use crate::{Bot, SetupError};
 
-/// Servers describe the world and its terrain once, on entry, so a script is read beforehand for whether it will ask.
-const WORLD_METHODS: &[&str] = &[
-    "nearest",
-    "entities",
-    "self",
-    "inventory",
-    "attack",
-    "kill",
-    "follow",
-    "pick_up",
-    "use_item",
-    "talk",
-    "buy",
-    "window",
-    "click",
-];
-const WORLD_EVENTS: &[&str] = &["appear", "move", "vanish", "damage"];
-const WALKING_METHODS: &[&str] = &["step", "walk_to", "wander"];
-
 type ReadFile = Arc<dyn Fn(&str) -> std::io::Result<String> + Send + Sync>;
 
+/// A Lua script that is known to compile.
 pub struct Script {
     /// As errors show it.
     pub name: String,
     pub source: String,
     read_beside: ReadFile,
-    /// The files that it has required.
-    modules: Mutex<BTreeSet<String>>,
-    tracks: AtomicBool,
-    walks: AtomicBool,
+    /// The files that it can require, each with its text as first read, so that all bots run the code that was analysed.
+    modules: Mutex<BTreeMap<String, Option<String>>>,
+    analysis: Analysis,
 }
 
 impl Script {
@@ -55,7 +36,7 @@ impl Script {
     /// The text that its file and its modules' files have now, to tell when one changes.
     pub fn files_now(&self) -> BTreeMap<String, Option<String>> {
         let own = Path::new(&self.name).file_name().unwrap_or_default().to_string_lossy().into();
-        lock(&self.modules).iter().chain([&own]).map(|file| (file.clone(), (self.read_beside)(file).ok())).collect()
+        lock(&self.modules).keys().chain([&own]).map(|file| (file.clone(), (self.read_beside)(file).ok())).collect()
     }
 
     /// A script that can `require` nothing.
@@ -69,44 +50,41 @@ impl Script {
         source: impl Into<String>,
         read_beside: impl Fn(&str) -> std::io::Result<String> + Send + Sync + 'static,
     ) -> Result<Script, SetupError> {
-        let (modules, tracks, walks) = Default::default();
-        let script = Script {
+        let mut script = Script {
             name: name.into(),
             source: source.into(),
             read_beside: Arc::new(read_beside),
-            modules,
-            tracks,
-            walks,
+            modules: Mutex::default(),
+            analysis: Analysis::default(),
         };
-        script.scan(&script.source);
         let lua = Lua::new_with(mlua::StdLib::NONE, Default::default())
             .map_err(|error| SetupError::Script(error.to_string()))?;
         script.compile(&lua).map_err(SetupError::Script)?;
+        // A module that is missing or broken is an error only for a bot that does require it.
+        script.analysis = Analysis::of(&script.source, |module| {
+            let module = script.read_module(module).ok()?;
+            compile(&lua, &module.name, &module.source).ok()?;
+            Some(module.source)
+        });
         Ok(script)
     }
 
-    fn scan(&self, source: &str) {
-        let stands_alone = |text: String| {
-            source
-                .match_indices(&text)
-                .any(|(at, _)| !source[at + text.len()..].starts_with(|it: char| it.is_alphanumeric() || it == '_'))
-        };
-        let calls = |methods: &[&str]| {
-            methods.iter().any(|name| stands_alone(format!(":{name}")) || stands_alone(format!("bot.{name}")))
-        };
-        let listens = WORLD_EVENTS
-            .iter()
-            .any(|name| ['"', '\''].iter().any(|quote| source.contains(&format!("_event({quote}{name}{quote}"))));
-        self.tracks.fetch_or(calls(WORLD_METHODS) || listens, Relaxed);
-        self.walks.fetch_or(calls(WALKING_METHODS), Relaxed);
+    /// What its bots keep of the world, judging by its code and that of every module that it can require.
+    pub fn tracking(&self) -> Tracking {
+        self.analysis.tracking
+    }
+
+    /// The names that it and its modules can give to `bot:count`.
+    pub fn counters(&self) -> CounterNames {
+        self.analysis.counters.clone()
     }
 
     /// Has a bot keep what this script will ask about.
     pub(super) fn prepare(&self, bot: &Bot) {
-        if self.tracks.load(Relaxed) {
-            bot.track();
-        } else if self.walks.load(Relaxed) {
-            bot.will_walk();
+        match self.tracking() {
+            Tracking::Nothing => {}
+            Tracking::Terrain => bot.will_walk(),
+            Tracking::World => bot.track(),
         }
     }
 
@@ -115,18 +93,32 @@ impl Script {
     }
 
     pub(super) fn compile_module(&self, lua: &Lua, module: &str) -> Result<Function, String> {
+        let module = self.read_module(module)?;
+        compile(lua, &module.name, &module.source)
+    }
+
+    fn read_module(&self, module: &str) -> Result<Module, String> {
         let parts: Vec<&str> = module.split(['.', '/']).collect();
         if parts.iter().any(|part| part.is_empty() || part.contains(['\\', ':'])) {
             return Err(format!("cannot require `{module}`: modules must be in the script's folder or below it"));
         }
         let file = parts.join("/") + ".lua";
         let name = Path::new(&self.name).with_file_name("").join(&file).display().to_string();
-        let source =
-            (self.read_beside)(&file).map_err(|error| format!("cannot require `{module}`: {name}: {error}"))?;
-        self.scan(&source);
-        lock(&self.modules).insert(file);
-        compile(lua, &name, &source)
+        let mut modules = lock(&self.modules);
+        let kept = modules.entry(file.clone()).or_default();
+        let source = match kept.take() {
+            Some(source) => source,
+            None => (self.read_beside)(&file).map_err(|error| format!("cannot require `{module}`: {name}: {error}"))?,
+        };
+        *kept = Some(source.clone());
+        Ok(Module { name, source })
     }
+}
+
+struct Module {
+    /// As errors show it.
+    name: String,
+    source: String,
 }
 
 /// A function that runs the chunk with the globals it is given, so that one compilation serves every bot.
