@@ -56,7 +56,7 @@ pub struct CounterNames {
     /// False if the script also computes names.
     pub is_complete: bool,
     /// How the computed names start. An empty one stands for any name.
-    prefixes: BTreeSet<String>,
+    pub prefixes: BTreeSet<String>,
 }
 
 impl CounterNames {
