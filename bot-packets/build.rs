@@ -9,11 +9,16 @@ use std::fmt::Write;
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=protocols");
     let mut modules = String::new();
-    for game in std::env::var("CARGO_CFG_FEATURE")?.split_terminator(',') {
+    let features = std::env::var("CARGO_CFG_FEATURE")?;
+    let is_game = |feature: &&str| std::path::Path::new("protocols").join(feature).is_dir();
+    for game in features.split_terminator(',').filter(is_game) {
         let protocol = schema::Protocol::load_with(game, |_, _| unreachable!("no built-in game has a .proto file"))
             .map_err(|error| error.to_string())?;
         let (name, source) = (&protocol.name, schema::codegen::generate(&protocol.schema));
-        writeln!(modules, "/// The packets of `{name}`.\n#[allow(clippy::all)]\npub mod {game} {{\n{source}}}")?;
+        writeln!(
+            modules,
+            "/// The packets of `{name}`.\n#[allow(clippy::all, missing_docs)]\npub mod {game} {{\n{source}}}"
+        )?;
     }
     Ok(std::fs::write(std::path::Path::new(&std::env::var("OUT_DIR")?).join("typed.rs"), modules)?)
 }

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use bot_packets::schema::manifest::{FramingKind, Manifest, PartsRule, Rule, Transport, is_script};
-use bot_packets::schema::{Int, did_you_mean};
+use bot_packets::schema::did_you_mean;
+use bot_packets::schema::manifest::{Rule, is_script};
 use bot_packets::{Encoding, PacketDef, PacketIndex, Protocol, Schema, SchemaError, Side, StateId};
 
-use crate::effect::{Effect, packets_of};
-use crate::framing::{Framing, Layout, Prefix};
-use crate::layers::Layers;
-use crate::shape::Shape;
+use crate::frame::Framer;
+use crate::rules::{Effect, PacketRules, packets_of};
+use crate::transport::Layers;
 use crate::{Cipher, CipherFactory, CipherKey, CipherMaker, FrameError, Interest};
 
 const DEFAULT_LIMIT: usize = 16 << 20;
@@ -22,13 +21,14 @@ pub type ScriptLoader = fn(&str) -> Result<Arc<dyn CipherMaker>, String>;
 /// Shared by every connection that speaks one protocol.
 #[derive(Debug)]
 pub struct Dialect {
+    /// The packets and settings that it was made from.
     pub protocol: Protocol,
-    pub(crate) framing: Framing,
-    /// Set if, and only if, the layout is [`Layout::Shaped`].
-    pub(crate) shape: Option<Shape>,
+    /// By sender.
+    framers: [Framer; 2],
     /// The cipher that connections start with.
     first_cipher: Option<Arc<dyn CipherMaker>>,
-    is_udp: bool,
+    /// A rule can replace the cipher between two frames.
+    pub(crate) can_rekey: bool,
     pub(crate) layers: Option<Arc<Layers>>,
     /// Each frame is written on its own.
     pub(crate) needs_boundaries: bool,
@@ -36,12 +36,7 @@ pub struct Dialect {
     pub(crate) pad_to: usize,
     pub(crate) encoding: &'static Encoding,
     /// By packet index.
-    pub(crate) effects: Vec<Vec<Effect>>,
-    pub(crate) gzipped: Interest,
-    /// The packets that come in parts.
-    pub(crate) split: Vec<(PacketIndex, PartsRule)>,
-    /// The rules that only a relay acts on.
-    relayed: Vec<(PacketIndex, Rule)>,
+    rules: Vec<PacketRules>,
     required: Interest,
 }
 
@@ -51,10 +46,12 @@ impl Dialect {
         Dialect::new(Protocol::load(name)?, crate::games::CIPHERS)
     }
 
+    /// Checks the protocol's framing and rules, which can name any of `ciphers`.
     pub fn new(protocol: Protocol, ciphers: &[(&str, CipherFactory)]) -> Result<Arc<Dialect>, SchemaError> {
         Dialect::with_scripts(protocol, ciphers, |path| Err(format!("{path} needs Lua; use `bot_core::load_protocol`")))
     }
 
+    /// Like [`Dialect::new`], for a protocol whose ciphers may be scripts.
     pub fn with_scripts(
         protocol: Protocol,
         ciphers: &[(&str, CipherFactory)],
@@ -65,15 +62,15 @@ impl Dialect {
             None if is_script(name) => load_script(name),
             None => Err(format!("there is no cipher `{name}`{}", did_you_mean(name, ciphers.iter().map(|it| it.0)))),
         };
-        let (manifest, schema) = (&protocol.manifest, &protocol.schema);
+        let manifest = &protocol.manifest;
+        let schema = &protocol.schema;
         let invalid = |message| SchemaError::Manifest { file: protocol.name.clone(), message };
-        let (layout, shape) = layout(manifest).map_err(invalid)?;
         let limit = |setting: Option<usize>| setting.unwrap_or(DEFAULT_LIMIT).min(HIGHEST_LIMIT);
+        let max_frame = limit(manifest.framing.max_frame);
+        let framer = |sender| Framer::new(manifest, sender, max_frame).map_err(invalid);
+        let framers = [framer(Side::Client)?, framer(Side::Server)?];
 
-        let mut effects: Vec<Vec<Effect>> = (0..=schema.packets().len()).map(|_| Vec::new()).collect();
-        let (mut gzipped, mut required) = (Interest::none(schema), Interest::none(schema));
-        let mut split = Vec::new();
-        let mut relayed = Vec::new();
+        let mut rules: Vec<_> = (0..=schema.packets().len()).map(|_| PacketRules::default()).collect();
         let number = manifest.number.unwrap_or_default();
         let applies =
             |rule: &&Rule| rule.from.is_none_or(|it| number >= it) && rule.before.is_none_or(|it| number < it);
@@ -83,45 +80,51 @@ impl Dialect {
                 message: format!("in the rule on `{}`: {message}", rule.on),
             };
             for def in packets_of(rule, schema).map_err(invalid)? {
-                let effect = Effect::new(rule, def, schema, &find_cipher).map_err(invalid)?;
-                gzipped.extend(rule.gzip.then_some(def.index));
-                split.extend(rule.parts.clone().map(|parts| (def.index, parts)));
-                relayed.extend((rule.opaque || rule.hop.is_some()).then(|| (def.index, rule.clone())));
-                if effect.changes_stream() {
-                    required.extend([def.index]);
-                    effects[def.index.get()].push(effect);
-                }
+                rules[def.index.get()].add(Effect::new(rule, def, schema, &find_cipher).map_err(invalid)?);
             }
         }
-        let layers = Layers::of(manifest, limit(manifest.framing.max_frame)).map_err(invalid)?;
-        let is_udp = manifest.transport == Some(Transport::Udp);
+        let mut required = Interest::none(schema);
+        required.extend(schema.packets().iter().map(|def| def.index).filter(|index| rules[index.get()].is_required()));
+        let layers = Layers::of(manifest, max_frame).map_err(invalid)?;
         Ok(Arc::new(Dialect {
-            framing: Framing { layout, max_frame: limit(manifest.framing.max_frame).min(layout.longest_payload()) },
-            shape,
+            needs_boundaries: framers[0].is_datagram() || layers.as_ref().is_some_and(|it| it.needs_boundaries),
+            framers,
             first_cipher: manifest.cipher.as_ref().map(|it| find_cipher(&it.name)).transpose().map_err(invalid)?,
-            is_udp,
-            needs_boundaries: is_udp || layers.iter().flat_map(|it| &it.websocket).any(|it| it.needs_boundaries()),
+            can_rekey: manifest.rules.iter().any(|rule| rule.cipher.is_some()),
             layers,
             max_inflated: limit(manifest.framing.max_inflated),
             pad_to: manifest.framing.pad_to.unwrap_or(1).max(1).into(),
             encoding: encoding(manifest.encoding.as_deref().unwrap_or("utf-8")).map_err(invalid)?,
-            effects,
-            gzipped,
-            split,
-            relayed,
+            rules,
             required,
             protocol,
         }))
     }
 
+    /// The protocol's packets.
     #[inline]
     pub fn schema(&self) -> &Schema {
         &self.protocol.schema
     }
 
+    /// Whether frames travel as datagrams.
     #[inline]
     pub fn is_udp(&self) -> bool {
-        self.is_udp
+        self.framers[0].is_datagram()
+    }
+
+    #[inline(always)]
+    pub(crate) fn framer(&self, sender: Side) -> &Framer {
+        &self.framers[sender as usize]
+    }
+
+    #[inline(always)]
+    pub(crate) fn rules(&self, packet: PacketIndex) -> &PacketRules {
+        &self.rules[packet.get()]
+    }
+
+    pub(crate) fn has_gzipped_packets(&self) -> bool {
+        self.rules.iter().any(|rules| rules.is_gzipped)
     }
 
     /// The cipher that `sender` starts a connection with.
@@ -132,13 +135,13 @@ impl Dialect {
 
     /// A packet's `hop` and `opaque` rules.
     pub fn relay_rules(&self, packet: PacketIndex) -> impl Iterator<Item = &Rule> {
-        self.relayed.iter().filter(move |it| it.0 == packet).map(|it| &it.1)
+        self.rules(packet).relayed.iter()
     }
 
     /// The packets that hold other frames.
     pub fn containers(&self) -> impl Iterator<Item = &PacketDef> {
         let holds_frames =
-            |def: &&PacketDef| self.effects[def.index.get()].iter().any(|it| it.rule.frames_in.is_some());
+            |def: &&PacketDef| self.rules(def.index).effects.iter().any(|it| it.rule.frames_in.is_some());
         self.schema().packets().iter().filter(holds_frames)
     }
 
@@ -147,51 +150,10 @@ impl Dialect {
         self.layers.as_ref().map_or(Ok(()), |layers| layers.prepare(role))
     }
 
-    /// The packets that change the stream. Every [`Interest`] given to a wire must include them.
+    /// The packets that change the stream, or come in parts. Every [`Interest`] given to a wire must include them.
     pub fn required(&self) -> &Interest {
         &self.required
     }
-}
-
-pub(crate) fn int_setting(manifest: &Manifest, key: &str, name: &Option<String>) -> Result<Int, String> {
-    let int = name.as_ref().and_then(|name| Int::parse(name, manifest.byte_order.unwrap_or_default()));
-    int.filter(|int| int.bits <= 32)
-        .ok_or(format!("`framing.{key}` must name an integer type, such as \"u16\" or \"varint\""))
-}
-
-fn layout(manifest: &Manifest) -> Result<(Layout, Option<Shape>), String> {
-    let settings = &manifest.framing;
-    let int = |key, name| int_setting(manifest, key, name);
-    let prefix = |bytes: &Option<Vec<u8>>| {
-        Prefix::new(bytes.as_deref().unwrap_or_default()).ok_or("a datagram's prefix can have at most 8 bytes")
-    };
-    let is_udp = manifest.transport == Some(Transport::Udp);
-    let kind = settings.kind.unwrap_or(if is_udp { FramingKind::Datagram } else { FramingKind::Prefixed });
-    if is_udp != (kind == FramingKind::Datagram) {
-        return Err("`transport = \"udp\"` and `framing.kind = \"datagram\"` go together".into());
-    }
-    let hides_fields = |rule: &Rule| manifest.cipher.is_some() || rule.cipher.is_some() || rule.compress_from.is_some();
-    if manifest.rules.iter().any(|rule| rule.parts.is_some()) && (!is_udp || manifest.rules.iter().any(hides_fields)) {
-        return Err("`parts` needs `transport = \"udp\"`, without a cipher or compression".into());
-    }
-    let shape = Shape::of(manifest)?;
-    let layout = match kind {
-        _ if shape.is_some() => Layout::Shaped,
-        FramingKind::Datagram => Layout::Datagram {
-            prefixes: [prefix(&settings.client_prefix)?, prefix(&settings.server_prefix)?],
-            id: int("id", &settings.id)?,
-        },
-        FramingKind::PackedHeader => Layout::PackedHeader { client_sequence: settings.client_sequence == Some(true) },
-        FramingKind::Prefixed => {
-            let (length, counts_itself) =
-                (int("length", &settings.length)?, settings.length_counts_itself == Some(true));
-            if counts_itself && length.order.is_none() {
-                return Err("a varint length cannot count itself".into());
-            }
-            Layout::Prefixed { length, counts_itself, id: int("id", &settings.id)? }
-        }
-    };
-    Ok((layout, shape))
 }
 
 pub(crate) fn encoding(label: &str) -> Result<&'static Encoding, String> {

@@ -9,6 +9,7 @@ use bot_packets::{PacketIndex, Schema};
 pub struct Interest(Arc<[u64]>);
 
 impl Interest {
+    /// The empty set, with room for every packet of `schema`.
     pub fn none(schema: &Schema) -> Self {
         Interest(vec![0; schema.unknown_index().get() / 64 + 1].into())
     }
@@ -18,6 +19,7 @@ impl Interest {
         Interest(Interest::none(schema).0.iter().map(|_| u64::MAX).collect())
     }
 
+    /// Whether the set holds this packet, which must be of the schema that it was made for.
     #[inline(always)]
     pub fn has(&self, packet: PacketIndex) -> bool {
         self.0[packet.get() / 64] >> (packet.get() % 64) & 1 != 0
@@ -34,8 +36,10 @@ impl Extend<PacketIndex> for Interest {
     }
 }
 
+/// How much has passed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Traffic {
+    /// The number of frames.
     pub packets: u64,
     /// As on the wire, headers included.
     pub bytes: u64,
@@ -54,10 +58,12 @@ impl std::ops::AddAssign for Traffic {
 pub struct Tally(pub Box<[Traffic]>);
 
 impl Tally {
+    /// All zeros, with an entry for every packet of `schema`.
     pub fn new(schema: &Schema) -> Self {
         Tally(vec![Traffic::default(); schema.unknown_index().get() + 1].into())
     }
 
+    /// Counts one frame of that many bytes.
     #[inline(always)]
     pub fn add(&mut self, packet: PacketIndex, bytes: usize) {
         self.0[packet.get()] += Traffic { packets: 1, bytes: bytes as u64 };

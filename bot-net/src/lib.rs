@@ -1,37 +1,40 @@
-//! From a socket to packets and back: socket, reassembly buffer, transforms, deserializer.
+//! From a socket to packets and back: transport, framer, transforms, wire.
 //!
 //! Only [`Socket`], [`Listener`] and [`Connection`] do I/O. The other stages take bytes as arguments, so live bots,
-//! servers and the decoding of recordings all run the same code.
+//! servers and the decoding of recordings all run the same code. A [`Dialect`] is a protocol made ready for use, and a
+//! [`Wire`] follows one connection that speaks it.
+//!
+//! # Cargo features
+//!
+//! All are on by default. A protocol that needs one that is off is refused as it loads.
+//!
+//! | Feature | Gives |
+//! |---|---|
+//! | `tls` | protocols with a `[tls]` table |
+//! | `websocket` | protocols with `transport = "websocket"` |
+//! | `protobuf` | protocols with `.proto` files |
+//! | `pcap` | `recording::read_traffic`, which reads packet captures, hex dumps and recordings from a file |
 
-mod connection;
-mod datagram;
+#![warn(missing_docs)]
+
 mod dialect;
-mod effect;
 mod error;
-mod framing;
+mod frame;
 pub mod games;
 mod interest;
-mod layers;
-mod listener;
-mod parts;
-mod reassembly;
+#[allow(missing_docs)]
 pub mod recording;
 mod relay;
-mod shape;
-mod socket;
+mod rules;
 mod transform;
+mod transport;
 mod wire;
 
-pub use connection::{Connection, ConnectionError};
-pub use datagram::MAX_DATAGRAM;
 pub use dialect::{Dialect, ScriptLoader};
 pub use error::{FrameError, SendError};
-pub use framing::Envelope;
+pub use frame::{Envelope, Reassembly};
 pub use interest::{Interest, Tally, Traffic};
-pub use listener::Listener;
-pub use parts::Parts;
-pub use reassembly::Reassembly;
 pub use relay::{Relay, Relayed};
-pub use socket::{MAX_UNSENT, Outbox, Socket};
 pub use transform::{Cipher, CipherFactory, CipherKey, CipherMaker, CipherScope, Inflater};
-pub use wire::{Frame, Wire};
+pub use transport::{Connection, ConnectionError, Listener, MAX_DATAGRAM, MAX_UNSENT, Outbox, Socket};
+pub use wire::{Frame, Parts, Wire};

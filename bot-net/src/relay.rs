@@ -5,22 +5,28 @@ use std::sync::Arc;
 
 use bot_packets::{Encoding, PacketIndex, Side, StateId, Tape};
 
-use crate::recording::{Everything, Masker, Origin, PacketLine, describe};
-use crate::{Cipher, Dialect, Envelope, Frame, FrameError, Outbox, Wire};
+use crate::recording::{Masker, Origin, PacketLine, describe};
+use crate::wire::Overheard;
+use crate::{Cipher, Dialect, Envelope, Frame, FrameError, Inflater, Outbox, Wire};
 
 /// A frame that has been read. It goes on only if it is given to [`Relay::pass`] or [`Relay::replace`].
 #[derive(Debug)]
 pub struct Relayed {
+    /// Who sent it.
     pub from: Side,
+    /// The packet id that it states.
     pub id: u32,
+    /// [`Schema::unknown_index`](bot_packets::Schema::unknown_index) if the id has no definition.
     pub index: PacketIndex,
+    /// The text encoding it was sent in.
     pub encoding: &'static Encoding,
+    /// The bytes of the packet's fields.
     pub body: Vec<u8>,
     state: StateId,
     envelope: Envelope,
     threshold: Option<u32>,
-    /// The whole frame; `None` if it must be framed anew.
-    deciphered: Option<Vec<u8>>,
+    /// Deciphered, but still compressed; `None` if it must be made anew from the body.
+    payload: Option<Vec<u8>>,
 }
 
 impl Relayed {
@@ -30,6 +36,7 @@ impl Relayed {
     }
 }
 
+/// Follows both directions of one connection, and writes what is to go on into an [`Outbox`] for each.
 pub struct Relay {
     wires: [Wire; 2],
     /// By sender: the wire that reads it. The other one writes it.
@@ -94,6 +101,7 @@ impl Relay {
         self.lanes[from as usize].lost.as_deref()
     }
 
+    /// Whether this direction is passed on as it comes, because it is lost or encrypted with an unknown key.
     pub fn is_unread(&self, from: Side) -> bool {
         self.is_opaque || self.lost(from).is_some()
     }
@@ -114,13 +122,17 @@ impl Relay {
 
     /// Passes on what is held, and from now on all that comes. Over UDP that costs only the one datagram.
     pub fn give_up(&mut self, from: Side, reason: impl ToString) {
-        let (lane, dialect) = (&mut self.lanes[from as usize], self.wires[0].dialect());
+        self.wires[self.readers[from as usize]].forget_input(from);
+        let lane = &mut self.lanes[from as usize];
+        let dialect = self.wires[0].dialect();
         if let unread @ [_, ..] = &lane.raw[lane.consumed..] {
             lane.out.bytes.extend_from_slice(unread);
             lane.out.end_frame(dialect);
             lane.lost = lane.lost.take().or_else(|| (!dialect.is_udp()).then(|| reason.to_string()));
         }
-        (lane.raw, lane.work, lane.consumed) = Default::default();
+        lane.raw = Vec::new();
+        lane.work = Vec::new();
+        lane.consumed = 0;
     }
 
     /// Takes the bytes of one read. Call [`Relay::next`] until it has no more.
@@ -160,52 +172,56 @@ impl Relay {
 
     fn read(&mut self, from: Side) -> Result<Option<Relayed>, FrameError> {
         thread_local! {
-            static EVERYTHING: RefCell<Everything> = RefCell::default();
+            static INFLATER: RefCell<Inflater> = RefCell::default();
         }
-        let (wire, lane) = (&mut self.wires[self.readers[from as usize]], &mut self.lanes[from as usize]);
-        let (threshold, start, total) = (wire.threshold(), lane.consumed, lane.work.len());
-        let mut input = &mut lane.work[start..];
-        let frame = EVERYTHING.with_borrow_mut(|everything| {
-            let owned = |Frame { id, index, encoding, body, state, envelope, .. }: Frame| {
-                let body = body.to_vec();
-                Relayed { from, id, index, encoding, body, state, envelope, threshold, deciphered: None }
-            };
-            everything.read(wire, from, &mut input).map(|frame| frame.map(owned))
-        })?;
-        let end = total - input.len();
+        let wire = &mut self.wires[self.readers[from as usize]];
+        let lane = &mut self.lanes[from as usize];
+        let threshold = wire.threshold();
+        let total = lane.work.len();
+        let mut input = &mut lane.work[lane.consumed..];
+        let owned = |Overheard { frame, payload }: Overheard| {
+            let Frame { id, index, encoding, body, state, envelope, .. } = frame;
+            Relayed { from, id, index, encoding, body: body.to_vec(), state, envelope, threshold, payload }
+        };
+        let frame =
+            INFLATER.with_borrow_mut(|inflater| wire.overhear(from, &mut input, inflater).map(|it| it.map(owned)))?;
+        lane.consumed = total - input.len();
         let Some(frame) = frame else {
-            if start > 0 {
-                (lane.raw, lane.work, lane.consumed) = (lane.raw.split_off(start), lane.work.split_off(start), 0);
+            if lane.consumed > 0 {
+                lane.raw = lane.raw.split_off(lane.consumed);
+                lane.work = lane.work.split_off(lane.consumed);
+                lane.consumed = 0;
             }
             return Ok(None);
         };
-        lane.consumed = end;
         self.is_opaque |= wire.dialect().relay_rules(frame.index).any(|rule| rule.opaque);
-        Ok(Some(Relayed { deciphered: Some(lane.work[start..end].to_vec()), ..frame }))
+        Ok(Some(frame))
     }
 
-    pub fn pass(&mut self, frame: Relayed) -> Result<(), FrameError> {
-        let Relayed { from, id, envelope, .. } = frame;
-        let (wire, lane) = (&mut self.wires[1 - self.readers[from as usize]], &mut self.lanes[from as usize]);
+    /// Sends a frame on as it came.
+    pub fn pass(&mut self, mut frame: Relayed) -> Result<(), FrameError> {
+        let wire = &mut self.wires[1 - self.readers[frame.from as usize]];
+        let lane = &mut self.lanes[frame.from as usize];
         if let Some(container) = &mut lane.container {
-            container.inner.push((id, frame.body));
+            container.inner.push((frame.id, frame.body));
             return Ok(());
         }
-        let sequence = envelope.sequence.map(|it| it.wrapping_add(lane.shift));
-        let is_as_read = sequence == envelope.sequence && frame.threshold == wire.threshold();
-        match frame.deciphered.as_ref().filter(|_| is_as_read) {
-            Some(whole) => {
-                wire.forward(frame.borrowed(), whole, &mut lane.out.bytes).map(|()| lane.out.end_frame(wire.dialect()))
-            }
-            None => self.write(from, id, &frame.body, Envelope { sequence, ..envelope }),
-        }
+        frame.envelope.sequence = frame.envelope.sequence.map(|it| it.wrapping_add(lane.shift));
+        let Some(payload) = frame.payload.as_ref().filter(|_| frame.threshold == wire.threshold()) else {
+            return self.write(frame.from, frame.id, &frame.body, frame.envelope);
+        };
+        wire.forward(frame.borrowed(), payload, &mut lane.out.bytes)?;
+        lane.out.end_frame(wire.dialect());
+        Ok(())
     }
 
+    /// Sends a frame on with another body.
     pub fn replace(&mut self, frame: Relayed, body: Vec<u8>) -> Result<(), FrameError> {
         self.note_edit(frame.from, 0);
-        self.pass(Relayed { body, deciphered: None, ..frame })
+        self.pass(Relayed { body, payload: None, ..frame })
     }
 
+    /// Drops a frame, and closes the gap in the sequence numbers.
     pub fn discard(&mut self, frame: Relayed) {
         self.note_edit(frame.from, -1);
     }
@@ -221,7 +237,8 @@ impl Relay {
     }
 
     fn write(&mut self, from: Side, id: u32, body: &[u8], envelope: Envelope) -> Result<(), FrameError> {
-        let (wire, out) = (&mut self.wires[1 - self.readers[from as usize]], &mut self.lanes[from as usize].out);
+        let wire = &mut self.wires[1 - self.readers[from as usize]];
+        let out = &mut self.lanes[from as usize].out;
         wire.write(from, id, body, envelope, &mut out.bytes)?;
         if !envelope.contained {
             out.end_frame(wire.dialect());
@@ -231,8 +248,11 @@ impl Relay {
 
     fn note_edit(&mut self, from: Side, added: i32) {
         let lane = &mut self.lanes[from as usize];
-        (lane.is_edited, lane.shift) = (true, lane.shift.wrapping_add_signed(added));
-        lane.container.iter_mut().for_each(|container| container.is_edited = true);
+        lane.is_edited = true;
+        lane.shift = lane.shift.wrapping_add_signed(added);
+        if let Some(container) = &mut lane.container {
+            container.is_edited = true;
+        }
     }
 
     fn close_container(&mut self, from: Side) -> Result<(), FrameError> {

@@ -51,8 +51,6 @@ fn a_datagram_is_a_frame_and_a_foreign_one_is_kept_whole() {
 fn settings_that_do_not_go_together_are_refused() {
     for (manifest, message) in [
         (MANIFEST.replace("id =", "kind = 'prefixed', id ="), "go together"),
-        (MANIFEST.replace("'udp'", "'tcp'"), "`parts` needs"),
-        (MANIFEST.replace("0xfe", "1, 2, 3, 4, 5, 6, 7, 8"), "at most 8 bytes"),
         (MANIFEST.replace("'last'", "'lost'"), "`last`"),
     ] {
         assert!(load(&manifest).unwrap_err().contains(message), "{manifest}");

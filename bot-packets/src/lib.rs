@@ -22,6 +22,7 @@ extern crate self as bot_packets;
 mod codec;
 pub mod games;
 mod native;
+#[cfg_attr(not(feature = "protobuf"), path = "without_protobuf.rs")]
 mod proto_files;
 pub mod schema;
 mod secrets;

@@ -12,6 +12,7 @@ pub struct ChainedXor {
 }
 
 impl ChainedXor {
+    /// The key for the first frame after the seed.
     pub fn new(seed: u32) -> Self {
         let low = (seed ^ 0x9C30_D539).rotate_left(19);
         ChainedXor { low, high: low ^ 0x930F_D7E2 ^ 0x7C72_E993 }
@@ -65,9 +66,16 @@ impl Cipher for ChainedXor {
         *b ^= key[4] ^ *c;
         *c ^= key[3] ^ *d;
         *d ^= key[2];
+        // Each byte is masked by the enciphered one before it. A reader has those, so it can undo eight at a time.
+        let (words, rest) = bytes.as_chunks_mut();
         let mut previous = 0;
-        for (index, byte) in bytes.iter_mut().enumerate() {
-            previous = std::mem::replace(byte, *byte ^ key[index % 8] ^ previous);
+        for word in words {
+            let enciphered = u64::from_le_bytes(*word);
+            *word = (enciphered ^ u64::from_le_bytes(key) ^ (enciphered << 8 | u64::from(previous))).to_le_bytes();
+            previous = (enciphered >> 56) as u8;
+        }
+        for (byte, mask) in rest.iter_mut().zip(key) {
+            previous = std::mem::replace(byte, *byte ^ mask ^ previous);
         }
         self.advance(*head(bytes)?);
         Ok(())

@@ -18,6 +18,7 @@ pub struct AesCfb8 {
 }
 
 impl AesCfb8 {
+    /// The cipher of one direction.
     pub fn new(secret: [u8; 16]) -> AesCfb8 {
         AesCfb8 { secret, encryptor: None, decryptor: None }
     }
@@ -32,9 +33,11 @@ struct Decryptor {
 
 impl Decryptor {
     fn decrypt(&mut self, bytes: &mut [u8]) {
-        let (mut seen, mut masks) = ([0; BLOCK + STRETCH], [Block::default(); STRETCH]);
+        let mut seen = [0; BLOCK + STRETCH];
+        let mut masks = [Block::default(); STRETCH];
         for stretch in bytes.chunks_mut(STRETCH) {
-            let (length, masks) = (stretch.len(), &mut masks[..stretch.len()]);
+            let length = stretch.len();
+            let masks = &mut masks[..length];
             seen[..BLOCK].copy_from_slice(&self.before);
             seen[BLOCK..][..length].copy_from_slice(stretch);
             self.before.copy_from_slice(&seen[length..][..BLOCK]);

@@ -3,6 +3,7 @@
 mod decoder;
 mod encoder;
 mod everything;
+#[cfg(feature = "pcap")]
 mod input;
 mod masker;
 mod packet_line;
@@ -13,6 +14,7 @@ use bot_packets::{SchemaError, Side};
 pub use decoder::Decoder;
 pub use encoder::{Encoder, FieldsLine};
 pub(crate) use everything::Everything;
+#[cfg(feature = "pcap")]
 pub use input::{Hints, InputError, Lines, Piece, parse_line, read_traffic};
 pub use masker::Masker;
 pub(crate) use packet_line::describe;

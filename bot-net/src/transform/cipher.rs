@@ -6,19 +6,33 @@ use bot_packets::{Packet, Side, Value};
 
 use crate::{Dialect, FrameError};
 
+/// Which bytes a cipher is given.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum CipherScope {
     /// Each frame's payload, whole and in order; the header travels in clear.
     Payload,
-    /// Every byte, in pieces of any size.
+    /// Every byte, in pieces of any size. A datagram, or a WebSocket message that is a frame, is one piece.
     Stream,
 }
 
-/// The cipher state of one direction. Both methods work in place and keep the length.
+/// The cipher state of one direction.
+///
+/// Most ciphers keep the length, and work in place. One that pads, signs or encodes its input keeps the result instead,
+/// and hands it over in [`Cipher::take_resized`].
 pub trait Cipher {
+    /// Which bytes it is to be given. The answer must not change.
     fn scope(&self) -> CipherScope;
+
+    /// Enciphers the next bytes to be sent.
     fn encrypt(&mut self, bytes: &mut [u8]) -> Result<(), FrameError>;
+
+    /// Deciphers the next bytes that were received. An error, such as for a wrong signature, ends the connection.
     fn decrypt(&mut self, bytes: &mut [u8]) -> Result<(), FrameError>;
+
+    /// Called after each `encrypt` and `decrypt`: their result, if it was not left in place.
+    fn take_resized(&mut self) -> Option<Vec<u8>> {
+        None
+    }
 }
 
 /// Makes one direction's cipher from the field that a rule names as the key.

@@ -1,21 +1,25 @@
-//! zlib for whole payloads and gzip for single bodies, within size limits.
+//! zlib and gzip, within size limits.
 
 use std::cell::RefCell;
 use std::io::{Read, Write};
 
-use bot_packets::schema::manifest;
-use flate2::{Compress, Compression, Decompress, FlushCompress, FlushDecompress, Status};
+use bot_packets::schema::manifest::Compression;
+use flate2::{Compress, Decompress, FlushCompress, FlushDecompress, Status};
 
 use crate::FrameError;
 
 /// Deflate cannot shrink data by more than this.
 const BEST_RATIO: usize = 1032;
+/// How every gzip stream begins.
+pub(crate) const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
-/// The state and buffer for inflating. One serves every connection of a thread.
+/// The state and buffers for inflating. One serves every connection of a thread.
 #[derive(Debug, Default)]
 pub struct Inflater {
     zlib: Option<Decompress>,
     plain: Vec<u8>,
+    /// The last body that lay neither in the input nor in `plain`.
+    kept: Vec<u8>,
 }
 
 fn damaged(cause: impl ToString) -> FrameError {
@@ -40,66 +44,56 @@ impl Inflater {
             return Err(wrong_size());
         };
         self.plain.resize(self.plain.len().max(size + 1), 0);
-        let (input, output) =
-            (&deflated[zlib.total_in() as usize..], &mut self.plain[zlib.total_out() as usize..=size]);
+        let input = &deflated[zlib.total_in() as usize..];
+        let output = &mut self.plain[zlib.total_out() as usize..=size];
         match zlib.decompress(input, output, FlushDecompress::Finish).map_err(damaged)? {
             Status::StreamEnd if zlib.total_out() == size as u64 => Ok(&self.plain[..size]),
             _ => Err(wrong_size()),
         }
     }
 
-    pub(crate) fn gunzip(&mut self, stream: &[u8], limit: usize) -> Result<&[u8], FrameError> {
-        read_within(flate2::bufread::GzDecoder::new(stream), limit, &mut self.plain)?;
-        Ok(&self.plain)
+    /// Makes `bytes` last as long as an inflated body.
+    pub(crate) fn keep(&mut self, bytes: Vec<u8>) -> &[u8] {
+        self.kept = bytes;
+        &self.kept
     }
 
-    /// Holds `payload`, inflated if it is compressed, for [`Inflater::held`].
-    pub(crate) fn unpack(
-        &mut self,
-        compression: Option<manifest::Compression>,
-        payload: &[u8],
-        limit: usize,
-    ) -> Result<&[u8], FrameError> {
-        match compression {
-            None => Ok(self.hold(payload)),
-            Some(manifest::Compression::Gzip) => self.gunzip(payload, limit),
-            Some(manifest::Compression::Zlib) => {
-                read_within(flate2::bufread::ZlibDecoder::new(payload), limit, &mut self.plain)?;
-                Ok(&self.plain)
-            }
-        }
-    }
-
-    pub(crate) fn held(&mut self) -> &mut Vec<u8> {
-        &mut self.plain
-    }
-
-    /// A copy of `body` that lasts as long as an inflated one.
-    pub(crate) fn hold(&mut self, body: &[u8]) -> &[u8] {
-        body.clone_into(&mut self.plain);
-        &self.plain
+    /// An empty buffer to fill for [`Inflater::keep`], which usually has room already.
+    pub(crate) fn spare_buffer(&mut self) -> Vec<u8> {
+        self.kept.clear();
+        std::mem::take(&mut self.kept)
     }
 }
 
-fn read_within(decoder: impl Read, limit: usize, plain: &mut Vec<u8>) -> Result<(), FrameError> {
-    plain.clear();
-    if decoder.take(limit as u64 + 1).read_to_end(plain).map_err(damaged)? > limit {
+/// Appends what a stream that does not state its size inflates to.
+pub(crate) fn decompress(
+    format: Compression,
+    stream: &[u8],
+    limit: usize,
+    out: &mut Vec<u8>,
+) -> Result<(), FrameError> {
+    let most = limit as u64 + 1;
+    let size = match format {
+        Compression::Zlib => flate2::bufread::ZlibDecoder::new(stream).take(most).read_to_end(out),
+        Compression::Gzip => flate2::bufread::GzDecoder::new(stream).take(most).read_to_end(out),
+    };
+    if size.map_err(damaged)? > limit {
         return Err(damaged(format_args!("it inflates to more than the limit of {limit} bytes")));
     }
     Ok(())
 }
 
-/// Inflates a zlib stream that does not state its size.
-pub(crate) fn inflate(stream: &[u8], limit: usize) -> Result<Vec<u8>, FrameError> {
-    let mut plain = Vec::new();
-    read_within(flate2::bufread::ZlibDecoder::new(stream), limit, &mut plain)?;
-    Ok(plain)
+/// Appends `plain` as one stream.
+pub(crate) fn compress(format: Compression, plain: &[u8], out: &mut Vec<u8>) -> Result<(), FrameError> {
+    match format {
+        Compression::Zlib => deflate(plain, out),
+        Compression::Gzip => gzip(plain, out),
+    }
 }
 
-/// Appends `plain` as a zlib stream.
-pub(crate) fn deflate(plain: &[u8], out: &mut Vec<u8>) -> Result<(), FrameError> {
+fn deflate(plain: &[u8], out: &mut Vec<u8>) -> Result<(), FrameError> {
     thread_local! {
-        static ZLIB: RefCell<Compress> = RefCell::new(Compress::new(Compression::default(), true));
+        static ZLIB: RefCell<Compress> = RefCell::new(Compress::new(flate2::Compression::default(), true));
     }
     ZLIB.with_borrow_mut(|zlib| {
         zlib.reset();
@@ -111,8 +105,7 @@ pub(crate) fn deflate(plain: &[u8], out: &mut Vec<u8>) -> Result<(), FrameError>
     })
 }
 
-/// Appends `plain` as a gzip stream.
-pub(crate) fn gzip(plain: &[u8], out: &mut Vec<u8>) -> Result<(), FrameError> {
-    let mut encoder = flate2::write::GzEncoder::new(out, Compression::default());
+fn gzip(plain: &[u8], out: &mut Vec<u8>) -> Result<(), FrameError> {
+    let mut encoder = flate2::write::GzEncoder::new(out, flate2::Compression::default());
     encoder.write_all(plain).and_then(|()| encoder.try_finish()).map_err(damaged)
 }

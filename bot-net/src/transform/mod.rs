@@ -3,7 +3,8 @@
 mod cipher;
 mod compression;
 
+pub(crate) use bot_packets::schema::manifest::Compression;
 pub(crate) use cipher::Unmade;
 pub use cipher::{Cipher, CipherFactory, CipherKey, CipherMaker, CipherScope};
 pub use compression::Inflater;
-pub(crate) use compression::{deflate, gzip, inflate};
+pub(crate) use compression::{GZIP_MAGIC, compress, decompress};

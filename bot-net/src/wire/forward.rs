@@ -2,61 +2,76 @@
 
 use bot_packets::{Side, StateId};
 
-use super::{Frame, Lane, Wire};
-use crate::framing::read_id;
-use crate::shape::Id;
-use crate::{CipherScope, Envelope, FrameError};
+use super::{Frame, Wire};
+use crate::frame::{FOREIGN_ID, Header, Id, read_id};
+use crate::{Envelope, FrameError, Inflater};
+
+/// A frame, and what it would take to pass it on without compressing it anew.
+pub(crate) struct Overheard<'f> {
+    pub frame: Frame<'f>,
+    /// Deciphered. A contained frame and a foreign datagram have none.
+    pub payload: Option<Vec<u8>>,
+}
 
 impl Wire {
     pub(crate) fn threshold(&self) -> Option<u32> {
         self.threshold
     }
 
-    /// For traffic that begins in the middle of a connection.
+    /// Follows a recording, which may begin in any state. Split messages are then read as their parts arrived.
     pub(crate) fn enter(&mut self, state: StateId) {
-        self.lanes.iter_mut().for_each(|lane| lane.state = state);
+        for lane in &mut self.lanes {
+            lane.state = state;
+            lane.ignores_parts = true;
+        }
     }
 
     /// The input that was left over will not be shown again.
     pub(crate) fn forget_input(&mut self, from: Side) {
-        let lane = &mut self.lanes[from as usize];
-        (lane.deciphered, lane.searched) = (0, 0);
+        self.lanes[from as usize].forget_input();
     }
 
-    /// Appends a frame as another wire deciphered it, so that its header and compression stay as they were.
-    pub(crate) fn forward(&mut self, frame: Frame, deciphered: &[u8], out: &mut Vec<u8>) -> Result<(), FrameError> {
-        let (lane, start) = (&mut self.lanes[frame.from as usize], out.len());
-        lane.sequence = frame.envelope.sequence.unwrap_or_default();
-        out.extend_from_slice(deciphered);
-        if let (Some(cipher), Some(shape)) = (&mut lane.cipher, &self.dialect.shape) {
-            let covered = shape.enciphered(frame.from, deciphered, cipher.scope());
-            cipher.encrypt(&mut out[start..][covered])?;
-        } else if let Some(cipher) = &mut lane.cipher {
-            let cut = self.dialect.framing.cut(frame.from, deciphered)?;
-            let payload = cut.filter(|_| cipher.scope() == CipherScope::Payload).map(|cut| cut.start..cut.end);
-            cipher.encrypt(&mut out[start..][payload.unwrap_or(0..deciphered.len())])?;
-        }
+    /// Like [`Wire::read`], but returns every frame as it arrives.
+    pub(crate) fn overhear<'i: 'f, 'f>(
+        &mut self,
+        from: Side,
+        input: &mut &'i mut [u8],
+        inflater: &'f mut Inflater,
+    ) -> Result<Option<Overheard<'f>>, FrameError> {
+        let Some(mut incoming) = self.take(from, input)? else { return Ok(None) };
+        let payload = incoming.bytes.get(incoming.payload_at..).map(<[u8]>::to_vec);
+        let head = self.identify(from, &mut incoming, inflater)?;
+        let frame = self.deliver(from, incoming, head, self.index_of(from, head.id), inflater)?;
+        let is_foreign = frame.id == FOREIGN_ID && self.dialect.is_udp();
+        Ok(Some(Overheard { frame, payload: payload.filter(|_| !is_foreign && !frame.envelope.contained) }))
+    }
+
+    /// Appends a frame with the payload that another wire overheard, so that its compression stays as it was.
+    pub(crate) fn forward(&mut self, frame: Frame, payload: &[u8], out: &mut Vec<u8>) -> Result<(), FrameError> {
+        let start = out.len();
+        out.extend_from_slice(payload);
+        let spare = &frame.body[..self.dialect.framer(frame.from).spare.len()];
+        let header = Header { id: frame.id, spare, envelope: frame.envelope };
+        self.seal(frame.from, header, start, out).inspect_err(|_| out.truncate(start))?;
         self.follow(self.index_of(frame.from, frame.id), frame.body, None)
     }
 
+    #[cfg(feature = "pcap")]
     pub(crate) fn begins_with_frame(&self, from: Side, bytes: &[u8]) -> bool {
-        match self.dialect.shape {
-            Some(_) => matches!(Lane::default().take(&self.dialect, from, &mut &mut bytes.to_vec()[..]), Ok(Some(_))),
-            None => matches!(self.dialect.framing.cut(from, bytes), Ok(Some(_))),
-        }
+        matches!(self.dialect.framer(from).cut(bytes, &mut 0), Ok(Some(_)))
     }
 
     /// Reads an id and a body that have no header and no cipher, as servers log them.
     pub(crate) fn read_unframed<'f>(&mut self, from: Side, payload: &'f [u8]) -> Result<Frame<'f>, FrameError> {
-        let (id, body) = match self.dialect.shape.as_ref().map(|shape| shape.id) {
-            None => Some(self.dialect.framing.split_id(None, payload)?)
-                .filter(|it| it.1.len() < payload.len())
-                .ok_or(FrameError::NoId)?,
-            Some(Id::InPayload(int) | Id::InHeader(int, _)) => read_id(int, payload)?,
-            Some(Id::Oneof) => (self.oneof_member(from, payload), payload),
-            Some(Id::Absent) => (0, payload),
+        let (id, id_width) = match self.dialect.framer(from).id {
+            Id::InPayload(int) | Id::InHeader { int, .. } => read_id(int, payload)?,
+            Id::Oneof => (self.oneof_member(from, payload), 0),
+            Id::Absent => (0, 0),
+            Id::Packed => return Err(FrameError::NoId),
         };
-        let (index, envelope) = (self.index_of(from, id), Envelope::default());
+        let body = &payload[id_width..];
+        let index = self.index_of(from, id);
+        let envelope = Envelope::default();
         let frame = Frame { from, state: self.state(from), id, index, body, envelope, encoding: self.encoding };
         self.follow(index, body, None).map(|()| frame)
     }

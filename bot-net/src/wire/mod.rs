@@ -1,15 +1,17 @@
 //! Everything that a connection's bytes depend on: state, compression, cipher and text encoding.
 
-mod container;
-mod decipher;
 mod forward;
+mod lane;
+mod parts;
 mod read;
-mod shaped;
 mod write;
 
 use std::sync::Arc;
 
 use bot_packets::{Codec, Encoding, PacketDef, PacketIndex, Side, StateId, Tape};
+pub(crate) use forward::Overheard;
+use lane::Lane;
+pub use parts::Parts;
 
 use crate::transform::Unmade;
 use crate::{Cipher, CipherKey, Dialect, Envelope, FrameError, SendError};
@@ -25,55 +27,62 @@ pub struct Wire {
     stated_number: Option<i32>,
 }
 
-#[derive(Default)]
-struct Lane {
-    state: StateId,
-    sequence: u32,
-    cipher: Option<Box<dyn Cipher>>,
-    /// How much of the unconsumed input a stream cipher has already been through.
-    deciphered: usize,
-    /// How much of it is known to hold no start of a delimiter.
-    searched: usize,
-    /// The frames of a container packet that have not been read yet.
-    unpacked: Option<Box<container::Unpacked>>,
-}
-
 /// One frame, deciphered and inflated.
 #[derive(Debug, Clone, Copy)]
 pub struct Frame<'a> {
+    /// Who sent it.
     pub from: Side,
     /// The state it was sent in.
     pub state: StateId,
+    /// The packet id that it states.
     pub id: u32,
     /// [`Schema::unknown_index`](bot_packets::Schema::unknown_index) if the id has no definition.
     pub index: PacketIndex,
+    /// The bytes of the packet's fields.
     pub body: &'a [u8],
+    /// What else it takes to write the same frame again.
     pub envelope: Envelope,
     /// The text encoding it was sent in.
     pub encoding: &'static Encoding,
 }
 
 impl Wire {
+    /// Follows a connection from its first byte.
     pub fn new(dialect: Arc<Dialect>) -> Self {
-        let lanes = Side::BOTH.map(|sender| {
-            let cipher = dialect.start_cipher(sender).unwrap_or_else(|error| Some(Box::new(Unmade(error))));
-            Lane { cipher, ..Lane::default() }
-        });
-        Wire { encoding: dialect.encoding, dialect, lanes, threshold: None, stated_number: None }
+        let mut wire = Wire::without_cipher(dialect);
+        for sender in Side::BOTH {
+            let cipher = wire.dialect.start_cipher(sender).unwrap_or_else(|error| Some(Box::new(Unmade(error))));
+            wire.lanes[sender as usize].set_cipher(cipher);
+        }
+        wire
     }
 
+    fn without_cipher(dialect: Arc<Dialect>) -> Self {
+        Wire { encoding: dialect.encoding, dialect, lanes: Default::default(), threshold: None, stated_number: None }
+    }
+
+    /// The protocol that it speaks.
     pub fn dialect(&self) -> &Arc<Dialect> {
         &self.dialect
     }
 
+    /// Encodes and decodes bodies in the text encoding that holds now.
     #[inline]
     pub fn codec(&self) -> Codec<'_> {
         Codec { schema: self.dialect.schema(), encoding: self.encoding }
     }
 
+    /// The state in which `from` sends its next frame.
     #[inline]
     pub fn state(&self, from: Side) -> StateId {
         self.lanes[from as usize].state
+    }
+
+    /// Whether [`Wire::read`] has frames of a container or a split message to give, even without more input.
+    #[inline]
+    pub fn holds_frames(&self, from: Side) -> bool {
+        let backlog = self.lanes[from as usize].backlog.as_ref();
+        backlog.is_some_and(|backlog| backlog.contained.is_some() || !backlog.ready.is_empty())
     }
 
     /// The protocol number that the client's handshake stated.
@@ -91,7 +100,7 @@ impl Wire {
 
     /// Enciphers one direction from its next frame on, for keys that do not travel in clear.
     pub fn set_cipher(&mut self, from: Side, cipher: Box<dyn Cipher>) {
-        self.lanes[from as usize].cipher = Some(cipher);
+        self.lanes[from as usize].set_cipher(Some(cipher));
     }
 
     /// The packet of that name which `from` can send now.
@@ -111,24 +120,27 @@ impl Wire {
     }
 
     /// Applies the rules of a packet that has just passed. A container is opened only if it was `read_from` a side.
-    #[inline]
+    #[inline(always)]
     fn follow(&mut self, index: PacketIndex, body: &[u8], read_from: Option<Side>) -> Result<(), FrameError> {
-        if self.dialect.effects[index.get()].is_empty() { Ok(()) } else { self.apply_effects(index, body, read_from) }
+        if self.dialect.rules(index).effects.is_empty() { Ok(()) } else { self.apply_effects(index, body, read_from) }
     }
 
+    #[inline(never)]
     fn apply_effects(&mut self, index: PacketIndex, body: &[u8], read_from: Option<Side>) -> Result<(), FrameError> {
-        let (schema, mut tape) = (self.dialect.schema(), Tape::default());
+        let schema = self.dialect.schema();
+        let mut tape = Tape::default();
         let codec = Codec { schema, encoding: self.encoding };
         let packet = codec.decode(schema.packet(index), body, &mut tape).map_err(FrameError::Switch)?;
-        for effect in &self.dialect.effects[index.get()] {
-            let (rule, number) = (&effect.rule, |field: &String| packet.get(field).as_i64());
+        for effect in &self.dialect.rules(index).effects {
+            let rule = &effect.rule;
+            let number = |field: &String| packet.get(field).as_i64();
             if !rule.when.iter().all(|(field, &wanted)| number(field) == Some(wanted)) {
                 continue;
             }
             for ((lane, state), sender) in self.lanes.iter_mut().zip(effect.states).zip(Side::BOTH) {
                 lane.state = state.unwrap_or(lane.state);
                 if let (Some(maker), Some(cipher)) = (&effect.cipher, &rule.cipher) {
-                    lane.cipher = maker.make(&self.dialect, sender, CipherKey::Field(&packet, &cipher.key))?;
+                    lane.set_cipher(maker.make(&self.dialect, sender, CipherKey::Field(&packet, &cipher.key))?);
                 }
             }
             if let Some(field) = &rule.compress_from {
@@ -144,4 +156,10 @@ impl Wire {
         }
         Ok(())
     }
+}
+
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn a_wire_stays_small_since_every_bot_has_one() {
+    assert!(size_of::<Wire>() <= 128);
 }

@@ -1,24 +1,27 @@
-//! Bytes to frames.
+//! Bytes to frames, in three steps: the lane takes a frame, `identify` finds its id, and `deliver` makes its body.
+//! A frame that nothing wants skips the last.
 
+use std::borrow::Cow;
+
+use bot_packets::protobuf::field_numbers;
 use bot_packets::schema::Int;
 use bot_packets::{PacketIndex, Reader, Side};
 
+use super::lane::{Incoming, split_front};
 use super::{Frame, Wire};
 use crate::error::within;
-use crate::framing::{Cut, Layout};
-use crate::{CipherScope, FrameError, Inflater, Interest, Tally, Traffic};
+use crate::frame::{FOREIGN_ID, Id, read_id, skim};
+use crate::transform::{Compression, GZIP_MAGIC, decompress};
+use crate::{Envelope, FrameError, Inflater, Interest, Tally};
 
-const VARINTS: Layout = Layout::Prefixed { length: Int::VARINT, counts_itself: false, id: Int::VARINT };
-
-/// A varint below this is one byte.
-const SHORT: u8 = 0x80;
-
-/// The size once inflated, 0 for a payload that is not deflated, and what follows that number.
-#[inline(always)]
-fn split_size(compressed: bool, payload: &[u8]) -> Result<(u64, &[u8]), FrameError> {
-    let mut reader = Reader::new(payload);
-    let size = if compressed { reader.int(Int::VARINT).map_err(|_| FrameError::NoId)? } else { 0 };
-    Ok((size as u64, reader.rest()))
+/// What the start of a payload says.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Head {
+    pub id: u32,
+    /// How much of the inflated payload is the id.
+    id_width: usize,
+    /// 0 for a payload that is not deflated. Of any other, the [`Inflater`] has made a beginning.
+    inflated_size: usize,
 }
 
 impl Wire {
@@ -32,94 +35,180 @@ impl Wire {
         tally: &mut Tally,
         inflater: &'f mut Inflater,
     ) -> Result<Option<Frame<'f>>, FrameError> {
-        if self.dialect.framing.layout == Layout::Shaped {
-            return self.read_shaped(from, input, wanted, tally, inflater);
-        }
-        if self.lanes[from as usize].unpacked.is_some()
-            && let Some(cut) = self.next_contained(from, wanted, tally)?
-        {
-            return self.read_contained(from, cut, inflater).map(Some);
-        }
-        let framing = self.dialect.framing;
-        let (cut, id, index, size, payload) = loop {
-            if self.lanes[from as usize].cipher.is_none() {
-                let skipped = self.skim(from, input, wanted, tally);
-                *input = &mut std::mem::take(input)[skipped..];
+        loop {
+            if self.lanes[from as usize].is_plain() {
+                if self.dialect.framer(from).is_skimmable {
+                    let indexes = self.dialect.schema().id_table(self.state(from), from);
+                    let skipped = skim(input, self.threshold.is_some(), indexes, wanted, tally);
+                    split_front(input, skipped);
+                }
+            } else if let Some(part) = self.lanes[from as usize].backlog.as_mut().and_then(|it| it.ready.pop_front()) {
+                return Ok(Some(part.lend(inflater)));
             }
-            let Some((cut, payload)) = self.take_payload(from, input)? else { return Ok(None) };
-            let (size, payload) = split_size(self.threshold.is_some(), payload)?;
-            let size = within(self.dialect.max_inflated, size)?;
-            let head = if size == 0 { payload } else { inflater.begin(payload, size)? };
-            let id = framing.split_id(cut.id, head)?.0;
-            let index = self.index_of(from, id);
-            tally.add(index, cut.end);
-            if wanted.has(index) {
-                break (cut, id, index, size, payload);
+            let Some(mut incoming) = self.take(from, input)? else { return Ok(None) };
+            let head = self.identify(from, &mut incoming, inflater)?;
+            let index = self.index_of(from, head.id);
+            tally.add(index, incoming.size);
+            if !wanted.has(index) {
+                continue;
             }
-        };
-        let body = match (size, self.dialect.gzipped.has(index)) {
-            (0, false) => framing.split_id(cut.id, payload)?.1,
-            (0, true) => inflater.gunzip(framing.split_id(cut.id, payload)?.1, self.dialect.max_inflated)?,
-            (size, _) => framing.split_id(cut.id, inflater.finish(payload, size)?)?.1,
-        };
-        let frame =
-            Frame { from, state: self.state(from), id, index, body, envelope: cut.envelope, encoding: self.encoding };
-        self.follow(index, body, Some(from))?;
-        Ok(Some(frame))
+            if self.dialect.rules(index).parts.is_none() || self.lanes[from as usize].ignores_parts {
+                return self.deliver(from, incoming, head, index, inflater).map(Some);
+            }
+            self.hold_part(from, incoming, head, index, inflater)?;
+        }
     }
 
-    /// Cuts one frame off `input` and deciphers it.
     #[inline(always)]
-    fn take_payload<'i>(
+    pub(super) fn take<'i>(
         &mut self,
         from: Side,
         input: &mut &'i mut [u8],
-    ) -> Result<Option<(Cut, &'i [u8])>, FrameError> {
-        let lane = &mut self.lanes[from as usize];
-        lane.decipher(&self.dialect, from, input)?;
-        let Some(cut) = self.dialect.framing.cut(from, input)? else { return Ok(None) };
-        let (frame, rest) = std::mem::take(input).split_at_mut(cut.end);
-        *input = rest;
-        lane.deciphered = lane.deciphered.saturating_sub(cut.end);
-        let payload = &mut frame[cut.start..];
-        if let Some(cipher) = lane.cipher.as_mut().filter(|it| it.scope() == CipherScope::Payload) {
-            cipher.decrypt(payload)?;
-        }
-        Ok(Some((cut, payload)))
+    ) -> Result<Option<Incoming<'i>>, FrameError> {
+        self.lanes[from as usize].take(self.dialect.framer(from), self.dialect.can_rekey, input)
     }
 
-    /// Counts the short, plain, unwanted frames at the front of `input` and returns their length.
+    /// Undoes as little of the frame's compression as will show its id.
     #[inline(always)]
-    fn skim(&self, from: Side, input: &[u8], wanted: &Interest, tally: &mut Tally) -> usize {
-        let (framing, indexes) = (&self.dialect.framing, self.dialect.schema().id_table(self.state(from), from));
-        match (framing.layout == VARINTS && framing.max_frame >= SHORT.into(), self.threshold.is_some()) {
-            (true, false) => skim_short::<1>(input, indexes, wanted, &mut tally.0),
-            (true, true) => skim_short::<2>(input, indexes, wanted, &mut tally.0),
-            (false, _) => 0,
+    pub(super) fn identify(
+        &self,
+        from: Side,
+        incoming: &mut Incoming,
+        inflater: &mut Inflater,
+    ) -> Result<Head, FrameError> {
+        if self.dialect.framer(from).is_datagram() {
+            self.identify_datagram(from, incoming, inflater)
+        } else {
+            self.read_head(from, incoming, inflater)
         }
     }
-}
 
-/// A crowd sends millions of frames whose length and id are a byte each, with the id at `ID_AT`. Any other frame,
-/// sound or not, is left to the general path. Out of line, this loop stays in registers.
-#[inline(never)]
-fn skim_short<const ID_AT: usize>(
-    input: &[u8],
-    indexes: &[PacketIndex],
-    wanted: &Interest,
-    tally: &mut [Traffic],
-) -> usize {
-    let (indexes, mut at) = (&indexes[..indexes.len().min(SHORT.into())], 0);
-    while let Some(head) = input.get(at..at + ID_AT + 1)
-        && (ID_AT as u8..SHORT).contains(&head[0])
-        && (ID_AT == 1 || head[1] == 0)
-        && let Some(&index) = indexes.get(usize::from(head[ID_AT]))
-        && let size = usize::from(head[0]) + 1
-        && at + size <= input.len()
-        && !wanted.has(index)
-    {
-        tally[index.get()] += Traffic { packets: 1, bytes: size as u64 };
-        at += size;
+    #[inline(never)]
+    fn identify_datagram(
+        &self,
+        from: Side,
+        incoming: &mut Incoming,
+        inflater: &mut Inflater,
+    ) -> Result<Head, FrameError> {
+        let whole = incoming.bytes.clone();
+        match self.read_head(from, incoming, inflater) {
+            // The next datagram does not depend on this one, so one that makes no sense costs only itself.
+            Ok(Head { id: FOREIGN_ID, .. })
+            | Err(FrameError::NoPrefix | FrameError::NoId | FrameError::Compression(_)) => {
+                incoming.bytes = whole;
+                incoming.payload_at = 0;
+                Ok(Head { id: FOREIGN_ID, ..Head::default() })
+            }
+            head => head,
+        }
     }
-    at
+
+    #[inline(always)]
+    fn read_head(&self, from: Side, incoming: &mut Incoming, inflater: &mut Inflater) -> Result<Head, FrameError> {
+        let framer = self.dialect.framer(from);
+        framer.check_header(&incoming.bytes)?;
+        let mut head = Head::default();
+        // A container compresses its frames together, rather than each on its own.
+        if let Some(compression) = framer.compression
+            && !incoming.is_contained
+        {
+            let mut plain = incoming.bytes[..incoming.payload_at].to_vec();
+            decompress(compression, incoming.payload(), self.dialect.max_inflated, &mut plain)?;
+            incoming.bytes = plain.into();
+        }
+        if self.threshold.is_some() && !incoming.is_contained {
+            let mut reader = Reader::new(incoming.payload());
+            let size = reader.int(Int::VARINT).map_err(|_| FrameError::NoId)?;
+            head.inflated_size = within(self.dialect.max_inflated, size as u64)?;
+            incoming.payload_at += reader.position();
+        }
+        let payload = incoming.payload();
+        let start = if head.inflated_size == 0 { payload } else { inflater.begin(payload, head.inflated_size)? };
+        match framer.id {
+            Id::InPayload(int) => read_id(int, start).map(|(id, id_width)| Head { id, id_width, ..head }),
+            Id::Oneof => self.read_oneof(from, incoming, head, inflater),
+            _ => framer.id_in_header(&incoming.bytes).map(|id| Head { id, ..head }),
+        }
+    }
+
+    /// This id can be anywhere in the body, so all of it is inflated.
+    #[inline(never)]
+    fn read_oneof(
+        &self,
+        from: Side,
+        incoming: &mut Incoming,
+        head: Head,
+        inflater: &mut Inflater,
+    ) -> Result<Head, FrameError> {
+        if head.inflated_size != 0 {
+            let plain = inflater.finish(incoming.payload(), head.inflated_size)?;
+            incoming.replace_payload(plain);
+        }
+        // No protobuf message starts as a gzip stream does.
+        let is_gzipped = incoming.payload().starts_with(&GZIP_MAGIC) && self.dialect.has_gzipped_packets();
+        let body = self.join_body(from, incoming, Head::default(), is_gzipped, inflater)?;
+        Ok(Head { id: self.oneof_member(from, body), ..Head::default() })
+    }
+
+    /// As in protobuf, the last member counts. Where none is known, the last field stands for it.
+    pub(super) fn oneof_member(&self, from: Side, envelope: &[u8]) -> u32 {
+        let is_known = |id| self.dialect.schema().by_id(self.state(from), from, id).is_some();
+        field_numbers(envelope).max_by_key(|&id| is_known(id)).unwrap_or(0)
+    }
+
+    /// Finishes a frame that has just been identified, and follows its rules.
+    #[inline(always)]
+    pub(super) fn deliver<'f>(
+        &mut self,
+        from: Side,
+        incoming: Incoming<'f>,
+        head: Head,
+        index: PacketIndex,
+        inflater: &'f mut Inflater,
+    ) -> Result<Frame<'f>, FrameError> {
+        let is_gzipped = self.dialect.rules(index).is_gzipped;
+        let framer = self.dialect.framer(from);
+        // A foreign datagram is all payload.
+        let has_spare = !framer.spare.is_empty() && incoming.payload_at != 0;
+        let envelope = Envelope { contained: incoming.is_contained, ..framer.envelope(&incoming.bytes) };
+        let body = if is_gzipped || has_spare {
+            self.join_body(from, &incoming, head, is_gzipped, inflater)?
+        } else if head.inflated_size != 0 {
+            &inflater.finish(incoming.payload(), head.inflated_size)?[head.id_width..]
+        } else {
+            let bytes = match incoming.bytes {
+                Cow::Borrowed(bytes) => bytes,
+                Cow::Owned(bytes) => inflater.keep(bytes),
+            };
+            &bytes[incoming.payload_at + head.id_width..]
+        };
+        let frame =
+            Frame { from, state: self.state(from), id: head.id, index, body, envelope, encoding: self.encoding };
+        self.follow(index, body, Some(from))?;
+        Ok(frame)
+    }
+
+    /// A body that does not lie in one piece: the header's spare bytes, and then the rest, which may be gzipped.
+    #[inline(never)]
+    fn join_body<'f>(
+        &self,
+        from: Side,
+        incoming: &Incoming,
+        head: Head,
+        is_gzipped: bool,
+        inflater: &'f mut Inflater,
+    ) -> Result<&'f [u8], FrameError> {
+        let mut body = inflater.spare_buffer();
+        body.extend(self.dialect.framer(from).spare.iter().map(|&at| incoming.bytes[at]));
+        let payload = match head.inflated_size {
+            0 => incoming.payload(),
+            size => inflater.finish(incoming.payload(), size)?,
+        };
+        if is_gzipped {
+            decompress(Compression::Gzip, &payload[head.id_width..], self.dialect.max_inflated, &mut body)?;
+        } else {
+            body.extend_from_slice(&payload[head.id_width..]);
+        }
+        Ok(inflater.keep(body))
+    }
 }

@@ -5,8 +5,8 @@ use bot_packets::{Fit, PacketDef, PacketIndex, Side, Source, Writer};
 
 use super::Wire;
 use crate::error::within;
-use crate::framing::Layout;
-use crate::transform::{deflate, gzip};
+use crate::frame::{FOREIGN_ID, Header};
+use crate::transform::{Compression, compress};
 use crate::{CipherScope, Envelope, FrameError, SendError};
 
 impl Wire {
@@ -36,14 +36,12 @@ impl Wire {
     ) -> Result<u32, SendError> {
         let id = def.id.ok_or_else(|| SendError::Unnumbered(def.name.clone()))?;
         body.clear();
-        self.codec().encode(def, fields, fit, body)?;
+        let framer = self.dialect.framer(def.side);
+        // A body may be compressed before it is framed. The frame's exact limit is checked when it is written.
+        let limit = framer.spare.len() + framer.max_payload.max(self.dialect.max_inflated);
+        self.codec().encode_within(def, fields, fit, limit, body)?;
         if self.dialect.pad_to > 1 {
-            let id_width = match self.dialect.framing.layout {
-                Layout::Prefixed { id, .. } | Layout::Datagram { id, .. } if id.order.is_some() => {
-                    usize::from(id.bits / 8)
-                }
-                _ => self.dialect.shape.as_ref().map_or(0, |shape| shape.payload_id_width()),
-            };
+            let id_width = framer.id.fixed_width_in_payload();
             body.resize((id_width + body.len()).next_multiple_of(self.dialect.pad_to) - id_width, 0);
         }
         Ok(id)
@@ -59,54 +57,93 @@ impl Wire {
         envelope: Envelope,
         out: &mut Vec<u8>,
     ) -> Result<PacketIndex, FrameError> {
-        let (start, index) = (out.len(), self.index_of(from, id));
-        let outcome = match envelope.contained {
-            true => Ok(()),
-            false if self.dialect.shape.is_some() => self.put_shaped(from, id, body, envelope, out),
-            false => self.put_payload(id, index, body, out).and_then(|()| self.seal(from, id, envelope, start, out)),
-        };
-        outcome.and_then(|()| self.follow(index, body, None)).inspect_err(|_| out.truncate(start))?;
+        let start = out.len();
+        let index = self.index_of(from, id);
+        let written = if envelope.contained { Ok(()) } else { self.put_frame(from, id, index, body, envelope, out) };
+        written.and_then(|()| self.follow(index, body, None)).inspect_err(|_| out.truncate(start))?;
         Ok(index)
     }
 
-    #[inline]
-    fn put_payload(&self, id: u32, index: PacketIndex, body: &[u8], out: &mut Vec<u8>) -> Result<(), FrameError> {
-        let start = out.len();
-        out.extend(self.threshold.map(|_| 0));
-        self.dialect.framing.put_id(id, &mut Writer::new(out))?;
-        if self.dialect.gzipped.has(index) {
-            return gzip(body, out);
-        }
-        out.extend_from_slice(body);
-        if self.threshold.is_some_and(|threshold| out.len() - start > threshold as usize) {
-            let plain = &out.split_off(start)[1..];
-            within(self.dialect.max_inflated, plain.len() as u64)?;
-            Writer::new(out).int(Int::VARINT, plain.len() as i64);
-            deflate(plain, out)?;
-        }
-        Ok(())
-    }
-
-    /// Puts the header before the payload at `start`, and enciphers.
-    #[inline]
-    fn seal(
+    #[inline(always)]
+    fn put_frame(
         &mut self,
         from: Side,
         id: u32,
+        index: PacketIndex,
+        body: &[u8],
         envelope: Envelope,
+        out: &mut Vec<u8>,
+    ) -> Result<(), FrameError> {
+        let framer = self.dialect.framer(from);
+        if id == FOREIGN_ID && framer.is_datagram() {
+            return self.put_foreign(from, body, out);
+        }
+        let Some((spare, body)) = body.split_at_checked(framer.spare.len()) else {
+            return Err(FrameError::Unwritable("its first fields must fill the gaps in the header"));
+        };
+        let start = out.len();
+        if self.threshold.is_some() {
+            // The inflated size of a payload that is not deflated.
+            out.push(0);
+        }
+        framer.put_id(id, out)?;
+        if self.dialect.rules(index).is_gzipped {
+            compress(Compression::Gzip, body, out)?;
+        } else {
+            out.extend_from_slice(body);
+            if self.threshold.is_some_and(|threshold| out.len() - start > threshold as usize) {
+                let plain = &out.split_off(start)[1..];
+                Writer::new(out).int(Int::VARINT, plain.len() as i64);
+                self.put_compressed(Compression::Zlib, plain, out)?;
+            }
+        }
+        if let Some(compression) = framer.compression {
+            let plain = out.split_off(start);
+            self.put_compressed(compression, &plain, out)?;
+        }
+        self.seal(from, Header { id, spare, envelope }, start, out)
+    }
+
+    fn put_compressed(&self, compression: Compression, plain: &[u8], out: &mut Vec<u8>) -> Result<(), FrameError> {
+        within(self.dialect.max_inflated, plain.len() as u64)?;
+        compress(compression, plain, out)
+    }
+
+    /// Enciphers and frames the payload that fills `out` from `start` on.
+    #[inline(always)]
+    pub(super) fn seal(
+        &mut self,
+        from: Side,
+        mut header: Header,
         start: usize,
         out: &mut Vec<u8>,
     ) -> Result<(), FrameError> {
-        let (framing, lane, end) = (self.dialect.framing, &mut self.lanes[from as usize], out.len());
-        let sequence = framing.is_sequenced(from).then(|| envelope.sequence.unwrap_or(lane.sequence.wrapping_add(1)));
-        framing.put_header(from, id, end - start, Envelope { sequence, ..envelope }, &mut Writer::new(out))?;
-        lane.sequence = sequence.unwrap_or_default();
-        let header = out.len() - end;
-        out[start..].rotate_right(header);
-        match &mut lane.cipher {
-            Some(cipher) if cipher.scope() == CipherScope::Payload => cipher.encrypt(&mut out[start + header..]),
-            Some(cipher) => cipher.encrypt(&mut out[start..]),
-            None => Ok(()),
+        let framer = self.dialect.framer(from);
+        let lane = &mut self.lanes[from as usize];
+        if lane.scope == Some(CipherScope::Payload) {
+            // A frame that is refused before the cipher has seen it leaves the connection usable.
+            within(framer.max_payload, (out.len() - start) as u64)?;
+            lane.encipher(CipherScope::Payload, start, out)?;
         }
+        let sequence = header.envelope.sequence.unwrap_or(lane.sequence.wrapping_add(1));
+        header.envelope.sequence = framer.is_sequenced().then_some(sequence);
+        framer.enclose(header, start, out)?;
+        lane.sequence = sequence;
+        lane.encipher(CipherScope::Stream, start, out)?;
+        framer.hand_over(start, out)
+    }
+
+    /// Writes a datagram that was kept whole, enciphered as far as it was deciphered.
+    #[cold]
+    fn put_foreign(&mut self, from: Side, datagram: &[u8], out: &mut Vec<u8>) -> Result<(), FrameError> {
+        let framer = self.dialect.framer(from);
+        let lane = &mut self.lanes[from as usize];
+        let start = out.len();
+        out.extend_from_slice(datagram);
+        if let Ok(header) = framer.check_header(datagram) {
+            lane.encipher(CipherScope::Payload, start + header, out)?;
+        }
+        lane.encipher(CipherScope::Stream, start, out)?;
+        framer.hand_over(start, out)
     }
 }

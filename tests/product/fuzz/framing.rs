@@ -59,9 +59,7 @@ const PACKETS: &str = "
 const RULES: &str = "
     { on = 'client StreamKey', cipher = { name = 'aes', key = 'key' } },
     { on = 'client PayloadKey', cipher = { name = 'lineage', key = 'key' } },
-    { on = 'client Next', state = 'second' },";
-/// Only some framings take these.
-const COMPRESSING_RULES: &str = "
+    { on = 'client Next', state = 'second' },
     { on = 'client Container', frames_in = 'frames' },
     { on = 'client Compress', compress_from = 'threshold' },
     { on = 'client Zipped', gzip = true },";
@@ -73,10 +71,8 @@ fn dialect(input: &mut &[u8]) -> Option<Arc<Dialect>> {
     let settings = SETTINGS.iter().map(|lines| pick(input, lines).copied()).collect::<Option<Vec<_>>>()?.join("\n");
     let aes: CipherFactory = |key| Ok(Box::new(AesCfb8::new([key.as_i64().unwrap() as u8; 16])));
     let load = |settings: &String| {
-        [COMPRESSING_RULES, ""].into_iter().find_map(|more| {
-            let protocol = Protocol::from_text(&format!("{settings}\nrules = [{RULES}{more}]"), PACKETS).unwrap();
-            Dialect::new(protocol, &[CIPHERS, &[("aes", aes)]].concat()).ok()
-        })
+        let protocol = Protocol::from_text(&format!("{settings}\nrules = [{RULES}]"), PACKETS).unwrap();
+        Dialect::new(protocol, &[CIPHERS, &[("aes", aes)]].concat()).ok()
     };
     KNOWN.with_borrow_mut(|known| known.entry(settings).or_insert_with_key(load).clone())
 }

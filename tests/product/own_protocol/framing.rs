@@ -107,3 +107,68 @@ fn bad_frames_and_settings_are_named() {
     workspace.write("p.jsonl", r#"{"dir": "c2s", "name": "Only", "fields": {"line": "a;b"}}"#);
     workspace.run("encode p.jsonl -p game").expect_error(2, "it holds the delimiter");
 }
+
+/// Pads to blocks of 4 bytes, appends their sum as a signature, and writes it all in hexadecimal.
+const RESIZING_CIPHER: &str = r#"
+local function sum(bytes)
+  local total = 0
+  for at = 1, #bytes do total = total + bytes:byte(at) end
+  return string.char(total % 256)
+end
+return function()
+  return {
+    encrypt = function(plain)
+      local padding = 4 - #plain % 4
+      local padded = plain .. string.char(padding):rep(padding)
+      return ((padded .. sum(padded)):gsub(".", function(byte) return ("%02x"):format(byte:byte()) end))
+    end,
+    decrypt = function(text)
+      local signed = text:gsub("..", function(pair) return string.char(tonumber(pair, 16)) end)
+      local padded = signed:sub(1, -2)
+      assert(sum(padded) == signed:sub(-1), "the signature is wrong")
+      return padded:sub(1, -1 - padded:byte(-1))
+    end,
+  }
+end"#;
+
+#[test]
+fn a_cipher_in_lua_can_pad_sign_and_encode() {
+    let say = json!({"dir": "s2c", "name": "Say", "fields": {"line": "hi"}});
+    for (framing, wire) in [
+        ("framing = { length = 'u8', id = 'u8' }", "\n07686901d9"),
+        ("framing = { delimiter = ';', id = 'u8' }", "07686901d9;"),
+        ("transport = 'udp'\nframing = { id = 'u8', id_offset = 0 }", "\x0768690202d5"),
+    ] {
+        let workspace = folder(&format!("cipher.name = 'cipher.lua'\n{framing}"), PACKETS);
+        workspace.write("game/cipher.lua", RESIZING_CIPHER);
+        assert_eq!(encode(&workspace, std::slice::from_ref(&say)), [hex::encode(wire)]);
+        assert_eq!(lines(decode(&workspace, &[&hex::encode(wire)]))[0]["fields"], say["fields"]);
+        decode(&workspace, &[&hex::encode(wire.replace("69", "6a"))]).expect_error(1, "the signature is wrong");
+    }
+}
+
+#[test]
+fn a_bot_gets_the_parts_of_an_enciphered_message_in_order() {
+    let manifest = "transport = 'udp'
+        cipher.name = 'cipher.lua'
+        framing = { id = 'u8', id_offset = 0, compression = 'gzip' }
+        rules = [{ on = 'server Part', parts = { index = 'index', last = 'last' } }]";
+    let workspace = folder(manifest, "client packet Ask = 1 {}\nserver packet Part = 2 { index: u8, last: bool }");
+    let server = "return function(client)
+      client:expect('Ask')
+      for _, index in ipairs({ 2, 0, 1 }) do client:send('Part', { index = index, last = index == 2 }) end
+      client:sleep(5)
+    end";
+    let bot = "return function(bot)
+      local order = ''
+      bot:on('Part', function(part) order = order .. part.index end)
+      bot:connect()
+      bot:send('Ask')
+      bot:sleep(1)
+      print('order ' .. order)
+      bot:quit()
+    end";
+    workspace.write("game/cipher.lua", RESIZING_CIPHER).write("server.lua", server).write("bot.lua", bot);
+    let finished = workspace.run("test bot.lua -p game --server server.lua").expect(0);
+    assert!(format!("{}{}", finished.stdout, finished.stderr).contains("order 012"), "{}", finished.stdout);
+}

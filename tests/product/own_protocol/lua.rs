@@ -120,7 +120,7 @@ fn errors_name_the_file_and_line() {
             "cipher.lua:2: attempt to call a nil value (field 'execute')",
         ),
         ("function()\nwhile true do end end", "cipher.lua:2: ran for over 1 s"),
-        ("function() return 'abc' end", "cipher.lua: `decrypt` must return 2 bytes, not 3 bytes"),
+        ("function() end", "cipher.lua: `decrypt` must return a string, not nil"),
     ] {
         let cipher = format!("return function() return {{ encrypt = print, decrypt = {function} }} end");
         decode(workspace.write("game/cipher.lua", &cipher), &["02010f021411"]).expect_error(1, error);

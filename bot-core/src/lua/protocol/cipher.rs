@@ -19,6 +19,8 @@ struct LuaCipher {
     vm: Rc<ProtocolVm>,
     state: Table,
     scope: CipherScope,
+    /// The last result, if its length was not that of the input.
+    resized: Option<Vec<u8>>,
 }
 
 pub(super) fn load(path: &str) -> Result<Arc<dyn CipherMaker>, String> {
@@ -61,7 +63,7 @@ impl CipherScript {
         let arguments = (self.0.name.as_str(), vm.module(&self.0, "check_cipher")?, key, sender.to_string(), packet);
         let Some(state) = vm.call::<Option<Table>>("start_cipher", arguments)? else { return Ok(None) };
         let scope = if state.get("stream")? { CipherScope::Stream } else { CipherScope::Payload };
-        Ok(Some(LuaCipher { vm, state, scope }))
+        Ok(Some(LuaCipher { vm, state, scope, resized: None }))
     }
 }
 
@@ -83,11 +85,17 @@ impl std::fmt::Debug for CipherScript {
 }
 
 impl LuaCipher {
-    fn apply(&self, function: &str, bytes: &mut [u8]) -> Outcome {
-        if !(bytes.is_empty() && self.scope == CipherScope::Stream) {
-            let given = self.vm.host.vm.lua.create_string(&*bytes)?;
-            // The glue has checked its length.
-            bytes.copy_from_slice(&self.vm.call::<LuaString>("transform", (&self.state, function, given))?.as_bytes());
+    fn apply(&mut self, function: &str, bytes: &mut [u8]) -> Outcome {
+        if bytes.is_empty() && self.scope == CipherScope::Stream {
+            return Ok(());
+        }
+        let given = self.vm.host.vm.lua.create_string(&*bytes)?;
+        let result = self.vm.call::<LuaString>("transform", (&self.state, function, given))?;
+        let result = result.as_bytes();
+        if result.len() == bytes.len() {
+            bytes.copy_from_slice(&result);
+        } else {
+            self.resized = Some(result.to_vec());
         }
         Ok(())
     }
@@ -104,5 +112,9 @@ impl Cipher for LuaCipher {
 
     fn decrypt(&mut self, bytes: &mut [u8]) -> Result<(), FrameError> {
         self.apply("decrypt", bytes).map_err(refusal)
+    }
+
+    fn take_resized(&mut self) -> Option<Vec<u8>> {
+        self.resized.take()
     }
 }

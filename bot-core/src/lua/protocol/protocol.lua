@@ -53,9 +53,8 @@ end
 ---@return any, string?, string?
 function glue.transform(cipher, action, bytes)
   local ok, result = pcall(cipher[action], bytes)
-  if ok and (type(result) ~= "string" or #result ~= #bytes) then
-    local found = type(result) == "string" and #result .. " bytes" or type(result)
-    return nil, "script", ("%s: `%s` must return %d bytes, not %s"):format(script_of[cipher], action, #bytes, found)
+  if ok and type(result) ~= "string" then
+    return nil, "script", ("%s: `%s` must return a string, not %s"):format(script_of[cipher], action, type(result))
   end
   return outcome(script_of[cipher], ok, result)
 end

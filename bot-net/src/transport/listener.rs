@@ -10,7 +10,7 @@ use tokio::net::{TcpListener, TcpSocket, UdpSocket};
 use tokio::sync::{Mutex, mpsc};
 use tokio::time::{Instant, Interval};
 
-use crate::datagram::Datagrams;
+use super::udp::Datagrams;
 use crate::{Dialect, MAX_DATAGRAM, Socket};
 
 /// A whole swarm may connect at once.
@@ -24,6 +24,7 @@ const SWEEP: Duration = Duration::from_secs(5);
 const MAX_PEERS: usize = 65_536;
 const MAX_UNREAD: usize = 256;
 
+/// A port on which a server or a proxy waits for connections.
 pub struct Listener(Kind);
 
 enum Kind {
@@ -32,7 +33,6 @@ enum Kind {
 }
 
 struct Peers {
-    dialect: Arc<Dialect>,
     /// Each with the time of its last datagram.
     inboxes: HashMap<SocketAddr, (mpsc::Sender<Vec<u8>>, Instant)>,
     sweep: Interval,
@@ -46,8 +46,8 @@ impl Listener {
             let socket = std::net::UdpSocket::bind(address)?;
             socket.set_nonblocking(true)?;
             let _ = socket2::SockRef::from(&socket).set_recv_buffer_size(RECEIVE_BUFFER);
-            let (sweep, buffer) = (tokio::time::interval(SWEEP), vec![0; MAX_DATAGRAM]);
-            let peers = Peers { dialect: dialect.clone(), inboxes: HashMap::new(), sweep, buffer };
+            let sweep = tokio::time::interval(SWEEP);
+            let peers = Peers { inboxes: HashMap::new(), sweep, buffer: vec![0; MAX_DATAGRAM] };
             return Ok(Listener(Kind::Udp(Arc::new(UdpSocket::from_std(socket)?), Box::new(Mutex::new(peers)))));
         }
         dialect.prepare(bot_packets::Side::Server)?;
@@ -58,6 +58,7 @@ impl Listener {
         Ok(Listener(Kind::Tcp(socket.listen(BACKLOG)?, dialect.clone())))
     }
 
+    /// Where it listens, with the port that the system picked if 0 was asked for.
     pub fn address(&self) -> io::Result<SocketAddr> {
         match &self.0 {
             Kind::Tcp(listener, _) => listener.local_addr(),
@@ -99,7 +100,7 @@ impl Peers {
                 let (sender, inbox) = mpsc::channel(MAX_UNREAD);
                 let _ = sender.try_send(datagram);
                 self.inboxes.insert(peer, (sender, Instant::now()));
-                return Ok((Datagrams::accepted(&self.dialect, socket.clone(), peer, inbox).into(), peer));
+                return Ok((Datagrams::accepted(socket.clone(), peer, inbox).into(), peer));
             }
         }
     }

@@ -14,9 +14,9 @@ use tokio_tungstenite::tungstenite::http::uri::PathAndQuery;
 use tokio_tungstenite::tungstenite::http::{HeaderMap, HeaderName};
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 
-use super::Stream;
+use super::layers::Stream;
 use crate::Outbox;
-use crate::shape::{frames_are_messages, split_message};
+use crate::frame::{frames_are_messages, split_message};
 
 /// The library's default of 128 KiB each way is too much for a swarm.
 const BUFFER: usize = 2048;
@@ -24,7 +24,7 @@ const BUFFER: usize = 2048;
 const LONGEST_HEADER: usize = 1024;
 
 #[derive(Debug)]
-pub(crate) struct WebSocket {
+pub(super) struct WebSocket {
     path: PathAndQuery,
     headers: HeaderMap,
     config: WebSocketConfig,
@@ -63,12 +63,7 @@ impl WebSocket {
         Ok(WebSocket { path, headers, config: config.max_message_size(limit).max_frame_size(limit), form })
     }
 
-    /// Whether the outbox must know where frames end, since they do not say so themselves.
-    pub fn needs_boundaries(&self) -> bool {
-        !self.form.frames_are_messages
-    }
-
-    pub(super) async fn connect(
+    pub async fn connect(
         &self,
         host: &str,
         port: u16,
@@ -84,7 +79,7 @@ impl WebSocket {
         Ok(Messages { stream: handshake.await.map_err(failed)?.0, form: self.form, unread: Cursor::default() })
     }
 
-    pub(super) async fn accept(&self, stream: Box<dyn Stream>) -> io::Result<Messages> {
+    pub async fn accept(&self, stream: Box<dyn Stream>) -> io::Result<Messages> {
         #[allow(clippy::result_large_err, reason = "the library's type")]
         let answer = |request: &Request, mut response: Response| {
             let offered = request.headers().get_all(SEC_WEBSOCKET_PROTOCOL);
@@ -126,16 +121,17 @@ impl Messages {
         while !outbox.unsent().is_empty() {
             ready!(self.stream.poll_ready_unpin(cx)).map_err(io::Error::other)?;
             let data = if self.form.frames_are_messages {
-                let Some((start, size)) = split_message(outbox.unsent()) else { break };
-                let Some(data) = outbox.unsent().get(start..start + size).map(<[u8]>::to_vec) else { break };
-                outbox.advance(start + size);
+                let Some(message) = split_message(outbox.unsent()) else { break };
+                let Some(data) = outbox.unsent().get(message.clone()).map(<[u8]>::to_vec) else { break };
+                outbox.advance(message.end);
                 data
             } else {
                 outbox.take_next()
             };
-            let message = match self.form.is_text {
-                true => String::from_utf8(data).map_or_else(|it| Message::binary(it.into_bytes()), Message::text),
-                false => Message::binary(data),
+            let message = if self.form.is_text {
+                String::from_utf8(data).map_or_else(|it| Message::binary(it.into_bytes()), Message::text)
+            } else {
+                Message::binary(data)
             };
             self.stream.start_send_unpin(message).map_err(io::Error::other)?;
         }

@@ -2,13 +2,45 @@
 
 use std::sync::Arc;
 
-use bot_packets::schema::manifest::Rule;
+use bot_packets::schema::manifest::{PartsRule, Rule};
 use bot_packets::{Encoding, PacketDef, Schema, Side, StateId};
 
 use crate::CipherMaker;
 use crate::dialect::{encoding, state};
 
 type FindCipher<'a> = &'a dyn Fn(&str) -> Result<Arc<dyn CipherMaker>, String>;
+
+/// All that the rules say about one packet.
+#[derive(Debug, Default)]
+pub(crate) struct PacketRules {
+    /// What it changes for the frames after it.
+    pub effects: Vec<Effect>,
+    pub is_gzipped: bool,
+    pub parts: Option<Box<PartsRule>>,
+    /// The rules that only a relay acts on.
+    pub relayed: Vec<Rule>,
+}
+
+impl PacketRules {
+    pub fn add(&mut self, effect: Effect) {
+        let rule = &effect.rule;
+        self.is_gzipped |= rule.gzip;
+        if self.parts.is_none() {
+            self.parts = rule.parts.clone().map(Box::new);
+        }
+        if rule.opaque || rule.hop.is_some() {
+            self.relayed.push(rule.clone());
+        }
+        if effect.changes_stream() {
+            self.effects.push(effect);
+        }
+    }
+
+    /// Whether a wire must see the packet even if nothing else wants it.
+    pub fn is_required(&self) -> bool {
+        !self.effects.is_empty() || self.parts.is_some()
+    }
+}
 
 /// A [`Rule`] with its names resolved.
 #[derive(Debug)]
@@ -56,7 +88,7 @@ impl Effect {
         })
     }
 
-    pub fn changes_stream(&self) -> bool {
+    fn changes_stream(&self) -> bool {
         let reads_field =
             self.rule.compress_from.is_some() || self.rule.number_from.is_some() || self.rule.frames_in.is_some();
         reads_field || self.states != [None; 2] || self.cipher.is_some() || self.encoding.is_some()

@@ -3,6 +3,7 @@
 use std::io;
 use std::sync::{Arc, OnceLock};
 
+use bot_packets::Side;
 use bot_packets::schema::manifest;
 use tokio::net::TcpStream;
 use tokio_rustls::client::TlsStream;
@@ -31,13 +32,22 @@ fn certificates(path: &str) -> Result<Vec<CertificateDer<'static>>, String> {
 }
 
 impl Tls {
-    pub fn new(settings: manifest::Tls) -> Tls {
-        Tls { settings, client: OnceLock::new(), server: OnceLock::new() }
+    pub fn new(settings: manifest::Tls) -> Result<Tls, String> {
+        Ok(Tls { settings, client: OnceLock::new(), server: OnceLock::new() })
     }
 
-    pub fn connector(&self) -> io::Result<TlsConnector> {
+    /// Reads the files that this role needs.
+    pub fn prepare(&self, role: Side) -> io::Result<()> {
+        match role {
+            Side::Client => self.connector().map(drop),
+            Side::Server => self.acceptor().map(drop),
+        }
+    }
+
+    fn connector(&self) -> io::Result<TlsConnector> {
         let build = || {
-            let (own, mut roots) = (self.settings.ca.as_deref().map(certificates).transpose()?, RootCertStore::empty());
+            let own = self.settings.ca.as_deref().map(certificates).transpose()?;
+            let mut roots = RootCertStore::empty();
             roots.add_parsable_certificates(
                 own.clone().unwrap_or_else(|| rustls_native_certs::load_native_certs().certs),
             );
@@ -57,7 +67,7 @@ impl Tls {
         self.client.get_or_init(build).clone().map(TlsConnector::from).map_err(io::Error::other)
     }
 
-    pub fn acceptor(&self) -> io::Result<TlsAcceptor> {
+    fn acceptor(&self) -> io::Result<TlsAcceptor> {
         let build = || {
             let (Some(certificate), Some(key)) = (&self.settings.certificate, &self.settings.key) else {
                 return Err("a server needs `tls.certificate` and `tls.key`".into());
@@ -70,6 +80,10 @@ impl Tls {
             config.map(Arc::new).map_err(|error| format!("cannot use {certificate} with {key}: {error}"))
         };
         self.server.get_or_init(build).clone().map(TlsAcceptor::from).map_err(io::Error::other)
+    }
+
+    pub async fn accept(&self, stream: TcpStream) -> io::Result<tokio_rustls::server::TlsStream<TcpStream>> {
+        self.acceptor()?.accept(stream).await
     }
 
     pub async fn connect(&self, host: &str, stream: TcpStream) -> io::Result<TlsStream<TcpStream>> {
@@ -102,10 +116,10 @@ impl ServerCertVerifier for Verifier {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
-        match self.own.iter().any(|own| own == certificate) {
-            true => Ok(ServerCertVerified::assertion()),
-            false => self.chains.verify_server_cert(certificate, intermediates, name, ocsp, now),
+        if self.own.iter().any(|own| own == certificate) {
+            return Ok(ServerCertVerified::assertion());
         }
+        self.chains.verify_server_cert(certificate, intermediates, name, ocsp, now)
     }
 
     fn verify_tls12_signature(

@@ -1,8 +1,5 @@
 //! TLS and WebSocket over a TCP stream, in either role. All of it is behind one box, which a plain socket lacks.
 
-mod tls;
-mod websocket;
-
 use std::io;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -11,17 +8,18 @@ use std::time::Duration;
 
 use bot_packets::Side;
 use bot_packets::schema::manifest::{Manifest, Transport};
-use tls::Tls;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
-use websocket::{Messages, WebSocket};
 
+use super::tls::Tls;
+use super::websocket::{Messages, WebSocket};
 use crate::Outbox;
+use crate::frame::frames_are_messages;
 
 /// How long a server gives a client for its handshakes.
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(30);
 
-trait Stream: AsyncRead + AsyncWrite + Unpin + Send + Sync {}
+pub(super) trait Stream: AsyncRead + AsyncWrite + Unpin + Send + Sync {}
 
 impl<T: AsyncRead + AsyncWrite + Unpin + Send + Sync> Stream for T {}
 
@@ -29,7 +27,9 @@ impl<T: AsyncRead + AsyncWrite + Unpin + Send + Sync> Stream for T {}
 #[derive(Debug)]
 pub(crate) struct Layers {
     tls: Option<Tls>,
-    pub websocket: Option<WebSocket>,
+    websocket: Option<WebSocket>,
+    /// Each frame leaves as a message, and the outbox must note where it ends, as no length before it says so.
+    pub needs_boundaries: bool,
 }
 
 pub(crate) struct Layered(State);
@@ -51,16 +51,14 @@ impl Layers {
             return Err("TLS does not work over UDP".into());
         }
         let websocket = is_websocket.then(|| WebSocket::new(manifest, max_frame)).transpose()?;
-        let tls = manifest.tls.clone().map(Tls::new);
-        Ok((tls.is_some() || is_websocket).then(|| Arc::new(Layers { tls, websocket })))
+        let tls = manifest.tls.clone().map(Tls::new).transpose()?;
+        let needs_boundaries = is_websocket && !frames_are_messages(manifest);
+        Ok((tls.is_some() || is_websocket).then(|| Arc::new(Layers { tls, websocket, needs_boundaries })))
     }
 
     /// Reads the files that this role needs.
     pub fn prepare(&self, role: Side) -> io::Result<()> {
-        self.tls.as_ref().map_or(Ok(()), |tls| match role {
-            Side::Client => tls.connector().map(drop),
-            Side::Server => tls.acceptor().map(drop),
-        })
+        self.tls.as_ref().map_or(Ok(()), |tls| tls.prepare(role))
     }
 
     pub async fn connect(&self, host: &str, stream: TcpStream) -> io::Result<Layered> {
@@ -78,7 +76,7 @@ impl Layers {
     pub fn accept(self: Arc<Self>, stream: TcpStream) -> Layered {
         let handshakes = async move {
             let stream: Box<dyn Stream> = match &self.tls {
-                Some(tls) => Box::new(tls.acceptor()?.accept(stream).await?),
+                Some(tls) => Box::new(tls.accept(stream).await?),
                 None => Box::new(stream),
             };
             io::Result::Ok(match &self.websocket {

@@ -1,6 +1,5 @@
 //! One end of a conversation over UDP.
 
-use std::collections::VecDeque;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::pin::Pin;
@@ -11,8 +10,6 @@ use tokio::io::{Interest, ReadBuf};
 use tokio::net::UdpSocket;
 use tokio::sync::mpsc;
 
-use crate::{Dialect, Parts};
-
 /// A buffer of this size holds any datagram.
 pub const MAX_DATAGRAM: usize = 64 << 10;
 
@@ -21,9 +18,6 @@ type Refusal = Pin<Box<dyn Future<Output = io::Error> + Send + Sync>>;
 pub(crate) struct Datagrams {
     socket: Arc<UdpSocket>,
     role: Role,
-    parts: Parts,
-    /// The rest of a message whose parts are all in.
-    ready: VecDeque<Vec<u8>>,
 }
 
 enum Role {
@@ -42,35 +36,23 @@ fn refusal(socket: Arc<UdpSocket>) -> Refusal {
 }
 
 impl Datagrams {
-    pub async fn connect(dialect: &Arc<Dialect>, address: SocketAddr, source: Option<IpAddr>) -> io::Result<Self> {
+    pub async fn connect(address: SocketAddr, source: Option<IpAddr>) -> io::Result<Self> {
         let any = if address.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
         let socket = Arc::new(UdpSocket::bind((source.unwrap_or(any), 0)).await?);
         socket.connect(address).await?;
-        let (role, parts) = (Role::Client(refusal(socket.clone())), Parts::new(dialect, bot_packets::Side::Server));
-        Ok(Datagrams { socket, role, parts, ready: VecDeque::new() })
+        Ok(Datagrams { role: Role::Client(refusal(socket.clone())), socket })
     }
 
-    pub fn accepted(
-        dialect: &Arc<Dialect>,
-        socket: Arc<UdpSocket>,
-        peer: SocketAddr,
-        inbox: mpsc::Receiver<Vec<u8>>,
-    ) -> Self {
-        let parts = Parts::new(dialect, bot_packets::Side::Client);
-        Datagrams { socket, role: Role::Server(peer, inbox), parts, ready: VecDeque::new() }
+    pub fn accepted(socket: Arc<UdpSocket>, peer: SocketAddr, inbox: mpsc::Receiver<Vec<u8>>) -> Self {
+        Datagrams { socket, role: Role::Server(peer, inbox) }
     }
 
     /// Reads one datagram that is not empty; 0 means that the listener has forgotten this peer.
     pub fn poll_read(&mut self, cx: &mut Context, buffer: &mut [u8]) -> Poll<io::Result<usize>> {
         loop {
-            if let Some(part) = self.ready.pop_front() {
-                return Poll::Ready(io::Read::read(&mut &part[..], buffer));
-            }
-            let Some(length) = ready!(self.poll_next(cx, buffer))? else { return Poll::Ready(Ok(0)) };
-            match self.parts.feed(&buffer[..length]) {
-                Some(parts) => self.ready = parts.into(),
-                None if length == 0 => {}
-                None => return Poll::Ready(Ok(length)),
+            match ready!(self.poll_next(cx, buffer))? {
+                Some(0) => {}
+                length => return Poll::Ready(Ok(length.unwrap_or(0))),
             }
         }
     }

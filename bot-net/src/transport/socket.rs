@@ -1,6 +1,5 @@
 //! The pump: moves bytes between a socket and buffers that the caller owns.
 
-use std::collections::VecDeque;
 use std::io;
 use std::net::{IpAddr, SocketAddr};
 use std::pin::Pin;
@@ -10,75 +9,10 @@ use std::task::{Context, Poll, ready};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpSocket, TcpStream};
 
+use super::Outbox;
+use super::layers::Layered;
+use super::udp::Datagrams;
 use crate::Dialect;
-use crate::datagram::Datagrams;
-use crate::layers::Layered;
-
-/// A peer that leaves this many bytes unread has stopped reading.
-pub const MAX_UNSENT: usize = 32 << 20;
-/// An outbox keeps a buffer up to this size, so that small answers allocate nothing.
-const KEPT_CAPACITY: usize = 256;
-
-/// Frames waiting to be written.
-#[derive(Debug, Default)]
-pub struct Outbox {
-    pub bytes: Vec<u8>,
-    sent: usize,
-    datagrams: Option<Box<Boundaries>>,
-}
-
-/// Where the unsent datagrams end.
-#[derive(Debug, Default)]
-struct Boundaries {
-    lengths: VecDeque<usize>,
-    total: usize,
-}
-
-impl Outbox {
-    /// Call it after each frame, so that each can leave as a datagram or a WebSocket message of its own.
-    #[inline]
-    pub fn end_frame(&mut self, dialect: &Dialect) {
-        if dialect.needs_boundaries {
-            let (unsent, known) = (self.unsent().len(), self.datagrams.get_or_insert_default());
-            known.lengths.push_back(unsent - known.total);
-            known.total = unsent;
-        }
-    }
-
-    fn next_datagram(&self) -> &[u8] {
-        let length = self.datagrams.as_ref().and_then(|known| known.lengths.front().copied());
-        length.map_or(self.unsent(), |length| &self.unsent()[..length])
-    }
-
-    fn drop_datagram(&mut self) {
-        let length = self.next_datagram().len();
-        if let Some(known) = &mut self.datagrams {
-            known.total -= known.lengths.pop_front().unwrap_or(0);
-        }
-        self.advance(length);
-    }
-
-    /// Takes the next frame where their ends are kept, and otherwise all that is waiting.
-    pub fn take_next(&mut self) -> Vec<u8> {
-        let next = self.next_datagram().to_vec();
-        self.drop_datagram();
-        next
-    }
-
-    pub fn unsent(&self) -> &[u8] {
-        &self.bytes[self.sent..]
-    }
-
-    /// Marks bytes as written.
-    pub fn advance(&mut self, count: usize) {
-        self.sent += count;
-        if self.sent == self.bytes.len() && self.bytes.capacity() > KEPT_CAPACITY {
-            *self = Outbox::default();
-        } else if self.sent >= self.bytes.len() / 2 {
-            self.bytes.drain(..std::mem::take(&mut self.sent));
-        }
-    }
-}
 
 /// A connected socket, in either role.
 #[derive(Debug)]
@@ -124,7 +58,7 @@ impl Socket {
             }));
         }
         let address = reachable(addresses, source).min_by_key(SocketAddr::is_ipv6).ok_or_else(none_reachable)?;
-        Ok(Datagrams::connect(dialect, address, source).await?.into())
+        Ok(Datagrams::connect(address, source).await?.into())
     }
 
     /// Tries each address in turn over TCP, from `source` if one is given.
@@ -149,6 +83,7 @@ impl Socket {
         }))
     }
 
+    /// Takes over a TCP connection, and turns off its delay of small writes.
     pub fn new(stream: TcpStream) -> io::Result<Socket> {
         stream.set_nodelay(true)?;
         Ok(Socket(Kind::Tcp(stream)))

@@ -7,16 +7,22 @@ use bot_packets::{Codec, DecodeError, Fit, Packet, Side, Source, Tape};
 
 use crate::{Dialect, FrameError, Inflater, Interest, MAX_DATAGRAM, Outbox, SendError, Socket, Tally, Wire};
 
+/// Why a [`Connection`] could not send or receive a packet.
 #[derive(Debug, thiserror::Error)]
 pub enum ConnectionError {
+    /// The socket failed.
     #[error(transparent)]
     Io(#[from] std::io::Error),
+    /// The stream ended between two frames.
     #[error("the other side closed the connection")]
     Closed,
+    /// The stream cannot be followed any further.
     #[error(transparent)]
     Frame(#[from] FrameError),
+    /// A packet does not fit its layout. The next one can still be received.
     #[error(transparent)]
     Decode(#[from] DecodeError),
+    /// A packet could not be made, and nothing of it was sent.
     #[error(transparent)]
     Send(#[from] SendError),
 }
@@ -37,9 +43,17 @@ pub struct Connection {
 impl Connection {
     /// `side` is the role that this end plays.
     pub fn new(socket: Socket, dialect: Arc<Dialect>, side: Side) -> Self {
-        let (wire, outbox, inflater, tape) =
-            (Wire::new(dialect.clone()), Outbox::default(), Inflater::default(), Tape::default());
-        Connection { socket, side, dialect, wire, outbox, received: Vec::new(), consumed: 0, inflater, tape }
+        Connection {
+            socket,
+            side,
+            wire: Wire::new(dialect.clone()),
+            dialect,
+            outbox: Outbox::default(),
+            received: Vec::new(),
+            consumed: 0,
+            inflater: Inflater::default(),
+            tape: Tape::default(),
+        }
     }
 
     /// Queues a packet until the next [`Connection::flush`] or [`Connection::receive`].
@@ -49,6 +63,7 @@ impl Connection {
         Ok(())
     }
 
+    /// Writes what is queued. A failure shows in the next [`Connection::receive`].
     pub async fn flush(&mut self) {
         poll_fn(|cx| self.socket.poll_flush(cx, &mut self.outbox)).await;
     }
@@ -57,7 +72,8 @@ impl Connection {
     pub async fn receive(&mut self) -> Result<Packet<'_>, ConnectionError> {
         self.flush().await;
         let schema = self.dialect.schema();
-        let (mut known, mut tally) = (Interest::none(schema), Tally::new(schema));
+        let mut tally = Tally::new(schema);
+        let mut known = Interest::none(schema);
         known.extend(schema.packets().iter().map(|def| def.index));
         let (index, encoding, body) = loop {
             let total = self.received.len();
