@@ -27,8 +27,20 @@ impl Error {
         |source| SetupError::io(action)(source).into()
     }
 
+    /// Whether a reader has left, as `head` does once it has its lines.
+    pub fn is_closed_pipe(&self) -> bool {
+        match self {
+            Error::Output(source) | Error::Setup(SetupError::Io { source, .. }) => {
+                source.kind() == std::io::ErrorKind::BrokenPipe
+            }
+            _ => false,
+        }
+    }
+
     pub fn report(self) -> Exit {
-        crate::console::error(&self.to_string());
+        if !self.is_closed_pipe() {
+            crate::console::error(&self.to_string());
+        }
         if matches!(self, Error::Setup(SetupError::Server(_))) { Exit::VerdictFailed } else { Exit::BadInput }
     }
 }

@@ -1,6 +1,6 @@
 //! Reading the user's files, and writing results whole or not at all.
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use crate::Error;
@@ -37,6 +37,22 @@ pub fn check_writable(path: &Path) -> Result<(), Error> {
         false => destination(path).map_or(Ok(()), |file| temporary_beside(&file).map(drop)),
     };
     outcome.map_err(unwritable(path))
+}
+
+/// Removes what an earlier run left at `path`, if it could be taken for a result: JSON, XML or HTML.
+///
+/// Where that is not allowed, [`check_writable`] refuses the run and says why.
+pub fn discard_result(path: &Path) {
+    let Some(file) = destination(path) else { return };
+    let mut start = Vec::new();
+    let read = std::fs::File::open(&file).and_then(|file| file.take(64).read_to_end(&mut start));
+    if read.is_ok() && matches!(start.trim_ascii_start().first(), Some(b'{' | b'<')) {
+        let _ = std::fs::remove_file(&file).or_else(|_| std::fs::write(&file, ""));
+    }
+}
+
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
 }
 
 pub fn write_whole(path: &Path, contents: &[u8]) -> Result<(), Error> {

@@ -78,13 +78,23 @@ pub fn command_line() -> clap::Command {
 
 /// Runs the program. `scripts` holds the demo's behaviour and the practice servers.
 pub fn main(scripts: &'static Dir<'static>) -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::try_parse().unwrap_or_else(|error| {
+        // Asking for help is an error to clap too.
+        if error.use_stderr() {
+            results::discard_named_in(&std::env::args_os().skip(1).collect::<Vec<_>>());
+        }
+        error.exit()
+    });
     console::start_logging(cli.verbose);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let outcome = runtime.map_err(Error::io("cannot start; is `ulimit -n` too low?")).and_then(|runtime| {
         let outcome = runtime.block_on(dispatch(cli, scripts));
         runtime.shutdown_background();
-        outcome.and_then(|exit| Ok(console::finish().map(|()| exit)?))
+        match (outcome?, console::finish().map_err(Error::from)) {
+            // After SIGHUP there is no terminal to print to.
+            (Exit::Interrupted, Err(error)) if !error.is_closed_pipe() => Ok(Exit::Interrupted),
+            (exit, printed) => printed.map(|()| exit),
+        }
     });
     ExitCode::from(outcome.unwrap_or_else(Error::report) as u8)
 }
@@ -98,7 +108,7 @@ async fn dispatch(cli: Cli, scripts: &'static Dir<'static>) -> Result<Exit, Erro
         Command::Run(args) => commands::run::run(args, cli.quiet).await,
         Command::New(args) => commands::new::run(args),
         Command::Check(args) => commands::check::run(args),
-        Command::Test(args) => commands::test::run(args, scripts),
+        Command::Test(args) => commands::test::run(args, scripts).await,
         Command::Repl(args) => commands::repl::run(args, cli.quiet).await,
         Command::Merge(args) => commands::merge::run(args),
         Command::Query(args) => commands::query::run(args).await,

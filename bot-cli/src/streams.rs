@@ -36,8 +36,12 @@ struct Flushing<'a>(Box<dyn Read>, &'a Output);
 
 impl Read for Flushing<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        // The last flush reports a failure.
-        let _ = self.1.lock().flush();
+        match self.1.lock().flush() {
+            // Nobody is left to read for.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return Err(error),
+            // The last flush reports any other failure.
+            _ => {}
+        }
         self.0.read(buffer)
     }
 }

@@ -33,6 +33,7 @@ mod simulation;
 mod swarm;
 mod target;
 pub mod text;
+pub mod verdict;
 mod worker;
 pub mod world;
 
@@ -55,5 +56,5 @@ pub use server::Server;
 pub use session::{Admission, Game, Outcome, Session, Wants};
 pub use setup::{Notice, Program, Role, Setup, Vars};
 pub use simulation::{Dialed, Simulation};
-pub use swarm::{Peer, Rehearsal, Replay, Run, Sample, Schedule, Shard, Stage, Stopper, Swarm};
+pub use swarm::{Peer, Rehearsal, Replay, Report, Run, Sample, Schedule, Shard, Stage, Stopper, Swarm};
 pub use target::Target;

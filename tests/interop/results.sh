@@ -30,4 +30,6 @@ grep -q '^sockbot_bots_started_total 2$' metrics
 "$tools/usr/bin/promtool" check metrics <metrics
 wait $! && exit 1
 test "$(xmllint --xpath 'count(//testcase/failure)' junit.xml)" = 3
+test "$(xmllint --xpath 'count(//testcase/failure[text() and @message])' junit.xml)" = 3
+test "$(xmllint --xpath 'string(//testsuite/@errors)' junit.xml)" = 0
 echo "promtool and xmllint read the results"

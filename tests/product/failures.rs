@@ -96,9 +96,17 @@ fn a_script_that_cannot_work_stops_the_run_but_a_runtime_error_fails_one_bot() {
 
 #[cfg(unix)]
 #[test]
-fn too_few_file_descriptors() {
-    let mut shell = std::process::Command::new("sh");
-    let run = format!("run '{}' -p minecraft@1.21.1 -t 127.0.0.1:1 -n 500 --threads 1", script("wander.lua"));
-    shell.args(["-c", &format!("ulimit -n 64; exec '{}' {run}", env!("CARGO_BIN_EXE_sockbot"))]);
-    Running::of(shell).finish().expect_error(2, "500 bots need 520 file descriptors, but the limit is 64");
+fn too_few_file_descriptors_refuse_only_the_bots_that_are_there_at_once() {
+    let workspace = Workspace::new();
+    let (_server, address) = workspace.serve("--protocol minecraft@1.8");
+    workspace.write("a.lua", "return function(bot) bot:join() bot:quit() end");
+    let run = |load: &str| {
+        let mut shell = std::process::Command::new("sh");
+        let run = format!("run a.lua -p minecraft@1.8 -t {address} --threads 1 {load}");
+        shell.args(["-c", &format!("ulimit -n 64; exec '{}' {run}", env!("CARGO_BIN_EXE_sockbot"))]);
+        shell.current_dir(workspace.path("."));
+        Running::of(shell).finish()
+    };
+    run("-n 500").expect_error(2, "500 bots need 520 file descriptors, but the limit is 64");
+    assert!(run("--rate 25 -n 50").expect(0).stdout.contains("50 joined"));
 }

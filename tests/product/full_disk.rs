@@ -1,4 +1,4 @@
-//! A full disk or a closed pipe gives one clear error, and leaves no file half written.
+//! A full disk gives one clear error and a closed pipe none, and neither leaves a file half written.
 
 use std::fs::File;
 use std::process::{Command, Stdio};
@@ -44,13 +44,15 @@ fn standard_output() {
         &format!("query minecraft {address}"),
         &format!("query minecraft {address} --watch 100ms --duration 20s"),
     ] {
-        let (full, closed) = (File::create("/dev/full").unwrap(), std::io::pipe().unwrap().1);
-        for (stdout, cause) in [(Stdio::from(full), "No space left"), (closed.into(), "Broken pipe")] {
+        let run_into = |stdout: Stdio| {
             let output = workspace.command(words).stdout(stdout).output().unwrap();
             let (code, stderr) = (output.status.code().unwrap_or(-1), String::from_utf8(output.stderr).unwrap());
             Finished { code, stdout: words.into(), stderr }
-                .expect_error(2, &format!("cannot write the results: {cause}"));
-        }
+        };
+        run_into(File::create("/dev/full").unwrap().into()).expect_error(2, "cannot write the results: No space left");
+        let closed = std::io::pipe().unwrap().1;
+        let stderr = run_into(closed.into()).expect(2).stderr;
+        assert!(!stderr.contains("error"), "{words}: {stderr}");
     }
     assert_eq!(names_in(&workspace, "fresh"), [".luarc.json", "bot.lua", "scenario.toml", "types"]);
 }

@@ -11,6 +11,7 @@ mod lineage;
 mod load_testing;
 #[cfg(unix)]
 mod manual;
+mod merging;
 mod minecraft;
 mod mir2;
 mod misbehaving;
@@ -25,3 +26,5 @@ mod scripting;
 mod sending;
 mod staying_on;
 mod support;
+mod thresholds;
+mod unfinished_runs;

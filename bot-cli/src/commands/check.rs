@@ -4,10 +4,11 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use bot_core::{Program, Role, Script, Setup, Simulation, Swarm, Target, Vars};
+use bot_core::{Program, Script, Setup, Simulation, Swarm, Target, Vars};
 use bot_packets::{Schema, Side};
 
-use crate::scenario::{Flags, Scenario};
+use crate::results::Outputs;
+use crate::scenario::{Flags, Options, Scenario};
 use crate::{Error, Exit};
 
 #[derive(clap::Args)]
@@ -16,6 +17,8 @@ pub struct Args {
     file: PathBuf,
     #[command(flatten)]
     flags: Flags,
+    #[command(flatten)]
+    outputs: Outputs,
 }
 
 /// Everything that `run` would refuse before connecting, and each script as far as its first wait.
@@ -26,13 +29,15 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     } else {
         let mut scenario = Scenario::read(&args.file)?;
         let options = scenario.apply(args.flags)?;
-        check_run(&scenario, scenario.roles(&options.vars)?)?
+        args.outputs.for_shard(options.shard).check()?;
+        check_run(&scenario, &options)?
     };
     writeln!(std::io::stdout(), "{name} is valid: {verdict}")?;
     Ok(Exit::Success)
 }
 
-fn check_run(scenario: &Scenario, roles: Vec<Role>) -> Result<String, Error> {
+fn check_run(scenario: &Scenario, options: &Options) -> Result<String, Error> {
+    let roles = scenario.roles(&options.vars)?;
     let (schedule, accounts) = (scenario.schedule()?, scenario.accounts()?);
     let Some(protocol) = &scenario.protocol else {
         return Ok("its syntax, that is; add --protocol to check more".into());
@@ -55,8 +60,18 @@ fn check_run(scenario: &Scenario, roles: Vec<Role>) -> Result<String, Error> {
             Simulation::start(setup(&scenario.game)?, role.clone()).map_or_else(Some, |trial| trial.failure());
         failure.map_or(Ok(()), |failure| Err(Error::Usage(failure.message)))?;
     }
-    let (bots, first) = (schedule.bots(), roles[0].clone());
-    Swarm { roles, allow_public: true, ..Swarm::new(setup(&scenario.game)?, first, schedule) }.check()?;
+    let bots = schedule.bots();
+    let mut swarm = Swarm {
+        setup: Arc::new(setup(&scenario.game)?),
+        roles,
+        schedule,
+        shard: options.shard,
+        threads: scenario.threads,
+        // A check sends nothing.
+        allow_public: true,
+    };
+    swarm.check()?;
+    swarm.set_thresholds(scenario.thresholds.clone())?;
     Ok(format!("{} on {}", crate::results::text::count_of(bots, "bot"), dialect.protocol.name))
 }
 

@@ -6,6 +6,7 @@ use bot_core::{Role, Setup, Vars, games};
 use include_dir::Dir;
 
 use super::{run, serve};
+use crate::results::{Delivery, Outputs};
 use crate::scenario::values::Span;
 use crate::scenario::{AccountSource, Flags, Scenario};
 use crate::{Error, Exit, built_in, console, listening};
@@ -17,9 +18,22 @@ const DURATION: Duration = Duration::from_secs(8);
 pub struct Args {
     #[command(flatten)]
     flags: Flags,
+    #[command(flatten)]
+    outputs: Outputs,
 }
 
-pub async fn run(Args { flags }: Args, scripts: &'static Dir<'static>, quiet: bool) -> Result<Exit, Error> {
+pub async fn run(args: Args, scripts: &'static Dir<'static>, quiet: bool) -> Result<Exit, Error> {
+    let mut delivery = args.outputs.begin(args.flags.shard())?;
+    let outcome = play(args.flags, scripts, &mut delivery, quiet).await;
+    delivery.end(outcome)
+}
+
+async fn play(
+    flags: Flags,
+    scripts: &'static Dir<'static>,
+    delivery: &mut Delivery,
+    quiet: bool,
+) -> Result<Exit, Error> {
     if flags.target.is_some() {
         return Err(Error::Usage(
             "the demo brings its own server; use `sockbot run scripts/wander.lua` with --target".into(),
@@ -45,7 +59,7 @@ pub async fn run(Args { flags }: Args, scripts: &'static Dir<'static>, quiet: bo
 
     let wander = built_in::script(scripts, "wander.lua").expect("the demo's script is built in")?;
     let role = Role { vars: options.vars.clone(), ..Role::lua(wander) };
-    let exit = run::execute(scenario, vec![role], options, quiet).await;
+    let exit = run::execute(scenario, vec![role], options, delivery, quiet).await;
     server.stop()?;
     exit
 }

@@ -8,7 +8,7 @@ use bot_core::{Failure, Role, Setup, SetupError, Swarm, cause};
 use bot_net::Socket;
 
 use crate::live::{self, Interrupts};
-use crate::results::{RunInfo, Summary};
+use crate::results::{Delivery, Outputs, RunInfo, Summary};
 use crate::scenario::{Flags, Options, Scenario};
 use crate::{Error, Exit, console};
 
@@ -21,18 +21,31 @@ pub struct Args {
     file: PathBuf,
     #[command(flatten)]
     flags: Flags,
+    #[command(flatten)]
+    outputs: Outputs,
 }
 
 pub async fn run(args: Args, quiet: bool) -> Result<Exit, Error> {
-    let mut scenario = Scenario::read(&args.file)?;
-    let options = scenario.apply(args.flags)?;
-    let roles = scenario.roles(&options.vars)?;
-    execute(scenario, roles, options, quiet).await
+    let mut delivery = args.outputs.begin(args.flags.shard())?;
+    let read_and_execute = async {
+        let mut scenario = Scenario::read(&args.file)?;
+        let options = scenario.apply(args.flags)?;
+        let roles = scenario.roles(&options.vars)?;
+        execute(scenario, roles, options, &mut delivery, quiet).await
+    };
+    let outcome = read_and_execute.await;
+    delivery.end(outcome)
 }
 
-pub async fn execute(scenario: Scenario, roles: Vec<Role>, options: Options, quiet: bool) -> Result<Exit, Error> {
-    let (schedule, accounts) = (scenario.schedule()?, scenario.accounts()?);
-    options.outputs.check()?;
+pub async fn execute(
+    scenario: Scenario,
+    roles: Vec<Role>,
+    options: Options,
+    delivery: &mut Delivery,
+    quiet: bool,
+) -> Result<Exit, Error> {
+    let schedule = scenario.schedule()?;
+    let accounts = scenario.accounts()?;
     let exporter = live::Exporter::listen(options.prometheus.as_deref()).await?;
     let mut interrupts = Interrupts::listen()?;
     let notifier = options.on_notify.clone().map(live::Notifier::start);
@@ -40,36 +53,47 @@ pub async fn execute(scenario: Scenario, roles: Vec<Role>, options: Options, qui
     let prepare = async {
         let mut setup = reach(&scenario, &options, schedule.duration).await?;
         scenario.configure(&mut setup);
-        (setup.accounts, setup.print) = (accounts, Box::new(console::print));
-        notifier.iter().for_each(|notifier| setup.notify = notifier.hook());
+        setup.accounts = accounts;
+        setup.print = Box::new(console::print);
+        if let Some(notifier) = &notifier {
+            setup.notify = notifier.hook();
+        }
         let recording = options.record.start(&mut setup)?;
-        let (shard, threads, allow_public) = (options.shard, scenario.threads, options.allow_public);
-        let swarm = Swarm { setup: Arc::new(setup), roles, schedule, shard, threads, allow_public };
+        let mut swarm = Swarm {
+            setup: Arc::new(setup),
+            roles,
+            schedule,
+            shard: options.shard,
+            threads: scenario.threads,
+            allow_public: options.allow_public,
+        };
         let admission = swarm.check()?;
+        let criteria = swarm.set_thresholds(scenario.thresholds.clone())?;
         if options.wait_for_target.is_some() {
             // The probe was a connection too.
             tokio::time::sleep(admission.connect_gap).await;
         }
         wait_until(options.start_at).await;
-        Ok::<_, Error>((swarm, recording))
+        Ok::<_, Error>((swarm, criteria, recording))
     };
-    let (swarm, recording) = tokio::select! {
-        swarm = prepare => swarm?,
+    let (swarm, criteria, recording) = tokio::select! {
+        prepared = prepare => prepared?,
         () = interrupts.next() => return Ok(Exit::Interrupted),
     };
 
-    let (setup, info) = (swarm.setup.clone(), RunInfo::of(&swarm, &scenario));
+    let setup = swarm.setup.clone();
+    let info = RunInfo::of(&swarm, &scenario, &criteria);
     let watch = live::Watch {
-        thresholds: &scenario.thresholds,
-        knee: scenario.knee_search(),
+        criteria: &criteria,
+        knee: scenario.knee_plan().map(live::KneeSearch::new),
         exporter,
         reloads: options.watch,
-        charts_timings: options.outputs.shows_timeline(),
+        keeps_history: delivery.shows_history(),
         quiet,
     };
     let summary = watch.run(swarm, info, &mut interrupts).await?;
     suspect_version(&setup, &summary).await;
-    let exit = options.outputs.deliver(&summary);
+    let exit = delivery.deliver(&summary);
     if let Some(notifier) = notifier {
         interrupts.or_exit(notifier.finish()).await;
     }

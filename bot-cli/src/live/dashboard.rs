@@ -1,10 +1,11 @@
 //! The live view in a terminal. It reads no keys, so Ctrl-C works as ever.
 
 use std::collections::VecDeque;
-use std::io::{BufWriter, Stderr, stderr};
+use std::io::{BufWriter, Write, stderr};
 
 use bot_core::Sample;
 use bot_core::text::printable;
+use bot_core::verdict::Criteria;
 use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
 use ratatui::crossterm::execute;
@@ -17,14 +18,27 @@ use ratatui::widgets::{Block, LineGauge, Paragraph, Sparkline};
 
 use crate::console;
 use crate::results::text::{self, size};
-use crate::results::{RunInfo, Totals, Verdict};
-use crate::scenario::Threshold;
+use crate::results::{RunInfo, TimingSummary, Totals};
 
 const HISTORY: usize = 400;
 
+/// Standard error, without its errors. ratatui panics at those, and a terminal that has closed must not cost the results.
+struct Screen;
+
+impl Write for Screen {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        let _ = stderr().write_all(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
 /// Dropping it gives the screen back.
 pub struct Dashboard {
-    terminal: Terminal<CrosstermBackend<BufWriter<Stderr>>>,
+    terminal: Terminal<CrosstermBackend<BufWriter<Screen>>>,
     /// Each second's bots online and packets received.
     history: VecDeque<[u64; 2]>,
 }
@@ -32,7 +46,7 @@ pub struct Dashboard {
 impl Dashboard {
     /// `None` on a terminal that cannot show it.
     pub fn open() -> Option<Dashboard> {
-        let terminal = Terminal::new(CrosstermBackend::new(BufWriter::new(stderr()))).ok()?;
+        let terminal = Terminal::new(CrosstermBackend::new(BufWriter::new(Screen))).ok()?;
         if std::env::var_os("TERM").is_some_and(|term| term == "dumb") || terminal.size().ok()?.height == 0 {
             return None;
         }
@@ -41,13 +55,13 @@ impl Dashboard {
         Some(Dashboard { terminal, history: VecDeque::new() })
     }
 
-    pub fn draw(&mut self, run: &RunInfo, totals: &Totals, sample: &Sample, thresholds: &[Threshold]) {
+    pub fn draw(&mut self, run: &RunInfo, totals: &Totals, sample: &Sample, criteria: &Criteria) {
         let ([sent, received], bots) = (sample.metrics.traffic.totals(), totals.metrics.bots);
         self.history.push_back([sample.online, received.packets]);
         self.history.drain(..self.history.len().saturating_sub(HISTORY));
-        let timings: Vec<_> = totals.metrics.timings.iter().map(|(name, timing)| (name, timing.into())).collect();
-        let timings = text::align(&text::timings(timings.iter().map(|(name, timing)| (*name, timing))));
-        let judged = Verdict::of(&totals.metrics, totals.online_peak, thresholds, run.shard).thresholds;
+        let so_far = totals.as_of(sample);
+        let timings = text::align(&text::timings(&TimingSummary::all(&so_far)));
+        let judged = criteria.judge(&so_far, totals.online_peak).thresholds;
         let rules = judged.iter().map(|it| {
             let line = Line::from(format!("{:<7}{}: {}", it.mark(), printable(&it.rule), it.seen()));
             line.fg(if it.passed == Some(false) { Color::Red } else { Color::Green })

@@ -8,7 +8,9 @@ mod prometheus;
 mod reload;
 
 use std::io::IsTerminal;
+use std::time::{Duration, Instant};
 
+use bot_core::verdict::Criteria;
 use bot_core::{Sample, Swarm};
 use dashboard::Dashboard;
 pub use interrupts::Interrupts;
@@ -17,88 +19,131 @@ pub use notifier::Notifier;
 pub use prometheus::Exporter;
 
 use crate::results::text::figure;
-use crate::results::{RunInfo, Summary, Totals, Verdict};
-use crate::scenario::Threshold;
+use crate::results::{RunInfo, Summary, Totals};
 use crate::{Error, console};
 
 /// Seconds between progress lines.
 const PROGRESS_EVERY: u64 = 5;
+/// How often the bots online are counted, for the merged peak.
+const COUNT_ONLINE_EVERY: Duration = Duration::from_millis(100);
 
 pub struct Watch<'a> {
-    pub thresholds: &'a [Threshold],
+    pub criteria: &'a Criteria,
     pub knee: Option<KneeSearch>,
     pub exporter: Option<Exporter>,
     pub reloads: bool,
-    pub charts_timings: bool,
+    /// Whether to keep what only files show: the timings and the bots online over time.
+    pub keeps_history: bool,
     pub quiet: bool,
 }
 
+/// A run as far as it has gone.
+struct Progress {
+    info: RunInfo,
+    totals: Totals,
+    /// The second that the newest sample ended, from 1.
+    second: u64,
+}
+
+impl Progress {
+    fn add(&mut self, sample: &Sample, keeps_history: bool) {
+        let Progress { info, totals, second } = self;
+        *second = (*second + 1).max(sample.elapsed.as_secs());
+        let span = sample.elapsed.as_secs_f64() - info.duration_s;
+        info.duration_s = sample.elapsed.as_secs_f64();
+        let busy = sample.metrics.generator.cpu.as_secs_f64() / (span.max(1.0) * info.threads as f64);
+        totals.cpu_peak = totals.cpu_peak.max(busy.min(1.0));
+        totals.add(info.started_at.round() as u64 + *second - 1, sample, keeps_history);
+        if keeps_history {
+            totals.online.note(info.unix_ms(sample.elapsed), sample);
+        }
+    }
+
+    fn line(&self, sample: &Sample) -> String {
+        let bots = self.totals.metrics.bots;
+        let [sent, received] = sample.metrics.traffic.totals();
+        let mut line = format!(
+            "{:>4} s  {} online, {} started, {} failed; {} packets/s in, {} out",
+            self.second, sample.online, bots.started, bots.failed, received.packets, sent.packets
+        );
+        let timings = &self.totals.metrics.timings;
+        if let Some(time) = timings.get("join").and_then(|join| join.percentile(99.0)) {
+            line += &format!("; join p99 {}", figure(time, "ms"));
+        }
+        let unanswered: u64 = timings.values().chain(sample.open.values()).map(|timing| timing.unanswered).sum();
+        if unanswered > 0 {
+            line += &format!("; {unanswered} unanswered");
+        }
+        if let Some(age) = sample.open.values().filter_map(|open| open.percentile(100.0)).reduce(f64::max) {
+            line += &format!(", open for up to {}", figure(age, "ms"));
+        }
+        line
+    }
+}
+
 impl Watch<'_> {
-    pub async fn run(mut self, swarm: Swarm, mut info: RunInfo, interrupts: &mut Interrupts) -> Result<Summary, Error> {
+    /// Once the bots have started there is a summary, however the run ends.
+    pub async fn run(mut self, swarm: Swarm, info: RunInfo, interrupts: &mut Interrupts) -> Result<Summary, Error> {
         // One bot's user wants to read what it prints.
         let shows_progress = !self.quiet && (info.planned_bots > 1 || info.planned_duration_s.is_some());
         let has_screen = shows_progress && info.planned_bots > 1 && std::io::stderr().is_terminal();
         let roles = swarm.roles.clone();
         let mut run = swarm.start()?;
+        let began = Instant::now();
         let mut reloading = std::pin::pin!(reload::watch_scripts(roles, run.reloader()));
         let mut dashboard = has_screen.then(Dashboard::open).flatten();
-        let (mut totals, mut second) = (Totals::default(), 0);
+        let mut progress = Progress { info, totals: Totals::default(), second: 0 };
         loop {
-            let sample = tokio::select! {
-                sample = run.next() => sample?,
+            let next = tokio::select! {
+                next = run.next() => next,
                 () = &mut reloading, if self.reloads => continue,
+                () = tokio::time::sleep(COUNT_ONLINE_EVERY), if self.keeps_history => {
+                    progress.totals.online.read(progress.info.unix_ms(began.elapsed()), run.online());
+                    continue;
+                }
                 () = interrupts.next() => {
-                    if std::mem::replace(&mut info.interrupted, true) {
+                    if progress.info.interrupted {
                         // A bot is stuck in its script. What was measured is still worth having.
+                        progress.add(&run.abandon(), self.keeps_history);
                         break;
                     }
+                    progress.info.interrupted = true;
+                    interrupts.begin_ending();
                     run.stopper().stop();
                     continue;
                 }
             };
-            let Some(sample) = sample else { break };
-            second = (second + 1).max(sample.elapsed.as_secs());
-            let span =
-                sample.elapsed.as_secs_f64() - std::mem::replace(&mut info.duration_s, sample.elapsed.as_secs_f64());
-            let busy = sample.metrics.generator.cpu.as_secs_f64() / (span.max(1.0) * info.threads as f64);
-            totals.cpu_peak = totals.cpu_peak.max(busy.min(1.0));
-            totals.add(info.started_at.round() as u64 + second - 1, &sample, self.charts_timings);
-
-            if self
-                .knee
-                .as_mut()
-                .is_some_and(|knee| !info.interrupted && knee.is_over(second, &sample, &totals, self.thresholds))
+            let sample = match next {
+                Ok(Some(sample)) => sample,
+                Ok(None) => break,
+                Err(error) => {
+                    progress.info.error = Some(error.to_string());
+                    break;
+                }
+            };
+            progress.add(&sample, self.keeps_history);
+            let Progress { info, totals, second } = &progress;
+            if let Some(knee) = &mut self.knee
+                && !info.interrupted
+                && knee.is_over(*second, &sample, totals, self.criteria)
             {
                 run.stopper().stop();
             }
-            self.exporter.iter().for_each(|exporter| exporter.publish(&totals, sample.online));
-            match &mut dashboard {
-                Some(dashboard) => dashboard.draw(&info, &totals, &sample, self.thresholds),
-                None if shows_progress && (second == 1 || second % PROGRESS_EVERY == 0) => {
-                    console::log(&progress(second, &totals, &sample))
-                }
-                None => {}
+            if let Some(exporter) = &self.exporter {
+                exporter.publish(totals, &sample);
+            }
+            if let Some(dashboard) = &mut dashboard {
+                dashboard.draw(info, totals, &sample, self.criteria);
+            } else if shows_progress && (*second == 1 || second % PROGRESS_EVERY == 0) {
+                console::log(&progress.line(&sample));
             }
         }
         drop(dashboard);
+        let Progress { info, totals, .. } = progress;
         let (verdict, knee) = match self.knee.map(KneeSearch::finish) {
             Some((verdict, knee)) => (verdict, Some(knee)),
-            None => (Verdict::of_run(&totals, self.thresholds, &info), None),
+            None => (self.criteria.judge(&totals.metrics, totals.online_peak), None),
         };
         Ok(Summary::new(info, totals, verdict, knee))
     }
-}
-
-fn progress(second: u64, totals: &Totals, sample: &Sample) -> String {
-    let (bots, [sent, received]) = (totals.metrics.bots, sample.metrics.traffic.totals());
-    let join = totals.metrics.timings.get("join").and_then(|join| join.percentile(99.0));
-    format!(
-        "{second:>4} s  {} online, {} started, {} failed; {} packets/s in, {} out{}",
-        sample.online,
-        bots.started,
-        bots.failed,
-        received.packets,
-        sent.packets,
-        join.map(|time| format!("; join p99 {}", figure(time, "ms"))).unwrap_or_default()
-    )
 }

@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::fmt::{Display, Write};
 use std::time::Duration;
 
+use bot_core::Sample;
 use http_body_util::Full;
 use hyper::body::Bytes;
 use hyper::header::{CONTENT_TYPE, HeaderValue};
@@ -32,13 +33,13 @@ impl Exporter {
         let listener =
             TcpListener::bind(&target.addresses[..]).await.map_err(Error::io(format!("cannot listen on {target}")))?;
         console::log(&format!("Metrics are at http://{}/metrics", listener.local_addr()?));
-        let (sender, page) = watch::channel(render(&Totals::default(), 0).into());
+        let (sender, page) = watch::channel(render(&Totals::default(), &Sample::default()).into());
         tokio::spawn(serve(listener, page));
         Ok(Some(Exporter(sender)))
     }
 
-    pub fn publish(&self, totals: &Totals, online: u64) {
-        self.0.send_replace(render(totals, online).into());
+    pub fn publish(&self, totals: &Totals, sample: &Sample) {
+        self.0.send_replace(render(totals, sample).into());
     }
 }
 
@@ -90,9 +91,9 @@ impl Page {
     }
 }
 
-fn render(totals: &Totals, online: u64) -> String {
+fn render(totals: &Totals, sample: &Sample) -> String {
     let (metrics, mut page) = (&totals.metrics, Page(String::new()));
-    page.single("bots_online", "gauge", "Bots in the world now.", online);
+    page.single("bots_online", "gauge", "Bots in the world now.", sample.online);
     page.single("bots_started_total", "counter", "Bots started.", metrics.bots.started);
     page.single("bots_joined_total", "counter", "Bots that have entered the world.", metrics.bots.joined);
     page.single("bots_failed_total", "counter", "Bots that have failed.", metrics.bots.failed);
@@ -115,11 +116,8 @@ fn render(totals: &Totals, online: u64) -> String {
             );
         }
         page.sample("timing_seconds_bucket", &[("name", name), ("le", "+Inf")], timing.count());
-        page.sample(
-            "timing_seconds_sum",
-            &[("name", name)],
-            timing.mean().unwrap_or(0.0) / 1000.0 * timing.count() as f64,
-        );
+        let sum_micros: f64 = timing.buckets().map(|(micros, count)| micros as f64 * count as f64).sum();
+        page.sample("timing_seconds_sum", &[("name", name)], sum_micros / 1e6);
         page.sample("timing_seconds_count", &[("name", name)], timing.count());
     }
     page.family("timing_failures_total", "counter", "Timed attempts that failed, by name.");
@@ -127,6 +125,16 @@ fn render(totals: &Totals, online: u64) -> String {
         .timings
         .iter()
         .for_each(|(name, timing)| page.sample("timing_failures_total", &[("name", name)], timing.failed));
+    page.family("timing_unanswered", "gauge", "Timed attempts that are open, or were when their bot ended, by name.");
+    let so_far = totals.as_of(sample).timings;
+    for (name, timing) in &so_far {
+        page.sample("timing_unanswered", &[("name", name)], timing.unanswered);
+    }
+    page.family("timing_oldest_open_seconds", "gauge", "The age of the oldest open attempt, by name.");
+    for name in so_far.keys() {
+        let oldest_ms = sample.open.get(name).and_then(|open| open.percentile(100.0)).unwrap_or(0.0);
+        page.sample("timing_oldest_open_seconds", &[("name", name)], oldest_ms / 1000.0);
+    }
     // A script may count down.
     page.family("script_tally", "gauge", "The scripts' counters, by name.");
     metrics.counters.iter().for_each(|(name, count)| page.sample("script_tally", &[("name", name)], count));

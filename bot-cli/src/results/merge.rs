@@ -1,13 +1,20 @@
 //! Adds the shards of one run.
 
-use bot_core::Shard;
+use std::sync::Arc;
 
-use super::{RunInfo, Summary, Timeline, Totals, Verdict};
-use crate::scenario::Threshold;
+use bot_core::Shard;
+use bot_core::metrics::Metrics;
+use bot_core::verdict::{Criteria, Threshold, ThresholdError};
+
+use super::{OnlineSeries, RunInfo, Summary, Timeline, Totals};
+
+/// Shards whose bots are done in a moment may miss each other although they were started together.
+const LEAST_SPAN_S: f64 = 1.0;
 
 /// Takes each summary with its file's name.
 pub fn merge(shards: Vec<(String, Summary)>, more_thresholds: Vec<Threshold>) -> Result<Summary, String> {
     check(&shards)?;
+    check_together(&shards)?;
     let mut summaries: Vec<Summary> = shards.into_iter().map(|it| it.1).collect();
     let timelines = summaries.iter_mut().map(|it| std::mem::take(&mut it.timeline)).collect();
     let runs = || summaries.iter().map(|it| &it.run);
@@ -23,26 +30,63 @@ pub fn merge(shards: Vec<(String, Summary)>, more_thresholds: Vec<Threshold>) ->
         threads: runs().map(|run| run.threads).sum(),
         shard: Shard::WHOLE,
         interrupted: runs().any(|run| run.interrupted),
+        error: runs().find_map(|run| run.error.clone()),
         ..summaries[0].run.clone()
     };
 
-    let (timeline, online_peak) = Timeline::combine(timelines);
-    let mut totals = Totals { timeline, online_peak, ..Totals::default() };
+    let own_rules = summaries[0].thresholds.iter().map(|it| it.rule.parse());
+    let thresholds = own_rules.collect::<Result<_, _>>().map_err(|error: ThresholdError| error.to_string())?;
+    let mut criteria = Criteria { vocabulary: run.vocabulary.clone(), ..Criteria::new(thresholds) };
+
+    let (timeline, coarse_peak) = Timeline::combine(timelines);
+    let online = OnlineSeries::sum(&summaries.iter().map(|it| &it.online).collect::<Vec<_>>());
+    let mut totals = Totals {
+        metrics: Metrics::with_ruled(Arc::new(criteria.ruled())),
+        online_peak: online.peak().unwrap_or(coarse_peak),
+        cpu_peak: 0.0,
+        timeline,
+        online,
+    };
     for summary in &summaries {
         totals.metrics.add(&summary.metrics());
         totals.online_peak = totals.online_peak.max(summary.bots.online_peak);
         totals.cpu_peak = totals.cpu_peak.max(summary.generator.cpu_peak);
     }
-    let mut thresholds =
-        summaries[0].thresholds.iter().map(|it| it.rule.parse()).collect::<Result<Vec<Threshold>, _>>()?;
-    thresholds.extend(more_thresholds);
-    let verdict = Verdict::of_run(&totals, &thresholds, &run);
-    // The merge itself was not interrupted; the verdict has the shard's interruption.
-    Ok(Summary::new(RunInfo { interrupted: false, ..run }, totals, verdict, None))
+    for threshold in more_thresholds {
+        let checked = criteria.vocabulary.check(&threshold).and_then(|()| threshold.check_kept_apart(&totals.metrics));
+        checked.map_err(|error| error.to_string())?;
+        criteria.thresholds.push(threshold);
+    }
+    totals.metrics.ruled = Arc::new(criteria.ruled());
+    let verdict = criteria.judge(&totals.metrics, totals.online_peak);
+    Ok(Summary::new(run, totals, verdict, None))
+}
+
+/// Shards that ran one after another never put the whole load on the server, and one may be left from another day.
+fn check_together(shards: &[(String, Summary)]) -> Result<(), String> {
+    let start_of = |shard: &&(String, Summary)| shard.1.run.started_at;
+    let Some((last_name, last)) = shards.iter().max_by(|a, b| start_of(a).total_cmp(&start_of(b))) else {
+        return Ok(());
+    };
+    for (name, Summary { run, .. }) in shards {
+        let ran_its_time = run.planned_duration_s.is_some_and(|planned| run.duration_s >= planned);
+        let span = if ran_its_time { run.duration_s } else { run.duration_s.max(LEAST_SPAN_S) };
+        if last.run.started_at > run.started_at + span {
+            let gap = last.run.started_at - run.started_at - run.duration_s;
+            return Err(format!(
+                "{name} and {last_name} did not run together: the first ended {gap:.1} s before the second started; \
+                 start shards with --start-at, on machines whose clocks agree"
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn check(shards: &[(String, Summary)]) -> Result<(), String> {
     let (first_name, first) = shards.first().ok_or("there is nothing to merge")?;
+    if let Some((name, unstarted)) = shards.iter().find(|(_, summary)| !summary.run.has_started()) {
+        return Err(format!("{name} has nothing to merge: {}", unstarted.problems.join("; ")));
+    }
     let rules = |summary: &Summary| summary.thresholds.iter().map(|it| it.rule.clone()).collect::<Vec<_>>();
     for (index, (name, summary)) in shards.iter().enumerate() {
         let (run, shard) = (&summary.run, summary.run.shard);

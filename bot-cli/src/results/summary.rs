@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use bot_core::metrics::{self, BotCounts, Check, FailureGroup, Metrics, Timing, TrafficByName};
+use bot_core::metrics::{self, BotCounts, Check, FailureGroup, Metrics, Ranked, Ruled, Timing, TrafficByName};
+use bot_core::verdict::{Judged, Verdict};
 use serde::{Deserialize, Serialize};
 
-use super::{Judged, RunInfo, Timeline, Totals, Verdict, verdict};
+use super::{OnlineSeries, RunInfo, Timeline, Totals, generator_warnings};
 use crate::{Error, files};
 
 const FORMAT: u64 = 1;
@@ -32,6 +33,8 @@ pub struct Summary {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub knee: Option<KneeResult>,
     pub timeline: Timeline,
+    #[serde(default)]
+    pub online: OnlineSeries,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -46,12 +49,24 @@ pub struct Bots {
 pub struct TimingSummary {
     pub count: u64,
     pub failed: u64,
+    #[serde(default)]
+    pub unanswered: u64,
+    #[serde(default)]
+    pub skipped: u64,
     pub p50_ms: Option<f64>,
     pub p95_ms: Option<f64>,
     pub p99_ms: Option<f64>,
     pub max_ms: Option<f64>,
     /// Microseconds and counts.
     pub histogram: Vec<(u64, u64)>,
+    /// The same for the ages of unanswered attempts and the delays of skipped ticks.
+    #[serde(default)]
+    pub lower_bounds: Vec<(u64, u64)>,
+    #[serde(default)]
+    pub slowest_failure_ms: f64,
+    /// Which of `p50`, `p95`, `p99` and `max` fall among the failed attempts. They hold the longest time known.
+    #[serde(default)]
+    pub among_failed: Vec<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -77,18 +92,41 @@ pub struct KneeResult {
     pub reasons: Vec<String>,
 }
 
-impl From<&Timing> for TimingSummary {
-    fn from(timing: &Timing) -> Self {
-        let [p50_ms, p95_ms, p99_ms, max_ms] = [50.0, 95.0, 99.0, 100.0].map(|percent| timing.percentile(percent));
+impl TimingSummary {
+    /// Failed attempts rank as slowest, unless they have a threshold of their own.
+    pub fn new(name: &str, timing: &Timing, ruled: &Ruled) -> TimingSummary {
+        let mut among_failed = Vec::new();
+        let mut percentile = |label: &str, percent| {
+            if ruled.may_fail.contains(name) {
+                return timing.percentile(percent);
+            }
+            match timing.ranked(percent)? {
+                Ranked::Time(time) => Some(time),
+                Ranked::Failed { slowest } => {
+                    among_failed.push(label.to_owned());
+                    Some(slowest)
+                }
+            }
+        };
         TimingSummary {
             count: timing.count(),
             failed: timing.failed,
-            p50_ms,
-            p95_ms,
-            p99_ms,
-            max_ms,
+            unanswered: timing.unanswered,
+            skipped: timing.skipped,
+            p50_ms: percentile("p50", 50.0),
+            p95_ms: percentile("p95", 95.0),
+            p99_ms: percentile("p99", 99.0),
+            max_ms: percentile("max", 100.0),
             histogram: timing.buckets().collect(),
+            lower_bounds: timing.lower_bound_buckets().collect(),
+            slowest_failure_ms: timing.slowest_failure.as_secs_f64() * 1000.0,
+            among_failed,
         }
+    }
+
+    pub fn all(metrics: &Metrics) -> BTreeMap<String, TimingSummary> {
+        let summarise = |(name, timing): (&String, _)| (name.clone(), TimingSummary::new(name, timing, &metrics.ruled));
+        metrics.timings.iter().map(summarise).collect()
     }
 }
 
@@ -96,19 +134,35 @@ impl From<&TimingSummary> for Timing {
     fn from(summary: &TimingSummary) -> Self {
         let mut timing = Timing::default();
         timing.failed = summary.failed;
-        summary.histogram.iter().for_each(|&(micros, count)| timing.record_micros(micros, count));
+        timing.unanswered = summary.unanswered;
+        timing.skipped = summary.skipped;
+        timing.slowest_failure = Duration::try_from_secs_f64(summary.slowest_failure_ms / 1000.0).unwrap_or_default();
+        for &(micros, count) in &summary.histogram {
+            timing.record_micros(micros, count);
+        }
+        for &(micros, count) in &summary.lower_bounds {
+            timing.record_lower_bound_micros(micros, count);
+        }
         timing
     }
 }
 
 impl Summary {
-    pub fn new(run: RunInfo, totals: Totals, verdict: Verdict, knee: Option<KneeResult>) -> Summary {
-        let warnings = verdict::generator_warnings(&totals);
-        let Metrics { bots, timings, counters, checks, disconnects, failures, undecodable, traffic, generator, .. } =
+    /// `verdict` is that of what was measured. How the run ended is added to it here, so that no caller can forget to.
+    pub fn new(run: RunInfo, totals: Totals, mut verdict: Verdict, knee: Option<KneeResult>) -> Summary {
+        verdict.problems.extend(run.problems());
+        if let Some(second) = totals.timeline.outage().filter(|_| !verdict.passed()) {
+            verdict
+                .problems
+                .push(format!("the server dropped every bot {second} s into the run; it may have gone down"));
+        }
+        let warnings = generator_warnings(&totals);
+        let timings = TimingSummary::all(&totals.metrics);
+        let Metrics { bots, counters, checks, disconnects, failures, undecodable, traffic, generator, .. } =
             totals.metrics;
         Summary {
             format: FORMAT,
-            passed: verdict.problems.is_empty(),
+            passed: verdict.passed(),
             problems: verdict.problems,
             run,
             bots: Bots {
@@ -117,7 +171,7 @@ impl Summary {
                 online_peak: totals.online_peak,
                 failed: bots.failed,
             },
-            timings: timings.iter().map(|(name, timing)| (name.clone(), timing.into())).collect(),
+            timings,
             counters,
             checks,
             disconnects,
@@ -127,7 +181,7 @@ impl Summary {
                 warnings,
                 cpu_s: generator.cpu.as_secs_f64(),
                 cpu_peak: totals.cpu_peak,
-                lag: (&generator.lag).into(),
+                lag: TimingSummary::new("lag", &generator.lag, &Ruled::default()),
                 starts_late: generator.starts_late,
                 starts_missed: generator.starts_missed,
                 ticks_late: generator.ticks_late,
@@ -137,6 +191,7 @@ impl Summary {
             traffic,
             knee,
             timeline: totals.timeline,
+            online: totals.online,
         }
     }
 

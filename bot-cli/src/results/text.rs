@@ -1,26 +1,17 @@
 //! The summary for a terminal, and the tables that the other views share.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use bot_core::Shard;
 use bot_core::text::printable;
+pub use bot_core::verdict::{count_of, figure};
 use bot_net::Traffic;
 use unicode_width::UnicodeWidthStr;
 
 use super::Summary;
 use super::summary::TimingSummary;
-
-/// Three significant digits for a time in milliseconds or a percentage; a count stays whole.
-pub fn figure(value: f64, unit: &str) -> String {
-    let (value, unit) = if unit == "ms" && value >= 1000.0 { (value / 1000.0, "s") } else { (value, unit) };
-    let decimals = [100.0, 10.0].iter().filter(|&&power| value.abs() < power).count();
-    match unit {
-        "" => format!("{value:.0}"),
-        "%" => format!("{value:.decimals$}%"),
-        _ => format!("{value:.decimals$} {unit}"),
-    }
-}
 
 pub fn size(bytes: f64) -> String {
     let power = [1e3, 1e6, 1e9].iter().filter(|&&it| bytes >= it).count();
@@ -29,10 +20,6 @@ pub fn size(bytes: f64) -> String {
     } else {
         figure(bytes / 1e3f64.powi(power as i32), ["kB", "MB", "GB"][power - 1])
     }
-}
-
-pub fn count_of(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Cut after so many characters, and escaped.
@@ -54,15 +41,27 @@ pub struct Table {
     pub rows: Vec<Vec<String>>,
 }
 
-pub fn timings<'a>(timings: impl IntoIterator<Item = (&'a String, &'a TimingSummary)>) -> Table {
+pub fn timings(timings: &BTreeMap<String, TimingSummary>) -> Table {
     let row = |(name, it): (&String, &TimingSummary)| {
-        let times =
-            [it.p50_ms, it.p95_ms, it.p99_ms, it.max_ms].map(|time| time.map_or("-".into(), |time| figure(time, "ms")));
-        [name.clone(), it.count.to_string(), it.failed.to_string()].into_iter().chain(times).collect()
+        let time = |label: &str, time: Option<f64>| match time {
+            _ if it.among_failed.iter().any(|failed| failed == label) => "failed".into(),
+            Some(time) => figure(time, "ms"),
+            None => "-".into(),
+        };
+        vec![
+            name.clone(),
+            it.count.to_string(),
+            it.failed.to_string(),
+            it.unanswered.to_string(),
+            time("p50", it.p50_ms),
+            time("p95", it.p95_ms),
+            time("p99", it.p99_ms),
+            time("max", it.max_ms),
+        ]
     };
     Table {
-        head: &["Timing", "count", "failed", "p50", "p95", "p99", "max"],
-        rows: timings.into_iter().map(row).collect(),
+        head: &["Timing", "count", "failed", "unanswered", "p50", "p95", "p99", "max"],
+        rows: timings.iter().map(row).collect(),
     }
 }
 
@@ -92,6 +91,9 @@ pub fn tables(summary: &Summary) -> Vec<Table> {
 
 pub fn heading(summary: &Summary) -> String {
     let run = &summary.run;
+    if !run.has_started() {
+        return "Not started".into();
+    }
     let shard = if run.shard == Shard::WHOLE { String::new() } else { format!(", shard {}", run.shard) };
     format!(
         "{} at {}{shard}: {:.1} s, {}, seed {}",
@@ -117,6 +119,14 @@ pub fn facts(summary: &Summary) -> Vec<(&'static str, String)> {
         ),
         ("Traffic", format!("sent {}, received {}", traffic(sent), traffic(received))),
     ];
+    let tracked: Vec<_> = summary.run.tracked.iter().map(|(script, what)| format!("{what} for {script}")).collect();
+    if !tracked.is_empty() {
+        facts.push(("Tracked", tracked.join(", ")));
+    }
+    for (name, timing) in summary.timings.iter().filter(|(_, timing)| timing.skipped > 0) {
+        let ticks = count_of(timing.skipped, "tick");
+        facts.push(("Skipped", format!("{ticks} of `every` behind `{name}`, timed from when they were due")));
+    }
     if let Some(knee) = &summary.knee {
         let end =
             knee.broke_at.map_or("no level broke".into(), |level| format!("at {level}, {}", knee.reasons.join("; ")));

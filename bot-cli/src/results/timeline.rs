@@ -29,6 +29,9 @@ pub struct Point {
     pub online: u64,
     pub failed: u64,
     pub disconnects: u64,
+    /// The most attempts that were open at the end of any of those seconds, or were left unanswered in it.
+    #[serde(default)]
+    pub unanswered: u64,
     pub sent: Traffic,
     pub received: Traffic,
     /// Microseconds and counts, in order.
@@ -82,6 +85,7 @@ impl Timeline {
             .map(|(name, timing)| (name.clone(), coarse(timing)))
             .collect();
         let disconnects = metrics.disconnects.values().sum();
+        let unanswered = sample.open.values().chain(metrics.timings.values()).map(|timing| timing.unanswered).sum();
         self.append(
             second,
             Point {
@@ -89,6 +93,7 @@ impl Timeline {
                 online: sample.online,
                 failed: metrics.bots.failed,
                 disconnects,
+                unanswered,
                 sent,
                 received,
                 timings,
@@ -100,7 +105,9 @@ impl Timeline {
     fn append(&mut self, second: u64, later: Point) {
         let point =
             self.points.entry(second - second % self.step()).or_insert(Point { online: u64::MAX, ..Point::default() });
-        (point.seconds, point.online) = (point.seconds + later.seconds, point.online.min(later.online));
+        point.seconds += later.seconds;
+        point.online = point.online.min(later.online);
+        point.unanswered = point.unanswered.max(later.unanswered);
         point.absorb(later);
     }
 
@@ -115,14 +122,16 @@ impl Timeline {
         }
     }
 
-    /// The timelines of shards as one, and the most bots that are known to have been online together.
+    /// The timelines of shards as one, and the most bots that they show to have been online together.
     pub fn combine(mut shards: Vec<Timeline>) -> (Timeline, u64) {
         let mut whole =
             Timeline { step_log2: shards.iter().map(|it| it.step_log2).max().unwrap_or(0), ..Timeline::default() };
         shards.iter_mut().for_each(|shard| shard.coarsen(whole.step_log2));
         for (second, part) in shards.into_iter().flat_map(|shard| shard.points) {
             let point = whole.points.entry(second).or_default();
-            (point.seconds, point.online) = (point.seconds.max(part.seconds), point.online + part.online);
+            point.seconds = point.seconds.max(part.seconds);
+            point.online += part.online;
+            point.unanswered += part.unanswered;
             point.absorb(part);
         }
         let peak = whole.points.values().map(|point| point.online).max().unwrap_or(0);
@@ -153,14 +162,7 @@ impl Timeline {
 
 #[test]
 fn a_long_run_keeps_its_totals_in_few_points() {
-    let mut sample = Sample {
-        elapsed: Default::default(),
-        online: 5,
-        online_peak: 5,
-        is_last: false,
-        metrics: Default::default(),
-        open: Default::default(),
-    };
+    let mut sample = Sample { online: 5, ..Sample::default() };
     sample.metrics.bots.failed = 1;
     let run = |seconds: std::ops::Range<u64>| {
         let mut timeline = Timeline::default();

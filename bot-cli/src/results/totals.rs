@@ -3,7 +3,7 @@
 use bot_core::Sample;
 use bot_core::metrics::Metrics;
 
-use super::Timeline;
+use super::{OnlineSeries, Timeline};
 use crate::console;
 
 #[derive(Debug, Default)]
@@ -12,6 +12,7 @@ pub struct Totals {
     pub online_peak: u64,
     pub cpu_peak: f64,
     pub timeline: Timeline,
+    pub online: OnlineSeries,
 }
 
 impl Totals {
@@ -20,5 +21,12 @@ impl Totals {
         self.metrics.add_and_tell(&sample.metrics, |message| console::error(&bot_core::text::printable(message)));
         self.timeline.push(second, sample, charts_timings);
         self.online_peak = sample.online_peak;
+    }
+
+    /// The metrics as they would be if the run ended with this sample, whose open attempts would be unanswered.
+    pub fn as_of(&self, sample: &Sample) -> Metrics {
+        let mut metrics = self.metrics.clone();
+        metrics.add_timings(&sample.open);
+        metrics
     }
 }

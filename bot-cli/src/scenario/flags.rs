@@ -5,13 +5,13 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
+use bot_core::verdict::Threshold;
 use bot_core::{Resolver, Shard, Vars};
 
 use super::values::{Span, SpanRange, parse_moment};
-use super::{BotFlags, Knee, Scenario, Threshold, shard};
+use super::{BotFlags, Knee, Scenario, shard};
 use crate::Error;
 use crate::record::Record;
-use crate::results::Outputs;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -64,9 +64,7 @@ pub struct Flags {
     /// How long each level of --knee is held [default: 30s]
     #[arg(long, value_name = "TIME", help_heading = "Verdict")]
     hold: Option<Span>,
-    #[command(flatten)]
-    outputs: Outputs,
-    #[command(flatten)]
+    #[command(flatten, next_help_heading = "Results")]
     record: Record,
     /// Serve live metrics for Prometheus; a port alone is on 127.0.0.1
     #[arg(long, value_name = "ADDRESS", help_heading = "Results")]
@@ -101,7 +99,6 @@ pub struct Flags {
 /// What only the command line can say.
 pub struct Options {
     pub vars: Vars,
-    pub outputs: Outputs,
     pub record: Record,
     pub prometheus: Option<String>,
     pub shard: Shard,
@@ -113,11 +110,18 @@ pub struct Options {
     pub on_notify: Option<String>,
 }
 
+impl Flags {
+    pub fn shard(&self) -> Result<Shard, Error> {
+        shard::given_or_scheduled(self.shard)
+    }
+}
+
 impl Scenario {
     pub fn apply(&mut self, flags: Flags) -> Result<Options, Error> {
         fn over<T>(setting: &mut Option<T>, flag: Option<T>) {
             *setting = flag.or(setting.take());
         }
+        let shard = flags.shard()?;
         // A load shape given by flags replaces the file's, but keeps its size and length.
         if !self.stages.is_empty()
             && (flags.bots.is_some() || flags.ramp.is_some() || flags.rate.is_some() || flags.knee.is_some())
@@ -154,10 +158,6 @@ impl Scenario {
         self.thresholds.extend(flags.threshold);
         self.allow_hosts.extend(flags.allow_host);
 
-        let shard = flags
-            .shard
-            .map_or_else(|| shard::from_environment(|name| std::env::var(name).ok()), Ok)
-            .map_err(Error::Usage)?;
         if shard != Shard::WHOLE && self.knee.is_some() {
             return Err(Error::Usage(
                 "shards cannot look for the knee, since none sees the whole result while it runs".into(),
@@ -165,7 +165,6 @@ impl Scenario {
         }
         Ok(Options {
             vars,
-            outputs: flags.outputs.for_shard(shard),
             record: Record { file: flags.record.file.map(|path| shard::name_file(&path, shard)) },
             prometheus: flags.prometheus,
             shard,

@@ -8,7 +8,6 @@ use serde::Deserialize;
 use super::Scenario;
 use super::values::Span;
 use crate::Error;
-use crate::live::KneeSearch;
 
 const DEFAULT_HOLD: Duration = Duration::from_secs(30);
 /// A smoke check must end even if its script hangs.
@@ -32,6 +31,24 @@ pub struct Knee {
     pub hold: Option<Span>,
 }
 
+/// The levels of a search for the knee.
+#[derive(Debug, Clone, Copy)]
+pub struct KneePlan {
+    step: u64,
+    pub most: u64,
+    /// Levels are judged on whole seconds, since that is how often metrics come in.
+    pub level_seconds: u64,
+    /// The part of a level that comes after its ramp.
+    pub hold: Duration,
+}
+
+impl KneePlan {
+    /// How many bots each has.
+    pub fn levels(self) -> impl Iterator<Item = u64> {
+        (1..=self.most.div_ceil(self.step)).map(move |level| level.saturating_mul(self.step).min(self.most))
+    }
+}
+
 fn refuse<T>(message: &str) -> Result<T, Error> {
     Err(Error::Usage(message.into()))
 }
@@ -47,11 +64,13 @@ fn arrivals(per_second: f64, over: impl FnOnce() -> Option<Duration>) -> Result<
 }
 
 impl Scenario {
-    /// Levels are judged on whole seconds, since that is how often metrics come in.
-    pub fn knee_search(&self) -> Option<KneeSearch> {
+    pub fn knee_plan(&self) -> Option<KneePlan> {
         let knee = self.knee?;
-        let level_time = self.ramp.unwrap_or_default().0 + knee.hold.map_or(DEFAULT_HOLD, |hold| hold.0);
-        Some(KneeSearch::new(knee.step, self.bots?, level_time.as_secs_f64().ceil().max(1.0) as u64))
+        let ramp = self.ramp.unwrap_or_default().0;
+        let level_time = ramp + knee.hold.map_or(DEFAULT_HOLD, |hold| hold.0);
+        let level_seconds = level_time.as_secs_f64().ceil().max(1.0) as u64;
+        let hold = Duration::from_secs(level_seconds).saturating_sub(ramp);
+        Some(KneePlan { step: knee.step, most: self.bots?, level_seconds, hold })
     }
 
     fn stages(&self) -> Result<Vec<Stage>, Error> {
@@ -63,13 +82,13 @@ impl Scenario {
             return refuse("give the load one shape: `stages`, a `rate`, a `knee`, or `bots` with a `ramp`");
         } else if let Some(knee) = self.knee {
             let search =
-                self.knee_search().filter(|_| knee.step > 0 && self.bots < Some(knee.step.saturating_mul(MAX_LEVELS)));
+                self.knee_plan().filter(|_| knee.step > 0 && self.bots < Some(knee.step.saturating_mul(MAX_LEVELS)));
             let Some(search) = search.filter(|_| duration.is_none()) else {
                 return refuse(
                     "looking for the knee needs --bots as the most to try, a step that reaches it, and no duration",
                 );
             };
-            let hold = search.level_time() - ramp;
+            let hold = search.hold;
             let mut stages: Vec<_> =
                 search.levels().flat_map(|bots| [ramp, hold].map(|over| Stage::Population { bots, over })).collect();
             // Later levels begin just after the one before is judged, or their first failures would count against it.

@@ -4,7 +4,6 @@ mod bot_flags;
 mod flags;
 mod load_shape;
 pub mod shard;
-pub mod threshold;
 pub mod values;
 
 use std::collections::BTreeSet;
@@ -12,19 +11,18 @@ use std::net::IpAddr;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use bot_core::{Accounts, Role, Script, Setup, Vars};
+use bot_core::verdict::Threshold;
+use bot_core::{Accounts, PASSWORD_VARIABLE, Role, Script, Setup, Vars, masked_toml_error};
 pub use bot_flags::BotFlags;
-use bot_packets::schema::toml_error;
 pub use flags::{Flags, Options};
+pub use load_shape::KneePlan;
 use load_shape::{Knee, StageSpec};
 use serde::Deserialize;
-pub use threshold::Threshold;
 use values::{Span, SpanRange};
 
 use crate::{Error, files};
 
 const STORES: &str = "sockbot-stores";
-const PASSWORD_VARIABLE: &str = "SOCKBOT_PASSWORD";
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -86,6 +84,17 @@ fn file_or_table<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Op
     }
 }
 
+/// People put the password itself in `password_env`, so only what looks like a variable's name is quoted.
+fn unset_variable(name: &str) -> Error {
+    let is_name_like = name.contains(|it: char| it.is_ascii_uppercase())
+        && name.chars().all(|it| it.is_ascii_uppercase() || it.is_ascii_digit() || it == '_');
+    Error::Usage(if is_name_like {
+        format!("the password variable {name} is not set")
+    } else {
+        "the variable that `password_env` names is not set; it takes a variable's name, not the password".into()
+    })
+}
+
 impl Scenario {
     /// Paths in a scenario are relative to its folder.
     pub fn read(path: &Path) -> Result<Scenario, Error> {
@@ -95,7 +104,7 @@ impl Scenario {
         }
         let (text, folder) = (files::read_text(path)?, path.with_file_name(""));
         let mut scenario: Scenario =
-            toml::from_str(&text).map_err(|error| toml_error(&path.display().to_string(), &text, &error))?;
+            toml::from_str(&text).map_err(|error| masked_toml_error(&path.display().to_string(), &text, &error))?;
         if scenario.behaviours.is_empty() {
             return Err(Error::Usage(format!(
                 "{} names no script; add [[behaviours]] with script = \"…\"",
@@ -140,9 +149,7 @@ impl Scenario {
         let source = self.accounts.as_ref();
         let password = match source.map(|it| (&it.password, &it.password_env)) {
             Some((Some(password), _)) => Some(password.clone()),
-            Some((_, Some(name))) => Some(
-                std::env::var(name).map_err(|_| Error::Usage(format!("the password variable {name} is not set")))?,
-            ),
+            Some((_, Some(name))) => Some(std::env::var(name).map_err(|_| unset_variable(name))?),
             _ => std::env::var(PASSWORD_VARIABLE).ok(),
         };
         Ok(match source.map(|it| (&it.file, &it.username)) {

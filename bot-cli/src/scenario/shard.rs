@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use bot_core::Shard;
 
+use crate::Error;
+
 /// Puts the shard's number for `{shard}`.
 pub fn name_file(path: &Path, shard: Shard) -> PathBuf {
     path.to_str().map_or(path.into(), |name| name.replace("{shard}", &shard.index.to_string()).into())
@@ -45,7 +47,15 @@ impl<F: Fn(&str) -> Option<String>> Variables<F> {
     }
 }
 
-pub fn from_environment(variable: impl Fn(&str) -> Option<String>) -> Result<Shard, String> {
+/// `given` is the value of `--shard`.
+pub fn given_or_scheduled(given: Option<Shard>) -> Result<Shard, Error> {
+    match given {
+        Some(shard) => Ok(shard),
+        None => from_environment(|name| std::env::var(name).ok()).map_err(Error::Usage),
+    }
+}
+
+fn from_environment(variable: impl Fn(&str) -> Option<String>) -> Result<Shard, String> {
     let set = Variables(variable);
     let (source, (rank, of)) = match (set.slurm_array()?, set.slurm_task()?) {
         (None, None) => ("JOB_COMPLETION_INDEX", set.kubernetes()?.unwrap_or((0, 1))),

@@ -17,7 +17,7 @@ macro_rules! deserialize_from_str {
         }
     )*};
 }
-deserialize_from_str!(Span, SpanRange, super::Threshold);
+deserialize_from_str!(Span, SpanRange);
 
 /// A length of time: `90s`, `1m 30s`, `250ms`, or a number of seconds.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -1,5 +1,7 @@
 //! Many bots on a few threads.
 
+mod deal;
+mod judging;
 mod rehearsal;
 mod run;
 mod schedule;
@@ -8,6 +10,7 @@ mod thread;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+pub use judging::Report;
 pub use rehearsal::{Peer, Rehearsal, Replay};
 pub use run::{Run, Sample, Stopper};
 pub use schedule::{Schedule, Shard, Stage};
@@ -59,33 +62,52 @@ impl Swarm {
         threads.min(self.bots() as usize).max(1)
     }
 
-    /// Refuses a run that cannot work, or that may not.
-    pub fn check(&self) -> Result<Admission, SetupError> {
-        let (setup, schedule) = (&self.setup, &self.schedule);
+    /// Refuses a run that could not work on any machine, or in virtual time.
+    pub fn check_plan(&self) -> Result<Admission, SetupError> {
+        let schedule = &self.schedule;
         if self.roles.iter().all(|role| role.weight == 0) {
             return Err(SetupError::Setting("there is no behaviour with a weight above 0".into()));
-        } else if let (Some(end), Some(last)) = (schedule.duration, schedule.slots.last())
+        }
+        if let (Some(end), Some(last)) = (schedule.duration, schedule.slots.last())
             && last.start > end
         {
             return Err(SetupError::Setting("the run would end before its last bot starts; shorten the ramp".into()));
         }
-        setup.target.check_swarm(schedule.bots(), self.allow_public)?;
+        self.setup.accounts.check_enough(schedule.bots())?;
+        let Some(game) = &self.setup.game else { return Ok(Admission::default()) };
+        game.admit(schedule.bots()).or_else(|refusal| {
+            // The bots may never all be there at once.
+            let admission = game.admit(schedule.sure_peak(Shard::WHOLE))?;
+            Ok(Admission { notice: Some(format!("if they stay on together, {refusal}")), ..admission })
+        })
+    }
+
+    /// Refuses a run that cannot work here, or that may not.
+    pub fn check(&self) -> Result<Admission, SetupError> {
+        let setup = &self.setup;
+        setup.target.check_swarm(self.schedule.bots(), self.allow_public)?;
+        let admission = self.check_plan()?;
         setup.dialect.prepare(bot_packets::Side::Client).map_err(SetupError::io("cannot use TLS"))?;
-        setup.accounts.check_enough(schedule.bots())?;
         for &source in &setup.bind {
             std::net::UdpSocket::bind((source, 0)).map_err(SetupError::io(format!("cannot send from {source}")))?;
         }
-        let (bots, spare) =
-            (schedule.peak(self.shard), SPARE_DESCRIPTORS + DESCRIPTORS_PER_THREAD * self.thread_count() as u64);
-        let limit = crate::descriptors::make_room(bots + spare)?;
-        if bots + spare > limit && !(setup.once && schedule.is_paced()) {
+        self.check_descriptors()?;
+        Ok(admission)
+    }
+
+    fn check_descriptors(&self) -> Result<(), SetupError> {
+        let spare = SPARE_DESCRIPTORS + DESCRIPTORS_PER_THREAD * self.thread_count() as u64;
+        let limit = crate::descriptors::make_room(self.schedule.peak(self.shard) + spare)?;
+        let bots = self.schedule.sure_peak(self.shard);
+        let leave_when_done = self.setup.once && self.schedule.is_paced();
+        if bots + spare > limit && !leave_when_done {
             return Err(SetupError::Limit(format!(
                 "{bots} bots need {} file descriptors, but the limit is {limit}; raise it with `ulimit -n`, or split the \
                  run with --shard",
                 bots + spare
             )));
         }
-        setup.game.as_ref().map_or(Ok(Admission::default()), |game| game.admit(schedule.bots()))
+        Ok(())
     }
 
     /// Starts the bots on threads of their own.
@@ -102,25 +124,6 @@ impl Swarm {
 
     /// Runs to the end, and returns all that was measured.
     pub async fn run(self) -> Result<Metrics, SetupError> {
-        let (mut run, mut total) = (self.start()?, Metrics::default());
-        while let Some(sample) = run.next().await? {
-            total.add(&sample.metrics);
-        }
-        Ok(total)
-    }
-
-    /// Roles are dealt by weight, spread evenly over the ids so that every stretch of a ramp has the same mix.
-    fn role_of(&self, id: u64) -> usize {
-        let mut left: u64 = self.roles.iter().map(|role| u64::from(role.weight)).sum();
-        let mut rank = id - 1;
-        for (index, role) in self.roles.iter().enumerate() {
-            let taken_of_first =
-                |count: u64| (u128::from(count) * u128::from(role.weight)).div_ceil(left.into()) as u64;
-            if taken_of_first(rank + 1) > taken_of_first(rank) {
-                return index;
-            }
-            (rank, left) = (rank - taken_of_first(rank), left - u64::from(role.weight));
-        }
-        unreachable!("the last role with a weight takes every bot that reaches it")
+        Ok(self.start()?.total().await?.metrics)
     }
 }

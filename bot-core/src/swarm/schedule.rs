@@ -28,6 +28,8 @@ pub struct Schedule {
     pub(crate) slots: Vec<Slot>,
     /// `None` runs until every bot has ended.
     pub duration: Option<Duration>,
+    /// The most bots that any [`Stage::Population`] asks for.
+    largest_population: u64,
 }
 
 impl Schedule {
@@ -57,7 +59,11 @@ impl Schedule {
             }
             now = end;
         }
-        Ok(Schedule { slots, duration: Some(now) })
+        let populations = stages.iter().filter_map(|stage| match stage {
+            Stage::Population { bots, .. } => Some(*bots),
+            Stage::Arrivals { .. } => None,
+        });
+        Ok(Schedule { slots, duration: Some(now), largest_population: populations.max().unwrap_or(0) })
     }
 
     /// `bots` start evenly over `ramp`, and stay until `duration` from the start of the run.
@@ -83,6 +89,11 @@ impl Schedule {
     /// A shard's slots, with their bots' ids.
     pub(crate) fn share(&self, shard: Shard) -> impl Iterator<Item = (u64, Slot)> + Clone {
         (1..).zip(self.slots.iter().copied()).skip(shard.index as usize - 1).step_by(shard.of as usize)
+    }
+
+    /// The most bots of a shard that are meant to be there together. How long arrivals stay is up to their behaviour.
+    pub(crate) fn sure_peak(&self, shard: Shard) -> u64 {
+        self.peak(shard).min(self.largest_population.div_ceil(shard.of)).max(1)
     }
 
     /// The most bots of a shard that are scheduled at one time.

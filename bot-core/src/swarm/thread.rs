@@ -21,7 +21,6 @@ use crate::{Behaviour, Bot, Outcome, Program, Role};
 /// A start is late once it is this far behind its time.
 const LATE: Duration = Duration::from_millis(100);
 const HEARTBEAT: Duration = Duration::from_millis(100);
-const BEATS_PER_SAVE: u64 = 3;
 /// Bots that start together are made in batches, so that the first can connect meanwhile.
 const BATCH: usize = 64;
 
@@ -79,7 +78,9 @@ pub(super) async fn work(
         Ok(casts) => casts,
         Err(failure) => return shared.abort(failure),
     };
-    let slots = swarm.schedule.share(swarm.shard).skip(thread).step_by(swarm.thread_count()).enumerate();
+    let threads = swarm.thread_count() as u64;
+    let is_own = |id| swarm.seat_of(id).number % threads == thread as u64;
+    let slots = swarm.schedule.share(swarm.shard).filter(|&(id, _)| is_own(id)).enumerate();
     let (host, mut post, mut edits) =
         (casts.iter().find_map(Cast::host), shared.post.subscribe(), shared.edits.subscribe());
     let is_paced = swarm.schedule.is_paced();
@@ -114,11 +115,13 @@ pub(super) async fn work(
     let heartbeat = async {
         let mut beats = tokio::time::interval(HEARTBEAT);
         beats.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        for beat in 0u64.. {
+        loop {
             let lag = beats.tick().await.elapsed();
             worker.metrics().generator.lag.record(Some(lag));
             report();
-            host.filter(|_| beat % BEATS_PER_SAVE == 0).into_iter().for_each(Host::save_stores);
+            if let Some(host) = host {
+                host.save_stores();
+            }
         }
     };
     let deliver_letters = async {
@@ -142,13 +145,17 @@ pub(super) async fn work(
         std::future::pending().await
     };
     tokio::select! {
-        () = start_all => {}
-        () = shared.stopped() => {}
+        // The heartbeat goes first, so that a pause which outlasts the run is still measured.
+        biased;
         () = heartbeat => {}
+        () = shared.stopped() => {}
+        () = start_all => {}
         () = deliver_letters => {}
         () = take_edits => {}
     }
     worker.interrupt_all().await;
-    host.into_iter().for_each(Host::close_stores);
+    if let Some(host) = host {
+        host.close_stores();
+    }
     report();
 }

@@ -3,17 +3,23 @@
 mod replays;
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use bot_core::{Peer, Rehearsal, Script, Setup, Swarm, Target};
+use bot_core::verdict::{Criteria, Threshold};
+use bot_core::{Peer, Rehearsal, Script, Setup, Shard, Swarm, Target};
 use include_dir::Dir;
 
-use crate::results::{Outputs, RunInfo, Summary, Totals, Verdict};
+use crate::live::Interrupts;
+use crate::results::{Outputs, RunInfo, Summary, Totals};
 use crate::scenario::values::Span;
-use crate::scenario::{BotFlags, Scenario, Threshold};
+use crate::scenario::{BotFlags, Scenario};
 use crate::{Error, Exit, built_in, console};
 
 /// For a protocol that has no port of its own.
 const PORT: u16 = 1;
+/// In real time. Looking costs more than an idle second of virtual time does.
+const LOOK_FOR_INTERRUPTS: Duration = Duration::from_millis(20);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,7 +52,13 @@ pub struct Args {
     outputs: Outputs,
 }
 
-pub fn run(args: Args, scripts: &'static Dir<'static>) -> Result<Exit, Error> {
+pub async fn run(args: Args, scripts: &'static Dir<'static>) -> Result<Exit, Error> {
+    let mut delivery = args.outputs.clone().begin(Ok(Shard::WHOLE))?;
+    let outcome = test(args, scripts).await.and_then(|summary| delivery.deliver(&summary));
+    delivery.end(outcome)
+}
+
+async fn test(args: Args, scripts: &'static Dir<'static>) -> Result<Summary, Error> {
     let mut scenario = Scenario::read(&args.file)?;
     let vars = args.bot.apply(&mut scenario);
     if args.bots.is_some() {
@@ -57,7 +69,6 @@ pub fn run(args: Args, scripts: &'static Dir<'static>) -> Result<Exit, Error> {
     if scenario.knee.is_some() {
         return Err(Error::Usage("a virtual server has no knee to look for".into()));
     }
-    args.outputs.check()?;
 
     let dialect = bot_core::load_protocol(scenario.protocol()?)?;
     let new_setup = || {
@@ -76,27 +87,52 @@ pub fn run(args: Args, scripts: &'static Dir<'static>) -> Result<Exit, Error> {
     scenario.configure(&mut setup);
     // A test leaves no trace, and needs no real password.
     (setup.accounts, setup.stores) = (scenario.accounts()?.or_password(built_in::PRACTICE_PASSWORD), None);
-    let roles = scenario.roles(&vars)?;
-    let swarm = Swarm {
+    let mut swarm = Swarm {
+        setup: Arc::new(setup),
+        roles: scenario.roles(&vars)?,
+        schedule: scenario.schedule()?,
+        shard: Shard::WHOLE,
         threads: Some(std::num::NonZeroUsize::MIN),
-        ..Swarm::new(setup, roles[0].clone(), scenario.schedule()?)
+        allow_public: false,
     };
-    let swarm = Swarm { roles, ..swarm };
+    swarm.check_plan()?;
+    let criteria = swarm.set_thresholds(scenario.thresholds.clone())?;
     let against = args.recording.or(args.server).map_or("the practice server".into(), |it| it.display().to_string());
-    let info = RunInfo { target: format!("{against}, in virtual time"), ..RunInfo::of(&swarm, &scenario) };
-    args.outputs.deliver(&rehearse(Rehearsal::start(swarm, peer)?, info, &scenario.thresholds)?)
+    let info = RunInfo { target: format!("{against}, in virtual time"), ..RunInfo::of(&swarm, &scenario, &criteria) };
+    rehearse(Rehearsal::start(swarm, peer)?, info, &criteria).await
 }
 
-fn rehearse(mut rehearsal: Rehearsal, mut info: RunInfo, thresholds: &[Threshold]) -> Result<Summary, Error> {
-    let (mut totals, mut second) = (Totals::default(), info.started_at.round() as u64);
-    while let Some(sample) = rehearsal.advance()? {
+async fn rehearse(mut rehearsal: Rehearsal, mut info: RunInfo, criteria: &Criteria) -> Result<Summary, Error> {
+    let mut interrupts = Interrupts::listen()?;
+    let mut looked_at = Instant::now();
+    let mut totals = Totals::default();
+    for second in info.started_at.round() as u64.. {
+        let mut sample = match rehearsal.advance() {
+            Ok(Some(sample)) => sample,
+            Ok(None) => break,
+            Err(error) => {
+                info.error = Some(error.to_string());
+                break;
+            }
+        };
+        if !sample.is_last && looked_at.elapsed() > LOOK_FOR_INTERRUPTS {
+            looked_at = Instant::now();
+            info.interrupted = interrupts.has_come().await;
+        }
+        if info.interrupted {
+            sample = sample.into_last();
+        }
         totals.add(second, &sample, true);
-        (info.duration_s, second) = (sample.elapsed.as_secs_f64(), second + 1);
+        totals.online.note(info.unix_ms(sample.elapsed), &sample);
+        info.duration_s = sample.elapsed.as_secs_f64();
+        if info.interrupted {
+            break;
+        }
     }
     // A server script's checks are how a test says what the bot must send.
     let server = rehearsal.server_metrics();
     totals.metrics.checks.extend(server.checks.into_iter().map(|(name, check)| (format!("server.{name}"), check)));
-    let mut verdict = Verdict::of_run(&totals, thresholds, &info);
+    let mut verdict = criteria.judge(&totals.metrics, totals.online_peak);
     let messages = server.failures.values().chain(server.undecodable.values()).flat_map(|group| &group.messages);
     verdict.problems.extend(messages.map(|message| format!("the server's script failed: {message}")));
     Ok(Summary::new(info, totals, verdict, None))

@@ -23,7 +23,10 @@ pub fn render(summary: &Summary) -> String {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (verdict) ": " (summary.run.protocol) " at " (summary.run.target) }
+                title {
+                    (verdict)
+                    @if summary.run.has_started() { ": " (summary.run.protocol) " at " (summary.run.target) }
+                }
                 style { (PreEscaped(include_str!("report.css"))) }
             }
             body {
@@ -102,6 +105,7 @@ fn charts(summary: &Summary) -> Vec<Chart> {
             plain,
             vec![rate("disconnects", |it| it.disconnects), rate("failed bots", |it| it.failed)],
         ),
+        chart("Attempts awaiting an answer", plain, vec![series("unanswered", &|it| Some(it.unanswered as f64))]),
         chart(
             "Packets a second",
             plain,

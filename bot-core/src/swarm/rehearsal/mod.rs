@@ -124,14 +124,18 @@ impl Rehearsal {
         Ok(rehearsal)
     }
 
-    /// Runs for a second of virtual time, or to the end. The error is that of a script which cannot work.
+    /// Runs for a second of virtual time, or to the end. The error of a script which cannot work comes after the last
+    /// sample, instead of `None`.
     pub fn advance(&mut self) -> Result<Option<Sample>, SetupError> {
         if self.is_over {
-            return Ok(None);
+            return self.check_scripts().map(|()| None);
         }
         let end = self.worker.now() + SAMPLE;
-        while self.bots_left > 0 && self.step(end)? {}
-        if let Some((_, message)) = self.limit.filter(|it| it.0 <= self.worker.now()) {
+        while self.bots_left > 0 && self.step(end) {}
+        if self.check_scripts().is_err() {
+            self.stop_all(Side::Client, None);
+            self.bots_left = 0;
+        } else if let Some((_, message)) = self.limit.filter(|it| it.0 <= self.worker.now()) {
             self.stop_all(Side::Client, Some(Failure::new(cause::UNFINISHED, message)));
             self.bots_left = 0;
         }
@@ -140,9 +144,8 @@ impl Rehearsal {
         if self.is_over {
             // The server has yet to see what the bots sent last.
             let end = self.worker.now() + 2 * MOMENT;
-            while self.step(end)? {}
+            while self.step(end) {}
             self.stop_all(Side::Server, None);
-            self.check_scripts()?;
         }
         self.worker.flush_traffic();
         let (shared, metrics) = (&self.worker.shared, self.worker.metrics().take());
@@ -186,12 +189,12 @@ impl Rehearsal {
         self.agenda.insert((time, number), (id, happening));
     }
 
-    /// Does the next thing that is due by `end`. If there is none, the clock goes there.
-    fn step(&mut self, end: Instant) -> Result<bool, SetupError> {
+    /// Does the next thing that is due by `end`. If there is none, the clock goes there. Returns whether to go on.
+    fn step(&mut self, end: Instant) -> bool {
         let next = self.agenda.first_entry().filter(|entry| entry.key().0 <= end).map(|entry| entry.remove_entry());
         let now = next.as_ref().map_or(end, |it| it.0.0);
         self.workers().for_each(|worker| worker.virtual_time.set(Some(now)));
-        let Some((_, (id, happening))) = next else { return Ok(false) };
+        let Some((_, (id, happening))) = next else { return false };
         self.happen(id, happening);
         while let Ok(letter) = self.post.try_recv() {
             self.worker.each_bot(|bot| bot.receive(&letter));
@@ -200,7 +203,7 @@ impl Rehearsal {
         woken.sort_unstable();
         woken.dedup();
         woken.into_iter().for_each(|id| self.plan(now, id, Happening::Turn));
-        self.check_scripts().map(|()| true)
+        self.check_scripts().is_ok()
     }
 
     fn enter(&mut self, id: ActorId, mut engine: Engine, line: Option<Line>) {
