@@ -9,7 +9,7 @@ use bot_packets::{Schema, Side};
 
 use crate::results::Outputs;
 use crate::scenario::{Flags, Options, Scenario};
-use crate::{Error, Exit};
+use crate::{Error, Exit, files};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,6 +30,9 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         let mut scenario = Scenario::read(&args.file)?;
         let options = scenario.apply(args.flags)?;
         args.outputs.for_shard(options.shard).check()?;
+        if let Some(recording) = &options.record.file {
+            files::check_writable(recording)?;
+        }
         check_run(&scenario, &options)?
     };
     writeln!(std::io::stdout(), "{name} is valid: {verdict}")?;

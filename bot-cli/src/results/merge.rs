@@ -64,15 +64,16 @@ pub fn merge(shards: Vec<(String, Summary)>, more_thresholds: Vec<Threshold>) ->
 
 /// Shards that ran one after another never put the whole load on the server, and one may be left from another day.
 fn check_together(shards: &[(String, Summary)]) -> Result<(), String> {
-    let start_of = |shard: &&(String, Summary)| shard.1.run.started_at;
-    let Some((last_name, last)) = shards.iter().max_by(|a, b| start_of(a).total_cmp(&start_of(b))) else {
+    // With fewer bots than shards, some have nothing to do.
+    let runs = shards.iter().map(|(name, summary)| (name, &summary.run)).filter(|(_, run)| run.planned_bots > 0);
+    let Some((last_name, last)) = runs.clone().max_by(|(_, a), (_, b)| a.started_at.total_cmp(&b.started_at)) else {
         return Ok(());
     };
-    for (name, Summary { run, .. }) in shards {
+    for (name, run) in runs {
         let ran_its_time = run.planned_duration_s.is_some_and(|planned| run.duration_s >= planned);
         let span = if ran_its_time { run.duration_s } else { run.duration_s.max(LEAST_SPAN_S) };
-        if last.run.started_at > run.started_at + span {
-            let gap = last.run.started_at - run.started_at - run.duration_s;
+        if last.started_at > run.started_at + span {
+            let gap = last.started_at - run.started_at - run.duration_s;
             return Err(format!(
                 "{name} and {last_name} did not run together: the first ended {gap:.1} s before the second started; \
                  start shards with --start-at, on machines whose clocks agree"

@@ -101,11 +101,15 @@ impl Swarm {
         let bots = self.schedule.sure_peak(self.shard);
         let leave_when_done = self.setup.once && self.schedule.is_paced();
         if bots + spare > limit && !leave_when_done {
-            return Err(SetupError::Limit(format!(
-                "{bots} bots need {} file descriptors, but the limit is {limit}; raise it with `ulimit -n`, or split the \
-                 run with --shard",
-                bots + spare
-            )));
+            let needed = bots + spare;
+            let mut message = format!(
+                "{bots} bots need {needed} file descriptors, but the limit is {limit}; raise it with `ulimit -n`, or \
+                 split the run with --shard"
+            );
+            if self.schedule.is_paced() {
+                message += "; if they leave when their script returns, say so with --once";
+            }
+            return Err(SetupError::Limit(message));
         }
         Ok(())
     }

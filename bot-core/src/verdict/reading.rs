@@ -25,6 +25,24 @@ fn ranked(timing: &Timing, percent: f64) -> Option<Reading> {
 impl Threshold {
     /// `None` if there is nothing to measure it by, which fails it.
     pub(super) fn read(&self, metrics: &Metrics, online_peak: u64, ruled: &Ruled) -> Option<Reading> {
+        let reading = self.figure(metrics, online_peak, ruled)?;
+        let holds = matches!(reading, Reading::Value(value) if self.holds_for(value));
+        // An attempt that is still open can break a rule, but cannot show that one holds.
+        if holds && self.rests_on_open_attempts(metrics) { None } else { Some(reading) }
+    }
+
+    fn rests_on_open_attempts(&self, metrics: &Metrics) -> bool {
+        let timing = |name| metrics.timings.get(name);
+        match &self.subject {
+            Subject::Percentile { name, .. } | Subject::Mean { name } => timing(name).is_some_and(|it| it.count() == 0),
+            Subject::Attempts { name, ending: Ending::Timed | Ending::Failed } => {
+                timing(name).is_some_and(|it| it.count() + it.failed == 0)
+            }
+            _ => false,
+        }
+    }
+
+    fn figure(&self, metrics: &Metrics, online_peak: u64, ruled: &Ruled) -> Option<Reading> {
         let bots = metrics.bots;
         match &self.subject {
             Subject::Counter(name) => Some(Reading::Value(metrics.counters.get(name).copied().unwrap_or(0) as f64)),

@@ -90,6 +90,21 @@ fn failed_attempts_are_slowest_unless_they_have_their_own_threshold() {
 }
 
 #[test]
+fn a_timing_that_was_never_answered_passes_no_limit_however_generous() {
+    let mut ask = Timing::default();
+    ask.record_unanswered(Duration::from_millis(2));
+    let metrics = with_timing(ask);
+    for (rule, seen) in
+        [("ask.max < 1ms", "2.00 ms"), ("ask.p50 < 1h", "no samples"), ("ask.failed == 0", "no samples")]
+    {
+        assert_eq!(
+            criteria(&[rule]).judge(&metrics, 0).problems,
+            [format!("the threshold `{rule}` is broken: {seen}")]
+        );
+    }
+}
+
+#[test]
 fn an_undecodable_packet_fails_the_run_unless_a_threshold_covers_it() {
     let undecodable = [("Tick".into(), FailureGroup { count: 2, ..FailureGroup::default() })].into();
     let metrics = Metrics { undecodable, ..Metrics::default() };
