@@ -67,7 +67,15 @@ fn another_encoding_is_refused_with_its_file_and_line() {
 fn a_mistake_has_the_same_line_with_any_line_ends() {
     let workspace = with_files(|text| windows(text).into());
     workspace.write("zoë list.csv", &windows("username\n\nann\n\nAnn\n"));
-    workspace.run(COMMAND).expect_error(2, "zoë list.csv:5: `Ann` is already on line 3");
+    workspace.run(COMMAND).expect_error(2, "zoë list.csv:5: this username is already on line 3");
+}
+
+#[test]
+fn a_misnamed_password_column_stops_the_run() {
+    let workspace = with_files(|text| text.into());
+    workspace.write("zoë list.csv", "username,passwd\nann,hunter2\n");
+    let run = workspace.run(COMMAND).expect_error(2, "zoë list.csv:1: the column `passwd` is not read as the password");
+    assert!(!run.stderr.contains("hunter2"));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Who each bot logs in as.
 
+mod header;
+mod row;
 mod table;
 
 use crate::SetupError;

@@ -6,19 +6,12 @@ use bot_packets::text_file;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Accounts;
+use super::header::{PASSWORD, USERNAME, resembles_password};
+use super::row::{Cell, Row, SEPARATORS, STRAY_QUOTE, UNCLOSED_QUOTE, rows};
 use crate::SetupError;
-
-const USERNAME: &str = "username";
-const PASSWORD: &str = "password";
 
 /// A line's number, and what is wrong with it.
 type Mistake = (u64, String);
-
-struct Row<'a> {
-    number: u64,
-    line: &'a str,
-    cells: csv::StringRecord,
-}
 
 impl Accounts {
     /// Reads a CSV file whose header row has `username`. Accounts without a password get `password`.
@@ -37,35 +30,34 @@ impl Accounts {
 }
 
 fn parse(text: &str, shared_password: &str) -> Result<(Vec<String>, Vec<Vec<String>>), Mistake> {
+    let text = text.trim_start_matches('\u{feff}');
     // The separator is the one that yields a header, which may have a title above it.
-    let table = b",;\t".iter().find_map(|&separator| {
+    let table = SEPARATORS.into_iter().find_map(|separator| {
         let mut rows = rows(text, separator);
-        let (username, header) =
-            rows.find_map(|row| Some((row.columns().iter().position(|it| it == USERNAME)?, row)))?;
-        Some((username, header, rows))
+        let row = rows.find(|row| row.columns().iter().any(|it| it == USERNAME))?;
+        Some((row, rows))
     });
-    let (username, header, rows) = table.ok_or((1, "there is no header row with a `username` column".into()))?;
-    let (headings, mut named) = (header.columns(), FxHashSet::default());
-    if let Some(name) = headings.iter().find(|name| !name.is_empty() && !named.insert(*name)) {
-        return Err((header.number, format!("there are two `{name}` columns")));
-    }
-    let mut columns = headings.clone();
-    columns.swap(0, username);
-    if !columns.iter().any(|it| it == PASSWORD) {
+    let (first, rows) = table.ok_or_else(|| missing_header(text))?;
+    let header = Header::read(&first).map_err(|message| (first.number, message))?;
+    let mut columns = header.names.clone();
+    columns.swap(0, header.username);
+    if header.password.is_none() {
         columns.push(PASSWORD.into());
     }
     let password = columns.iter().position(|it| it == PASSWORD).unwrap_or_default();
 
-    let (mut accounts, mut lines) = (Vec::new(), FxHashMap::default());
+    let mut accounts = Vec::new();
+    let mut lines = FxHashMap::default();
     // Files that were joined repeat the header.
-    for row in rows.filter(|row| row.columns() != headings) {
-        let mut account = row.values(headings.len()).map_err(|message| (row.number, message.into()))?;
+    for row in rows.filter(|row| row.columns() != header.names) {
+        let mut account = header.values(&row).map_err(|message| (row.number, message))?;
         account.resize(columns.len(), String::new());
-        account.swap(0, username);
+        account.swap(0, header.username);
         if account[0].is_empty() {
             return Err((row.number, "this row has no username".into()));
         } else if let Some(first) = lines.insert(account[0].to_lowercase(), row.number) {
-            let message = format!("`{}` is already on line {first}; each bot needs its own account", account[0]);
+            // Not quoted: if the columns are mixed up, what repeats is a password.
+            let message = format!("this username is already on line {first}; each bot needs its own account");
             return Err((row.number, message));
         } else if account[password].is_empty() {
             account[password] = shared_password.into();
@@ -75,50 +67,92 @@ fn parse(text: &str, shared_password: &str) -> Result<(Vec<String>, Vec<Vec<Stri
     Ok((columns, accounts))
 }
 
-/// Those that are not blank.
-fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row<'_>> {
-    let reader =
-        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
-    let rows = reader.into_records().map_while(|cells| {
-        // A record's position is before the empty lines that lead up to it.
-        let start = cells.as_ref().ok()?.position()?;
-        let rest = text.get(start.byte() as usize..)?;
-        let skipped = rest.len() - rest.trim_start_matches('\n').len();
-        Some(Row { number: start.line() + skipped as u64, line: rest[skipped..].lines().next()?, cells: cells.ok()? })
-    });
-    rows.filter(|row| row.cells.iter().any(|cell| !cell.trim().is_empty()))
+fn missing_header(text: &str) -> Mistake {
+    match rows(text, SEPARATORS[0]).next().filter(Row::has_unclosed_quote) {
+        Some(row) => (row.number, UNCLOSED_QUOTE.into()),
+        None => (1, "there is no header row with a `username` column".into()),
+    }
 }
 
-impl Row<'_> {
-    /// As a header.
-    fn columns(&self) -> Vec<String> {
-        let column = |cell: &str| {
-            let name = cell.trim_start_matches('\u{feff}').trim().to_lowercase();
-            if name.replace([' ', '_', '-'], "") == USERNAME { USERNAME.into() } else { name }
-        };
-        self.cells.iter().map(column).collect()
+struct Header {
+    names: Vec<String>,
+    username: usize,
+    password: Option<usize>,
+}
+
+impl Header {
+    fn read(row: &Row) -> Result<Header, String> {
+        let cells = row.cells()?;
+        let names = row.columns();
+        let place = |wanted| names.iter().position(|name| name == wanted);
+        let (username, password) = (place(USERNAME).unwrap_or_default(), place(PASSWORD));
+        let mut seen = FxHashSet::default();
+        for (name, cell) in names.iter().zip(cells) {
+            if !name.is_empty() && !seen.insert(name) {
+                return Err(format!("there are two `{name}` columns"));
+            } else if !cell.is_quoted && name.contains('"') {
+                return Err(STRAY_QUOTE.into());
+            } else if password.is_none() && name.contains(SEPARATORS) && name.split(SEPARATORS).any(resembles_password)
+            {
+                return Err("the header has more than one kind of separator".into());
+            } else if password.is_none() && resembles_password(name) {
+                return Err(format!(
+                    "the column `{name}` is not read as the password; name it `password`, or add a `password` column \
+                     if it holds something else"
+                ));
+            }
+        }
+        Ok(Header { names, username, password })
     }
 
-    /// Spaces around a value count only inside quotes.
-    fn values(&self, width: usize) -> Result<Vec<String>, &'static str> {
-        let value = |cell: &str| {
-            let is_quoted = cell != cell.trim() && self.line.contains(&format!("\"{}\"", cell.replace('"', "\"\"")));
-            let value = if is_quoted { cell } else { cell.trim() };
-            if cell.contains('\n') {
-                Err("a quote opens on this line and does not close on it")
-            } else if value.starts_with('"') && !cell.starts_with('"') {
-                Err("there is a space before a quote; remove it, or quote the whole cell")
-            } else if value.contains(|it: char| it.is_control() && it != '\t') {
-                Err("this row holds a control character")
-            } else {
-                Ok(value.to_owned())
-            }
+    /// A row's values, in the order of the file.
+    fn values(&self, row: &Row) -> Result<Vec<String>, String> {
+        let width = self.names.len();
+        let separated_by = |separator| {
+            let name = match separator {
+                '\t' => "tabs".into(),
+                ' ' => "spaces".into(),
+                other => format!("`{other}`"),
+            };
+            format!("this row seems to be separated by {name}, unlike the header; quote a cell that really holds that")
         };
-        let values = self.cells.iter().map(value).collect::<Result<Vec<_>, _>>()?;
-        if values.iter().skip(width).any(|it| !it.is_empty()) {
-            return Err("this row has more cells than the header; quote a cell that holds the separator");
+        if let Some(separator) = row.separator_after_quote() {
+            return Err(separated_by(separator));
         }
-        Ok(values)
+        let cells = row.cells()?;
+        if let Some(separator) = row.other_separator(&cells, width, self.username) {
+            return Err(separated_by(separator));
+        } else if [USERNAME, PASSWORD].iter().all(|name| cells.iter().any(|it| it.value.eq_ignore_ascii_case(name))) {
+            return Err("this header has other columns than the first, or has them in another order".into());
+        }
+        for (place, cell) in cells.iter().enumerate() {
+            self.check_cell(place, cell)?;
+        }
+        Ok(cells.into_iter().take(width).map(|cell| cell.value).collect())
+    }
+
+    fn check_cell(&self, place: usize, cell: &Cell) -> Result<(), &'static str> {
+        let Cell { value, is_quoted } = cell;
+        if value.is_empty() {
+            return Ok(());
+        }
+        let Some(name) = self.names.get(place) else {
+            return Err("this row has more cells than the header; quote a cell that holds the separator");
+        };
+        let is_credential = place == self.username || Some(place) == self.password;
+        if name.is_empty() && self.password.is_none() && place == self.username + 1 {
+            Err("the column after `username` has no name; if it holds passwords, name it `password`")
+        } else if *is_quoted {
+            Ok(())
+        } else if value.starts_with('"') {
+            Err("there is a space before a quote; remove it, or quote the whole cell")
+        } else if is_credential && (value.starts_with(['“', '„']) || value.ends_with('”')) {
+            Err("this row has typographic quotes; use plain ones")
+        } else if (is_credential && value.contains('"')) || (value.ends_with('"') && value.matches('"').count() == 1) {
+            Err(STRAY_QUOTE)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -151,7 +185,7 @@ mod tests {
         for (text, line, cause) in [
             ("ann,pw", 1, "no header row with a `username` column"),
             ("\nusername,password,Password", 2, "two `password` columns"),
-            ("username\n\nann\n\n\nAnn", 6, "`Ann` is already on line 3"),
+            ("username\n\nann\n\n\nAnn", 6, "already on line 3"),
             ("username,password\n,pw", 2, "no username"),
             ("username,password\nann,p,w", 2, "more cells"),
             ("username,password\nann,\"pw\nbob,pw", 2, "a quote opens"),
@@ -160,6 +194,61 @@ mod tests {
         ] {
             let mistake = parse(text, "").unwrap_err();
             assert!(mistake.0 == line && mistake.1.contains(cause), "{text}: {mistake:?}");
+        }
+    }
+
+    #[test]
+    fn a_near_miss_for_the_password_column_is_refused() {
+        for name in ["pass", "passwd", "Pasword", "pwd", "PW", "passwords", "psasword", "User Password", "Passwort"] {
+            let (line, message) = parse(&format!("Bots\nusername,{name}\nann,hunter2"), "shared").unwrap_err();
+            assert!(line == 2 && message.contains("name it `password`"), "{name}: {message}");
+        }
+        for name in ["password ", "Pass Word", "PASSWORD:", "password\u{200b}"] {
+            assert_eq!(parse(&format!("username,{name}\nann,hunter2"), "").unwrap().1, [["ann", "hunter2"]], "{name}");
+        }
+    }
+
+    #[test]
+    fn other_columns_are_kept() {
+        for name in ["character", "class", "passport", "passes", "bank_password", "password_hint", "pin", "power"] {
+            let (_, rows) = parse(&format!("username,{name}\nann,{{\"a\": 1}}"), "shared").unwrap();
+            assert_eq!(rows, [["ann", "{\"a\": 1}", "shared"]], "{name}");
+        }
+        let (_, rows) = parse("username,pass,password\nann,gold,a;b:c|d\n\"mary ann\"\n\"bob\" ,,", "").unwrap();
+        assert_eq!(rows, [["ann", "gold", "a;b:c|d"], ["mary ann", "", ""], ["bob", "", ""]]);
+    }
+
+    #[test]
+    fn a_damaged_row_is_refused_without_showing_it() {
+        for (row, cause) in [
+            ("bob,\"hunter2", "a quote opens"),
+            ("bob,hunter2\"", "stray quote"),
+            ("bob,\"hunter\"2", "stray quote"),
+            ("bob,\"hun\"ter2\",x", "stray quote"),
+            ("bob\",hunter2", "stray quote"),
+            ("bob,“hunter2”", "typographic"),
+            ("bob;hunter2", "separated by `;`"),
+            ("bob;hunter2,5;x", "separated by `;`"),
+            ("bob,hunter2;x", "separated by `;`"),
+            ("\"bob\";\"hunter2\"", "separated by `;`"),
+            ("bob\thunter2", "separated by tabs"),
+            ("bob hunter2", "separated by spaces"),
+            ("bob:hunter2", "separated by `:`"),
+            ("Password,Username", "another order"),
+        ] {
+            let (line, message) = parse(&format!("username,password,team\nann,pw,x\n{row}"), "").unwrap_err();
+            assert!(line == 3 && message.contains(cause) && !message.contains("hunter"), "{row}: {message}");
+        }
+        for (text, line, cause) in [
+            ("username,\"password\nann,hunter2", 1, "a quote opens"),
+            ("\"username,password\nann,hunter2", 1, "a quote opens"),
+            ("username,password;team\nann,hunter2;x", 1, "more than one kind of separator"),
+            ("username,\nann,hunter2", 2, "has no name"),
+            ("username\nann;hunter2", 2, "separated by `;`"),
+            ("username,password\nhunter2,ann\nhunter2,bob", 3, "already on line 2"),
+        ] {
+            let mistake = parse(text, "").unwrap_err();
+            assert!(mistake.0 == line && mistake.1.contains(cause) && !mistake.1.contains("hunter"), "{mistake:?}");
         }
     }
 }
