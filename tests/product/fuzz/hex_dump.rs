@@ -11,7 +11,7 @@ pub const HEX_DUMP: Target = Target { name: "hex_dump", seeds, check };
 /// Prints up to 16 bytes that lie at an offset.
 type Row = fn(usize, &[u8]) -> String;
 
-const PROGRAMS: [(&str, Row); 7] = [
+const PROGRAMS: [(&str, Row); 9] = [
     ("xxd", |at, row| format!("{at:08x}: {:40} {}", grouped(row, 2), shown(row))),
     ("xxd -p", |_, row| hex::encode(row)),
     ("xxd -i", |_, row| row.iter().map(|byte| format!(" 0x{byte:02x},")).collect()),
@@ -19,6 +19,8 @@ const PROGRAMS: [(&str, Row); 7] = [
     ("Wireshark", |at, row| format!("{at:04x}   {:49} {}", grouped(row, 1), shown(row))),
     ("tcpdump -X", |at, row| format!("\t0x{at:04x}:  {:40} {}", grouped(row, 2), shown(row))),
     ("L1J", |at, row| format!("{at:04x}: {:50} {}", grouped(row, 1), shown(row))),
+    ("od -A x -t x1z", |at, row| format!("{at:06x} {:48} >{}<", grouped(row, 1), shown(row))),
+    ("od -b", |at, row| row.iter().fold(format!("{at:07o}"), |line, byte| format!("{line} {byte:03o}"))),
 ];
 
 fn grouped(row: &[u8], size: usize) -> String {

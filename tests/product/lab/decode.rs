@@ -4,7 +4,7 @@ use super::{decoded, named};
 use crate::support::captures;
 use crate::support::program::Workspace;
 
-fn game() -> Workspace {
+pub(super) fn game() -> Workspace {
     let workspace = Workspace::new();
     workspace.write("game/protocol.toml", "[framing]\nlength = 'u8'\nid = 'u8'").write(
         "game/packets.wire",
@@ -12,56 +12,6 @@ fn game() -> Workspace {
          server packet Map = 2 { id: u16, spots: [{ x: u8, y: u8 }; u8] }",
     );
     workspace
-}
-
-fn lines_of(workspace: &Workspace, dump: &str) -> Vec<String> {
-    let packets = decoded(workspace.write("dump.txt", dump), "dump.txt -p game");
-    packets
-        .iter()
-        .map(|it| format!("{} {}", it["dir"].as_str().unwrap(), it["fields"]["line"].as_str().unwrap()))
-        .collect()
-}
-
-#[test]
-fn reads_hex_dumps_as_programs_print_them() {
-    let workspace = game();
-    // The text column of the last row looks like bytes too.
-    for dump in [
-        "130111636166652063616665206361666520 6162",
-        "{0x13, 0x1, 0x11, 0x63, 0x61, 0x66, 0x65, 0x20, 0x63, 0x61,\r\n 0x66, 0x65, 0x20, 0x63, 0x61, 0x66, 0x65, 0x20, 0x61, 0x62};",
-        "13:01:11:63:61:66:65:20:63:61:66:65:20:63:61:66:65:20:61:62",
-        "00000000: 1301 1163 6166 6520 6361 6665 2063 6166  ...cafe cafe caf\n\
-         00000010: 6520 6162                                e ab",
-        "00000000  13 01 11 63 61 66 65 20  63 61 66 65 20 63 61 66  |...cafe cafe caf|\n\
-         00000010  65 20 61 62                                       |e ab|\n00000014",
-        "0000   13 01 11 63 61 66 65 20 63 61 66 65 20 63 61 66   ...cafe cafe caf\n0010   65 20 61 62  e ab",
-        "[Client] opcode = 1\n0000: 13 01 11 63 61 66 65 20 63 61 66 65 20 63 61 66 ...cafe cafe caf\n0016: 65 20 61 62     e ab",
-        "c2s: 13 01 11 63 61 66 65 20 63 61 66 65 20 63 61 66 65 20 61 62",
-    ] {
-        assert_eq!(lines_of(&workspace, dump), ["c2s cafe cafe cafe ab"], "{dump}");
-    }
-    let repeated = format!("00000000  3f 01 3d{}\n00000010 {}\n*\n00000040\n", " 61".repeat(13), " 61".repeat(16));
-    assert_eq!(lines_of(&workspace, &repeated), [format!("c2s {}", "a".repeat(61))]);
-}
-
-#[test]
-fn tells_the_senders_of_hex_dumps_apart() {
-    let workspace = game();
-    for dump in [
-        "00000000  03 01 01 61      ...a\n    00000000  03 01 01 62      ...b\n00000004  03 01 01 63      ...c",
-        "Client -> Server\n03010161\n\nsent to client:\n03010162\n[C] 03 01 01 63",
-    ] {
-        assert_eq!(lines_of(&workspace, dump), ["c2s a", "s2c b", "c2s c"], "{dump}");
-    }
-    assert_eq!(decoded(workspace.write("a.txt", "03010161"), "a.txt -p game --from server")[0]["dir"], "s2c");
-    for (dump, message) in [
-        ("0000: 03 01\n0010: 01 61", "a.txt:2: the offset is 0010, but the lines before it end at 2"),
-        ("03 01 01 6", "a.txt:1: these are not whole bytes"),
-        ("0000000 0103 6101", "use `hexdump -C`"),
-        ("hello", "not a recording, a hex dump, pcap or pcapng"),
-    ] {
-        workspace.write("a.txt", dump).run("decode a.txt -p game").expect_error(2, message);
-    }
 }
 
 #[test]

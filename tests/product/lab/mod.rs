@@ -1,6 +1,7 @@
 //! `--record`, `decode` and `proxy`.
 
 mod decode;
+mod hex_dumps;
 mod pcap;
 mod proxy;
 mod record;

@@ -116,3 +116,78 @@ fn reads_whole_packets_pasted_from_wireshark() {
     let text: String = segments.iter().map(dump).collect();
     assert!(essence(&decoded(&holding(text.as_bytes()), "capture -p lineage")) == expected());
 }
+
+/// The server's `index`th frame of Mir 2, which says where the player stands.
+fn location(first_sequence: u32, index: u32) -> Segment {
+    let payload = [&[13, 0, 23, 0][..], &index.to_le_bytes(), &[0; 5]].concat();
+    Segment { from: Side::Server, sequence: first_sequence + 13 * index, acknowledged: 100, flag: ' ', payload }
+}
+
+fn empty(from: Side, flag: char, sequence: u32, acknowledged: u32) -> Segment {
+    Segment { from, sequence, acknowledged, flag, payload: Vec::new() }
+}
+
+/// The indexes of the locations that are shown, and the notes.
+fn locations(file: &[u8], code: i32) -> (Vec<u64>, String) {
+    let finished = holding(file).run("decode capture -p mir2 --port 40002 --json").expect(code);
+    let index = |packet: &Json| packet["fields"]["Location"]["X"].as_u64().unwrap();
+    (captures::parse_lines(&finished.stdout).iter().map(index).collect(), finished.stderr)
+}
+
+#[test]
+fn a_capture_may_start_anywhere_in_a_connection() {
+    let at = |indexes: &[u32]| indexes.iter().map(|index| location(500, *index)).collect::<Vec<_>>();
+    assert_eq!(locations(&pcapng(&at(&[2, 0, 1, 3])), 0), (vec![0, 1, 2, 3], String::new()));
+
+    let (shown, notes) = locations(&pcapng(&at(&[2, 0, 3])), 0);
+    assert_eq!(shown, [2, 3]);
+    assert!(notes.contains("1 packets from before the first bytes") && notes.contains("packet 2"), "{notes}");
+
+    let probe = Segment { sequence: 499, payload: vec![0], ..location(500, 0) };
+    assert_eq!(locations(&pcapng(&[vec![probe], at(&[0, 1])].concat()), 0).0, [0, 1]);
+}
+
+#[test]
+fn what_was_on_its_way_during_a_reset_is_read() {
+    let mut reset = frame(&empty(Side::Client, ' ', 100, 513), 1, false);
+    reset[47] |= 4;
+    let packet = |bytes: Vec<u8>| block(6, &[0, 0, 0, bytes.len() as u32, bytes.len() as u32], &bytes);
+    let file = [pcapng(&[location(500, 0)]), packet(reset), packet(frame(&location(500, 1), 1, false))].concat();
+    assert_eq!(locations(&file, 0), (vec![0, 1], String::new()));
+}
+
+#[test]
+fn ports_that_are_used_again_without_a_syn_start_a_connection() {
+    let closing = [empty(Side::Client, 'F', 100, 513), empty(Side::Server, 'F', 513, 101)];
+    let segments = [&[location(500, 0)][..], &closing, &[location(500, 0), location(9000, 1)]].concat();
+    let (shown, notes) = locations(&pcapng(&segments), 0);
+    assert_eq!(shown, [0, 1]);
+    assert!(notes.contains("capture:5: a new connection uses the ports of an earlier one"), "{notes}");
+    assert_eq!(locations(&pcapng(&[location(500, 0), location(2_000_000_000, 1)]), 0).0, [0, 1]);
+}
+
+#[test]
+fn every_packet_that_is_left_out_is_counted() {
+    let (_, notes) = locations(&pcapng(&[location(500, 0), empty(Side::Client, ' ', 100, 526)]), 0);
+    assert!(notes.contains("from the server: the capture lacks the last 13 bytes"), "{notes}");
+
+    let mut file = pcapng(&[location(500, 0), challenge(Side::Client), location(500, 2), location(500, 3)]);
+    let changed = |at: usize, value: u8| {
+        let mut bytes = frame(&location(500, 1), 1, false);
+        bytes[at] = value;
+        block(6, &[0, 0, 0, bytes.len() as u32, bytes.len() as u32], &bytes)
+    };
+    // The flag for more fragments, a port, and the length of the TCP header.
+    file.extend([changed(20, 0x20), changed(34, 1), changed(46, 0)].concat());
+    let (shown, notes) = locations(&file, 1);
+    assert_eq!(shown, [0]);
+    for note in [
+        "1 packets that are not TCP are left out: packet 2",
+        "2 packets that follow a gap are left out: packets 3, 4",
+        "1 packets that are IP fragments are left out: packet 5",
+        "1 packets on other ports are left out: packet 6",
+        "1 packets whose headers are damaged are left out: packet 7",
+    ] {
+        assert!(notes.contains(note), "{notes}");
+    }
+}

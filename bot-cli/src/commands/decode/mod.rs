@@ -4,7 +4,7 @@ mod coverage;
 mod filter;
 pub mod show;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use bot_core::text::printable;
@@ -51,8 +51,8 @@ struct Decoding<'a> {
     out: &'a Output,
     decoder: Decoder,
     coverage: Coverage,
-    /// The connections whose frames can no longer be found.
-    lost: BTreeSet<u64>,
+    /// The connections whose frames can no longer be found, each with the count of bytes skipped since.
+    lost: BTreeMap<u64, usize>,
     line: Vec<u8>,
     broken: u64,
     undecodable: u64,
@@ -66,8 +66,15 @@ impl Decoding<'_> {
     }
 
     fn close(&mut self, conn: u64) {
-        let (cuts, was_lost) = (self.decoder.close(conn), self.lost.remove(&conn));
-        for (side, error) in cuts.into_iter().filter(|_| !was_lost) {
+        let cuts = self.decoder.close(conn);
+        if let Some(skipped) = self.lost.remove(&conn) {
+            if skipped > 0 {
+                let file = self.args.input.file.display();
+                console::log(&format!("note: {file}: {skipped} later bytes of connection {conn} were skipped"));
+            }
+            return;
+        }
+        for (side, error) in cuts {
             self.report(None, format!("connection {conn}, from the {side}: {error}"));
         }
     }
@@ -94,11 +101,11 @@ impl Decoding<'_> {
         match piece {
             Piece::Bytes(origin, bytes) => {
                 let conn = origin.connection();
-                if !self.lost.contains(&conn)
-                    && let Err(error) = self.decoder.feed_bytes(&origin, bytes, show)
-                {
+                if let Some(skipped) = self.lost.get_mut(&conn) {
+                    *skipped += bytes.len();
+                } else if let Err(error) = self.decoder.feed_bytes(&origin, bytes, show) {
                     self.report(Some(number), format!("{error}; the rest of connection {conn} is skipped"));
-                    self.lost.insert(conn);
+                    self.lost.insert(conn, 0);
                 }
             }
             Piece::Unframed(origin, payload) => {
@@ -134,7 +141,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         out,
         decoder,
         coverage,
-        lost: BTreeSet::new(),
+        lost: BTreeMap::new(),
         line: Vec::new(),
         broken: 0,
         undecodable: 0,
@@ -143,8 +150,11 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let hints = Hints { from: args.from.or(args.filter.dir), unframed: args.unframed, port: args.port };
     read_traffic(input.open(out)?, &dialect, hints, |number, piece| decoding.take(number, piece))
         .map_err(|error| input.explain(error))?;
-    let unfinished: BTreeSet<u64> = decoding.decoder.finish().map(|it| it.0).collect();
-    unfinished.into_iter().for_each(|conn| decoding.close(conn));
+    let unfinished: BTreeSet<u64> =
+        decoding.decoder.finish().map(|it| it.0).chain(decoding.lost.keys().copied()).collect();
+    for conn in unfinished {
+        decoding.close(conn);
+    }
 
     let Decoding { coverage, broken, undecodable, .. } = decoding;
     if args.coverage {

@@ -2,15 +2,16 @@
 
 mod flows;
 mod hex_dump;
-mod hex_line;
 mod lines;
 mod pcap;
 mod segment;
 mod stream;
+mod tally;
 
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
+use std::sync::Arc;
 
-use bot_packets::Side;
+use bot_packets::{Side, text_file};
 pub use lines::{Lines, parse_line};
 
 use super::Origin;
@@ -57,38 +58,57 @@ pub enum InputError {
 /// Takes each piece with the number of its line or packet.
 type Sink<'a> = dyn FnMut(u64, Piece) -> Result<(), InputError> + 'a;
 
-/// Tells the format by its first bytes, and streams it in memory that does not grow with its length.
+/// Tells the format by its first bytes, and streams it in memory that does not grow with its length. Only UTF-16 is
+/// read whole.
 pub fn read_traffic(
     mut source: impl Read,
-    dialect: &std::sync::Arc<Dialect>,
+    dialect: &Arc<Dialect>,
     hints: Hints,
     mut each: impl FnMut(u64, Piece) -> io::Result<()>,
 ) -> Result<(), InputError> {
     let sink = &mut |place, piece: Piece| each(place, piece).map_err(InputError::Stopped);
     let mut head = Vec::new();
     (&mut source).take(4).read_to_end(&mut head)?;
-    let source = BufReader::with_capacity(BUFFER, (&head[..]).chain(source));
-    let mut flows = flows::Flows::new(dialect, hints.port);
-    if pcap::recognises(&head) {
-        return pcap::read(source, &mut flows, sink);
-    } else if head.starts_with(&[0x1f, 0x8b]) || head.starts_with(&[0xff, 0xfe]) {
-        return Err(InputError::Invalid(1, "this is gzip or UTF-16; unpack it, or save it as UTF-8".into()));
+    let mut source = BufReader::with_capacity(BUFFER, (&head[..]).chain(source));
+    match head[..] {
+        _ if pcap::recognises(&head) => pcap::read(source, &mut flows::Flows::new(dialect, hints.port), sink),
+        [0x1f, 0x8b, ..] => Err(InputError::Invalid(1, "this is gzip; unpack it".into())),
+        // As PowerShell redirects output.
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
+            let mut utf_16 = Vec::new();
+            source.read_to_end(&mut utf_16)?;
+            read_text(text_file::decode_lossy(&utf_16).as_bytes(), dialect, hints, sink)
+        }
+        _ => read_text(source, dialect, hints, sink),
     }
-    let (mut lines, mut dumps) = (Lines::new(source), None);
-    let (mut is_recording, mut bytes) = (false, Vec::new());
+}
+
+/// Reads a recording or hex dumps, as the first line that is not blank shows.
+fn read_text(source: impl BufRead, dialect: &Arc<Dialect>, hints: Hints, sink: &mut Sink) -> Result<(), InputError> {
+    let mut lines = Lines::new(source);
+    let mut dumps = None;
+    let mut is_recording = false;
+    let mut bytes = Vec::new();
+    // The lines so far that ended in a carriage return alone.
+    let mut returns = 0;
     while let Some((number, line)) = lines.next_line()? {
         is_recording |= dumps.is_none() && is_json(line);
         if is_recording {
             lines::read_recorded(number, line, &mut bytes, sink)?;
         } else if dumps.is_some() || !line.trim_ascii().is_empty() {
             let dumps = dumps.get_or_insert_with(|| hex_dump::Dumps::new(dialect, hints));
-            dumps.line(number, &String::from_utf8_lossy(line), &mut flows, sink)?;
+            // Web pages and chat programs keep columns in line with no-break spaces.
+            let text = String::from_utf8_lossy(line).replace('\u{a0}', " ");
+            for (index, part) in text.split('\r').enumerate() {
+                returns += u64::from(index > 0);
+                dumps.line(number + returns, part, sink)?;
+            }
         }
     }
-    dumps.map_or(Ok(()), |dumps| dumps.finish(&mut flows, sink))
+    dumps.map_or(Ok(()), |dumps| dumps.finish(sink))
 }
 
 /// An array in C begins with a brace too.
 fn is_json(line: &[u8]) -> bool {
-    line.trim_ascii_start().strip_prefix(b"{").is_some_and(|rest| !rest.trim_ascii_start().starts_with(b"0x"))
+    line.trim_ascii_start().strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"\""))
 }

@@ -1,6 +1,5 @@
 //! The two file formats of tcpdump and Wireshark.
 
-use std::collections::BTreeMap;
 use std::io::Read;
 
 use pcap_parser::traits::{PcapNGPacketBlock, PcapReaderIterator};
@@ -9,12 +8,14 @@ use pcap_parser::{
 };
 
 use super::flows::Flows;
-use super::segment::Segment;
+use super::segment::{LeftOut, Segment};
 use super::{InputError, Piece, Sink};
 
 /// Far more than a packet, even one that the network card joined.
 const LONGEST_BLOCK: usize = 4 << 20;
 const PCAPNG: [u8; 4] = [0x0a, 0x0d, 0x0d, 0x0a];
+/// The type of the block that held packets in early drafts of pcapng.
+const OBSOLETE_PACKET: u32 = 2;
 
 pub(super) fn recognises(head: &[u8]) -> bool {
     matches!(head, [0xa1, 0xb2, _, _] | [_, _, 0xb2, 0xa1]) || head == PCAPNG
@@ -73,7 +74,8 @@ fn open<'a>(mut source: impl Read + 'a) -> Result<Box<dyn PcapReaderIterator + '
 
 pub(super) fn read(source: impl Read, flows: &mut Flows, sink: &mut Sink) -> Result<(), InputError> {
     let (mut reader, mut section) = (open(source)?, Section::default());
-    let (mut number, mut first_time, mut left_out) = (0, None, BTreeMap::new());
+    let mut number = 0;
+    let mut first_time = None;
     loop {
         let damaged = || InputError::Invalid(number + 1, "the capture is damaged at this packet".into());
         if section.is_too_short(reader.data()) {
@@ -92,23 +94,32 @@ pub(super) fn read(source: impl Read, flows: &mut Flows, sink: &mut Sink) -> Res
             }
             Err(_) => return Err(damaged()),
         };
-        if let Some((interface, ticks, frame)) = section.packet_of(&block) {
+        if let Some(Captured { interface, ticks, frame, length }) = section.packet_of(&block) {
             number += 1;
             let interface =
                 interface.ok_or_else(|| InputError::Invalid(number, "the packet names no known interface".into()))?;
             let time = ticks.map(|ticks| interface.microseconds(ticks));
             let t_ms = time.map(|time| (time - *first_time.get_or_insert(time)) as f64 / 1000.0);
-            match Segment::parse(interface.link, frame) {
-                Ok(segment) => segment.map_or(Ok(()), |segment| flows.feed(number, t_ms, segment, sink))?,
-                Err(kind) => *left_out.entry(kind).or_insert(0u64) += 1,
-            }
+            let is_cut = frame.len() < length as usize;
+            flows.feed(number, t_ms, Segment::parse(interface.link, frame, is_cut), sink)?;
+        } else if let PcapBlockOwned::NG(Block::Unknown(unknown)) = &block
+            && [OBSOLETE_PACKET, OBSOLETE_PACKET.swap_bytes()].contains(&unknown.block_type)
+        {
+            number += 1;
+            flows.feed(number, None, Err(LeftOut::ObsoleteBlock), sink)?;
         }
         reader.consume_noshift(length);
     }
-    for (kind, count) in left_out {
-        sink(number, Piece::Note(format!("{count} packets {kind} are left out")))?;
-    }
-    flows.finish(number, sink)
+    flows.finish(number, "packet", sink)
+}
+
+/// A packet as its block describes it.
+struct Captured<'a> {
+    interface: Option<Interface>,
+    ticks: Option<u64>,
+    frame: &'a [u8],
+    /// Of the frame on the wire.
+    length: u32,
 }
 
 impl Section {
@@ -120,19 +131,37 @@ impl Section {
         )
     }
 
-    /// A packet's interface, time and bytes. Other blocks are taken note of.
-    fn packet_of<'a>(&mut self, block: &'a PcapBlockOwned) -> Option<(Option<Interface>, Option<u64>, &'a [u8])> {
+    /// The packet that a block holds. Other blocks are taken note of.
+    fn packet_of<'a>(&mut self, block: &'a PcapBlockOwned) -> Option<Captured<'a>> {
         let first = self.interfaces.first().copied();
         match block {
             PcapBlockOwned::Legacy(packet) => {
                 let ticks = u64::from(packet.ts_sec) * first?.ticks_per_second as u64 + u64::from(packet.ts_usec);
-                return Some((first, Some(ticks), packet.data));
+                return Some(Captured {
+                    interface: first,
+                    ticks: Some(ticks),
+                    frame: packet.data,
+                    length: packet.origlen,
+                });
             }
             PcapBlockOwned::NG(Block::EnhancedPacket(packet)) => {
                 let ticks = u64::from(packet.ts_high) << 32 | u64::from(packet.ts_low);
-                return Some((self.interfaces.get(packet.if_id as usize).copied(), Some(ticks), packet.packet_data()));
+                let interface = self.interfaces.get(packet.if_id as usize).copied();
+                return Some(Captured {
+                    interface,
+                    ticks: Some(ticks),
+                    frame: packet.packet_data(),
+                    length: packet.origlen,
+                });
             }
-            PcapBlockOwned::NG(Block::SimplePacket(packet)) => return Some((first, None, packet.packet_data())),
+            PcapBlockOwned::NG(Block::SimplePacket(packet)) => {
+                return Some(Captured {
+                    interface: first,
+                    ticks: None,
+                    frame: packet.packet_data(),
+                    length: packet.origlen,
+                });
+            }
             PcapBlockOwned::LegacyHeader(header) => self.interfaces.push(Interface::of_pcap(header)),
             PcapBlockOwned::NG(Block::InterfaceDescription(it)) => {
                 self.interfaces.push(Interface::of_pcapng(it, self.is_big_endian == Some(true)));
