@@ -52,9 +52,9 @@ fn an_earlier_recording_stays_until_there_is_traffic() {
     };
     refused(&format!("serve --listen {address}"), 2);
     refused(&format!("proxy --listen {address} -t 127.0.0.1:1"), 2);
-    refused(&format!("run broken.lua -t {address}"), 2);
     refused(&format!("run a.lua -n 2 --username same -t {address}"), 2);
     assert!(!workspace.path("new.jsonl").exists());
+    refused(&format!("run broken.lua -t {address}"), 2);
     workspace.run(&format!("run a.lua -p lineage -t {address} --record no/r.jsonl")).expect_error(2, "cannot record");
 
     workspace.write("replaced.jsonl", &earlier);
