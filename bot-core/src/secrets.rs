@@ -13,7 +13,7 @@ pub const PASSWORD_VARIABLE: &str = "SOCKBOT_PASSWORD";
 
 pub(crate) struct RunSecrets {
     known: Arc<Secrets>,
-    /// A run that neither records nor fails has no use for 100,000 passwords, so they are added when first needed.
+    /// A setup gets its accounts after it is made, so their secrets are added when first needed.
     accounts_added: Once,
 }
 

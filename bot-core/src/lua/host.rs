@@ -142,7 +142,7 @@ impl Host {
         fields: Vars,
     ) -> Outcome<R> {
         let (lua, modules) = (&self.vm.lua, script.clone());
-        let chunk = script.compile(lua).map_err(unloadable)?;
+        let chunk = script.compile(lua).map_err(|error| self.load_failure(error))?;
         let compile_module = move |lua: &Lua, name: String| {
             Ok(modules.compile_module(lua, &name).map_or_else(|it| (None, Some(it)), |it| (Some(it), None)))
         };
@@ -150,7 +150,12 @@ impl Host {
             let fields = tables::to_lua(lua, &fields)?;
             self.call(loader, (script.name.as_str(), chunk, lua.create_function(compile_module)?, fields))
         };
-        load().map_err(unloadable)
+        load().map_err(|error| self.load_failure(error))
+    }
+
+    /// A script's own error can quote its variables.
+    fn load_failure(&self, message: impl ToString) -> Failure {
+        unloadable(self.context.worker.setup.masked(&message.to_string()))
     }
 
     fn fields(&self, vars: &Vars) -> Vars {
@@ -195,7 +200,7 @@ impl Host {
     pub fn load_server(&self, script: &Arc<Script>, vars: &Vars) -> Outcome<(BTreeMap<String, Rc<Loaded>>, Table)> {
         let (functions, listeners, error): (Option<BTreeMap<String, Function>>, _, Option<String>) =
             self.load_with("load_server", script, self.fields(vars))?;
-        let functions = functions.ok_or_else(|| unloadable(error.unwrap_or_default()))?;
+        let functions = functions.ok_or_else(|| self.load_failure(error.unwrap_or_default()))?;
         Ok((
             functions.into_iter().map(|(name, instantiate)| (name, Loaded::new(script, instantiate))).collect(),
             listeners,

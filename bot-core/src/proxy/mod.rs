@@ -69,7 +69,7 @@ impl Proxy {
         }
         let setup = &worker.setup;
         let script = self.script.map(|script| FilterScript::load(worker, &Arc::new(script), &self.vars));
-        let script = script.transpose().map_err(|failure| SetupError::Script(setup.masked(&failure.message).into()))?;
+        let script = script.transpose().map_err(|failure| SetupError::Script(failure.message))?;
         let masker = || Masker::new(setup.dialect.clone(), setup.secrets().clone());
         let watcher = self.watcher.map(|watcher| (watcher, masker()));
         let (address, listener) = bind(worker, listen).map_err(SetupError::io(format!("cannot listen on {listen}")))?;

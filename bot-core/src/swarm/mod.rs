@@ -123,6 +123,8 @@ impl Swarm {
         if !self.allow_public {
             shared.bots_without_leave.get_or_init(|| self.schedule.bots());
         }
+        // Left to the first failure, indexing the passwords of many accounts would stall a thread's bots.
+        self.setup.secrets();
         Run::start(Arc::new(self), shared)
     }
 

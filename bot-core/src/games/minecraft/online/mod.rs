@@ -45,6 +45,7 @@ pub(super) fn answer(
     let offline = "the server is in online mode and wants a Minecraft account; set online-mode=false in its \
         server.properties, or give a token with SOCKBOT_MINECRAFT_TOKEN or --game token_command";
     let identity = identity.ok_or_else(|| Failure::new(cause::ONLINE_MODE, offline))?;
+    link.worker.setup.secrets().add(&identity.token);
     let (exchange, server) = (KeyExchange::new(key, challenge)?, server.clone());
     let hash = server_hash(&[request.get("serverId").as_str().unwrap_or_default().as_bytes(), &exchange.secret, key]);
     link.resume_after(async move { server.join(&identity, &hash).await.map(|()| exchange) });
