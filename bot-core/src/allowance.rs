@@ -26,9 +26,15 @@ impl Allowance {
     pub fn take(&mut self, now: Instant) -> bool {
         let is_left = self.next(now) == now;
         if is_left {
-            self.whole_at = Some(self.whole_at.map_or(now, |time| time.max(now)) + self.every);
+            self.spend(now);
         }
         is_left
+    }
+
+    /// Counts a use that has been made anyway. The debt never grows beyond a whole burst.
+    pub fn spend(&mut self, now: Instant) {
+        let whole_at = self.whole_at.map_or(now, |time| time.max(now)) + self.every;
+        self.whole_at = Some(whole_at.min(now + self.every * self.burst));
     }
 }
 

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use crate::Doubt;
 use crate::metrics::{History, Timing};
 use crate::worker::Worker;
 
@@ -32,6 +33,11 @@ impl Attempt {
         self.worker.open_attempts().history_of(self.key()).clone()
     }
 
+    /// For [`Session::doubt`](crate::Session::doubt). `None` unless the server has answered such a request before.
+    pub fn doubt(&self) -> Option<Doubt> {
+        Doubt::about(&self.history(), self.began(), &self.worker.setup.ruled)
+    }
+
     /// The server has answered. Returns how long that took.
     pub fn answered(self) -> Duration {
         let now = self.worker.now();
@@ -51,6 +57,7 @@ impl Attempt {
             timing.record(Some(took));
             history.slowest = history.slowest.max(Some(took));
             history.begun_since_answer = 0;
+            history.waiting_since = None;
         })
     }
 

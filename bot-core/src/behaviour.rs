@@ -55,14 +55,6 @@ impl Bot {
         }
     }
 
-    /// Times `action` under `name`.
-    pub async fn time<T>(&self, name: &str, action: impl Future<Output = Outcome<T>>) -> Outcome<T> {
-        let began = self.worker().now();
-        let outcome = action.await;
-        self.record(name, outcome.is_ok().then(|| self.worker().now() - began));
-        outcome
-    }
-
     pub fn send(&self, packet: &impl TypedPacket) -> Outcome {
         let (name, fields) = packet.parts();
         self.send_fields(name, &fields, Fit::Exact)

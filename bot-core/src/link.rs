@@ -6,10 +6,11 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use bot_net::{Envelope, MAX_UNSENT, Outbox, Wire};
-use bot_packets::{Arg, Fit, PacketIndex, Protocol, Side, Source};
+use bot_packets::{Arg, Fit, PacketIndex, Protocol, Schema, Side, Source};
 
 use futures::future::LocalBoxFuture;
 
+use crate::chat_queue::ChatQueue;
 use crate::worker::Worker;
 use crate::world::World;
 use crate::{Allowance, Attempt, Event, EventKind, Failure, Outcome, Target, cause};
@@ -32,6 +33,18 @@ pub(crate) enum Signal {
 pub(crate) struct Awaited {
     pub future: LocalBoxFuture<'static, Outcome<Box<dyn Any>>>,
     pub is_new: bool,
+}
+
+/// The last packets that a bot sent or decoded, newest first.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Trail([Option<PacketIndex>; TRAIL_LENGTH]);
+
+impl Trail {
+    /// As in `server keep_alive`, oldest first.
+    pub fn names(&self, schema: &Schema) -> Vec<String> {
+        let defs = self.0.iter().rev().flatten().filter_map(|index| schema.packets().get(index.get()));
+        defs.map(|def| format!("{} {}", def.side, def.name)).collect()
+    }
 }
 
 pub struct Link {
@@ -57,8 +70,11 @@ pub struct Link {
     /// How often it has done so since the bot was last in the world.
     pub(crate) hops: u8,
     pub(crate) phase_began: Instant,
-    /// The last packets sent or decoded, newest first.
-    trail: [Option<PacketIndex>; TRAIL_LENGTH],
+    pub(crate) chat: Option<Box<ChatQueue>>,
+    pub(crate) character: Option<Box<str>>,
+    /// Nothing has come since the bot last sent something.
+    pub(crate) awaits_bytes: bool,
+    pub(crate) trail: Trail,
 }
 
 impl Link {
@@ -83,7 +99,10 @@ impl Link {
             hop: None,
             hops: 0,
             phase_began: worker.now(),
-            trail: [None; TRAIL_LENGTH],
+            chat: None,
+            character: None,
+            awaits_bytes: false,
+            trail: Trail::default(),
             worker,
         }
     }
@@ -195,6 +214,7 @@ impl Link {
         self.record_sent(before);
         self.outbox.end_frame(self.wire.dialect());
         self.note(index);
+        self.awaits_bytes = true;
         Ok(index)
     }
 
@@ -223,15 +243,8 @@ impl Link {
 
     #[inline]
     pub(crate) fn note(&mut self, packet: PacketIndex) {
-        self.trail.copy_within(..TRAIL_LENGTH - 1, 1);
-        self.trail[0] = Some(packet);
-    }
-
-    /// As in `server keep_alive`, oldest first.
-    pub(crate) fn last_packets(&self) -> Vec<String> {
-        let defs =
-            self.trail.iter().rev().flatten().filter_map(|index| self.protocol().schema.packets().get(index.get()));
-        defs.map(|def| format!("{} {}", def.side, def.name)).collect()
+        self.trail.0.copy_within(..TRAIL_LENGTH - 1, 1);
+        self.trail.0[0] = Some(packet);
     }
 
     /// Has [`Session::timer`](crate::Session::timer) called at that time, in place of any time given before.
@@ -302,7 +315,17 @@ impl Link {
     /// Begins to time a request that has just been sent: `ping` for a round trip, `move` for a step. The time counts
     /// from when the request can leave, so that the bot's own pacing is not in it.
     pub fn attempt(&self, name: &str) -> Attempt {
-        Attempt::begin(&self.worker, name, self.write_due().unwrap_or_else(|| self.now()))
+        Attempt::begin(&self.worker, name, self.now() + self.write_delay())
+    }
+
+    /// Whether the server has ever answered an attempt of that name, to any bot of this thread.
+    pub fn has_answered(&self, name: &str) -> bool {
+        self.worker.open_attempts().history(name).is_some_and(|history| history.slowest.is_some())
+    }
+
+    /// How long what has just been sent is held back.
+    pub(crate) fn write_delay(&self) -> Duration {
+        self.write_due().map_or(Duration::ZERO, |due| due.saturating_duration_since(self.now()))
     }
 
     /// Adds to a timing what has been measured in another way. `None` is a failure.

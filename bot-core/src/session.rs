@@ -1,11 +1,11 @@
 //! What a game implements. Sessions own no socket and no clock: all they can do goes through a [`Link`].
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bot_packets::Packet;
 
 use crate::world::Action;
-use crate::{Allowance, Failure, Goal, Link, Position, SetupError};
+use crate::{Allowance, ChatPace, Doubt, Failure, Goal, Link, Position, SetupError};
 
 /// From [`Session::login`], [`Session::packet`] or [`Session::timer`], an error ends the connection. From the others
 /// it goes to the behaviour that asked.
@@ -25,6 +25,16 @@ pub trait Game: Send + Sync {
     /// How often a connection may write to its socket. What is sent sooner goes out with the next write.
     fn writes(&self) -> Option<Allowance> {
         None
+    }
+
+    /// How fast a bot may speak.
+    fn chat_pace(&self) -> ChatPace {
+        ChatPace::Free
+    }
+
+    /// Whether its servers are known to close a connection once the client has. One that does not has then died.
+    fn closes_after_client(&self) -> bool {
+        false
     }
 
     /// Sees each frame before a bot sends it, and stops one that the server would punish with
@@ -86,7 +96,17 @@ pub trait Session {
         Ok(())
     }
 
-    /// Called only once the bot has joined. It cannot wait: a line that must be held back is queued.
+    /// Refuses a line that could not be said, before it is queued. Called only once the bot has joined.
+    fn check_line(&self, _text: &str, _link: &Link) -> Outcome {
+        Ok(())
+    }
+
+    /// False while queued lines must wait, as between two servers.
+    fn can_speak(&self) -> bool {
+        true
+    }
+
+    /// Sends a line whose turn has come, by [`Game::chat_pace`].
     fn say(&mut self, text: &str, link: &mut Link) -> Outcome;
 
     fn position(&self) -> Option<Position>;
@@ -102,6 +122,16 @@ pub trait Session {
     /// Starts an action in place of the current one, and ends it, now or later, with [`Link::acted`].
     fn act(&mut self, action: &Action, _link: &mut Link) -> Outcome {
         Err(action.unsupported())
+    }
+
+    /// The behaviour has ended. The session may ask for a last sign of life, which [`Session::doubt`] then waits for.
+    fn probe(&mut self, _link: &mut Link) -> Outcome {
+        Ok(())
+    }
+
+    /// What the server owes the session, given that the behaviour ended at that time.
+    fn doubt(&self, _ended_at: Instant) -> Option<Doubt> {
+        None
     }
 
     /// The bot is about to close the connection of its own will.

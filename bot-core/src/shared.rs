@@ -8,16 +8,8 @@ use std::time::{Duration, Instant};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, broadcast, watch};
 
 use crate::metrics::{OpenAttempts, Timing};
-use crate::{Event, Failure, Script};
-
-pub(crate) const MAX_LETTERS: usize = 4096;
-
-pub(crate) struct Letter {
-    pub sender: u64,
-    /// A bot's name; `None` is every other bot.
-    pub to: Option<String>,
-    pub event: Event,
-}
+use crate::post::Post;
+use crate::{Failure, Script};
 
 pub(crate) struct Shared {
     pub online: AtomicU64,
@@ -31,7 +23,7 @@ pub(crate) struct Shared {
     /// How many shards the run has. The ids of one shard's bots are that far apart.
     pub shards: OnceLock<u64>,
     /// Messages between bots, which every thread hears.
-    pub post: broadcast::Sender<Arc<Letter>>,
+    pub post: Post,
     /// Changed scripts, each with the index of its role.
     pub edits: broadcast::Sender<(usize, Arc<Script>)>,
     /// Each thread's own.
@@ -55,7 +47,7 @@ impl Shared {
             bots_without_leave: OnceLock::new(),
             shards: OnceLock::new(),
             edits: broadcast::Sender::new(64),
-            post: broadcast::Sender::new(MAX_LETTERS),
+            post: Post::default(),
             open_attempts: Mutex::default(),
             logins: Arc::new(Semaphore::new(logins_in_flight.unwrap_or(Semaphore::MAX_PERMITS))),
             connect_gap,

@@ -44,6 +44,7 @@ impl Simulation {
     pub fn start(setup: Setup, role: Role) -> Outcome<Simulation> {
         let worker = Worker::new(Arc::new(setup), Shared::new(None, Duration::ZERO), Side::Client, Arc::default());
         worker.virtual_time.set(Some(Instant::now()));
+        worker.has_live_server.set(false);
         let mut engine = Cast::all(&[role], &worker)?[0].engine(Bot::new(worker, 1, None));
         engine.start();
         let mut simulation = Simulation { engine, has_ended: false, woken: Arc::default(), connections: Vec::new() };

@@ -11,8 +11,9 @@ use rustc_hash::FxHashMap;
 use tokio::sync::Notify;
 
 use crate::metrics::{Metrics, OpenAttempts};
+use crate::post::{Inbox, Message};
 use crate::shared::{Shared, lock};
-use crate::{Bot, Failure, Setup, Wants, cause};
+use crate::{Bot, Failure, Notice, Setup, Wants, cause};
 
 const READ_BUFFER: usize = 256 << 10;
 
@@ -50,6 +51,13 @@ pub(crate) struct Worker {
     open_attempts: Arc<Mutex<OpenAttempts>>,
     /// The longest that the server has taken to answer a request of this thread's bots.
     pub slowest_answer: Cell<Duration>,
+    /// When the server last closed a connection in answer to a bot's close.
+    pub last_goodbye: Cell<Option<Instant>>,
+    /// False where a recording or a test plays the server, since those owe no answers.
+    pub has_live_server: Cell<bool>,
+    inbox: Inbox,
+    /// The bots that stand still while their large store is read or saved.
+    pub held: RefCell<Vec<u64>>,
 }
 
 impl Worker {
@@ -74,6 +82,10 @@ impl Worker {
         Rc::new(Worker {
             open_attempts: shared.add_thread(),
             slowest_answer: Cell::default(),
+            last_goodbye: Cell::default(),
+            has_live_server: Cell::new(true),
+            held: RefCell::default(),
+            inbox: Inbox::default(),
             shared,
             side,
             bots: RefCell::default(),
@@ -123,6 +135,19 @@ impl Worker {
 
     pub fn each_bot(&self, visit: impl FnMut(&Bot)) {
         self.bots.borrow().values().for_each(visit);
+    }
+
+    /// Hands a message to those of this thread's bots that it is for.
+    pub fn deliver(&self, message: Arc<Message>) {
+        let delivery = self.inbox.add(message);
+        self.each_bot(|bot| bot.receive(&delivery));
+    }
+
+    /// Counts a bot that has failed for good, and tells the person running it.
+    pub fn bot_failed(&self, failure: &Failure, bot: &str, last_packets: Vec<String>) {
+        let failure = self.setup.masked_failure(failure);
+        self.metrics().failed(&failure, bot, last_packets);
+        (self.setup.notify)(Notice { bot, text: &failure.message, cause: Some(&failure.cause) });
     }
 
     pub async fn all_ended(&self) {

@@ -105,7 +105,8 @@ pub struct World {
     unweighed: usize,
 }
 
-fn weight_of(value: &serde_json::Value) -> usize {
+/// Roughly the bytes of memory that it takes.
+pub(crate) fn weight_of(value: &serde_json::Value) -> usize {
     size_of_val(value)
         + match value {
             serde_json::Value::String(text) => text.len(),

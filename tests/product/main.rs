@@ -1,5 +1,6 @@
 //! Whole-product tests, in one binary so that they link once.
 
+mod attempts;
 mod commands;
 mod dofus;
 mod failures;
@@ -12,6 +13,7 @@ mod load_testing;
 #[cfg(unix)]
 mod manual;
 mod merging;
+mod messages;
 mod minecraft;
 mod mir2;
 mod misbehaving;
@@ -28,3 +30,4 @@ mod staying_on;
 mod support;
 mod thresholds;
 mod unfinished_runs;
+mod watching;

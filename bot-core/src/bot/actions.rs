@@ -1,17 +1,12 @@
 //! What a behaviour can ask of its bot. Whatever takes time returns a wait, which the driver is later woken with.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bot_packets::{Fit, PacketIndex, Source};
 
 use super::{Bot, DEFAULT_TIMEOUT, Line, State, Until, WaitId};
 use crate::link::Signal;
-use crate::shared::{Letter, MAX_LETTERS};
-use crate::{Event, EventKind, Failure, Goal, Notice, Outcome, Position, cause};
-
-/// Beyond this many lines without an echo, more are not timed.
-const MAX_UNECHOED: usize = 16;
+use crate::{EventKind, Failure, Goal, Notice, Outcome, Position, cause};
 
 impl State {
     fn require_open(&self) -> Outcome {
@@ -79,6 +74,7 @@ impl Bot {
                 Failure::new(cause::BAD_SCRIPT, schema.no_such_packet(side, name))
             });
         }
+        state.requests = state.requests.wrapping_add(1);
         let State { link, session, .. } = &mut *state;
         link.send_with(name, fields, fit, |link, index, body| {
             let Some(session) = session.as_mut().filter(|_| worker.watched_sends.has(index)) else { return Ok(()) };
@@ -92,21 +88,8 @@ impl Bot {
     pub fn send_raw(&self, id: u32, body: &[u8]) -> Outcome {
         let mut state = self.change();
         state.require_open()?;
+        state.requests = state.requests.wrapping_add(1);
         state.link.send_raw(id, body).map(drop)
-    }
-
-    /// Says a line in public chat.
-    pub fn say(&self, text: &str) -> Outcome {
-        let mut state = self.change();
-        state.require_online()?;
-        state.with_session(|session, link| session.say(text, link))?;
-        // A command is not said aloud.
-        if state.unechoed.len() < MAX_UNECHOED && text.starts_with(char::is_alphanumeric) {
-            let now = state.link.now();
-            state.unechoed.push((text.trim_end().into(), now));
-            state.refresh_interest();
-        }
-        Ok(())
     }
 
     /// `None` until the server has placed the bot.
@@ -133,31 +116,9 @@ impl Bot {
     /// Tells the person running the bots.
     pub fn notify(&self, text: &str) {
         let bot = &self.name();
+        let text = &*self.worker().setup.masked(text);
         tracing::info!("{bot}: {}", crate::text::printable(text));
         (self.worker().setup.notify)(Notice { bot, text, cause: None });
-    }
-
-    /// Sends a `message` event to the bot of that name in this process, or to every other one.
-    pub fn tell(&self, to: Option<&str>, data: serde_json::Value) -> Outcome {
-        let post = &self.worker().shared.post;
-        if post.len() >= MAX_LETTERS / 2 {
-            return Err(Failure::script(format!("{} messages between bots are still on their way", MAX_LETTERS / 2)));
-        }
-        let _ = post.send(Arc::new(Letter {
-            sender: self.id(),
-            to: to.map(Into::into),
-            event: Event::Message { from: self.name(), data },
-        }));
-        Ok(())
-    }
-
-    pub(crate) fn receive(&self, letter: &Letter) {
-        let state = self.state();
-        let is_addressed = letter.to.as_ref().map_or(letter.sender != self.id(), |to| *to == *state.link.name);
-        if is_addressed && state.link.wants(EventKind::Message) {
-            drop(state);
-            self.change().link.emit(letter.event.clone());
-        }
     }
 
     /// Says before joining that the bot will walk, so that the terrain the server sends is kept.
@@ -228,7 +189,10 @@ impl Bot {
             return Ok(state.decided(Ok(())));
         }
         if !std::mem::replace(&mut state.link.managed, true) {
-            state.joining_since = Some(worker.now());
+            state.is_joining = true;
+            if matches!(state.line, Line::Dialing | Line::Open) {
+                state.join_attempt = Some(state.link.attempt("join"));
+            }
             if state.line == Line::Open {
                 state.with_session(|session, link| session.login(link))?;
             }

@@ -8,14 +8,11 @@ use bot_net::Reassembly;
 use bot_packets::{Codec, Packet};
 
 use super::waits::Wait;
-use super::{Bot, DEFAULT_TIMEOUT, Driver, Line, Until, WaitId, Wake};
+use super::{Bot, Driver, Line, Until, WaitId, Wake};
 use crate::link::Signal;
 use crate::worker::Receiving;
 use crate::world::Action;
 use crate::{Event, Failure, Outcome, cause};
-
-/// A line that has not come back by then counts as lost.
-const ECHO_TIMEOUT: Duration = DEFAULT_TIMEOUT;
 
 /// A few bytes can inflate to megabytes, so a bot's share of its thread is a time. Ordinary reads take far less.
 const SLICE: Duration = Duration::from_millis(20);
@@ -39,7 +36,10 @@ impl Engine {
 
     /// Handles the bytes of one read.
     pub fn received(&mut self, bytes: &mut [u8]) {
-        self.bot.state().link.record_received(bytes);
+        let mut state = self.bot.state();
+        state.link.awaits_bytes = false;
+        state.link.record_received(bytes);
+        drop(state);
         self.handle(bytes);
     }
 
@@ -211,7 +211,7 @@ impl Engine {
     pub(super) fn announce(&self, event: &Event, newest: WaitId) {
         match event {
             Event::Joined => self.joined(),
-            Event::Chat { text, .. } => self.time_echo(text),
+            Event::Chat { text, sender } => self.bot.state().time_echo(text, sender.as_deref()),
             Event::Death => {
                 let mut state = self.bot.state();
                 state.cancel_walk("the bot died");
@@ -239,27 +239,19 @@ impl Engine {
         }
     }
 
-    fn time_echo(&self, heard: &str) {
-        let mut state = self.bot.state();
-        if let Some(index) = state.unechoed.iter().position(|(said, _)| heard.trim_end().ends_with(&**said)) {
-            let (_, since) = state.unechoed.remove(index);
-            state.link.record("chat_echo", Some(state.link.now() - since));
-            state.refresh_interest();
-        }
-    }
-
     /// When [`Engine::tick`] is next due.
     #[inline]
     pub fn deadline(&self) -> Option<Instant> {
         let state = self.bot.state();
         let is_running = |wait: &&Wait| !(wait.until.is_login() && matches!(state.line, Line::Queued(_)));
         let waits = state.waits.all.iter().filter(is_running).map(|wait| wait.deadline).min();
-        let echo = state.unechoed.first().map(|(_, since)| *since + ECHO_TIMEOUT);
+        let echo = state.echoes.as_ref().and_then(|echoes| echoes.deadline());
         [
             waits,
             state.link.wake,
             state.link.write_due(),
             echo,
+            state.line_due(),
             state.stop_deadline(),
             state.restart_at,
             state.silence.map(|it| it.0),
@@ -278,14 +270,14 @@ impl Engine {
         self.restart_if_due(now);
         let outcome = {
             let mut state = self.bot.state();
-            while state.unechoed.first().is_some_and(|(_, since)| *since + ECHO_TIMEOUT <= now) {
-                state.unechoed.remove(0);
-                state.link.record("chat_echo", None);
+            if let Some(echoes) = state.echoes.as_mut().filter(|it| it.deadline().is_some_and(|due| due <= now)) {
+                echoes.expire(now);
                 state.refresh_interest();
             }
             let is_due = state.link.wake.take_if(|time| *time <= now).is_some();
             state
                 .check_silence(now)
+                .and_then(|()| state.speak())
                 .and_then(|()| if is_due { state.with_session(|session, link| session.timer(link)) } else { Ok(()) })
         };
         if let Err(failure) = outcome {

@@ -111,6 +111,7 @@ impl Bot {
             state.waits.add(Until::Acted { action: Box::new(action), has_begun: false }, now, DEFAULT_TIMEOUT)
         };
         self.state().begin_next_action();
+        self.state().speak()?;
         self.wait(id).await
     }
 

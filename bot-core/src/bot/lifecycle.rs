@@ -7,8 +7,9 @@ use bot_net::{Outbox, Reassembly, Wire};
 use bot_packets::Side;
 use tokio::sync::OwnedSemaphorePermit;
 
+use super::farewell::Farewell;
 use super::{Bot, Ending, Engine, Line, State, Until, Wake};
-use crate::{Event, EventKind, Failure, Notice, Target, cause};
+use crate::{Attempt, Event, EventKind, Failure, Target, cause};
 
 /// How long a bot that is still joining at the end of the run is given to get in.
 pub(crate) const JOIN_GRACE: Duration = Duration::from_secs(5);
@@ -26,10 +27,13 @@ pub(crate) struct Orders {
 
 impl State {
     fn is_logging_in(&self) -> bool {
-        !self.is_online && (self.joining_since.is_some() || matches!(self.line, Line::Queued(_) | Line::Dialing(_)))
+        !self.is_online && (self.is_joining || matches!(self.line, Line::Queued(_) | Line::Dialing))
     }
 
     pub(super) fn stop_deadline(&self) -> Option<Instant> {
+        if let Some(overtime) = &self.overtime {
+            return overtime.deadline;
+        }
         self.stop_at.map(|time| if self.is_logging_in() { time + JOIN_GRACE } else { time })
     }
 
@@ -46,7 +50,10 @@ impl State {
         self.drop_line();
         (self.session, self.login_slot, self.link.hop, self.link.managed) = (None, None, None, false);
         self.link.signals.clear();
-        self.unechoed.clear();
+        self.end_speech();
+        self.is_joining = false;
+        self.connect_attempt = None;
+        self.join_attempt = None;
         (self.silence, self.link.hops) = (None, 0);
         if std::mem::take(&mut self.is_online) {
             self.link.worker.shared.online.fetch_sub(1, Relaxed);
@@ -54,12 +61,18 @@ impl State {
     }
 
     fn count_failed_login(&mut self) {
-        if let Line::Dialing(_) = self.line {
-            self.link.record("connect", None);
+        for attempt in [self.connect_attempt.take(), self.join_attempt.take()].into_iter().flatten() {
+            attempt.failed();
         }
-        if self.joining_since.take().is_some() {
-            self.link.record("join", None);
-        }
+    }
+
+    /// What the server must do for the bot's close to count as an orderly end, if anything.
+    fn farewell(&self) -> Option<Box<Farewell>> {
+        let setup = &self.link.worker.setup;
+        let must_close = setup.game.as_ref().is_some_and(|game| game.closes_after_client());
+        let can_tell = !setup.dialect.is_udp() && self.link.protocol().manifest.half_open != Some(true);
+        let is_judged = can_tell && self.link.worker.side == Side::Client && (must_close || self.link.awaits_bytes);
+        is_judged.then(|| Box::new(Farewell { bot: self.link.name.clone(), last_packets: self.link.trail, must_close }))
     }
 }
 
@@ -74,8 +87,9 @@ impl Bot {
         let (now, mut state) = (self.worker().now(), self.state());
         let Line::Queued(since) = state.line else { return };
         state.waits.all.iter_mut().filter(|wait| wait.until.is_login()).for_each(|wait| wait.deadline += now - since);
-        (state.line, state.login_slot) = (Line::Dialing(now), slot);
-        state.joining_since = state.joining_since.map(|_| now);
+        (state.line, state.login_slot) = (Line::Dialing, slot);
+        state.connect_attempt = Some(state.link.attempt("connect"));
+        state.join_attempt = state.is_joining.then(|| state.link.attempt("join"));
     }
 
     pub(crate) fn with_outbox<T>(&self, write: impl FnOnce(&mut Outbox) -> T) -> Option<T> {
@@ -104,8 +118,9 @@ impl Engine {
         let outcome = {
             let (worker, mut state) = (self.bot.worker(), self.bot.state());
             let now = worker.now();
-            if let Line::Dialing(since) = std::mem::replace(&mut state.line, Line::Open) {
-                state.link.record("connect", Some(now - since));
+            state.line = Line::Open;
+            if let Some(attempt) = state.connect_attempt.take() {
+                attempt.finished_at(now);
             }
             tracing::debug!(target = %state.link.target(), "connected");
             state.link.phase_began = now;
@@ -133,15 +148,20 @@ impl Engine {
     pub(super) fn redial(&self, target: Box<Target>) {
         let mut state = self.bot.state();
         state.drop_line();
-        (state.line, state.dial, state.link.hop) = (Line::Dialing(state.link.now()), true, Some(target));
+        (state.line, state.dial, state.link.hop) = (Line::Dialing, true, Some(target));
+        state.connect_attempt = Some(Attempt::begin(self.bot.worker(), "connect", state.link.now()));
         state.link.managed = true;
     }
 
     pub(super) fn joined(&self) {
         let (worker, mut state) = (self.bot.worker(), self.bot.state());
         tracing::debug!("joined");
-        if let Some(since) = state.joining_since.take() {
-            state.link.record("join", Some(worker.now() - since));
+        state.is_joining = false;
+        if let Some(attempt) = state.join_attempt.take() {
+            attempt.finished_at(worker.now());
+        }
+        if let Err(failure) = state.speak() {
+            state.ending.get_or_insert(Ending::Failed(Box::new(failure)));
         }
         if !std::mem::replace(&mut state.is_online, true) {
             worker.shared.came_online();
@@ -175,10 +195,14 @@ impl Engine {
         if state.ending.is_some() || state.line == Line::Offline || self.is_done(&state) {
             return;
         }
+        if let Some(overtime) = &state.overtime {
+            state.ending = Some(overtime.ending.clone());
+            return state.go_offline();
+        }
         if let Some(session) = &state.session {
             session.explain(&mut failure, &state.link);
         }
-        tracing::debug!(cause = &*failure.cause, "{}", crate::text::printable(&failure.message));
+        tracing::debug!(cause = &*failure.cause, "{}", crate::text::printable(&worker.setup.masked(&failure.message)));
         worker.metrics().disconnected(&failure.cause);
         let was_open = state.line == Line::Open;
         state.count_failed_login();
@@ -198,12 +222,11 @@ impl Engine {
 
     pub(super) fn stop_if_due(&self, now: Instant) -> bool {
         let mut state = self.bot.state();
-        if state.stop_deadline().is_some_and(|time| time <= now) && state.ending.is_none() {
+        if state.stop_deadline().is_some_and(|time| time <= now) && state.ending.is_none() && state.overtime.is_none() {
             let failed = |failure| Ending::Failed(Box::new(failure));
             state.ending = Some(if state.is_logging_in() {
                 let mut failure = Failure::new(cause::STILL_JOINING, "still joining 5 s after the end of the run");
                 state.session.iter().for_each(|session| session.explain(&mut failure, &state.link));
-                state.count_failed_login();
                 failed(failure)
             } else if state.link.worker.setup.once && !self.driver.has_returned() {
                 failed(Failure::new(cause::UNFINISHED, "the script had not finished by the end of the run"))
@@ -217,10 +240,13 @@ impl Engine {
     /// Finishes a turn.
     #[inline]
     pub fn settle(&mut self) -> Orders {
-        let (is_signalled, room) = {
+        let (is_signalled, has_messages, room) = {
             let state = self.bot.state();
-            (!state.link.signals.is_empty(), state.link.check_unsent())
+            (!state.link.signals.is_empty(), state.unread.is_some(), state.link.check_unsent())
         };
+        if has_messages {
+            self.read_messages();
+        }
         if is_signalled {
             self.signals(self.newest_wait());
         }
@@ -229,7 +255,9 @@ impl Engine {
             self.lose(stalled);
         }
         let mut state = self.bot.state();
-        if state.ending.is_none() && self.is_done(&state) {
+        if state.overtime.is_some() {
+            state.review_overtime();
+        } else if state.ending.is_none() && self.is_done(&state) {
             state.ending = Some(Ending::Left);
         }
         if state.ending.is_some() || state.may_reload {
@@ -241,6 +269,7 @@ impl Engine {
             hang_up: std::mem::take(&mut state.hang_up).then(|| std::mem::take(&mut state.link.outbox)),
             dial: std::mem::take(&mut state.dial).then(|| state.link.target().clone()),
             again: !state.link.signals.is_empty()
+                || state.unread.is_some()
                 || self.bot.has_new_errands()
                 || state.link.awaited.as_ref().is_some_and(|it| it.is_new),
             ended: state.ending.is_some(),
@@ -252,7 +281,9 @@ impl Engine {
         let is_subscribed = !(state.subscribed_packets.is_empty() && state.subscribed_events.is_empty());
         let is_reachable = state.line != Line::Offline || state.link.wants(EventKind::Message);
         let can_go_on = !state.waits.all.is_empty() || state.restart_at.is_some() || (is_subscribed && is_reachable);
-        if can_go_on {
+        if state.overtime.is_some() {
+            false
+        } else if can_go_on {
             state.link.worker.setup.once && self.driver.has_returned()
         } else {
             !self.driver.is_self_driven()
@@ -260,17 +291,23 @@ impl Engine {
     }
 
     #[cold]
-    pub(super) fn finish(&mut self, ending: Ending) {
+    pub(super) fn finish(&mut self) {
+        self.end_overtime();
         let (worker, mut state) = (self.bot.worker(), self.bot.state());
-        let (was_open, last_packets) = (state.line == Line::Open, state.link.last_packets());
+        let (was_open, last_packets) = (state.line == Line::Open, state.link.trail);
+        let ending = state.ending.clone();
+        if was_open && matches!(ending, Some(Ending::Left | Ending::Stopped)) {
+            state.farewell = state.farewell();
+        }
         if was_open {
             let _ = state.with_session(|session, link| session.leave(link));
         }
         state.go_offline();
+        state.unread = None;
         drop(state);
         match ending {
-            Ending::Failed(failure) if was_open => self.driver.event(&Event::Disconnect(*failure)),
-            Ending::Left if was_open => {
+            Some(Ending::Failed(failure)) if was_open => self.driver.event(&Event::Disconnect(*failure)),
+            Some(Ending::Left) if was_open => {
                 self.driver.event(&Event::Disconnect(Failure::new(cause::QUIT, "the bot quit")))
             }
             _ => {}
@@ -278,15 +315,19 @@ impl Engine {
         self.driver.release();
         self.bot.drop_errands();
 
-        let state = self.bot.state();
-        match if let Some(Ending::Failed(failure)) = &state.ending { Some(failure) } else { state.dropped.as_ref() } {
-            Some(failure) if failure.cause == cause::BAD_SCRIPT => worker.shared.abort(*failure.clone()),
-            Some(failure) => {
-                let bot = state.link.username();
-                worker.metrics().failed(failure, bot, last_packets);
-                (worker.setup.notify)(Notice { bot, text: &failure.message, cause: Some(&failure.cause) });
+        let mut state = self.bot.state();
+        state.abandon_timed();
+        let failure = match &state.ending {
+            Some(Ending::Failed(failure)) => Some(failure.clone()),
+            _ => state.dropped.clone(),
+        };
+        if let Some(failure) = failure {
+            state.farewell = None;
+            if failure.cause == cause::BAD_SCRIPT {
+                worker.shared.abort(worker.setup.masked_failure(&failure));
+            } else {
+                worker.bot_failed(&failure, state.link.username(), last_packets.names(worker.schema()));
             }
-            None => {}
         }
         worker.dismiss(self.bot.id());
     }

@@ -1,12 +1,18 @@
 //! One bot: the API that Lua and Rust behaviours share, the engine behind it, and the task that gives it a socket.
 
 mod actions;
+mod echo;
 mod engine;
 mod errands;
+mod farewell;
 mod lifecycle;
+mod messages;
+mod overtime;
 mod query;
 mod restart;
+mod speech;
 mod task;
+mod timed;
 mod waits;
 
 use std::cell::{OnceCell, RefCell, RefMut};
@@ -19,12 +25,14 @@ use bot_packets::{Packet, PacketIndex};
 pub(crate) use engine::Engine;
 pub(crate) use lifecycle::JOIN_GRACE;
 pub(crate) use task::{give_way, spawn};
+pub(crate) use timed::TimedId;
 use tokio::sync::OwnedSemaphorePermit;
 pub(crate) use waits::{LONGEST_WAIT, Until, WaitId, Waits, Wake};
 
 use crate::mailbox::Mailbox;
+use crate::post::Delivery;
 use crate::worker::Worker;
-use crate::{Event, EventKind, Failure, Link, Outcome, Position, Session, Target};
+use crate::{Attempt, Event, EventKind, Failure, Link, Outcome, Position, Session, Target};
 
 /// How long a wait lasts unless told otherwise.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -85,7 +93,7 @@ enum Line {
     Offline,
     /// Waiting since then for its turn to log in. Timeouts do not run.
     Queued(Instant),
-    Dialing(Instant),
+    Dialing,
     Open,
 }
 
@@ -96,6 +104,8 @@ enum Ending {
     Left,
     /// The run, or its part in it, is over.
     Stopped,
+    /// The run was cut short, so the server is not waited for.
+    Interrupted,
     Failed(Box<Failure>),
 }
 
@@ -107,8 +117,11 @@ struct State {
     interest: Interest,
     subscribed_packets: Vec<PacketIndex>,
     subscribed_events: Vec<EventKind>,
-    /// Set from `join` until the bot is in the world.
-    joining_since: Option<Instant>,
+    /// From `join` until the bot is in the world.
+    is_joining: bool,
+    /// The timings of those two, which begin when the bot's turn to log in has come.
+    connect_attempt: Option<Attempt>,
+    join_attempt: Option<Attempt>,
     is_online: bool,
     has_joined: bool,
     login_slot: Option<OwnedSemaphorePermit>,
@@ -118,8 +131,14 @@ struct State {
     stop_at: Option<Instant>,
     /// Where `wander` stays around.
     home: Option<Box<Position>>,
-    /// Lines said, and when, whose echo has yet to come.
-    unechoed: Vec<(Box<str>, Instant)>,
+    echoes: Option<Box<echo::Echoes>>,
+    timed: Option<Box<timed::Timed>>,
+    /// Goes up whenever the behaviour sends or says something.
+    requests: u32,
+    overtime: Option<Box<overtime::Overtime>>,
+    farewell: Option<Box<farewell::Farewell>>,
+    /// The first message from another bot that it has yet to look at.
+    unread: Option<Rc<Delivery>>,
     /// Goes up whenever a movement is cancelled or replaced.
     movement: u32,
     /// When to see again whether the server has sent anything, and how many times running it has not.
@@ -144,7 +163,9 @@ impl Bot {
             interest: worker.base_interest[0].clone(),
             subscribed_packets: Vec::new(),
             subscribed_events: Vec::new(),
-            joining_since: None,
+            is_joining: false,
+            connect_attempt: None,
+            join_attempt: None,
             is_online: false,
             has_joined: false,
             login_slot: None,
@@ -152,7 +173,12 @@ impl Bot {
             ending: None,
             stop_at,
             home: None,
-            unechoed: Vec::new(),
+            echoes: None,
+            timed: None,
+            requests: 0,
+            overtime: None,
+            farewell: None,
+            unread: None,
             movement: 0,
             silence: None,
             restart_at: None,
@@ -227,6 +253,18 @@ impl Bot {
         self.state().waker = Some(waker);
     }
 
+    /// Keeps the bot's task from running, or lets it run again.
+    #[allow(dead_code)]
+    pub(crate) fn hold(&self, is_held: bool) {
+        let mut held = self.worker().held.borrow_mut();
+        held.retain(|&id| id != self.id());
+        if is_held {
+            held.push(self.id());
+        } else if let Some(waker) = &self.state().waker {
+            waker.wake_by_ref();
+        }
+    }
+
     /// Ends a wait early.
     pub(crate) fn decide_wait(&self, id: WaitId, outcome: Outcome) {
         let (now, mut state) = (self.worker().now(), self.change());
@@ -260,7 +298,7 @@ impl Bot {
 
     /// Ends the bot because the run was interrupted.
     pub(crate) fn interrupt(&self) {
-        self.end(Ending::Stopped);
+        self.end(Ending::Interrupted);
     }
 
     /// Logs out and ends the bot.
@@ -271,7 +309,7 @@ impl Bot {
 
 impl State {
     fn refresh_interest(&mut self) {
-        let echo = (!self.unechoed.is_empty()).then_some(EventKind::Chat);
+        let echo = self.echoes.as_ref().is_some_and(|echoes| echoes.is_waiting()).then_some(EventKind::Chat);
         let kinds = self.waits.awaited_events().chain(self.subscribed_events.iter().copied()).chain(echo);
         self.link.wanted_events = kinds.fold(0, |bits, kind| bits | kind.bit());
         self.interest = self.link.worker.base_interest[self.link.needs()].clone();

@@ -48,23 +48,25 @@ impl Engine {
             None if may_reload && self.driver.reload() => self.start_over(),
             None => return,
             Some(Ending::Failed(failure)) if self.may_reconnect(&failure) => self.back_off(&failure),
-            Some(Ending::Failed(failure)) if self.is_a_mistake(&failure) && self.driver.revert() => {
+            Some(Ending::Failed(failure)) if self.may_be_the_scripts(&failure) && self.driver.revert() => {
                 tracing::warn!(
                     "{}; {} goes back to the script before",
-                    text::printable(&failure.message),
+                    text::printable(&self.bot.worker().setup.masked(&failure.message)),
                     self.bot.name()
                 );
                 self.start_over();
             }
-            Some(ending) => return self.finish(ending),
+            Some(ending) if self.begin_overtime(&ending) => {}
+            Some(_) => return self.finish(),
         }
         if self.bot.state().ending.is_some() {
             self.restart_or_finish();
         }
     }
 
-    fn is_a_mistake(&self, failure: &Failure) -> bool {
-        [cause::SCRIPT, cause::BAD_SCRIPT].contains(&&*failure.cause)
+    /// Whatever a script lets through is its own doing, unless that is the loss of the connection.
+    fn may_be_the_scripts(&self, failure: &Failure) -> bool {
+        failure.cause == cause::BAD_SCRIPT || self.bot.state().dropped.as_deref() != Some(failure)
     }
 
     fn may_reconnect(&self, failure: &Failure) -> bool {
@@ -79,6 +81,7 @@ impl Engine {
         state.cancel_walk("the script started again");
         let _ = state.with_session(|session, link| session.walk(None, link));
         state.waits.all.clear();
+        state.abandon_timed();
         (state.subscribed_packets, state.subscribed_events, state.ending) = (Vec::new(), Vec::new(), None);
         state.refresh_interest();
     }
@@ -99,7 +102,11 @@ impl Engine {
             .min(LONGEST_DELAY)
             .mul_f64(0.5 + state.link.random.f64() / 2.0);
         if state.failed_restarts == 0 && state.link.id <= LOGGED_BOTS {
-            tracing::warn!("{}: {}; reconnecting", state.link.name, text::printable(&failure.message));
+            tracing::warn!(
+                "{}: {}; reconnecting",
+                state.link.name,
+                text::printable(&self.bot.worker().setup.masked(&failure.message))
+            );
         }
         (state.restart_at, state.failed_restarts) =
             (Some(state.link.now() + delay), state.failed_restarts.saturating_add(1));

@@ -9,14 +9,12 @@ use bot_net::{Outbox, Socket};
 use futures::future::LocalBoxFuture;
 use tracing::Instrument;
 
-use super::{Bot, Engine};
+use super::{Bot, Engine, farewell};
 use crate::alarm::Alarm;
 use crate::prefetch::prefetch;
 use crate::worker::Worker;
 use crate::{Failure, Outcome, Target};
 
-/// How long a closing socket waits for the other side to close too.
-const LINGER: Duration = Duration::from_secs(1);
 /// A flooded bot lets the others have a turn after this many reads, which is 1 MiB.
 const READS_PER_TURN: usize = 4;
 
@@ -66,6 +64,9 @@ async fn dial(bot: Bot, target: Target) -> Outcome<Socket> {
 
 impl Task {
     fn poll(&mut self, cx: &mut Context, alarm: &mut Alarm) -> Poll<()> {
+        if self.worker.held.borrow().contains(&self.id) {
+            return Poll::Pending;
+        }
         prefetch(&*self.engine.bot.0);
         let worker = self.worker.clone();
         worker.running.set(self.id);
@@ -153,7 +154,8 @@ impl Task {
     fn hang_up(&mut self, outbox: Outbox) {
         self.dialing = None;
         if let Some(socket) = self.socket.take() {
-            tokio::task::spawn_local(tokio::time::timeout(LINGER, socket.close(outbox)));
+            let farewell = self.engine.bot.state().farewell.take();
+            tokio::task::spawn_local(farewell::close(self.worker.clone(), socket, outbox, farewell));
         }
     }
 }

@@ -69,6 +69,11 @@ impl Until {
         !matches!(self, Until::Time | Until::Decided(_) | Until::Errand | Until::Event(EventKind::Message))
     }
 
+    /// Whether it is for a packet, or for an event that a packet brings.
+    pub fn is_for_server(&self) -> bool {
+        self.shapes_interest() && self.needs_connection()
+    }
+
     pub fn shapes_interest(&self) -> bool {
         matches!(self, Until::Packet(_) | Until::Event(_))
     }

@@ -5,14 +5,12 @@ use std::time::Duration;
 
 use bot_packets::schema::{RecordId, did_you_mean};
 use bot_packets::{Fit, PacketIndex};
-use mlua::{
-    BString, BorrowedBytes, BorrowedStr, FromLuaMulti, Function, IntoLua, Lua, LuaSerdeExt, Table, Value, Variadic,
-};
+use mlua::{BString, BorrowedBytes, BorrowedStr, FromLuaMulti, Function, IntoLua, Lua, Table, Value, Variadic};
 
 use super::driver::{Handle, Scripted, Trigger};
 use super::host::Context;
-use super::{store, world_api};
-use crate::bot::Until;
+use super::{message, store, world_api};
+use crate::bot::{TimedId, Until};
 use crate::{EventKind, Failure, Outcome, cause, text};
 
 /// A timer cannot be more exact than this.
@@ -157,11 +155,7 @@ fn environment(natives: &Natives) -> mlua::Result<()> {
         Ok(true)
     })?;
     natives.method("tell", |lua, it, (to, data): (Option<String>, Value)| {
-        let unsendable = |error| {
-            Failure::script(format!("a message holds text, numbers, booleans, lists and tables with names: {error}"))
-        };
-        let options = mlua::serde::DeserializeOptions::new().detect_mixed_tables(true);
-        it.bot.tell(to.as_deref(), lua.from_value_with(data, options).map_err(unsendable)?).map(|()| true)
+        it.bot.tell(to.as_deref(), message::to_json(lua, data)?).map(|()| true)
     })?;
     natives.function("call", |_, context, (function, arguments): (String, Variadic<BorrowedBytes>)| {
         let arguments: Vec<&[u8]> = arguments.iter().map(|it| &**it).collect();
@@ -241,8 +235,9 @@ fn waits(natives: &Natives) -> mlua::Result<()> {
 }
 
 fn measuring(natives: &Natives) -> mlua::Result<()> {
-    natives.method("record", |_, it, (name, seconds): (BorrowedStr, Option<f64>)| {
-        it.bot.record(&name, seconds.map(duration).transpose()?);
+    natives.method("begin_timed", |_, it, name: BorrowedStr| it.bot.begin_timed(&name, it.running_handle()))?;
+    natives.method("end_timed", |_, it, (id, cause): (TimedId, Option<BorrowedStr>)| {
+        it.bot.end_timed(id, cause.as_deref());
         Ok(true)
     })?;
     natives.method("count", |_, it, (name, amount): (BorrowedStr, i64)| {

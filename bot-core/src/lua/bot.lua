@@ -247,18 +247,29 @@ function Bot.now()
   return (native.now())
 end
 
+---@param id integer
+---@param attempt integer
+---@param ok boolean
+---@param ... any the action's results, or its error
+---@return any ...
+local function end_timed(id, attempt, ok, ...)
+  if ok then
+    native.end_timed(id, attempt)
+    return ...
+  end
+  local failure = ...
+  native.end_timed(id, attempt, getmetatable(failure) == Error and failure.cause or "script")
+  error(failure, 0)
+end
+
 ---@param name string
 ---@param action fun(): ...
 ---@return any ...
 function Bot:time(name, action)
-  local id, usage, began = id_of(self), "bot:time(name, action)", native.now()
-  need(name, "string", usage)
-  local results = table.pack(pcall(need(action, "function", usage)))
-  native.record(id, name, results[1] and native.now() - began or nil)
-  if not results[1] then
-    error(results[2], 0)
-  end
-  return table.unpack(results, 2, results.n)
+  local id, usage = id_of(self), "bot:time(name, action)"
+  need(action, "function", usage)
+  local attempt = must(native.begin_timed(id, need(name, "string", usage)))
+  return end_timed(id, attempt, pcall(action))
 end
 
 ---@param name string

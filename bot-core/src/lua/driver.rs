@@ -30,6 +30,14 @@ struct Handler {
     function: Function,
 }
 
+/// A timer that has come due.
+struct Tick {
+    handle: Handle,
+    function: Function,
+    due: Instant,
+    period: Duration,
+}
+
 struct Parked {
     wait: WaitId,
     thread: Thread,
@@ -44,11 +52,15 @@ pub(super) struct Scripted {
     pub bot: Bot,
     host: Rc<Host>,
     own: Weak<Scripted>,
-    /// The script that it runs, and the one to go back to if that was a broken edit.
-    script: RefCell<(Rc<Loaded>, Option<Rc<Loaded>>)>,
+    /// The script with which the run began. Its edits hang on it, in order.
+    original: Rc<Loaded>,
+    /// The one that the bot runs.
+    script: RefCell<Rc<Loaded>>,
     handlers: RefCell<Vec<Handler>>,
     parked: RefCell<Vec<Parked>>,
     last_handle: Cell<Handle>,
+    /// The handler whose code runs or last ran, or [`MAIN`].
+    running: Cell<Handle>,
     has_returned: Cell<bool>,
 }
 
@@ -63,12 +75,14 @@ impl Trigger {
 }
 
 impl Scripted {
-    pub fn new(host: Rc<Host>, bot: Bot, script: Rc<Loaded>) -> Rc<Scripted> {
+    pub fn new(host: Rc<Host>, bot: Bot, original: Rc<Loaded>) -> Rc<Scripted> {
         Rc::new_cyclic(|own| Scripted {
             bot,
             host,
             own: own.clone(),
-            script: RefCell::new((script, None)),
+            script: RefCell::new(original.newest()),
+            original,
+            running: Cell::new(MAIN),
             handlers: RefCell::default(),
             parked: RefCell::default(),
             last_handle: Cell::new(MAIN),
@@ -79,6 +93,10 @@ impl Scripted {
     /// What the script's own function is waiting for.
     pub fn main_wait(&self) -> Option<WaitId> {
         self.parked.borrow().iter().find(|it| it.handle == MAIN).map(|it| it.wait)
+    }
+
+    pub fn running_handle(&self) -> Handle {
+        self.running.get()
     }
 
     pub fn add(&self, trigger: Trigger, function: Function) -> Handle {
@@ -114,7 +132,7 @@ impl Scripted {
     }
 
     /// If `fired` belongs to a timer, sets its next tick and returns it. Ticks keep to the first one's rhythm.
-    fn rearm(&self, fired: WaitId) -> Option<(Handle, Function)> {
+    fn rearm(&self, fired: WaitId) -> Option<Tick> {
         let mut handlers = self.handlers.borrow_mut();
         let handler =
             handlers.iter_mut().find(|it| matches!(it.trigger, Trigger::Timer { wait, .. } if wait == fired))?;
@@ -126,8 +144,9 @@ impl Scripted {
             *due += *period * missed;
         }
         *wait = self.bot.begin_wait(Until::Time, *due, *period);
+        let tick = Tick { handle: handler.handle, function: handler.function.clone(), due: *due, period: *period };
         *due += *period;
-        Some((handler.handle, handler.function.clone()))
+        Some(tick)
     }
 
     #[inline]
@@ -139,6 +158,7 @@ impl Scripted {
     fn run(&self, handle: Handle, resume: impl FnOnce() -> mlua::Result<Resumed>) {
         let Scripted { bot, parked, has_returned, .. } = self;
         self.become_current();
+        self.running.set(handle);
         match resume() {
             Ok(Resumed::Finished) => has_returned.update(|it| it || handle == MAIN),
             Ok(Resumed::Waiting(thread, wait)) => {
@@ -181,7 +201,7 @@ fn event_table(lua: &Lua, event: &Event) -> mlua::Result<Value> {
 
 impl Driver for Scripted {
     fn start(&self) {
-        let (bot, loaded) = (&self.bot, self.script.borrow().0.clone());
+        let (bot, loaded) = (&self.bot, self.script.borrow().clone());
         if bot.worker().shared.fatal.get().is_some() {
             return bot.interrupt();
         }
@@ -214,9 +234,9 @@ impl Driver for Scripted {
 
     fn wake(&self, wait: WaitId, outcome: Outcome<Wake>) {
         let Scripted { bot, parked, .. } = self;
-        if let Some((handle, function)) = self.rearm(wait) {
+        if let Some(Tick { handle, function, due, period }) = self.rearm(wait) {
             if parked.borrow().iter().any(|it| it.handle == handle) {
-                return bot.count("ticks_skipped", 1);
+                return bot.skip_tick(handle, due, period);
             }
             return self.run(handle, || self.host.vm.call(&function, Value::Nil));
         }
@@ -237,18 +257,15 @@ impl Driver for Scripted {
     }
 
     fn reload(&self) -> bool {
-        let (current, before) = &mut *self.script.borrow_mut();
-        let newest = current.newest();
-        let is_newer = !Rc::ptr_eq(current, &newest);
-        if is_newer {
-            *before = Some(std::mem::replace(current, newest));
-        }
-        is_newer
+        let newest = self.original.newest();
+        !Rc::ptr_eq(&self.script.replace(newest.clone()), &newest)
     }
 
     fn revert(&self) -> bool {
-        let (current, before) = &mut *self.script.borrow_mut();
-        before.take().map(|before| *current = before).is_some()
+        let current = self.script.borrow().clone();
+        let versions = std::iter::successors(Some(&self.original), |version| version.next.get());
+        let before = versions.take_while(|version| !Rc::ptr_eq(version, &current)).last();
+        before.map(|before| self.script.replace(before.clone())).is_some()
     }
 
     fn release(&self) {

@@ -7,6 +7,7 @@ mod driver;
 mod filter;
 mod host;
 mod inherited;
+mod message;
 mod protocol;
 pub mod repl;
 mod script;

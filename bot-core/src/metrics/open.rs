@@ -15,8 +15,9 @@ pub(crate) struct History {
     pub name: Arc<str>,
     /// The longest that an attempt has taken. `None` until one has been answered.
     pub slowest: Option<Duration>,
-    /// How many attempts have begun since one was last answered.
+    /// How many attempts have begun since one was last answered, and when the first of them did.
     pub begun_since_answer: u32,
+    pub waiting_since: Option<Instant>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -41,13 +42,14 @@ impl OpenAttempts {
         };
         let history = &mut self.histories[timing];
         history.begun_since_answer = history.begun_since_answer.saturating_add(1);
+        history.waiting_since.get_or_insert(began);
         self.open.insert(Open { timing, began })
     }
 
     fn add_name(&mut self, name: &str) -> usize {
         let name = Arc::<str>::from(name);
         *self.by_name.entry(name.clone()).or_insert_with(|| {
-            self.histories.push(History { name, slowest: None, begun_since_answer: 0 });
+            self.histories.push(History { name, slowest: None, begun_since_answer: 0, waiting_since: None });
             self.histories.len() - 1
         })
     }

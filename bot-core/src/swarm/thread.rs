@@ -59,7 +59,7 @@ impl Cast {
 
     pub fn engine(&self, bot: Bot) -> Engine {
         let driver = match self {
-            Cast::Lua(host, loaded) => host.driver(&loaded.newest(), bot.clone()),
+            Cast::Lua(host, loaded) => host.driver(loaded, bot.clone()),
             Cast::Rust(behaviour) => Rc::new(RustDriver::new(bot.clone(), behaviour.clone())),
         };
         Engine::new(bot, driver)
@@ -127,7 +127,7 @@ pub(super) async fn work(
     let deliver_letters = async {
         loop {
             match post.recv().await {
-                Ok(letter) => worker.each_bot(|bot| bot.receive(&letter)),
+                Ok(message) => worker.deliver(message),
                 Err(lost) => tracing::warn!("messages between bots were lost: {lost}"),
             }
         }

@@ -33,6 +33,8 @@ pub struct Manifest {
     pub encoding: Option<String>,
     /// A server that sends a playing bot nothing for this many seconds counts as gone.
     pub silence_limit: Option<u32>,
+    /// Its servers may keep a connection open after the client has closed it, so that is no sign of a dead one.
+    pub half_open: Option<bool>,
     pub framing: Framing,
     pub rules: Vec<Rule>,
     /// Not inherited.
@@ -263,6 +265,7 @@ impl Manifest {
             byte_order: self.byte_order.or(base.byte_order),
             encoding: self.encoding.or(base.encoding),
             silence_limit: self.silence_limit.or(base.silence_limit),
+            half_open: self.half_open.or(base.half_open),
             framing: Framing {
                 kind: new.kind.or(old.kind),
                 length: new.length.or(old.length),

@@ -263,7 +263,7 @@ fn pings_are_timed_when_asked_for() {
     let mut scene = Stage::new("minecraft@1.21.1", "ping_every = 1").play(STAY);
     enter(scene.send("success", json!({})));
     scene.wait(2.5).send("ping_response", json!({}));
-    assert_eq!(scene.sent_names().matches("ping_request").count(), 1);
+    assert_eq!(scene.sent_names().matches("ping_request").count(), 3);
     assert_eq!(scene.simulation.metrics().timings["ping"].percentile(50.0).map(|it| (it / 100.0).round()), Some(25.0));
 }
 

@@ -125,10 +125,19 @@ impl Spoiler {
                 // Without a cipher the bytes repeat, and come faster than any bot can take them.
                 let burst = (first == second).then(|| first.repeat(1 + (64 << 10) / first.len()));
                 bot.write_all(&[first, second].concat()).await?;
-                loop {
-                    bot.write_all(&burst.clone().unwrap_or_else(|| frame(name, body))).await?;
-                    tokio::task::yield_now().await;
-                }
+                let (mut from_bot, mut to_bot) = bot.split();
+                let flood = async {
+                    loop {
+                        to_bot.write_all(&burst.clone().unwrap_or_else(|| frame(name, body))).await?;
+                        tokio::task::yield_now().await;
+                    }
+                };
+                // It goes on reading, or the bot would rightly take it for dead.
+                let mut nowhere = tokio::io::sink();
+                return tokio::select! {
+                    failed = flood => failed,
+                    ended = tokio::io::copy(&mut from_bot, &mut nowhere) => ended.map(drop),
+                };
             }
             _ => std::future::pending().await,
         }

@@ -89,6 +89,10 @@ impl Game for Dofus {
         Ok(Admission { connect_gap: Duration::from_millis(connect_gap_ms), notice: Some(notice) })
     }
 
+    fn closes_after_client(&self) -> bool {
+        true
+    }
+
     fn call(&self, function: &str, arguments: &[&[u8]]) -> Option<Outcome<Vec<u8>>> {
         Some(match (function, arguments) {
             ("credentials", []) => Ok(self.settings.credentials.name().into()),

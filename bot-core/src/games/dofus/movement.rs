@@ -9,7 +9,7 @@ use super::atlas::Atlas;
 use super::grid::{self, Cell};
 use super::number;
 use super::route::{Ground, Leg, Walk, blocked};
-use crate::{Failure, Goal, Link, Outcome, Position};
+use crate::{Attempt, Failure, Goal, Link, Outcome, Position};
 
 /// The packets with which a script can move the bot itself.
 pub(super) const WATCHED: &[&str] =
@@ -46,6 +46,8 @@ pub(super) struct Movement {
     /// Giny follows a map's contents with a GameMapNoMovementMessage that answers no request.
     expects_denial: bool,
     motion: Motion,
+    /// Times the request of [`Motion::Asked`].
+    attempt: Option<Attempt>,
     walk: Option<Box<Walk>>,
 }
 
@@ -82,6 +84,7 @@ impl Movement {
 
     fn interrupt(&mut self, why: &str, link: &mut Link) {
         self.motion = Motion::Still;
+        self.attempt = None;
         self.end(Err(Failure::walk_cancelled(why)), link);
     }
 
@@ -146,6 +149,7 @@ impl Movement {
     /// The bot stands still: ends its walk, or asks for the rest of it.
     fn go_on(&mut self, link: &mut Link) -> Outcome {
         self.motion = Motion::Still;
+        self.attempt = None;
         let Some(walk) = &mut self.walk else { return Ok(()) };
         let leg = match self.cell {
             _ if self.is_fighting => Err(blocked("the bot is in a fight, where only packets can move it")),
@@ -161,6 +165,7 @@ impl Movement {
             Ok(Leg::Path(path)) => {
                 let keys = grid::compress(&path);
                 self.motion = Motion::Asked { since: link.now(), path };
+                self.attempt = Some(link.attempt("move"));
                 link.send("GameMapMovementRequestMessage", fields! { keyMovements: keys, mapId: self.map })
             }
             outcome => {
@@ -184,8 +189,8 @@ impl Movement {
                 *scripted = Some(end);
                 return Ok(());
             }
-            Motion::Asked { since, path: asked } => {
-                link.record("move", Some(link.now() - *since));
+            Motion::Asked { path: asked, .. } => {
+                self.attempt.take().map(Attempt::answered);
                 if asked.is_empty() {
                     return self.stop_here(link);
                 }
@@ -206,8 +211,8 @@ impl Movement {
         }
         let stated = stated.and_then(|(x, y)| Cell::at((x as i32, y as i32))).or(self.cell);
         let was_misplaced = std::mem::replace(&mut self.cell, stated) != stated;
-        if let Motion::Asked { since, path } = &self.motion {
-            link.record("move", Some(link.now() - *since));
+        if let Motion::Asked { path, .. } = &self.motion {
+            self.attempt.take().map(Attempt::answered);
             match (&mut self.walk, &path[..]) {
                 (Some(walk), &[from, to]) if !was_misplaced => walk.refused(from, to),
                 (Some(walk), [_, ..]) if !was_misplaced => walk.is_cautious = true,
@@ -225,7 +230,10 @@ impl Movement {
         let Motion::Moving { path, next, due } = &mut self.motion else {
             let request =
                 if matches!(std::mem::take(&mut self.motion), Motion::Leaving { .. }) { "change maps" } else { "move" };
-            link.record("move", None);
+            match self.attempt.take() {
+                Some(attempt) => attempt.failed(),
+                None => link.record("move", None),
+            }
             self.end(Err(blocked(format!("the server did not answer the request to {request}"))), link);
             return Ok(());
         };

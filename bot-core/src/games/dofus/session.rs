@@ -1,6 +1,5 @@
 //! Routes packets to the login, the walk and the chat, and gives the answers that keep a bot connected.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -12,8 +11,9 @@ use super::login::Login;
 use super::movement::Movement;
 use super::settings::Settings;
 use super::{chat, number, world};
+use crate::kit::KeepAlive;
 use crate::world::Action;
-use crate::{Event, Failure, Goal, Link, Outcome, Position, Session, cause};
+use crate::{Doubt, Event, Failure, Goal, Link, Outcome, Position, Session, cause};
 
 #[rustfmt::skip]
 pub(super) const WANTED: &[&str] = &[
@@ -32,7 +32,6 @@ pub(super) const WANTED: &[&str] = &[
 
 const FIGHT_CONTEXT: i64 = 2;
 const IDLE_NOTICE: i64 = 1;
-const MAX_UNANSWERED_PINGS: usize = 4;
 
 pub(super) struct DofusSession {
     settings: Arc<Settings>,
@@ -43,8 +42,7 @@ pub(super) struct DofusSession {
     /// The character's id, which is also its id as an actor.
     actor: Option<i64>,
     sequence_number: u16,
-    next_ping: Option<Instant>,
-    unanswered_pings: VecDeque<Instant>,
+    ping: Option<KeepAlive>,
     latency: Option<Duration>,
 }
 
@@ -64,8 +62,7 @@ impl DofusSession {
             settings,
             actor: None,
             sequence_number: 0,
-            next_ping: None,
-            unanswered_pings: VecDeque::new(),
+            ping: None,
             latency: None,
         }
     }
@@ -78,13 +75,15 @@ impl DofusSession {
         if self.login.take().is_some() {
             link.phase("placed");
             link.emit(Event::Joined);
-            let delay = if self.settings.ping_every > 0 { Some(Duration::ZERO) } else { self.settings.ping_interval };
-            self.next_ping = delay.map(|delay| link.now() + delay);
+            self.ping = self.settings.ping_interval.map(|every| {
+                let delay = if self.settings.ping_every > 0 { Duration::ZERO } else { every };
+                KeepAlive::new(link.now() + delay, every)
+            });
         }
     }
 
     fn arm(&self, link: &mut Link) {
-        let due = [self.movement.due(), self.actions.due(), self.next_ping];
+        let due = [self.movement.due(), self.actions.due(), self.ping.as_ref().map(KeepAlive::due)];
         link.wake_at_first(due);
     }
 
@@ -138,16 +137,14 @@ impl DofusSession {
                 link.send("BasicLatencyStatsMessage", fields! { latency: latency, sampleCount: samples, max: 1 })
             }
             "BasicPongMessage" => {
-                if let Some(sent) = self.unanswered_pings.pop_front() {
-                    self.latency = Some(link.now() - sent);
-                    link.record("ping", self.latency);
-                }
+                self.latency = self.ping.as_mut().and_then(|ping| ping.answered(0)).or(self.latency);
                 Ok(())
             }
             "SystemMessageDisplayMessage" if packet.get("hangUp").is_true() => Err(kicked(packet)),
             _ => {
                 if name == "CharacterSelectedSuccessMessage" {
                     self.actor = Some(number(packet.get("infos").get("id")));
+                    link.set_character(packet.get("infos").get("name").as_str().unwrap_or_default());
                 }
                 match &mut self.login {
                     Some(login) => login.packet(packet, &self.settings, link),
@@ -193,12 +190,11 @@ impl Session for DofusSession {
         let now = link.now();
         self.movement.tick(link)?;
         self.actions.tick(link);
-        if self.next_ping.is_some_and(|due| due <= now) {
-            self.next_ping = self.settings.ping_interval.map(|interval| now + interval);
-            if self.unanswered_pings.len() < MAX_UNANSWERED_PINGS {
-                self.unanswered_pings.push_back(now);
-            }
+        if let Some(ping) = &mut self.ping
+            && ping.take_turn(now)
+        {
             link.send("BasicPingMessage", fields! { quiet: true })?;
+            ping.sent(0, link);
         }
         self.arm(link);
         Ok(())
@@ -211,6 +207,16 @@ impl Session for DofusSession {
 
     fn say(&mut self, text: &str, link: &mut Link) -> Outcome {
         link.send("ChatClientMultiMessage", fields! { content: text, channel: self.settings.channel })
+    }
+
+    fn probe(&mut self, link: &mut Link) -> Outcome {
+        let Some(ping) = &mut self.ping else { return Ok(()) };
+        ping.hurry(link);
+        self.timer(link)
+    }
+
+    fn doubt(&self, _: Instant) -> Option<Doubt> {
+        self.ping.as_ref()?.doubt()
     }
 
     fn position(&self) -> Option<Position> {

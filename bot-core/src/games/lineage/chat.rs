@@ -1,7 +1,4 @@
-//! Speaking at a pace that is never muted, and hearing as plain text.
-
-use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+//! What a bot can say, and hearing as plain text.
 
 use bot_packets::{Fit, Packet, Side, fields};
 
@@ -11,7 +8,6 @@ use crate::{Event, Failure, Link, Outcome};
 
 pub(super) const WANTED: &[&str] = &["S_NORMALCHAT", "S_NPCSHOUT", "S_WHISPERCHAT"];
 pub(super) const TOO_FAST: i64 = 945;
-const MAX_QUEUED: usize = 64;
 /// Fits a frame in any encoding.
 const LONGEST_TEXT: usize = 30_000;
 
@@ -71,37 +67,4 @@ pub(super) fn check_writable(text: &str, link: &Link) -> Outcome {
     let wire = link.wire();
     wire.encode(wire.resolve(Side::Client, "C_CHAT")?, &fields! { text: text }, Fit::Loose, &mut Vec::new())?;
     Ok(())
-}
-
-#[derive(Default)]
-pub(super) struct Speech {
-    queued: VecDeque<String>,
-    quiet_until: Option<Instant>,
-}
-
-impl Speech {
-    pub fn queue(&mut self, text: &str, link: &Link) -> Outcome {
-        check_writable(text, link)?;
-        if self.queued.len() < MAX_QUEUED {
-            self.queued.push_back(text.into());
-        } else {
-            link.worker.metrics().count("chats_dropped", 1);
-        }
-        Ok(())
-    }
-
-    pub fn due(&self) -> Option<Instant> {
-        self.quiet_until.filter(|_| !self.queued.is_empty())
-    }
-
-    pub fn spoke(&mut self, gap: Duration, link: &Link) {
-        self.quiet_until = Some(link.now() + gap);
-    }
-
-    pub fn tick(&mut self, gap: Duration, link: &mut Link) -> Outcome {
-        let may_speak = self.quiet_until.is_none_or(|time| time <= link.now());
-        let Some(text) = self.queued.pop_front_if(|_| may_speak) else { return Ok(()) };
-        self.spoke(gap, link);
-        link.send("C_CHAT", fields! { text: text })
-    }
 }

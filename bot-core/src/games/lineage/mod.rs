@@ -20,7 +20,7 @@ use bot_packets::Protocol;
 use self::settings::Settings;
 use super::Entry;
 use crate::games::fields::{integer, raw, text};
-use crate::{Admission, Game, Session, SetupError, Vars, Wants};
+use crate::{Admission, Allowance, ChatPace, Game, Session, SetupError, Vars, Wants};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "lineage",
@@ -64,6 +64,14 @@ impl Game for Lineage {
             world: tracking::WANTED,
             ..Wants::default()
         }
+    }
+
+    fn chat_pace(&self) -> ChatPace {
+        ChatPace::Steady(Allowance::new(1, self.0.limits.chat_gap))
+    }
+
+    fn closes_after_client(&self) -> bool {
+        true
     }
 
     fn admit(&self, bots: u64) -> Result<Admission, SetupError> {

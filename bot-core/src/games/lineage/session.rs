@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 use bot_packets::{Packet, fields};
 
 use super::actions::{self, Actions};
-use super::chat::{self, Speech};
 use super::login::Login;
 use super::movement::Movement;
 use super::tracking::{self, Tracker};
-use super::{DIES, Settings, integer};
+use super::{DIES, Settings, chat, integer, text};
+use crate::kit::KeepAlive;
 use crate::world::Action;
 use crate::{Event, Failure, Goal, Link, Outcome, Position, Session, cause};
 
@@ -43,25 +43,24 @@ pub(super) struct LineageSession {
     settings: Arc<Settings>,
     login: Login,
     movement: Movement,
-    speech: Speech,
     tracker: Tracker,
     actions: Actions,
     own_id: Option<i64>,
     is_in_world: bool,
     was_too_fast: bool,
     death: Option<Death>,
-    /// When the next one is due, and where the bot stood at the last.
-    keep_alive: Option<(Instant, Option<Position>)>,
+    keep_alive: Option<KeepAlive>,
+    /// Where the bot stood at the last keep-alive.
+    stood_at: Option<Position>,
 }
 
 impl LineageSession {
     pub fn new(settings: Arc<Settings>) -> Self {
-        let (login, movement, speech, tracker, actions) = Default::default();
+        let (login, movement, tracker, actions) = Default::default();
         LineageSession {
             settings,
             login,
             movement,
-            speech,
             tracker,
             actions,
             own_id: None,
@@ -69,6 +68,7 @@ impl LineageSession {
             was_too_fast: false,
             death: None,
             keep_alive: None,
+            stood_at: None,
         }
     }
 
@@ -79,6 +79,7 @@ impl LineageSession {
                 self.movement.shown(packet, link);
                 self.revive(link);
                 if !std::mem::replace(&mut self.is_in_world, true) {
+                    link.set_character(text(**packet, "name"));
                     return self.entered(link);
                 }
             }
@@ -120,21 +121,21 @@ impl LineageSession {
 
     fn plan_keep_alive(&mut self, link: &Link) {
         let every = Duration::from_secs(self.settings.keep_alive_every.into());
-        self.keep_alive = (!every.is_zero()).then(|| (link.now() + every, self.movement.position()));
+        self.keep_alive = (!every.is_zero()).then(|| KeepAlive::new(link.now() + every, every));
+        self.stood_at = self.movement.position();
     }
 
     /// Sends whatever is due, and asks to be woken for the rest.
     fn advance(&mut self, link: &mut Link) -> Outcome {
-        let (now, limits) = (link.now(), &self.settings.limits);
+        let now = link.now();
         self.movement.tick(&self.settings, link)?;
-        self.speech.tick(limits.chat_gap, link)?;
         self.actions.tick(self.movement.busy_until, &self.settings, link)?;
         if let Some(death) = self.death.as_mut().filter(|death| death.due().is_some_and(|time| time <= now)) {
             death.has_restarted = true;
             link.send("C_RESTART", fields! {})?;
         }
-        if let Some((_, stood_at)) = self.keep_alive.filter(|it| it.0 <= now) {
-            self.plan_keep_alive(link);
+        if self.keep_alive.as_mut().is_some_and(|keep_alive| keep_alive.take_turn(now)) {
+            let stood_at = std::mem::replace(&mut self.stood_at, self.movement.position());
             // The idle check ignores keep-alives. Facing the way the bot already faces counts, and changes nothing.
             // Never both: the server queues two packets, and would drop a chat line that came with them.
             match self.settings.stay_active && stood_at == self.movement.position() {
@@ -144,10 +145,9 @@ impl LineageSession {
         }
         let due = [
             self.movement.due(),
-            self.speech.due(),
             self.actions.due(self.movement.busy_until, now),
             self.death.as_ref().and_then(Death::due),
-            self.keep_alive.map(|it| it.0),
+            self.keep_alive.as_ref().map(KeepAlive::due),
         ];
         link.wake_at_first(due);
         Ok(())
@@ -217,14 +217,17 @@ impl Session for LineageSession {
                 self.movement.set_placed(false);
                 (self.own_id, self.is_in_world, self.death) = (None, false, None);
             }
-            _ => self.speech.spoke(self.settings.limits.chat_gap, link),
+            _ => link.count_line(),
         }
         Ok(())
     }
 
+    fn check_line(&self, text: &str, link: &Link) -> Outcome {
+        chat::check_writable(text, link)
+    }
+
     fn say(&mut self, text: &str, link: &mut Link) -> Outcome {
-        self.speech.queue(text, link)?;
-        self.advance(link)
+        link.send("C_CHAT", fields! { text: text })
     }
 
     fn position(&self) -> Option<Position> {

@@ -21,8 +21,6 @@ const PATIENCE: Duration = Duration::from_secs(4);
 const SETTLE: Duration = Duration::from_millis(150);
 /// For something that the server need not answer.
 const GLANCE: Duration = Duration::from_millis(500);
-/// A server kicks at ten lines more than one a second.
-const LINE_BURST: u32 = 8;
 /// A server kicks whoever attacks these.
 const UNASSAILABLE: &[&str] = &["item", "experience_orb", "xp_orb", "arrow", "spectral_arrow", "trident"];
 const FINISHED_EATING: i64 = 9;
@@ -65,7 +63,6 @@ enum Awaiting {
 pub(super) struct Actions {
     current: Option<(Awaiting, Instant)>,
     blows: Allowance,
-    lines: Allowance,
 }
 
 type Next = Outcome<(Awaiting, Duration)>;
@@ -74,8 +71,7 @@ const DONE: Next = Ok((Awaiting::End, Duration::ZERO));
 
 impl Default for Actions {
     fn default() -> Self {
-        let (blows, lines) = (Allowance::new(1, BLOW_EVERY), Allowance::new(LINE_BURST, Duration::from_secs(1)));
-        Actions { current: None, blows, lines }
+        Actions { current: None, blows: Allowance::new(1, BLOW_EVERY) }
     }
 }
 
@@ -141,11 +137,13 @@ impl Actions {
     }
 
     fn say(&mut self, line: String, actor: &mut Actor) -> Next {
-        let now = actor.link.now();
-        match self.lines.take(now) {
-            true => actor.chat.say(&line, actor.is_in_world, actor.link).and(DONE),
-            false => Ok((Awaiting::Line(line), self.lines.next(now) - now)),
+        super::chat::check_line(&line, actor.link)?;
+        let wait = actor.link.next_chat_turn().saturating_duration_since(actor.link.now());
+        if !wait.is_zero() || !actor.is_in_world || actor.link.queued_lines() > 0 {
+            return Ok((Awaiting::Line(line), wait.max(SETTLE)));
         }
+        actor.link.count_line();
+        actor.chat.say(&line, actor.link).and(DONE)
     }
 
     fn strike(&mut self, id: i64, actor: &mut Actor) -> Next {

@@ -1,12 +1,12 @@
 //! Hearing and saying things, through the four chat systems that Minecraft has had.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use bot_packets::{Arg, Packet, fields};
 use serde_json::Value as Json;
 
 use super::text::{component, plain, strip_codes};
-use crate::{Event, Failure, Link, Outcome};
+use crate::{Allowance, ChatPace, Event, Failure, Link, Outcome};
 
 pub(super) const WANTED: &[&str] = &["chat", "system_chat", "profileless_chat"];
 
@@ -16,15 +16,28 @@ const ACKNOWLEDGE_EVERY: u32 = 64;
 const ACTION_BAR: i64 = 2;
 /// 1.11 raised the limit on a line from 100 to 256 characters.
 const LONG_LINES_FROM: i32 = 315;
-const MAX_HELD_LINES: usize = 32;
+
+/// A server adds 20 for each line or command, takes 1 off each tick, and kicks above 200. Two lines are left for lag.
+pub(super) fn stock_pace() -> ChatPace {
+    ChatPace::Steady(Allowance::new(8, Duration::from_secs(1)))
+}
+
+/// A server kicks for a line that is too long, or has certain characters.
+pub(super) fn check_line(text: &str, link: &Link) -> Outcome {
+    let limit = if link.protocol().manifest.number >= Some(LONG_LINES_FROM) { 256 } else { 100 };
+    if text.encode_utf16().count() > limit {
+        return Err(Failure::script(format!("a chat line can have at most {limit} characters")));
+    } else if text.contains(|it: char| it.is_ascii_control() || it == '§') {
+        return Err(Failure::script("a chat line cannot hold `§` or control characters"));
+    }
+    Ok(())
+}
 
 #[derive(Default)]
 pub(super) struct Chat {
     unacknowledged: u32,
     /// For 1.19.1 and 1.19.2, which acknowledge by naming a message: its sender and signature.
     last_signed: Option<Box<(String, Vec<u8>)>>,
-    /// Lines said during a server switch.
-    held: Vec<String>,
 }
 
 impl Chat {
@@ -46,30 +59,11 @@ impl Chat {
         Ok(())
     }
 
-    pub fn say(&mut self, text: &str, is_in_world: bool, link: &mut Link) -> Outcome {
-        // A server kicks for either.
-        let limit = if link.protocol().manifest.number >= Some(LONG_LINES_FROM) { 256 } else { 100 };
-        if text.encode_utf16().count() > limit {
-            return Err(Failure::script(format!("a chat line can have at most {limit} characters")));
-        } else if text.contains(|it: char| it.is_ascii_control() || it == '§') {
-            return Err(Failure::script("a chat line cannot hold `§` or control characters"));
-        }
+    pub fn say(&mut self, text: &str, link: &mut Link) -> Outcome {
         match text.strip_prefix('/').filter(|_| link.can_send("chat_command")) {
-            _ if !is_in_world && self.held.len() >= MAX_HELD_LINES => {
-                return Err(Failure::script(format!(
-                    "{MAX_HELD_LINES} lines are already waiting for a server switch to end"
-                )));
-            }
-            _ if !is_in_world => self.held.push(text.into()),
-            Some(command) => self.send(link, "chat_command", command)?,
-            None => self.send(link, if link.can_send("chat_message") { "chat_message" } else { "chat" }, text)?,
+            Some(command) => self.send(link, "chat_command", command),
+            None => self.send(link, if link.can_send("chat_message") { "chat_message" } else { "chat" }, text),
         }
-        Ok(())
-    }
-
-    /// A new server starts counting afresh.
-    pub fn entered_world(&mut self, link: &mut Link) -> Outcome {
-        std::mem::take(self).held.iter().try_for_each(|line| self.say(line, true, link))
     }
 
     /// Each of these packets takes the fields it has in this version.

@@ -85,6 +85,7 @@ impl Login {
             "encryption_begin" => online::answer(packet, self.identity.take(), &common.session_server, link),
             "success" => {
                 self.identity = None;
+                link.set_character(packet.get("username").as_str().unwrap_or_default());
                 link.phase("accepted");
                 if !link.can_send("login_acknowledged") {
                     link.accepted();

@@ -22,7 +22,7 @@ use uuid::Uuid;
 use self::online::SessionServer;
 use self::terrain::ChunkStore;
 use super::{Entry, read_settings};
-use crate::{Failure, Game, Outcome, Session, SetupError, Vars, Wants, cause};
+use crate::{ChatPace, Failure, Game, Outcome, Session, SetupError, Vars, Wants, cause};
 
 /// 1.18, the oldest release whose chunks are read.
 const TERRAIN_FROM: i32 = 757;
@@ -43,6 +43,7 @@ struct Settings {
     ping_every: u32,
     terrain: bool,
     auto_respawn: bool,
+    stock_limits: bool,
     /// Empty for the target's own.
     handshake_host: String,
     #[serde(flatten)]
@@ -102,7 +103,15 @@ impl Game for Minecraft {
 
     fn wants(&self) -> Wants {
         let terrain = if self.0.settings.terrain { terrain::WANTED } else { &[] };
-        Wants { always: session::WANTED, chat: chat::WANTED, sent: movement::WATCHED, world: world::WANTED, terrain }
+        Wants { always: session::WANTED, chat: chat::WANTED, sent: session::WATCHED, world: world::WANTED, terrain }
+    }
+
+    fn chat_pace(&self) -> ChatPace {
+        if self.0.settings.stock_limits { chat::stock_pace() } else { ChatPace::Free }
+    }
+
+    fn closes_after_client(&self) -> bool {
+        true
     }
 
     fn call(&self, function: &str, arguments: &[&[u8]]) -> Option<Outcome<Vec<u8>>> {

@@ -8,9 +8,6 @@ use super::terrain::{Body, Terrain};
 use super::walk::Walk;
 use crate::{Goal, Link, Outcome, Position};
 
-/// The packets with which a script can move the bot itself.
-pub(super) const WATCHED: &[&str] = &["position", "position_look", "look", "flying", "tick_end"];
-
 const TICK: Duration = Duration::from_millis(50);
 /// A client that stands still repeats its position every 20 ticks.
 const STILL_REPEAT: Duration = Duration::from_secs(1);
@@ -159,7 +156,7 @@ impl Movement {
         end_tick(link)
     }
 
-    /// The script has sent one of [`WATCHED`], so the session must not take the bot back to where it was.
+    /// The script has sent a packet of movement, so the session must not take the bot back to where it was.
     pub fn script_sent(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
         self.script_ends_ticks |= packet.def.name == "tick_end";
         for (name, value) in packet.entries() {

@@ -8,20 +8,27 @@ use bot_packets::{Packet, Side, fields};
 
 use super::Common;
 use super::actions::{self, Actions, Actor};
-use super::chat::Chat;
+use super::chat::{self, Chat};
 use super::login::{Login, kicked, send_settings};
 use super::movement::Movement;
 use super::terrain::{self, Terrain};
 use super::world::Tracker;
+use crate::kit::{KeepAlive, Pulse};
 use crate::world::Action;
-use crate::{Event, Failure, Goal, Link, Outcome, Position, Session, cause};
+use crate::{Doubt, Event, Failure, Goal, Link, Outcome, Position, Session, cause};
 
 #[rustfmt::skip]
 pub(super) const WANTED: &[&str] = &[
     "keep_alive", "ping", "ping_response", "disconnect", "kick_disconnect", "encryption_begin", "success",
     "login_plugin_request", "cookie_request", "store_cookie", "transfer", "select_known_packs", "code_of_conduct",
     "resource_pack_send", "add_resource_pack", "finish_configuration", "start_configuration", "login", "respawn",
-    "position", "update_health", "chunk_batch_finished", "player_chat",
+    "position", "update_health", "chunk_batch_finished", "player_chat", "update_time",
+];
+/// The packets with which a script can move the bot itself, or speak.
+#[rustfmt::skip]
+pub(super) const WATCHED: &[&str] = &[
+    "position", "position_look", "look", "flying", "tick_end", "chat", "chat_message", "chat_command",
+    "chat_command_signed",
 ];
 
 /// The most that a client may ask for, so that a load test gets all the chunks a player would.
@@ -39,8 +46,9 @@ pub(super) struct MinecraftSession {
     is_in_world: bool,
     is_dead: bool,
     has_looked: bool,
-    /// When the next ping is due, and when the unanswered one was sent.
-    ping: Option<Box<(Instant, Option<Instant>)>>,
+    ping: Option<Box<KeepAlive>>,
+    /// The game's own thread sends keep-alives and the time, whereas another answers pings and closes connections.
+    pulse: Pulse,
 }
 
 impl MinecraftSession {
@@ -58,11 +66,13 @@ impl MinecraftSession {
             is_dead: false,
             has_looked: false,
             ping: None,
+            pulse: Pulse::default(),
         }
     }
 
     fn leave_world(&mut self) {
         (self.is_in_world, self.is_dead, self.ping) = (false, false, None);
+        self.pulse = Pulse::default();
         self.movement.unplace();
     }
 
@@ -150,8 +160,9 @@ impl MinecraftSession {
                 send_settings(&self.common.settings, link)
             }
             "ping_response" => {
-                let sent = self.ping.as_mut().and_then(|ping| ping.1.take());
-                sent.into_iter().for_each(|sent| link.record("ping", Some(link.now() - sent)));
+                if let Some(ping) = &mut self.ping {
+                    ping.answered(0);
+                }
                 Ok(())
             }
             "chat" | "system_chat" | "profileless_chat" | "player_chat" => self.chat.heard(packet, link),
@@ -168,9 +179,11 @@ impl MinecraftSession {
         if !std::mem::replace(&mut self.is_in_world, true) {
             link.phase("placed");
             link.emit(Event::Joined);
-            self.ping = (self.common.settings.ping_every > 0 && link.can_send("ping_request"))
-                .then(|| Box::new((link.now(), None)));
-            self.chat.entered_world(link)?;
+            let every = Duration::from_secs(self.common.settings.ping_every.into());
+            self.ping = (!every.is_zero() && link.can_send("ping_request"))
+                .then(|| Box::new(KeepAlive::new(link.now(), every)));
+            // A new server starts counting signed lines afresh.
+            self.chat = Chat::default();
         }
         self.check_footing(link);
         self.arm(link);
@@ -179,7 +192,7 @@ impl MinecraftSession {
 
     fn arm(&self, link: &mut Link) {
         let action = self.actions.as_ref().and_then(|actions| actions.due());
-        link.wake_at_first([self.movement.due(), self.ping.as_ref().map(|ping| ping.0), action]);
+        link.wake_at_first([self.movement.due(), self.ping.as_ref().map(|ping| ping.due()), action]);
     }
 }
 
@@ -199,7 +212,11 @@ impl Session for MinecraftSession {
     fn packet(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
         let name = &*packet.def.name;
         if name == "keep_alive" {
+            self.pulse.beat(link.now());
             return link.send("keep_alive", bot_packets::Arg::Decoded(packet.fields));
+        } else if name == "update_time" {
+            self.pulse.beat(link.now());
+            return Ok(());
         }
         match (name, packet.schema().state_name(packet.def.state)) {
             (_, "status") => Ok(()),
@@ -222,24 +239,44 @@ impl Session for MinecraftSession {
         let now = link.now();
         self.movement.tick(now, self.terrain.as_deref(), link)?;
         self.with_actions(link, Actions::tick);
-        if let Some((due, sent)) = self.ping.as_deref_mut().filter(|ping| ping.0 <= now) {
-            *due = now + Duration::from_secs(self.common.settings.ping_every.into());
-            // One at a time, so that a slow answer is timed in full.
-            if sent.is_none() {
-                *sent = Some(now);
-                link.send("ping_request", fields! {})?;
-            }
+        if let Some(ping) = &mut self.ping
+            && ping.take_turn(now)
+        {
+            link.send("ping_request", fields! {})?;
+            ping.sent(0, link);
         }
         self.arm(link);
         Ok(())
     }
 
     fn sent(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
+        if packet.def.name.starts_with("chat") {
+            link.count_line();
+            return Ok(());
+        }
         self.movement.script_sent(packet, link)
     }
 
+    fn check_line(&self, text: &str, link: &Link) -> Outcome {
+        chat::check_line(text, link)
+    }
+
+    fn can_speak(&self) -> bool {
+        self.is_in_world
+    }
+
     fn say(&mut self, text: &str, link: &mut Link) -> Outcome {
-        self.chat.say(text, self.is_in_world, link)
+        self.chat.say(text, link)
+    }
+
+    fn probe(&mut self, link: &mut Link) -> Outcome {
+        let Some(ping) = &mut self.ping else { return Ok(()) };
+        ping.hurry(link);
+        self.timer(link)
+    }
+
+    fn doubt(&self, ended_at: Instant) -> Option<Doubt> {
+        Doubt::first([self.ping.as_ref().and_then(|ping| ping.doubt()), self.pulse.doubt(ended_at)])
     }
 
     fn position(&self) -> Option<Position> {

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use bot_packets::{Packet, fields};
 
-use super::chat::Chat;
+use super::chat;
 use super::dialogue::{FIRST_PAGE, is_shop};
 use super::movement::Movement;
 use super::tracker::Tracker;
@@ -38,7 +38,6 @@ pub(super) fn reach(action: &Action) -> Outcome<f64> {
 /// The rest of the session, as an action needs it.
 pub(super) struct Parts<'a> {
     pub movement: &'a mut Movement,
-    pub chat: &'a mut Chat,
     pub tracker: &'a mut Tracker,
 }
 
@@ -78,10 +77,12 @@ fn tile_of(entity: i64, link: &Link) -> Outcome<Tile> {
 }
 
 impl Actions {
-    pub fn begin(&mut self, action: &Action, parts: &mut Parts) -> Outcome {
+    pub fn begin(&mut self, action: &Action, link: &mut Link) -> Outcome {
         reach(action)?;
         if let Action::Whisper { to, text } = action {
-            parts.chat.say(&format!("/{to} {text}"))?;
+            let line = format!("/{to} {text}");
+            chat::check_line(&line)?;
+            link.chat_queue().push(&line)?;
         }
         self.talking_to.take_if(|npc| action.entity() != Some(*npc));
         let current = Current { action: action.clone(), awaited: Awaited::Turn, deadline: None, notice: None };
@@ -165,7 +166,7 @@ impl Current {
                 return self.choose(parts, link);
             }
             Action::Talk { .. } | Action::Buy { .. } => return self.call(FIRST_PAGE, Awaited::FirstPage, parts, link),
-            Action::Whisper { .. } if !parts.chat.is_empty() => return Ok(false),
+            Action::Whisper { .. } if link.queued_lines() > 0 => return Ok(false),
             Action::Respawn if !movement.is_dead() => return Ok(true),
             Action::Respawn => link.send("TownRevive", fields! {})?,
             _ => {}

@@ -1,66 +1,29 @@
-//! Hearing, and saying things at a pace that does not get the bot muted.
+//! Hearing, and the limits on what a bot says.
 
-use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bot_packets::{Packet, fields};
 
 use super::{integer, text};
-use crate::{Event, Failure, Link, Outcome};
+use crate::{ChatPace, Event, Failure, Link, Outcome};
 
 pub(super) const WANTED: &[&str] = &["ObjectChat"];
 
 /// In UTF-16 units. The server kicks for more.
 const LONGEST_LINE: usize = 80;
 /// The server mutes the seventh line of a row with no pause of 2 s. The extra half second is for jitter.
-const LONGEST_ROW: u8 = 6;
-const PAUSE: Duration = Duration::from_millis(2500);
-const MAX_QUEUED: usize = 64;
+pub(super) const PACE: ChatPace = ChatPace::Rows { length: 6, pause: Duration::from_millis(2500) };
 const WHISPER_IN: i64 = 6;
 
-#[derive(Default)]
-pub(super) struct Chat {
-    queued: VecDeque<String>,
-    row: u8,
-    /// When the pause after the last line is long enough to end the row.
-    row_ends: Option<Instant>,
+pub(super) fn check_line(line: &str) -> Outcome {
+    if line.encode_utf16().count() > LONGEST_LINE {
+        return Err(Failure::script(format!("a chat line can have at most {LONGEST_LINE} characters")));
+    }
+    Ok(())
 }
 
-impl Chat {
-    pub fn say(&mut self, line: &str) -> Outcome {
-        if line.encode_utf16().count() > LONGEST_LINE {
-            return Err(Failure::script(format!("a chat line can have at most {LONGEST_LINE} characters")));
-        } else if self.queued.len() >= MAX_QUEUED {
-            return Err(Failure::script(format!(
-                "{MAX_QUEUED} chat lines are waiting already; the server allows {LONGEST_ROW} every {PAUSE:?}"
-            )));
-        }
-        self.queued.push_back(line.into());
-        Ok(())
-    }
-
-    pub fn due(&self) -> Option<Instant> {
-        self.row_ends.filter(|_| !self.is_empty())
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.queued.is_empty()
-    }
-
-    pub fn tick(&mut self, link: &mut Link) -> Outcome {
-        while (self.row < LONGEST_ROW || self.row_ends <= Some(link.now()))
-            && let Some(line) = self.queued.pop_front()
-        {
-            link.send("Chat", fields! { Message: line })?;
-            self.count_line(link.now());
-        }
-        Ok(())
-    }
-
-    pub fn count_line(&mut self, now: Instant) {
-        self.row = if self.row_ends > Some(now) { self.row.saturating_add(1) } else { 1 };
-        self.row_ends = Some(now + PAUSE);
-    }
+pub(super) fn say(line: &str, link: &mut Link) -> Outcome {
+    link.send("Chat", fields! { Message: line })
 }
 
 /// The server writes the speaker into the text: `Name: hi` nearby, `(!)Name:hi` in a shout, `Name=> hi` in a whisper.

@@ -22,7 +22,7 @@ use self::limits::Limits;
 use self::settings::Settings;
 use super::Entry;
 use crate::games::fields::{integer, text};
-use crate::{Admission, Allowance, Game, Link, Outcome, Session, SetupError, Tile, Vars, Wants};
+use crate::{Admission, Allowance, ChatPace, Game, Link, Outcome, Session, SetupError, Tile, Vars, Wants};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "mir2",
@@ -70,6 +70,14 @@ impl Game for Mir2 {
 
     fn writes(&self) -> Option<Allowance> {
         self.limits.as_ref().map(Limits::writes)
+    }
+
+    fn chat_pace(&self) -> ChatPace {
+        chat::PACE
+    }
+
+    fn closes_after_client(&self) -> bool {
+        true
     }
 
     fn permit(&self, id: u32, body: &[u8], link: &Link) -> Outcome {

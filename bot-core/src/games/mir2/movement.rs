@@ -10,7 +10,7 @@ use super::maps::{Cell, Maps};
 use super::{integer, location, text};
 use crate::route::neighbour;
 use crate::world::{Kind, World};
-use crate::{Allowance, Direction, Failure, Goal, Link, Outcome, Position, Tile, TileRoute};
+use crate::{Allowance, Attempt, Direction, Doubt, Failure, Goal, Link, Outcome, Position, Tile, TileRoute};
 
 const STEP: Duration = Duration::from_millis(600);
 const TURN: Duration = Duration::from_millis(350);
@@ -27,11 +27,11 @@ const ACTION_TIMEOUT: Duration = Duration::from_secs(3);
 const SLOW_POISON: i64 = 4;
 
 /// A step of ours that awaits its answer.
-#[derive(Clone, Copy)]
 struct Stride {
     direction: Direction,
     is_run: bool,
     sent: Instant,
+    attempt: Attempt,
 }
 
 struct Walk {
@@ -142,7 +142,7 @@ impl Movement {
         let (now, has_moved) = (link.now(), self.at.replace(tile) != Some(tile));
         // The server answers in order, and a step is sent only when nothing else is awaited.
         let delay = if let Some(stride) = self.stride.take() {
-            link.record("move", Some(now - stride.sent));
+            stride.attempt.answered();
             // A refused run does not say which tile is in the way. The walk that follows finds out.
             if let Some(route) = self.route().filter(|_| !has_moved && !stride.is_run) {
                 route.refused(tile, stride.direction);
@@ -159,10 +159,11 @@ impl Movement {
 
     /// An exit or a teleport. A walk has arrived if the exit was its goal.
     fn moved_away(&mut self, tile: Tile, link: &mut Link) {
-        let step = self.at.zip(self.stride).map(|(at, stride)| (neighbour(at, stride.direction), stride));
+        let step =
+            self.at.zip(self.stride.as_ref()).map(|(at, it)| (neighbour(at, it.direction), it.direction, it.is_run));
         let is_goal = |route: &mut TileRoute| {
-            step.is_some_and(|(next, stride)| {
-                route.goal() == next || (stride.is_run && route.goal() == neighbour(next, stride.direction))
+            step.is_some_and(|(next, direction, is_run)| {
+                route.goal() == next || (is_run && route.goal() == neighbour(next, direction))
             })
         };
         if self.route().is_some_and(is_goal) {
@@ -179,7 +180,7 @@ impl Movement {
     }
 
     pub fn due(&self) -> Option<Instant> {
-        match self.stride {
+        match &self.stride {
             Some(stride) => Some(stride.sent + STEP_TIMEOUT),
             None => self.ready_at.filter(|_| self.walk.is_some()),
         }
@@ -187,8 +188,8 @@ impl Movement {
 
     pub fn tick(&mut self, maps: Option<&Maps>, link: &mut Link) {
         let now = link.now();
-        if self.stride.take_if(|stride| stride.sent + STEP_TIMEOUT <= now).is_some() {
-            link.record("move", None);
+        if let Some(stride) = self.stride.take_if(|stride| stride.sent + STEP_TIMEOUT <= now) {
+            stride.attempt.failed();
         }
         if self.ready_at <= Some(now) {
             self.actions.0 = 0;
@@ -228,7 +229,12 @@ impl Movement {
             && cell(after) == Cell::Open
             && is_open(after)
             && self.runs.as_mut().is_some_and(|runs| runs.take(now));
-        self.stride = Some(Stride { direction, is_run, sent: now });
-        link.send(if is_run { "Run" } else { "Walk" }, fields! { Direction: direction as u8 }).map(|()| false)
+        link.send(if is_run { "Run" } else { "Walk" }, fields! { Direction: direction as u8 })?;
+        self.stride = Some(Stride { direction, is_run, sent: now, attempt: link.attempt("move") });
+        Ok(false)
+    }
+
+    pub fn doubt(&self) -> Option<Doubt> {
+        self.stride.as_ref()?.attempt.doubt()
     }
 }

@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 use bot_packets::{Packet, fields};
 
 use super::actions::{self, Actions, Parts};
-use super::chat::{self, Chat};
 use super::login::Login;
 use super::movement::Movement;
 use super::settings::Settings;
 use super::tracker::Tracker;
-use super::{integer, refusals};
+use super::{chat, integer, refusals, text};
+use crate::kit::KeepAlive;
 use crate::world::Action;
-use crate::{Event, Failure, Goal, Link, Outcome, Position, Session, cause};
+use crate::{Doubt, Event, Failure, Goal, Link, Outcome, Position, Session, cause};
 
 #[rustfmt::skip]
 pub(super) const WANTED: &[&str] = &[
@@ -29,28 +29,17 @@ pub(super) struct Mir2Session {
     settings: Arc<Settings>,
     login: Login,
     movement: Movement,
-    chat: Chat,
     actions: Actions,
     /// Made when first needed, since most bots of a swarm neither track nor act.
     tracker: Option<Box<Tracker>>,
-    keep_alive_at: Option<Instant>,
-    /// The oldest keep-alive without an echo: its `Time`, and when it was sent.
-    ping: Option<(i64, Instant)>,
+    /// From the server's first packet on.
+    keep_alive: Option<KeepAlive>,
 }
 
 impl Mir2Session {
     pub fn new(settings: Arc<Settings>) -> Self {
-        let (login, chat, movement) = (Login::default(), Chat::default(), Movement::new(settings.run));
-        Mir2Session {
-            settings,
-            login,
-            movement,
-            chat,
-            actions: Actions::default(),
-            tracker: None,
-            keep_alive_at: None,
-            ping: None,
-        }
+        let (login, movement) = (Login::default(), Movement::new(settings.run));
+        Mir2Session { settings, login, movement, actions: Actions::default(), tracker: None, keep_alive: None }
     }
 
     fn require_world(&self) -> Outcome {
@@ -64,19 +53,19 @@ impl Mir2Session {
 
     fn with_actions<T>(&mut self, act: impl FnOnce(&mut Actions, &mut Parts) -> T) -> T {
         let tracker = self.tracker.get_or_insert_default();
-        act(&mut self.actions, &mut Parts { movement: &mut self.movement, chat: &mut self.chat, tracker })
+        act(&mut self.actions, &mut Parts { movement: &mut self.movement, tracker })
     }
 
     fn keep_alive(&mut self, link: &mut Link) -> Outcome {
         let (now, every) = (link.now(), Duration::from_secs(self.settings.keep_alive.get().into()));
-        if *self.keep_alive_at.get_or_insert(now + every) > now {
-            return Ok(());
+        let keep_alive = self.keep_alive.get_or_insert_with(|| KeepAlive::new(now + every, every));
+        if keep_alive.take_turn(now) {
+            // Unlike any number that a script would put in its own.
+            let time = link.random.i64(1 << 40..1 << 41);
+            link.send("KeepAlive", fields! { Time: time })?;
+            keep_alive.sent(time, link);
         }
-        self.keep_alive_at = Some(now + every);
-        // Unlike any number that a script would put in its own.
-        let time = link.random.i64(1 << 40..1 << 41);
-        self.ping.get_or_insert((time, now));
-        link.send("KeepAlive", fields! { Time: time })
+        Ok(())
     }
 }
 
@@ -97,8 +86,8 @@ impl Session for Mir2Session {
             "ObjectChat" => return Ok(()),
             "Disconnect" => return Err(refusals::of(packet)),
             "KeepAlive" => {
-                if let Some((_, sent)) = self.ping.take_if(|ping| ping.0 == integer(packet.fields, "Time")) {
-                    link.record("ping", Some(link.now() - sent));
+                if let Some(keep_alive) = &mut self.keep_alive {
+                    keep_alive.answered(integer(packet.fields, "Time"));
                 }
             }
             "Connected"
@@ -114,13 +103,11 @@ impl Session for Mir2Session {
             | "StartGameDelay" => self.login.answered(packet, &self.settings, link)?,
             "UserInformation" => {
                 self.movement.packet(packet, link);
+                link.set_character(text(packet.fields, "Name"));
                 self.login.finish(link);
                 link.emit(Event::Joined);
             }
-            "LogOutSuccess" => {
-                self.movement.leave_world(link);
-                self.chat = Chat::default();
-            }
+            "LogOutSuccess" => self.movement.leave_world(link),
             "Death" => {
                 self.movement.packet(packet, link);
                 link.emit(Event::Death);
@@ -139,30 +126,48 @@ impl Session for Mir2Session {
     fn timer(&mut self, link: &mut Link) -> Outcome {
         self.keep_alive(link)?;
         self.login.tick(&self.settings, link)?;
-        self.chat.tick(link)?;
         if self.actions.is_busy() {
             self.with_actions(|actions, parts| actions.tick(parts, link));
         }
         self.movement.tick(self.settings.terrain.as_ref(), link);
         self.tracker.iter_mut().for_each(|tracker| tracker.tick(link));
         let (action, wound) = (self.actions.due(&self.movement), self.tracker.as_deref().and_then(Tracker::due));
-        let due = [self.keep_alive_at, self.login.due(), self.movement.due(), self.chat.due(), action, wound];
+        let due = [self.keep_alive.as_ref().map(KeepAlive::due), self.login.due(), self.movement.due(), action, wound];
         link.wake_at_first(due);
         Ok(())
     }
 
     fn sent(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
         match &*packet.def.name {
-            "Chat" => self.chat.count_line(link.now()),
+            "Chat" => link.count_line(),
             action => self.movement.script_acted(action, link.now()),
         }
         Ok(())
     }
 
-    fn say(&mut self, text: &str, link: &mut Link) -> Outcome {
+    fn check_line(&self, text: &str, _: &Link) -> Outcome {
         self.require_world()?;
-        self.chat.say(text)?;
-        self.timer(link)
+        chat::check_line(text)
+    }
+
+    fn can_speak(&self) -> bool {
+        self.position().is_some()
+    }
+
+    fn say(&mut self, text: &str, link: &mut Link) -> Outcome {
+        chat::say(text, link)?;
+        link.wake_at(link.now());
+        Ok(())
+    }
+
+    fn probe(&mut self, link: &mut Link) -> Outcome {
+        let Some(keep_alive) = &mut self.keep_alive else { return Ok(()) };
+        keep_alive.hurry(link);
+        self.keep_alive(link)
+    }
+
+    fn doubt(&self, _: Instant) -> Option<Doubt> {
+        Doubt::first([self.keep_alive.as_ref().and_then(KeepAlive::doubt), self.movement.doubt()])
     }
 
     fn position(&self) -> Option<Position> {
@@ -186,7 +191,7 @@ impl Session for Mir2Session {
             Action::Respawn | Action::Whisper { .. } => self.require_world()?,
             _ => self.require_life()?,
         }
-        self.with_actions(|actions, parts| actions.begin(action, parts))?;
+        self.actions.begin(action, link)?;
         self.timer(link)
     }
 

@@ -175,7 +175,7 @@ function Session:redial(host, port)
   self[TIMERS], self[JOINED] = nil, nil
 end
 
-for _, action in ipairs({ "password", "now", "chat", "died", "arrived", "blocked", "phase", "record" }) do
+for _, action in ipairs({ "password", "now", "named", "chat", "died", "arrived", "blocked", "phase", "record" }) do
   Session[action] = function(session, ...)
     return ask(session, action, ...)
   end

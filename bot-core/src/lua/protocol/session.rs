@@ -112,6 +112,7 @@ impl Live {
                 let (host, port): (String, u16) = read(lua, given)?;
                 link.redial(&host, port)?;
             }
+            "named" => link.set_character(&read::<BString>(lua, given)?.to_string()),
             "phase" => link.phase(&read::<String>(lua, given)?),
             "record" => {
                 let (name, seconds): (String, Option<f64>) = read(lua, given)?;

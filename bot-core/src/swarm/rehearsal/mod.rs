@@ -19,7 +19,8 @@ use tokio::sync::broadcast;
 use super::{Cast, Sample, Swarm};
 use crate::bot::Engine;
 use crate::metrics::Metrics;
-use crate::shared::{Letter, Shared, lock};
+use crate::post::Message;
+use crate::shared::{Shared, lock};
 use crate::worker::Worker;
 use crate::{Bot, Failure, SetupError, cause};
 
@@ -71,7 +72,7 @@ pub struct Rehearsal {
     agenda: BTreeMap<(Instant, u64), (ActorId, Happening)>,
     last_number: u64,
     woken: Arc<Mutex<Vec<ActorId>>>,
-    post: broadcast::Receiver<Arc<Letter>>,
+    post: broadcast::Receiver<Arc<Message>>,
     began: Instant,
     /// For a run without a duration: when it ends, and what to tell a script that has not returned by then.
     limit: Option<(Instant, &'static str)>,
@@ -89,6 +90,7 @@ impl Rehearsal {
         let admission = setup.game.as_ref().map(|game| game.admit(bots)).transpose()?.unwrap_or_default();
         let worker = Worker::new(setup, Shared::new(None, Duration::ZERO), Side::Client, Arc::default());
         worker.virtual_time.set(Some(began));
+        worker.has_live_server.set(matches!(peer, Peer::Server { .. }));
         let limit = match &peer {
             Peer::Replay(connections) => (
                 began + connections.iter().map(Replay::length).sum::<Duration>() + SAMPLE,
@@ -196,8 +198,8 @@ impl Rehearsal {
         self.workers().for_each(|worker| worker.virtual_time.set(Some(now)));
         let Some((_, (id, happening))) = next else { return false };
         self.happen(id, happening);
-        while let Ok(letter) = self.post.try_recv() {
-            self.worker.each_bot(|bot| bot.receive(&letter));
+        while let Ok(message) = self.post.try_recv() {
+            self.worker.deliver(message);
         }
         let mut woken = std::mem::take(&mut *lock(&self.woken));
         woken.sort_unstable();

@@ -1,0 +1,60 @@
+//! Saying lines: through the queue, to the session, and on to the wait for their echo.
+
+use std::time::Instant;
+
+use super::{Bot, State};
+use crate::Outcome;
+
+impl State {
+    /// When the next queued line can leave.
+    pub(super) fn line_due(&self) -> Option<Instant> {
+        let queue = self.link.chat.as_ref().filter(|queue| queue.len() > 0)?;
+        self.session.as_ref().filter(|session| session.can_speak()).map(|_| queue.next_turn(self.link.now()))
+    }
+
+    /// Sends the queued lines whose turn has come.
+    pub(super) fn speak(&mut self) -> Outcome {
+        while self.line_due().is_some() {
+            let now = self.link.now();
+            let Some(line) = self.link.chat_queue().pop(now) else { break };
+            self.with_session(|session, link| session.say(&line, link))?;
+            // A line that starts with a sign is a command in one game or another, and is not said aloud.
+            if line.starts_with(char::is_alphanumeric) {
+                self.echoes.get_or_insert_default().said(&line, &self.link);
+                self.refresh_interest();
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn time_echo(&mut self, text: &str, sender: Option<&str>) {
+        if let Some(echoes) = self.echoes.as_mut().filter(|echoes| echoes.is_waiting()) {
+            echoes.heard(text, sender, &self.link);
+            self.refresh_interest();
+        }
+    }
+
+    /// The connection is over: lines that never left are counted, and those without an echo are unanswered.
+    pub(super) fn end_speech(&mut self) {
+        let dropped = self.link.queued_lines();
+        if dropped > 0 {
+            self.link.worker.metrics().count("chats_dropped", dropped as i64);
+        }
+        self.link.chat = None;
+        if let Some(echoes) = self.echoes.take() {
+            echoes.close(self.link.now());
+        }
+    }
+}
+
+impl Bot {
+    /// Says a line in public chat. It never waits: a line that the game's pace holds back is queued.
+    pub fn say(&self, text: &str) -> Outcome {
+        let mut state = self.change();
+        state.require_online()?;
+        state.with_session(|session, link| session.check_line(text, link))?;
+        state.link.chat_queue().push(text)?;
+        state.requests = state.requests.wrapping_add(1);
+        state.speak()
+    }
+}

@@ -1,0 +1,130 @@
+//! A server that has stopped reading or answering fails a run that has no threshold, and a healthy one does not.
+
+use super::{LET_IN, asking_game, causes, rehearse};
+use crate::support::program::{Workspace, script};
+
+const ASK: &str = "local function ask() bot:send('Ask', { n = 1 }) bot:expect('Answer', { timeout = timeout }) end
+    bot:connect()
+    while true do pcall(bot.time, bot, 'ask', ask) bot:sleep(0.1) end";
+
+fn asking(seconds: f64, bot: &str, server: &str) -> bot_core::metrics::Metrics {
+    let game = asking_game();
+    rehearse(game.path("game").to_str().unwrap(), 3, seconds, bot, server)
+}
+
+#[test]
+fn requests_that_get_no_more_answers_fail_their_bots_however_soon_the_run_ends() {
+    let answer = "client:on('Ask', function() if client:now() < 1 then client:send('Answer', { n = 1 }) end end)";
+    let news = "client:every(0.3, function() client:send('News') end)";
+    for seconds in [1.3, 20.0] {
+        for timeout in ["timeout = 30", "timeout = 0.25"] {
+            for server in [answer.to_owned(), format!("{answer} {news}")] {
+                let metrics = asking(seconds, &format!("{timeout} {ASK}"), &server);
+                assert_eq!(
+                    (causes(&metrics), metrics.bots.failed),
+                    ("silent".into(), 3),
+                    "{seconds} {timeout} {server}"
+                );
+            }
+        }
+    }
+    assert_eq!(causes(&asking(1.0, ASK, "client:on('Ask', function() end)")), "silent", "never answered");
+}
+
+#[test]
+fn an_answer_that_is_still_on_its_way_is_unanswered_and_fails_nothing() {
+    let metrics = asking(5.0, ASK, "client:on('Ask', function() client:sleep(2) client:send('Answer', { n = 1 }) end)");
+    let timing = &metrics.timings["ask"];
+    assert_eq!((causes(&metrics), timing.count(), timing.unanswered), (String::new(), 6, 3));
+}
+
+#[test]
+fn a_long_attempt_that_asks_the_server_nothing_fails_nothing() {
+    let server = "client:on('Ask', function() end)";
+    for attempt in ["bot:expect('News')", "bot:send('Ask', { n = 1 }) bot:sleep(99)"] {
+        let metrics = asking(20.0, &format!("bot:connect() bot:time('long', function() {attempt} end)"), server);
+        let timing = &metrics.timings["long"];
+        assert_eq!((causes(&metrics), timing.unanswered), (String::new(), 3));
+        assert_eq!(timing.percentile(100.0).map(|ms| (ms / 1000.0).round()), Some(20.0));
+    }
+}
+
+#[test]
+fn ticks_behind_a_stalled_request_count_from_when_they_were_due() {
+    let bot = "bot:connect()
+        bot:every(0.1, function() bot:time('ask', function() bot:send('Ask', { n = 1 }) bot:expect('Answer') end) end)";
+    let server = "client:on('Ask', function()
+        if client:now() > 2 and client:now() < 6 then client:sleep(6 - client:now()) end
+        client:send('Answer', { n = 1 })
+      end)";
+    let metrics = asking(8.0, bot, server);
+    let timing = &metrics.timings["ask"];
+    assert_eq!(timing.skipped as i64, metrics.counters["ticks_skipped"]);
+    // Half of the ticks fell into the stall, so the slowest quarter waited at least half of it.
+    assert!((1900.0..2100.0).contains(&timing.percentile(75.0).unwrap()), "{:?}", timing.percentile(75.0));
+}
+
+#[test]
+fn a_minecraft_server_is_dead_once_its_echoes_or_its_keep_alives_have_stopped() {
+    let echo =
+        "client:on('chat', function(it) if client:now() < UNTIL then tell('<' .. name .. '> ' .. it.message) end end)";
+    let beat = "client:every(1, function() if client:now() < UNTIL then client:send('keep_alive', { keepAliveId = 1 }) end end)";
+    let say = "bot:join() while true do bot:say('hi') bot:sleep(1) end";
+    for (server, bot) in [(echo, say), (beat, "bot:join() bot:sleep(99)")] {
+        for (until, cause) in [("4", "silent"), ("99", "")] {
+            let server = format!("{LET_IN} {}", server.replace("UNTIL", until));
+            assert_eq!(causes(&rehearse("minecraft@1.8.9", 2, 5.5, bot, &server)), cause, "{server}");
+        }
+    }
+    let never_echoes = format!("{LET_IN} client:on('chat', function() end)");
+    assert_eq!(causes(&rehearse("minecraft@1.8.9", 2, 9.0, say, &never_echoes)), "");
+}
+
+#[test]
+fn a_login_that_is_open_at_the_end_is_unanswered() {
+    let metrics = rehearse("minecraft@1.8.9", 2, 1.0, "bot:join()", "client:sleep(99)");
+    let join = &metrics.timings["join"];
+    assert_eq!((causes(&metrics), join.unanswered, join.failed), ("still_joining".into(), 2, 0));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_frozen_process_is_noticed_by_idle_bots_in_every_game() {
+    std::thread::scope(|scope| {
+        for game in ["minecraft", "mir2", "lineage", "dofus"] {
+            scope.spawn(move || {
+                let workspace = Workspace::new();
+                let (server, address) = workspace.serve(&format!("-p {game}"));
+                workspace.write("bot.lua", "return function(bot) bot:join() bot:notify('joined') bot:sleep(2) end");
+                let mut run = workspace.start(&format!("run bot.lua -p {game} -t {address}"));
+                run.line_with("joined");
+                let freeze = format!("kill -STOP {}", server.child.id());
+                assert!(std::process::Command::new("sh").args(["-c", &freeze]).status().unwrap().success());
+                run.finish().expect_error(1, "the server has stopped");
+            });
+        }
+    });
+}
+
+#[test]
+fn a_server_that_never_closes_is_dead_only_if_it_also_left_something_unanswered() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let run = format!("run bot.lua -p game -t {}", listener.local_addr().unwrap());
+    let workspace = asking_game();
+    workspace.write("bot.lua", "return function(bot) bot:connect() end").run(&run).expect(0);
+    workspace.write("bot.lua", "return function(bot) bot:connect() bot:send('Ask', { n = 1 }) end");
+    workspace.run(&run).expect_error(1, "set `half_open` in protocol.toml");
+    workspace.write("game/protocol.toml", &format!("half_open = true\n{}", workspace.read("game/protocol.toml")));
+    workspace.run(&run).expect(0);
+}
+
+#[test]
+fn healthy_servers_pass_whenever_the_run_ends() {
+    let workspace = Workspace::new();
+    for game in ["minecraft --game ping_every=1", "mir2", "lineage", "dofus --game ping_every=1"] {
+        for milliseconds in [40, 1003, 7777, 41_000] {
+            let flags = format!("-p {game} -n 5 -d {milliseconds}ms --set chat_every=1 --game stock_limits=false");
+            workspace.run(&format!("test {} {flags}", script("wander.lua"))).expect(0);
+        }
+    }
+}

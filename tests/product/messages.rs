@@ -1,0 +1,55 @@
+//! `tell`, at its limits.
+
+use crate::support::program::Workspace;
+
+#[test]
+fn every_bot_reads_every_broadcast_in_order() {
+    let workspace = Workspace::new();
+    workspace.write(
+        "bot.lua",
+        "return function(bot)
+           local last = {}
+           bot:on_event('message', function(event)
+             bot:check('in_order', event.data == (last[event.from] or 0) + 1)
+             last[event.from] = event.data
+           end)
+           bot:sleep(1)
+           for n = 1, 30 do bot:tell(nil, n) end
+         end",
+    );
+    workspace.run("test bot.lua -p minecraft -n 20 -d 2s --threshold 'checks.in_order.passed == 11400'").expect(0);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_broadcast_is_not_copied_for_each_reader() {
+    use wait4::Wait4;
+    let workspace = Workspace::new();
+    workspace.write(
+        "bot.lua",
+        "return function(bot)
+           local heard = 0
+           bot:on_event('message', function() heard = heard + 1 if heard == 99 then bot:quit() end end)
+           bot:sleep(1)
+           bot:tell(nil, ('x'):rep(100000))
+         end",
+    );
+    let mut run = workspace.start("run bot.lua -p minecraft@1.8.9 -t 127.0.0.1:1 -n 100 -d 60s");
+    let usage = run.child.wait4().unwrap();
+    // A copy for each reader would be 990 MB.
+    assert!(usage.status.success() && usage.rusage.maxrss < 300 << 20, "{usage:?}");
+}
+
+#[test]
+fn an_oversized_message_fails_its_sender_alone() {
+    let workspace = Workspace::new();
+    for (message, error) in [
+        ("local t = { 1 } for _ = 1, 40 do t = { t, t } end bot:tell(nil, t)", "at most 16 MiB"),
+        ("local t, s = {}, ('x'):rep(1 << 20) for n = 1, 3000 do t[n] = s end bot:tell(nil, t)", "at most 16 MiB"),
+        ("local t = {} t.t = t bot:tell(nil, t)", "holds itself"),
+        ("local s = ('x'):rep(15 << 20) for _ = 1, 2000 do bot:tell(nil, s) end", "256 MiB of messages"),
+    ] {
+        workspace.write("bot.lua", &format!("return function(bot) if bot.id == 1 then {message} end end"));
+        workspace.run("test bot.lua -p minecraft -n 2 --threshold 'bots.failed == 1'").expect_error(0, error);
+    }
+}
