@@ -56,6 +56,7 @@ impl Attempt {
         self.end(time, |timing, history, took| {
             timing.record(Some(took));
             history.slowest = history.slowest.max(Some(took));
+            history.last_answer = Some(time);
             history.begun_since_answer = 0;
             history.waiting_since = None;
         })

@@ -45,6 +45,10 @@ impl ChatQueue {
         self.lines.len()
     }
 
+    pub fn last_line(&self) -> Option<Instant> {
+        self.last_line
+    }
+
     /// The first time from `now` on at which a line may go.
     pub fn next_turn(&self, now: Instant) -> Instant {
         match (self.pace, self.last_line) {

@@ -34,8 +34,8 @@ fn a_broadcast_is_not_copied_for_each_reader() {
            bot:tell(nil, ('x'):rep(100000))
          end",
     );
-    let mut run = workspace.start("run bot.lua -p minecraft@1.8.9 -t 127.0.0.1:1 -n 100 -d 60s");
-    let usage = run.child.wait4().unwrap();
+    let mut command = workspace.command("run bot.lua -p minecraft@1.8.9 -t 127.0.0.1:1 -n 100 -d 60s -q");
+    let usage = command.stdout(std::process::Stdio::null()).spawn().unwrap().wait4().unwrap();
     // A copy for each reader would be 990 MB.
     assert!(usage.status.success() && usage.rusage.maxrss < 300 << 20, "{usage:?}");
 }

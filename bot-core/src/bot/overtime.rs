@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use bot_packets::{Packet, Side};
 
+use super::timed::Unanswered;
 use super::{Driver, Ending, Engine, LONGEST_WAIT, Line, State, WaitId, Wake};
 use crate::{Doubt, Event, Outcome};
 
@@ -19,8 +20,8 @@ pub(super) struct Overtime {
     began: Instant,
     /// How the bot ends unless the server is found dead.
     pub ending: Ending,
-    /// A timed request of the behaviour. It is settled when one of the waits that are left is woken.
-    request: Option<Doubt>,
+    request: Option<Unanswered>,
+    /// How many of the behaviour's waits were kept for that request.
     request_waits: usize,
     /// When to look again.
     pub deadline: Option<Instant>,
@@ -78,11 +79,7 @@ impl Engine {
         let began = worker.now();
         let mut request = None;
         if worker.has_live_server.get() {
-            if let Some(timeouts) = state.doubt_timeouts().filter(|doubt| doubt.deadline <= began) {
-                state.ending = Some(Ending::Failed(Box::new(timeouts.failure(began))));
-                return false;
-            }
-            request = state.doubt_open_request();
+            request = state.unanswered_request();
             let _ = state.with_session(|session, link| session.probe(link));
         }
         state.abandon_timed();
@@ -95,7 +92,7 @@ impl Engine {
         let driver = std::mem::replace(&mut self.driver, Rc::new(Stopped));
         let mut state = self.bot.state();
         let _ = state.with_session(|session, link| session.walk(None, link));
-        state.keep_waits_after(request.as_ref().map_or(WaitId::MAX, |(_, first)| *first));
+        state.keep_waits_after(request.as_ref().and_then(|it| it.waits_before).unwrap_or(WaitId::MAX));
         state.subscribed_packets.clear();
         state.subscribed_events.clear();
         state.refresh_interest();
@@ -103,7 +100,7 @@ impl Engine {
         state.overtime = Some(Box::new(Overtime {
             began,
             ending: ending.clone(),
-            request: request.map(|(doubt, _)| doubt),
+            request,
             request_waits: state.waits.all.len(),
             deadline: None,
             driver,
@@ -121,24 +118,44 @@ impl Engine {
 }
 
 impl State {
+    /// The doubt about the behaviour's last request, unless the server has since shown that it answers those.
+    fn review_request(&self, overtime: &mut Overtime) -> Option<Doubt> {
+        let request = overtime.request.as_ref()?;
+        let mut attempts = self.link.worker.open_attempts();
+        let is_answered = match request.waits_before {
+            Some(_) => self.waits.all.len() < overtime.request_waits,
+            None => !self.link.awaits_bytes && overtime.began < request.doubt.deadline,
+        };
+        if is_answered {
+            attempts.answered_late(&request.timing, self.link.now());
+            overtime.request = None;
+            return None;
+        }
+        // A recent request may simply have been lost, if other bots' later ones were answered.
+        let last_answer = attempts.history(&request.timing).and_then(|history| history.last_answer);
+        let may_be_lost = overtime.began < request.doubt.deadline && last_answer > Some(request.doubt.since);
+        (!may_be_lost).then(|| request.doubt.clone())
+    }
+
     /// Ends the bot if nothing is left to wait for, or if the server has had its time.
     #[cold]
     pub(super) fn review_overtime(&mut self) {
-        let (Some(overtime), None) = (&self.overtime, &self.ending) else { return };
+        let Some(mut overtime) = self.overtime.take_if(|_| self.ending.is_none()) else { return };
         let now = self.link.now();
-        let request = overtime.request.clone().filter(|_| self.waits.all.len() == overtime.request_waits);
-        let own = self.own_doubt(overtime.began).filter(|_| self.link.worker.has_live_server.get());
-        let doubt = Doubt::first([request, own]).filter(|doubt| doubt.deadline <= overtime.began + LONGEST);
-        let time_left = self.stop_at.filter(|&end| now < end);
-        let has_time = matches!(overtime.ending, Ending::Left) && time_left == self.stop_at;
+        let end_of_run = self.stop_at.filter(|&end| now < end);
+        let has_time = matches!(overtime.ending, Ending::Left) && end_of_run == self.stop_at;
         let is_speaking = has_time && self.line_due().is_some();
+        let request = self.review_request(&mut overtime);
+        let last_line = self.link.chat.as_ref().and_then(|queue| queue.last_line()).filter(|_| has_time);
+        let ended_at = last_line.map_or(overtime.began, |last| last.max(overtime.began));
+        let own = self.own_doubt(ended_at).filter(|_| self.link.worker.has_live_server.get());
+        let doubt = Doubt::first([request, own]).filter(|doubt| doubt.deadline <= ended_at + LONGEST);
         self.ending = match &doubt {
             Some(doubt) if doubt.deadline <= now => Some(Ending::Failed(Box::new(doubt.failure(now)))),
             None if !is_speaking => Some(overtime.ending.clone()),
             _ => None,
         };
-        if let Some(overtime) = &mut self.overtime {
-            overtime.deadline = doubt.map(|doubt| doubt.deadline).into_iter().chain(time_left).min();
-        }
+        overtime.deadline = doubt.map(|doubt| doubt.deadline).into_iter().chain(end_of_run).min();
+        self.overtime = Some(overtime);
     }
 }

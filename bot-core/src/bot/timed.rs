@@ -41,6 +41,14 @@ struct Timeouts {
     count: u32,
 }
 
+/// A timed request that had no answer when the behaviour ended.
+pub(super) struct Unanswered {
+    pub doubt: Doubt,
+    pub timing: Arc<str>,
+    /// The waits after this one are for its answer. `None` if it has timed out, so that any bytes must do.
+    pub waits_before: Option<WaitId>,
+}
+
 #[derive(Default)]
 pub(super) struct Timed {
     open: Vec<Open>,
@@ -69,37 +77,43 @@ impl State {
         }
     }
 
-    /// The timed request that speaks most against the server: one in which the behaviour has sent something, and
-    /// which now waits for a packet or an event.
-    pub(super) fn doubt_open_request(&self) -> Option<(Doubt, WaitId)> {
-        let timed = self.timed.as_ref()?;
+    /// A request in which the behaviour has sent something, and now waits for a packet or an event.
+    fn doubt_open(&self, open: &Open, timeouts: &[Timeouts]) -> Option<Unanswered> {
         let ruled = &self.link.worker.setup.ruled;
-        let doubt = |open: &Open| {
-            let is_waiting = self.waits.all.iter().any(|it| it.id > open.waits_before && it.until.is_for_server());
-            if !is_waiting || open.requests_before == self.requests {
-                return None;
-            }
-            let mut history = open.attempt.history();
-            history.slowest = match history.slowest {
-                slowest if self.link.awaits_bytes => slowest.or(Some(FIRST_ANSWER)),
-                slowest => slowest.map(|slowest| slowest * PATIENCE_WITH_TRAFFIC),
-            };
-            let earlier = timed.timeouts.iter().find(|it| it.name == history.name);
-            let since = earlier.map_or_else(|| open.attempt.began(), |timeouts| timeouts.since);
-            Some((Doubt::about(&history, since, ruled)?, open.waits_before))
+        let wait = self.waits.all.iter().find(|wait| wait.id > open.waits_before && wait.until.is_for_server())?;
+        if open.requests_before == self.requests {
+            return None;
+        }
+        let mut history = open.attempt.history();
+        history.slowest = match history.slowest {
+            slowest if self.link.awaits_bytes => slowest.or(Some(FIRST_ANSWER)),
+            slowest => slowest.map(|slowest| slowest * PATIENCE_WITH_TRAFFIC),
         };
-        timed.open.iter().filter_map(doubt).min_by_key(|(doubt, _)| doubt.deadline)
+        let earlier = timeouts.iter().find(|timeouts| timeouts.name == history.name);
+        let since = earlier.map_or_else(|| open.attempt.began(), |timeouts| timeouts.since);
+        let doubt = Doubt::about(&history, since, ruled)?;
+        // It would just be one more of the failures that a threshold allows for.
+        if wait.deadline <= doubt.deadline && ruled.may_fail.contains(&*history.name) {
+            return None;
+        }
+        Some(Unanswered { doubt, timing: history.name, waits_before: Some(open.waits_before) })
     }
 
-    /// A timing that the server used to answer, and whose last requests have all timed out.
-    pub(super) fn doubt_timeouts(&self) -> Option<Doubt> {
+    /// A timing that the server used to answer, and whose last requests have timed out.
+    fn doubt_timeouts(&self, timeouts: &Timeouts) -> Option<Unanswered> {
         let worker = &self.link.worker;
-        let doubt = |timeouts: &Timeouts| {
-            let history = worker.open_attempts().history(&timeouts.name)?.clone();
-            Doubt::about(&history, timeouts.since, &worker.setup.ruled)
-        };
-        let repeated = self.timed.as_ref()?.timeouts.iter().filter(|timeouts| timeouts.count > 1);
-        repeated.filter_map(doubt).min_by_key(|doubt| doubt.deadline)
+        let history = worker.open_attempts().history(&timeouts.name)?.clone();
+        let doubt = Doubt::about(&history, timeouts.since, &worker.setup.ruled)?;
+        let is_evident = if doubt.deadline <= self.link.now() { timeouts.count > 1 } else { self.link.awaits_bytes };
+        is_evident.then_some(Unanswered { doubt, timing: history.name, waits_before: None })
+    }
+
+    /// The timed request that speaks most against the server.
+    pub(super) fn unanswered_request(&self) -> Option<Unanswered> {
+        let timed = self.timed.as_ref()?;
+        let open = timed.open.iter().filter_map(|open| self.doubt_open(open, &timed.timeouts));
+        let timed_out = timed.timeouts.iter().filter_map(|timeouts| self.doubt_timeouts(timeouts));
+        open.chain(timed_out).min_by_key(|request| request.doubt.deadline)
     }
 }
 

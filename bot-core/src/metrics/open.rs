@@ -15,6 +15,7 @@ pub(crate) struct History {
     pub name: Arc<str>,
     /// The longest that an attempt has taken. `None` until one has been answered.
     pub slowest: Option<Duration>,
+    pub last_answer: Option<Instant>,
     /// How many attempts have begun since one was last answered, and when the first of them did.
     pub begun_since_answer: u32,
     pub waiting_since: Option<Instant>,
@@ -49,7 +50,13 @@ impl OpenAttempts {
     fn add_name(&mut self, name: &str) -> usize {
         let name = Arc::<str>::from(name);
         *self.by_name.entry(name.clone()).or_insert_with(|| {
-            self.histories.push(History { name, slowest: None, begun_since_answer: 0, waiting_since: None });
+            self.histories.push(History {
+                name,
+                slowest: None,
+                last_answer: None,
+                begun_since_answer: 0,
+                waiting_since: None,
+            });
             self.histories.len() - 1
         })
     }
@@ -60,6 +67,13 @@ impl OpenAttempts {
 
     pub fn history(&self, name: &str) -> Option<&History> {
         self.by_name.get(name).map(|&timing| &self.histories[timing])
+    }
+
+    /// An answer has come for an attempt that was already counted as unanswered.
+    pub fn answered_late(&mut self, name: &str, now: Instant) {
+        if let Some(&timing) = self.by_name.get(name) {
+            self.histories[timing].last_answer = Some(now);
+        }
     }
 
     pub fn history_of(&self, key: usize) -> &History {

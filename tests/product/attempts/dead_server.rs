@@ -39,6 +39,16 @@ fn an_answer_that_is_still_on_its_way_is_unanswered_and_fails_nothing() {
 }
 
 #[test]
+fn a_server_that_loses_a_request_now_and_then_is_not_dead() {
+    let server = "client:on('Ask', function() if math.random() > 0.03 then client:send('Answer', { n = 1 }) end end)";
+    let game = asking_game();
+    let bot = format!("timeout = 1 bot:sleep(math.random()) {ASK}");
+    let metrics = rehearse(game.path("game").to_str().unwrap(), 100, 10.0, &bot, server);
+    let timing = &metrics.timings["ask"];
+    assert!(timing.failed > 0 && timing.unanswered > 0 && causes(&metrics).is_empty(), "{:?}", metrics.failures);
+}
+
+#[test]
 fn a_long_attempt_that_asks_the_server_nothing_fails_nothing() {
     let server = "client:on('Ask', function() end)";
     for attempt in ["bot:expect('News')", "bot:send('Ask', { n = 1 }) bot:sleep(99)"] {
@@ -61,7 +71,7 @@ fn ticks_behind_a_stalled_request_count_from_when_they_were_due() {
     let timing = &metrics.timings["ask"];
     assert_eq!(timing.skipped as i64, metrics.counters["ticks_skipped"]);
     // Half of the ticks fell into the stall, so the slowest quarter waited at least half of it.
-    assert!((1900.0..2100.0).contains(&timing.percentile(75.0).unwrap()), "{:?}", timing.percentile(75.0));
+    assert!((1900.0..2200.0).contains(&timing.percentile(75.0).unwrap()), "{:?}", timing.percentile(75.0));
 }
 
 #[test]

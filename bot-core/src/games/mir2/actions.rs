@@ -166,7 +166,6 @@ impl Current {
                 return self.choose(parts, link);
             }
             Action::Talk { .. } | Action::Buy { .. } => return self.call(FIRST_PAGE, Awaited::FirstPage, parts, link),
-            Action::Whisper { .. } if link.queued_lines() > 0 => return Ok(false),
             Action::Respawn if !movement.is_dead() => return Ok(true),
             Action::Respawn => link.send("TownRevive", fields! {})?,
             _ => {}

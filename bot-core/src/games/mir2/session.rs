@@ -155,9 +155,7 @@ impl Session for Mir2Session {
     }
 
     fn say(&mut self, text: &str, link: &mut Link) -> Outcome {
-        chat::say(text, link)?;
-        link.wake_at(link.now());
-        Ok(())
+        chat::say(text, link)
     }
 
     fn probe(&mut self, link: &mut Link) -> Outcome {
