@@ -86,6 +86,8 @@ fn reads_words_repeats_and_offsets_in_any_base() {
     ] {
         assert_eq!(lines_of(&workspace, &dump), [line.as_str()], "{dump}");
     }
+    // With nothing printable, only the place of the last group shows the order.
+    assert_eq!(lines_of(&workspace, "00000000: 01030105     0302  ......"), ["c2s \u{1}\u{2}\u{3}"]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ const WIDEST_ROW: usize = 256;
 #[derive(Debug, Default)]
 pub(super) struct Columns<'a> {
     pub bytes: Vec<u8>,
-    /// The bytes in each group, if the text column shows that groups are little-endian, as in `xxd -e`.
+    /// The bytes in each group, if the line shows that groups are little-endian, as in `xxd -e`.
     pub reversed_groups: Option<usize>,
     /// Without a text column that was recognised.
     pub rest: &'a str,
@@ -68,7 +68,8 @@ pub(super) fn columns(text: &str) -> Columns<'_> {
     let mut group_size = 0;
     loop {
         let rest = found.rest.trim_start();
-        let is_set_off = found.rest.len() - rest.len() > 1 || found.rest.starts_with('\t');
+        let gap = found.rest.len() - rest.len();
+        let is_set_off = gap > 1 || found.rest.starts_with('\t');
         let count = found.bytes.len();
         if !rest.is_empty() && (1..=WIDEST_ROW).contains(&count) && (is_set_off || count.is_multiple_of(8)) {
             let mut reversed = found.bytes.clone();
@@ -77,7 +78,11 @@ pub(super) fn columns(text: &str) -> Columns<'_> {
             let is_reversed = shows(rest, &reversed)
                 && (!is_forward || (lines_up(rest, &reversed) && !lines_up(rest, &found.bytes) && group_size > 2));
             if is_forward || is_reversed {
-                return Columns { rest: "", reversed_groups: is_reversed.then_some(group_size), ..found };
+                return Columns {
+                    rest: "",
+                    reversed_groups: found.reversed_groups.or(is_reversed.then_some(group_size)),
+                    ..found
+                };
             }
         }
         let word = rest.split(char::is_whitespace).next().unwrap_or_default();
@@ -89,6 +94,9 @@ pub(super) fn columns(text: &str) -> Columns<'_> {
         }
         if group_size == 0 {
             group_size = bytes.len();
+        } else if group_size >= 4 && (1..group_size).contains(&bytes.len()) && gap + word.len() == 1 + 2 * group_size {
+            // Only little-endian groups are filled up on the left.
+            found.reversed_groups = Some(group_size);
         }
         found.bytes.extend(bytes);
         found.rest = &rest[word.len()..];
