@@ -147,3 +147,59 @@ fn a_password_is_found_in_a_compressed_frame() {
     workspace.write("game/packets.wire", "client packet Line = 0 { line: text(rest) }");
     assert_eq!(decoded(&workspace, "r.jsonl -p game")[0]["fields"]["line"], "******* *******");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_kick_or_a_notice_that_quotes_the_password_is_masked_in_every_output() {
+    let workspace = echoing_game();
+    workspace.write(
+        "a.lua",
+        "return function(bot)
+           bot:connect() bot:send('Line', { line = 'not ' .. bot.account.password })
+           local line = bot:expect('Line').line
+           bot:notify(line)
+           error(line)
+         end",
+    );
+    let (_server, address) = workspace.serve("server.lua -p game");
+    let outputs = "--summary s.json --report r.html --junit j.xml --on-notify 'echo \"$SOCKBOT_TEXT\" >> notices'";
+    let finished = run(&workspace, &format!("run a.lua -v -p game -t {address} {outputs}")).expect(1);
+    let files = ["s.json", "r.html", "j.xml", "notices"].map(|file| workspace.read(file));
+    for text in files.iter().chain([&finished.stdout, &finished.stderr]) {
+        assert!(text.contains("not *******") && !text.contains(PASSWORD), "{text}");
+    }
+}
+
+#[test]
+fn a_script_that_fails_to_load_does_not_quote_a_secret() {
+    let workspace = echoing_game();
+    workspace.write("a.lua", "error('not hunter2')");
+    let (_server, address) = workspace.serve("server.lua -p game");
+    for words in [
+        &format!("run a.lua -t {address}"),
+        &format!("proxy -l 0 -s a.lua -t {address}"),
+        "serve a.lua -l 0",
+        "check a.lua",
+        "test a.lua --server server.lua",
+        "test server.lua --server a.lua",
+    ] {
+        let finished = run(&workspace, &format!("{words} -p game"));
+        assert!(finished.stderr.contains("not *******"), "{words}: {finished:?}");
+    }
+}
+
+#[test]
+fn an_error_that_quotes_a_scenario_leaves_its_secrets_out() {
+    let workspace = Workspace::new();
+    workspace.write("a.lua", "return function() end");
+    for mistake in [
+        "[accounts]\npassword = 'in-the-file'",
+        "[accounts]\npassword_env = 'in-the-file'",
+        "[vars]\ngreeting = '/login hunter2",
+        "[vars]\ntoken = 'in-the-file'\ngreeting = /login in-the-file",
+    ] {
+        workspace.write("s.toml", &format!("behaviours = [{{ script = 'a.lua' }}]\n{mistake}"));
+        let stderr = run(&workspace, "check s.toml").expect(2).stderr;
+        assert!(!stderr.contains(PASSWORD) && !stderr.contains("in-the-file"), "{stderr}");
+    }
+}
