@@ -34,6 +34,7 @@ mod setup;
 mod shared;
 pub mod shell;
 mod simulation;
+pub mod store;
 mod swarm;
 mod target;
 pub mod text;

@@ -33,6 +33,8 @@ pub struct Setup {
     /// `None` for a protocol without a session, where only packets can be used.
     pub game: Option<Box<dyn Game>>,
     pub target: Target,
+    /// Whether an SRV record gave the target another port than the protocol's own.
+    pub port_is_from_srv: bool,
     /// For hosts other than the target's.
     pub resolver: Resolver,
     pub accounts: Accounts,
@@ -86,6 +88,7 @@ impl Setup {
             dialect,
             game: None,
             target,
+            port_is_from_srv: false,
             resolver: Resolver::default(),
             accounts: Accounts::default(),
             seed: fastrand::u32(..).into(),
@@ -119,8 +122,12 @@ impl Setup {
     ) -> Result<Setup, SetupError> {
         let dialect = load_protocol(protocol)?;
         let (target, service) = Target::for_protocol(target, &dialect.protocol)?;
+        let named_port = target.port;
         let target = resolver.locate(target, service, SRV_PATIENCE).await.map_err(SetupError::Server)?;
-        let new = |dialect, target| Ok(Setup { resolver: resolver.clone(), ..Setup::new(dialect, target, settings)? });
+        let port_is_from_srv = target.port != named_port;
+        let new = |dialect, target| {
+            Ok(Setup { resolver: resolver.clone(), port_is_from_srv, ..Setup::new(dialect, target, settings)? })
+        };
         let setup: Setup = new(dialect, target)?;
         if setup.dialect.protocol.name == protocol {
             return Ok(setup);

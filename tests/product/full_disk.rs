@@ -99,7 +99,11 @@ fn a_store_stays_as_it_was() {
         .write("a.lua", "return function(bot) bot.store.text = ('x'):rep(bot.vars.size) end")
         .run(&run(1))
         .expect(0);
-    let before = workspace.read("kept/minecraft/bot1.lua");
-    cramped(&workspace, 1, &run(9999)).expect_error(2, "bot1.lua: File too large");
-    assert_eq!((workspace.read("kept/minecraft/bot1.lua"), names_in(&workspace, "kept/minecraft").len()), (before, 1));
+    let folder = "kept/minecraft/127.0.0.1_1";
+    let before = workspace.read(&format!("{folder}/bot1.lua"));
+    cramped(&workspace, 1, &run(9999)).expect_error(2, "File too large");
+    assert_eq!(workspace.read(&format!("{folder}/bot1.lua")), before);
+    assert_eq!(names_in(&workspace, folder), [".sockbot", "bot1.lua"]);
+    workspace.run(&run(2)).expect(0);
+    assert_eq!(names_in(&workspace, &format!("{folder}/.sockbot")), ["claims"]);
 }

@@ -27,6 +27,7 @@ mod saved_files;
 mod scripting;
 mod sending;
 mod staying_on;
+mod stores;
 mod support;
 mod thresholds;
 mod unfinished_runs;

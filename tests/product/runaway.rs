@@ -76,7 +76,7 @@ fn a_script_that_runs_away_as_it_loads_stops_the_command() {
 }
 
 #[test]
-fn a_store_that_takes_too_long_to_save_fails_its_bot() {
+fn a_store_that_doubles_forty_times_fails_its_bot() {
     let source =
         "return function(bot) for _ = 1, 40 do bot.store.it = { bot.store.it, bot.store.it } end bot:sleep(60) end";
     let workspace = Workspace::new();

@@ -1,4 +1,4 @@
-//! Bots that are left running: reconnecting, stores, reloading, notices and messages.
+//! Bots that are left running: reconnecting, reloading, notices and messages.
 
 use serde_json::json;
 
@@ -72,55 +72,6 @@ fn a_dead_link_is_noticed() {
 }
 
 #[test]
-fn a_store_holds_every_value_exactly_and_survives_a_kill() {
-    let workspace = Workspace::new();
-    workspace.write(
-        "fill.lua",
-        r#"return function(bot)
-             bot.store = { 1, 2.0, [0.1] = math.mininteger, [true] = "\0\255\r\n]]", deep = { math.huge, 1 / 3, {} } }
-             bot:sleep(99)
-           end"#,
-    );
-    let (running, file) = (
-        workspace.start(&format!("run fill.lua {OFFLINE} --username ../é")),
-        workspace.path("sockbot-stores/minecraft/%2E%2E%2F%C3%A9.lua"),
-    );
-    assert!((0..600).any(|_| file.exists() || (std::thread::sleep(std::time::Duration::from_millis(100)), false).1));
-    drop(running);
-    workspace.write(
-        "read.lua",
-        r#"return function(bot)
-             local it = bot.store
-             assert(math.type(it[1]) == "integer" and math.type(it[2]) == "float" and it[0.1] == math.mininteger)
-             assert(it[true] == "\0\255\r\n]]" and it.deep[1] == math.huge and it.deep[2] == 1 / 3 and #it.deep[3] == 0)
-           end"#,
-    );
-    workspace.run(&format!("run read.lua {OFFLINE} --username ../é")).expect(0);
-    workspace.run(&format!("run read.lua {OFFLINE} --username other")).expect(1);
-}
-
-#[test]
-fn a_store_that_cannot_be_read_or_saved_fails_the_bot_and_keeps_the_file() {
-    let (workspace, file) = (Workspace::new(), "sockbot-stores/minecraft/bot1.lua");
-    let run = |stored: &str, body: &str| {
-        workspace
-            .write(file, stored)
-            .write("a.lua", &format!("return function(bot) {body} end"))
-            .run(&format!("run a.lua {OFFLINE}"))
-    };
-    for stored in ["return { format = 1, data = {", "return { format = 2, data = {} }"] {
-        run(stored, "bot.store.n = 1").expect_error(1, "bot1.lua is damaged, or is not a store of format 1");
-        assert_eq!(workspace.read(file), stored);
-    }
-    let stored = "return { format = 1, data = { n = 1 } }";
-    run(stored, "bot.store.f = print").expect_error(1, "bot.store[\"f\"] is a function, which cannot be saved");
-    run(stored, "bot.store.own = bot.store").expect_error(1, "holds itself");
-    assert_eq!(workspace.read(file), stored);
-    run(stored, "bot.store.n = bot.store.n + 1").expect(0);
-    assert_eq!(workspace.read(file), "return { format = 1, data = {\n  [\"n\"] = 2, } }\n");
-}
-
-#[test]
 fn an_edit_is_taken_up_on_the_same_connection_and_a_broken_one_is_not() {
     let workspace = Workspace::new();
     let (_server, address) = workspace.serve("");
@@ -188,5 +139,6 @@ fn the_ready_scripts_do_their_jobs_together() {
         ["answers", "pongs", "points_reached", "follows"].iter().all(|name| counters[name].as_u64() > Some(0)),
         "{counters}"
     );
-    assert!(workspace.read("sockbot-stores/mir2/bot1.lua").contains("[\"logins\"] = 1"));
+    let store = format!("sockbot-stores/mir2/{}/bot1.lua", address.replace(':', "_"));
+    assert!(workspace.read(&store).contains("[\"logins\"] = 1"));
 }

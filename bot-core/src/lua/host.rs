@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::driver::Scripted;
 use super::source::Names;
-use super::store::StoreFiles;
+use super::store::ScriptStores;
 use super::vm::Vm;
 use super::{Script, api, tables};
 use crate::bot::Driver;
@@ -31,20 +31,7 @@ pub(super) struct Context {
     pub names: Names,
     /// For code that runs as no bot's.
     pub random: RefCell<fastrand::Rng>,
-    /// Opened when a script first touches its store.
-    stores: RefCell<Option<StoreFiles>>,
-}
-
-impl Context {
-    /// `None` if the run keeps no stores.
-    pub fn with_stores<T>(&self, use_files: impl FnOnce(&StoreFiles) -> T) -> Outcome<Option<T>> {
-        let (setup, mut stores) = (&self.worker.setup, self.stores.borrow_mut());
-        if let (Some(folder), None) = (&setup.stores, &*stores) {
-            let game = setup.dialect.protocol.manifest.name.as_deref().unwrap_or("custom");
-            *stores = Some(StoreFiles::open(folder.join(game), self.worker.shared.clone())?);
-        }
-        Ok(stores.as_ref().map(use_files))
-    }
+    pub stores: Rc<ScriptStores>,
 }
 
 pub(crate) struct Host {
@@ -95,17 +82,17 @@ impl Host {
                 current: RefCell::default(),
                 names: Names::new(&lua, &worker.setup.dialect)?,
                 random: fastrand::Rng::with_seed(worker.setup.seed).into(),
-                stores: RefCell::default(),
+                stores: ScriptStores::new(worker.clone()),
             });
             let natives = api::natives(&lua, &context)?;
             let part = |source: &'static str| lua.load(source).set_name(PRELUDE);
             let bot: Table = part(include_str!("bot.lua")).call(&natives)?;
             part(include_str!("world.lua")).call::<()>((&natives, &bot))?;
-            let store: Table = part(include_str!("store.lua")).call((&natives, bot.get::<Function>("must")?))?;
+            let store: Table = part(include_str!("store/store.lua")).call((&natives, &bot))?;
             let prelude: Table = part(include_str!("prelude.lua")).call((natives, bot, store))?;
             let record_metatables: Function = prelude.get("record_metatables")?;
             let metatables = record_metatables.call((worker.schema().records().len(), &context.names.by_symbol))?;
-            let vm = Vm::new(lua, worker.schema(), &context.names, metatables)?;
+            let vm = Vm::new(lua, context.clone(), metatables)?;
             mlua::Result::Ok(Rc::new(Host { context, vm, prelude }))
         };
         build().map_err(unloadable)
@@ -134,7 +121,8 @@ impl Host {
         })
     }
 
-    /// Calls a loader of the prelude with a script's chunk, a way to its modules, and the fields its bots get.
+    /// Calls a loader of the prelude with a script's chunk, a way to its modules, the fields its bots get, and
+    /// whether it mentions the store.
     pub(super) fn load_with<R: mlua::FromLuaMulti>(
         &self,
         loader: &str,
@@ -148,7 +136,11 @@ impl Host {
         };
         let load = || {
             let fields = tables::to_lua(lua, &fields)?;
-            self.call(loader, (script.name.as_str(), chunk, lua.create_function(compile_module)?, fields))
+            let mentions_store = script.mentions_store();
+            self.call(
+                loader,
+                (script.name.as_str(), chunk, lua.create_function(compile_module)?, fields, mentions_store),
+            )
         };
         load().map_err(|error| self.load_failure(error))
     }
@@ -173,26 +165,22 @@ impl Host {
         Ok(Loaded::new(script, self.load_with("load_behaviour", script, self.fields(vars))?))
     }
 
-    /// Writes the stores that have changed.
+    /// Starts to save the stores that have changed. It must be called often, from a task.
     pub fn save_stores(&self) {
-        if self.context.stores.borrow().is_some() {
-            for id in self.call::<Vec<u64>>("open_stores", ()).unwrap_or_default() {
-                self.save_store("save_store", id);
-            }
-        }
+        self.context.stores.save(&self.vm.lua);
     }
 
-    /// Calls a function of the prelude that saves one bot's store, so that each has the watchdog's second to itself.
+    /// Saves the store of a bot that has ended, and calls the function of the prelude that forgets the bot.
     pub(super) fn save_store(&self, function: &str, id: u64) {
-        if let (Err(error), Ok(owner)) = (self.call::<()>(function, id), self.context.bot(Some(id))) {
-            let why = error.to_string().replace("the script: ", "");
-            owner.bot.fail_even_if_leaving(Failure::script(format!("bot.store is too large to save: {why}")));
-        }
+        let has_company = self.context.bots.borrow().len() > 1;
+        self.context.stores.release(&self.vm.lua, id, has_company);
+        // All that it does is to drop references.
+        let _ = self.call::<()>(function, id);
     }
 
     /// Waits until every store is on disk.
     pub fn close_stores(&self) {
-        self.context.stores.take();
+        self.context.stores.close(&self.vm.lua);
     }
 
     /// Its chunk runs now, once, so connections share its globals. Returns its functions by listener, and the table

@@ -156,19 +156,20 @@ local function chunk_runner(chunk, compile)
   end
 end
 
-local prelude = { describe = api.describe, open_stores = store.open_ids, save_store = store.save }
+local prelude = { describe = api.describe }
 
 ---@param name string
 ---@param chunk Chunk
 ---@param compile Compiler
 ---@param fields table<string, any>
+---@param mentions_store boolean
 ---@return fun(id: integer, bot_name: string): function?, table
-function prelude.load_behaviour(name, chunk, compile, fields)
+function prelude.load_behaviour(name, chunk, compile, fields, mentions_store)
   local run, new_bot = chunk_runner(chunk, compile), api.bot_maker(fields, store.of)
   return function(id, bot_name)
     local ok, behaviour = run(id)
     if ok and type(behaviour) == "function" then
-      return behaviour, new_bot(id, bot_name)
+      return mentions_store and store.preloading(id, behaviour) or behaviour, new_bot(id, bot_name)
     end
     local message = ok and name .. " must end with `return function(bot) ... end`" or api.text_of(behaviour, name)
     return nil, { cause = "bad_script", message = message }
@@ -213,7 +214,7 @@ end
 ---@param id integer
 function prelude.release(id)
   globals_of[id] = nil
-  store.close(id)
+  store.forget(id)
 end
 
 ---For packet tables: reading a field that the layout lacks is an error, and an absent one is nil.

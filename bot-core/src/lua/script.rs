@@ -74,6 +74,11 @@ impl Script {
         self.analysis.tracking
     }
 
+    /// A hint that a large store is worth reading before the script starts. The store works either way.
+    pub(super) fn mentions_store(&self) -> bool {
+        lock(&self.modules).values().flatten().chain([&self.source]).any(|source| source.contains(".store"))
+    }
+
     /// The names that it and its modules can give to `bot:count`.
     pub fn counters(&self) -> CounterNames {
         self.analysis.counters.clone()

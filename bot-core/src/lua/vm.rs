@@ -6,12 +6,13 @@
 
 use std::cell::Cell;
 use std::ffi::c_int;
+use std::rc::Rc;
 
-use bot_packets::{Packet, Schema, Value as Decoded, View};
+use bot_packets::{Packet, Value as Decoded, View};
 use mlua::ffi::{self, lua_State};
 use mlua::{FromLuaMulti, Function, IntoLua, IntoLuaMulti, LightUserData, Lua, Table, Thread, Value};
 
-use super::source::Names;
+use super::host::Context;
 use super::watchdog;
 use crate::bot::WaitId;
 
@@ -46,6 +47,7 @@ pub(super) enum Resumed {
 
 pub(super) struct Vm {
     pub lua: Lua,
+    context: Rc<Context>,
     handle_packet: Function,
     read_packet: Function,
     /// Handlers and timers run on this coroutine, and take it with them only if they wait.
@@ -54,15 +56,20 @@ pub(super) struct Vm {
 
 impl Vm {
     /// `metatables` has one for each of the schema's records, from index 1.
-    pub fn new(lua: Lua, schema: &Schema, names: &Names, metatables: Table) -> mlua::Result<Vm> {
+    pub fn new(lua: Lua, context: Rc<Context>, metatables: Table) -> mlua::Result<Vm> {
         watchdog::start();
         lua.set_memory_limit(MEMORY_LIMIT)?;
-        let packets = lua.create_sequence_from(schema.packets().iter().map(|def| def.name.as_str()))?;
+        let packets =
+            lua.create_sequence_from(context.worker.schema().packets().iter().map(|def| def.name.as_str()))?;
         // SAFETY: `exec_raw` runs this protected, with exactly the three tables on the stack.
         let close = |function| unsafe {
-            lua.exec_raw((&names.by_symbol, &metatables, &packets), |state| ffi::lua_pushcclosure(state, function, 3))
+            lua.exec_raw((&context.names.by_symbol, &metatables, &packets), |state| {
+                ffi::lua_pushcclosure(state, function, 3)
+            })
         };
-        Ok(Vm { handle_packet: close(handle_packet)?, read_packet: close(read_packet)?, idle: Cell::new(None), lua })
+        let handle_packet = close(handle_packet)?;
+        let read_packet = close(read_packet)?;
+        Ok(Vm { handle_packet, read_packet, idle: Cell::new(None), lua, context })
     }
 
     /// Calls a function outside any coroutine, stopping it if it runs on.
@@ -132,6 +139,7 @@ impl Vm {
 
     #[inline]
     fn run(&self, thread: Thread, arguments: c_int) -> Resumed {
+        self.context.stores.before_turn(&self.lua, || self.context.current.borrow().0);
         let (state, mut results) = (thread.state(), 0);
         // SAFETY: `thread` keeps the state alive, and has a function or a yield under its arguments. `lua_resume`
         // catches every error. Only values that Lua says are there are read.

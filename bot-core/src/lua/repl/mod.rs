@@ -71,8 +71,15 @@ pub fn converse(
                 }
             }
         };
+        let save_stores = async {
+            loop {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+                host.save_stores();
+            }
+        };
         tokio::select! {
             () = listen => worker.all_ended().await,
+            () = save_stores => {}
             () = worker.all_ended() => {}
         }
         host.close_stores();
