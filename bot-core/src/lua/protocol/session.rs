@@ -75,7 +75,10 @@ impl Live {
         let link = RefCell::new(link);
         self.vm.host.vm.lua.scope(|scope| {
             let act = scope.create_function(|lua, (action, arguments): (mlua::BorrowedStr, MultiValue)| {
-                Ok(match self.act(game, lua, &mut link.borrow_mut(), &action, arguments) {
+                // A table's `__index` function runs in the middle of `send`.
+                let in_use = |_| Failure::script("the link cannot be used while it reads a packet's fields");
+                let link = link.try_borrow_mut().map_err(in_use);
+                Ok(match link.and_then(|mut link| self.act(game, lua, &mut link, &action, arguments)) {
                     Ok(value) => (value, None, None),
                     Err(failure) => (Value::Nil, Some(failure.cause), Some(failure.message)),
                 })
