@@ -11,12 +11,17 @@ use super::scan::Scan;
 use crate::store::{Snapshot, Store};
 use crate::{Bot, Failure};
 
-/// The least time from one look at a store to the next. With the heartbeat, that comes to a look every 0.2 s.
-const SHORTEST_GAP: Duration = Duration::from_millis(150);
-/// The same after a look that found no change. A kill still loses under a second.
-const QUIET_GAP: Duration = Duration::from_millis(450);
-/// The gap is at least this many times what the last look took, so that no store gets over a twentieth of the time.
-const GAP_PER_COST: u32 = 19;
+/// How long a store is left alone after a look.
+struct Gap {
+    least: Duration,
+    /// A large store waits this many times what its look took, which bounds its share of the thread.
+    per_cost: u32,
+}
+
+/// With the heartbeat, this comes to a look every 0.2 s.
+const AFTER_CHANGE: Gap = Gap { least: Duration::from_millis(150), per_cost: 4 };
+/// A kill still loses under a second.
+const AFTER_NO_CHANGE: Gap = Gap { least: Duration::from_millis(450), per_cost: 29 };
 
 pub(super) struct OpenStore {
     pub bot: Bot,
@@ -96,7 +101,7 @@ impl OpenStore {
         let began = Instant::now();
         let outcome = scan.advance(lua);
         self.cost.update(|cost| cost + began.elapsed());
-        let mut gap = QUIET_GAP;
+        let mut gap = AFTER_NO_CHANGE;
         match outcome {
             Ok(false) => {
                 self.scan.replace(Some(scan));
@@ -105,11 +110,11 @@ impl OpenStore {
             Ok(true) if **self.saved.borrow() == scan.snapshot => {}
             Ok(true) => {
                 self.save(scan.snapshot);
-                gap = SHORTEST_GAP;
+                gap = AFTER_CHANGE;
             }
             Err(failure) => self.fail(failure),
         }
-        self.next_look.set(Instant::now() + gap.max(self.cost.get() * GAP_PER_COST));
+        self.next_look.set(Instant::now() + gap.least.max(self.cost.get() * gap.per_cost));
         if self.has_bot_ended.get() {
             self.store.take();
         }
