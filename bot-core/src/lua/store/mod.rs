@@ -117,6 +117,9 @@ impl ScriptStores {
         let (data, store) = reading.await.map_err(|error| Failure::script(error.to_string()))?;
         let mut build = Build::new(lua, data?.unwrap_or_default())?;
         while !build.advance(lua)? {
+            if !self.preloading.borrow().contains_key(&bot.id()) {
+                return Err(Failure::script("the bot ended before its store was read"));
+            }
             yield_now().await;
         }
         let mut scan = Scan::new(&build.holder, Snapshot::default())?;
