@@ -254,7 +254,6 @@ impl Bot {
     }
 
     /// Keeps the bot's task from running, or lets it run again.
-    #[allow(dead_code)]
     pub(crate) fn hold(&self, is_held: bool) {
         let mut held = self.worker().held.borrow_mut();
         held.retain(|&id| id != self.id());
