@@ -19,6 +19,7 @@
 // Generated code names this crate as its users do.
 extern crate self as bot_packets;
 
+pub mod bind;
 mod codec;
 pub mod games;
 mod native;
