@@ -167,6 +167,9 @@ impl From<ConnectionError> for Failure {
 pub enum SetupError {
     #[error(transparent)]
     Schema(#[from] bot_packets::SchemaError),
+    /// A fork lacks something that its game's session reads or sends.
+    #[error("{protocol} does not fit the {game} session:\n{mismatch}")]
+    Unfit { protocol: String, game: &'static str, mismatch: bot_packets::bind::Mismatch },
     #[error("{0}")]
     Setting(String),
     #[error("{0}")]

@@ -52,6 +52,7 @@ pub use chat_queue::ChatPace;
 pub use doubt::Doubt;
 pub use event::{Direction, Event, EventKind, Goal, Position};
 pub use failure::{Failure, SetupError, cause};
+pub use kit::{Handlers, Need, Routes};
 pub use link::Link;
 pub use lua::{CounterNames, Script, Tracking, annotations, load_protocol, repl};
 pub use mailbox::Subscription;

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use bot_net::{Envelope, MAX_UNSENT, Outbox, Wire};
+use bot_packets::bind::{Outgoing, PacketView, Spec};
 use bot_packets::{Arg, Fit, PacketIndex, Protocol, Schema, Side, Source};
 
 use futures::future::LocalBoxFuture;
@@ -44,6 +45,15 @@ impl Trail {
     pub fn names(&self, schema: &Schema) -> Vec<String> {
         let defs = self.0.iter().rev().flatten().filter_map(|index| schema.packets().get(index.get()));
         defs.map(|def| format!("{} {}", def.side, def.name)).collect()
+    }
+}
+
+/// A packet of the session's own that cannot be encoded is no mistake of the script's.
+#[cold]
+fn blame_protocol(failure: Failure) -> Failure {
+    match &*failure.cause {
+        cause::OVER_LIMIT | cause::STALLED => failure,
+        _ => Failure::new(cause::PROTOCOL, failure.message),
     }
 }
 
@@ -169,17 +179,59 @@ impl Link {
         usize::from(self.wants_chat()) | usize::from(self.world.is_some()) << 1 | usize::from(self.walks()) << 2
     }
 
+    /// Whether this version has a packet that the view covers, in any state.
+    pub fn has<V: PacketView>(&self) -> bool {
+        !V::indexes(self.worker.schema()).is_empty()
+    }
+
     /// Whether this version has such a client packet in the current state.
-    pub fn can_send(&self, name: &str) -> bool {
+    #[inline]
+    pub fn can_send<P: Outgoing>(&self) -> bool {
+        P::SPEC.to_send(self.worker.schema(), self.wire.state(Side::Client)).is_some()
+    }
+
+    /// Queues a packet that is declared with [`packets!`](bot_packets::packets).
+    #[inline]
+    pub fn send<P: Outgoing>(&mut self, packet: P) -> Outcome {
+        self.send_declared(P::SPEC, packet.to_arg()).map_err(blame_protocol)
+    }
+
+    /// [`Link::send`], or nothing where [`Link::can_send`] says no.
+    #[inline]
+    pub fn send_if_known<P: Outgoing>(&mut self, packet: P) -> Outcome {
+        if self.can_send::<P>() { self.send(packet) } else { Ok(()) }
+    }
+
+    /// Encodes a packet without sending it, so that a bad value fails the caller now, and not the connection later.
+    pub fn check_sendable<P: Outgoing>(&self, packet: P) -> Outcome {
+        self.encode_declared(P::SPEC, packet.to_arg(), &mut Vec::new()).map(drop)
+    }
+
+    fn send_declared(&mut self, spec: &Spec, fields: Arg) -> Outcome {
+        let mut body = self.worker.body.take();
+        let outcome = self.encode_declared(spec, fields, &mut body).and_then(|id| self.send_raw(id, &body));
+        self.worker.body.set(body);
+        outcome.map(drop)
+    }
+
+    #[inline]
+    fn encode_declared(&self, spec: &Spec, fields: Arg, body: &mut Vec<u8>) -> Outcome<u32> {
+        let def = match spec.to_send(self.worker.schema(), self.wire.state(Side::Client)) {
+            Some(def) => def,
+            // This or the encoding then fails, and says why.
+            None => self.wire.resolve(Side::Client, spec.names().next().unwrap_or(spec.name))?,
+        };
+        Ok(self.wire.encode(def, &fields, Fit::Loose, body)?)
+    }
+
+    /// [`Link::can_send`] by an unchecked name.
+    pub fn can_send_named(&self, name: &str) -> bool {
         self.protocol().schema.by_name(self.wire.state(Side::Client), Side::Client, name).is_some()
     }
 
-    /// Sends with [`Fit::Loose`], so that one call serves every version.
-    pub fn send(&mut self, name: &str, fields: Arg) -> Outcome {
-        self.send_with(name, &fields, Fit::Loose, |_, _, _| Ok(())).map_err(|failure| match &*failure.cause {
-            cause::OVER_LIMIT | cause::STALLED => failure,
-            _ => Failure::new(cause::PROTOCOL, failure.message),
-        })
+    /// [`Link::send`] by unchecked names. What is left out is sent as zero.
+    pub fn send_named(&mut self, name: &str, fields: Arg) -> Outcome {
+        self.send_with(name, &fields, Fit::Loose, |_, _, _| Ok(())).map_err(blame_protocol)
     }
 
     /// Sends a packet and shows its body to `then`.

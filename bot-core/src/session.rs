@@ -1,9 +1,11 @@
 //! What a game implements. Sessions own no socket and no clock: all they can do goes through a [`Link`].
 
+use std::any::Any;
 use std::time::{Duration, Instant};
 
-use bot_packets::Packet;
+use bot_packets::{Packet, Schema};
 
+use crate::kit::Routes;
 use crate::world::Action;
 use crate::{Allowance, ChatPace, Doubt, Failure, Goal, Link, Position, SetupError};
 
@@ -15,7 +17,15 @@ pub type Outcome<T = ()> = Result<T, Failure>;
 pub trait Game: Send + Sync {
     fn session(&self) -> Box<dyn Session>;
 
-    fn wants(&self) -> Wants;
+    /// Which function of its session gets which packet: a finished table of [`Handlers`](crate::Handlers).
+    fn routes(&self, schema: &Schema) -> Routes {
+        Routes::by_name(self.wants(), schema)
+    }
+
+    /// In place of [`Game::routes`], for a session that knows its packets only by name.
+    fn wants(&self) -> Wants {
+        Wants::default()
+    }
 
     /// How a swarm of this size must behave to stay within the server's limits, or why it cannot.
     fn admit(&self, _bots: u64) -> Result<Admission, SetupError> {
@@ -74,12 +84,14 @@ pub struct Admission {
 /// One bot's side of a game: it logs in, gives every answer the server requires, and moves.
 ///
 /// A session lives from the first connection until that is lost, through any [`Link::redial`].
-pub trait Session {
+pub trait Session: Any {
     /// The connection is open and the behaviour has asked to join. Called again after each [`Link::redial`].
     fn login(&mut self, link: &mut Link) -> Outcome;
 
     /// A packet named in [`Wants`]. Unless [`Link::is_managed`], the steps of the login are the behaviour's to take.
-    fn packet(&mut self, packet: &Packet, link: &mut Link) -> Outcome;
+    fn packet(&mut self, _packet: &Packet, _link: &mut Link) -> Outcome {
+        Ok(())
+    }
 
     /// The time given to [`Link::wake_at`] has come.
     fn timer(&mut self, _link: &mut Link) -> Outcome {
@@ -87,7 +99,7 @@ pub trait Session {
     }
 
     /// The future given to [`Link::resume_after`] has ended with this value.
-    fn resumed(&mut self, _value: Box<dyn std::any::Any>, _link: &mut Link) -> Outcome {
+    fn resumed(&mut self, _value: Box<dyn Any>, _link: &mut Link) -> Outcome {
         Ok(())
     }
 

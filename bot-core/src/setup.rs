@@ -107,6 +107,12 @@ impl Setup {
         }
     }
 
+    /// Refuses a protocol that the session of its bots could not play. A server or a proxy has no session, and need
+    /// not ask.
+    pub fn check_packets(&self) -> Result<(), SetupError> {
+        if self.game.is_some() { games::check_packets(&self.dialect.protocol) } else { Ok(()) }
+    }
+
     /// Loads a protocol and resolves a target. If `protocol` names no version and the game's servers can be asked
     /// for theirs, this one is.
     pub async fn resolve(protocol: &str, target: &str, settings: &Vars) -> Result<Setup, SetupError> {

@@ -42,6 +42,7 @@ pub struct Simulation {
 impl Simulation {
     /// Starts bot 1, and runs it until it first waits.
     pub fn start(setup: Setup, role: Role) -> Outcome<Simulation> {
+        setup.check_packets().map_err(|error| Failure::script(error.to_string()))?;
         let worker = Worker::new(Arc::new(setup), Shared::new(None, Duration::ZERO), Side::Client, Arc::default());
         worker.virtual_time.set(Some(Instant::now()));
         worker.has_live_server.set(false);

@@ -10,6 +10,7 @@ use bot_packets::{PacketIndex, Schema, Side, Tape};
 use rustc_hash::FxHashMap;
 use tokio::sync::Notify;
 
+use crate::kit::Routes;
 use crate::metrics::{Metrics, OpenAttempts};
 use crate::post::{Inbox, Message};
 use crate::shared::{Shared, lock};
@@ -40,10 +41,9 @@ pub(crate) struct Worker {
     pub spare_buffers: RefCell<Vec<Vec<u8>>>,
     pub sent_tape: RefCell<Tape>,
     pub sent: RefCell<Tally>,
-    /// By [`Link::needs`](crate::Link::needs): what is decoded for a bot without handlers, and what its session is shown.
+    /// By [`Link::needs`](crate::Link::needs): what is decoded for a bot whose behaviour listens to no packet.
     pub base_interest: [Interest; 8],
-    pub session_interest: [Interest; 8],
-    pub watched_sends: Interest,
+    pub routes: Routes,
     /// Set in a simulation.
     pub virtual_time: Cell<Option<Instant>>,
     families: RefCell<FxHashMap<String, Rc<[PacketIndex]>>>,
@@ -64,20 +64,14 @@ impl Worker {
     pub fn new(setup: Arc<Setup>, shared: Arc<Shared>, side: Side, metrics: Arc<Mutex<Metrics>>) -> Rc<Worker> {
         crate::lua::seed_protocols(setup.seed);
         let schema = setup.dialect.schema();
-        let wants = setup.game.as_ref().filter(|_| side == Side::Client).map_or(Wants::default(), |game| game.wants());
-        let named = |mut interest: Interest, side, lists: &[&[&str]]| {
-            interest.extend(lists.concat().iter().flat_map(|name| schema.family(side, name)).map(|def| def.index));
+        let game = setup.game.as_ref().filter(|_| side == Side::Client);
+        let routes = game.map_or_else(|| Routes::by_name(Wants::default(), schema), |game| game.routes(schema));
+        let base_interest = std::array::from_fn(|needs| {
+            let mut interest = setup.dialect.required().clone();
+            let received = schema.packets().iter().filter(|def| def.side == Side::Server);
+            interest.extend(received.map(|def| def.index).filter(|&index| routes.handles(index, needs)));
             interest
-        };
-        let by_needs = |start: &Interest| {
-            std::array::from_fn(|needs| {
-                let optional = [wants.chat, wants.world, wants.terrain]
-                    .into_iter()
-                    .enumerate()
-                    .filter(|it| needs >> it.0 & 1 != 0);
-                named(start.clone(), Side::Server, &optional.map(|it| it.1).chain([wants.always]).collect::<Vec<_>>())
-            })
-        };
+        });
         lock(&metrics).ruled = setup.ruled.clone();
         Rc::new(Worker {
             open_attempts: shared.add_thread(),
@@ -101,9 +95,8 @@ impl Worker {
             spare_buffers: RefCell::default(),
             sent_tape: RefCell::default(),
             sent: RefCell::new(Tally::new(schema)),
-            base_interest: by_needs(setup.dialect.required()),
-            session_interest: by_needs(&Interest::none(schema)),
-            watched_sends: named(Interest::none(schema), Side::Client, &[wants.sent]),
+            base_interest,
+            routes,
             virtual_time: Cell::new(None),
             families: RefCell::default(),
             metrics,

@@ -124,7 +124,8 @@ fn all_problems_are_named_together() {
 
 #[test]
 fn a_field_in_a_switch_is_certain_only_if_every_arm_has_it() {
-    let with_arms = |arms| problems::<Parent>(&format!("server packet Parent = 1 {{ k: u8, ..switch k {{ {arms} }} }}"));
+    let with_arms =
+        |arms| problems::<Parent>(&format!("server packet Parent = 1 {{ k: u8, ..switch k {{ {arms} }} }}"));
     assert!(with_arms("1 => { code: u8 }, _ => { code: u16 }").is_empty());
     assert!(with_arms("1 => { code: u8 }")[0].contains("may be absent"));
     assert!(with_arms("1 => { code: u8 }, _ => { code: f32 }")[0].contains("is a float"));

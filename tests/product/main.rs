@@ -1,6 +1,7 @@
 //! Whole-product tests, in one binary so that they link once.
 
 mod attempts;
+mod binding;
 mod commands;
 mod dofus;
 mod failures;

@@ -25,7 +25,9 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit, Error> {
     let name = args.file.display().to_string();
     let verdict = if args.file.is_dir() || args.file.ends_with("protocol.toml") {
-        format!("{} packets", bot_core::load_protocol(&name)?.schema().packets().len())
+        let dialect = bot_core::load_protocol(&name)?;
+        bot_core::games::check_packets(&dialect.protocol)?;
+        format!("{} packets", dialect.schema().packets().len())
     } else {
         let mut scenario = Scenario::read(&args.file)?;
         let options = scenario.apply(args.flags)?;

@@ -87,7 +87,7 @@ impl Engine {
             };
             handled += BYTES_PER_FRAME + frame.body.len();
             state.link.note(frame.index);
-            let for_session = worker.session_interest[state.link.needs()].has(frame.index);
+            let for_session = worker.routes.handles(frame.index, state.link.needs());
             let packet =
                 match (Codec { schema, encoding: frame.encoding }).decode(schema.packet(frame.index), frame.body, tape)
                 {
@@ -98,11 +98,13 @@ impl Engine {
                     }
                 };
             tracing::trace!(packet = packet.def.name, "received");
-            let outcome = match for_session {
-                true => {
-                    state.with_session(|it, link| it.packet(&packet, link).and_then(|()| link.weigh_world(frame.body)))
-                }
-                false => Ok(()),
+            let outcome = if for_session {
+                state.with_session(|session, link| {
+                    worker.routes.dispatch(session, &packet, link)?;
+                    link.weigh_world(frame.body)
+                })
+            } else {
+                Ok(())
             };
             // Waits that begin from here on see only later frames.
             let (newest, is_signalled) = (state.waits.last_id, !state.link.signals.is_empty());

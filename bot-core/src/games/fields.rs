@@ -1,6 +1,7 @@
 //! Reads the fields of a packet that some versions lack.
 
 use bot_packets::Value;
+use bot_packets::bind::RecordView;
 
 use crate::world::Raw;
 
@@ -16,6 +17,11 @@ pub(super) fn text<'a>(record: Value<'a>, field: &str) -> &'a str {
 pub(super) fn raw(record: Value, fields: &[&'static str]) -> Raw {
     let present = fields.iter().map(|&field| (field, record.get(field))).filter(|it| !it.1.is_null());
     present.map(|(field, value)| (field, serde_json::to_value(value).unwrap_or_default())).collect()
+}
+
+/// The fields that a view keeps for scripts.
+pub(super) fn kept<'a>(view: impl RecordView<'a>) -> Raw {
+    view.kept().map(|(field, value)| (field, serde_json::to_value(value).unwrap_or_default())).collect()
 }
 
 /// Null if it was not kept.

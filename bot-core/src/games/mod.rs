@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use bot_net::Dialect;
 use bot_packets::Protocol;
+use bot_packets::bind::{self, Spec};
 use futures::future::LocalBoxFuture;
 
 use crate::{Game, Outcome, SetupError, Target, Vars};
@@ -46,6 +47,8 @@ pub struct Entry {
     /// The `name` in `protocol.toml`. The practice server is `scripts/servers/NAME.lua`.
     pub name: &'static str,
     pub new: NewGame,
+    /// The `PACKETS` of each of its [`packets!`](bot_packets::packets) blocks.
+    pub packets: &'static [&'static [&'static Spec]],
     pub ask_version: Option<AskVersion>,
     /// Settings for a swarm on the practice server, in TOML.
     pub demo_settings: &'static str,
@@ -55,6 +58,16 @@ pub struct Entry {
 
 pub fn of(protocol: &Protocol) -> Option<&'static Entry> {
     GAMES.iter().find(|entry| Some(entry.name) == protocol.manifest.name.as_deref())
+}
+
+/// Refuses a protocol that lacks something which its built-in session reads or sends.
+pub fn check_packets(protocol: &Protocol) -> Result<(), SetupError> {
+    let Some(entry) = of(protocol).filter(|_| protocol.manifest.session.is_none()) else { return Ok(()) };
+    bind::check(protocol, &entry.packets.concat()).map_err(|mismatch| SetupError::Unfit {
+        protocol: protocol.name.clone(),
+        game: entry.name,
+        mismatch,
+    })
 }
 
 /// Reads a game's `[game]` or `[limits]` table.

@@ -1,7 +1,9 @@
 //! What the games' sessions share, so that they behave alike.
 
+mod handlers;
 mod keep_alive;
 mod pulse;
 
+pub use handlers::{Handlers, Need, Routes};
 pub use keep_alive::KeepAlive;
 pub use pulse::Pulse;

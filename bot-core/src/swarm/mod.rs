@@ -73,6 +73,7 @@ impl Swarm {
         {
             return Err(SetupError::Setting("the run would end before its last bot starts; shorten the ramp".into()));
         }
+        self.setup.check_packets()?;
         self.setup.accounts.check_enough(schedule.bots())?;
         let Some(game) = &self.setup.game else { return Ok(Admission::default()) };
         game.admit(schedule.bots()).or_else(|refusal| {

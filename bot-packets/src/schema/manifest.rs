@@ -256,6 +256,7 @@ impl Manifest {
         let (new, old) = (self.framing, base.framing);
         Manifest {
             name: self.name.or(base.name),
+            versions: if self.versions.is_empty() { base.versions } else { self.versions },
             number: self.number.or(base.number),
             transport: self.transport.or(base.transport),
             websocket: self.websocket.or(base.websocket),

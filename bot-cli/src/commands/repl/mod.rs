@@ -42,6 +42,7 @@ pub async fn run(args: Args, quiet: bool) -> Result<Exit, Error> {
     let mut scenario = Scenario { allow_hosts: args.allow_host, ..Scenario::default() };
     let vars = args.bot.apply(&mut scenario);
     let mut setup = Setup::resolve(scenario.protocol()?, &args.target, &scenario.game).await?;
+    setup.check_packets()?;
     scenario.configure(&mut setup);
     (setup.accounts, setup.print) = (scenario.accounts()?, Box::new(console::print));
     let (dialect, is_interactive) = (setup.dialect.clone(), std::io::stdin().is_terminal());

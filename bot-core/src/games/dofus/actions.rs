@@ -43,8 +43,8 @@ pub(super) fn reach(action: &Action) -> Outcome<f64> {
 fn whisper(to: &str, text: &str, link: &mut Link) -> Outcome {
     // 2.10 has a name where 2.68 has a search for one.
     let search = fields! { _type: "PlayerSearchCharacterNameInformation", name: to };
-    link.send("ChatClientPrivateMessage", fields! { content: text, receiver: to })
-        .or_else(|_| link.send("ChatClientPrivateMessage", fields! { content: text, receiver: search }))
+    link.send_named("ChatClientPrivateMessage", fields! { content: text, receiver: to })
+        .or_else(|_| link.send_named("ChatClientPrivateMessage", fields! { content: text, receiver: search }))
 }
 
 impl Actions {
@@ -64,7 +64,7 @@ impl Actions {
         }
         match action {
             Action::Whisper { to, text } => whisper(to, text, link)?,
-            Action::Respawn if self.is_dead => link.send("GameRolePlayFreeSoulRequestMessage", fields! {})?,
+            Action::Respawn if self.is_dead => link.send_named("GameRolePlayFreeSoulRequestMessage", fields! {})?,
             // Walking onto the cell is the request.
             Action::PickUp { .. } => {}
             Action::UseItem { item } => {
@@ -72,7 +72,7 @@ impl Actions {
                     link.carried(*item)?;
                 }
                 self.leave_dialogue(link)?;
-                link.send("ObjectUseMessage", fields! { objectUID: item })?;
+                link.send_named("ObjectUseMessage", fields! { objectUID: item })?;
             }
             Action::Talk { entity, choice: Some(choice) } => self.reply(*entity, choice, link)?,
             Action::Talk { entity, choice: None } => self.address(*entity, TALK, map, link)?,
@@ -89,7 +89,7 @@ impl Actions {
 
     /// A character that is in a dialogue can do nothing else.
     pub fn leave_dialogue(&mut self, link: &mut Link) -> Outcome {
-        if self.forget_dialogue(link) { link.send("LeaveDialogRequestMessage", fields! {}) } else { Ok(()) }
+        if self.forget_dialogue(link) { link.send_named("LeaveDialogRequestMessage", fields! {}) } else { Ok(()) }
     }
 
     /// Whether one was open.
@@ -103,7 +103,7 @@ impl Actions {
             return Err(Failure::denied("that is not an NPC"));
         }
         self.leave_dialogue(link)?;
-        link.send("NpcGenericActionRequestMessage", fields! { npcId: npc, npcActionId: purpose, npcMapId: map })
+        link.send_named("NpcGenericActionRequestMessage", fields! { npcId: npc, npcActionId: purpose, npcMapId: map })
     }
 
     fn reply(&mut self, npc: i64, wanted: &str, link: &mut Link) -> Outcome {
@@ -115,7 +115,7 @@ impl Actions {
             exact.or_else(|| choices.iter().position(|it| is_named(it, wanted))).map(|index| self.replies[index]);
         let reply = reply
             .ok_or_else(|| Failure::denied(format!("`{wanted}` is not among the choices: {}", choices.join(", "))))?;
-        link.send("NpcDialogReplyMessage", fields! { replyId: reply })
+        link.send_named("NpcDialogReplyMessage", fields! { replyId: reply })
     }
 
     fn finish(&mut self, outcome: Outcome, link: &mut Link) {
@@ -218,5 +218,5 @@ fn order(name: &str, count: i64, shop: &Packet, link: &mut Link) -> Outcome {
     if number(shop.get("tokenId")) == 0 && kamas.is_some_and(|kamas| kamas < cost) {
         return Err(Failure::denied(format!("that costs {cost} kamas, which is more than the bot has")));
     }
-    link.send("ExchangeBuyMessage", fields! { objectToBuyId: kind, quantity: count })
+    link.send_named("ExchangeBuyMessage", fields! { objectToBuyId: kind, quantity: count })
 }

@@ -91,7 +91,7 @@ impl Login {
             }
             "HelloGameMessage" => {
                 self.step = Step::TicketVerdict;
-                link.send("AuthenticationTicketMessage", fields! { lang: settings.lang, ticket: self.ticket })
+                link.send_named("AuthenticationTicketMessage", fields! { lang: settings.lang, ticket: self.ticket })
             }
             "AuthenticationTicketRefusedMessage" => Err(Failure::new(
                 "ticket_refused",
@@ -101,7 +101,7 @@ impl Login {
                 self.step = Step::CharacterList;
                 link.phase("admitted");
                 link.accepted();
-                link.send("CharactersListRequestMessage", fields! {})
+                link.send_named("CharactersListRequestMessage", fields! {})
             }
             "CharactersListErrorMessage" => Err(Failure::new(NO_CHARACTER, "the server cannot list the characters")),
             "CharactersListMessage" if self.step < Step::Selection => self.choose_character(packet, settings, link),
@@ -113,7 +113,7 @@ impl Login {
                 }
                 refusal => refusal.map_or(Ok(()), Err),
             },
-            "CharacterSelectedForceMessage" => link.send("CharacterSelectedForceReadyMessage", fields! {}),
+            "CharacterSelectedForceMessage" => link.send_named("CharacterSelectedForceReadyMessage", fields! {}),
             // Giny selects a character that is new or in a fight by itself, and then refuses our choice.
             "CharacterSelectedErrorMessage" if self.step != Step::Map => {
                 Err(Failure::new(NO_CHARACTER, "the server does not let this character be played"))
@@ -121,7 +121,7 @@ impl Login {
             "CharacterSelectedSuccessMessage" => {
                 self.step = Step::Map;
                 link.phase("selected");
-                link.send("GameContextCreateRequestMessage", fields! {})
+                link.send_named("GameContextCreateRequestMessage", fields! {})
             }
             _ => Ok(()),
         }
@@ -134,7 +134,7 @@ impl Login {
         let (login, password) = (link.username().to_owned(), link.password()?.to_owned());
         if settings.credentials == Scheme::ClearMessage {
             let fields = fields! { lang: settings.lang, username: login, password: password };
-            return link.send("ClearIdentificationMessage", fields);
+            return link.send_named("ClearIdentificationMessage", fields);
         }
         let block = settings.credentials.block(greeting, &login, &password, &self.aes_key)?;
         let ClientVersion { major, minor, release, revision } = settings.client_version;
@@ -143,7 +143,7 @@ impl Login {
             install: 1, technology: 1,
         };
         let fields = fields! { version: version, lang: settings.lang, login: login, credentials: block[..] };
-        link.send("IdentificationMessage", fields)
+        link.send_named("IdentificationMessage", fields)
     }
 
     /// A name that the user gave is never changed.
@@ -163,7 +163,7 @@ impl Login {
 
     fn propose_nickname(&mut self, link: &mut Link) -> Outcome {
         let nickname = self.next_name("nickname", link);
-        link.send("NicknameChoiceRequestMessage", fields! { nickname: nickname })
+        link.send_named("NicknameChoiceRequestMessage", fields! { nickname: nickname })
     }
 
     fn select(&mut self, server: Value, link: &mut Link) -> Outcome {
@@ -176,7 +176,7 @@ impl Login {
             }
             status => return Err(refusals::server_status(self.server, status)),
         }
-        link.send("ServerSelectionMessage", fields! { serverId: self.server })
+        link.send_named("ServerSelectionMessage", fields! { serverId: self.server })
     }
 
     fn hop(&mut self, packet: &Packet, settings: &Settings, link: &mut Link) -> Outcome {
@@ -203,7 +203,7 @@ impl Login {
         match list.get("characters").children().find(is_wanted) {
             Some(character) => {
                 self.step = Step::Selection;
-                link.send("CharacterSelectionMessage", fields! { id: character.get("id") })
+                link.send_named("CharacterSelectionMessage", fields! { id: character.get("id") })
             }
             None if self.step == Step::Creation => Ok(()),
             None if settings.create_character => self.create_character(settings, link),
@@ -215,7 +215,7 @@ impl Login {
         self.step = Step::Creation;
         let (name, colors) = (self.next_name("character", link), settings.colors.to_vec());
         let (breed, sex, head) = (settings.breed.get(), settings.sex == Sex::Female, settings.head());
-        link.send(
+        link.send_named(
             "CharacterCreationRequestMessage",
             fields! { name: name, breed: breed, sex: sex, colors: colors, cosmeticId: head },
         )

@@ -28,6 +28,7 @@ use crate::{Admission, Failure, Game, Outcome, Session, SetupError, Vars, Wants}
 pub(super) const ENTRY: Entry = Entry {
     name: "dofus",
     new,
+    packets: &[],
     ask_version: None,
     demo_settings: "stock_limits = false",
     path_settings: &["maps", "data"],

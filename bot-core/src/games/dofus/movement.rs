@@ -142,7 +142,7 @@ impl Movement {
     }
 
     fn stop_here(&mut self, link: &mut Link) -> Outcome {
-        link.send("GameMapMovementCancelMessage", fields! { cellId: self.cell.map(Cell::id) })?;
+        link.send_named("GameMapMovementCancelMessage", fields! { cellId: self.cell.map(Cell::id) })?;
         self.go_on(link)
     }
 
@@ -160,13 +160,13 @@ impl Movement {
         match leg {
             Ok(Leg::ChangeMap(next)) => {
                 self.motion = Motion::Leaving { since: link.now() };
-                link.send("ChangeMapMessage", fields! { mapId: next })
+                link.send_named("ChangeMapMessage", fields! { mapId: next })
             }
             Ok(Leg::Path(path)) => {
                 let keys = grid::compress(&path);
                 self.motion = Motion::Asked { since: link.now(), path };
                 self.attempt = Some(link.attempt("move"));
-                link.send("GameMapMovementRequestMessage", fields! { keyMovements: keys, mapId: self.map })
+                link.send_named("GameMapMovementRequestMessage", fields! { keyMovements: keys, mapId: self.map })
             }
             outcome => {
                 self.end(outcome.map(drop), link);
@@ -241,7 +241,7 @@ impl Movement {
             let here = path[*next];
             (self.cell, *next) = (Some(here), *next + 1);
             let Some(&ahead) = path.get(*next) else {
-                link.send("GameMapMovementConfirmMessage", fields! {})?;
+                link.send_named("GameMapMovementConfirmMessage", fields! {})?;
                 return self.go_on(link);
             };
             *due += here.time_to(ahead, path.len() > LONGEST_WALK);

@@ -105,7 +105,7 @@ impl DofusSession {
             "CurrentMapMessage" => {
                 self.movement.left_map(link);
                 if link.is_managed() || self.login.is_none() {
-                    link.send("MapInformationsRequestMessage", fields! { mapId: packet.get("mapId") })?;
+                    link.send_named("MapInformationsRequestMessage", fields! { mapId: packet.get("mapId") })?;
                 }
             }
             "MapComplementaryInformationsDataMessage" => {
@@ -129,12 +129,12 @@ impl DofusSession {
         match name {
             "SequenceNumberRequestMessage" => {
                 self.sequence_number = self.sequence_number.wrapping_add(1);
-                link.send("SequenceNumberMessage", fields! { number: self.sequence_number })
+                link.send_named("SequenceNumberMessage", fields! { number: self.sequence_number })
             }
             "BasicLatencyStatsRequestMessage" => {
                 let latency = self.latency.map_or(0, |it| i16::try_from(it.as_millis()).unwrap_or(i16::MAX));
                 let samples = u8::from(self.latency.is_some());
-                link.send("BasicLatencyStatsMessage", fields! { latency: latency, sampleCount: samples, max: 1 })
+                link.send_named("BasicLatencyStatsMessage", fields! { latency: latency, sampleCount: samples, max: 1 })
             }
             "BasicPongMessage" => {
                 self.latency = self.ping.as_mut().and_then(|ping| ping.answered(0)).or(self.latency);
@@ -193,7 +193,7 @@ impl Session for DofusSession {
         if let Some(ping) = &mut self.ping
             && ping.take_turn(now)
         {
-            link.send("BasicPingMessage", fields! { quiet: true })?;
+            link.send_named("BasicPingMessage", fields! { quiet: true })?;
             ping.sent(0, link);
         }
         self.arm(link);
@@ -206,7 +206,7 @@ impl Session for DofusSession {
     }
 
     fn say(&mut self, text: &str, link: &mut Link) -> Outcome {
-        link.send("ChatClientMultiMessage", fields! { content: text, channel: self.settings.channel })
+        link.send_named("ChatClientMultiMessage", fields! { content: text, channel: self.settings.channel })
     }
 
     fn probe(&mut self, link: &mut Link) -> Outcome {

@@ -2,10 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use bot_packets::{Packet, fields};
+use bot_packets::Packet;
+use bot_packets::bind::PacketView;
 
-use super::{PICKS_UP, Settings, chat, integer, inventory, text};
-use crate::games::fields::raw_field;
+use super::packets::{Attack, Choose, Order, OrderLine, PickUp, ServerMessage, Talk, UseItem, Whisper};
+use super::{PICKS_UP, Settings, chat, inventory};
+use crate::games::fields::{integer, raw_field, text};
 use crate::world::{Action, Entity, Item, World};
 use crate::{Failure, Link, Outcome, cause};
 
@@ -112,7 +114,7 @@ impl Actions {
     pub fn packet(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
         let Some(underway) = self.underway.as_mut().filter(|it| it.deadline.is_some()) else { return Ok(()) };
         if packet.def.name == "S_SERVERMSG" && refusals(&underway.action).contains(&integer(**packet, "message_id")) {
-            self.finish(Err(Failure::denied(chat::server_message(packet))), link);
+            self.finish(Err(Failure::denied(chat::server_message(ServerMessage::of(packet)))), link);
         } else if underway.is_done_by(packet, link.world()) {
             self.finish(Ok(()), link);
         } else if let Action::Buy { entity, name, count } = &underway.action
@@ -127,9 +129,8 @@ impl Actions {
                 }
             };
             underway.order = Some((ware.clone(), inventory::count_like(ware, world)));
-            let index = ware.id;
-            let orders = serde_json::json!([{"id": index, "count": count}]);
-            return link.send("C_RESULT", fields! { object_id: entity, kind: "buy", orders: orders });
+            let orders = vec![OrderLine { id: ware.id, count: *count }];
+            return link.send(Order { object_id: *entity, kind: "buy", orders });
         } else if matches!(underway.action, Action::Buy { .. }) && packet.def.name == "S_SHOWHTML" {
             self.finish(Err(Failure::denied("that NPC will not sell to the bot")), link);
         }
@@ -148,17 +149,17 @@ fn target<'a>(action: &Action, link: &'a Link) -> Outcome<Option<&'a Entity>> {
 fn request(action: &Action, target: &Entity, link: &mut Link) -> Outcome {
     let (id, x, y) = (target.id, target.position.x as i64, target.position.y as i64);
     match action {
-        Action::Attack { .. } => link.send("C_ATTACK", fields! { target_id: id, x: x, y: y }),
+        Action::Attack { .. } => link.send(Attack { target_id: id, x, y }),
         Action::PickUp { .. } => {
             let count = raw_field(&target.raw, "amount").as_i64();
-            link.send("C_PICKUPITEM", fields! { x: x, y: y, object_id: id, count: count })
+            link.send(PickUp { x, y, object_id: id, count })
         }
         // The server reads a scroll's target whether there is one or not.
-        Action::UseItem { item } => link.send("C_USEITEM", fields! { item_id: item, target_id: 0 }),
-        Action::Talk { choice: None, .. } => link.send("C_NPCTALK", fields! { object_id: id }),
-        Action::Talk { choice, .. } => link.send("C_NPCACTION", fields! { object_id: id, action: choice }),
-        Action::Buy { .. } => link.send("C_NPCACTION", fields! { object_id: id, action: "buy" }),
-        Action::Whisper { to, text } => link.send("C_CHATWHISPER", fields! { target: to, text: text }),
+        Action::UseItem { item } => link.send(UseItem { item_id: *item, target_id: 0 }),
+        Action::Talk { choice: None, .. } => link.send(Talk { object_id: id }),
+        Action::Talk { choice: Some(action), .. } => link.send(Choose { object_id: id, action }),
+        Action::Buy { .. } => link.send(Choose { object_id: id, action: "buy" }),
+        Action::Whisper { to, text } => link.send(Whisper { target: to, text }),
         _ => Ok(()),
     }
 }

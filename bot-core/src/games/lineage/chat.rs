@@ -1,12 +1,9 @@
 //! What a bot can say, and hearing as plain text.
 
-use bot_packets::{Fit, Packet, Side, fields};
-
 use super::names::Names;
-use super::{integer, text};
+use super::packets::{Say, ServerMessage};
 use crate::{Event, Failure, Link, Outcome};
 
-pub(super) const WANTED: &[&str] = &["S_NORMALCHAT", "S_NPCSHOUT", "S_WHISPERCHAT"];
 pub(super) const TOO_FAST: i64 = 945;
 /// Fits a frame in any encoding.
 const LONGEST_TEXT: usize = 30_000;
@@ -32,7 +29,8 @@ const MESSAGES: &[(i64, &str)] = &[
 
 /// Without its colour codes: a backslash, `f` and one selector.
 pub(super) fn plain(text: &str) -> String {
-    let (mut plain, mut rest) = (String::with_capacity(text.len()), text);
+    let mut plain = String::with_capacity(text.len());
+    let mut rest = text;
     while let Some((before, code)) = rest.split_once("\\f") {
         plain += before;
         rest = code.strip_prefix(|it: char| it.is_ascii_graphic()).unwrap_or(code);
@@ -41,22 +39,24 @@ pub(super) fn plain(text: &str) -> String {
 }
 
 /// An `S_SERVERMSG` in words.
-pub(super) fn server_message(packet: &Packet) -> String {
-    let id = integer(**packet, "message_id");
-    let words = MESSAGES.iter().find(|it| it.0 == id).map_or_else(|| format!("message {id}"), |it| it.1.into());
-    let args: Vec<_> = packet.get("args").children().filter_map(|arg| arg.as_str()).collect();
+pub(super) fn server_message(message: ServerMessage) -> String {
+    let id = message.message_id();
+    let words = match MESSAGES.iter().find(|(known, _)| *known == id) {
+        Some((_, words)) => words.to_string(),
+        None => format!("message {id}"),
+    };
+    let args: Vec<&str> = message.args().collect();
     if args.is_empty() { words } else { format!("{words}: {}", args.join(", ")) }
 }
 
-pub(super) fn heard(packet: &Packet, names: &Names, link: &mut Link) {
-    if link.wants_chat() {
-        let text = match &*packet.def.name {
-            "S_SERVERMSG" => names.resolve(&server_message(packet)),
-            "S_NPCSHOUT" => names.resolve(text(**packet, "text")),
-            _ => plain(text(**packet, "text")),
-        };
-        link.emit(Event::Chat { text, sender: packet.get("sender").as_str().map(Into::into) });
-    }
+/// A player's line.
+pub(super) fn heard(text: &str, sender: Option<&str>, link: &mut Link) {
+    link.emit(Event::Chat { text: plain(text), sender: sender.map(Into::into) });
+}
+
+/// A line of the server's or an NPC's, which can refer to the client's text table.
+pub(super) fn announced(text: &str, names: &Names, link: &mut Link) {
+    link.emit(Event::Chat { text: names.resolve(text), sender: None });
 }
 
 /// Text that cannot be sent must fail the caller now, not the connection later.
@@ -64,7 +64,5 @@ pub(super) fn check_writable(text: &str, link: &Link) -> Outcome {
     if text.len() > LONGEST_TEXT {
         return Err(Failure::script(format!("a line can have at most {LONGEST_TEXT} bytes")));
     }
-    let wire = link.wire();
-    wire.encode(wire.resolve(Side::Client, "C_CHAT")?, &fields! { text: text }, Fit::Loose, &mut Vec::new())?;
-    Ok(())
+    link.check_sendable(Say { text })
 }

@@ -1,74 +1,73 @@
-//! What the bot carries, and what shops offer.
-
-use bot_packets::{Packet, Value};
+//! What the bot carries.
 
 use super::names::Names;
-use super::{integer, raw, text};
-use crate::games::fields::raw_field;
+use super::packets::{CarriedItem, Inventory, ItemAdded, ItemChanged, ItemRemoved};
+use crate::Link;
+use crate::games::fields::{kept, raw_field};
 use crate::world::{Item, World};
 
 /// Adena, the money, which is an item like any other.
 const GOLD: &str = "$4";
 /// Well above the server's own limit of 180.
 const MAX_ITEMS: usize = 1024;
-const ITEM_FIELDS: &[&str] = &["name", "icon", "use_type", "bless"];
 
 /// The server ends a stack's name with its count.
 fn without_count(name: &str, count: i64) -> &str {
     name.strip_suffix(&format!(" ({count})")).filter(|_| count > 1).unwrap_or(name)
 }
 
-pub(super) fn name(fields: Value, count: i64, names: &Names) -> String {
-    names.resolve(without_count(text(fields, "name"), count))
+/// The name of one item of a stack, in the user's words.
+pub(super) fn name(stack_name: &str, count: i64, names: &Names) -> String {
+    names.resolve(without_count(stack_name, count))
 }
 
 /// How many carried items look like this ware. Shops and inventories name an item differently, but draw it alike.
 pub(super) fn count_like(ware: &Item, world: &World) -> i64 {
-    world
-        .inventory
-        .iter()
-        .filter(|item| raw_field(&item.raw, "icon") == raw_field(&ware.raw, "icon"))
-        .map(|it| it.count)
-        .sum()
+    let icon = raw_field(&ware.raw, "icon");
+    world.inventory.iter().filter(|item| raw_field(&item.raw, "icon") == icon).map(|item| item.count).sum()
 }
 
-fn item(fields: Value, names: &Names) -> Item {
-    let count = fields.get("count").as_i64().unwrap_or(1);
-    Item {
-        id: integer(fields, "item_id"),
-        name: name(fields, count, names),
-        count,
-        price: fields.get("price").as_i64(),
-        raw: raw(fields, ITEM_FIELDS),
-    }
+fn item(carried: CarriedItem, names: &Names) -> Item {
+    let count = carried.count();
+    Item { id: carried.item_id(), name: name(carried.name(), count, names), count, price: None, raw: kept(carried) }
 }
 
-pub(super) fn ware(fields: Value, names: &Names) -> Item {
-    let item = item(fields, names);
-    Item { id: fields.get("index").as_i64().unwrap_or(item.id), ..item }
+fn is_gold(item: &Item) -> bool {
+    raw_field(&item.raw, "name").as_str().is_some_and(|name| without_count(name, item.count) == GOLD)
 }
 
-pub(super) fn follow(packet: &Packet, names: &Names, world: &mut World) {
-    let (inventory, id) = (&mut world.inventory, integer(**packet, "item_id"));
-    match &*packet.def.name {
-        "S_INVLIST" => *inventory = packet.get("items").children().map(|fields| item(fields, names)).collect(),
-        "S_ADDITEM" => {
-            inventory.retain(|item| item.id != id);
-            inventory.push(item(**packet, names));
-            inventory.truncate(MAX_ITEMS);
-        }
-        "S_DELETEINVENTORYITEM" => inventory.retain(|item| item.id != id),
-        "S_ITEMSTATUS" | "S_ITEMNAME" => {
-            let Some(item) = inventory.iter_mut().find(|item| item.id == id) else { return };
-            item.count = packet.get("count").as_i64().unwrap_or(item.count);
-            item.name = name(**packet, item.count, names);
-            item.raw.retain(|it| it.0 != "name");
-            item.raw.extend(raw(**packet, &["name"]));
-        }
-        _ => return,
-    }
-    let is_gold = |item: &&Item| {
-        raw_field(&item.raw, "name").as_str().is_some_and(|name| without_count(name, item.count) == GOLD)
-    };
-    world.status.gold = Some(inventory.iter().filter(is_gold).map(|item| item.count).sum());
+/// Changes the inventory, and counts the gold again.
+fn edit(link: &mut Link, change: impl FnOnce(&mut Vec<Item>)) {
+    let Some(world) = link.world_mut() else { return };
+    change(&mut world.inventory);
+    world.status.gold = Some(world.inventory.iter().filter(|item| is_gold(item)).map(|item| item.count).sum());
+}
+
+pub(super) fn listed(list: Inventory, names: &Names, link: &mut Link) {
+    edit(link, |inventory| *inventory = list.items().map(|carried| item(carried, names)).collect());
+}
+
+pub(super) fn added(packet: ItemAdded, names: &Names, link: &mut Link) {
+    let new = item(packet.item(), names);
+    edit(link, |inventory| {
+        inventory.retain(|old| old.id != new.id);
+        inventory.push(new);
+        inventory.truncate(MAX_ITEMS);
+    });
+}
+
+pub(super) fn changed(packet: ItemChanged, names: &Names, link: &mut Link) {
+    let id = packet.item_id();
+    edit(link, |inventory| {
+        let Some(item) = inventory.iter_mut().find(|item| item.id == id) else { return };
+        item.count = packet.count().unwrap_or(item.count);
+        item.name = name(packet.name(), item.count, names);
+        item.raw.retain(|(field, _)| *field != "name");
+        item.raw.push(("name", packet.name().into()));
+    });
+}
+
+pub(super) fn removed(packet: ItemRemoved, link: &mut Link) {
+    let id = packet.item_id();
+    edit(link, |inventory| inventory.retain(|item| item.id != id));
 }

@@ -1,9 +1,11 @@
 //! From the key to asking for the world, and what each refusal means.
 
-use bot_packets::{Packet, fields};
-
+use super::Settings;
 use super::chat::plain;
-use super::{Settings, integer, text};
+use super::packets::{
+    BeanfunLogIn, CharacterCount, ClientVersion, CreateCharacter, CreatedCharacter, CreationResult, DismissNews,
+    EnterWorld, ListedCharacter, LogIn, LoginResult, News,
+};
 use crate::{Failure, Link, Outcome, cause};
 
 const ACCEPTED: i64 = 0;
@@ -11,8 +13,6 @@ const CREATED: i64 = 2;
 const LONGEST_ACCOUNT: usize = 13;
 /// What the official client puts after the password: its address, then bytes of unknown meaning.
 const LOGIN_TAIL: &[u8] = b"\x7f\0\0\x01\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\x1f\0\0\0\0";
-/// From 3.80c this logs in, and the character list comes without news.
-const BEANFUN_LOGIN: &str = "C_BEANFUNLOGINPACKET";
 
 /// The last thing that the server did. It only ever moves on, so a repeated packet gets no second answer.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,69 +28,100 @@ enum Stage {
     Entered,
 }
 
+/// Follows the login even while a script leads it, so that `join` can take over at any step.
 #[derive(Default)]
 pub(super) struct Login {
     stage: Stage,
+    /// How many characters the server has yet to list.
     unlisted: i64,
     character: Option<String>,
 }
 
 impl Login {
-    /// Follows the login even while a script leads it, so that `join` can take over at any step.
-    pub fn packet(&mut self, packet: &Packet, settings: &Settings, link: &mut Link) -> Outcome {
-        let (is_leading, code) = (link.is_managed() && self.stage < Stage::Entered, integer(**packet, "code"));
-        let stage = match &*packet.def.name {
-            "S_INITPACKET" => Stage::Keyed,
-            "S_SERVERVERSION" => Stage::Versioned,
-            "S_LOGINRESULT" if code == ACCEPTED => Stage::Accepted,
-            "S_LOGINRESULT" if is_leading => return Err(login_refusal(code)),
-            // The US server tells a banned account this way, in place of a result.
-            "S_COMMONNEWS" if is_leading && self.stage == Stage::Versioned => {
-                let news = plain(text(**packet, "text"));
-                return Err(Failure::new(cause::BANNED, format!("the server refused the login: {}", news.trim())));
-            }
-            "S_COMMONNEWS" => Stage::ShowedNews,
-            "S_CHARAMOUNT" | "S_CHARLIST" if self.list(packet, link) => Stage::Listed,
-            "S_NEWCHARWRONG" if is_leading && code != CREATED => return Err(creation_refusal(code)),
-            "S_NEWCHARPACK" if self.character.is_none() => {
-                self.character = Some(text(**packet, "name").into());
-                Stage::Created
-            }
-            _ => return Ok(()),
-        };
+    pub fn keyed(&mut self, settings: &Settings, link: &mut Link) -> Outcome {
+        self.reach(Stage::Keyed, settings, link)
+    }
+
+    pub fn versioned(&mut self, settings: &Settings, link: &mut Link) -> Outcome {
+        self.reach(Stage::Versioned, settings, link)
+    }
+
+    pub fn result(&mut self, result: LoginResult, settings: &Settings, link: &mut Link) -> Outcome {
+        match result.code() {
+            ACCEPTED => self.reach(Stage::Accepted, settings, link),
+            code if self.is_leading(link) => Err(login_refusal(code)),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn news(&mut self, news: News, settings: &Settings, link: &mut Link) -> Outcome {
+        // The US server tells a banned account this way, in place of a result.
+        if self.is_leading(link) && self.stage == Stage::Versioned {
+            let message = format!("the server refused the login: {}", plain(news.text()).trim());
+            return Err(Failure::new(cause::BANNED, message));
+        }
+        self.reach(Stage::ShowedNews, settings, link)
+    }
+
+    pub fn counted(&mut self, characters: CharacterCount, settings: &Settings, link: &mut Link) -> Outcome {
+        self.set_unlisted(characters.count(), settings, link)
+    }
+
+    /// Picks the character to play. Unless the account names one, any will do.
+    pub fn listed(&mut self, character: ListedCharacter, settings: &Settings, link: &mut Link) -> Outcome {
+        let any_will_do = self.character.is_none() && named_character(link).is_none();
+        if any_will_do || character.name().eq_ignore_ascii_case(&character_name(link)) {
+            self.character = Some(character.name().into());
+        }
+        self.set_unlisted(self.unlisted - 1, settings, link)
+    }
+
+    fn set_unlisted(&mut self, count: i64, settings: &Settings, link: &mut Link) -> Outcome {
+        self.unlisted = count;
+        if count == 0 { self.reach(Stage::Listed, settings, link) } else { Ok(()) }
+    }
+
+    pub fn creation_result(&self, result: CreationResult, link: &Link) -> Outcome {
+        if self.is_leading(link) && result.code() != CREATED {
+            return Err(creation_refusal(result.code()));
+        }
+        Ok(())
+    }
+
+    pub fn created(&mut self, character: CreatedCharacter, settings: &Settings, link: &mut Link) -> Outcome {
+        if self.character.is_some() {
+            return Ok(());
+        }
+        self.character = Some(character.name().into());
+        self.reach(Stage::Created, settings, link)
+    }
+
+    /// Whether the next step is the session's to take.
+    fn is_leading(&self, link: &Link) -> bool {
+        link.is_managed() && self.stage < Stage::Entered
+    }
+
+    fn reach(&mut self, stage: Stage, settings: &Settings, link: &mut Link) -> Outcome {
         if stage <= self.stage {
             return Ok(());
         }
         self.stage = stage;
-        if is_leading { self.answer(settings, link) } else { Ok(()) }
-    }
-
-    /// Picks the character to play, and says whether the list is whole. Unless the account names one, any will do.
-    fn list(&mut self, packet: &Packet, link: &Link) -> bool {
-        if let Some(name) = packet.get("name").as_str() {
-            let will_do = self.character.is_none() && named_character(link).is_none();
-            if will_do || name.eq_ignore_ascii_case(&character_name(link)) {
-                self.character = Some(name.into());
-            }
-            self.unlisted -= 1;
-        } else {
-            self.unlisted = integer(**packet, "count");
-        }
-        self.unlisted == 0
+        if self.is_leading(link) { self.answer(settings, link) } else { Ok(()) }
     }
 
     /// Sends what the server is waiting for.
     pub fn answer(&mut self, settings: &Settings, link: &mut Link) -> Outcome {
         match self.stage {
             Stage::Connected => link.password().map(drop),
-            Stage::Keyed => link.send("C_CLIENTVERSION", fields! { code_page: settings.code_page }),
+            Stage::Keyed => link.send(ClientVersion { code_page: settings.code_page }),
             Stage::Versioned => {
                 link.phase("version");
-                let (account, password) = (link.username().to_owned(), link.password()?.to_owned());
-                match link.can_send(BEANFUN_LOGIN) {
-                    true => link.send(BEANFUN_LOGIN, fields! { account: account, password: password }),
-                    false => link
-                        .send("C_LOGINPACKET", fields! { account: account, password: password, unknown: LOGIN_TAIL }),
+                let account = &link.username().to_owned();
+                let password = &link.password()?.to_owned();
+                if link.can_send::<BeanfunLogIn>() {
+                    link.send(BeanfunLogIn { account, password })
+                } else {
+                    link.send(LogIn { account, password, tail: LOGIN_TAIL })
                 }
             }
             Stage::Accepted => {
@@ -98,12 +129,12 @@ impl Login {
                 link.accepted();
                 Ok(())
             }
-            Stage::ShowedNews if link.can_send(BEANFUN_LOGIN) => Ok(()),
-            Stage::ShowedNews => link.send("C_COMMONCLICK", fields! {}),
+            Stage::ShowedNews if link.can_send::<BeanfunLogIn>() => Ok(()),
+            Stage::ShowedNews => link.send(DismissNews {}),
             Stage::Listed | Stage::Created => {
                 link.phase(if self.stage == Stage::Listed { "characters" } else { "created" });
                 match &self.character {
-                    Some(name) => link.send("C_LOGINTOSERVER", fields! { name: name }),
+                    Some(name) => link.send(EnterWorld { name }),
                     None => create_character(settings, link),
                 }
             }
@@ -163,12 +194,11 @@ fn create_character(settings: &Settings, link: &mut Link) -> Outcome {
         let message = "the account has no such character, and the game setting create_character is off";
         return Err(Failure::new("no_character", message));
     }
-    let (name, [str, dex, con, wis, cha, int]) = (character_name(link), settings.class.starting_stats());
-    let (class, sex) = (settings.class as u8, settings.sex as u8);
-    link.send(
-        "C_NEWCHAR",
-        fields! { name: name, class: class, sex: sex, str: str, dex: dex, con: con, wis: wis, cha: cha, int: int },
-    )
+    let name = &character_name(link);
+    let [str, dex, con, wis, cha, int] = settings.class.starting_stats();
+    let class = settings.class as u8;
+    let sex = settings.sex as u8;
+    link.send(CreateCharacter { name, class, sex, str, dex, con, wis, cha, int })
 }
 
 fn login_refusal(code: i64) -> Failure {

@@ -2,29 +2,33 @@
 
 mod actions;
 mod chat;
+mod entities;
 mod inventory;
 mod login;
 mod movement;
 pub(super) mod names;
+mod packets;
+mod routes;
 mod session;
 mod settings;
 pub mod terrain;
-mod tracking;
+mod vitals;
+mod windows;
 
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use bot_packets::Protocol;
+use bot_packets::{Protocol, Schema};
 
 use self::settings::Settings;
 use super::Entry;
-use crate::games::fields::{integer, raw, text};
-use crate::{Admission, Allowance, ChatPace, Game, Session, SetupError, Vars, Wants};
+use crate::{Admission, Allowance, ChatPace, Game, Routes, Session, SetupError, Vars};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "lineage",
     new,
+    packets: &[packets::PACKETS],
     ask_version: None,
     demo_settings: "stock_limits = false",
     path_settings: &["maps", "map_table", "names"],
@@ -56,14 +60,8 @@ impl Game for Lineage {
         Box::new(session::LineageSession::new(self.0.clone()))
     }
 
-    fn wants(&self) -> Wants {
-        Wants {
-            always: session::WANTED,
-            chat: chat::WANTED,
-            sent: session::WATCHED,
-            world: tracking::WANTED,
-            ..Wants::default()
-        }
+    fn routes(&self, schema: &Schema) -> Routes {
+        routes::routes(schema)
     }
 
     fn chat_pace(&self) -> ChatPace {

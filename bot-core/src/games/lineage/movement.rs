@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use bot_packets::{Packet, fields};
 use rustc_hash::FxHashSet;
 
-use super::{Settings, integer};
+use super::Settings;
+use super::packets::{Object, Step, Stepped};
 use crate::route::neighbour;
 use crate::world::{Entity, Kind, World};
 use crate::{Direction, Failure, Goal, Link, Outcome, Position, Tile, TileRoute};
@@ -50,12 +50,14 @@ impl Movement {
     }
 
     pub fn set_placed(&mut self, is_placed: bool) {
-        (self.is_placed, self.is_held) = (is_placed, false);
+        self.is_placed = is_placed;
+        self.is_held = false;
     }
 
     /// The server is about to put the bot somewhere. A walk ends: well, if its last step was onto a portal.
     pub fn enter_map(&mut self, map: i64, link: &mut Link) {
-        (self.map, self.is_placed) = (map, false);
+        self.map = map;
+        self.is_placed = false;
         if let Some((mut route, at)) = self.route.take().zip(self.at) {
             link.arrived(match route.next(at, |_| true) {
                 Ok(None) => Ok(()),
@@ -65,13 +67,13 @@ impl Movement {
     }
 
     /// The bot's own `S_CHARPACK`. One that only changes its looks may have crossed a step on the way.
-    pub fn shown(&mut self, packet: &Packet, link: &Link) {
-        if !self.is_placed || self.busy_until.is_none_or(|time| time <= link.now()) {
-            self.at = Some((integer(**packet, "x") as i32, integer(**packet, "y") as i32));
-            self.heading = integer(**packet, "heading") as u8;
+    pub fn shown(&mut self, own: Object, link: &Link) {
+        if !self.is_placed || !self.is_stepping(link) {
+            self.at = Some((own.x() as i32, own.y() as i32));
+            self.heading = own.heading() as u8;
         }
         self.is_placed = true;
-        self.set_speed(integer(**packet, "speed"));
+        self.set_speed(own.speed());
     }
 
     pub fn walk(&mut self, goal: Option<Goal>) {
@@ -82,17 +84,23 @@ impl Movement {
         self.route.is_some() && self.is_placed && !self.is_held
     }
 
+    fn is_stepping(&self, link: &Link) -> bool {
+        self.busy_until.is_some_and(|time| time > link.now())
+    }
+
     pub fn due(&self) -> Option<Instant> {
         self.busy_until.filter(|_| self.can_walk())
     }
 
     pub fn tick(&mut self, settings: &Settings, link: &mut Link) -> Outcome {
-        let is_ready = self.can_walk() && self.busy_until.is_none_or(|time| time <= link.now());
-        let (true, Some(route), Some((x, y))) = (is_ready, &mut self.route, self.at) else { return Ok(()) };
+        if !self.can_walk() || self.is_stepping(link) {
+            return Ok(());
+        }
+        let (Some(route), Some((x, y))) = (&mut self.route, self.at) else { return Ok(()) };
         match next_step(route, (x, y), self.map, settings, link) {
             Ok(Some(direction)) => {
                 self.stepped((x, y), direction, settings.limits.step, link);
-                link.send("C_MOVECHAR", fields! { x: x, y: y, heading: self.heading ^ self.heading_mask })
+                link.send(Step { x, y, heading: self.heading ^ self.heading_mask })
             }
             ending => {
                 self.route = None;
@@ -104,17 +112,18 @@ impl Movement {
 
     /// The pace counts from now, so that steps never bunch up after a stall.
     fn stepped(&mut self, from: Tile, direction: Direction, pace: Duration, link: &Link) {
-        (self.at, self.heading) = (Some(neighbour(from, direction)), direction as u8);
+        self.at = Some(neighbour(from, direction));
+        self.heading = direction as u8;
         self.busy_until = Some(link.now() + if self.is_slowed { pace * 4 / 3 } else { pace });
     }
 
     /// The script has sent `C_MOVECHAR` itself. A Taiwan server ignores its coordinates, and the others believe them.
-    pub fn script_stepped(&mut self, packet: &Packet, pace: Duration, link: &Link) {
-        let stated = (integer(**packet, "x") as i32, integer(**packet, "y") as i32);
+    pub fn script_stepped(&mut self, step: Stepped, settings: &Settings, link: &Link) {
+        let stated = (step.x() as i32, step.y() as i32);
         let from = self.at.filter(|_| self.heading_mask != 0).unwrap_or(stated);
-        let heading = integer(**packet, "heading") as u8 ^ self.heading_mask;
+        let heading = step.heading() as u8 ^ self.heading_mask;
         if let Some(&(_, direction)) = Direction::ALL.get(usize::from(heading)) {
-            self.stepped(from, direction, pace, link);
+            self.stepped(from, direction, settings.limits.step, link);
         }
     }
 }

@@ -1,26 +1,23 @@
-//! Routes packets to the login, movement, chat, world and actions, and keeps the bot alive and in the world.
+//! Keeps the bot alive and in the world.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bot_packets::{Packet, fields};
+use bot_packets::Packet;
 
 use super::actions::{self, Actions};
 use super::login::Login;
 use super::movement::Movement;
-use super::tracking::{self, Tracker};
-use super::{DIES, Settings, chat, integer, text};
+use super::names::Names;
+use super::packets::{
+    AcceptTeleport, Animation, ConfirmEntry, Haste, Object, OwnStatus, Quit, Restart, Resurrection, Say, ServerMessage,
+    StayAlive, TeleportOffer, Turn,
+};
+use super::vitals::{self, Vitals};
+use super::{DIES, Settings, chat};
 use crate::kit::KeepAlive;
 use crate::world::Action;
 use crate::{Event, Failure, Goal, Link, Outcome, Position, Session, cause};
-
-#[rustfmt::skip]
-pub(super) const WANTED: &[&str] = &[
-    "S_INITPACKET", "S_SERVERVERSION", "S_LOGINRESULT", "S_COMMONNEWS", "S_CHARAMOUNT", "S_CHARLIST", "S_NEWCHARWRONG",
-    "S_NEWCHARPACK", "S_OWNCHARSTATUS", "S_MAPID", "S_CHARPACK", "S_DOACTIONGFX", "S_RESURRECTION", "S_SKILLHASTE",
-    "S_PARALYSIS", "S_TELEPORT", "S_SERVERMSG", "S_GLOBALCHAT", "S_DISCONNECT",
-];
-pub(super) const WATCHED: &[&str] = &["C_MOVECHAR", "C_CHANGEHEADING", "C_CHAT", "C_CHATGLOBAL", "C_CHANGECHAR"];
 
 /// The server announces a death before it has finished with it.
 const RESPAWN_DELAY: Duration = Duration::from_secs(2);
@@ -40,10 +37,10 @@ impl Death {
 }
 
 pub(super) struct LineageSession {
-    settings: Arc<Settings>,
-    login: Login,
-    movement: Movement,
-    tracker: Tracker,
+    pub settings: Arc<Settings>,
+    pub login: Login,
+    pub movement: Movement,
+    pub vitals: Vitals,
     actions: Actions,
     own_id: Option<i64>,
     is_in_world: bool,
@@ -56,13 +53,12 @@ pub(super) struct LineageSession {
 
 impl LineageSession {
     pub fn new(settings: Arc<Settings>) -> Self {
-        let (login, movement, tracker, actions) = Default::default();
         LineageSession {
             settings,
-            login,
-            movement,
-            tracker,
-            actions,
+            login: Login::default(),
+            movement: Movement::default(),
+            vitals: Vitals::default(),
+            actions: Actions::default(),
             own_id: None,
             is_in_world: false,
             was_too_fast: false,
@@ -72,36 +68,89 @@ impl LineageSession {
         }
     }
 
-    /// A packet whose `object_id` is the bot's own.
-    fn about_self(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
-        match &*packet.def.name {
-            "S_CHARPACK" if integer(**packet, "pose") != DIES => {
-                self.movement.shown(packet, link);
-                self.revive(link);
-                if !std::mem::replace(&mut self.is_in_world, true) {
-                    link.set_character(text(**packet, "name"));
-                    return self.entered(link);
-                }
-            }
-            "S_DOACTIONGFX" if integer(**packet, "action") == DIES && self.death.is_none() => {
-                self.movement.set_placed(false);
-                self.actions.forget();
-                let (restart_at, should_restart) = (link.now() + RESPAWN_DELAY, self.settings.auto_respawn);
-                self.death = Some(Death { restart_at, should_restart, has_restarted: false, is_awaited: false });
-                link.emit(Event::Death);
-            }
-            "S_RESURRECTION" => {
-                self.movement.set_placed(true);
-                self.revive(link);
-            }
-            "S_SKILLHASTE" => self.movement.set_speed(integer(**packet, "speed")),
-            "S_TELEPORT" => return link.send("C_TELEPORT", fields! {}),
-            _ => {}
+    pub fn names(&self) -> &Names {
+        &self.settings.names
+    }
+
+    pub fn is_own(&self, object_id: i64) -> bool {
+        self.own_id == Some(object_id)
+    }
+
+    pub fn identified(&mut self, status: OwnStatus, _: &mut Link) {
+        self.own_id = Some(status.object_id());
+    }
+
+    /// The first time that the server shows the bot to itself, it has joined.
+    pub fn shown(&mut self, object: Object, link: &mut Link) -> Outcome {
+        if !self.is_own(object.object_id()) || object.pose() == DIES {
+            return Ok(());
         }
-        Ok(())
+        if let Some(status) = vitals::own_status(link) {
+            status.name = Some(object.name().into());
+        }
+        self.movement.shown(object, link);
+        self.revive(link);
+        if self.is_in_world {
+            return Ok(());
+        }
+        self.is_in_world = true;
+        link.set_character(object.name());
+        self.entered(link)
+    }
+
+    pub fn animated(&mut self, animation: Animation, link: &mut Link) {
+        if !self.is_own(animation.object_id()) || animation.action() != DIES || self.death.is_some() {
+            return;
+        }
+        vitals::died(link);
+        self.movement.set_placed(false);
+        self.actions.forget();
+        self.death = Some(Death {
+            restart_at: link.now() + RESPAWN_DELAY,
+            should_restart: self.settings.auto_respawn,
+            has_restarted: false,
+            is_awaited: false,
+        });
+        link.emit(Event::Death);
+    }
+
+    pub fn resurrected(&mut self, resurrection: Resurrection, link: &mut Link) {
+        if self.is_own(resurrection.object_id()) {
+            self.movement.set_placed(true);
+            self.revive(link);
+        }
+    }
+
+    pub fn hasted(&mut self, haste: Haste, _: &mut Link) {
+        if self.is_own(haste.object_id()) {
+            self.movement.set_speed(haste.speed());
+        }
+    }
+
+    pub fn teleport_offered(&mut self, offer: TeleportOffer, link: &mut Link) -> Outcome {
+        if self.is_own(offer.object_id()) { link.send(AcceptTeleport {}) } else { Ok(()) }
+    }
+
+    /// A disconnection gives no reason, but the message before it may.
+    pub fn told(&mut self, message: ServerMessage, _: &mut Link) {
+        self.was_too_fast = message.message_id() == chat::TOO_FAST;
+    }
+
+    /// The script has gone back to the list of characters.
+    pub fn left_world(&mut self) {
+        self.movement.set_placed(false);
+        self.own_id = None;
+        self.is_in_world = false;
+        self.death = None;
+    }
+
+    pub fn after_packet(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
+        self.actions.packet(packet, link)?;
+        self.advance(link)
     }
 
     fn revive(&mut self, link: &mut Link) {
+        self.vitals.alive(link);
         if self.death.take().is_some_and(|death| death.is_awaited) {
             link.acted(Ok(()));
         }
@@ -116,7 +165,7 @@ impl LineageSession {
         self.plan_keep_alive(link);
         link.phase("placed");
         link.emit(Event::Joined);
-        if link.is_managed() { link.send("C_LOGINTOSERVEROK", fields! {}) } else { Ok(()) }
+        if link.is_managed() { link.send(ConfirmEntry {}) } else { Ok(()) }
     }
 
     fn plan_keep_alive(&mut self, link: &Link) {
@@ -132,15 +181,16 @@ impl LineageSession {
         self.actions.tick(self.movement.busy_until, &self.settings, link)?;
         if let Some(death) = self.death.as_mut().filter(|death| death.due().is_some_and(|time| time <= now)) {
             death.has_restarted = true;
-            link.send("C_RESTART", fields! {})?;
+            link.send(Restart {})?;
         }
         if self.keep_alive.as_mut().is_some_and(|keep_alive| keep_alive.take_turn(now)) {
             let stood_at = std::mem::replace(&mut self.stood_at, self.movement.position());
             // The idle check ignores keep-alives. Facing the way the bot already faces counts, and changes nothing.
             // Never both: the server queues two packets, and would drop a chat line that came with them.
-            match self.settings.stay_active && stood_at == self.movement.position() {
-                true => link.send("C_CHANGEHEADING", fields! { heading: self.movement.heading })?,
-                false => link.send("C_KEEPALIVE", fields! {})?,
+            if self.settings.stay_active && stood_at == self.movement.position() {
+                link.send(Turn { heading: self.movement.heading })?;
+            } else {
+                link.send(StayAlive {})?;
             }
         }
         let due = [
@@ -153,19 +203,19 @@ impl LineageSession {
         Ok(())
     }
 
-    fn dropped(&self) -> Failure {
-        match self.was_too_fast {
-            true => Failure::new(
+    pub fn dropped(&self) -> Failure {
+        if self.was_too_fast {
+            return Failure::new(
                 "too_fast",
                 "the server's speed check dropped the bot; keep steps and blows apart, or turn off CheckMoveInterval \
                  and CheckAttackInterval in its config/server.properties",
-            ),
-            false => Failure::new(
-                cause::KICKED,
-                "the server dropped the bot and gave no reason: a kick, a shutdown, or the idle check (AutomaticKick \
-                 in its config/server.properties)",
-            ),
+            );
         }
+        Failure::new(
+            cause::KICKED,
+            "the server dropped the bot and gave no reason: a kick, a shutdown, or the idle check (AutomaticKick in \
+             its config/server.properties)",
+        )
     }
 }
 
@@ -174,52 +224,8 @@ impl Session for LineageSession {
         self.login.answer(&self.settings, link)
     }
 
-    fn packet(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
-        self.tracker.packet(packet, self.movement.map, &self.settings.names, link);
-        self.actions.packet(packet, link)?;
-        match &*packet.def.name {
-            "S_CHARPACK" | "S_DOACTIONGFX" | "S_RESURRECTION" | "S_SKILLHASTE" | "S_TELEPORT" => {
-                if self.own_id == Some(integer(**packet, "object_id")) {
-                    self.about_self(packet, link)?;
-                }
-            }
-            "S_OWNCHARSTATUS" => self.own_id = Some(integer(**packet, "object_id")),
-            "S_MAPID" => self.movement.enter_map(integer(**packet, "map_id"), link),
-            "S_PARALYSIS" => self.movement.set_paralysis(integer(**packet, "kind")),
-            "S_DISCONNECT" => return Err(self.dropped()),
-            "S_SERVERMSG" => {
-                self.was_too_fast = integer(**packet, "message_id") == chat::TOO_FAST;
-                chat::heard(packet, &self.settings.names, link);
-            }
-            name if name == "S_GLOBALCHAT" || chat::WANTED.contains(&name) => {
-                chat::heard(packet, &self.settings.names, link)
-            }
-            name if tracking::WANTED.contains(&name) => {}
-            name => {
-                if name == "S_SERVERVERSION" {
-                    self.movement.set_language(integer(**packet, "language"));
-                }
-                self.login.packet(packet, &self.settings, link)?;
-            }
-        }
-        self.advance(link)
-    }
-
     fn timer(&mut self, link: &mut Link) -> Outcome {
         self.advance(link)
-    }
-
-    fn sent(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
-        match &*packet.def.name {
-            "C_MOVECHAR" => self.movement.script_stepped(packet, self.settings.limits.step, link),
-            "C_CHANGEHEADING" => self.movement.heading = integer(**packet, "heading") as u8,
-            "C_CHANGECHAR" => {
-                self.movement.set_placed(false);
-                (self.own_id, self.is_in_world, self.death) = (None, false, None);
-            }
-            _ => link.count_line(),
-        }
-        Ok(())
     }
 
     fn check_line(&self, text: &str, link: &Link) -> Outcome {
@@ -227,7 +233,7 @@ impl Session for LineageSession {
     }
 
     fn say(&mut self, text: &str, link: &mut Link) -> Outcome {
-        link.send("C_CHAT", fields! { text: text })
+        link.send(Say { text })
     }
 
     fn position(&self) -> Option<Position> {
@@ -255,7 +261,7 @@ impl Session for LineageSession {
 
     fn leave(&mut self, link: &mut Link) -> Outcome {
         // Before the key has come there is no cipher to send with.
-        if self.is_in_world { link.send("C_QUITGAME", fields! {}) } else { Ok(()) }
+        if self.is_in_world { link.send(Quit {}) } else { Ok(()) }
     }
 
     fn explain(&self, failure: &mut Failure, link: &Link) {

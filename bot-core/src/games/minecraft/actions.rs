@@ -156,9 +156,9 @@ impl Actions {
             return Ok((Awaiting::Blow(id), self.blows.next(now) - now));
         }
         actor.movement.face(entity.position, actor.link)?;
-        let packet = if actor.link.can_send("attack") { "attack" } else { "use_entity" };
-        actor.link.send(packet, fields! { entityId: id, target: id, mouse: ATTACK })?;
-        actor.link.send("arm_animation", fields! { hand: MAIN_HAND })?;
+        let packet = if actor.link.can_send_named("attack") { "attack" } else { "use_entity" };
+        actor.link.send_named(packet, fields! { entityId: id, target: id, mouse: ATTACK })?;
+        actor.link.send_named("arm_animation", fields! { hand: MAIN_HAND })?;
         // A miss gets no answer.
         Ok((Awaiting::End, GLANCE))
     }
@@ -250,7 +250,7 @@ impl Actor<'_> {
         let position = self.entity(id)?.position;
         self.tracked().and_then(|(tracker, link)| tracker.inventory.close(link))?;
         self.movement.face(position, self.link)?;
-        self.link.send("use_entity", fields! { target: id, mouse: INTERACT, hand: MAIN_HAND })
+        self.link.send_named("use_entity", fields! { target: id, mouse: INTERACT, hand: MAIN_HAND })
     }
 
     fn click(&mut self, slot: i64, button: i64, mode: u8) -> Next {
@@ -271,7 +271,7 @@ impl Actor<'_> {
         let free = HOTBAR.into_iter().find(|&slot| inventory.item(slot).is_none());
         let hand = if is_at_hand { Some(slot) } else { free }.map_or(inventory.held, |slot| slot - HOTBAR.start);
         inventory.held = hand;
-        link.send("held_item_slot", fields! { slotId: hand })?;
+        link.send_named("held_item_slot", fields! { slotId: hand })?;
         match is_at_hand {
             true => self.use_held(),
             false => inventory.click(slot, hand, HOTBAR_SWAP, link).map(|()| (Awaiting::Swap, PATIENCE)),
@@ -284,11 +284,11 @@ impl Actor<'_> {
         let held = inventory.item(HOTBAR.start + inventory.held);
         let held = held.ok_or_else(|| Failure::denied("the server did not let the bot take the item in hand"))?;
         let number = raw_number(&held.raw, "itemId").unwrap_or_default() as i64;
-        if link.can_send("use_item") {
-            link.send("use_item", fields! { hand: MAIN_HAND, rotation: fields! { x: yaw, y: pitch } })?;
+        if link.can_send_named("use_item") {
+            link.send_named("use_item", fields! { hand: MAIN_HAND, rotation: fields! { x: yaw, y: pitch } })?;
         } else {
             let (nowhere, nothing) = (fields! { x: -1, y: -1, z: -1 }, fields! { blockId: -1 });
-            link.send("block_place", fields! { location: nowhere, direction: -1, heldItem: nothing })?;
+            link.send_named("block_place", fields! { location: nowhere, direction: -1, heldItem: nothing })?;
         }
         let is_food = tables.name("items", number).is_some_and(|it| it.1);
         Ok(if is_food { (Awaiting::Meal, PATIENCE) } else { (Awaiting::End, GLANCE) })

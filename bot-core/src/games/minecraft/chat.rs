@@ -53,16 +53,16 @@ impl Chat {
                 Some(Box::new((packet.get("senderUuid").as_str().unwrap_or_default().into(), signature.into())));
         }
         self.unacknowledged += 1;
-        if self.unacknowledged >= ACKNOWLEDGE_EVERY && link.can_send("message_acknowledgement") {
+        if self.unacknowledged >= ACKNOWLEDGE_EVERY && link.can_send_named("message_acknowledgement") {
             self.send(link, "message_acknowledgement", "")?;
         }
         Ok(())
     }
 
     pub fn say(&mut self, text: &str, link: &mut Link) -> Outcome {
-        match text.strip_prefix('/').filter(|_| link.can_send("chat_command")) {
+        match text.strip_prefix('/').filter(|_| link.can_send_named("chat_command")) {
             Some(command) => self.send(link, "chat_command", command),
-            None => self.send(link, if link.can_send("chat_message") { "chat_message" } else { "chat" }, text),
+            None => self.send(link, if link.can_send_named("chat_message") { "chat_message" } else { "chat" }, text),
         }
     }
 
@@ -74,7 +74,7 @@ impl Chat {
         let (sender, signature) = self.last_signed.as_deref().map_or(("", &[][..]), |it| (&it.0, &it.1));
         let last = [fields! { messageSender: sender, messageSignature: signature }];
         let seen = Arg::Slice(&last[..usize::from(self.last_signed.is_some())]);
-        link.send(packet, fields! { message: text, command: text, timestamp: timestamp, offset: count, count: count, previousMessages: seen })
+        link.send_named(packet, fields! { message: text, command: text, timestamp: timestamp, offset: count, count: count, previousMessages: seen })
     }
 }
 

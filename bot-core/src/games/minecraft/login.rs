@@ -64,19 +64,19 @@ impl Login {
 
     fn introduce(&self, common: &Common, link: &mut Link) -> Outcome {
         // After `connect`, the script may have sent the handshake itself.
-        if !link.can_send("set_protocol") {
+        if !link.can_send_named("set_protocol") {
             return Ok(());
         }
         let (name, target, number) =
             (link.username().to_owned(), link.target().clone(), link.protocol().manifest.number);
         let host = Some(&common.settings.handshake_host).filter(|host| !host.is_empty() && !self.is_transferred);
         let (host, next) = (host.unwrap_or(&target.host), if self.is_transferred { 3 } else { 2 });
-        link.send(
+        link.send_named(
             "set_protocol",
             fields! { protocolVersion: number, serverHost: host, serverPort: target.port, nextState: next },
         )?;
         let uuid = self.identity.as_ref().map_or_else(|| offline_uuid(name.as_bytes()), |identity| identity.uuid);
-        link.send("login_start", fields! { username: name, playerUUID: uuid.to_string() })
+        link.send_named("login_start", fields! { username: name, playerUUID: uuid.to_string() })
     }
 
     /// Packets of the login and configuration states, some of which also come during play.
@@ -87,26 +87,26 @@ impl Login {
                 self.identity = None;
                 link.set_character(packet.get("username").as_str().unwrap_or_default());
                 link.phase("accepted");
-                if !link.can_send("login_acknowledged") {
+                if !link.can_send_named("login_acknowledged") {
                     link.accepted();
                     return Ok(());
                 }
-                link.send("login_acknowledged", fields! {})?;
+                link.send_named("login_acknowledged", fields! {})?;
                 send_settings(&common.settings, link)
             }
             "finish_configuration" => {
                 link.phase("configured");
                 link.accepted();
-                link.send("finish_configuration", fields! {})
+                link.send_named("finish_configuration", fields! {})
             }
             "login_plugin_request" => {
-                link.send("login_plugin_response", fields! { messageId: packet.get("messageId") })
+                link.send_named("login_plugin_response", fields! { messageId: packet.get("messageId") })
             }
-            "select_known_packs" => link.send("select_known_packs", fields! {}),
-            "code_of_conduct" => link.send("accept_code_of_conduct", fields! {}),
+            "select_known_packs" => link.send_named("select_known_packs", fields! {}),
+            "code_of_conduct" => link.send_named("accept_code_of_conduct", fields! {}),
             "resource_pack_send" | "add_resource_pack" => {
                 [PACK_ACCEPTED, PACK_LOADED].into_iter().try_for_each(|result| {
-                    link.send(
+                    link.send_named(
                         "resource_pack_receive",
                         fields! { uuid: packet.get("uuid"), hash: packet.get("hash"), result: result },
                     )
@@ -114,7 +114,10 @@ impl Login {
             }
             "cookie_request" => {
                 let key = packet.get("cookie").as_str().unwrap_or_default();
-                link.send("cookie_response", fields! { key: key, value: self.cookies.get(key).map(Vec::as_slice) })
+                link.send_named(
+                    "cookie_response",
+                    fields! { key: key, value: self.cookies.get(key).map(Vec::as_slice) },
+                )
             }
             "store_cookie" => {
                 let (key, value) = (
@@ -141,7 +144,7 @@ impl Login {
 
 pub(super) fn send_settings(settings: &Settings, link: &mut Link) -> Outcome {
     let Settings { locale, view_distance, .. } = settings;
-    link.send(
+    link.send_named(
         "settings",
         fields! { locale: locale, viewDistance: view_distance, chatColors: true, skinParts: 0x7f, mainHand: 1 },
     )

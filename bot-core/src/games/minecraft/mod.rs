@@ -30,6 +30,7 @@ const TERRAIN_FROM: i32 = 757;
 pub(super) const ENTRY: Entry = Entry {
     name: "minecraft",
     new,
+    packets: &[],
     ask_version: Some(|dialect, target| Box::pin(query::ask_version(dialect, target))),
     demo_settings: "",
     path_settings: &[],

@@ -59,8 +59,8 @@ impl Movement {
             *value = if is_relative { *value + given } else { given };
         }
         let [x, y, z, yaw, pitch] = self.pose;
-        if link.can_send("teleport_confirm") {
-            link.send(
+        if link.can_send_named("teleport_confirm") {
+            link.send_named(
                 "teleport_confirm",
                 fields! { teleportId: packet.get("teleportId"), x: x, y: y, z: z, yaw: yaw, pitch: pitch },
             )?;
@@ -151,7 +151,10 @@ impl Movement {
     pub fn report(&mut self, packet: &str, link: &mut Link) -> Outcome {
         let ([x, y, z, yaw, pitch], on_ground) = (self.pose, self.rise.is_none());
         let flags = fields! { onGround: on_ground };
-        link.send(packet, fields! { x: x, y: y, z: z, yaw: yaw, pitch: pitch, onGround: on_ground, flags: flags })?;
+        link.send_named(
+            packet,
+            fields! { x: x, y: y, z: z, yaw: yaw, pitch: pitch, onGround: on_ground, flags: flags },
+        )?;
         self.due = Some(link.now() + if self.is_moving() { TICK } else { STILL_REPEAT });
         end_tick(link)
     }
@@ -172,5 +175,5 @@ impl Movement {
 }
 
 fn end_tick(link: &mut Link) -> Outcome {
-    if link.can_send("tick_end") { link.send("tick_end", fields! {}) } else { Ok(()) }
+    if link.can_send_named("tick_end") { link.send_named("tick_end", fields! {}) } else { Ok(()) }
 }

@@ -152,11 +152,13 @@ impl MinecraftSession {
                 link.emit(Event::Death);
                 if self.common.settings.auto_respawn { ask_to_respawn(link) } else { Ok(()) }
             }
-            "chunk_batch_finished" => link.send("chunk_batch_received", fields! { chunksPerTick: CHUNKS_PER_TICK }),
+            "chunk_batch_finished" => {
+                link.send_named("chunk_batch_received", fields! { chunksPerTick: CHUNKS_PER_TICK })
+            }
             "start_configuration" => {
                 self.leave_world();
                 link.phase_began = link.now();
-                link.send("configuration_acknowledged", fields! {})?;
+                link.send_named("configuration_acknowledged", fields! {})?;
                 send_settings(&self.common.settings, link)
             }
             "ping_response" => {
@@ -173,14 +175,14 @@ impl MinecraftSession {
     fn placed(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
         let is_spawn = !self.movement.is_placed();
         self.movement.teleported(packet, link)?;
-        if is_spawn && link.can_send("player_loaded") {
-            link.send("player_loaded", fields! {})?;
+        if is_spawn && link.can_send_named("player_loaded") {
+            link.send_named("player_loaded", fields! {})?;
         }
         if !std::mem::replace(&mut self.is_in_world, true) {
             link.phase("placed");
             link.emit(Event::Joined);
             let every = Duration::from_secs(self.common.settings.ping_every.into());
-            self.ping = (!every.is_zero() && link.can_send("ping_request"))
+            self.ping = (!every.is_zero() && link.can_send_named("ping_request"))
                 .then(|| Box::new(KeepAlive::new(link.now(), every)));
             // A new server starts counting signed lines afresh.
             self.chat = Chat::default();
@@ -197,7 +199,7 @@ impl MinecraftSession {
 }
 
 fn ask_to_respawn(link: &mut Link) -> Outcome {
-    link.send("client_command", fields! { payload: "perform_respawn", actionId: "perform_respawn" })
+    link.send_named("client_command", fields! { payload: "perform_respawn", actionId: "perform_respawn" })
 }
 
 impl Session for MinecraftSession {
@@ -213,14 +215,14 @@ impl Session for MinecraftSession {
         let name = &*packet.def.name;
         if name == "keep_alive" {
             self.pulse.beat(link.now());
-            return link.send("keep_alive", bot_packets::Arg::Decoded(packet.fields));
+            return link.send_named("keep_alive", bot_packets::Arg::Decoded(packet.fields));
         } else if name == "update_time" {
             self.pulse.beat(link.now());
             return Ok(());
         }
         match (name, packet.schema().state_name(packet.def.state)) {
             (_, "status") => Ok(()),
-            ("ping", _) => link.send("pong", fields! { id: packet.get("id") }),
+            ("ping", _) => link.send_named("pong", fields! { id: packet.get("id") }),
             ("disconnect" | "kick_disconnect", _) => Err(kicked(packet)),
             _ if terrain::WANTED.contains(&name) => self.survey(packet, link),
             (_, "play") => {
@@ -242,7 +244,7 @@ impl Session for MinecraftSession {
         if let Some(ping) = &mut self.ping
             && ping.take_turn(now)
         {
-            link.send("ping_request", fields! {})?;
+            link.send_named("ping_request", fields! {})?;
             ping.sent(0, link);
         }
         self.arm(link);

@@ -68,7 +68,7 @@ impl Trade {
             }
             Step::Take => {
                 // The server moves the payment into place.
-                link.send("select_trade", fields! { slot: offer.id })?;
+                link.send_named("select_trade", fields! { slot: offer.id })?;
                 inventory.free_slot().ok_or_else(|| Failure::denied("the inventory is full"))?;
                 (RESULT_SLOT, PLAIN_CLICK, Step::PutDown { had: has })
             }

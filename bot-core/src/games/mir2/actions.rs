@@ -153,13 +153,13 @@ impl Current {
             Action::Attack { .. } => {
                 let direction = movement.tile().zip(target).and_then(|(from, to)| direction_to(from, to));
                 let direction = direction.ok_or_else(|| Failure::denied("the target stands on the bot's own tile"))?;
-                link.send("Attack", fields! { Direction: direction as u8 })?;
+                link.send_named("Attack", fields! { Direction: direction as u8 })?;
                 movement.script_acted("Attack", now);
             }
-            Action::PickUp { .. } => link.send("PickUp", fields! {})?,
+            Action::PickUp { .. } => link.send_named("PickUp", fields! {})?,
             Action::UseItem { item } => {
                 link.carried(item)?;
-                link.send("UseItem", fields! { UniqueID: item as u64, Grid: BAG })?
+                link.send_named("UseItem", fields! { UniqueID: item as u64, Grid: BAG })?
             }
             Action::Talk { entity, choice: Some(_) } if npc == Some(entity) => return self.choose(parts, link),
             Action::Buy { entity, .. } if npc == Some(entity) && parts.tracker.dialogue.shop_key().is_some() => {
@@ -167,7 +167,7 @@ impl Current {
             }
             Action::Talk { .. } | Action::Buy { .. } => return self.call(FIRST_PAGE, Awaited::FirstPage, parts, link),
             Action::Respawn if !movement.is_dead() => return Ok(true),
-            Action::Respawn => link.send("TownRevive", fields! {})?,
+            Action::Respawn => link.send_named("TownRevive", fields! {})?,
             _ => {}
         }
         self.awaits(Awaited::Result, link)
@@ -179,7 +179,7 @@ impl Current {
             return Err(Failure::denied("that choice has a key so long that the server would kick the bot"));
         }
         parts.tracker.dialogue.npc = npc;
-        link.send("CallNPC", fields! { ObjectID: npc, Key: key })?;
+        link.send_named("CallNPC", fields! { ObjectID: npc, Key: key })?;
         self.awaits(awaited, link)
     }
 
@@ -217,7 +217,7 @@ impl Current {
         let index = raw_field(raw, "ItemIndex").as_i64();
         let lot = parts.tracker.inventory.stack_size(index.unwrap_or_default()).min(*count);
         *count -= lot;
-        link.send("BuyItem", fields! { ItemIndex: id as u64, Count: lot })?;
+        link.send_named("BuyItem", fields! { ItemIndex: id as u64, Count: lot })?;
         self.awaits(Awaited::Result, link)
     }
 

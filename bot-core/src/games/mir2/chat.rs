@@ -23,7 +23,7 @@ pub(super) fn check_line(line: &str) -> Outcome {
 }
 
 pub(super) fn say(line: &str, link: &mut Link) -> Outcome {
-    link.send("Chat", fields! { Message: line })
+    link.send_named("Chat", fields! { Message: line })
 }
 
 /// The server writes the speaker into the text: `Name: hi` nearby, `(!)Name:hi` in a shout, `Name=> hi` in a whisper.

@@ -62,13 +62,13 @@ impl Login {
             // Without a password the connection would only cost its address a block.
             Step::Greeting => link.password().map(drop),
             Step::Version => {
-                link.send("ClientVersion", fields! { VersionHash: settings.hash.unwrap_or_default().to_vec() })
+                link.send_named("ClientVersion", fields! { VersionHash: settings.hash.unwrap_or_default().to_vec() })
             }
             Step::NewAccount if !settings.create_account => Err(refusals::failure(refusals::NO_ACCOUNT)),
             Step::Login | Step::NewAccount => {
                 let (account, password) = (link.username().to_owned(), link.password()?.to_owned());
                 let packet = if self.step == Step::Login { "Login" } else { "NewAccount" };
-                link.send(packet, fields! { AccountID: account, Password: password })
+                link.send_named(packet, fields! { AccountID: account, Password: password })
             }
             Step::NewCharacter if !settings.create_character => Err(refusals::failure(refusals::NO_CHARACTER)),
             // A refused name would use up one of the address's few attempts.
@@ -77,9 +77,9 @@ impl Login {
             }
             Step::NewCharacter => {
                 let (name, class, gender) = (character_name(link).to_owned(), settings.class, settings.gender);
-                link.send("NewCharacter", fields! { Name: name, Class: class as u8, Gender: gender as u8 })
+                link.send_named("NewCharacter", fields! { Name: name, Class: class as u8, Gender: gender as u8 })
             }
-            Step::StartGame(index) => link.send("StartGame", fields! { CharacterIndex: index }),
+            Step::StartGame(index) => link.send_named("StartGame", fields! { CharacterIndex: index }),
             Step::Loading | Step::Done => Ok(()),
         }
     }

@@ -27,6 +27,7 @@ use crate::{Admission, Allowance, ChatPace, Game, Link, Outcome, Session, SetupE
 pub(super) const ENTRY: Entry = Entry {
     name: "mir2",
     new,
+    packets: &[],
     ask_version: None,
     demo_settings: "stock_limits = false",
     path_settings: &["client_file", "maps"],

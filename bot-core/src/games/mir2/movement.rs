@@ -221,7 +221,7 @@ impl Movement {
 
         let next = neighbour(at, direction);
         if let Cell::Door(door) = cell(next) {
-            link.send("Opendoor", fields! { DoorIndex: door })?;
+            link.send_named("Opendoor", fields! { DoorIndex: door })?;
         }
         let after = neighbour(next, direction);
         let is_run = self.run_up_ends > Some(now)
@@ -229,7 +229,7 @@ impl Movement {
             && cell(after) == Cell::Open
             && is_open(after)
             && self.runs.as_mut().is_some_and(|runs| runs.take(now));
-        link.send(if is_run { "Run" } else { "Walk" }, fields! { Direction: direction as u8 })?;
+        link.send_named(if is_run { "Run" } else { "Walk" }, fields! { Direction: direction as u8 })?;
         self.stride = Some(Stride { direction, is_run, sent: now, attempt: link.attempt("move") });
         Ok(false)
     }

@@ -62,7 +62,7 @@ impl Mir2Session {
         if keep_alive.take_turn(now) {
             // Unlike any number that a script would put in its own.
             let time = link.random.i64(1 << 40..1 << 41);
-            link.send("KeepAlive", fields! { Time: time })?;
+            link.send_named("KeepAlive", fields! { Time: time })?;
             keep_alive.sent(time, link);
         }
         Ok(())
@@ -195,9 +195,9 @@ impl Session for Mir2Session {
 
     fn leave(&mut self, link: &mut Link) -> Outcome {
         if self.position().is_some() {
-            link.send("LogOut", fields! {})?;
+            link.send_named("LogOut", fields! {})?;
         }
-        link.send("Disconnect", fields! {})
+        link.send_named("Disconnect", fields! {})
     }
 
     fn explain(&self, failure: &mut Failure, _: &Link) {

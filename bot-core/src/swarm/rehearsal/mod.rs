@@ -86,6 +86,7 @@ impl Rehearsal {
     pub fn start(swarm: Swarm, peer: Peer) -> Result<Rehearsal, SetupError> {
         let unloadable = |failure: Failure| SetupError::Script(failure.message);
         let (setup, bots, began) = (swarm.setup.clone(), swarm.schedule.bots(), Instant::now());
+        setup.check_packets()?;
         setup.accounts.check_enough(bots)?;
         let admission = setup.game.as_ref().map(|game| game.admit(bots)).transpose()?.unwrap_or_default();
         let worker = Worker::new(setup, Shared::new(None, Duration::ZERO), Side::Client, Arc::default());

@@ -71,7 +71,7 @@ impl KeyExchange {
         let (secret, challenge) = (&self.sealed_secret[..], &self.sealed_challenge[..]);
         // 1.19 to 1.19.2 take a signature instead, but only from a client that has shown a chat key.
         let crypto = fields! { verifyToken: challenge };
-        link.send(
+        link.send_named(
             "encryption_begin",
             fields! { sharedSecret: secret, verifyToken: challenge, hasVerifyToken: true, crypto: crypto },
         )?;

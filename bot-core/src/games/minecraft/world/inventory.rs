@@ -85,8 +85,10 @@ impl Inventory {
             "held_item_slot" => self.held = integer(**packet, "slot").clamp(0, 8),
             // Until it is answered, the server ignores further clicks.
             "transaction" if !packet.get("accepted").is_true() => {
-                return link
-                    .send("transaction", fields! { windowId: window, action: packet.get("action"), accepted: true });
+                return link.send_named(
+                    "transaction",
+                    fields! { windowId: window, action: packet.get("action"), accepted: true },
+                );
             }
             _ => return Ok(()),
         }
@@ -126,7 +128,7 @@ impl Inventory {
 
     pub fn close(&mut self, link: &mut Link) -> Outcome {
         if let Some(open) = &self.open {
-            link.send("close_window", fields! { windowId: open.id })?;
+            link.send_named("close_window", fields! { windowId: open.id })?;
             self.closed(link);
         }
         Ok(())
@@ -166,7 +168,7 @@ impl Inventory {
         let window = self.open.as_ref().map_or(0, |open| open.id);
         let impossible = fields! { present: true, blockId: 1, itemId: 1, itemCount: 127 };
         self.clicks = self.clicks.wrapping_add(1);
-        link.send(
+        link.send_named(
             "window_click",
             fields! { windowId: window, stateId: -1, slot: slot, mouseButton: button, mode: mode, action: self.clicks, item: impossible },
         )

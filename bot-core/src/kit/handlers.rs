@@ -1,0 +1,179 @@
+//! Which function of a session gets which packet. What a bot decodes follows from that.
+
+use std::any::Any;
+
+use bot_packets::bind::PacketView;
+use bot_packets::{Packet, PacketIndex, Schema, Side};
+
+use crate::{Link, Outcome, Session, Wants};
+
+/// For which bots a handler runs. A packet that no handler of a bot needs is not decoded for it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    /// Every bot. A handler for what the behaviour itself sends has this need too.
+    Always,
+    /// Only while [`Link::wants_chat`].
+    Chat,
+    /// A bot that tracks its [world](Link::world).
+    World,
+    /// A bot that [walks](Link::walks).
+    Terrain,
+}
+
+/// A set of the eight values that [`Link::needs`] can have, a bit each.
+type Audience = u8;
+
+impl Need {
+    fn audience(self) -> Audience {
+        match self {
+            Need::Always => 0b1111_1111,
+            Need::Chat => 0b1010_1010,
+            Need::World => 0b1100_1100,
+            Need::Terrain => 0b1111_0000,
+        }
+    }
+}
+
+type Handler<S> = Box<dyn Fn(&mut S, &Packet, &mut Link) -> Outcome>;
+
+#[derive(Clone, Copy)]
+struct Step {
+    audience: Audience,
+    handler: usize,
+}
+
+/// The table of a session `S`. The handlers of a packet run in the order in which they were added, until one fails.
+pub struct Handlers<'s, S> {
+    schema: &'s Schema,
+    table: Table<S>,
+}
+
+struct Table<S> {
+    handlers: Vec<Handler<S>>,
+    /// By packet index.
+    steps: Vec<Vec<Step>>,
+}
+
+impl<'s, S: Session> Handlers<'s, S> {
+    /// An empty table for the packets of this schema.
+    pub fn new(schema: &'s Schema) -> Self {
+        let steps = vec![Vec::new(); schema.unknown_index().get() + 1];
+        Handlers { schema, table: Table { handlers: Vec::new(), steps } }
+    }
+
+    /// Adds a handler for the packets that `V` covers. With a `watched` view, it hears what the behaviour has sent.
+    ///
+    /// An error ends the connection, or for a `watched` view goes to the behaviour.
+    pub fn on<V: PacketView + 'static>(
+        self,
+        need: Need,
+        handler: impl for<'a> Fn(&mut S, V::At<'a>, &mut Link) -> Outcome + 'static,
+    ) -> Self {
+        let packets = V::indexes(self.schema).into_iter().map(|index| (index, need.audience()));
+        self.add(packets, Box::new(move |session, packet, link| handler(session, V::of(packet), link)))
+    }
+
+    /// [`Handlers::on`] for a handler that cannot fail.
+    pub fn note<V: PacketView + 'static>(
+        self,
+        need: Need,
+        handler: impl for<'a> Fn(&mut S, V::At<'a>, &mut Link) + 'static,
+    ) -> Self {
+        self.on::<V>(need, move |session, view, link| {
+            handler(session, view, link);
+            Ok(())
+        })
+    }
+
+    /// Adds a function that runs once after each server packet that a handler added so far has had. Handlers that
+    /// are added later do not bring it about, which keeps it off hot packets.
+    pub fn after_each(self, hook: impl Fn(&mut S, &Packet, &mut Link) -> Outcome + 'static) -> Self {
+        let received = self.schema.packets().iter().filter(|def| def.side == Side::Server);
+        let audiences = received.map(|def| (def.index, audience_of(&self.table.steps[def.index.get()])));
+        let packets: Vec<_> = audiences.filter(|&(_, audience)| audience != 0).collect();
+        self.add(packets, Box::new(hook))
+    }
+
+    fn add(mut self, packets: impl IntoIterator<Item = (PacketIndex, Audience)>, handler: Handler<S>) -> Self {
+        for (index, audience) in packets {
+            self.table.steps[index.get()].push(Step { audience, handler: self.table.handlers.len() });
+        }
+        self.table.handlers.push(handler);
+        self
+    }
+
+    /// The table as [`Game::routes`](crate::Game::routes) returns it.
+    pub fn finish(self) -> Routes {
+        let audiences = self.table.steps.iter().map(|steps| audience_of(steps)).collect();
+        Routes { audiences, table: Box::new(self.table) }
+    }
+}
+
+fn audience_of(steps: &[Step]) -> Audience {
+    steps.iter().fold(0, |all, step| all | step.audience)
+}
+
+/// A finished table of [`Handlers`], which the bots of a thread share.
+pub struct Routes {
+    /// By packet index.
+    audiences: Box<[Audience]>,
+    table: Box<dyn Dispatch>,
+}
+
+trait Dispatch {
+    fn dispatch(&self, session: &mut dyn Session, packet: &Packet, link: &mut Link) -> Outcome;
+}
+
+impl<S: Session> Dispatch for Table<S> {
+    fn dispatch(&self, session: &mut dyn Session, packet: &Packet, link: &mut Link) -> Outcome {
+        let session: &mut dyn Any = session;
+        let session: &mut S = session.downcast_mut().expect("a game's handlers are for its own type of session");
+        let needs = link.needs();
+        for step in &self.steps[packet.def.index.get()] {
+            if step.audience >> needs & 1 != 0 {
+                self.handlers[step.handler](session, packet, link)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Dispatch for Wants {
+    fn dispatch(&self, session: &mut dyn Session, packet: &Packet, link: &mut Link) -> Outcome {
+        match packet.def.side {
+            Side::Server => session.packet(packet, link),
+            Side::Client => session.sent(packet, link),
+        }
+    }
+}
+
+impl Routes {
+    /// For a session that names its packets at run time, and gets them all in [`Session::packet`].
+    pub(crate) fn by_name(wants: Wants, schema: &Schema) -> Routes {
+        let mut audiences = vec![0; schema.unknown_index().get() + 1];
+        for (side, need, names) in [
+            (Side::Server, Need::Always, wants.always),
+            (Side::Server, Need::Chat, wants.chat),
+            (Side::Server, Need::World, wants.world),
+            (Side::Server, Need::Terrain, wants.terrain),
+            (Side::Client, Need::Always, wants.sent),
+        ] {
+            for def in names.iter().flat_map(|name| schema.family(side, name)) {
+                audiences[def.index.get()] |= need.audience();
+            }
+        }
+        Routes { audiences: audiences.into(), table: Box::new(wants) }
+    }
+
+    /// Whether a bot with these [needs](Link::needs) has a handler for the packet.
+    #[inline]
+    pub(crate) fn handles(&self, packet: PacketIndex, needs: usize) -> bool {
+        self.audiences[packet.get()] >> needs & 1 != 0
+    }
+
+    /// Runs the packet's handlers.
+    #[inline]
+    pub(crate) fn dispatch(&self, session: &mut dyn Session, packet: &Packet, link: &mut Link) -> Outcome {
+        self.table.dispatch(session, packet, link)
+    }
+}
