@@ -58,7 +58,7 @@ bot_packets::packets! {
     }
     server Health = "S_HPUPDATE" { hp: f64, max_hp: f64 }
     server Mana = "S_MPUPDATE" { mp: f64, max_mp: f64 }
-    server Experience = "S_EXP" [keep("exp")] { level: i64 }
+    server Experience = "S_EXP" [versions("3.0-us", "3.50c"), keep("exp")] { level: i64 }
 
     // Movement
 
@@ -69,7 +69,7 @@ bot_packets::packets! {
     watched Turned = "C_CHANGEHEADING" { heading: i64 }
     server Haste = "S_SKILLHASTE" { object_id: i64, speed: i64 }
     server Paralysis = "S_PARALYSIS" { kind: i64 }
-    server TeleportOffer = "S_TELEPORT" { object_id: i64 }
+    server TeleportOffer = "S_TELEPORT" [versions("3.0-us", "3.50c")] { object_id: i64 }
     client AcceptTeleport = "C_TELEPORT" {}
 
     // What is in view
