@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use crate::bot::WaitId;
 use crate::{Allowance, Failure, Link, Outcome, cause};
 
 const MAX_QUEUED: usize = 64;
@@ -23,22 +24,32 @@ pub enum ChatPace {
     },
 }
 
+pub(crate) enum Queued {
+    Line(String),
+    /// A verb that sends a line itself once its wait has ended.
+    Turn(WaitId),
+}
+
 pub(crate) struct ChatQueue {
     pace: ChatPace,
-    lines: VecDeque<String>,
+    lines: VecDeque<Queued>,
     last_line: Option<Instant>,
     /// How many lines the present row has.
     row: u8,
 }
 
 impl ChatQueue {
-    pub fn push(&mut self, line: &str) -> Outcome {
+    pub fn push(&mut self, line: Queued) -> Outcome {
         if self.lines.len() >= MAX_QUEUED {
             let message = format!("{MAX_QUEUED} chat lines are waiting already; the game punishes faster speech");
             return Err(Failure::new(cause::OVER_LIMIT, message));
         }
-        self.lines.push_back(line.into());
+        self.lines.push_back(line);
         Ok(())
+    }
+
+    pub fn withdraw(&mut self, turn: WaitId) {
+        self.lines.retain(|line| !matches!(line, Queued::Turn(wait) if *wait == turn));
     }
 
     pub fn len(&self) -> usize {
@@ -59,7 +70,7 @@ impl ChatQueue {
     }
 
     /// Takes the oldest line, if its turn has come.
-    pub fn pop(&mut self, now: Instant) -> Option<String> {
+    pub fn pop(&mut self, now: Instant) -> Option<Queued> {
         let is_its_turn = self.next_turn(now) == now;
         let line = self.lines.pop_front_if(|_| is_its_turn)?;
         self.count_line(now);

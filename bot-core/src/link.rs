@@ -51,7 +51,7 @@ impl Trail {
 /// A packet of the session's own that cannot be encoded is no mistake of the script's.
 #[cold]
 fn blame_protocol(failure: Failure) -> Failure {
-    match &*failure.cause {
+    match failure.cause {
         cause::OVER_LIMIT | cause::STALLED => failure,
         _ => Failure::new(cause::PROTOCOL, failure.message),
     }

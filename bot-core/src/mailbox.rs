@@ -24,6 +24,10 @@ pub(crate) struct Mailbox {
     listeners: RefCell<Vec<Listener>>,
     errands: RefCell<Vec<Errand>>,
     has_new_errands: Cell<bool>,
+    /// A wait of some future has ended since the errands were last polled.
+    has_woken: Cell<bool>,
+    /// By [`Part`](crate::Part).
+    pub parts: [tokio::sync::Mutex<()>; 3],
 }
 
 /// A future that a script waits for, and the wait that it ends.
@@ -84,7 +88,8 @@ impl<T> Drop for Subscription<T> {
 }
 
 impl Bot {
-    pub(crate) async fn wait(&self, id: WaitId) -> Outcome {
+    /// Dropping the future cancels the wait, even if it was never polled.
+    pub(crate) fn wait(&self, id: WaitId) -> impl Future<Output = Outcome> {
         struct CancelOnDrop<'a>(&'a Bot, WaitId);
         impl Drop for CancelOnDrop<'_> {
             fn drop(&mut self) {
@@ -92,9 +97,13 @@ impl Bot {
                 self.0.mailbox().waits.borrow_mut().retain(|it| it.0 != self.1);
             }
         }
-        let (queue, _guard) = (Queue::new(), CancelOnDrop(self, id));
+        let queue = Queue::new();
+        let guard = CancelOnDrop(self, id);
         self.mailbox().waits.borrow_mut().push((id, queue.clone()));
-        std::future::poll_fn(|cx| queue.poll(cx)).await
+        std::future::poll_fn(move |cx| {
+            let _kept = &guard;
+            queue.poll(cx)
+        })
     }
 
     pub(crate) fn listen<T: 'static>(
@@ -120,7 +129,14 @@ impl Bot {
     #[inline]
     pub(crate) fn wake_future(&self, wait: WaitId, outcome: &Outcome<Wake>) {
         let Some(mailbox) = self.used_mailbox() else { return };
-        mailbox.waits.borrow().iter().filter(|it| it.0 == wait).for_each(|it| it.1.push(outcome.clone().map(drop)));
+        if let Some((_, queue)) = mailbox.waits.borrow().iter().find(|(id, _)| *id == wait) {
+            queue.push(outcome.clone().map(drop));
+            mailbox.has_woken.set(true);
+        }
+    }
+
+    pub(crate) fn has_woken_futures(&self) -> bool {
+        self.used_mailbox().is_some_and(|mailbox| mailbox.has_woken.get())
     }
 
     #[inline]
@@ -154,6 +170,7 @@ impl Bot {
     pub(crate) fn poll_errands(&self, cx: &mut Context) -> Vec<(WaitId, Outcome<Json>)> {
         let (Some(mailbox), mut ended) = (self.used_mailbox(), Vec::new()) else { return Vec::new() };
         mailbox.has_new_errands.set(false);
+        mailbox.has_woken.set(false);
         mailbox
             .errands
             .borrow_mut()

@@ -116,7 +116,7 @@ impl Query {
             (self.kind.ask)(&target, deadline).await
         };
         let (status, failure) = ask.await.map_or_else(|it| (Status::default(), Some(it)), |it| (it, None));
-        let (error, cause) = failure.map(|it| (it.message, it.cause.into_owned())).unzip();
+        let (error, cause) = failure.map(|it| (it.message, it.cause.to_string())).unzip();
         Report { target: self.text.clone(), online: error.is_none(), status, error, cause }
     }
 }

@@ -78,6 +78,6 @@ impl Setup {
 
     /// The failure with its message [masked](Setup::masked).
     pub fn masked_failure(&self, failure: &Failure) -> Failure {
-        Failure { cause: failure.cause.clone(), message: self.masked(&failure.message).into() }
+        Failure { cause: failure.cause, message: self.masked(&failure.message).into() }
     }
 }

@@ -7,7 +7,7 @@ use bot_packets::{Packet, Schema};
 
 use crate::kit::Routes;
 use crate::world::Action;
-use crate::{Allowance, ChatPace, Doubt, Failure, Goal, Link, Position, SetupError};
+use crate::{Allowance, ChatPace, Doubt, Failure, Goal, Link, Position, SetupError, Verbs};
 
 /// From [`Session::login`], [`Session::packet`] or [`Session::timer`], an error ends the connection. From the others
 /// it goes to the behaviour that asked.
@@ -35,6 +35,12 @@ pub trait Game: Send + Sync {
     /// How often a connection may write to its socket. What is sent sooner goes out with the next write.
     fn writes(&self) -> Option<Allowance> {
         None
+    }
+
+    /// What its bots can do in the world.
+    fn verbs(&self) -> &Verbs {
+        static NONE: Verbs = Verbs(Vec::new());
+        &NONE
     }
 
     /// How fast a bot may speak.

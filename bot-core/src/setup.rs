@@ -49,7 +49,7 @@ pub struct Setup {
     /// A bot ends when its behaviour returns, and fails if that has not happened by the end of the run.
     pub once: bool,
     pub recorder: Option<Arc<bot_net::recording::Recorder>>,
-    /// A bot that loses its connection starts again, unless the cause is [final](crate::cause::FINAL).
+    /// A bot that loses its connection starts again, if its cause [allows that](crate::Cause::may_retry).
     pub reconnect: bool,
     /// The folder that keeps each account's `bot.store`. Without it, stores last as long as the run.
     pub stores: Option<PathBuf>,

@@ -101,8 +101,10 @@ impl Simulation {
     /// Why the bot failed, or why its script would have stopped a run.
     pub fn failure(&self) -> Option<Failure> {
         let failed = self.metrics().failures.pop_first();
-        let failed =
-            failed.map(|(cause, mut group)| Failure { cause: cause.into(), message: group.messages.remove(0) });
+        let failed = failed.map(|(cause, mut group)| Failure {
+            cause: crate::Cause::named(&cause),
+            message: group.messages.remove(0),
+        });
         failed.or_else(|| self.bot().worker().shared.fatal.get().cloned())
     }
 

@@ -140,7 +140,7 @@ impl Worker {
     pub fn bot_failed(&self, failure: &Failure, bot: &str, last_packets: Vec<String>) {
         let failure = self.setup.masked_failure(failure);
         self.metrics().failed(&failure, bot, last_packets);
-        (self.setup.notify)(Notice { bot, text: &failure.message, cause: Some(&failure.cause) });
+        (self.setup.notify)(Notice { bot, text: &failure.message, cause: Some(failure.cause.name()) });
     }
 
     pub async fn all_ended(&self) {

@@ -149,7 +149,7 @@ async fn wait_until(start: Option<SystemTime>) {
 /// A server of another version often just hangs up. If no bot got in, it is asked.
 async fn suspect_version(setup: &Setup, summary: &Summary) {
     let is_unexplained =
-        [cause::CLOSED, cause::PROTOCOL, cause::CUT_FRAME].iter().any(|it| summary.failures.contains_key(*it));
+        [cause::CLOSED, cause::PROTOCOL, cause::CUT_FRAME].iter().any(|it| summary.failures.contains_key(it.name()));
     if summary.bots.joined == 0
         && is_unexplained
         && let Ok(Ok(Some(other))) = tokio::time::timeout(Duration::from_secs(2), setup.server_protocol()).await

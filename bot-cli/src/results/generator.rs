@@ -26,8 +26,8 @@ pub fn generator_warnings(totals: &Totals) -> Vec<String> {
         }),
         counted(generator.starts_late, "bot", "started late"),
         counted(generator.ticks_late, "tick", "of `every` came too late to run"),
-        lacked(cause::NO_DESCRIPTORS, "found no file descriptor"),
-        lacked(cause::NO_PORTS, "found no local port"),
+        lacked(cause::NO_DESCRIPTORS.name(), "found no file descriptor"),
+        lacked(cause::NO_PORTS.name(), "found no local port"),
     ];
     warnings.into_iter().flatten().collect()
 }

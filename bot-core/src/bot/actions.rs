@@ -167,7 +167,13 @@ impl Bot {
 
     pub(crate) fn cancel_wait(&self, id: WaitId) {
         let mut state = self.change();
-        if state.waits.take(id, |wait| wait.id == id).is_some() {
+        if let Some(wait) = state.waits.take(id, |wait| wait.id == id) {
+            match wait.until {
+                // Whoever wanted the walk no longer does. A failure to stop shows at the session's next turn.
+                Until::Arrived(_) => drop(state.with_session(|session, link| session.walk(None, link))),
+                Until::ChatTurn => state.link.chat_queue().withdraw(id),
+                _ => {}
+            }
             state.refresh_interest();
             state.begin_next_action();
         }

@@ -1,7 +1,7 @@
 //! Passes received frames and the passing of time to a bot's session and behaviour. It does no I/O.
 
 use std::rc::Rc;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
 use bot_net::Reassembly;
@@ -114,6 +114,9 @@ impl Engine {
             if is_signalled {
                 self.signals(newest);
             }
+            if self.bot.used_mailbox().is_some() {
+                self.advance_verbs(Some(&packet), newest);
+            }
             outcome?;
         }
         Ok(false)
@@ -159,6 +162,35 @@ impl Engine {
             self.resume_session(cx);
         }
         self.driver.poll(cx);
+        self.poll_errands(cx);
+    }
+
+    /// Shows the verbs that wait for an answer what has just happened, and lets them go on before the next frame.
+    fn advance_verbs(&self, packet: Option<&Packet>, newest: WaitId) {
+        let mut answered = Vec::new();
+        let mut guard = self.bot.state();
+        let state = &mut *guard;
+        for wait in state.waits.all.iter_mut().filter(|wait| wait.id <= newest) {
+            if let (Until::Answer(watch), Some(session)) = (&mut wait.until, &mut state.session)
+                && (watch.test)(packet, &mut **session, &mut state.link)
+            {
+                answered.push(wait.id);
+            }
+        }
+        drop(guard);
+        for id in answered {
+            if self.take_wait(id, |wait| wait.id == id).is_some() {
+                self.wake(id, Ok(Wake::Done));
+            }
+        }
+        if self.bot.has_woken_futures() {
+            // They are polled with the task's own waker before its turn ends.
+            self.poll_errands(&mut Context::from_waker(Waker::noop()));
+        }
+    }
+
+    #[inline]
+    fn poll_errands(&self, cx: &mut Context) {
         for (id, outcome) in self.bot.poll_errands(cx) {
             if self.take_wait(id, |wait| wait.id == id).is_some() {
                 self.driver.wake(id, outcome.as_ref().map(Wake::Value).map_err(Failure::clone));
@@ -226,6 +258,10 @@ impl Engine {
                 state.begin_next_action();
                 state.home = None;
                 let _ = state.with_session(|session, link| session.walk(None, link));
+                drop(state);
+                let cancelled = Failure::new(cause::CANCELLED, "the action was cancelled: the bot died");
+                let is_mortal = |until: &Until| matches!(until, Until::Verb { outlives_death: false, .. });
+                self.wake_all(newest, is_mortal, Err(cancelled));
             }
             _ => {}
         }
@@ -285,6 +321,9 @@ impl Engine {
         if let Err(failure) = outcome {
             return self.lose(failure);
         }
+        if self.bot.used_mailbox().is_some() {
+            self.advance_verbs(None, newest);
+        }
         let is_queued = matches!(self.bot.state().line, Line::Queued(_));
         while let Some(wait) =
             self.take_wait(newest, |wait| wait.deadline <= now && !(is_queued && wait.until.is_login()))
@@ -298,7 +337,8 @@ impl Engine {
             Failure::new(cause::TIMEOUT, format!("{what} within {}", humantime::format_duration(wait.timeout)))
         };
         let outcome = match &mut wait.until {
-            Until::Time | Until::Errand => Ok(()),
+            Until::Time | Until::Errand | Until::Answer(_) | Until::ChatTurn => Ok(()),
+            Until::Verb { name, .. } => Err(timed_out(&format!("`{name}` was not done"))),
             Until::Acted { action, .. } => {
                 self.bot.state().begin_next_action();
                 Err(timed_out(&format!("the server did not answer `{}`", action.name())))

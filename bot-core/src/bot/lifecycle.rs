@@ -98,7 +98,7 @@ impl Bot {
 
     /// The connection failure behind an error of this cause, which says it better than the script's error does.
     pub(crate) fn dropped_for(&self, cause: &str) -> Option<Failure> {
-        self.state().dropped.as_deref().filter(|failure| failure.cause == cause).cloned()
+        self.state().dropped.as_deref().filter(|failure| failure.cause.name() == cause).cloned()
     }
 }
 
@@ -202,8 +202,12 @@ impl Engine {
         if let Some(session) = &state.session {
             session.explain(&mut failure, &state.link);
         }
-        tracing::debug!(cause = &*failure.cause, "{}", crate::text::printable(&worker.setup.masked(&failure.message)));
-        worker.metrics().disconnected(&failure.cause);
+        tracing::debug!(
+            cause = failure.cause.name(),
+            "{}",
+            crate::text::printable(&worker.setup.masked(&failure.message))
+        );
+        worker.metrics().disconnected(failure.cause);
         let was_open = state.line == Line::Open;
         state.count_failed_login();
         state.go_offline();

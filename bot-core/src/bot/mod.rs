@@ -13,6 +13,7 @@ mod restart;
 mod speech;
 mod task;
 mod timed;
+pub(crate) mod verb;
 mod waits;
 
 use std::cell::{OnceCell, RefCell, RefMut};
@@ -27,7 +28,7 @@ pub(crate) use lifecycle::JOIN_GRACE;
 pub(crate) use task::{give_way, spawn};
 pub(crate) use timed::TimedId;
 use tokio::sync::OwnedSemaphorePermit;
-pub(crate) use waits::{LONGEST_WAIT, Until, WaitId, Waits, Wake};
+pub(crate) use waits::{LONGEST_WAIT, Until, WaitId, Waits, Wake, Watch};
 
 use crate::mailbox::Mailbox;
 use crate::post::Delivery;
@@ -267,9 +268,7 @@ impl Bot {
     /// Ends a wait early.
     pub(crate) fn decide_wait(&self, id: WaitId, outcome: Outcome) {
         let (now, mut state) = (self.worker().now(), self.change());
-        if let Some(wait) = state.waits.all.iter_mut().find(|wait| wait.id == id) {
-            wait.decide(outcome, now);
-        }
+        state.waits.decide(id, outcome, now);
         state.refresh_interest();
     }
 

@@ -71,7 +71,7 @@ impl Engine {
 
     fn may_reconnect(&self, failure: &Failure) -> bool {
         let is_the_connections = self.bot.state().dropped.as_deref() == Some(failure);
-        self.bot.worker().setup.reconnect && is_the_connections && !cause::FINAL.contains(&&*failure.cause)
+        self.bot.worker().setup.reconnect && is_the_connections && failure.cause.may_retry()
     }
 
     fn forget_behaviour(&self) {

@@ -2,8 +2,9 @@
 
 use std::time::Instant;
 
-use super::{Bot, State};
+use super::{Bot, State, WaitId};
 use crate::Outcome;
+use crate::chat_queue::Queued;
 
 impl State {
     /// When the next queued line can leave.
@@ -16,7 +17,15 @@ impl State {
     pub(super) fn speak(&mut self) -> Outcome {
         while self.line_due().is_some() {
             let now = self.link.now();
-            let Some(line) = self.link.chat_queue().pop(now) else { break };
+            let line = match self.link.chat_queue().pop(now) {
+                Some(Queued::Line(line)) => line,
+                Some(Queued::Turn(turn)) => {
+                    self.waits.decide(turn, Ok(()), now);
+                    // Later lines stay behind the one that the verb is about to send.
+                    break;
+                }
+                None => break,
+            };
             self.with_session(|session, link| session.say(&line, link))?;
             // A line that starts with a sign is a command in one game or another, and is not said aloud.
             if line.starts_with(char::is_alphanumeric) {
@@ -25,6 +34,14 @@ impl State {
             }
         }
         Ok(())
+    }
+
+    /// Queues a verb's turn, whose wait ends when it has come. Returns whether that is now.
+    pub(super) fn queue_chat_turn(&mut self, turn: WaitId) -> Outcome<bool> {
+        let now = self.link.now();
+        let is_first = self.link.queued_lines() == 0;
+        self.link.chat_queue().push(Queued::Turn(turn))?;
+        Ok(is_first && self.line_due().is_some() && self.link.chat_queue().pop(now).is_some())
     }
 
     pub(super) fn time_echo(&mut self, text: &str, sender: Option<&str>) {
@@ -53,7 +70,7 @@ impl Bot {
         let mut state = self.change();
         state.require_online()?;
         state.with_session(|session, link| session.check_line(text, link))?;
-        state.link.chat_queue().push(text)?;
+        state.link.chat_queue().push(Queued::Line(text.into()))?;
         state.requests = state.requests.wrapping_add(1);
         state.speak()
     }

@@ -164,7 +164,7 @@ impl Bot {
         };
         let name = attempt.history().name;
         // A threshold on the timing's failures says how many timeouts are too many.
-        if is_request && failure == cause::TIMEOUT && !self.worker().setup.ruled.may_fail.contains(&*name) {
+        if is_request && failure == cause::TIMEOUT.name() && !self.worker().setup.ruled.may_fail.contains(&*name) {
             match timeouts.iter_mut().find(|timeouts| timeouts.name == name) {
                 Some(timeouts) => timeouts.count += 1,
                 None => timeouts.push(Timeouts { name, since: attempt.began(), count: 1 }),
@@ -192,7 +192,7 @@ impl Bot {
         }
         let open = AbandonOnDrop(self, self.begin_timed(name, Strand::default())?);
         let outcome = action.await;
-        self.end_timed(open.1, outcome.as_ref().err().map(|failure| &*failure.cause));
+        self.end_timed(open.1, outcome.as_ref().err().map(|failure| failure.cause.name()));
         outcome
     }
 }

@@ -7,7 +7,7 @@ use bot_packets::{Packet, PacketIndex};
 use smallvec::SmallVec;
 
 use crate::world::Action;
-use crate::{Event, EventKind, Outcome, Position};
+use crate::{Event, EventKind, Link, Outcome, Position, Session};
 
 /// As good as for ever, and within what every clock can hold.
 pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(30 * 365 * 24 * 3600);
@@ -15,7 +15,16 @@ pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(30 * 365 * 24 * 36
 /// Later waits have higher ids.
 pub(crate) type WaitId = u64;
 
-#[derive(Debug, Clone)]
+/// What a verb takes for the server's answer.
+pub(crate) struct Watch {
+    /// Those that must be decoded for it.
+    pub packets: Vec<PacketIndex>,
+    pub test: Box<WatchTest>,
+}
+
+/// Is given the packet that has just come, if one has.
+type WatchTest = dyn FnMut(Option<&Packet>, &mut dyn Session, &mut Link) -> bool;
+
 pub(crate) enum Until {
     /// Its deadline, which is then no failure.
     Time,
@@ -28,6 +37,15 @@ pub(crate) enum Until {
         action: Box<Action>,
         has_begun: bool,
     },
+    /// A running verb's timeout, its loss of the connection, or the death of its bot.
+    Verb {
+        name: &'static str,
+        outlives_death: bool,
+    },
+    /// An answer that a verb watches for. Its deadline is no failure.
+    Answer(Box<Watch>),
+    /// A verb's place in the chat queue.
+    ChatTurn,
     /// The end of a future that a script has started.
     Errand,
     Packet(Rc<[PacketIndex]>),
@@ -45,7 +63,6 @@ pub(crate) enum Wake<'a> {
     Value(&'a serde_json::Value),
 }
 
-#[derive(Debug)]
 pub(crate) struct Wait {
     pub id: WaitId,
     pub until: Until,
@@ -54,7 +71,7 @@ pub(crate) struct Wait {
 }
 
 /// In the order they began. A bot has few, and mostly one, so a list is quickest.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Waits {
     pub all: SmallVec<[Wait; 1]>,
     pub last_id: WaitId,
@@ -71,11 +88,11 @@ impl Until {
 
     /// Whether it is for a packet, or for an event that a packet brings.
     pub fn is_for_server(&self) -> bool {
-        self.shapes_interest() && self.needs_connection()
+        matches!(self, Until::Packet(_) | Until::Event(_)) && self.needs_connection()
     }
 
     pub fn shapes_interest(&self) -> bool {
-        matches!(self, Until::Packet(_) | Until::Event(_))
+        matches!(self, Until::Packet(_) | Until::Event(_) | Until::Answer(_))
     }
 }
 
@@ -94,6 +111,13 @@ impl Waits {
         self.last_id
     }
 
+    /// That wait ends in this way at the next tick.
+    pub fn decide(&mut self, id: WaitId, outcome: Outcome, now: Instant) {
+        if let Some(wait) = self.all.iter_mut().find(|wait| wait.id == id) {
+            wait.decide(outcome, now);
+        }
+    }
+
     /// Removes the first wait that fits, among those up to `newest`.
     #[inline]
     pub fn take(&mut self, newest: WaitId, fits: impl Fn(&Wait) -> bool) -> Option<Wait> {
@@ -105,8 +129,11 @@ impl Waits {
     }
 
     pub fn awaited_packets(&self) -> impl Iterator<Item = PacketIndex> {
-        let lists =
-            self.all.iter().filter_map(|wait| if let Until::Packet(list) = &wait.until { Some(list) } else { None });
-        lists.flat_map(|list| list.iter().copied())
+        let lists = self.all.iter().map(|wait| match &wait.until {
+            Until::Packet(list) => list,
+            Until::Answer(watch) => &watch.packets[..],
+            _ => &[],
+        });
+        lists.flatten().copied()
     }
 }

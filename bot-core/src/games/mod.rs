@@ -7,14 +7,15 @@ mod lineage;
 pub mod minecraft;
 pub mod mir2;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use bot_net::Dialect;
 use bot_packets::Protocol;
 use bot_packets::bind::{self, Spec};
 use futures::future::LocalBoxFuture;
 
-use crate::{Game, Outcome, SetupError, Target, Vars};
+use crate::verb_table::VerbEntry;
+use crate::{Cause, Game, Outcome, SetupError, Target, Vars, Verbs};
 
 /// The parsers that only sessions and queries call, for the fuzz targets.
 #[doc(hidden)]
@@ -54,6 +55,19 @@ pub struct Entry {
     pub demo_settings: &'static str,
     /// The settings that name files, which in a scenario are relative to its folder.
     pub path_settings: &'static [&'static str],
+    /// What its bots can do in the world.
+    pub verbs: &'static LazyLock<Verbs>,
+    /// Those of its own, beside the [shared ones](crate::cause).
+    pub causes: &'static [Cause],
+}
+
+/// Every verb that a script can call: those of its game, and the built-in games', which then answer `unsupported`.
+pub(crate) fn all_verbs(game: Option<&dyn Game>) -> Vec<&VerbEntry> {
+    let tables = game.map(Game::verbs).into_iter().chain(GAMES.iter().map(|entry| &**entry.verbs));
+    let mut verbs: Vec<_> = tables.flat_map(|table| &table.0).collect();
+    verbs.sort_by_key(|entry| entry.spec.name);
+    verbs.dedup_by_key(|entry| entry.spec.name);
+    verbs
 }
 
 pub fn of(protocol: &Protocol) -> Option<&'static Entry> {

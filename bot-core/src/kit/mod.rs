@@ -3,6 +3,7 @@
 mod handlers;
 mod keep_alive;
 mod pulse;
+pub mod verbs;
 
 pub use handlers::{Handlers, Need, Routes};
 pub use keep_alive::KeepAlive;

@@ -47,6 +47,9 @@ pub fn annotations(schema: &Schema) -> String {
         }
         notes.clear();
     }
+    for verb in crate::games::all_verbs(None) {
+        out += &super::verbs::annotation(verb.spec);
+    }
     out + &classes.text
 }
 

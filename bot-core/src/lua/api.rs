@@ -27,6 +27,10 @@ impl<'a> Natives<'a> {
         Natives { lua, context, table: table.clone() }
     }
 
+    pub fn game(&self) -> Option<&dyn crate::Game> {
+        self.context.worker.setup.game.as_deref()
+    }
+
     pub fn function<A: FromLuaMulti, R: IntoLua>(
         &self,
         name: &str,
@@ -37,7 +41,7 @@ impl<'a> Natives<'a> {
         let function = self.lua.create_function(move |lua, arguments| {
             Ok(match body(lua, &context, arguments) {
                 Ok(value) => (Some(value), None, None),
-                Err(failure) => (None, Some(failure.cause), Some(failure.message)),
+                Err(failure) => (None, Some(failure.cause.name()), Some(failure.message)),
             })
         });
         self.table.set(name, function?)
@@ -105,7 +109,7 @@ pub(super) fn natives(lua: &Lua, context: &Rc<Context>) -> mlua::Result<Table> {
     environment(&natives)?;
     packets(&natives)?;
     waits(&natives)?;
-    [world_api::moving, world_api::looking, world_api::acting, store::natives]
+    [world_api::moving, world_api::looking, super::verbs::natives, store::natives]
         .iter()
         .try_for_each(|add| add(&natives))?;
     measuring(&natives)?;

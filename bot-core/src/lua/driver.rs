@@ -186,7 +186,9 @@ impl Scripted {
             Ok(Wake::Packet(packet)) => (values[0], values[3]) = self.host.vm.packet_values(packet)?,
             Ok(Wake::Event(event)) => values[0] = event_table(lua, event)?,
             Ok(Wake::Value(value)) => values[0] = to_lua(lua, value)?,
-            Err(failure) => (values[1], values[2]) = (failure.cause.into_lua(lua)?, failure.message.into_lua(lua)?),
+            Err(failure) => {
+                (values[1], values[2]) = (failure.cause.name().into_lua(lua)?, failure.message.into_lua(lua)?)
+            }
         }
         Ok(values)
     }

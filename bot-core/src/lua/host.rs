@@ -115,7 +115,7 @@ impl Host {
     ) -> mlua::Result<Outcome<Value>> {
         Ok(match self.vm.call_guarded::<(Value, Option<String>, Option<mlua::BString>)>(function, arguments)? {
             (_, Some(cause), message) => {
-                Err(Failure { cause: cause.into(), message: message.unwrap_or_default().to_string() })
+                Err(Failure { cause: crate::Cause::named(&cause), message: message.unwrap_or_default().to_string() })
             }
             (value, ..) => Ok(value),
         })
@@ -210,9 +210,9 @@ impl Host {
     /// What an uncaught error means for a bot.
     pub(super) fn failure(&self, bot: &Bot, error: Value) -> Failure {
         match self.call::<(String, mlua::BString)>("describe", error) {
-            Ok((cause, message)) => {
-                bot.dropped_for(&cause).unwrap_or(Failure { cause: cause.into(), message: message.to_string() })
-            }
+            Ok((cause, message)) => bot
+                .dropped_for(&cause)
+                .unwrap_or(Failure { cause: crate::Cause::named(&cause), message: message.to_string() }),
             Err(error) => Failure::script(error.to_string()),
         }
     }

@@ -14,6 +14,7 @@ mod script;
 mod source;
 mod store;
 mod tables;
+mod verbs;
 mod vm;
 mod watchdog;
 mod world_api;

@@ -60,15 +60,6 @@ local Bot = api.Bot
 local FILTER =
   { kind = "string", name = "string", id = "number", within = "number", dead = "boolean", where = "function" }
 local PLACE = { x = "number", y = "number", z = "number", cell = "number", map = "number" }
-local FOLLOW = { distance = "number", seconds = "number" }
-local CLICK = { right = "boolean", shift = "boolean" }
-
----@param thing any an entity or item, or its id
----@param usage string
----@return integer
-local function id_in(thing, usage)
-  return need(type(thing) == "table" and thing.id or thing, "number", usage)
-end
 
 ---@param text string
 function Bot:say(text)
@@ -147,85 +138,9 @@ function Bot:nearest(filter)
   return (chosen.where and self:entities(chosen) or must(native.entities(id, chosen, 1)))[1]
 end
 
----@param entity Entity|integer
-function Bot:attack(entity)
-  await(native.attack(id_of(self), id_in(entity, "bot:attack(entity)")))
-end
-
----@param entity Entity|integer
-function Bot:kill(entity)
-  await(native.kill(id_of(self), id_in(entity, "bot:kill(entity)")))
-end
-
----@param entity Entity|integer
----@param given { distance: number?, seconds: number? }?
-function Bot:follow(entity, given)
-  local id, usage = id_of(self), "bot:follow(entity, {distance, seconds})"
-  local chosen = options(given, FOLLOW, usage)
-  await(native.follow(id, id_in(entity, usage), chosen.distance or 2, chosen.seconds or math.huge))
-end
-
----@param entity Entity|integer
-function Bot:pick_up(entity)
-  await(native.pick_up(id_of(self), id_in(entity, "bot:pick_up(entity)")))
-end
-
----@param item Item|integer|string
-function Bot:use_item(item)
-  if type(item) == "string" then
-    await(native.use_named(id_of(self), item))
-  else
-    await(native.use_item(id_of(self), id_in(item, "bot:use_item(item or name)")))
+-- Each verb reads and checks its own arguments.
+for number, name in ipairs((native.verb_names())) do
+  Bot[name] = function(bot, ...)
+    return await(native.verb(id_of(bot), number, ...))
   end
-end
-
----@param npc Entity|integer
----@param choice string?
----@return Window
-function Bot:talk(npc, choice)
-  local id, usage = id_of(self), "bot:talk(npc, choice)"
-  return await(native.talk(id, id_in(npc, usage), choice and need(choice, "string", usage)))
-end
-
----@param npc Entity|integer
----@param name string
----@param count integer?
-function Bot:buy(npc, name, count)
-  local id, usage = id_of(self), "bot:buy(npc, name, count)"
-  await(native.buy(id, id_in(npc, usage), need(name, "string", usage), need(count or 1, "number", usage)))
-end
-
----@param name string
----@param text string
-function Bot:whisper(name, text)
-  local id, usage = id_of(self), "bot:whisper(name, text)"
-  await(native.whisper(id, need(name, "string", usage), need(text, "string", usage)))
-end
-
-function Bot:respawn()
-  await(native.respawn(id_of(self)))
-end
-
----@param text string
-function Bot:command(text)
-  await(native.command(id_of(self), need(text, "string", "bot:command(text)")))
-end
-
----@param given { timeout: number? }?
----@return Window
-function Bot:window(given)
-  local id, chosen = id_of(self), options(given, { timeout = "number" }, "bot:window{timeout}")
-  return await(native.window(id, chosen.timeout or native.TIMEOUT))
-end
-
----@param slot Item|integer
----@param given { right: boolean?, shift: boolean? }?
-function Bot:click(slot, given)
-  local id, usage = id_of(self), "bot:click(slot, {right, shift})"
-  local chosen = options(given, CLICK, usage)
-  await(native.click(id, id_in(slot, usage), chosen.right, chosen.shift))
-end
-
-function Bot:close_window()
-  await(native.close_window(id_of(self)))
 end

@@ -1,13 +1,11 @@
-//! The natives for moving, looking at the world and acting on it.
+//! The natives for moving, and looking at the world.
 
 use mlua::{BorrowedBytes, Table};
 
-use super::api::{Natives, duration, lookup};
-use super::driver::Scripted;
+use super::api::{Natives, lookup};
 use super::tables::to_lua;
-use crate::bot::WaitId;
-use crate::world::{Action, Entity, Kind, is_named};
-use crate::{Bot, Direction, Failure, Goal, Outcome, Position};
+use crate::world::{Entity, Kind, is_named};
+use crate::{Direction, Failure, Goal, Position};
 
 /// An entity as scripts see it.
 #[derive(serde::Serialize)]
@@ -15,15 +13,6 @@ struct Seen<'a> {
     #[serde(flatten)]
     entity: &'a Entity,
     distance: f64,
-}
-
-fn errand<T: serde::Serialize>(it: &Scripted, run: impl AsyncFnOnce(Bot) -> Outcome<T> + 'static) -> Outcome<WaitId> {
-    let bot = it.bot.clone();
-    Ok(it.bot.begin_errand(async move { run(bot).await }))
-}
-
-fn act(it: &Scripted, action: Action) -> Outcome<WaitId> {
-    errand(it, async |bot| bot.act(action).await)
 }
 
 pub(super) fn moving(natives: &Natives) -> mlua::Result<()> {
@@ -73,34 +62,5 @@ pub(super) fn looking(natives: &Natives) -> mlua::Result<()> {
         })??)
     })?;
     natives.method("status", |lua, it, ()| Ok(it.bot.world(|world| to_lua(lua, &world.status))??))?;
-    natives.method("inventory", |lua, it, ()| Ok(it.bot.world(|world| to_lua(lua, &world.inventory))??))?;
-    natives.method("window", |_, it, timeout| errand(it, async move |bot| bot.window(duration(timeout)?).await))
-}
-
-pub(super) fn acting(natives: &Natives) -> mlua::Result<()> {
-    natives.method("attack", |_, it, entity| act(it, Action::Attack { entity }))?;
-    natives.method("kill", |_, it, entity| errand(it, async move |bot| bot.kill(entity).await))?;
-    natives.method("follow", |_, it, (entity, distance, seconds)| {
-        errand(it, async move |bot| bot.follow(entity, distance, duration(seconds)?).await)
-    })?;
-    natives.method("pick_up", |_, it, entity| act(it, Action::PickUp { entity }))?;
-    natives.method("use_item", |_, it, item| act(it, Action::UseItem { item }))?;
-    natives.method("use_named", |_, it, name: String| errand(it, async move |bot| bot.use_item(&name).await))?;
-    natives.method("talk", |_, it, (entity, choice)| {
-        errand(it, async move |bot| {
-            bot.act(Action::Talk { entity, choice }).await?;
-            bot.world(|world| world.window.clone().unwrap_or_default())
-        })
-    })?;
-    natives.method("buy", |_, it, (entity, name, count)| match count {
-        1.. => act(it, Action::Buy { entity, name, count }),
-        _ => Err(Failure::script("`buy` needs a count of 1 or more")),
-    })?;
-    natives.method("whisper", |_, it, (to, text)| act(it, Action::Whisper { to, text }))?;
-    natives.method("respawn", |_, it, ()| act(it, Action::Respawn))?;
-    natives.method("command", |_, it, text: String| {
-        act(it, Action::Command { text: text.strip_prefix('/').unwrap_or(&text).into() })
-    })?;
-    natives.method("click", |_, it, (slot, right, shift)| act(it, Action::Click { slot, right, shift }))?;
-    natives.method("close_window", |_, it, ()| act(it, Action::CloseWindow))
+    natives.method("inventory", |lua, it, ()| Ok(it.bot.world(|world| to_lua(lua, &world.inventory))??))
 }

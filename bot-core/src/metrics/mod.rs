@@ -15,7 +15,7 @@ pub use ruled::{MAX_NAMES, OVERFLOW, Ruled};
 use serde::{Deserialize, Serialize};
 pub use timing::{Ranked, Timing};
 
-use crate::Failure;
+use crate::{Cause, Failure};
 
 const MAX_MESSAGES: usize = 5;
 const LONGEST_MESSAGE: usize = 600;
@@ -158,14 +158,14 @@ impl Metrics {
         }
     }
 
-    pub(crate) fn disconnected(&mut self, cause: &str) {
-        *entry(&mut self.disconnects, cause, &self.ruled) += 1;
+    pub(crate) fn disconnected(&mut self, cause: Cause) {
+        *entry(&mut self.disconnects, cause.name(), &self.ruled) += 1;
     }
 
     pub(crate) fn failed(&mut self, failure: &Failure, bot: &str, last_packets: Vec<String>) {
         self.bots.failed += 1;
         let group = FailureGroup::of(&failure.message, bot, last_packets);
-        entry(&mut self.failures, &failure.cause, &self.ruled).add(&group);
+        entry(&mut self.failures, failure.cause.name(), &self.ruled).add(&group);
     }
 
     pub(crate) fn undecodable(&mut self, error: &DecodeError, bot: &str) {

@@ -44,6 +44,8 @@ impl Swarm {
             Some(path) => causes_in(&Script::read(Path::new(path))?),
             None => Names::default(),
         };
+        let game = crate::games::of(&self.setup.dialect.protocol);
+        causes.known.extend(game.iter().flat_map(|game| game.causes).map(ToString::to_string));
         let mut counters = Names::default();
         for role in &self.roles {
             let Program::Lua(script) = &role.program else { return Ok(Vocabulary::default()) };

@@ -49,6 +49,10 @@ impl Default for Vocabulary {
     }
 }
 
+fn shared_causes() -> Vec<&'static str> {
+    cause::ALL.iter().map(|cause| cause.name()).collect()
+}
+
 /// Names that differ only in their digits, such as `status_500` and `status_502`, are taken to be meant.
 fn is_near_miss(one: &str, other: &str) -> bool {
     let without_digits = |name: &str| name.replace(|it: char| it.is_ascii_digit(), "");
@@ -61,9 +65,10 @@ fn is_near_miss(one: &str, other: &str) -> bool {
 impl Vocabulary {
     /// Refuses a threshold on a cause that does not exist, or on a counter that nothing can count.
     pub fn check(&self, threshold: &Threshold) -> Result<(), ThresholdError> {
+        let causes = shared_causes();
         let (name, own, built_in, complaint) = match &threshold.subject {
             Subject::Counter(name) => (name, &self.counters, BUILT_IN_COUNTERS, "no script counts"),
-            Subject::Disconnects(Some(name)) => (name, &self.causes, cause::ALL, "there is no cause"),
+            Subject::Disconnects(Some(name)) => (name, &self.causes, &causes[..], "there is no cause"),
             _ => return Ok(()),
         };
         if own.known.contains(name) || own.may_compute(name) || built_in.contains(&name.as_str()) {
@@ -75,9 +80,10 @@ impl Vocabulary {
 
     /// Where names are computed, a typo shows only afterwards: its name was never counted, but one very like it was.
     pub(super) fn doubt(&self, threshold: &Threshold, metrics: &Metrics) -> Option<String> {
+        let causes = shared_causes();
         let (name, own, built_in, counted): (_, _, _, Vec<&String>) = match &threshold.subject {
             Subject::Counter(name) => (name, &self.counters, BUILT_IN_COUNTERS, metrics.counters.keys().collect()),
-            Subject::Disconnects(Some(name)) => (name, &self.causes, cause::ALL, metrics.disconnects.keys().collect()),
+            Subject::Disconnects(Some(name)) => (name, &self.causes, &causes[..], metrics.disconnects.keys().collect()),
             _ => return None,
         };
         if counted.contains(&name) || own.known.contains(name) || built_in.contains(&name.as_str()) {

@@ -16,7 +16,8 @@ fn asking(seconds: f64, bot: &str, server: &str) -> bot_core::metrics::Metrics {
 fn requests_that_get_no_more_answers_fail_their_bots_however_soon_the_run_ends() {
     let answer = "client:on('Ask', function() if client:now() < 1 then client:send('Answer', { n = 1 }) end end)";
     let news = "client:every(0.3, function() client:send('News') end)";
-    for seconds in [1.3, 20.0] {
+    // Each run ends with a request open.
+    for seconds in [1.2, 20.0] {
         for timeout in ["timeout = 30", "timeout = 0.25"] {
             for server in [answer.to_owned(), format!("{answer} {news}")] {
                 let metrics = asking(seconds, &format!("{timeout} {ASK}"), &server);

@@ -58,7 +58,10 @@ fn a_lost_line_fails_and_shifts_no_other() {
 #[test]
 fn the_bots_own_pacing_is_in_no_echo_and_loses_no_line() {
     let workspace = Workspace::new();
-    workspace.write("bot.lua", "return function(bot) bot:join() for n = 1, 20 do bot:say('line ' .. n) end end");
+    workspace.write(
+        "bot.lua",
+        "return function(bot) bot:join() for n = 1, 20 do bot:say('line ' .. n) end bot:sleep(1) end",
+    );
     for game in ["minecraft", "mir2", "lineage", "dofus"] {
         workspace.run(&format!("test bot.lua -p {game} --summary s.json")).expect(0);
         let summary = workspace.json("s.json");

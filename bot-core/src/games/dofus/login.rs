@@ -106,9 +106,7 @@ impl Login {
             "CharactersListErrorMessage" => Err(Failure::new(NO_CHARACTER, "the server cannot list the characters")),
             "CharactersListMessage" if self.step < Step::Selection => self.choose_character(packet, settings, link),
             "CharacterCreationResultMessage" => match refusals::creation(packet) {
-                Some(it)
-                    if [NAME_TAKEN, cause::BAD_NAME].contains(&&*it.cause) && self.may_rename("character", link) =>
-                {
+                Some(it) if [NAME_TAKEN, cause::BAD_NAME].contains(&it.cause) && self.may_rename("character", link) => {
                     self.create_character(settings, link)
                 }
                 refusal => refusal.map_or(Ok(()), Err),
@@ -223,8 +221,8 @@ impl Login {
 
     /// Says at which step a login ended, and the limit that is the likely cause.
     pub fn explain(&self, failure: &mut Failure, settings: &Settings) {
-        let is_silence = [cause::TIMEOUT, cause::STILL_JOINING].contains(&&*failure.cause);
-        if [cause::REFUSED, cause::UNREACHABLE].contains(&&*failure.cause) && self.step == Step::GameGreeting {
+        let is_silence = [cause::TIMEOUT, cause::STILL_JOINING].contains(&failure.cause);
+        if [cause::REFUSED, cause::UNREACHABLE].contains(&failure.cause) && self.step == Step::GameGreeting {
             failure.message += " (the login server gave a ticket for this game server)";
         }
         if !is_silence && failure.cause != cause::CLOSED {

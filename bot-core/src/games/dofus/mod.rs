@@ -32,6 +32,14 @@ pub(super) const ENTRY: Entry = Entry {
     ask_version: None,
     demo_settings: "stock_limits = false",
     path_settings: &["maps", "data"],
+    verbs: &crate::kit::verbs::by_session::BY_SESSION,
+    causes: &[
+        crate::Cause::passing("account_restricted"),
+        crate::Cause::passing("credentials_scheme"),
+        crate::Cause::passing("no_server"),
+        crate::Cause::passing("address_limit"),
+        crate::Cause::passing("server_unavailable"),
+    ],
 };
 
 /// This few bots are within every limit.
@@ -88,6 +96,10 @@ impl Game for Dofus {
         }
         notice += "; on a server that takes more, add --game stock_limits=false";
         Ok(Admission { connect_gap: Duration::from_millis(connect_gap_ms), notice: Some(notice) })
+    }
+
+    fn verbs(&self) -> &crate::Verbs {
+        ENTRY.verbs
     }
 
     fn closes_after_client(&self) -> bool {

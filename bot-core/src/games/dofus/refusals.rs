@@ -9,12 +9,12 @@ use super::settings::ClientVersion;
 use crate::Failure;
 use crate::cause::{self, BAD_NAME};
 
-pub(super) const NAME_TAKEN: &str = "name_taken";
-pub(super) const NO_CHARACTER: &str = "no_character";
-pub(super) const NO_SERVER: &str = "no_server";
-const UNAVAILABLE: &str = "server_unavailable";
-const RESTRICTED: &str = "account_restricted";
-const LOGIN_REFUSED: &str = "login_refused";
+pub(super) const NAME_TAKEN: crate::Cause = crate::Cause::passing("name_taken");
+pub(super) const NO_CHARACTER: crate::Cause = crate::Cause::passing("no_character");
+pub(super) const NO_SERVER: crate::Cause = crate::Cause::passing("no_server");
+const UNAVAILABLE: crate::Cause = crate::Cause::passing("server_unavailable");
+const RESTRICTED: crate::Cause = crate::Cause::passing("account_restricted");
+const LOGIN_REFUSED: crate::Cause = crate::Cause::passing("login_refused");
 
 /// The selection codes were renumbered somewhere before this minor version.
 const LATE_CODES_FROM: u8 = 68;
@@ -28,7 +28,7 @@ pub(super) fn identification(packet: &Packet) -> Failure {
         3 => (cause::BANNED, "the account or the address is banned"),
         4 => (cause::KICKED, "the server kicked the account"),
         5 => (UNAVAILABLE, "the server is in maintenance"),
-        6 => ("address_limit", "too many accounts are connected from this address"),
+        6 => (crate::Cause::passing("address_limit"), "too many accounts are connected from this address"),
         7 => (cause::TIMEOUT, "the server says that the login took too long"),
         8 | 13 => (cause::BANNED, "the server takes no logins from this address"),
         9 => (cause::WRONG_PASSWORD, "the account's password has been reset"),
@@ -77,7 +77,10 @@ pub(super) fn selection(packet: &Packet, version: &ClientVersion) -> Failure {
         (4, false) => (RESTRICTED, "is closed to this location"),
         (5, false) | (3, true) => (RESTRICTED, "is for subscribers only"),
         (6, false) | (4, true) => (RESTRICTED, "is for regular players only"),
-        (5 | 6, true) => ("address_limit", "takes one account from an address; turn off MonoAccount in world_servers"),
+        (5 | 6, true) => (
+            crate::Cause::passing("address_limit"),
+            "takes one account from an address; turn off MonoAccount in world_servers",
+        ),
         (7, true) => (cause::SERVER_FULL, "is overloaded"),
         _ => (LOGIN_REFUSED, "refused the account, giving no reason"),
     };

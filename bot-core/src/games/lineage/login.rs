@@ -147,7 +147,7 @@ impl Login {
     }
 
     pub fn explain(&self, failure: &mut Failure, link: &Link) {
-        let is_silence = matches!(&*failure.cause, cause::TIMEOUT | cause::STILL_JOINING);
+        let is_silence = matches!(failure.cause, cause::TIMEOUT | cause::STILL_JOINING);
         if self.stage == Stage::Created && link.username().chars().count() > LONGEST_ACCOUNT {
             let message = format!(
                 "the server made a character but would not let the bot play it: L1J's database keeps only \
@@ -165,7 +165,7 @@ impl Login {
             Stage::Connected => " at once; it may ban this address or limit its connections".into(),
             Stage::Keyed => format!(": it did not answer C_CLIENTVERSION{other_version}"),
             Stage::Versioned if is_silence => {
-                failure.cause = cause::SERVER_FULL.into();
+                failure.cause = cause::SERVER_FULL;
                 ": it never answered the login, which is how a full L1J server refuses; raise MaximumOnlineUsers in \
                  its config/server.properties"
                     .into()

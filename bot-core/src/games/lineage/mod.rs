@@ -32,6 +32,8 @@ pub(super) const ENTRY: Entry = Entry {
     ask_version: None,
     demo_settings: "stock_limits = false",
     path_settings: &["maps", "map_table", "names"],
+    verbs: &crate::kit::verbs::by_session::BY_SESSION,
+    causes: &[crate::Cause::passing("no_credit"), crate::Cause::passing("too_fast")],
 };
 
 // Actions, in `S_DOACTIONGFX` and `S_ATTACKPACKET`.
@@ -66,6 +68,10 @@ impl Game for Lineage {
 
     fn chat_pace(&self) -> ChatPace {
         ChatPace::Steady(Allowance::new(1, self.0.limits.chat_gap))
+    }
+
+    fn verbs(&self) -> &crate::Verbs {
+        ENTRY.verbs
     }
 
     fn closes_after_client(&self) -> bool {

@@ -16,13 +16,17 @@ const MAX_COOKIES: usize = 64;
 const LONGEST_COOKIE: usize = 5120;
 
 /// Words in a kick message, the cause they point to, and what to do about it.
-const KICKS: &[(&[&str], &str, &str)] = &[
+const KICKS: &[(&[&str], crate::Cause, &str)] = &[
     (
         &["outdated", "incompatible client", "wrong protocol", "unsupported client version"],
         cause::WRONG_VERSION,
         "; leave the version out of --protocol to ask the server",
     ),
-    (&["connection throttled"], "throttled", "; set connection-throttle to -1 in the server's bukkit.yml"),
+    (
+        &["connection throttled"],
+        crate::Cause::passing("throttled"),
+        "; set connection-throttle to -1 in the server's bukkit.yml",
+    ),
     (&["server is full"], cause::SERVER_FULL, "; raise max-players in the server's server.properties"),
     (&["flying is not enabled"], cause::KICKED, "; set allow-flight in the server's server.properties"),
     (&["banned"], cause::BANNED, ""),

@@ -34,6 +34,12 @@ pub(super) const ENTRY: Entry = Entry {
     ask_version: Some(|dialect, target| Box::pin(query::ask_version(dialect, target))),
     demo_settings: "",
     path_settings: &[],
+    verbs: &crate::kit::verbs::by_session::BY_SESSION,
+    causes: &[
+        crate::Cause::passing("session_server"),
+        crate::Cause::passing("throttled"),
+        crate::Cause::passing("token_command"),
+    ],
 };
 
 #[derive(Debug, serde::Deserialize)]
@@ -109,6 +115,10 @@ impl Game for Minecraft {
 
     fn chat_pace(&self) -> ChatPace {
         if self.0.settings.stock_limits { chat::stock_pace() } else { ChatPace::Free }
+    }
+
+    fn verbs(&self) -> &crate::Verbs {
+        ENTRY.verbs
     }
 
     fn closes_after_client(&self) -> bool {

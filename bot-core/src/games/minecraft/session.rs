@@ -308,7 +308,7 @@ impl Session for MinecraftSession {
 
     fn explain(&self, failure: &mut Failure, link: &Link) {
         let protocol = link.protocol();
-        match (&*failure.cause, protocol.schema.state_name(link.wire().state(Side::Server))) {
+        match (failure.cause, protocol.schema.state_name(link.wire().state(Side::Server))) {
             (cause::CLOSED, "login") => {
                 failure.message +=
                     &format!(" during login, giving no reason; it may run another version than {}", protocol.name);

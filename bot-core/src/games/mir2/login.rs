@@ -128,13 +128,13 @@ impl Login {
     }
 
     pub fn explain(&self, failure: &mut Failure) {
-        let is_late = matches!(&*failure.cause, cause::TIMEOUT | cause::STILL_JOINING);
+        let is_late = matches!(failure.cause, cause::TIMEOUT | cause::STILL_JOINING);
         if !is_late && failure.cause != cause::CLOSED {
             return;
         }
         failure.message += match self.step {
             Step::Greeting if is_late => {
-                failure.cause = cause::SERVER_FULL.into();
+                failure.cause = cause::SERVER_FULL;
                 ": it sent no greeting, as when it is full; raise MaxUser in its Setup.ini"
             }
             Step::Greeting => {

@@ -31,6 +31,23 @@ pub(super) const ENTRY: Entry = Entry {
     ask_version: None,
     demo_settings: "stock_limits = false",
     path_settings: &["client_file", "maps"],
+    verbs: &crate::kit::verbs::by_session::BY_SESSION,
+    causes: &[
+        crate::Cause::passing("account_taken"),
+        crate::Cause::passing("address_blocked"),
+        crate::Cause::passing("bad_account"),
+        crate::Cause::passing("bad_character"),
+        crate::Cause::passing("bad_password"),
+        crate::Cause::passing("characters_full"),
+        crate::Cause::passing("entry_disabled"),
+        crate::Cause::passing("login_disabled"),
+        crate::Cause::passing("no_account"),
+        crate::Cause::passing("no_start_point"),
+        crate::Cause::passing("not_logged_in"),
+        crate::Cause::passing("password_expired"),
+        crate::Cause::passing("server_crashed"),
+        crate::Cause::passing("shutdown"),
+    ],
 };
 
 struct Mir2 {
@@ -75,6 +92,10 @@ impl Game for Mir2 {
 
     fn chat_pace(&self) -> ChatPace {
         chat::PACE
+    }
+
+    fn verbs(&self) -> &crate::Verbs {
+        ENTRY.verbs
     }
 
     fn closes_after_client(&self) -> bool {

@@ -10,7 +10,7 @@ pub(super) const NO_ACCOUNT: Refusal =
 pub(super) const NO_CHARACTER: Refusal =
     ("no_character", "the account has no such character; add --game create_character=true to have it made");
 pub(super) const BAD_NAME: Refusal = (
-    cause::BAD_NAME,
+    cause::BAD_NAME.name(),
     "a character's name is 3 to 15 letters, digits, `_` or Chinese characters, and not one that the server forbids",
 );
 
@@ -24,7 +24,7 @@ pub(super) fn failure((cause, message): Refusal) -> Failure {
 fn refusal(packet: &str, code: i64) -> Option<Refusal> {
     Some(match (packet, code) {
         ("ClientVersion", 0) => (
-            cause::WRONG_VERSION,
+            cause::WRONG_VERSION.name(),
             "the server refuses this client version; give its client with --game client_file=PATH or \
              version_hash=MD5, or set CheckVersion=False in its Setup.ini",
         ),
@@ -32,7 +32,9 @@ fn refusal(packet: &str, code: i64) -> Option<Refusal> {
         ("Login" | "NewAccount", 1) => ("bad_account", "an account's name is 3 to 15 ASCII letters or digits"),
         ("Login" | "NewAccount", 2) => ("bad_password", "a password is 5 to 15 ASCII letters or digits"),
         ("Login", 3) => ("no_account", "there is no such account"),
-        ("Login", 4) => (cause::WRONG_PASSWORD, "wrong password; the sixth in a row bans the account for 2 minutes"),
+        ("Login", 4) => {
+            (cause::WRONG_PASSWORD.name(), "wrong password; the sixth in a row bans the account for 2 minutes")
+        }
         ("Login", 5) => ("password_expired", "the account's password must be changed before it can log in"),
         ("NewAccount", 0) => (
             "creation_refused",
@@ -66,11 +68,13 @@ fn refusal(packet: &str, code: i64) -> Option<Refusal> {
         ("StartGame", 2) => ("no_character", "the server does not find the character"),
         ("StartGame", 3) => ("no_start_point", "the server's maps have no usable start point"),
         ("Disconnect", 0) => ("shutdown", "the server is shutting down"),
-        ("Disconnect", 1) => (cause::DISPLACED, "the account has logged in elsewhere"),
-        ("Disconnect", 2) => (cause::KICKED, "kicked for a bad packet, such as an overlong chat line or NPC key"),
+        ("Disconnect", 1) => (cause::DISPLACED.name(), "the account has logged in elsewhere"),
+        ("Disconnect", 2) => {
+            (cause::KICKED.name(), "kicked for a bad packet, such as an overlong chat line or NPC key")
+        }
         ("Disconnect", 3) => ("server_crashed", "the server has crashed"),
-        ("Disconnect", 4 | 6) => (cause::KICKED, "kicked by an administrator"),
-        ("Disconnect", 5) => (cause::SERVER_FULL, "too many connections; raise MaxUser and MaxIP in Setup.ini"),
+        ("Disconnect", 4 | 6) => (cause::KICKED.name(), "kicked by an administrator"),
+        ("Disconnect", 5) => (cause::SERVER_FULL.name(), "too many connections; raise MaxUser and MaxIP in Setup.ini"),
         _ => return None,
     })
 }
@@ -82,7 +86,7 @@ pub(super) fn of(packet: &Packet) -> Failure {
     let (field, cause) = match name {
         "LoginBanned" => return banned("account"),
         "StartGameBanned" => return banned("character"),
-        "Disconnect" => ("Reason", cause::KICKED),
+        "Disconnect" => ("Reason", cause::KICKED.name()),
         _ => ("Result", "login_refused"),
     };
     let code = integer(fields, field);

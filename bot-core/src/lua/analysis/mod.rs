@@ -15,22 +15,8 @@ use serde::Serialize;
 use self::code::{Code, Span, Text};
 use self::holders::Holders;
 
-const WORLD_METHODS: &[&str] = &[
-    "track",
-    "nearest",
-    "entities",
-    "self",
-    "inventory",
-    "attack",
-    "kill",
-    "follow",
-    "pick_up",
-    "use_item",
-    "talk",
-    "buy",
-    "window",
-    "click",
-];
+/// Besides the verbs that say so themselves.
+const WORLD_METHODS: &[&str] = &["track", "nearest", "entities", "self", "inventory"];
 const WORLD_EVENTS: &[&str] = &["appear", "move", "vanish", "damage"];
 const EVENT_METHODS: &[&str] = &["on_event", "expect_event"];
 const WALKING_METHODS: &[&str] = &["step", "walk_to", "wander"];
@@ -143,12 +129,17 @@ impl Analysis {
             }
         } else if WALKING_METHODS.contains(&method.name) {
             self.tracking = self.tracking.max(Tracking::Terrain);
-        } else if WORLD_METHODS.contains(&method.name)
+        } else if needs_world(method.name)
             || (EVENT_METHODS.contains(&method.name) && first_argument().iter().any(may_be_world_event))
         {
             self.tracking = Tracking::World;
         }
     }
+}
+
+fn needs_world(method: &str) -> bool {
+    let verb = crate::games::GAMES.iter().find_map(|game| game.verbs.find(method));
+    WORLD_METHODS.contains(&method) || verb.is_some_and(|verb| verb.spec.rules.needs_world)
 }
 
 /// The modules that the token at `at` brings in. Code that cannot be read beforehand is an unknown module.

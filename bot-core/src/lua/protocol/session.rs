@@ -80,7 +80,7 @@ impl Live {
                 let link = link.try_borrow_mut().map_err(in_use);
                 Ok(match link.and_then(|mut link| self.act(game, lua, &mut link, &action, arguments)) {
                     Ok(value) => (value, None, None),
-                    Err(failure) => (Value::Nil, Some(failure.cause), Some(failure.message)),
+                    Err(failure) => (Value::Nil, Some(failure.cause.name()), Some(failure.message)),
                 })
             })?;
             Ok(self.vm.call::<Value>("enter", (&self.state, act, function, arguments)).map(drop))

@@ -84,8 +84,10 @@ pub fn converse(
         }
         host.close_stores();
         let failed = worker.metrics().failures.pop_first();
-        let failed =
-            failed.map(|(cause, mut group)| Failure { cause: cause.into(), message: group.messages.remove(0) });
+        let failed = failed.map(|(cause, mut group)| Failure {
+            cause: crate::Cause::named(&cause),
+            message: group.messages.remove(0),
+        });
         let failed = failed.or_else(|| worker.shared.fatal.get().cloned());
         failed.map_or(Ok(()), |failure| Err(worker.setup.masked_failure(&failure)))
     };

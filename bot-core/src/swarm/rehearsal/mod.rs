@@ -87,8 +87,7 @@ impl Rehearsal {
         let unloadable = |failure: Failure| SetupError::Script(failure.message);
         let (setup, bots, began) = (swarm.setup.clone(), swarm.schedule.bots(), Instant::now());
         setup.check_packets()?;
-        setup.accounts.check_enough(bots)?;
-        let admission = setup.game.as_ref().map(|game| game.admit(bots)).transpose()?.unwrap_or_default();
+        let admission = swarm.check_plan()?;
         let worker = Worker::new(setup, Shared::new(None, Duration::ZERO), Side::Client, Arc::default());
         worker.virtual_time.set(Some(began));
         worker.has_live_server.set(matches!(peer, Peer::Server { .. }));

@@ -17,7 +17,7 @@ use serde_json::{Value as Json, json};
 use super::Identity;
 use crate::{Failure, Outcome, SetupError, cause};
 
-const CAUSE: &str = "session_server";
+const CAUSE: crate::Cause = crate::Cause::passing("session_server");
 const TIMEOUT: Duration = Duration::from_secs(15);
 const LONGEST_ANSWER: usize = 16 << 10;
 

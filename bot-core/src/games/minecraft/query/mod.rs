@@ -45,7 +45,7 @@ pub(super) async fn ask_version(dialect: Arc<Dialect>, target: Target) -> Outcom
 
 /// Whether it could not come from a server of another age or version.
 fn is_final(failure: &Failure) -> bool {
-    ![cause::CLOSED, cause::CUT_FRAME, cause::PROTOCOL, cause::TIMEOUT].contains(&&*failure.cause)
+    ![cause::CLOSED, cause::CUT_FRAME, cause::PROTOCOL, cause::TIMEOUT].contains(&failure.cause)
 }
 
 async fn ask(target: &Target, deadline: Deadline) -> Outcome<Status> {

@@ -1,0 +1,77 @@
+//! One call of a verb: what ends it early, whichever game does it.
+
+use std::pin::pin;
+use std::task::Poll;
+use std::time::Duration;
+
+use futures::future::{Either, LocalBoxFuture, select};
+
+use super::Verb;
+use crate::bot::Until;
+use crate::verb_table::Legs;
+use crate::{Bot, Failure, Outcome, cause};
+
+/// A verb that begins when it is awaited. Dropping its future cancels it.
+#[must_use = "a verb does nothing until it is awaited"]
+pub struct Call<'a, V> {
+    bot: &'a Bot,
+    pub(crate) verb: V,
+    timeout: Duration,
+}
+
+impl<V> Call<'_, V> {
+    /// Gives all of it this long, in place of the verb's own default.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = timeout;
+        self
+    }
+}
+
+impl<'a, V: Verb> IntoFuture for Call<'a, V> {
+    type Output = Outcome<V::Output>;
+    type IntoFuture = LocalBoxFuture<'a, Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(self.bot.never_at_once(self.bot.run_verb(self.verb, self.timeout, Legs::default())))
+    }
+}
+
+impl Bot {
+    /// Does any verb, such as one that a game outside this crate has declared.
+    pub fn perform<V: Verb>(&self, verb: V) -> Call<'_, V> {
+        Call { bot: self, verb, timeout: V::SPEC.rules.timeout }
+    }
+
+    /// Lets the thread's other bots run even if `action` ends at once, so that a loop around it cannot starve them.
+    pub(crate) async fn never_at_once<T>(&self, action: impl Future<Output = T>) -> T {
+        let mut action = pin!(action);
+        match futures::poll!(&mut action) {
+            Poll::Pending => action.await,
+            Poll::Ready(outcome) => {
+                self.sleep(Duration::ZERO).await;
+                outcome
+            }
+        }
+    }
+
+    pub(super) async fn run_verb<V: Verb>(&self, verb: V, timeout: Duration, legs: Legs) -> Outcome<V::Output> {
+        let (name, rules) = (V::SPEC.name, V::SPEC.rules);
+        verb.check()?;
+        let entry = self.worker().setup.game.as_ref().and_then(|game| game.verbs().find(name));
+        let entry = entry.ok_or_else(|| Failure::new(cause::UNSUPPORTED, format!("this game has no `{name}`")))?;
+        self.state().require_online()?;
+        if rules.needs_world {
+            self.world(|_| ())?;
+        }
+        // This wait only ever fails: at the timeout, with the connection, or by death.
+        let until = Until::Verb { name, outlives_death: rules.outlives_death };
+        let cut_short = pin!(self.wait(self.begin_wait(until, self.worker().now(), timeout)));
+        let work = (entry.start)(self.clone(), legs, Box::new(verb));
+        match select(cut_short, work).await {
+            Either::Left((outcome, _)) => Err(outcome.expect_err("nothing wakes a verb's own wait but a failure")),
+            Either::Right((output, _)) => {
+                Ok(*output?.downcast().expect("the entry took this verb, so it gave its output"))
+            }
+        }
+    }
+}

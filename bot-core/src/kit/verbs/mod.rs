@@ -1,0 +1,98 @@
+//! The verbs that more than one game has. Each game does them in its own `verbs` folder, apart from the few here that
+//! are made of others.
+
+pub(crate) mod by_session;
+mod follow;
+mod kill;
+mod window;
+
+use std::time::Duration;
+
+pub use follow::Follow;
+pub use kill::Kill;
+pub use window::AwaitWindow;
+
+use crate::bot::verb::bot_verb;
+use crate::world::Window;
+use crate::{Count, EntityId, Failure, ItemChoice, Slot, Verb, VerbOutput, Verbs, cause};
+
+/// How long a server is given for a request that it refuses by saying nothing.
+pub const PATIENCE: Duration = Duration::from_secs(5);
+
+/// The start of a game's table: the verbs that work wherever there is a world.
+pub fn common() -> Verbs {
+    Verbs::default().with(follow::follow).with(kill::kill).with(window::window)
+}
+
+/// The server has said no, in these words of its own.
+pub fn refused<V: Verb>(words: impl std::fmt::Display) -> Failure {
+    Failure::new(cause::DENIED, format!("the server refuses `{}`: {words}", V::SPEC.name))
+}
+
+/// The server has said nothing within the verb's patience.
+pub fn unanswered<V: Verb>() -> Failure {
+    Failure::new(cause::TIMEOUT, format!("the server did not answer `{}`", V::SPEC.name))
+}
+
+bot_verb! {
+    /// Walks up to an entity and strikes one blow, at the game's pace.
+    pub struct Attack = attack(entity: EntityId) {} -> ()
+}
+
+bot_verb! {
+    /// Walks up to an item on the ground and takes it.
+    pub struct PickUp = pick_up(entity: EntityId) {} -> ()
+}
+
+bot_verb! {
+    /// Uses a carried item.
+    pub struct UseItem = use_item(item: ItemChoice) {} -> ()
+}
+
+bot_verb! {
+    /// Opens a dialogue with an NPC, or answers the open one, and gives the reply.
+    pub struct Talk = talk(npc: EntityId, choice: Option<String> = None) {} -> Window
+}
+
+bot_verb! {
+    /// Buys from an NPC, all the way from opening its shop to having the goods.
+    pub struct Buy = buy(npc: EntityId, name: String, count: Count = Count(1)) {} -> Bought
+}
+
+/// What [`Buy`] has brought.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+pub struct Bought {
+    /// The goods' whole name, as the shop has it.
+    pub name: String,
+    /// More than was asked for where they come in lots.
+    pub count: i64,
+}
+
+impl VerbOutput for Bought {
+    const LUA_TYPE: &'static str = "{ name: string, count: integer }";
+}
+
+bot_verb! {
+    /// Says something to one player.
+    pub struct Whisper = whisper(name: String, text: String) {} -> (), needs_world: false, outlives_death: true
+}
+
+bot_verb! {
+    /// Gives the server a command, with or without its leading slash.
+    pub struct Command = command(text: String) {} -> (), needs_world: false, outlives_death: true
+}
+
+bot_verb! {
+    /// Comes back to life. It is over at once if the bot is alive.
+    pub struct Respawn = respawn() {} -> (), needs_world: false, outlives_death: true
+}
+
+bot_verb! {
+    /// Clicks a slot of the open window.
+    pub struct Click = click(slot: Slot) { right: bool = false, shift: bool = false } -> ()
+}
+
+bot_verb! {
+    /// Closes the open window or dialogue.
+    pub struct CloseWindow = close_window() {} -> ()
+}

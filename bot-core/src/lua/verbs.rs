@@ -1,0 +1,59 @@
+//! The one bridge from scripts to verbs, and their annotations.
+
+use std::fmt::Write;
+
+use mlua::{Value, Variadic};
+use serde_json::Value as Json;
+
+use super::api::Natives;
+use crate::games::all_verbs;
+use crate::{Failure, Outcome, Parameter, VerbSpec};
+
+/// A table is an entity, an item or options. None of them needs more than its own plain members.
+fn to_json(value: &Value, is_member: bool) -> Outcome<Json> {
+    Ok(match value {
+        Value::Nil => Json::Null,
+        Value::Boolean(value) => (*value).into(),
+        Value::Integer(value) => (*value).into(),
+        // JSON has no infinity, and `math.huge` is how a script says "for ever".
+        Value::Number(value) if !value.is_nan() => value.clamp(f64::MIN, f64::MAX).into(),
+        Value::String(text) => {
+            text.to_str().map_err(|_| Failure::script("an action needs UTF-8 text"))?.to_owned().into()
+        }
+        Value::Table(table) if !is_member => {
+            let mut members = serde_json::Map::new();
+            for pair in table.pairs::<Value, Value>() {
+                let (key, member) = pair?;
+                members.insert(key.to_string()?, to_json(&member, true)?);
+            }
+            Json::Object(members)
+        }
+        _ if is_member => Json::Array(Vec::new()),
+        other => return Err(Failure::script(format!("an action cannot take this {}", other.type_name()))),
+    })
+}
+
+pub(super) fn natives(natives: &Natives) -> mlua::Result<()> {
+    let verbs = all_verbs(natives.game());
+    let names: Vec<&str> = verbs.iter().map(|entry| entry.spec.name).collect();
+    natives.function("verb_names", move |_, _, ()| Ok(names.clone()))?;
+    let starts: Vec<_> = verbs.iter().map(|entry| entry.start_from_script).collect();
+    natives.method("verb", move |_, it, (number, arguments): (usize, Variadic<Value>)| {
+        let values = arguments.iter().map(|value| to_json(value, false)).collect::<Outcome<_>>()?;
+        Ok(it.bot.begin_errand(starts[number - 1](it.bot.clone(), values)?))
+    })
+}
+
+/// The verb as a method of the class `Bot`, for LuaLS.
+pub(super) fn annotation(spec: &VerbSpec) -> String {
+    let mut text: String = spec.doc.iter().map(|line| format!("---{}\n", line.trim_start())).collect();
+    let mut names = String::new();
+    for Parameter { name, lua_type, is_optional } in spec.arguments {
+        let _ = writeln!(text, "---@param {name}{} {lua_type}", if *is_optional { "?" } else { "" });
+        let _ = write!(names, "{name}, ");
+    }
+    let options: String = spec.options.iter().map(|it| format!("{}: {}?, ", it.name, it.lua_type)).collect();
+    let _ = writeln!(text, "---@param given? {{ {options}timeout: number? }}");
+    let _ = writeln!(text, "---@return {}\nfunction Bot:{}({names}given) end\n", spec.returns, spec.name);
+    text
+}
