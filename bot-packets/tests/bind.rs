@@ -63,8 +63,8 @@ fn a_view_reads_alternative_names_and_nested_records() {
 
 #[test]
 fn a_view_reads_lists_of_records_that_contain_themselves() {
-    let wire = "struct I { name: text(u8), icon: u8, gems: optional [I; u8] }
-        server packet Bag = 1 { items: [optional I; u8], data: bytes(rest) }";
+    let wire = "struct I { name: text(u8), icon: u8, gems: [I; u8]? }
+        server packet Bag = 1 { items: [I?; u8], data: bytes(rest) }";
     view::<Bag>(wire, b"\x02\x00\x01\x01a\x07\x01\x01\x01b\x08\x00xy", |bag| {
         let items: Vec<_> = bag.items().collect();
         let [None, Some(item)] = items[..] else { panic!("{items:?}") };
@@ -88,7 +88,7 @@ fn a_field_may_change_its_type_between_versions() {
 
 #[test]
 fn what_only_some_descendants_of_a_struct_have_is_optional() {
-    let wire = "struct A = 1 { id: f32 }\nstruct N = 2 : A { npc: u8 }\nserver packet Shown = 1 { actor: poly u8 A }";
+    let wire = "struct A = 1 { id: f32 }\nstruct N = 2 : A { npc: u8 }\nserver packet Shown = 1 { actor: poly(u8) A }";
     view::<Shown>(wire, &[2, 0x40, 0, 0, 0, 5], |it| assert_eq!((it.actor().id(), it.actor().npc()), (2, Some(5))));
     view::<Shown>(wire, &[1, 0x40, 0, 0, 0], |it| assert_eq!(it.actor().npc(), None));
     assert_eq!(problems::<Shown>(&wire.replace("npc", "kind")).len(), 1);
@@ -107,7 +107,7 @@ fn all_problems_are_named_together() {
     let wire = "struct P { x: text(u8), why: u8 }
         server packet Run = 1 { location: P }
         server packet Walked = 2 { place: P }
-        server packet Parent = 3 { code: optional u8 }
+        server packet Parent = 3 { code: u8? }
         client packet Say { text: text(u8) }";
     assert_eq!(
         problems_of(&protocol("", wire), &[Moved::SPEC, Parent::SPEC, Said::SPEC]),
@@ -150,7 +150,7 @@ fn a_view_can_keep_to_some_states() {
 }
 
 const BUY: &str = "client packet Buy = 1 {
-    kind: enum u8 { sell, buy }, orders: [{ id: u8, count: u8 }; u8], salt: u8, tip: u8 = 5, memo: optional u8,
+    kind: enum u8 { sell, buy }, orders: [{ id: u8, count: u8 }; u8], salt: u8, tip: u8 = 5, memo: u8?,
 }";
 
 #[test]
@@ -173,9 +173,22 @@ fn nothing_is_sent_as_zero_by_accident() {
         ("count: u8", "amount: u8 = 1", "there is no field `orders.count`; did you mean `amount`?"),
         ("count: u8", "count: text(u8)", "`orders.count` is text, but the session sends an integer"),
         ("sell, buy", "sell, purchase", "`kind` has no label `buy`"),
-        ("memo: optional u8", "note: text(u8)", "`note` must have a value"),
+        ("memo: u8?", "note: text(u8)", "`note` must have a value"),
     ] {
         let problems = problems::<Buy>(&BUY.replace(old, new));
         assert!(problems.len() == 1 && problems[0].contains(expected), "{problems:?}");
     }
+}
+
+#[test]
+fn a_field_that_is_declared_void_reads_as_zero() {
+    let wire = "server packet Walked = 1 { place: void }\nserver packet Ran = 2 { place: void, speed: void }";
+    view::<Moved>(wire, &[], |moved| assert_eq!((moved.at().x(), moved.speed()), (0, None)));
+    assert!(problems::<Buy>(&BUY.replace("count: u8", "count: void")).is_empty());
+}
+
+#[test]
+fn a_packet_whose_id_decodes_as_another_is_missing() {
+    let wire = "server packet Parent = 1 { code: u8 }\nserver packet Renamed = 1 { code: u8 }";
+    assert_eq!(problems::<Parent>(wire), ["server packet `Parent` has lost its id to `Renamed`"]);
 }

@@ -38,11 +38,14 @@ fn whatever_starts_a_session_names_all_that_a_fork_lacks() {
         "test bot.lua --protocol ./fork",
         "repl --protocol ./fork --target 127.0.0.1:1",
     ] {
-        workspace
-            .run(command)
-            .expect_error(2, "server packet `S_MAPID`: there is no field `map_id`; did you mean `map`?")
-            .expect_error(2, "server packet `S_HPUPDATE`: `hp` is text")
-            .expect_error(2, "client packet `C_MOVECHAR`: the session has no value for `token`");
+        let stderr = workspace.run(command).expect_error(2, "does not fit the lineage session").stderr;
+        for problem in [
+            "server packet `S_MAPID`: there is no field `map_id`; did you mean `map`?",
+            "server packet `S_HPUPDATE`: `hp` is text",
+            "client packet `C_MOVECHAR`: the session has no value for `token`",
+        ] {
+            assert!(stderr.contains(problem), "{command}: {stderr}");
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use std::any::Any;
 
 use bot_packets::bind::PacketView;
 use bot_packets::{Packet, PacketIndex, Schema, Side};
+use rustc_hash::FxHashMap;
 
 use crate::{Link, Outcome, Session, Wants};
 
@@ -83,6 +84,22 @@ impl<'s, S: Session> Handlers<'s, S> {
             handler(session, view, link);
             Ok(())
         })
+    }
+
+    /// Adds one handler for server packets that are named at run time, and for their descendants. It runs once for a
+    /// packet, however many of the names cover it.
+    pub(crate) fn on_named(
+        self,
+        names: &[(Need, String)],
+        handler: impl Fn(&mut S, &Packet, &mut Link) -> Outcome + 'static,
+    ) -> Self {
+        let mut audiences: FxHashMap<PacketIndex, Audience> = FxHashMap::default();
+        for (need, name) in names {
+            for def in self.schema.family(Side::Server, name) {
+                *audiences.entry(def.index).or_default() |= need.audience();
+            }
+        }
+        self.add(audiences, Box::new(handler))
     }
 
     /// Adds a function that runs once after each server packet that a handler added so far has had. Handlers that

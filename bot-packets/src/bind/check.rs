@@ -82,17 +82,16 @@ impl<'s> Checker<'s> {
     fn missing_packet(&self, spec: &Spec, names: &[&str]) -> String {
         let side = spec.side();
         let of_side = || self.schema.packets().iter().filter(move |def| def.side == side);
-        match of_side().find(|def| names.contains(&def.name.as_str())) {
-            Some(def) if def.id.is_none() => format!("{side} packet `{}` has no id", def.name),
-            Some(def) => {
-                let state = self.schema.state_name(def.state);
-                format!("{side} packet `{}` is in the {state} state, and is needed in another", def.name)
-            }
-            None => {
-                let hint = did_you_mean(names[0], of_side().map(|def| def.name.as_str()));
-                format!("there is no {side} packet `{}`{hint}", names.join("` or `"))
-            }
-        }
+        let Some(def) = of_side().find(|def| names.contains(&def.name.as_str())) else {
+            let hint = did_you_mean(names[0], of_side().map(|def| def.name.as_str()));
+            return format!("there is no {side} packet `{}`{hint}", names.join("` or `"));
+        };
+        let problem = match def.id.and_then(|id| self.schema.by_id(def.state, side, id)) {
+            None => "has no id".into(),
+            Some(rival) if !spec.can_travel(def, self.schema) => format!("has lost its id to `{}`", rival.name),
+            Some(_) => format!("is in the {} state, and is needed in another", self.schema.state_name(def.state)),
+        };
+        format!("{side} packet `{}` {problem}", def.name)
     }
 
     fn is_excused(&self, rules: &[Rule]) -> bool {
@@ -172,6 +171,10 @@ impl<'s> Checker<'s> {
         }
         let is_always_there = found.iter().any(|(_, member)| !member.may_be_absent());
         for (name, member) in found {
+            // `void` is how a schema says outright that it has dropped a field.
+            if member.shapes.iter().all(Shape::is_nothing) {
+                continue;
+            }
             let mut shapes = member.shapes.clone();
             if self.is_sent {
                 if !member.needs_value || spec.leaves_zero(name) {
@@ -210,7 +213,7 @@ impl<'s> Checker<'s> {
         let problem = match misfit {
             Some(shape) => {
                 let verb = if self.is_sent { "sends" } else { "reads" };
-                format!("is {}, but the session {verb} {}", shape.describe(), kind.describe())
+                format!("is {}, but the session {verb} {}", shape.describe(), kind.describe(self.is_sent))
             }
             None if self.is_sent && kind.can_be_nothing() && !may_be_absent => {
                 "must have a value, but the session may have none".into()
@@ -320,18 +323,19 @@ impl Kind {
         }
     }
 
-    fn describe(self) -> String {
+    fn describe(self, is_sent: bool) -> String {
         match self {
             Kind::Any => "anything".into(),
             Kind::Bool => "a boolean".into(),
             Kind::Integer => "an integer".into(),
-            Kind::Number => "a number that may have a fraction".into(),
+            Kind::Number if is_sent => "a float".into(),
+            Kind::Number => "a number".into(),
             Kind::Text => "text".into(),
             Kind::Bytes => "bytes".into(),
             Kind::List(_) => "a list".into(),
             Kind::Record(_) => "a struct".into(),
-            Kind::Optional(inner) => inner.describe(),
-            Kind::Either(left, right) => format!("{} or {}", left.describe(), right.describe()),
+            Kind::Optional(inner) => inner.describe(is_sent),
+            Kind::Either(left, right) => format!("{} or {}", left.describe(is_sent), right.describe(is_sent)),
         }
     }
 }

@@ -121,6 +121,10 @@ macro_rules! __declare {
             fn read(value: $crate::Value<'_>) -> Option<$name<'_>> {
                 matches!(value.view(), $crate::View::Record(_)).then_some($name(value))
             }
+
+            fn blank(null: $crate::Value<'_>) -> $name<'_> {
+                $name(null)
+            }
         }
 
         $crate::__declare!(@accessors Record $name $($rest)*);

@@ -50,13 +50,22 @@ pub trait Field {
 
     /// `None` if the value is of another kind.
     fn read(value: Value<'_>) -> Option<Self::Read<'_>>;
+
+    /// What a field that the schema declares `void` reads as. `null` is its value.
+    fn blank(null: Value<'_>) -> Self::Read<'_>;
 }
 
 /// Reads the first of `names` that has a value. This is the body of every accessor.
 #[inline]
 pub fn read_field<'a, T: Field>(record: Value<'a>, names: &'static [&'static str]) -> T::Read<'a> {
     let value = names.iter().map(|name| member(record, name)).find(|value| !value.is_null());
-    T::read(value.unwrap_or(record.null())).unwrap_or_else(|| unchecked(names[0]))
+    T::read(value.unwrap_or(record.null())).unwrap_or_else(|| read_void::<T>(record, names))
+}
+
+#[cold]
+fn read_void<'a, T: Field>(record: Value<'a>, names: &[&str]) -> T::Read<'a> {
+    let is_void = |(name, value): (&str, Value)| names.contains(&name) && value.is_null();
+    if record.is_null() || record.entries().any(is_void) { T::blank(record.null()) } else { unchecked(names[0]) }
 }
 
 #[inline]
@@ -77,7 +86,7 @@ fn unchecked(what: &str) -> ! {
 pub enum Whole {}
 
 macro_rules! plain_fields {
-    ($($ty:ty as $static:ty => $read:ty, $kind:ident, $convert:expr;)*) => {
+    ($($ty:ty as $static:ty => $read:ty, $kind:ident, $convert:expr, $blank:expr;)*) => {
         $(impl Field for $ty {
             type Read<'a> = $read;
             type Static = $static;
@@ -88,18 +97,37 @@ macro_rules! plain_fields {
             fn read(value: Value<'_>) -> Option<Self::Read<'_>> {
                 $convert(value)
             }
+
+            fn blank(_: Value<'_>) -> Self::Read<'_> {
+                $blank
+            }
         })*
     };
 }
 
 plain_fields! {
-    i64 as i64 => i64, Integer, Value::as_i64;
-    f64 as f64 => f64, Number, Value::as_f64;
-    Whole as Whole => i64, Number, as_whole;
-    bool as bool => bool, Bool, as_bool;
-    &str as &'static str => &'a str, Text, Value::as_str;
-    &[u8] as &'static [u8] => &'a [u8], Bytes, Value::as_bytes;
-    Value<'_> as Value<'static> => Value<'a>, Any, Some;
+    i64 as i64 => i64, Integer, Value::as_i64, 0;
+    f64 as f64 => f64, Number, Value::as_f64, 0.0;
+    Whole as Whole => i64, Number, as_whole, 0;
+    bool as bool => bool, Bool, as_bool, false;
+    &str as &'static str => &'a str, Text, Value::as_str, "";
+    &[u8] as &'static [u8] => &'a [u8], Bytes, Value::as_bytes, &[];
+}
+
+impl Field for Value<'_> {
+    type Read<'a> = Value<'a>;
+    type Static = Value<'static>;
+
+    const KIND: Kind = Kind::Any;
+
+    #[inline]
+    fn read(value: Value<'_>) -> Option<Value<'_>> {
+        Some(value)
+    }
+
+    fn blank(null: Value<'_>) -> Value<'_> {
+        null
+    }
 }
 
 #[inline]
@@ -122,6 +150,10 @@ impl<T: Field> Field for Option<T> {
     fn read(value: Value<'_>) -> Option<Self::Read<'_>> {
         Some(if value.is_null() { None } else { T::read(value) })
     }
+
+    fn blank(_: Value<'_>) -> Self::Read<'_> {
+        None
+    }
 }
 
 /// A field whose type differs between versions, or between the arms of a switch.
@@ -142,6 +174,10 @@ impl<L: Field, R: Field> Field for Either<L, R> {
     #[inline]
     fn read(value: Value<'_>) -> Option<Self::Read<'_>> {
         L::read(value).map(Either::Left).or_else(|| R::read(value).map(Either::Right))
+    }
+
+    fn blank(null: Value<'_>) -> Self::Read<'_> {
+        Either::Left(L::blank(null))
     }
 }
 
@@ -185,5 +221,9 @@ impl<T: Field> Field for List<'_, T> {
     fn read(value: Value<'_>) -> Option<Self::Read<'_>> {
         let View::List(length) = value.view() else { return None };
         Some(List { items: value.children(), left: length, item_type: PhantomData })
+    }
+
+    fn blank(null: Value<'_>) -> Self::Read<'_> {
+        List { items: null.children(), left: 0, item_type: PhantomData }
     }
 }

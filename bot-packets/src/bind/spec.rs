@@ -122,7 +122,7 @@ impl Spec {
         if self.role == Role::Server { Side::Server } else { Side::Client }
     }
 
-    /// The packets of a schema that it covers. One that has no id cannot travel, and is left out.
+    /// The packets of a schema that it covers. One that cannot travel is left out.
     pub fn packets<'s>(&self, schema: &'s Schema) -> Vec<&'s PacketDef> {
         let mut packets: Vec<&PacketDef> = Vec::new();
         for state in self.states(schema) {
@@ -156,8 +156,14 @@ impl Spec {
             };
             packets.extend(schema.packets().iter().filter(descends));
         }
-        packets.retain(|def| def.id.is_some());
+        packets.retain(|def| self.can_travel(def, schema));
         packets
+    }
+
+    /// Of the packets that share an id, all can be sent, but only one decodes.
+    pub(super) fn can_travel(&self, def: &PacketDef, schema: &Schema) -> bool {
+        let decoded = def.id.and_then(|id| schema.by_id(def.state, def.side, id));
+        decoded.is_some_and(|decoded| self.role == Role::Client || decoded.index == def.index)
     }
 
     /// The states in which it applies.

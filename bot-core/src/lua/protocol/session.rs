@@ -7,18 +7,21 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use bot_net::Dialect;
-use bot_packets::{Fit, Packet, Side};
+use bot_packets::{Fit, Packet, Schema, Side};
 use mlua::{BString, FromLuaMulti, IntoLua, IntoLuaMulti, Lua, MultiValue, Table, Value};
 
 use super::ProtocolVm;
 use crate::lua::{Script, api, tables};
-use crate::{Event, Failure, Game, Goal, Link, Outcome, Position, Session, SetupError, Vars, Wants, cause};
+use crate::{
+    Event, Failure, Game, Goal, Handlers, Link, Need, Outcome, Position, Routes, Session, SetupError, Vars, cause,
+};
 
 #[derive(Clone)]
 pub(crate) struct LuaGame {
     script: Arc<Script>,
     settings: Arc<toml::Value>,
-    wants: Wants,
+    /// The packets that the script has handlers for.
+    handled: Arc<[(Need, String)]>,
 }
 
 struct LuaSession {
@@ -37,18 +40,20 @@ struct Live {
 impl LuaGame {
     pub fn load(dialect: &Arc<Dialect>, path: &str, settings: Vars) -> Result<Box<dyn Game>, SetupError> {
         let (script, schema) = (Arc::new(Script::read(Path::new(path))?), dialect.schema());
-        let names = |chat: bool| {
+        let names = |chat: bool| -> Outcome<Vec<String>> {
             let vm = ProtocolVm::of(dialect)?;
-            let handled: Vec<String> = vm.call("handled", (vm.module(&script, "check_session")?, chat))?;
-            if let Some(name) = handled.iter().find(|name| schema.family(Side::Server, name).next().is_none()) {
-                return Err(Failure::script(format!("{path}: {}", schema.no_such_packet(Side::Server, name))));
-            }
-            // A few names, once a run.
-            Ok(&*handled.into_iter().map(|name| &*name.leak()).collect::<Vec<_>>().leak())
+            vm.call("handled", (vm.module(&script, "check_session")?, chat))
         };
-        let names = |chat| names(chat).map_err(|failure: Failure| SetupError::Script(failure.message));
-        let wants = Wants { always: names(false)?, chat: names(true)?, ..Wants::default() };
-        Ok(Box::new(LuaGame { script, settings: Arc::new(settings.into()), wants }))
+        let mut handled = Vec::new();
+        for need in [Need::Always, Need::Chat] {
+            for name in names(need == Need::Chat).map_err(|failure| SetupError::Script(failure.message))? {
+                if schema.family(Side::Server, &name).next().is_none() {
+                    return Err(SetupError::Script(format!("{path}: {}", schema.no_such_packet(Side::Server, &name))));
+                }
+                handled.push((need, name));
+            }
+        }
+        Ok(Box::new(LuaGame { script, settings: Arc::new(settings.into()), handled: handled.into() }))
     }
 }
 
@@ -57,8 +62,8 @@ impl Game for LuaGame {
         Box::new(LuaSession { game: self.clone(), live: None })
     }
 
-    fn wants(&self) -> Wants {
-        self.wants
+    fn routes(&self, schema: &Schema) -> Routes {
+        Handlers::new(schema).on_named(&self.handled, LuaSession::received).finish()
     }
 }
 
@@ -128,6 +133,11 @@ impl Live {
 }
 
 impl LuaSession {
+    fn received(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
+        let ancestors = packet.def.ancestors.iter().map(String::as_str).collect::<mlua::Variadic<_>>();
+        self.call(link, "packet", |vm| vm.host.vm.packet_values(packet).map(|(table, name)| (table, name, ancestors)))
+    }
+
     fn call<A: IntoLuaMulti>(
         &mut self,
         link: &mut Link,
@@ -150,11 +160,6 @@ impl LuaSession {
 impl Session for LuaSession {
     fn login(&mut self, link: &mut Link) -> Outcome {
         self.call(link, "login", |_| Ok(()))
-    }
-
-    fn packet(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
-        let ancestors = packet.def.ancestors.iter().map(String::as_str).collect::<mlua::Variadic<_>>();
-        self.call(link, "packet", |vm| vm.host.vm.packet_values(packet).map(|(table, name)| (table, name, ancestors)))
     }
 
     fn timer(&mut self, link: &mut Link) -> Outcome {
