@@ -22,7 +22,6 @@ mod error;
 mod frame;
 pub mod games;
 mod interest;
-#[allow(missing_docs)]
 pub mod recording;
 mod relay;
 mod rules;

@@ -11,11 +11,13 @@ use crate::{Arg, Input, Members, Packet, Side, ToArg, TypedError};
 
 /// One packet's struct, or an enum of them.
 pub trait TypedPacket: Sized {
+    /// Who sends it.
     const SIDE: Side;
 
     /// Whether packets of this name are of this type. A struct also takes those that inherit from it.
     fn takes(name: &str, ancestors: &[String]) -> bool;
 
+    /// Copies a decoded packet's fields, by name.
     fn from_packet(packet: &Packet) -> Result<Self, TypedError>;
 
     /// The packet's name and fields, to send it.
@@ -29,14 +31,22 @@ pub struct Bytes(pub Vec<u8>);
 /// A value whose type depends on the packet: an enum's label or unknown number, NBT, or a switch with unlike arms.
 #[derive(Debug, Clone, PartialEq, Default)]
 pub enum Dynamic {
+    /// An absent value.
     #[default]
     Null,
+    /// A `bool` or a flag.
     Bool(bool),
+    /// Any integer, or an enum's number that has no label.
     Int(i128),
+    /// An `f32` or `f64`.
     Float(f64),
+    /// Text, or an enum's label.
     Text(String),
+    /// A `bytes` value.
     Bytes(Bytes),
+    /// A list's items.
     List(Vec<Dynamic>),
+    /// A struct's or map's members.
     Record(Record),
 }
 

@@ -32,6 +32,7 @@ pub struct Decoder {
 }
 
 impl Decoder {
+    /// Starts with no connections; each begins with its first line.
     pub fn new(versions: Versions) -> Self {
         Decoder { versions, connections: BTreeMap::new(), everything: Everything::default(), tape: Tape::default() }
     }

@@ -11,12 +11,18 @@ use crate::{Envelope, SendError, Wire};
 /// A packet to encode: a line that the decoder printed, or one written by hand with `dir`, `name` and `fields`.
 #[derive(Debug, serde::Deserialize)]
 pub struct FieldsLine {
+    /// Who sends it, and on which connection.
     #[serde(flatten)]
     pub origin: Origin,
+    /// Counts only where there is no `name`.
     pub id: Option<u32>,
+    /// The packet's name.
     pub name: Option<String>,
+    /// Its values. They count instead of `body` where the two disagree.
     pub fields: Option<Json>,
+    /// Its bytes, ready made.
     pub body: Option<Body>,
+    /// What else its header held.
     #[serde(flatten)]
     pub envelope: Envelope,
 }
@@ -31,10 +37,12 @@ pub struct Encoder {
 }
 
 impl Encoder {
+    /// Starts with no connections; each begins with its first line.
     pub fn new(versions: Versions) -> Self {
         Encoder { versions, connections: BTreeMap::new() }
     }
 
+    /// Makes one packet's frame, as its connection's state, compression and cipher are now.
     pub fn encode(&mut self, line: FieldsLine) -> Result<WireLine, RecordingError> {
         let wire = self.connections.entry(line.origin.connection()).or_insert_with(|| self.versions.new_wire());
         let from = line.origin.dir;

@@ -8,22 +8,28 @@ use crate::{Envelope, Frame, Wire};
 /// One decoded frame, as `sockbot decode --json` prints it.
 #[derive(Debug, serde::Serialize)]
 pub struct PacketLine<'a> {
+    /// The line that completed the frame.
     #[serde(flatten)]
     pub origin: &'a Origin,
     /// Absent if the protocol has only one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<&'a str>,
+    /// The packet id that the frame states.
     pub id: u32,
     /// `None` for an id that has no definition.
     pub name: Option<&'a str>,
+    /// `None` if the id has no definition, or the body does not fit it.
     pub fields: Option<Value<'a>>,
+    /// Why the body does not fit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     /// In hexadecimal, whenever `fields` alone would not rebuild it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub body: Option<String>,
+    /// What else its header held.
     #[serde(flatten)]
     pub envelope: Envelope,
+    /// For looking closer. It is not printed.
     #[serde(skip)]
     pub raw: Raw<'a>,
 }
@@ -64,8 +70,11 @@ impl PacketLine<'_> {
 /// What a packet was decoded from.
 #[derive(Debug, Clone, Copy)]
 pub struct Raw<'a> {
+    /// With the text encoding that held at the time.
     pub codec: Codec<'a>,
+    /// `None` for an id that has no definition.
     pub def: Option<&'a PacketDef>,
+    /// Deciphered and inflated.
     pub body: &'a [u8],
 }
 

@@ -19,6 +19,7 @@ pub struct Versions {
 }
 
 impl Versions {
+    /// Loads a protocol by the name that users give it, with the built-in ciphers only.
     pub fn load(name: &str) -> Result<Versions, SchemaError> {
         Ok(Versions::named(name, Dialect::load(name)?))
     }
@@ -28,6 +29,7 @@ impl Versions {
         Versions { by_number: (first.protocol.name != name).then(BTreeMap::new), ..Versions::only(first) }
     }
 
+    /// Reads every connection in this version, whatever its handshake states.
     pub fn only(dialect: Arc<Dialect>) -> Versions {
         Versions { first: dialect, by_number: None, state: StateId::default() }
     }

@@ -14,32 +14,46 @@ macro_rules! fields {
 /// A value to encode. [`fields!`] and [`ToArg`] build these.
 #[derive(Clone, Copy)]
 pub enum Arg<'a> {
+    /// A number, a boolean, a string, or nothing.
     Plain(Input<'a>),
+    /// Named fields, as [`fields!`] writes them.
     Fields(&'a [(&'a str, Arg<'a>)]),
+    /// A list whose items may differ in type.
     Slice(&'a [Arg<'a>]),
+    /// A Rust list, whose items are converted as they are needed.
     List(&'a dyn Items),
+    /// A Rust struct, whose members are converted as they are needed.
     Struct(&'a dyn Members),
+    /// A part of a packet that was received, to be sent again.
     Decoded(Value<'a>),
+    /// In the form that `sockbot decode --json` prints.
     Json(&'a serde_json::Value),
 }
 
 impl Arg<'_> {
+    /// No value: the field gets its default, or is left out if it is optional.
     pub const ABSENT: Arg<'static> = Arg::Plain(Input::Absent);
 }
 
+/// A Rust value that can stand in [`fields!`].
 pub trait ToArg {
+    /// Borrows it for encoding.
     fn to_arg(&self) -> Arg<'_>;
 }
 
 /// A Rust list that can be encoded.
 pub trait Items {
+    /// The number of items.
     fn count(&self) -> usize;
+    /// The item at an index below [`Items::count`].
     fn item(&self, index: usize) -> Arg<'_>;
 }
 
 /// A Rust struct that can be encoded.
 pub trait Members {
+    /// The member of that name, or [`Arg::ABSENT`].
     fn member(&self, name: &str) -> Arg<'_>;
+    /// Shows `visit` every member with its name.
     fn each<'a>(&'a self, visit: &mut dyn FnMut(&str, Arg<'a>));
 }
 

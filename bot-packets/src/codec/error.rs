@@ -4,61 +4,124 @@ use std::fmt::Display;
 
 use super::{MAX_DEPTH, MAX_VALUES};
 
+/// What is wrong with the bytes of one value.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum DecodeFault {
+    /// The bytes end within the value.
     #[error("needs {needed} bytes, but {left} are left")]
-    Short { needed: usize, left: usize },
+    Short {
+        /// The size of what was to be read.
+        needed: usize,
+        /// The bytes that remained.
+        left: usize,
+    },
+    /// A varint goes on past the width of its type.
     #[error("the varint is too long")]
     LongVarint,
+    /// A length or count cannot be true, so nothing was reserved for it.
     #[error("the count {count} is negative or more than the {left} bytes left can hold")]
-    BadCount { count: i64, left: usize },
+    BadCount {
+        /// As the packet states it.
+        count: i64,
+        /// The bytes that remained.
+        left: usize,
+    },
+    /// A value counted `until` this byte runs to the end without it.
     #[error("the end byte {0} never comes")]
     Unterminated(u8),
+    /// A `poly` field names a struct that it cannot hold.
     #[error("{tag} is not the id of `{base}` or of a struct that extends it")]
-    UnknownStruct { tag: i64, base: String },
+    UnknownStruct {
+        /// The id that was read.
+        tag: i64,
+        /// The struct that the field is declared with.
+        base: String,
+    },
+    /// An NBT value has a type number that the format does not define.
     #[error("{0} is not an NBT tag")]
     UnknownNbtTag(u8),
+    /// An NBT list of the type `end` is not empty.
     #[error("an NBT list has items but no type for them")]
     UntypedNbtList,
+    /// A protobuf tag has a field number or wire type that cannot be.
     #[error("{0} is not a protobuf field's tag")]
     BadTag(u64),
+    /// See [`MAX_DEPTH`].
     #[error("values nest more than {MAX_DEPTH} deep")]
     TooDeep,
+    /// See [`MAX_VALUES`].
     #[error("the packet has more than {MAX_VALUES} values")]
     TooManyValues,
 }
 
+/// A body does not fit its packet's layout.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("cannot decode `{packet}{path}` at byte {offset}: {fault}")]
 pub struct DecodeError {
+    /// The packet's name.
     pub packet: String,
     /// As in `.items[2].name`.
     pub path: String,
     /// From the start of the body.
     pub offset: usize,
+    /// What is wrong there.
     pub fault: DecodeFault,
 }
 
+/// What is wrong with the value given for one field.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum EncodeFault {
+    /// No value was given, and the field has no default.
     #[error("the field is missing")]
     Missing,
+    /// There is no such field, label or struct. The message suggests a near one.
     #[error("{0}")]
     UnknownName(String),
+    /// The value is of another kind, such as text for a number.
     #[error("expected {expected}, found {found}")]
-    WrongKind { expected: &'static str, found: &'static str },
+    WrongKind {
+        /// What the field takes.
+        expected: &'static str,
+        /// What was given.
+        found: &'static str,
+    },
+    /// A number does not fit the field's type.
     #[error("{value} is outside {range}")]
-    OutOfRange { value: String, range: String },
+    OutOfRange {
+        /// The number given.
+        value: String,
+        /// The numbers that fit.
+        range: String,
+    },
+    /// The layout, or an earlier field, fixes another length.
     #[error("the length is {found}, but must be {expected}")]
-    WrongLength { found: usize, expected: i64 },
+    WrongLength {
+        /// The length given.
+        found: usize,
+        /// The only one that fits.
+        expected: i64,
+    },
+    /// A length is more than its prefix can state.
     #[error("the length {found} is over the limit of {limit}")]
-    TooLong { found: usize, limit: i128 },
+    TooLong {
+        /// The length given.
+        found: usize,
+        /// The most that fits.
+        limit: i128,
+    },
+    /// The layout cannot carry this value, for the reason given.
     #[error("{0}")]
     Unwritable(String),
+    /// See [`MAX_DEPTH`].
     #[error("values nest more than {MAX_DEPTH} deep")]
     TooDeep,
+    /// Encoding was given up, since the body could not be sent anyway.
     #[error("the packet is over the limit of {limit} bytes")]
-    TooLarge { limit: usize },
+    TooLarge {
+        /// In bytes.
+        limit: usize,
+    },
+    /// See [`MAX_VALUES`].
     #[error("the packet has more than {MAX_VALUES} values")]
     TooManyValues,
     /// Stands for any fault that would quote the value.
@@ -66,11 +129,15 @@ pub enum EncodeFault {
     Secret,
 }
 
+/// The values given do not fit a packet's layout.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("cannot encode `{packet}{path}`: {fault}")]
 pub struct EncodeError {
+    /// The packet's name.
     pub packet: String,
+    /// As in `.items[2].name`.
     pub path: String,
+    /// What is wrong there.
     pub fault: EncodeFault,
 }
 

@@ -39,7 +39,9 @@ pub const MAX_VALUES: usize = 1 << 22;
 /// A schema with the text encoding of one connection.
 #[derive(Debug, Clone, Copy)]
 pub struct Codec<'a> {
+    /// The layouts.
     pub schema: &'a Schema,
+    /// Of `text` fields.
     pub encoding: &'static Encoding,
 }
 

@@ -12,16 +12,19 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    /// Starts at the first byte.
     #[inline(always)]
     pub fn new(bytes: &'a [u8]) -> Self {
         Reader { bytes, at: 0, irregular: false }
     }
 
+    /// How many bytes have been read.
     #[inline(always)]
     pub fn position(&self) -> usize {
         self.at
     }
 
+    /// The bytes that have not been read.
     #[inline(always)]
     pub fn rest(&self) -> &'a [u8] {
         &self.bytes[self.at..]
@@ -37,6 +40,7 @@ impl<'a> Reader<'a> {
         self.irregular
     }
 
+    /// The next `count` bytes, without a copy.
     #[inline(always)]
     pub fn take(&mut self, count: usize) -> Result<&'a [u8], DecodeFault> {
         let rest = self.rest();
@@ -45,6 +49,7 @@ impl<'a> Reader<'a> {
         Ok(taken)
     }
 
+    /// The next `N` bytes.
     #[inline(always)]
     pub fn array<const N: usize>(&mut self) -> Result<[u8; N], DecodeFault> {
         let mut array = [0; N];
@@ -52,6 +57,7 @@ impl<'a> Reader<'a> {
         Ok(array)
     }
 
+    /// One byte, of which any value but 0 is true.
     #[inline(always)]
     pub fn bool(&mut self) -> Result<bool, DecodeFault> {
         let [byte] = self.array()?;
@@ -79,6 +85,7 @@ impl<'a> Reader<'a> {
         Ok(int.extend(raw))
     }
 
+    /// An IEEE 754 number of four bytes.
     #[inline(always)]
     pub fn f32(&mut self, order: ByteOrder) -> Result<f32, DecodeFault> {
         let value = f32::from_bits(self.fixed::<4>(order)? as u32);
@@ -86,6 +93,7 @@ impl<'a> Reader<'a> {
         Ok(value)
     }
 
+    /// An IEEE 754 number of eight bytes.
     #[inline(always)]
     pub fn f64(&mut self, order: ByteOrder) -> Result<f64, DecodeFault> {
         let value = f64::from_bits(self.fixed::<8>(order)?);

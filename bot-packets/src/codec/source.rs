@@ -7,15 +7,21 @@ use crate::schema::{PacketIndex, Sym};
 /// One value as its source holds it. The field's type decides what it means.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Input<'a> {
+    /// Nothing was given: nil, null or `None`.
     Absent,
+    /// For `bool` fields and flags.
     Bool(bool),
+    /// Wide enough for both u64 and i64.
     Int(i128),
+    /// A number that may have a fraction.
     Float(f64),
     /// Hexadecimal where bytes are wanted.
     Text(&'a str),
     /// UTF-8 where text is wanted.
     Bytes(&'a [u8]),
+    /// Its values come from [`Source::items`].
     List,
+    /// Its values come from [`Source::member`].
     Record,
     /// Serves as a list or as a record.
     Table,
@@ -49,11 +55,13 @@ pub trait Source: Sized {
     #[inline]
     fn begin_packet(&self, _packet: PacketIndex, _encoding: &'static Encoding, _limit: usize) {}
 
+    /// What this value is.
     fn input(&self) -> Input<'_>;
 
     /// A member by name, or an absent value. `sym` is the same name, for sources that keep keys ready.
     fn member(&self, sym: Sym, name: &str) -> Self;
 
+    /// A list's items, in order.
     fn items(&self) -> impl ExactSizeIterator<Item = Self>;
 
     /// Every member that has a value, by name.

@@ -47,7 +47,9 @@ pub(crate) enum Data {
 /// A decoded packet. Its fields are read as those of a [`Value`].
 #[derive(Debug, Clone, Copy)]
 pub struct Packet<'a> {
+    /// Its name, id and layout.
     pub def: &'a PacketDef,
+    /// A record of all its fields.
     pub fields: Value<'a>,
     /// Encoding the fields would give other bytes: an overlong varint, broken text and the like.
     pub irregular: bool,
@@ -72,23 +74,34 @@ pub struct Value<'a> {
 /// What a [`Value`] is.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum View<'a> {
+    /// An absent value, or one that was asked for and is not there.
     Null,
+    /// A `bool` or a flag.
     Bool(bool),
+    /// Any integer but a u64.
     Int(i64),
+    /// Kept apart, since it may not fit an i64.
     U64(u64),
+    /// Kept apart, so that it prints with the digits that it has.
     F32(f32),
+    /// An `f64`.
     F64(f64),
+    /// Converted from the connection's encoding.
     Text(&'a str),
+    /// As they were on the wire.
     Bytes(&'a [u8]),
     /// An enum's label, and its number.
     Label(Sym, i64),
+    /// With the number of its items, which are its children.
     List(usize),
+    /// With its layout. Its children are its fields.
     Record(RecordId),
     /// Its children alternate between a text key and that key's value.
     Map,
 }
 
 impl<'a> Value<'a> {
+    /// What it is, to match on.
     #[inline(always)]
     pub fn view(self) -> View<'a> {
         let wide = |range: &Range<u32>| range.start as usize..range.end as usize;
@@ -108,6 +121,7 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// The schema that gives its keys and labels their names.
     pub fn schema(self) -> &'a Schema {
         self.schema
     }
@@ -144,10 +158,12 @@ impl<'a> Value<'a> {
         Value { node: usize::MAX, ..self }
     }
 
+    /// A record's or map's member, or a null value.
     pub fn get(self, name: &str) -> Value<'a> {
         self.entries().find(|entry| entry.0 == name).map_or(self.null(), |entry| entry.1)
     }
 
+    /// Whether it is absent.
     pub fn is_null(self) -> bool {
         self.view() == View::Null
     }
@@ -172,6 +188,7 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// Whether it is the boolean `true`. No number is.
     pub fn is_true(self) -> bool {
         self.view() == View::Bool(true)
     }
@@ -185,6 +202,7 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// The value of a `bytes` field. Text is not bytes.
     pub fn as_bytes(self) -> Option<&'a [u8]> {
         if let View::Bytes(bytes) = self.view() { Some(bytes) } else { None }
     }
@@ -196,6 +214,7 @@ impl std::fmt::Debug for Value<'_> {
     }
 }
 
+/// The iterator of [`Value::children`].
 #[derive(Debug, Clone)]
 pub struct Children<'a> {
     next: Value<'a>,

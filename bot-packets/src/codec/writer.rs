@@ -5,25 +5,30 @@ use crate::schema::{ByteOrder, Int};
 /// Values are written by their low bits: callers check ranges first.
 #[derive(Debug)]
 pub struct Writer<'a> {
+    /// The buffer, with whatever it held before.
     pub bytes: &'a mut Vec<u8>,
 }
 
 impl<'a> Writer<'a> {
+    /// Goes on at the end of `bytes`.
     #[inline]
     pub fn new(bytes: &'a mut Vec<u8>) -> Self {
         Writer { bytes }
     }
 
+    /// Bytes as they are, with no length.
     #[inline]
     pub fn put(&mut self, bytes: &[u8]) {
         self.bytes.extend_from_slice(bytes);
     }
 
+    /// One byte, 0 or 1.
     #[inline]
     pub fn bool(&mut self, value: bool) {
         self.bytes.push(value.into());
     }
 
+    /// An integer of that type; a varint in its shortest form.
     #[inline]
     pub fn int(&mut self, int: Int, value: i64) {
         let word = match int.order {
@@ -49,11 +54,13 @@ impl<'a> Writer<'a> {
         self.bytes.push(raw as u8);
     }
 
+    /// An IEEE 754 number of four bytes.
     #[inline]
     pub fn f32(&mut self, order: ByteOrder, value: f32) {
         self.int(Int { bits: 32, signed: false, order: Some(order) }, value.to_bits().into());
     }
 
+    /// An IEEE 754 number of eight bytes.
     #[inline]
     pub fn f64(&mut self, order: ByteOrder, value: f64) {
         self.int(Int { bits: 64, signed: false, order: Some(order) }, value.to_bits() as i64);

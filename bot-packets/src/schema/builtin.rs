@@ -15,6 +15,7 @@ static GAMES: Dir = include_dir!("$CARGO_MANIFEST_DIR/protocols");
 /// A protocol that ships with sockbot.
 #[derive(Debug)]
 pub struct Builtin {
+    /// The game's name, as in `--protocol`.
     pub game: &'static str,
     /// Its own layer only.
     pub manifest: Manifest,

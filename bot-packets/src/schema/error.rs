@@ -8,12 +8,35 @@ use super::text_file::BACKSLASH_ADVICE;
 /// A protocol could not be loaded.
 #[derive(Debug, thiserror::Error)]
 pub enum SchemaError {
+    /// A mistake at a known line.
     #[error("{file}:{line}: {message}\n    {text}")]
-    Invalid { file: String, line: usize, message: String, text: String },
+    Invalid {
+        /// The file's path.
+        file: String,
+        /// Counts from 1.
+        line: usize,
+        /// What is wrong.
+        message: String,
+        /// The start of that line.
+        text: String,
+    },
+    /// Settings that are wrong, or do not go together.
     #[error("{file}: {message}")]
-    Manifest { file: String, message: String },
+    Manifest {
+        /// The file's path, or the protocol's name.
+        file: String,
+        /// What is wrong.
+        message: String,
+    },
+    /// A file is missing, or cannot be read as text.
     #[error("cannot read {file}: {source}")]
-    Unreadable { file: String, source: std::io::Error },
+    Unreadable {
+        /// The file's path.
+        file: String,
+        /// The reason.
+        source: std::io::Error,
+    },
+    /// The name is neither a built-in protocol nor a path. The message says what there is.
     #[error("{0}")]
     UnknownProtocol(String),
 }
@@ -21,11 +44,14 @@ pub enum SchemaError {
 /// The text of one definition file.
 #[derive(Debug, Clone)]
 pub struct SourceFile {
+    /// Its path, for messages.
     pub name: String,
+    /// Borrowed if the file is built in.
     pub text: std::borrow::Cow<'static, str>,
 }
 
 impl SourceFile {
+    /// An error that quotes the line which holds this byte of the text.
     pub fn error_at(&self, offset: usize, message: String) -> SchemaError {
         let line = self.text.as_bytes()[..offset].iter().filter(|&&byte| byte == b'\n').count();
         let text = excerpt(self.text.lines().nth(line).unwrap_or_default());

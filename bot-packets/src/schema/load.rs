@@ -19,7 +19,9 @@ const MAX_LAYERS: usize = 256;
 pub struct Protocol {
     /// As users write it, with the version filled in: `minecraft@1.21.1`, `mir2` or a path.
     pub name: String,
+    /// Its settings, laid over those of the protocols that it extends.
     pub manifest: Manifest,
+    /// Its packets, with every overlay applied.
     pub schema: Schema,
     /// Of each layer, the base first.
     folders: Vec<Folder>,

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::error::{SchemaError, SourceFile, toml_error};
 use super::types::ByteOrder;
 
+/// The keys of a `protocol.toml`, each `None` where it is not set. The manual's `schema.md` has their defaults.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Manifest {
@@ -21,13 +22,17 @@ pub struct Manifest {
     pub default: Option<String>,
     /// The version number that travels in the handshake.
     pub number: Option<i32>,
+    /// TCP unless it is set.
     pub transport: Option<Transport>,
+    /// Only for [`Transport::WebSocket`].
     pub websocket: Option<WebSocket>,
     /// Its presence turns TLS on.
     pub tls: Option<Tls>,
+    /// For a target that names none.
     pub port: Option<u16>,
     /// The service whose SRV record is followed when a target has no port, such as `_minecraft._tcp`.
     pub srv: Option<String>,
+    /// Of every number whose type does not force one.
     pub byte_order: Option<ByteOrder>,
     /// A WHATWG encoding label.
     pub encoding: Option<String>,
@@ -35,7 +40,9 @@ pub struct Manifest {
     pub silence_limit: Option<u32>,
     /// Its servers may keep a connection open after the client has closed it, so that is no sign of a dead one.
     pub half_open: Option<bool>,
+    /// The shape of a frame.
     pub framing: Framing,
+    /// Applied in this order where several are on one packet.
     pub rules: Vec<Rule>,
     /// Not inherited.
     pub protobuf: Option<Protobuf>,
@@ -49,14 +56,19 @@ pub struct Manifest {
     pub limits: toml::Table,
 }
 
+/// What carries the frames.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Transport {
+    /// One stream of bytes each way.
     Tcp,
+    /// A datagram for each frame.
     Udp,
+    /// A message for each frame, unless frames have a length or a delimiter of their own.
     WebSocket,
 }
 
+/// The family of a frame's shape.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FramingKind {
@@ -69,15 +81,21 @@ pub enum FramingKind {
     Datagram,
 }
 
+/// The `[framing]` table. A frame is a prefix, a header, a payload and a delimiter, any of which may be empty.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Framing {
+    /// Follows from the transport unless it is set.
     pub kind: Option<FramingKind>,
+    /// The integer type of the length, such as `u16` or `varint`.
     pub length: Option<String>,
+    /// The length counts its own bytes and all that follows them.
     pub length_counts_itself: Option<bool>,
+    /// The integer type of the id, or `none`, or `oneof`.
     pub id: Option<String>,
     /// Where the length starts, after the prefix.
     pub length_offset: Option<u8>,
+    /// Which bytes the length counts.
     pub length_counts: Option<LengthCounts>,
     /// Added to the stated length to get the true one.
     pub length_adjustment: Option<i16>,
@@ -91,13 +109,17 @@ pub struct Framing {
     pub client_sequence: Option<bool>,
     /// The bytes that open each of that side's frames.
     pub client_prefix: Option<Vec<u8>>,
+    /// As `client_prefix`, for the server.
     pub server_prefix: Option<Vec<u8>>,
     /// Sent frames are padded with zeros until id and body are a multiple of this.
     pub pad_to: Option<u8>,
+    /// The longest payload, in bytes as they travel.
     pub max_frame: Option<usize>,
+    /// The most bytes that anything compressed may inflate to.
     pub max_inflated: Option<usize>,
 }
 
+/// Which bytes of a frame its length counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum LengthCounts {
@@ -105,20 +127,27 @@ pub enum LengthCounts {
     Rest,
     /// What follows the header and the id.
     Body,
+    /// All of it, with the prefix.
     Frame,
 }
 
+/// A format of compressed streams.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Compression {
+    /// RFC 1950.
     Zlib,
+    /// RFC 1952.
     Gzip,
 }
 
+/// The `[websocket]` table.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct WebSocket {
+    /// What the client asks for; `/` unless it is set. A server takes any.
     pub path: Option<String>,
+    /// What the client offers in `Sec-WebSocket-Protocol`, and a server agrees to.
     pub subprotocol: Option<String>,
     /// For the client's request, such as `Origin`.
     pub headers: BTreeMap<String, String>,
@@ -136,6 +165,7 @@ pub struct Tls {
     pub server_name: Option<String>,
     /// For the server's role.
     pub certificate: Option<String>,
+    /// The private key of `certificate`.
     pub key: Option<String>,
 }
 
@@ -143,11 +173,13 @@ pub struct Tls {
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Protobuf {
+    /// Their paths, from the protocol's folder or one of `include`.
     pub files: Vec<String>,
     /// Where files and their imports are looked for, after the protocol's own folder.
     pub include: Vec<String>,
     /// The message in whose `oneof` each of that side's packets travels.
     pub client_envelope: Option<String>,
+    /// As `client_envelope`, for the server.
     pub server_envelope: Option<String>,
     /// As `Message.field`.
     pub secret: Vec<String>,
@@ -166,37 +198,48 @@ pub struct Rule {
     pub from: Option<i32>,
     /// Applies only if the protocol's `number` is below this.
     pub before: Option<i32>,
+    /// The state that both directions go to.
     pub state: Option<String>,
+    /// The state that the client's direction goes to, in place of `state`.
     pub client_state: Option<String>,
+    /// The state that the server's direction goes to, in place of `state`.
     pub server_state: Option<String>,
     /// The field that holds the zlib threshold; a negative one ends compression.
     pub compress_from: Option<String>,
     /// The field in which the client states its protocol `number`.
     pub number_from: Option<String>,
+    /// Starts a cipher in both directions.
     pub cipher: Option<CipherRule>,
+    /// The WHATWG label of the text encoding from now on.
     pub encoding: Option<String>,
     /// This packet's own body is one gzip stream.
     #[serde(default)]
     pub gzip: bool,
     /// The `bytes` field that holds further frames, as one zlib stream.
     pub frames_in: Option<String>,
+    /// This packet is one part of a split message.
     pub parts: Option<PartsRule>,
+    /// This packet sends the client to another address.
     pub hop: Option<HopRule>,
     /// After this packet both directions are encrypted with a key that a listener cannot know.
     #[serde(default)]
     pub opaque: bool,
+    /// The manifest that holds the rule, for messages.
     #[serde(skip)]
     pub file: String,
 }
 
+/// A cipher that holds from the first byte.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct FixedCipher {
     /// The path of a Lua script.
     pub name: String,
+    /// Given to the script as it is.
     pub key: Option<toml::Value>,
 }
 
+/// A cipher that holds from the frame after a packet.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CipherRule {
@@ -210,6 +253,7 @@ pub struct CipherRule {
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct HopRule {
+    /// Text: a name or an address.
     pub host: String,
     /// A number, or a list of which the first counts.
     pub port: String,

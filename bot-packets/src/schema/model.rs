@@ -9,15 +9,19 @@ use super::types::{Record, RecordId};
 /// The sender of a packet.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub enum Side {
+    /// The end that connects.
     #[serde(rename = "c2s")]
     Client,
+    /// The end that listens.
     #[serde(rename = "s2c")]
     Server,
 }
 
 impl Side {
+    /// In the order of `side as usize`, which indexes whatever is kept for each side.
     pub const BOTH: [Side; 2] = [Side::Client, Side::Server];
 
+    /// The side that receives what this one sends.
     pub fn other(self) -> Side {
         Side::BOTH[1 - self as usize]
     }
@@ -38,21 +42,29 @@ pub struct StateId(pub u16);
 pub struct PacketIndex(pub u16);
 
 impl PacketIndex {
+    /// As an index into a slice.
     #[inline(always)]
     pub fn get(self) -> usize {
         self.0.into()
     }
 }
 
+/// One packet of one sender in one state. What both sides send has two.
 #[derive(Debug)]
 pub struct PacketDef {
+    /// Its position in the schema.
     pub index: PacketIndex,
+    /// As it was declared.
     pub name: String,
+    /// Its `///` comment, or nothing.
     pub doc: String,
+    /// The state in which it can be sent.
     pub state: StateId,
+    /// Who sends it.
     pub side: Side,
     /// `None` for a layout that this version does not number.
     pub id: Option<u32>,
+    /// Its layout.
     pub record: RecordId,
     /// The packets it inherits from, nearest first.
     pub ancestors: Vec<String>,
@@ -65,6 +77,7 @@ pub(super) struct Lane {
     pub by_name: FxHashMap<Box<str>, PacketIndex>,
 }
 
+/// Every packet and type of one protocol, linked and checked.
 #[derive(Debug, Default)]
 pub struct Schema {
     pub(super) symbols: Symbols,
@@ -79,11 +92,13 @@ pub struct Schema {
 }
 
 impl Schema {
+    /// The text of one of this schema's symbols.
     #[inline]
     pub fn name(&self, sym: Sym) -> &str {
         &self.symbols.names[sym.index()]
     }
 
+    /// The symbol of a name, if the schema uses that name anywhere.
     pub fn symbol(&self, name: &str) -> Option<Sym> {
         self.symbols.find(name)
     }
@@ -93,16 +108,19 @@ impl Schema {
         self.symbols.names.iter().map(|name| &**name)
     }
 
+    /// Whether some switch or count reads a field of this name.
     #[inline]
     pub fn is_consulted(&self, sym: Sym) -> bool {
         self.consulted[sym.index()]
     }
 
+    /// One of this schema's layouts.
     #[inline]
     pub fn record(&self, id: RecordId) -> &Record {
         &self.records[id.0 as usize]
     }
 
+    /// Every layout: of packets, of named structs and of those written in place.
     pub fn records(&self) -> impl ExactSizeIterator<Item = (RecordId, &Record)> {
         self.records.iter().enumerate().map(|(index, record)| (RecordId(index as u32), record))
     }
@@ -127,14 +145,17 @@ impl Schema {
         self.records().filter(move |(id, record)| record.tag.is_some() && self.lineage(*id).any(|it| it == base))
     }
 
+    /// The names of the states, by [`StateId`].
     pub fn states(&self) -> &[String] {
         &self.states
     }
 
+    /// The state of that name.
     pub fn state(&self, name: &str) -> Option<StateId> {
         self.states.iter().position(|state| state == name).map(|at| StateId(at as u16))
     }
 
+    /// The name of one of this schema's states.
     pub fn state_name(&self, state: StateId) -> &str {
         &self.states[usize::from(state.0)]
     }
@@ -144,6 +165,7 @@ impl Schema {
         &self.packets
     }
 
+    /// The packet at an index. Panics for [`Schema::unknown_index`].
     #[inline]
     pub fn packet(&self, index: PacketIndex) -> &PacketDef {
         &self.packets[index.get()]
@@ -161,11 +183,13 @@ impl Schema {
         &self.lanes[usize::from(state.0)][side as usize].by_id
     }
 
+    /// The packet that a frame with this id decodes as.
     #[inline]
     pub fn by_id(&self, state: StateId, side: Side, id: u32) -> Option<&PacketDef> {
         self.packets.get(self.id_table(state, side).get(id as usize)?.get())
     }
 
+    /// The packet of that name which `side` sends in `state`.
     #[inline]
     pub fn by_name(&self, state: StateId, side: Side, name: &str) -> Option<&PacketDef> {
         self.lanes[usize::from(state.0)][side as usize].by_name.get(name).map(|&index| self.packet(index))
@@ -192,6 +216,7 @@ impl Schema {
         format!("there is no field `{name}`{}", did_you_mean(name, known))
     }
 
+    /// Whether a value of this record can have a member of that name.
     pub fn declares(&self, record: RecordId, name: &str) -> bool {
         self.symbol(name).is_some_and(|sym| self.record(record).keys.contains(&sym))
     }

@@ -5,41 +5,53 @@ use std::fmt;
 use super::symbols::Sym;
 use super::types::{ByteOrder, Count, Int, RecordId, Type};
 
+/// The highest field number that protobuf allows.
 pub const HIGHEST_NUMBER: i64 = (1 << 29) - 1;
 
 /// Its fields are those of `record`, each with the tag at the same index. It runs to the end of what holds it.
 #[derive(Debug)]
 pub struct Message {
+    /// The names and types of its fields.
     pub record: RecordId,
     /// Sorted by number.
     pub tags: Vec<Tag>,
     /// The key of the fields that it does not declare.
     pub unknown: Sym,
+    /// The names of its `oneof` groups.
     pub oneofs: Vec<Sym>,
 }
 
 impl Message {
+    /// The field with this number, if the message declares one.
     #[inline]
     pub fn tag(&self, number: u32) -> Option<Tag> {
         self.tags.binary_search_by_key(&number, |tag| tag.number).ok().map(|index| self.tags[index])
     }
 }
 
+/// How one field of a message travels.
 #[derive(Debug, Clone, Copy)]
 pub struct Tag {
+    /// The field's number on the wire.
     pub number: u32,
+    /// How often it comes.
     pub label: Label,
+    /// How each of its values is written.
     pub form: Form,
     /// Of the fields that share this name, a message holds one at most.
     pub oneof: Option<Sym>,
 }
 
+/// How often a field comes, and what its absence means.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Label {
     /// Zero is not sent, and what was not sent is zero.
     Implicit,
+    /// What was not sent is absent, and zero is sent like any value.
     Optional,
+    /// It must be given to encode the message.
     Required,
+    /// A list. Numbers are packed into one run.
     Repeated,
     /// Repeated, with a tag before each number.
     Expanded,
@@ -48,14 +60,20 @@ pub enum Label {
 /// How one value travels.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Form {
+    /// A varint, with negative numbers in two's complement.
     Varint,
+    /// A varint whose lowest bit is the sign.
     ZigZag,
+    /// Four bytes, little-endian.
     Fixed32,
+    /// Eight bytes, little-endian.
     Fixed64,
+    /// A varint length, and that many bytes.
     Delimited,
 }
 
 impl Label {
+    /// Each label with its word in a `.wire` file.
     pub const WORDS: [(&str, Label); 4] = [
         ("optional", Label::Optional),
         ("required", Label::Required),
@@ -63,6 +81,7 @@ impl Label {
         ("expanded", Label::Expanded),
     ];
 
+    /// Whether the field's value is a list.
     pub fn is_list(self) -> bool {
         matches!(self, Label::Repeated | Label::Expanded)
     }
@@ -79,6 +98,7 @@ const fn int(bits: u8, signed: bool) -> Type {
     Type::Int(Int { bits, signed, order: Some(ByteOrder::Little) })
 }
 
+/// Protobuf's scalar types by name, with how each travels and what it decodes to.
 pub static SCALARS: [(&str, Form, Type); 15] = [
     ("int32", Form::Varint, int(32, true)),
     ("int64", Form::Varint, int(64, true)),
@@ -106,6 +126,7 @@ impl Tag {
         }
     }
 
+    /// Whether its items are sent as one run of bytes.
     pub fn is_packed(self) -> bool {
         self.label == Label::Repeated && self.form != Form::Delimited
     }
@@ -121,6 +142,7 @@ impl Tag {
 }
 
 impl Form {
+    /// The number in the low three bits of a tag.
     pub fn wire_type(self) -> u8 {
         match self {
             Form::Varint | Form::ZigZag => 0,

@@ -34,18 +34,25 @@ impl Sym {
     pub const TAIL: Sym = Sym(2);
     /// Set bits that no flag names.
     pub const REST: Sym = Sym(3);
+    /// The key of an NBT value's tag name.
     pub const TYPE: Sym = Sym(4);
+    /// The key of the name of NBT's root.
     pub const NAME: Sym = Sym(5);
+    /// The key of an NBT value's content.
     pub const VALUE: Sym = Sym(6);
+    /// The keys of a vector.
     pub const XYZ: [Sym; 3] = [Sym(7), Sym(8), Sym(9)];
     /// The fields that a protobuf message does not declare, and those of the envelope that it is merged into.
     pub const UNKNOWN: Sym = Sym(10);
+    /// As [`Sym::UNKNOWN`], for the envelope.
     pub const ENVELOPE_UNKNOWN: Sym = Sym(11);
 
+    /// The name of the NBT tag with this id.
     pub fn nbt_tag(id: u8) -> Sym {
         Sym(RESERVED.len() as u32 + u32::from(id))
     }
 
+    /// Its position in [`Schema::symbols`](super::Schema::symbols).
     #[inline]
     pub fn index(self) -> usize {
         self.0 as usize

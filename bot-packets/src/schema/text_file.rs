@@ -6,6 +6,7 @@ use std::path::Path;
 pub(super) const BACKSLASH_ADVICE: &str =
     "in double quotes `\\` starts an escape, so write a path with `/` or in single quotes";
 
+/// Reads a whole file. Bytes that are not text are an error, which names their line.
 pub fn read(path: &Path) -> io::Result<String> {
     // As from "bots\test.lua" in TOML.
     if path.to_string_lossy().contains(char::is_control) {

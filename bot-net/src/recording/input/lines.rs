@@ -13,6 +13,7 @@ const LONGEST_LINE: u64 = 512 << 20;
 /// Room for the deepest packet within its line.
 const DEEPEST_LINE: usize = 2 * bot_packets::MAX_DEPTH;
 
+/// Reads text a line at a time into one buffer, and counts the lines.
 pub struct Lines<R> {
     source: R,
     line: Vec<u8>,
@@ -20,6 +21,7 @@ pub struct Lines<R> {
 }
 
 impl<R: BufRead> Lines<R> {
+    /// Starts before line 1.
     pub fn new(source: R) -> Self {
         Lines { source, line: Vec::new(), number: 0 }
     }

@@ -30,6 +30,7 @@ pub struct Hints {
     pub port: Option<u16>,
 }
 
+/// One thing that [`read_traffic`] has found.
 #[derive(Debug)]
 pub enum Piece<'a> {
     /// The next bytes of a stream, or a datagram.
@@ -38,13 +39,16 @@ pub enum Piece<'a> {
     Unframed(Origin, &'a [u8]),
     /// Why nothing more of this direction will come.
     Lost(Origin, String),
+    /// The connection of this number has ended.
     Closed(u64),
     /// A guess that was made, or something left out.
     Note(String),
 }
 
+/// Why reading traffic stopped before its end.
 #[derive(Debug, thiserror::Error)]
 pub enum InputError {
+    /// The source could not be read.
     #[error(transparent)]
     Read(#[from] io::Error),
     /// With the number of the line or packet.

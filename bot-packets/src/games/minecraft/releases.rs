@@ -16,14 +16,28 @@ use crate::Side;
 const OLDEST: i64 = 47;
 const CREDIT: &str = "Imported from minecraft-data (https://github.com/PrismarineJS/minecraft-data), MIT licence.";
 
+/// Why a version could not be made from minecraft-data.
 #[derive(Debug, thiserror::Error)]
 pub enum ImportError {
+    /// This folder is not minecraft-data's.
     #[error("{0} holds no dataPaths.json; give minecraft-data's checkout or npm package")]
     NotMinecraftData(PathBuf),
+    /// One of its files cannot be read.
     #[error("cannot read {file}: {source}")]
-    Unreadable { file: PathBuf, source: std::io::Error },
+    Unreadable {
+        /// The file's path.
+        file: PathBuf,
+        /// The system's reason.
+        source: std::io::Error,
+    },
+    /// One of its files holds what the importer does not understand.
     #[error("{file}: {message}")]
-    Invalid { file: PathBuf, message: String },
+    Invalid {
+        /// The file's path.
+        file: PathBuf,
+        /// What is wrong in it.
+        message: String,
+    },
 }
 
 /// Translates every release from 1.8 on that has packet definitions. Returns the paths and texts of a folder like the

@@ -8,6 +8,7 @@ use std::fmt::Write;
 
 use crate::Protocol;
 
+/// The name of the file, beside a version's `protocol.toml`, that holds its tables.
 pub const FILE: &str = "tables.txt";
 /// Stands for a number that nothing has.
 pub(super) const GAP: &str = "-";
@@ -17,10 +18,13 @@ pub(super) const MARK: char = '!';
 const MAX_ENTRIES: usize = 1 << 20;
 const LINE: usize = 120;
 
+/// Why a version's tables could not be loaded.
 #[derive(Debug, thiserror::Error)]
 pub enum TablesError {
+    /// The file cannot be read.
     #[error(transparent)]
     Unreadable(#[from] crate::SchemaError),
+    /// The file has this text where it cannot be.
     #[error("a {FILE} is damaged at `{0}`; write it again with `sockbot import`")]
     Damaged(String),
 }
@@ -28,7 +32,9 @@ pub enum TablesError {
 /// What a block state is to someone walking.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Block {
+    /// Can be walked through, like air.
     Open,
+    /// Can be swum in.
     Water,
     /// Hurts, traps or carries off whoever touches it.
     Hazard,
@@ -60,10 +66,12 @@ impl Block {
     }
 }
 
+/// What a version's numbers stand for: its blocks, items and entities.
 #[derive(Debug, Default, PartialEq)]
 pub struct Tables(pub(super) BTreeMap<String, Vec<String>>);
 
 impl Tables {
+    /// Reads the tables of every layer of a protocol, the base first.
     pub fn of(protocol: &Protocol) -> Result<Tables, TablesError> {
         let mut tables = Tables::default();
         protocol.companions(FILE)?.iter().try_for_each(|text| tables.apply(text))?;
