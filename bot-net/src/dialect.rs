@@ -113,6 +113,14 @@ impl Dialect {
         self.framers[0].is_datagram()
     }
 
+    /// The longest body that `sender` could fit in a frame, if it compresses well. The exact limit is checked when the
+    /// frame is written.
+    #[inline]
+    pub fn longest_body(&self, sender: Side) -> usize {
+        let framer = self.framer(sender);
+        framer.spare.len() + framer.max_payload.max(self.max_inflated)
+    }
+
     #[inline(always)]
     pub(crate) fn framer(&self, sender: Side) -> &Framer {
         &self.framers[sender as usize]

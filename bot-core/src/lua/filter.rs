@@ -166,9 +166,12 @@ impl Filter {
         let packet =
             codec.decode(def, &frame.body, &mut tape).map_err(|it| Failure::new(cause::PROTOCOL, it.to_string()))?;
         let (fields, name) = vm.packet_values(&packet)?;
+        let limit = context.worker.setup.dialect.longest_body(def.side);
         let encode = |fields: Value| {
             let mut body = Vec::new();
-            let written = context.names.source(&vm.lua, &fields, |it| codec.encode(def, it, Fit::Exact, &mut body))?;
+            let written = context
+                .names
+                .source(&vm.lua, &fields, |it| codec.encode_within(def, it, Fit::Exact, limit, &mut body))?;
             written.map(|()| body).map_err(|error| Failure::script(error.to_string()))
         };
         let edited = match self.call("packet", (frame.index.0, fields, name))? {

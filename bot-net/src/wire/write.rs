@@ -36,12 +36,9 @@ impl Wire {
     ) -> Result<u32, SendError> {
         let id = def.id.ok_or_else(|| SendError::Unnumbered(def.name.clone()))?;
         body.clear();
-        let framer = self.dialect.framer(def.side);
-        // A body may be compressed before it is framed. The frame's exact limit is checked when it is written.
-        let limit = framer.spare.len() + framer.max_payload.max(self.dialect.max_inflated);
-        self.codec().encode_within(def, fields, fit, limit, body)?;
+        self.codec().encode_within(def, fields, fit, self.dialect.longest_body(def.side), body)?;
         if self.dialect.pad_to > 1 {
-            let id_width = framer.id.fixed_width_in_payload();
+            let id_width = self.dialect.framer(def.side).id.fixed_width_in_payload();
             body.resize((id_width + body.len()).next_multiple_of(self.dialect.pad_to) - id_width, 0);
         }
         Ok(id)
