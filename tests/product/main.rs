@@ -9,6 +9,7 @@ mod failures;
 mod full_disk;
 mod fuzz;
 mod lab;
+mod layers;
 mod lineage;
 mod load_testing;
 #[cfg(unix)]

@@ -61,9 +61,9 @@ fn check_run(scenario: &Scenario, options: &Options) -> Result<String, Error> {
         if let Program::Lua(script) = &role.program {
             check_packet_names(script, dialect.schema())?;
         }
-        let failure =
-            Simulation::start(setup(&scenario.game)?, role.clone()).map_or_else(Some, |trial| trial.failure());
-        failure.map_or(Ok(()), |failure| Err(Error::Usage(failure.message)))?;
+        if let Some(failure) = Simulation::start(setup(&scenario.game)?, role.clone())?.failure() {
+            return Err(Error::Usage(failure.message));
+        }
     }
     let bots = schedule.bots();
     let mut swarm = Swarm {

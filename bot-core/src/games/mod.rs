@@ -1,11 +1,13 @@
 //! The registry of game sessions. Nothing outside this folder depends on which game is played.
 
+mod bot_query;
 mod dofus;
 mod fields;
 mod gamespy3;
 mod lineage;
 pub mod minecraft;
 pub mod mir2;
+pub mod query;
 
 use std::sync::{Arc, LazyLock};
 
@@ -14,7 +16,7 @@ use bot_packets::Protocol;
 use bot_packets::bind::{self, Spec};
 use futures::future::LocalBoxFuture;
 
-use crate::verb_table::VerbEntry;
+use crate::engine::VerbEntry;
 use crate::{Cause, Game, Outcome, SetupError, Target, Vars, Verbs};
 
 /// The parsers that only sessions and queries call, for the fuzz targets.

@@ -1,10 +1,12 @@
 //! What the games' sessions share, so that they behave alike.
 
-mod handlers;
 mod keep_alive;
 mod pulse;
+pub(crate) mod route;
 pub mod verbs;
 
-pub use handlers::{Handlers, Need, Routes};
 pub use keep_alive::KeepAlive;
 pub use pulse::Pulse;
+pub use route::{Tile, TileRoute};
+
+pub use crate::{Handlers, Need, Routes};

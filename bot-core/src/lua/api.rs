@@ -10,7 +10,7 @@ use mlua::{BString, BorrowedBytes, BorrowedStr, FromLuaMulti, Function, IntoLua,
 use super::driver::{Handle, Scripted, Trigger};
 use super::host::Context;
 use super::{message, store, world_api};
-use crate::bot::{TimedId, Until};
+use crate::engine::{TimedId, Until};
 use crate::{EventKind, Failure, Outcome, cause, text};
 
 /// A timer cannot be more exact than this.
@@ -210,7 +210,7 @@ fn waits(natives: &Natives) -> mlua::Result<()> {
     })?;
     natives.method("think_time", |_, it, ()| Ok(it.bot.think_time().as_secs_f64()))?;
     natives.method("every", |_, it, (seconds, function): (f64, Function)| {
-        let (period, now) = (duration(seconds)?.min(crate::bot::LONGEST_WAIT), it.bot.worker().now());
+        let (period, now) = (duration(seconds)?.min(crate::LONGEST_WAIT), it.bot.worker().now());
         if period < SHORTEST_PERIOD {
             return Err(Failure::script("`every` needs a period of at least 0.001 seconds"));
         }
@@ -230,7 +230,7 @@ fn waits(natives: &Natives) -> mlua::Result<()> {
     natives.method("join", |_, it, timeout| it.bot.begin_join(duration(timeout)?))?;
     natives.method("query", |_, it, (kind, target, timeout): (String, Option<String>, Option<f64>)| {
         let (bot, timeout) = (it.bot.clone(), timeout.map(duration).transpose()?);
-        Ok(it.bot.begin_errand(async move { bot.query(&kind, target.as_deref(), timeout).await }))
+        Ok(it.bot.begin_job(async move { bot.query(&kind, target.as_deref(), timeout).await }))
     })?;
     natives.method("quit", |_, it, ()| {
         it.bot.quit();

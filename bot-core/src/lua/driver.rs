@@ -10,7 +10,7 @@ use mlua::{Function, IntoLua, Lua, Thread, Value};
 use super::tables::to_lua;
 use super::vm::Resumed;
 use super::{Host, Loaded};
-use crate::bot::{Driver, Until, WaitId, Wake};
+use crate::engine::{Driver, Until, WaitId, Wake};
 use crate::{Bot, Event, EventKind, Failure, Outcome, cause};
 
 const MAX_WAITING_HANDLERS: usize = 256;

@@ -10,10 +10,10 @@ use bot_net::{Interest, Relayed};
 use bot_packets::{Codec, Fit, Side, Tape};
 use mlua::{BString, FromLuaMulti, Function, IntoLua, Lua, Table, Value};
 
+use super::channel::{Channel, Injected};
 use super::host::Context;
 use super::{Host, Script};
-use crate::proxy::{Channel, Injected};
-use crate::worker::Worker;
+use crate::engine::Worker;
 use crate::{Failure, Outcome, Vars, cause};
 
 /// More than a script could mean to send in one go.
@@ -37,18 +37,18 @@ pub(crate) struct FilterScript {
 pub(crate) struct Filter {
     host: Rc<Host>,
     tape: Rc<RefCell<Tape>>,
-    wishes: Rc<Wishes>,
+    subscriptions: Rc<Subscriptions>,
     hooks: Table,
 }
 
-struct Wishes {
+struct Subscriptions {
     channel: Weak<Channel>,
     wanted: RefCell<Interest>,
     began: Instant,
     due: Cell<Option<Instant>>,
 }
 
-impl Wishes {
+impl Subscriptions {
     /// The connection, which is woken, since the caller may be another one's script.
     fn channel(&self) -> Outcome<Rc<Channel>> {
         let channel =
@@ -78,20 +78,21 @@ fn side(is_server: bool) -> Side {
     Side::BOTH[usize::from(is_server)]
 }
 
-struct Natives<'a>(&'a Host, &'a Rc<Wishes>, Table);
+struct Natives<'a>(&'a Host, &'a Rc<Subscriptions>, Table);
 
 impl Natives<'_> {
     fn add<A: FromLuaMulti, R: IntoLua>(
         &self,
         name: &str,
-        body: impl Fn(&Lua, &Context, &Wishes, A) -> Outcome<R> + 'static,
+        body: impl Fn(&Lua, &Context, &Subscriptions, A) -> Outcome<R> + 'static,
     ) -> mlua::Result<()> {
-        let (wishes, natives) = (self.1.clone(), super::api::Natives::new(&self.0.vm.lua, &self.0.context, &self.2));
-        natives.function(name, move |lua, context, arguments| body(lua, context, &wishes, arguments))
+        let (subscriptions, natives) =
+            (self.1.clone(), super::api::Natives::new(&self.0.vm.lua, &self.0.context, &self.2));
+        natives.function(name, move |lua, context, arguments| body(lua, context, &subscriptions, arguments))
     }
 
     fn fill(&self) -> mlua::Result<()> {
-        self.add("want", |_, context, wishes, (is_server, name): (bool, String)| {
+        self.add("want", |_, context, subscriptions, (is_server, name): (bool, String)| {
             let (schema, from) = (context.worker.schema(), side(is_server));
             let defs: Vec<_> = match &*name {
                 "*" => schema.packets().iter().filter(|def| def.side == from).collect(),
@@ -100,29 +101,37 @@ impl Natives<'_> {
             if defs.is_empty() && name != "*" {
                 return Err(Failure::new(cause::BAD_SCRIPT, schema.no_such_packet(from, &name)));
             }
-            wishes.wanted.borrow_mut().extend(defs.iter().map(|def| def.index));
+            subscriptions.wanted.borrow_mut().extend(defs.iter().map(|def| def.index));
             Ok(defs.iter().map(|def| def.index.0).collect::<Vec<_>>())
         })?;
-        self.add("send", |lua, context, wishes, (is_server, name, fields, loose): (bool, String, Value, bool)| {
-            let (from, fit) = (side(is_server), if loose { Fit::Loose } else { Fit::Exact });
-            wishes.queue(from, |channel| {
-                // It goes out after the packet being handled, whose effects only that packet's reader has seen so far.
-                let (relay, mut body) = (channel.relay.borrow(), Vec::new());
-                let wire = relay.reader(channel.handling.get().unwrap_or(from.other()));
-                let def = wire.resolve(from, &name)?;
-                let id = context.names.source(lua, &fields, |fields| wire.encode(def, fields, fit, &mut body))??;
-                Ok((from, id, body))
-            })
+        self.add(
+            "send",
+            |lua, context, subscriptions, (is_server, name, fields, loose): (bool, String, Value, bool)| {
+                let (from, fit) = (side(is_server), if loose { Fit::Loose } else { Fit::Exact });
+                subscriptions.queue(from, |channel| {
+                    // It goes out after the packet being handled, whose effects only that packet's reader has seen so far.
+                    let (relay, mut body) = (channel.relay.borrow(), Vec::new());
+                    let wire = relay.reader(channel.handling.get().unwrap_or(from.other()));
+                    let def = wire.resolve(from, &name)?;
+                    let id =
+                        context.names.source(lua, &fields, |fields| wire.encode(def, fields, fit, &mut body))??;
+                    Ok((from, id, body))
+                })
+            },
+        )?;
+        self.add("send_raw", |_, _, subscriptions, (is_server, id, body): (bool, u32, BString)| {
+            subscriptions.queue(side(is_server), |_| Ok((side(is_server), id, body.into())))
         })?;
-        self.add("send_raw", |_, _, wishes, (is_server, id, body): (bool, u32, BString)| {
-            wishes.queue(side(is_server), |_| Ok((side(is_server), id, body.into())))
+        self.add("now", |_, _, subscriptions, ()| Ok(subscriptions.began.elapsed().as_secs_f64()))?;
+        self.add("wake_at", |_, _, subscriptions, seconds: f64| {
+            subscriptions
+                .due
+                .set(Duration::try_from_secs_f64(seconds).ok().and_then(|it| subscriptions.began.checked_add(it)));
+            subscriptions.channel().map(|_| true)
         })?;
-        self.add("now", |_, _, wishes, ()| Ok(wishes.began.elapsed().as_secs_f64()))?;
-        self.add("wake_at", |_, _, wishes, seconds: f64| {
-            wishes.due.set(Duration::try_from_secs_f64(seconds).ok().and_then(|it| wishes.began.checked_add(it)));
-            wishes.channel().map(|_| true)
-        })?;
-        self.add("close", |_, _, wishes, ()| Ok(wishes.channel().map(|it| it.is_closing.set(true)).is_ok()))
+        self.add("close", |_, _, subscriptions, ()| {
+            Ok(subscriptions.channel().map(|it| it.is_closing.set(true)).is_ok())
+        })
     }
 }
 
@@ -138,12 +147,16 @@ impl FilterScript {
 
     pub fn start(&self, id: u64, peer: SocketAddr, channel: &Rc<Channel>) -> Outcome<Filter> {
         let (host, wanted) = (self.host.clone(), Interest::none(self.host.context.worker.schema()).into());
-        let wishes =
-            Rc::new(Wishes { channel: Rc::downgrade(channel), wanted, began: Instant::now(), due: Cell::new(None) });
-        let natives = Natives(&host, &wishes, host.vm.lua.create_table()?);
+        let subscriptions = Rc::new(Subscriptions {
+            channel: Rc::downgrade(channel),
+            wanted,
+            began: Instant::now(),
+            due: Cell::new(None),
+        });
+        let natives = Natives(&host, &subscriptions, host.vm.lua.create_table()?);
         natives.fill()?;
         let hooks = self.attach.call((natives.2, &self.instantiate, id, peer.to_string()))?;
-        let filter = Filter { host, tape: self.tape.clone(), wishes, hooks };
+        let filter = Filter { host, tape: self.tape.clone(), subscriptions, hooks };
         filter.call("start", ()).map(|_| filter)
     }
 }
@@ -152,12 +165,12 @@ impl Filter {
     fn call(&self, hook: &str, arguments: impl mlua::IntoLuaMulti) -> Outcome<Value> {
         let outcome = self.host.call_glue(&self.hooks.get(hook)?, arguments);
         // A script that has run away would hold every connection up again at its next packet.
-        outcome.inspect_err(|_| drop(self.wishes.channel().map(|it| it.is_closing.set(true))))?
+        outcome.inspect_err(|_| drop(self.subscriptions.channel().map(|it| it.is_closing.set(true))))?
     }
 
     /// What cannot be decoded is not shown to the script.
     pub fn packet(&self, frame: &Relayed) -> Outcome<Verdict> {
-        if !self.wishes.wanted.borrow().has(frame.index) {
+        if !self.subscriptions.wanted.borrow().has(frame.index) {
             return Ok(Verdict::Pass);
         }
         let (Host { context, vm, .. }, mut tape) = (&*self.host, self.tape.borrow_mut());
@@ -186,7 +199,7 @@ impl Filter {
     }
 
     pub fn due(&self) -> Option<Instant> {
-        self.wishes.due.get()
+        self.subscriptions.due.get()
     }
 
     pub fn tick(&self) -> Outcome {

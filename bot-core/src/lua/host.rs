@@ -14,8 +14,8 @@ use super::source::Names;
 use super::store::ScriptStores;
 use super::vm::Vm;
 use super::{Script, api, tables};
-use crate::bot::Driver;
-use crate::worker::Worker;
+use crate::engine::Driver;
+use crate::engine::Worker;
 use crate::{Bot, Failure, Outcome, Vars, cause};
 
 const PRELUDE: &str = "=sockbot";

@@ -3,7 +3,7 @@
 use mlua::{Lua, LuaSerdeExt, Value};
 use serde_json::Value as Json;
 
-use crate::post::{LARGEST_MESSAGE, too_large};
+use crate::engine::post::{LARGEST_MESSAGE, too_large};
 use crate::{Failure, Outcome};
 
 const MAX_DEPTH: usize = 100;

@@ -3,6 +3,7 @@
 mod analysis;
 mod annotations;
 mod api;
+mod channel;
 mod driver;
 mod filter;
 mod host;
@@ -21,8 +22,9 @@ mod world_api;
 
 pub use analysis::{CounterNames, Tracking};
 pub use annotations::annotations;
+pub(crate) use channel::Channel;
 pub(crate) use filter::{Filter, FilterScript, Verdict};
 pub(crate) use host::{Host, Loaded};
+pub(crate) use protocol::LuaGame;
 pub use protocol::load_protocol;
-pub(crate) use protocol::{LuaGame, seed_protocols};
 pub use script::Script;

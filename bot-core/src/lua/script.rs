@@ -9,7 +9,7 @@ use mlua::chunk::ChunkMode;
 use mlua::{Function, Lua};
 
 use super::analysis::{Analysis, CounterNames, Tracking};
-use crate::shared::lock;
+use crate::system::lock;
 use crate::{Bot, SetupError};
 
 type ReadFile = Arc<dyn Fn(&str) -> std::io::Result<String> + Send + Sync>;

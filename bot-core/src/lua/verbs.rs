@@ -40,7 +40,7 @@ pub(super) fn natives(natives: &Natives) -> mlua::Result<()> {
     let starts: Vec<_> = verbs.iter().map(|entry| entry.start_from_script).collect();
     natives.method("verb", move |_, it, (number, arguments): (usize, Variadic<Value>)| {
         let values = arguments.iter().map(|value| to_json(value, false)).collect::<Outcome<_>>()?;
-        Ok(it.bot.begin_errand(starts[number - 1](it.bot.clone(), values)?))
+        Ok(it.bot.begin_job(starts[number - 1](it.bot.clone(), values)?))
     })
 }
 

@@ -14,7 +14,7 @@ use mlua::{FromLuaMulti, Function, IntoLua, IntoLuaMulti, LightUserData, Lua, Ta
 
 use super::host::Context;
 use super::watchdog;
-use crate::bot::WaitId;
+use crate::engine::WaitId;
 
 /// Both C functions have these three tables as upvalues.
 const NAMES_BY_SYMBOL: c_int = ffi::lua_upvalueindex(1);

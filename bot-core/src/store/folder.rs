@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::claims::Claims;
 use super::journal::{Journal, Mark, Record, Version};
 use super::{Place, Snapshot, StoreError, Table, disk, parse};
-use crate::shared::lock;
+use crate::system::lock;
 
 /// A larger store goes straight to its file, as copying it to the journal first would be no quicker.
 const LARGEST_JOURNALED: usize = 256 << 10;

@@ -41,7 +41,7 @@ pub(crate) use self::print::key_text;
 pub(crate) use self::snapshot::Snapshot;
 pub use self::value::{Table, Value};
 use crate::Failure;
-use crate::shared::lock;
+use crate::system::lock;
 
 /// How deep a store's tables may nest. The store itself is the first.
 pub const MAX_DEPTH: usize = 100;

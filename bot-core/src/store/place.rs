@@ -4,10 +4,10 @@
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
+use bot_packets::Protocol;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::disk::checksum;
-use crate::Setup;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-');
 const ESCAPED_IN_FOLDERS: &AsciiSet = &ESCAPED.remove(b'.');
@@ -29,14 +29,11 @@ impl Place {
         Place { game_folder: root.join(game), server: server.into(), unassigned_folder: root.join(game) }
     }
 
-    /// That of a run's protocol and target. `None` if the run keeps no stores.
-    pub fn of(setup: &Setup) -> Option<Place> {
-        let root = setup.stores.as_ref()?;
-        let protocol = &setup.dialect.protocol;
-        let port = (!setup.port_is_from_srv).then_some(setup.target.port);
-        let server = server_name(&setup.target.host, port);
+    /// That of a protocol and a server. `port` is `None` if the user named none and an SRV record gave it.
+    pub fn of(root: &Path, protocol: &Protocol, host: &str, port: Option<u16>) -> Place {
+        let server = server_name(host, port);
         if let Some(game) = &protocol.manifest.name {
-            return Some(Place::new(root, game, &server));
+            return Place::new(root, game, &server);
         }
         // A user's protocol goes by its folder's name, however the path to it was written.
         let path = Path::new(&protocol.name);
@@ -44,7 +41,7 @@ impl Place {
         let folder = if path.is_file() { path.parent().unwrap_or(&path) } else { &path };
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
         let game = format!("custom-{}", distinct(&name, ESCAPED_IN_FOLDERS));
-        Some(Place { unassigned_folder: root.join("custom"), ..Place::new(root, &game, &server) })
+        Place { unassigned_folder: root.join("custom"), ..Place::new(root, &game, &server) }
     }
 
     pub(super) fn folder(&self) -> PathBuf {

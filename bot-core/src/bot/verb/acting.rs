@@ -9,8 +9,9 @@ use futures::future::{Either, select};
 use tokio::sync::MutexGuard;
 
 use super::{Answer, EntityId, ItemChoice, Verb};
-use crate::bot::{LONGEST_WAIT, State, Until};
-use crate::verb_table::Legs;
+use crate::LONGEST_WAIT;
+use crate::engine::Legs;
+use crate::engine::{State, Until};
 use crate::world::{Entity, Item, find_item};
 use crate::{Bot, Failure, Goal, Link, Outcome, Session, cause};
 

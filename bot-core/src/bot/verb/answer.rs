@@ -9,7 +9,7 @@ use bot_packets::bind::PacketView;
 use bot_packets::{Packet, PacketIndex};
 use futures::future::LocalBoxFuture;
 
-use crate::bot::Until;
+use crate::engine::Until;
 use crate::{Bot, Link, Outcome, Session};
 
 type Test<S, T> = Box<dyn FnMut(Option<&Packet>, &mut S, &mut Link) -> Option<T>>;
@@ -68,7 +68,7 @@ impl<'a, S: Session, T: 'static> Answer<'a, S, T> {
             found.set(value);
             is_answered
         };
-        let until = Until::Answer(Box::new(crate::bot::Watch { packets: self.packets, test: Box::new(test) }));
+        let until = Until::Answer(Box::new(crate::engine::Watch { packets: self.packets, test: Box::new(test) }));
         self.bot.wait(self.bot.begin_wait(until, self.bot.worker().now(), self.patience)).await?;
         Ok(answer.take())
     }

@@ -7,8 +7,8 @@ use std::time::Duration;
 use futures::future::{Either, LocalBoxFuture, select};
 
 use super::Verb;
-use crate::bot::Until;
-use crate::verb_table::Legs;
+use crate::engine::Legs;
+use crate::engine::Until;
 use crate::{Bot, Failure, Outcome, cause};
 
 /// A verb that begins when it is awaited. Dropping its future cancels it.

@@ -20,7 +20,7 @@ pub(crate) use declare::bot_verb;
 use futures::future::LocalBoxFuture;
 use serde_json::Value as Json;
 
-use crate::verb_table::{Legs, VerbEntry};
+use crate::engine::{Legs, VerbEntry};
 use crate::{Bot, Failure, Outcome, VerbSpec, Verbs};
 
 /// A verb with its arguments. [`verb!`](crate::verb) implements it.

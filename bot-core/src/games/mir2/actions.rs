@@ -82,7 +82,7 @@ impl Actions {
         if let Action::Whisper { to, text } = action {
             let line = format!("/{to} {text}");
             chat::check_line(&line)?;
-            link.chat_queue().push(crate::chat_queue::Queued::Line(line))?;
+            link.chat_queue().push(crate::engine::chat_queue::Queued::Line(line))?;
         }
         self.talking_to.take_if(|npc| action.entity() != Some(*npc));
         let current = Current { action: action.clone(), awaited: Awaited::Turn, deadline: None, notice: None };

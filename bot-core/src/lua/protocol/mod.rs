@@ -6,7 +6,7 @@
 mod cipher;
 mod session;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::rc::Rc;
@@ -19,8 +19,8 @@ use mlua::{FromLua, Function, IntoLuaMulti, Table, Value};
 pub(crate) use session::LuaGame;
 
 use super::{Host, Script};
-use crate::shared::Shared;
-use crate::worker::Worker;
+use crate::engine::Shared;
+use crate::engine::Worker;
 use crate::{Outcome, Setup};
 
 /// Loads a protocol by the name users give it, with the built-in ciphers and any that it has in Lua.
@@ -28,16 +28,6 @@ pub fn load_protocol(name: &str) -> Result<Arc<Dialect>, SchemaError> {
     let dialect = Dialect::with_scripts(Protocol::load(name)?, bot_net::games::CIPHERS, cipher::load)?;
     cipher::check(&dialect).map_err(|message| SchemaError::Manifest { file: name.into(), message })?;
     Ok(dialect)
-}
-
-thread_local! {
-    /// A cipher is made where no run's settings can be reached.
-    static RUN_SEED: Cell<Option<u64>> = const { Cell::new(None) };
-}
-
-/// Has `math.random` follow this seed in the protocols that this thread goes on to use.
-pub(crate) fn seed_protocols(seed: u64) {
-    RUN_SEED.set(Some(seed));
 }
 
 struct ProtocolVm {
@@ -59,7 +49,7 @@ impl ProtocolVm {
             return Ok(known);
         }
         let mut setup = Setup::without_game(dialect.clone(), SocketAddr::from((Ipv4Addr::LOCALHOST, 0)).into());
-        setup.seed = RUN_SEED.get().unwrap_or(setup.seed);
+        setup.seed = Worker::thread_seed().unwrap_or(setup.seed);
         // Standard output may be a stream of decoded packets.
         setup.print = Box::new(|line| tracing::info!("{line}"));
         let worker = Worker::new(Arc::new(setup), Shared::new(None, Duration::ZERO), Side::Client, Arc::default());

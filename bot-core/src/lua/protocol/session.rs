@@ -107,7 +107,7 @@ impl Live {
             "password" => return Ok(link.password()?.into_lua(lua)?),
             "managed" => return Ok(Value::Boolean(link.is_managed())),
             "now" => return Ok(Value::Number((link.now() - self.began).as_secs_f64())),
-            "wake_at" => link.wake_at(self.began + api::duration(read(lua, given)?)?.min(crate::bot::LONGEST_WAIT)),
+            "wake_at" => link.wake_at(self.began + api::duration(read(lua, given)?)?.min(crate::LONGEST_WAIT)),
             "joined" => link.emit(Event::Joined),
             "died" => link.emit(Event::Death),
             "chat" => {

@@ -12,10 +12,11 @@ use mlua::{Function, Table, Value};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::{Host, Loaded, Script};
-use crate::shared::Shared;
-use crate::swarm::{Cast, on_local_runtime};
-use crate::worker::Worker;
-use crate::{Bot, Failure, Outcome, Setup, Vars, bot, cause};
+use crate::engine::Shared;
+use crate::engine::Worker;
+use crate::engine::{self, Engine};
+use crate::system::on_local_runtime;
+use crate::{Bot, Failure, Outcome, Setup, Vars, cause};
 
 #[derive(Debug)]
 pub enum Request {
@@ -54,7 +55,8 @@ pub fn converse(
         // There is no telling what will be typed.
         bot.will_walk();
         bot.track();
-        bot::spawn(Cast::Lua(host.clone(), load(&host, vars, console)?).engine(bot.clone()), None);
+        let driver = host.driver(&load(&host, vars, console)?, bot.clone());
+        engine::spawn(Engine::new(bot.clone(), driver), None);
         let wake = |outcome| {
             let wait = host.context.bot(Some(bot.id())).ok().and_then(|it| it.main_wait());
             wait.into_iter().zip([outcome]).for_each(|(wait, outcome)| bot.decide_wait(wait, outcome));

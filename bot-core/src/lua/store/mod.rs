@@ -17,9 +17,10 @@ use self::build::Build;
 use self::open::OpenStore;
 use self::scan::Scan;
 use super::api::Natives;
-use crate::bot::{LONGEST_WAIT, Until, WaitId};
+use crate::LONGEST_WAIT;
+use crate::engine::Worker;
+use crate::engine::{Until, WaitId};
 use crate::store::{Place, Snapshot, Store, StoreError, Stores};
-use crate::worker::Worker;
 use crate::{Bot, Failure, Outcome};
 
 /// A file of this size takes about a millisecond to open.
@@ -56,7 +57,7 @@ impl ScriptStores {
     }
 
     fn place(&self) -> Option<&Place> {
-        self.place.get_or_init(|| Place::of(&self.worker.setup)).as_ref()
+        self.place.get_or_init(|| self.worker.setup.store_place()).as_ref()
     }
 
     /// A simulation has no tasks, and nothing in it minds a pause.

@@ -1,0 +1,376 @@
+//! Passes received frames and the passing of time to a bot's session and behaviour. It does no I/O.
+
+use std::rc::Rc;
+use std::task::{Context, Poll, Waker};
+use std::time::{Duration, Instant};
+
+use bot_net::Reassembly;
+use bot_packets::{Codec, Packet};
+
+use super::link::Signal;
+use super::waits::Wait;
+use super::worker::Receiving;
+use super::{Bot, Driver, Phase, Until, WaitId, Wake};
+use crate::world::Action;
+use crate::{Event, Failure, Outcome, cause};
+
+/// A few bytes can inflate to megabytes, so a bot's share of its thread is a time. Ordinary reads take far less.
+const SLICE: Duration = Duration::from_millis(20);
+/// The clock is read once this many bytes of bodies have been handled, with each frame counted as a few more.
+const BYTES_PER_LOOK: usize = 1024;
+const BYTES_PER_FRAME: usize = 24;
+
+pub(crate) struct Engine {
+    pub bot: Bot,
+    pub driver: Rc<dyn Driver>,
+    pub(super) reassembly: Reassembly,
+    /// Its slice ended with frames left, for [`Engine::catch_up`]. That cannot happen in virtual time.
+    pub(super) is_behind: bool,
+}
+
+impl Engine {
+    pub fn new(bot: Bot, driver: Rc<dyn Driver>) -> Engine {
+        bot.worker().enrol(bot.clone());
+        Engine { bot, driver, reassembly: Reassembly::default(), is_behind: false }
+    }
+
+    /// Handles the bytes of one read.
+    pub fn received(&mut self, bytes: &mut [u8]) {
+        let mut state = self.bot.state();
+        state.link.awaits_bytes = false;
+        state.link.record_received(bytes);
+        drop(state);
+        self.handle(bytes);
+    }
+
+    pub(super) fn catch_up(&mut self) {
+        self.handle(&mut []);
+    }
+
+    fn handle(&mut self, bytes: &mut [u8]) {
+        let mut reassembly = std::mem::take(&mut self.reassembly);
+        let outcome = reassembly.feed(bytes, |input| {
+            let (before, outcome) = (input.len(), self.frames(input));
+            // Bytes that never become a frame are no sign of life.
+            if input.len() < before {
+                self.bot.state().silence.iter_mut().for_each(|(_, silent_looks)| *silent_looks = 0);
+            }
+            outcome
+        });
+        (self.reassembly, self.is_behind) = (reassembly, matches!(outcome, Ok(true)));
+        if let Err(failure) = outcome {
+            self.lose(failure);
+        }
+    }
+
+    /// Returns whether it stopped because the slice was over.
+    fn frames(&self, input: &mut &mut [u8]) -> Outcome<bool> {
+        let (worker, schema) = (self.bot.worker(), self.bot.worker().schema());
+        let Receiving { inflater, tape, tally } = &mut *worker.receiving.borrow_mut();
+        let (mut handled, mut first_look) = (0, None);
+        while !input.is_empty() || self.bot.state().link.wire.holds_frames(worker.side.other()) {
+            if handled >= BYTES_PER_LOOK {
+                let now = worker.now();
+                if now - *first_look.get_or_insert(now) > SLICE {
+                    return Ok(true);
+                }
+                handled = 0;
+            }
+            let mut guard = self.bot.state();
+            let state = &mut *guard;
+            if state.phase != Phase::Open || state.ending.is_some() {
+                break;
+            }
+            let Some(frame) = state.link.wire.read(worker.side.other(), input, &state.interest, tally, inflater)?
+            else {
+                break;
+            };
+            handled += BYTES_PER_FRAME + frame.body.len();
+            state.link.note(frame.index);
+            let for_session = worker.routes.handles(frame.index, state.link.needs());
+            let packet =
+                match (Codec { schema, encoding: frame.encoding }).decode(schema.packet(frame.index), frame.body, tape)
+                {
+                    Ok(packet) => packet,
+                    Err(error) => {
+                        worker.metrics().undecodable(&error, state.link.username());
+                        continue;
+                    }
+                };
+            tracing::trace!(packet = packet.def.name, "received");
+            let outcome = if for_session {
+                state.with_session(|session, link| {
+                    worker.routes.dispatch(session, &packet, link)?;
+                    link.weigh_world(frame.body)
+                })
+            } else {
+                Ok(())
+            };
+            // Waits that begin from here on see only later frames.
+            let (newest, is_signalled) = (state.waits.last_id, !state.link.signals.is_empty());
+            let is_subscribed = !state.subscribed_packets.is_empty();
+            drop(guard);
+            self.deliver(&packet, newest, is_subscribed);
+            if is_signalled {
+                self.signals(newest);
+            }
+            if self.bot.used_mailbox().is_some() {
+                self.advance_verbs(Some(&packet), newest);
+            }
+            outcome?;
+        }
+        Ok(false)
+    }
+
+    #[inline]
+    fn deliver(&self, packet: &Packet, newest: WaitId, is_subscribed: bool) {
+        if is_subscribed {
+            self.bot.tell_streams(Wake::Packet(packet));
+            self.driver.packet(packet);
+        }
+        let expects = |until: &Until| matches!(until, Until::Packet(list) if list.contains(&packet.def.index));
+        self.wake_all(newest, expects, Ok(Wake::Packet(packet)));
+    }
+
+    #[inline]
+    fn take_wait(&self, newest: WaitId, fits: impl Fn(&Wait) -> bool) -> Option<Wait> {
+        let mut state = self.bot.state();
+        let wait = state.waits.take(newest, fits)?;
+        if wait.until.shapes_interest() {
+            state.refresh_interest();
+        }
+        Some(wait)
+    }
+
+    #[inline]
+    pub(super) fn wake_all(&self, newest: WaitId, fits: impl Fn(&Until) -> bool, outcome: Outcome<Wake>) {
+        while let Some(wait) = self.take_wait(newest, |wait| fits(&wait.until)) {
+            self.wake(wait.id, outcome.clone());
+        }
+    }
+
+    #[inline]
+    fn wake(&self, wait: WaitId, outcome: Outcome<Wake>) {
+        self.bot.wake_future(wait, &outcome);
+        self.driver.wake(wait, outcome);
+    }
+
+    /// Gives futures their turn: the session's, the behaviour's own, and those that a script is waiting for.
+    #[inline]
+    pub fn poll(&mut self, cx: &mut Context) {
+        if self.bot.state().link.awaited.is_some() {
+            self.resume_session(cx);
+        }
+        self.driver.poll(cx);
+        self.poll_jobs(cx);
+    }
+
+    /// Shows the verbs that wait for an answer what has just happened, and lets them go on before the next frame.
+    fn advance_verbs(&self, packet: Option<&Packet>, newest: WaitId) {
+        let mut answered = Vec::new();
+        let mut guard = self.bot.state();
+        let state = &mut *guard;
+        for wait in state.waits.all.iter_mut().filter(|wait| wait.id <= newest) {
+            if let (Until::Answer(watch), Some(session)) = (&mut wait.until, &mut state.session)
+                && (watch.test)(packet, &mut **session, &mut state.link)
+            {
+                answered.push(wait.id);
+            }
+        }
+        drop(guard);
+        for id in answered {
+            if self.take_wait(id, |wait| wait.id == id).is_some() {
+                self.wake(id, Ok(Wake::Done));
+            }
+        }
+        if self.bot.has_woken_futures() {
+            // They are polled with the task's own waker before its turn ends.
+            self.poll_jobs(&mut Context::from_waker(Waker::noop()));
+        }
+    }
+
+    #[inline]
+    fn poll_jobs(&self, cx: &mut Context) {
+        for (id, outcome) in self.bot.poll_jobs(cx) {
+            if self.take_wait(id, |wait| wait.id == id).is_some() {
+                self.driver.wake(id, outcome.as_ref().map(Wake::Value).map_err(Failure::clone));
+            }
+        }
+    }
+
+    #[cold]
+    fn resume_session(&mut self, cx: &mut Context) {
+        let mut state = self.bot.state();
+        let Some(awaited) = &mut state.link.awaited else { return };
+        awaited.is_new = false;
+        let Poll::Ready(outcome) = awaited.future.as_mut().poll(cx) else { return };
+        state.link.awaited = None;
+        let outcome = outcome.and_then(|value| state.with_session(|session, link| session.resumed(value, link)));
+        drop(state);
+        outcome.unwrap_or_else(|failure| self.lose(failure));
+    }
+
+    pub(super) fn newest_wait(&self) -> WaitId {
+        self.bot.state().waits.last_id
+    }
+
+    /// Acts on what the session has said so far. What it says meanwhile is left for the next turn, so that a script
+    /// whose walks all end at once cannot keep the thread to itself.
+    pub(super) fn signals(&self, mut newest: WaitId) {
+        let count = self.bot.state().link.signals.len();
+        for signal in std::iter::from_fn(|| self.bot.state().link.signals.pop_front()).take(count) {
+            match signal {
+                Signal::Accepted => self.bot.state().login_slot = None,
+                Signal::Event(event) => {
+                    self.announce(&event, newest);
+                    // No event slips between two waits for one.
+                    newest = self.newest_wait();
+                }
+                Signal::Arrived(outcome) => {
+                    let is_walk = |until: &Until| matches!(until, Until::Arrived(_));
+                    self.wake_all(self.newest_wait(), is_walk, outcome.map(|()| Wake::Done));
+                }
+                Signal::Acted(outcome) => {
+                    let has_begun = |wait: &Wait| matches!(wait.until, Until::Acted { has_begun: true, .. });
+                    let done = self.take_wait(WaitId::MAX, has_begun);
+                    self.bot.state().begin_next_action();
+                    done.into_iter().for_each(|wait| self.wake(wait.id, outcome.clone().map(|()| Wake::Done)));
+                }
+                Signal::Redial(target) => self.redial(target),
+            }
+        }
+        self.bot.state().link.signals.shrink_to_fit();
+    }
+
+    pub(super) fn announce(&self, event: &Event, newest: WaitId) {
+        match event {
+            Event::Joined => self.joined(),
+            Event::Chat { text, sender } => self.bot.state().time_echo(text, sender.as_deref()),
+            Event::Death => {
+                let mut state = self.bot.state();
+                state.cancel_walk("the bot died");
+                let now = state.link.now();
+                let is_action =
+                    |until: &Until| matches!(until, Until::Acted { action, .. } if **action != Action::Respawn);
+                for wait in state.waits.all.iter_mut().filter(|wait| is_action(&wait.until)) {
+                    wait.decide(Err(Failure::new(cause::CANCELLED, "the action was cancelled: the bot died")), now);
+                }
+                state.begin_next_action();
+                state.home = None;
+                let _ = state.with_session(|session, link| session.walk(None, link));
+                drop(state);
+                let cancelled = Failure::new(cause::CANCELLED, "the action was cancelled: the bot died");
+                let is_mortal = |until: &Until| matches!(until, Until::Verb { outlives_death: false, .. });
+                self.wake_all(newest, is_mortal, Err(cancelled));
+            }
+            _ => {}
+        }
+        self.bot.tell_streams(Wake::Event(event));
+        self.driver.event(event);
+        self.wake_all(
+            newest,
+            |until| matches!(until, Until::Event(kind) if *kind == event.kind()),
+            Ok(Wake::Event(event)),
+        );
+        if *event == Event::Joined {
+            self.wake_all(self.newest_wait(), |until| matches!(until, Until::Joined), Ok(Wake::Done));
+        }
+    }
+
+    /// When [`Engine::tick`] is next due.
+    #[inline]
+    pub fn deadline(&self) -> Option<Instant> {
+        let state = self.bot.state();
+        let is_running = |wait: &&Wait| !(wait.until.is_login() && matches!(state.phase, Phase::Queued(_)));
+        let waits = state.waits.all.iter().filter(is_running).map(|wait| wait.deadline).min();
+        let echo = state.echoes.as_ref().and_then(|echoes| echoes.deadline());
+        [
+            waits,
+            state.link.wake,
+            state.link.write_due(),
+            echo,
+            state.line_due(),
+            state.stop_deadline(),
+            state.restart_at,
+            state.silence.map(|it| it.0),
+        ]
+        .into_iter()
+        .flatten()
+        .min()
+    }
+
+    /// Does what has come due.
+    pub fn tick(&mut self) {
+        let (now, newest) = (self.bot.worker().now(), self.newest_wait());
+        if self.stop_if_due(now) {
+            return;
+        }
+        self.restart_if_due(now);
+        let outcome = {
+            let mut state = self.bot.state();
+            if let Some(echoes) = state.echoes.as_mut().filter(|it| it.deadline().is_some_and(|due| due <= now)) {
+                echoes.expire(now);
+                state.refresh_interest();
+            }
+            let is_due = state.link.wake.take_if(|time| *time <= now).is_some();
+            state
+                .check_silence(now)
+                .and_then(|()| state.speak())
+                .and_then(|()| if is_due { state.with_session(|session, link| session.timer(link)) } else { Ok(()) })
+        };
+        if let Err(failure) = outcome {
+            return self.lose(failure);
+        }
+        if self.bot.used_mailbox().is_some() {
+            self.advance_verbs(None, newest);
+        }
+        let is_queued = matches!(self.bot.state().phase, Phase::Queued(_));
+        while let Some(wait) =
+            self.take_wait(newest, |wait| wait.deadline <= now && !(is_queued && wait.until.is_login()))
+        {
+            self.expire(wait, now);
+        }
+    }
+
+    fn expire(&mut self, mut wait: Wait, now: Instant) {
+        let timed_out = |what: &str| {
+            Failure::new(cause::TIMEOUT, format!("{what} within {}", humantime::format_duration(wait.timeout)))
+        };
+        let outcome = match &mut wait.until {
+            Until::Time | Until::Job | Until::Answer(_) | Until::ChatTurn => Ok(()),
+            Until::Verb { name, .. } => Err(timed_out(&format!("`{name}` was not done"))),
+            Until::Acted { action, .. } => {
+                self.bot.state().begin_next_action();
+                Err(timed_out(&format!("the server did not answer `{}`", action.name())))
+            }
+            Until::Decided(outcome) => std::mem::replace(&mut **outcome, Ok(())),
+            Until::Packet(list) => {
+                let defs: Vec<_> = list.iter().map(|&it| self.bot.worker().schema().packet(it)).collect();
+                let is_implied = |ancestors: &[String]| defs.iter().any(|def| ancestors.contains(&def.name));
+                let mut names: Vec<_> =
+                    defs.iter().filter(|def| !is_implied(&def.ancestors)).map(|def| &*def.name).collect();
+                names.dedup();
+                Err(timed_out(&format!("no `{}` came", names.join("` or `"))))
+            }
+            Until::Event(kind) => Err(timed_out(&format!("no `{}` event came", kind.name()))),
+            Until::Arrived(last) if **last != self.bot.position() => {
+                (**last, wait.deadline) = (self.bot.position(), now + wait.timeout);
+                return self.bot.state().waits.all.push(wait);
+            }
+            Until::Arrived(_) => {
+                let _ = self.bot.state().with_session(|session, link| session.walk(None, link));
+                Err(timed_out("the walk made no progress"))
+            }
+            Until::Connected | Until::Joined => {
+                let mut state = self.bot.state();
+                let what =
+                    if state.phase == Phase::Open { "did not let the bot in" } else { "did not take the connection" };
+                let failure = timed_out(&format!("{} {what}", state.link.target()));
+                state.waits.all.push(wait);
+                drop(state);
+                return self.lose(failure);
+            }
+        };
+        self.wake(wait.id, outcome.map(|()| Wake::Done));
+    }
+}

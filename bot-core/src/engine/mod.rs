@@ -1,0 +1,81 @@
+//! One bot without I/O, apart from the [task](task) that gives it a socket and a timer.
+//!
+//! # Turns
+//!
+//! A bot runs in turns, on one thread. In each, its owner calls the [`Engine`] in this order:
+//!
+//! 1. [`Engine::connected`] or [`Engine::lose`], if a connection was being made.
+//! 2. [`Engine::received`] for each read, or [`Engine::closed`]. Reading comes before timers, so that a busy thread does
+//!    not time out on an answer that is already there.
+//! 3. [`Engine::tick`], if [`Engine::deadline`] has passed.
+//! 4. [`Engine::poll`], for futures that something outside the bot has woken.
+//! 5. [`Engine::settle`], which says what to do with the socket. Then the owner writes the outbox, in one call.
+//!
+//! A frame goes to the session, then to the behaviour's handlers and waits. Then come the events that the session made
+//! of it, and last the verbs that wait for an answer. All of them run before the next frame is cut.
+//!
+//! # Re-entrancy
+//!
+//! A [`Session`] is called with the bot's state borrowed. It acts only through its [`Link`], whose events and other
+//! signals are queued until it has returned. A [`Driver`] is called with nothing borrowed, so a behaviour may call any
+//! method of any bot of its thread. Those methods only change state and add waits: none calls a driver. So a behaviour
+//! is never entered from inside itself.
+//!
+//! # Phases
+//!
+//! A bot's connection goes through the [`Phase`]s `Offline`, `Queued`, `Dialing` and `Open`, and a hop goes back to
+//! `Dialing`. The bot is *online* from the session's `Joined` event until the connection is lost. Once it has an
+//! [`Ending`], the next `settle` restarts its behaviour (after a lost connection or an edit), gives it
+//! [overtime](overtime), or finishes it.
+
+mod attempt;
+pub(crate) mod chat_queue;
+mod dispatch;
+mod doubt;
+mod echo;
+mod farewell;
+mod handlers;
+mod lifecycle;
+mod link;
+mod mailbox;
+mod messages;
+mod overtime;
+pub(crate) mod post;
+mod recorded;
+mod requests;
+mod restart;
+mod secrets;
+mod session;
+mod setup;
+mod shared;
+mod speech;
+mod state;
+mod task;
+mod timed;
+mod tracking;
+mod verb_table;
+mod waits;
+mod worker;
+
+pub use attempt::Attempt;
+pub use chat_queue::ChatPace;
+pub(crate) use dispatch::Engine;
+pub use doubt::Doubt;
+pub use handlers::{Handlers, Need, Routes};
+pub(crate) use lifecycle::JOIN_GRACE;
+pub use link::Link;
+pub use mailbox::Subscription;
+pub(crate) use secrets::RunSecrets;
+pub use secrets::{PASSWORD_VARIABLE, masked_toml_error};
+pub use session::{Admission, Game, Session, Wants};
+pub use setup::{Notice, Setup};
+pub(crate) use shared::Shared;
+pub use state::Bot;
+pub(crate) use state::{Driver, State};
+use state::{Ending, Phase};
+pub(crate) use task::spawn;
+pub(crate) use timed::TimedId;
+pub(crate) use verb_table::{Legs, VerbEntry};
+pub use verb_table::{Parameter, VerbRules, VerbSpec, Verbs};
+pub(crate) use waits::{Until, WaitId, Waits, Wake, Watch};
+pub(crate) use worker::Worker;

@@ -1,0 +1,247 @@
+//! What a behaviour can ask of its bot. Whatever takes time returns a wait, which the driver is later woken with.
+
+use std::time::{Duration, Instant};
+
+use bot_packets::{Fit, PacketIndex, Source};
+
+use super::link::Signal;
+use super::{Bot, Phase, State, Until, WaitId};
+use crate::{DEFAULT_TIMEOUT, EventKind, Failure, Goal, Notice, Outcome, Position, cause};
+
+impl State {
+    fn require_open(&self) -> Outcome {
+        match (self.phase, &self.ending) {
+            (Phase::Open, None) => Ok(()),
+            _ => Err(Failure::new(cause::NOT_CONNECTED, "the bot is not connected; call `join` or `connect` first")),
+        }
+    }
+
+    pub(crate) fn require_online(&self) -> Outcome {
+        match self.is_online && self.ending.is_none() {
+            true => Ok(()),
+            false => Err(Failure::new(cause::NOT_CONNECTED, "the bot is not in the world; call `join` first")),
+        }
+    }
+
+    fn decided(&mut self, outcome: Outcome) -> WaitId {
+        self.waits.add(Until::Decided(Box::new(outcome)), self.link.now(), Duration::ZERO)
+    }
+
+    fn await_login(&mut self, until: Until, timeout: Duration) -> WaitId {
+        let now = self.link.now();
+        if self.phase == Phase::Offline {
+            (self.phase, self.dial) = (Phase::Queued(now), true);
+        }
+        self.waits.add(until, if let Phase::Queued(since) = self.phase { since } else { now }, timeout)
+    }
+
+    pub(crate) fn cancel_walk(&mut self, why: &str) {
+        self.movement = self.movement.wrapping_add(1);
+        for wait in self.waits.all.iter_mut().filter(|wait| matches!(wait.until, Until::Arrived(_))) {
+            wait.decide(Err(Failure::walk_cancelled(why)), self.link.now());
+        }
+    }
+
+    /// Gives the session the oldest waiting action, unless it is busy with it.
+    pub(crate) fn begin_next_action(&mut self) {
+        for wait in &mut self.waits.all {
+            let (Until::Acted { action, has_begun }, Some(session)) = (&mut wait.until, &mut self.session) else {
+                continue;
+            };
+            if std::mem::replace(has_begun, true) {
+                return;
+            }
+            self.link.signals.retain(|signal| !matches!(signal, Signal::Acted(_)));
+            match session.act(action, &mut self.link) {
+                Ok(()) => return wait.deadline = self.link.now() + wait.timeout,
+                Err(failure) => wait.decide(Err(failure), self.link.now()),
+            }
+        }
+    }
+}
+
+impl Bot {
+    /// Queues a packet, by its name in the current state. All that a bot sends in one turn goes out in one write.
+    #[inline]
+    pub fn send_fields(&self, name: &str, fields: &impl Source, fit: Fit) -> Outcome {
+        let (worker, mut state) = (self.worker(), self.change());
+        if let Err(offline) = state.require_open() {
+            let (schema, side) = (worker.schema(), worker.side);
+            let is_known = schema.family(side, name).next().is_some();
+            return Err(if is_known {
+                offline
+            } else {
+                Failure::new(cause::BAD_SCRIPT, schema.no_such_packet(side, name))
+            });
+        }
+        state.requests = state.requests.wrapping_add(1);
+        let State { link, session, .. } = &mut *state;
+        link.send_with(name, fields, fit, |link, index, body| {
+            let Some(session) = session.as_deref_mut().filter(|_| worker.routes.handles(index, link.needs())) else {
+                return Ok(());
+            };
+            let (schema, tape) = (worker.schema(), &mut *worker.sent_tape.borrow_mut());
+            let codec = bot_packets::Codec { schema, encoding: link.wire.codec().encoding };
+            codec
+                .decode(schema.packet(index), body, tape)
+                .map_or(Ok(()), |packet| worker.routes.dispatch(session, &packet, link))
+        })
+    }
+
+    /// Queues a frame with any id and body.
+    pub fn send_raw(&self, id: u32, body: &[u8]) -> Outcome {
+        let mut state = self.change();
+        state.require_open()?;
+        state.requests = state.requests.wrapping_add(1);
+        state.link.send_raw(id, body).map(drop)
+    }
+
+    /// `None` until the server has placed the bot.
+    pub fn position(&self) -> Option<Position> {
+        self.state().session.as_ref()?.position()
+    }
+
+    /// Adds to a counter.
+    pub fn count(&self, name: &str, amount: i64) {
+        self.worker().metrics().count(name, amount);
+    }
+
+    /// Records a check. One that fails makes the run's verdict fail.
+    pub fn check(&self, name: &str, passed: bool) -> bool {
+        self.worker().metrics().check(name, passed);
+        passed
+    }
+
+    /// Adds to a timing; `None` is an attempt that failed.
+    pub fn record(&self, name: &str, time: Option<Duration>) {
+        self.worker().metrics().timing(name).record(time);
+    }
+
+    /// Tells the person running the bots.
+    pub fn notify(&self, text: &str) {
+        let bot = &self.name();
+        let text = &*self.worker().setup.masked(text);
+        tracing::info!("{bot}: {}", crate::text::printable(text));
+        (self.worker().setup.notify)(Notice { bot, text, cause: None });
+    }
+
+    /// Starts tracking the world. Call it before joining, since servers describe each thing only once.
+    pub fn track(&self) {
+        let mut state = self.change();
+        state.link.world.get_or_insert_with(Box::default);
+        state.refresh_interest();
+    }
+
+    /// Says before joining that the bot will walk, so that the terrain the server sends is kept.
+    pub fn will_walk(&self) {
+        let mut state = self.change();
+        state.link.walks = true;
+        state.refresh_interest();
+    }
+
+    pub(crate) fn subscribe(&self, packets: &[PacketIndex], event: Option<EventKind>) {
+        if event.is_some_and(EventKind::needs_world) {
+            self.track();
+        }
+        let mut state = self.change();
+        state.subscribed_packets.extend(packets);
+        state.subscribed_events.extend(event);
+        state.refresh_interest();
+    }
+
+    pub(crate) fn unsubscribe(&self, packets: &[PacketIndex], event: Option<EventKind>) {
+        fn remove_one<T: PartialEq>(list: &mut Vec<T>, item: &T) {
+            list.iter().position(|it| it == item).map(|index| list.swap_remove(index));
+        }
+        let mut state = self.change();
+        packets.iter().for_each(|packet| remove_one(&mut state.subscribed_packets, packet));
+        event.iter().for_each(|event| remove_one(&mut state.subscribed_events, event));
+        state.refresh_interest();
+    }
+
+    /// Waits for a time, a packet or an event. The timeout counts from `since`.
+    pub(crate) fn begin_wait(&self, until: Until, since: Instant, timeout: Duration) -> WaitId {
+        if matches!(until, Until::Event(kind) if kind.needs_world()) {
+            self.track();
+        }
+        let (mut state, shapes_interest) = (self.change(), until.shapes_interest());
+        let id = state.waits.add(until, since, timeout);
+        if shapes_interest {
+            state.refresh_interest();
+        }
+        id
+    }
+
+    pub(crate) fn cancel_wait(&self, id: WaitId) {
+        let mut state = self.change();
+        if let Some(wait) = state.waits.take(id, |wait| wait.id == id) {
+            match wait.until {
+                // Whoever wanted the walk no longer does. A failure to stop shows at the session's next turn.
+                Until::Arrived(_) => drop(state.with_session(|session, link| session.walk(None, link))),
+                Until::ChatTurn => state.link.chat_queue().withdraw(id),
+                _ => {}
+            }
+            state.refresh_interest();
+            state.begin_next_action();
+        }
+    }
+
+    pub(crate) fn think_time(&self) -> Duration {
+        let think = &self.worker().setup.think;
+        *think.start() + think.end().saturating_sub(*think.start()).mul_f64(self.random(fastrand::Rng::f64))
+    }
+
+    pub(crate) fn begin_connect(&self, timeout: Duration) -> WaitId {
+        let mut state = self.change();
+        if state.phase == Phase::Open { state.decided(Ok(())) } else { state.await_login(Until::Connected, timeout) }
+    }
+
+    pub(crate) fn begin_join(&self, timeout: Duration) -> Outcome<WaitId> {
+        let (worker, mut state) = (self.worker(), self.change());
+        if worker.setup.game.is_none() || worker.side == bot_packets::Side::Server {
+            let message =
+                format!("{} has no session to `join` with; use `connect`", worker.setup.dialect.protocol.name);
+            return Err(Failure::new(cause::BAD_SCRIPT, message));
+        } else if state.is_online {
+            return Ok(state.decided(Ok(())));
+        }
+        if !std::mem::replace(&mut state.link.managed, true) {
+            state.is_joining = true;
+            if matches!(state.phase, Phase::Dialing | Phase::Open) {
+                state.join_attempt = Some(state.link.attempt("join"));
+            }
+            if state.phase == Phase::Open {
+                state.with_session(|session, link| session.login(link))?;
+            }
+        }
+        Ok(state.await_login(Until::Joined, timeout))
+    }
+
+    pub(crate) fn begin_walk(&self, goal: Goal) -> Outcome<WaitId> {
+        self.change().cancel_walk("another movement began");
+        self.continue_walk(goal)
+    }
+
+    /// A further stretch of the movement that is going on.
+    pub(crate) fn continue_walk(&self, goal: Goal) -> Outcome<WaitId> {
+        let from = self.position();
+        let mut state = self.change();
+        state.require_online()?;
+        state.link.signals.retain(|signal| !matches!(signal, Signal::Arrived(_)));
+        state.with_session(|session, link| session.walk(Some(goal), link))?;
+        let now = state.link.now();
+        Ok(state.waits.add(Until::Arrived(Box::new(from)), now, DEFAULT_TIMEOUT))
+    }
+
+    /// A random place within `radius` of where the bot first wandered from.
+    pub(crate) fn wander_goal(&self, radius: f64) -> Outcome<Goal> {
+        let here = self.position().unwrap_or_default();
+        let mut state = self.state();
+        state.require_online()?;
+        state.home.take_if(|home| home.map != here.map);
+        let home = **state.home.get_or_insert_with(|| Box::new(here));
+        let (angle, distance) =
+            (state.link.random.f64() * std::f64::consts::TAU, state.link.random.f64().sqrt() * radius);
+        Ok(Goal::To(home.shifted(distance * angle.cos(), distance * angle.sin())))
+    }
+}

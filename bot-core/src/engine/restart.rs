@@ -1,0 +1,120 @@
+//! Starting a behaviour again: after a lost connection, or with a changed script. And noticing a dead link.
+
+use std::time::{Duration, Instant};
+
+use super::{Ending, Engine, State};
+use crate::{Failure, Outcome, cause, text};
+
+const FIRST_DELAY: Duration = Duration::from_millis(500);
+const LONGEST_DELAY: Duration = Duration::from_secs(60);
+/// In a swarm, only the first few say that they reconnect; the summary counts all.
+const LOGGED_BOTS: u64 = 10;
+/// The silence limit is split into this many looks, so that receiving need not read the clock.
+const LOOKS: u8 = 3;
+
+impl State {
+    pub(super) fn watch_for_silence(&mut self, now: Instant, silent_looks: u8) {
+        let limit = self.link.protocol().manifest.silence_limit.filter(|&seconds| seconds > 0);
+        self.silence = limit.map(|seconds| (now + Duration::from_secs(seconds.into()) / LOOKS.into(), silent_looks));
+    }
+
+    pub(super) fn check_silence(&mut self, now: Instant) -> Outcome {
+        match self.silence.filter(|(due, _)| *due <= now) {
+            Some((_, LOOKS..)) => {
+                let seconds = self.link.protocol().manifest.silence_limit.unwrap_or_default();
+                return Err(Failure::new(
+                    cause::SILENT,
+                    format!("the server has sent no whole packet for over {seconds} s"),
+                ));
+            }
+            Some((_, silent_looks)) => {
+                // It has stayed in for a while, so even a kick is no longer one in a row.
+                self.failed_restarts = 0;
+                self.watch_for_silence(now, silent_looks + 1);
+            }
+            None => {}
+        }
+        Ok(())
+    }
+}
+
+impl Engine {
+    /// The bot has come to an end, or its script may have changed.
+    #[cold]
+    pub(super) fn restart_or_finish(&mut self) {
+        let may_reload = std::mem::take(&mut self.bot.state().may_reload);
+        let ending = self.bot.state().ending.clone();
+        match ending {
+            None if may_reload && self.driver.reload() => self.start_over(),
+            None => return,
+            Some(Ending::Failed(failure)) if self.may_reconnect(&failure) => self.back_off(&failure),
+            Some(Ending::Failed(failure)) if self.may_be_the_scripts(&failure) && self.driver.revert() => {
+                tracing::warn!(
+                    "{}; {} goes back to the script before",
+                    text::printable(&self.bot.worker().setup.masked(&failure.message)),
+                    self.bot.name()
+                );
+                self.start_over();
+            }
+            Some(ending) if self.begin_overtime(&ending) => {}
+            Some(_) => return self.finish(),
+        }
+        if self.bot.state().ending.is_some() {
+            self.restart_or_finish();
+        }
+    }
+
+    /// Whatever a script lets through is its own doing, unless that is the loss of the connection.
+    fn may_be_the_scripts(&self, failure: &Failure) -> bool {
+        failure.cause == cause::BAD_SCRIPT || self.bot.state().dropped.as_deref() != Some(failure)
+    }
+
+    fn may_reconnect(&self, failure: &Failure) -> bool {
+        let is_the_connections = self.bot.state().dropped.as_deref() == Some(failure);
+        self.bot.worker().setup.reconnect && is_the_connections && failure.cause.may_retry()
+    }
+
+    fn forget_behaviour(&self) {
+        self.bot.drop_jobs();
+        self.driver.reset();
+        let mut state = self.bot.state();
+        state.cancel_walk("the script started again");
+        let _ = state.with_session(|session, link| session.walk(None, link));
+        state.waits.all.clear();
+        state.abandon_timed();
+        (state.subscribed_packets, state.subscribed_events, state.ending) = (Vec::new(), Vec::new(), None);
+        state.refresh_interest();
+    }
+
+    /// With the connection kept. A bot that is waiting to reconnect goes on waiting.
+    fn start_over(&self) {
+        self.forget_behaviour();
+        if self.bot.state().restart_at.is_none() {
+            self.driver.start();
+        }
+    }
+
+    /// The delay doubles with each failure in a row, and is jittered so that a swarm does not return as one.
+    fn back_off(&self, failure: &Failure) {
+        self.forget_behaviour();
+        let mut state = self.bot.state();
+        let delay = (FIRST_DELAY * (1 << state.failed_restarts.min(10)))
+            .min(LONGEST_DELAY)
+            .mul_f64(0.5 + state.link.random.f64() / 2.0);
+        if state.failed_restarts == 0 && state.link.id <= LOGGED_BOTS {
+            tracing::warn!(
+                "{}: {}; reconnecting",
+                state.link.name,
+                text::printable(&self.bot.worker().setup.masked(&failure.message))
+            );
+        }
+        (state.restart_at, state.failed_restarts) =
+            (Some(state.link.now() + delay), state.failed_restarts.saturating_add(1));
+    }
+
+    pub(super) fn restart_if_due(&self, now: Instant) {
+        if self.bot.state().restart_at.take_if(|time| *time <= now).is_some() {
+            self.driver.start();
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! What a game implements. Sessions own no socket and no clock: all they can do goes through a [`Link`].
+
+use std::any::Any;
+use std::time::{Duration, Instant};
+
+use bot_packets::{Packet, Schema};
+
+use crate::world::Action;
+use crate::{Allowance, ChatPace, Doubt, Failure, Goal, Link, Outcome, Position, Routes, SetupError, Verbs};
+
+/// A game with its settings read. One serves all the bots of a run.
+pub trait Game: Send + Sync {
+    fn session(&self) -> Box<dyn Session>;
+
+    /// Which function of its session gets which packet: a finished table of [`Handlers`](crate::Handlers).
+    fn routes(&self, schema: &Schema) -> Routes {
+        Routes::by_name(self.wants(), schema)
+    }
+
+    /// In place of [`Game::routes`], for a session that knows its packets only by name.
+    fn wants(&self) -> Wants {
+        Wants::default()
+    }
+
+    /// How a swarm of this size must behave to stay within the server's limits, or why it cannot.
+    fn admit(&self, _bots: u64) -> Result<Admission, SetupError> {
+        Ok(Admission::default())
+    }
+
+    /// How often a connection may write to its socket. What is sent sooner goes out with the next write.
+    fn writes(&self) -> Option<Allowance> {
+        None
+    }
+
+    /// What its bots can do in the world.
+    fn verbs(&self) -> &Verbs {
+        static NONE: Verbs = Verbs(Vec::new());
+        &NONE
+    }
+
+    /// How fast a bot may speak.
+    fn chat_pace(&self) -> ChatPace {
+        ChatPace::Free
+    }
+
+    /// Whether its servers are known to close a connection once the client has. One that does not has then died.
+    fn closes_after_client(&self) -> bool {
+        false
+    }
+
+    /// Sees each frame before a bot sends it, and stops one that the server would punish with
+    /// [`cause::OVER_LIMIT`](crate::cause::OVER_LIMIT).
+    fn permit(&self, _id: u32, _body: &[u8], _link: &Link) -> Outcome {
+        Ok(())
+    }
+
+    /// Computes for a script what Lua cannot, such as a hash. `None` if there is no such function.
+    fn call(&self, _function: &str, _arguments: &[&[u8]]) -> Option<Outcome<Vec<u8>>> {
+        None
+    }
+}
+
+/// The packets that a session is shown, by name. Their descendants come too, and names that a version lacks are ignored.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Wants {
+    pub always: &'static [&'static str],
+    /// Decoded only while [`Link::wants_chat`].
+    pub chat: &'static [&'static str],
+    /// Decoded only for a bot that tracks its [world](Link::world).
+    pub world: &'static [&'static str],
+    /// Decoded only for a bot that [walks](Link::walks).
+    pub terrain: &'static [&'static str],
+    /// Client packets that the session needs to hear of when the behaviour sends them.
+    pub sent: &'static [&'static str],
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Admission {
+    /// The least time between two connections.
+    pub connect_gap: Duration,
+    /// Tells the user how the limits slow this run.
+    pub notice: Option<String>,
+}
+
+/// One bot's side of a game: it logs in, gives every answer the server requires, and moves.
+///
+/// An error from [`Session::login`], from a handler of a server packet or from [`Session::timer`] ends the connection.
+/// From the others it goes to the behaviour that asked.
+///
+/// A session lives from the first connection until that is lost, through any [`Link::redial`].
+pub trait Session: Any {
+    /// The connection is open and the behaviour has asked to join. Called again after each [`Link::redial`].
+    fn login(&mut self, link: &mut Link) -> Outcome;
+
+    /// A packet named in [`Wants`]. Unless [`Link::is_managed`], the steps of the login are the behaviour's to take.
+    fn packet(&mut self, _packet: &Packet, _link: &mut Link) -> Outcome {
+        Ok(())
+    }
+
+    /// The time given to [`Link::wake_at`] has come.
+    fn timer(&mut self, _link: &mut Link) -> Outcome {
+        Ok(())
+    }
+
+    /// The future given to [`Link::resume_after`] has ended with this value.
+    fn resumed(&mut self, _value: Box<dyn Any>, _link: &mut Link) -> Outcome {
+        Ok(())
+    }
+
+    /// The behaviour has sent a packet named in [`Wants::sent`].
+    fn sent(&mut self, _packet: &Packet, _link: &mut Link) -> Outcome {
+        Ok(())
+    }
+
+    /// Refuses a line that could not be said, before it is queued. Called only once the bot has joined.
+    fn check_line(&self, _text: &str, _link: &Link) -> Outcome {
+        Ok(())
+    }
+
+    /// False while queued lines must wait, as between two servers.
+    fn can_speak(&self) -> bool {
+        true
+    }
+
+    /// Sends a line whose turn has come, by [`Game::chat_pace`].
+    fn say(&mut self, text: &str, link: &mut Link) -> Outcome;
+
+    fn position(&self) -> Option<Position>;
+
+    /// Starts a walk in place of the current one, and later ends it with [`Link::arrived`]. `None` only stops.
+    fn walk(&mut self, goal: Option<Goal>, link: &mut Link) -> Outcome;
+
+    /// How near its entity the bot must be for an action; or that the game has no such action.
+    fn reach(&self, action: &Action) -> Outcome<f64> {
+        Err(action.unsupported())
+    }
+
+    /// Starts an action in place of the current one, and ends it, now or later, with [`Link::acted`].
+    fn act(&mut self, action: &Action, _link: &mut Link) -> Outcome {
+        Err(action.unsupported())
+    }
+
+    /// The behaviour has ended. The session may ask for a last sign of life, which [`Session::doubt`] then waits for.
+    fn probe(&mut self, _link: &mut Link) -> Outcome {
+        Ok(())
+    }
+
+    /// What the server owes the session, given that the behaviour ended at that time.
+    fn doubt(&self, _ended_at: Instant) -> Option<Doubt> {
+        None
+    }
+
+    /// The bot is about to close the connection of its own will.
+    fn leave(&mut self, _link: &mut Link) -> Outcome {
+        Ok(())
+    }
+
+    /// The connection is lost, or the login timed out. Adds what the session knows: the step it was at, or the server
+    /// setting that is the likely cause.
+    fn explain(&self, _failure: &mut Failure, _link: &Link) {}
+}

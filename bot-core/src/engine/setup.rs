@@ -1,0 +1,89 @@
+//! What all the bots of a run have in common.
+
+use std::io::Write;
+use std::net::IpAddr;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bot_net::Dialect;
+
+use super::secrets::RunSecrets;
+use crate::metrics::Ruled;
+use crate::store::Place;
+use crate::{Accounts, Game, Resolver, Target};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Notice<'a> {
+    pub bot: &'a str,
+    pub text: &'a str,
+    /// Set if the bot has stopped.
+    pub cause: Option<&'a str>,
+}
+
+pub struct Setup {
+    pub dialect: Arc<Dialect>,
+    /// `None` for a protocol without a session, where only packets can be used.
+    pub game: Option<Box<dyn Game>>,
+    pub target: Target,
+    /// Whether an SRV record gave the target another port than the protocol's own.
+    pub port_is_from_srv: bool,
+    /// For hosts other than the target's.
+    pub resolver: Resolver,
+    pub accounts: Accounts,
+    /// With a bot's id, decides all that is random about it.
+    pub seed: u64,
+    /// Other hosts than the target's that a server may send bots on to.
+    pub allowed_hosts: Vec<String>,
+    /// Source addresses, which bots take in turn.
+    pub bind: Vec<IpAddr>,
+    /// How long `think` pauses.
+    pub think: RangeInclusive<Duration>,
+    /// A bot ends when its behaviour returns, and fails if that has not happened by the end of the run.
+    pub once: bool,
+    pub recorder: Option<Arc<bot_net::recording::Recorder>>,
+    /// A bot that loses its connection starts again, if its cause [allows that](crate::Cause::may_retry).
+    pub reconnect: bool,
+    /// The folder that keeps each account's `bot.store`. Without it, stores last as long as the run.
+    pub stores: Option<PathBuf>,
+    /// What the run's thresholds speak of.
+    pub ruled: Arc<Ruled>,
+    /// Is told what bots `notify`, and when one has failed for good.
+    pub notify: Box<dyn Fn(Notice) + Send + Sync>,
+    /// Takes each line that a script prints, already safe for a terminal.
+    pub print: Box<dyn Fn(&str) + Send + Sync>,
+    pub(crate) secrets: RunSecrets,
+}
+
+impl Setup {
+    pub(crate) fn without_game(dialect: Arc<Dialect>, target: Target) -> Setup {
+        Setup {
+            dialect,
+            game: None,
+            target,
+            port_is_from_srv: false,
+            resolver: Resolver::default(),
+            accounts: Accounts::default(),
+            seed: fastrand::u32(..).into(),
+            allowed_hosts: Vec::new(),
+            bind: Vec::new(),
+            think: Duration::from_secs(1)..=Duration::from_secs(3),
+            once: false,
+            recorder: None,
+            reconnect: false,
+            stores: None,
+            ruled: Arc::default(),
+            notify: Box::new(|_| ()),
+            // A closed pipe must not fail the bots.
+            print: Box::new(|line| drop(writeln!(std::io::stdout(), "{line}"))),
+            secrets: RunSecrets::from_environment(),
+        }
+    }
+
+    /// Where the run keeps its stores, if it does.
+    pub fn store_place(&self) -> Option<Place> {
+        let port = (!self.port_is_from_srv).then_some(self.target.port);
+        Some(Place::of(self.stores.as_ref()?, &self.dialect.protocol, &self.target.host, port))
+    }
+}

@@ -1,0 +1,203 @@
+//! What the bots of one thread share, so that a bot itself is small and nothing is locked per packet.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use bot_net::{Inflater, Interest, Tally};
+use bot_packets::{PacketIndex, Schema, Side, Tape};
+use rustc_hash::FxHashMap;
+use tokio::sync::Notify;
+
+use super::Shared;
+use super::post::{Inbox, Message};
+use crate::Routes;
+use crate::metrics::{Metrics, OpenAttempts};
+use crate::system::lock;
+use crate::{Bot, Failure, Notice, Setup, Wants, cause};
+
+const READ_BUFFER: usize = 256 << 10;
+
+/// The buffers that receiving needs, held by one bot at a time.
+pub(crate) struct Receiving {
+    pub inflater: Inflater,
+    pub tape: Tape,
+    pub tally: Tally,
+}
+
+pub(crate) struct Worker {
+    pub setup: Arc<Setup>,
+    pub shared: Arc<Shared>,
+    /// The role that this thread's bots play.
+    pub side: Side,
+    bots: RefCell<FxHashMap<u64, Bot>>,
+    emptied: Notify,
+    /// The bot whose task is being polled, or 0.
+    pub running: Cell<u64>,
+    pub read_buffer: RefCell<Box<[u8]>>,
+    pub receiving: RefCell<Receiving>,
+    pub body: Cell<Vec<u8>>,
+    /// Outboxes' buffers, which a bot holds only while it has something to write. The last is still in the cache.
+    pub spare_buffers: RefCell<Vec<Vec<u8>>>,
+    pub sent_tape: RefCell<Tape>,
+    pub sent: RefCell<Tally>,
+    /// By [`Link::needs`](crate::Link::needs): what is decoded for a bot whose behaviour listens to no packet.
+    pub base_interest: [Interest; 8],
+    pub routes: Routes,
+    /// Set in a simulation.
+    pub virtual_time: Cell<Option<Instant>>,
+    families: RefCell<FxHashMap<String, Rc<[PacketIndex]>>>,
+    metrics: Arc<Mutex<Metrics>>,
+    open_attempts: Arc<Mutex<OpenAttempts>>,
+    /// The longest that the server has taken to answer a request of this thread's bots.
+    pub slowest_answer: Cell<Duration>,
+    /// When the server last closed a connection in answer to a bot's close.
+    pub last_goodbye: Cell<Option<Instant>>,
+    /// False where a recording or a test plays the server, since those owe no answers.
+    pub has_live_server: Cell<bool>,
+    inbox: Inbox,
+    /// The bots that stand still while their large store is read or saved.
+    pub held: RefCell<Vec<u64>>,
+}
+
+thread_local! {
+    static THREAD_SEED: Cell<Option<u64>> = const { Cell::new(None) };
+}
+
+impl Worker {
+    /// The seed of the run that this thread works for. A protocol's cipher is made where no run can be reached.
+    pub fn thread_seed() -> Option<u64> {
+        THREAD_SEED.get()
+    }
+
+    pub fn new(setup: Arc<Setup>, shared: Arc<Shared>, side: Side, metrics: Arc<Mutex<Metrics>>) -> Rc<Worker> {
+        THREAD_SEED.set(Some(setup.seed));
+        let schema = setup.dialect.schema();
+        let game = setup.game.as_ref().filter(|_| side == Side::Client);
+        let routes = game.map_or_else(|| Routes::by_name(Wants::default(), schema), |game| game.routes(schema));
+        let base_interest = std::array::from_fn(|needs| {
+            let mut interest = setup.dialect.required().clone();
+            let received = schema.packets().iter().filter(|def| def.side == Side::Server);
+            interest.extend(received.map(|def| def.index).filter(|&index| routes.handles(index, needs)));
+            interest
+        });
+        lock(&metrics).ruled = setup.ruled.clone();
+        Rc::new(Worker {
+            open_attempts: shared.add_thread(),
+            slowest_answer: Cell::default(),
+            last_goodbye: Cell::default(),
+            has_live_server: Cell::new(true),
+            held: RefCell::default(),
+            inbox: Inbox::default(),
+            shared,
+            side,
+            bots: RefCell::default(),
+            emptied: Notify::new(),
+            running: Cell::new(0),
+            read_buffer: RefCell::new(vec![0; READ_BUFFER].into()),
+            receiving: RefCell::new(Receiving {
+                inflater: Inflater::default(),
+                tape: Tape::default(),
+                tally: Tally::new(schema),
+            }),
+            body: Cell::default(),
+            spare_buffers: RefCell::default(),
+            sent_tape: RefCell::default(),
+            sent: RefCell::new(Tally::new(schema)),
+            base_interest,
+            routes,
+            virtual_time: Cell::new(None),
+            families: RefCell::default(),
+            metrics,
+            setup,
+        })
+    }
+
+    #[inline]
+    pub fn schema(&self) -> &Schema {
+        self.setup.dialect.schema()
+    }
+
+    #[inline]
+    pub fn now(&self) -> Instant {
+        self.virtual_time.get().unwrap_or_else(Instant::now)
+    }
+
+    pub fn enrol(&self, bot: Bot) {
+        self.bots.borrow_mut().insert(bot.id(), bot);
+    }
+
+    pub fn dismiss(&self, id: u64) {
+        let mut bots = self.bots.borrow_mut();
+        bots.remove(&id);
+        if bots.is_empty() {
+            self.emptied.notify_waiters();
+        }
+    }
+
+    pub fn each_bot(&self, visit: impl FnMut(&Bot)) {
+        self.bots.borrow().values().for_each(visit);
+    }
+
+    /// Hands a message to those of this thread's bots that it is for.
+    pub fn deliver(&self, message: Arc<Message>) {
+        let delivery = self.inbox.add(message);
+        self.each_bot(|bot| bot.receive(&delivery));
+    }
+
+    /// Counts a bot that has failed for good, and tells the person running it.
+    pub fn bot_failed(&self, failure: &Failure, bot: &str, last_packets: Vec<String>) {
+        let failure = self.setup.masked_failure(failure);
+        self.metrics().failed(&failure, bot, last_packets);
+        (self.setup.notify)(Notice { bot, text: &failure.message, cause: Some(failure.cause.name()) });
+    }
+
+    pub async fn all_ended(&self) {
+        while !self.bots.borrow().is_empty() {
+            self.emptied.notified().await;
+        }
+    }
+
+    pub async fn interrupt_all(&self) {
+        self.each_bot(Bot::interrupt);
+        self.all_ended().await;
+    }
+
+    /// What has been measured since the collector last took it. Nothing else contends for the lock.
+    pub fn metrics(&self) -> MutexGuard<'_, Metrics> {
+        lock(&self.metrics)
+    }
+
+    pub fn open_attempts(&self) -> MutexGuard<'_, OpenAttempts> {
+        lock(&self.open_attempts)
+    }
+
+    /// Moves the packet counts into the metrics.
+    pub fn flush_traffic(&self) {
+        let traffic = &mut self.metrics().traffic;
+        let tallies = [
+            (&mut traffic.sent, &mut *self.sent.borrow_mut()),
+            (&mut traffic.received, &mut self.receiving.borrow_mut().tally),
+        ];
+        for (by_name, tally) in tallies {
+            for (index, count) in tally.0.iter_mut().enumerate().filter(|it| it.1.packets > 0) {
+                let name = self.schema().packets().get(index).map_or("(unknown)", |def| &def.name);
+                *by_name.entry(name.into()).or_default() += std::mem::take(count);
+            }
+        }
+    }
+
+    /// The incoming packets that a name stands for.
+    pub fn family(&self, name: &str) -> Result<Rc<[PacketIndex]>, Failure> {
+        if let Some(family) = self.families.borrow().get(name) {
+            return Ok(family.clone());
+        }
+        let family: Rc<[_]> = self.schema().family(self.side.other(), name).map(|def| def.index).collect();
+        if family.is_empty() {
+            return Err(Failure::new(cause::BAD_SCRIPT, self.schema().no_such_packet(self.side.other(), name)));
+        }
+        self.families.borrow_mut().insert(name.into(), family.clone());
+        Ok(family)
+    }
+}

@@ -1,0 +1,161 @@
+//! Asks a server for its status without joining it.
+//!
+//! ```no_run
+//! # async fn example() -> Result<(), bot_core::SetupError> {
+//! let report = bot_core::query::query("minecraft", "127.0.0.1:25565", &Default::default()).await?;
+//! println!("up: {}, players: {:?}", report.online, report.status.players);
+//! # Ok(())
+//! # }
+//! ```
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bot_net::Dialect;
+use bot_packets::schema::did_you_mean;
+use futures::future::LocalBoxFuture;
+use serde::Serialize;
+use tokio::time::Instant;
+
+use crate::games::QUERIES;
+use crate::system::resolver::SRV_PATIENCE;
+use crate::{Failure, Outcome, Resolver, SetupError, Target, cause};
+
+/// A kind of query, as entered in [`QUERIES`].
+pub struct Kind {
+    pub name: &'static str,
+    /// The protocol it speaks, which also gives the default port and the SRV service.
+    pub(crate) dialect: fn() -> &'static Arc<Dialect>,
+    /// Asks a resolved target, and ends by the deadline.
+    pub(crate) ask: fn(&Target, Deadline) -> LocalBoxFuture<'_, Outcome<Status>>,
+}
+
+#[derive(Clone)]
+pub struct Options {
+    /// For all of one query, from the look-up to the last retry.
+    pub timeout: Duration,
+    pub resolver: Resolver,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options { timeout: Duration::from_secs(5), resolver: Resolver::default() }
+    }
+}
+
+/// What a server says of itself. `None` is what it did not say. The text is the server's: show it through
+/// [`printable`](crate::text::printable).
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Status {
+    /// One round trip.
+    pub latency_ms: Option<f64>,
+    /// Without formatting codes.
+    pub name: Option<String>,
+    pub map: Option<String>,
+    pub version: Option<String>,
+    /// As stated, which need not be the number of names.
+    pub players: Option<i64>,
+    pub max_players: Option<i64>,
+    pub player_names: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub mods: Vec<Mod>,
+    /// The whole answer, in the shape of its kind.
+    pub raw: serde_json::Value,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Mod {
+    pub id: String,
+    pub version: Option<String>,
+}
+
+/// The result for one server, as `sockbot query --json` prints it.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Report {
+    /// As it was given.
+    pub target: String,
+    pub online: bool,
+    /// Empty if the server is down.
+    #[serde(flatten)]
+    pub status: Status,
+    pub error: Option<String>,
+    /// One of [`cause`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+}
+
+/// A kind and a target that have been checked. It can be run many times.
+pub struct Query {
+    kind: &'static Kind,
+    text: String,
+    pub(crate) target: Target,
+    pub(crate) service: Option<&'static str>,
+}
+
+/// Queries one server. A server that is down is a report; only a bad kind or target is an error.
+pub async fn query(kind: &str, target: &str, options: &Options) -> Result<Report, SetupError> {
+    Ok(Query::new(kind, target)?.run(options).await)
+}
+
+impl Query {
+    pub fn new(kind: &str, text: &str) -> Result<Query, SetupError> {
+        let hint = || did_you_mean(kind, QUERIES.iter().map(|it| it.name));
+        let unknown = || SetupError::Setting(format!("there is no `{kind}` query{}", hint()));
+        let kind = QUERIES.iter().find(|it| it.name == kind).ok_or_else(unknown)?;
+        let (target, service) = Target::for_protocol(text, &(kind.dialect)().protocol)?;
+        Ok(Query { kind, text: text.trim().into(), target, service })
+    }
+
+    /// Ends within `options.timeout`. The look-up is repeated each time, so a server that moves is followed.
+    pub async fn run(&self, options: &Options) -> Report {
+        let deadline = Deadline::after(options.timeout);
+        let ask = async {
+            let locate =
+                options.resolver.locate(self.target.clone(), self.service, SRV_PATIENCE.min(options.timeout / 2));
+            let target = deadline.keep(locate, || format!("{} could not be looked up", self.target.host)).await?;
+            (self.kind.ask)(&target, deadline).await
+        };
+        let (status, failure) = ask.await.map_or_else(|it| (Status::default(), Some(it)), |it| (it, None));
+        let (error, cause) = failure.map(|it| (it.message, it.cause.to_string())).unzip();
+        Report { target: self.text.clone(), online: error.is_none(), status, error, cause }
+    }
+}
+
+/// How many queries may run at once, after raising the open-file limit as far as it goes.
+pub fn capacity() -> usize {
+    const SOCKETS_EACH: u64 = 2;
+    const SPARE: u64 = 32;
+    /// Well within the local ports of one address.
+    const MOST: u64 = 10_000;
+    let files = rlimit::increase_nofile_limit(MOST * SOCKETS_EACH + SPARE).unwrap_or(256);
+    (files.saturating_sub(SPARE) / SOCKETS_EACH).clamp(1, MOST) as usize
+}
+
+/// When a query must have ended.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Deadline {
+    pub at: Instant,
+    pub timeout: Duration,
+}
+
+impl Deadline {
+    pub fn after(timeout: Duration) -> Deadline {
+        Deadline { at: Instant::now() + timeout.min(crate::LONGEST_WAIT), timeout }
+    }
+
+    pub fn left(self) -> Duration {
+        self.at.saturating_duration_since(Instant::now())
+    }
+
+    /// `missing` says what had not happened in time.
+    pub async fn keep<T>(self, work: impl Future<Output = Outcome<T>>, missing: impl FnOnce() -> String) -> Outcome<T> {
+        tokio::time::timeout_at(self.at, work).await.unwrap_or_else(|_| {
+            let timeout = humantime::format_duration(self.timeout);
+            Err(Failure::new(cause::TIMEOUT, format!("{} within {timeout}", missing())))
+        })
+    }
+}
+
+pub(crate) fn milliseconds_since(start: Instant) -> f64 {
+    start.elapsed().as_micros() as f64 / 1000.0
+}

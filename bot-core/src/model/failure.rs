@@ -1,0 +1,125 @@
+//! Why a wait, a connection or a bot failed, and why a run could not start.
+
+use std::io::ErrorKind;
+
+use bot_net::{ConnectionError, FrameError, SendError};
+
+use crate::{Cause, cause};
+
+/// What a bot's action, or a step of its session, comes to.
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+/// A cause to count and match on, and a message for people.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, serde::Serialize)]
+#[error("{message}")]
+pub struct Failure {
+    pub cause: Cause,
+    pub message: String,
+}
+
+impl Failure {
+    pub fn new(cause: impl Into<Cause>, message: impl Into<String>) -> Failure {
+        Failure { cause: cause.into(), message: message.into() }
+    }
+
+    pub fn script(message: impl Into<String>) -> Failure {
+        Failure::new(cause::SCRIPT, message)
+    }
+
+    pub(crate) fn denied(message: impl Into<String>) -> Failure {
+        Failure::new(cause::DENIED, message)
+    }
+
+    pub(crate) fn dead() -> Failure {
+        Failure::new(cause::DEAD, "the bot is dead; call `respawn`")
+    }
+
+    pub(crate) fn walk_cancelled(why: &str) -> Failure {
+        Failure::new(cause::CANCELLED, format!("the walk was cancelled: {why}"))
+    }
+
+    /// Why `address` could not be reached.
+    pub fn dialing(address: impl std::fmt::Display, error: &std::io::Error) -> Failure {
+        // EMFILE and ENFILE, and Windows' WSAEMFILE.
+        if matches!(error.raw_os_error(), Some(23 | 24 | 10024)) {
+            return Failure::new(cause::NO_DESCRIPTORS, "out of file descriptors; raise `ulimit -n` or run fewer bots");
+        }
+        match error.kind() {
+            ErrorKind::ConnectionRefused => {
+                Failure::new(cause::REFUSED, format!("connection to {address} refused; is the server running there?"))
+            }
+            ErrorKind::AddrNotAvailable | ErrorKind::AddrInUse => Failure::new(
+                cause::NO_PORTS,
+                format!("no local port is free to reach {address}; add source addresses with --bind"),
+            ),
+            _ => Failure::new(cause::UNREACHABLE, format!("cannot reach {address}: {error}")),
+        }
+    }
+}
+
+impl From<FrameError> for Failure {
+    fn from(error: FrameError) -> Failure {
+        match error {
+            FrameError::Cut(bytes) => Failure::new(
+                cause::CUT_FRAME,
+                format!("the connection closed in the middle of a frame, {bytes} bytes into it"),
+            ),
+            _ => Failure::new(cause::PROTOCOL, format!("{error}; is this the right protocol and version?")),
+        }
+    }
+}
+
+impl From<SendError> for Failure {
+    fn from(error: SendError) -> Failure {
+        let cause = match error {
+            SendError::NoSuchPacket(_) | SendError::Unnumbered(_) => cause::BAD_SCRIPT,
+            SendError::WrongState { .. } => cause::WRONG_STATE,
+            SendError::Encode(_) | SendError::Frame(_) => cause::SCRIPT,
+        };
+        Failure::new(cause, error.to_string())
+    }
+}
+
+impl From<ConnectionError> for Failure {
+    fn from(error: ConnectionError) -> Failure {
+        match error {
+            ConnectionError::Io(_) | ConnectionError::Closed => {
+                Failure::new(cause::CLOSED, "the server closed the connection")
+            }
+            ConnectionError::Frame(error) => error.into(),
+            ConnectionError::Decode(_) | ConnectionError::Send(_) => Failure::new(cause::PROTOCOL, error.to_string()),
+        }
+    }
+}
+
+/// A run cannot start as it was asked for.
+#[derive(Debug, thiserror::Error)]
+pub enum SetupError {
+    #[error(transparent)]
+    Schema(#[from] bot_packets::SchemaError),
+    /// A fork lacks something that its game's session reads or sends.
+    #[error("{protocol} does not fit the {game} session:\n{mismatch}")]
+    Unfit { protocol: String, game: &'static str, mismatch: bot_packets::bind::Mismatch },
+    #[error("{0}")]
+    Setting(String),
+    #[error("{0}")]
+    Script(String),
+    #[error("{0}")]
+    Accounts(String),
+    #[error("{0}")]
+    Target(String),
+    /// The run is more than this machine, or a stock server, allows.
+    #[error("{0}")]
+    Limit(String),
+    #[error("{action}: {source}")]
+    Io { action: String, source: std::io::Error },
+    /// The server had to be asked something first, and did not answer.
+    #[error(transparent)]
+    Server(Failure),
+}
+
+impl SetupError {
+    pub fn io(action: impl Into<String>) -> impl FnOnce(std::io::Error) -> SetupError {
+        |source| SetupError::Io { action: action.into(), source }
+    }
+}

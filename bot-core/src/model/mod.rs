@@ -1,0 +1,30 @@
+//! Data that every other layer speaks of. Nothing here has a clock, a socket or a bot.
+
+mod accounts;
+mod allowance;
+pub mod cause;
+mod event;
+mod failure;
+mod position;
+mod target;
+pub mod text;
+pub mod world;
+
+use std::time::Duration;
+
+pub use accounts::Accounts;
+pub use allowance::Allowance;
+pub use cause::Cause;
+pub use event::{Event, EventKind};
+pub use failure::{Failure, Outcome, SetupError};
+pub use position::{Direction, Goal, Position};
+pub use target::Target;
+
+/// Values for a behaviour's `vars`, or for a game's settings.
+pub type Vars = toml::Table;
+
+/// How long a wait lasts unless told otherwise.
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// As good as for ever, and within what every clock can hold.
+pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(30 * 365 * 24 * 3600);

@@ -1,0 +1,85 @@
+//! Places, directions and the goals of walks.
+
+/// A place in the game's own coordinates.
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+pub struct Position {
+    pub x: f64,
+    pub y: f64,
+    /// In a game with three axes, `y` is height and the ground is `x` and `z`.
+    pub z: Option<f64>,
+    pub map: Option<i64>,
+    /// In a game that numbers its tiles. In a goal it stands instead of `x` and `y`.
+    pub cell: Option<u32>,
+}
+
+impl Position {
+    pub fn at(x: impl Into<f64>, y: impl Into<f64>) -> Position {
+        Position { x: x.into(), y: y.into(), ..Position::default() }
+    }
+
+    /// In a straight line where there are three axes; on tiles, in steps.
+    pub fn distance(self, other: Position) -> f64 {
+        let (dx, dy) = ((self.x - other.x).abs(), (self.y - other.y).abs());
+        self.z.zip(other.z).map_or(dx.max(dy), |(a, b)| (dx * dx + dy * dy + (a - b) * (a - b)).sqrt())
+    }
+
+    /// Moved along the ground.
+    pub fn shifted(self, east: f64, south: f64) -> Position {
+        let (y, z) = if let Some(z) = self.z { (self.y, Some(z + south)) } else { (self.y + south, None) };
+        Position { x: self.x + east, y, z, cell: None, ..self }
+    }
+}
+
+/// Tiles are whole numbers, so that they print and concatenate as such in Lua.
+impl serde::Serialize for Position {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let axis = |value: f64| match self.z.is_none() && value.fract() == 0.0 {
+            true => serde_json::Number::from_i128(value as i128),
+            false => serde_json::Number::from_f64(value),
+        };
+        let (map, cell) = (self.map.map(Into::into), self.cell.map(Into::into));
+        let members =
+            [("x", axis(self.x)), ("y", axis(self.y)), ("z", self.z.and_then(axis)), ("map", map), ("cell", cell)];
+        serializer.collect_map(members.into_iter().filter(|it| it.1.is_some()))
+    }
+}
+
+/// Clockwise from north, numbered from 0.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    North,
+    NorthEast,
+    East,
+    SouthEast,
+    South,
+    SouthWest,
+    West,
+    NorthWest,
+}
+
+impl Direction {
+    pub const ALL: [(&'static str, Direction); 8] = [
+        ("n", Direction::North),
+        ("ne", Direction::NorthEast),
+        ("e", Direction::East),
+        ("se", Direction::SouthEast),
+        ("s", Direction::South),
+        ("sw", Direction::SouthWest),
+        ("w", Direction::West),
+        ("nw", Direction::NorthWest),
+    ];
+
+    /// One step, on a grid where east and south are positive.
+    pub fn offset(self) -> (i32, i32) {
+        [(0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1)][self as usize]
+    }
+}
+
+/// Where a session is asked to walk.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Goal {
+    Step(Direction),
+    To(Position),
+    /// Anywhere within this [distance](Position::distance) of the place, which itself may be blocked.
+    Near(Position, f64),
+}

@@ -1,0 +1,220 @@
+//! What a bot knows of its surroundings, in one shape for every game. It exists only for bots that ask for it.
+
+use rustc_hash::FxHashMap;
+
+use crate::Position;
+
+/// The game's own fields, by the names they have in its packets. Scripts see them as `raw`.
+pub type Raw = Vec<(&'static str, serde_json::Value)>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Player,
+    Monster,
+    Npc,
+    /// Lying on the ground.
+    Item,
+    #[default]
+    Other,
+}
+
+impl Kind {
+    pub const ALL: [(&'static str, Kind); 5] = [
+        ("player", Kind::Player),
+        ("monster", Kind::Monster),
+        ("npc", Kind::Npc),
+        ("item", Kind::Item),
+        ("other", Kind::Other),
+    ];
+}
+
+fn as_map<S: serde::Serializer>(raw: &Raw, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(raw.iter().map(|(key, value)| (key, value)))
+}
+
+/// Something in view, other than the bot.
+#[derive(Debug, Clone, PartialEq, Default, serde::Serialize)]
+pub struct Entity {
+    pub id: i64,
+    pub kind: Kind,
+    /// Plain text.
+    pub name: String,
+    #[serde(flatten)]
+    pub position: Position,
+    /// From 0 to 1, where the game tells.
+    pub health: Option<f64>,
+    pub dead: bool,
+    #[serde(serialize_with = "as_map")]
+    pub raw: Raw,
+}
+
+/// Something carried, on sale, or in a window.
+#[derive(Debug, Clone, PartialEq, Default, serde::Serialize)]
+pub struct Item {
+    /// What the game's actions know it by. In a window, its slot.
+    pub id: i64,
+    pub name: String,
+    pub count: i64,
+    pub price: Option<i64>,
+    #[serde(serialize_with = "as_map")]
+    pub raw: Raw,
+}
+
+/// The bot's own character. What a game does not have, or has not told yet, is `None`.
+#[derive(Debug, Clone, PartialEq, Default, serde::Serialize)]
+pub struct Status {
+    pub id: Option<i64>,
+    pub name: Option<String>,
+    pub health: Option<f64>,
+    pub max_health: Option<f64>,
+    pub mana: Option<f64>,
+    pub max_mana: Option<f64>,
+    pub level: Option<i64>,
+    pub gold: Option<i64>,
+    pub dead: bool,
+    pub map_name: Option<String>,
+    #[serde(serialize_with = "as_map")]
+    pub raw: Raw,
+}
+
+/// What an NPC has said or offers, or an open container.
+#[derive(Debug, Clone, PartialEq, Default, serde::Serialize)]
+pub struct Window {
+    pub title: String,
+    pub text: String,
+    /// What `talk` can answer.
+    pub choices: Vec<String>,
+    pub items: Vec<Item>,
+}
+
+/// Sessions change `entities` through [`Link`](crate::Link), so that events follow, and the rest directly.
+#[derive(Debug, Default)]
+pub struct World {
+    pub status: Status,
+    pub inventory: Vec<Item>,
+    pub window: Option<Window>,
+    pub(crate) entities: FxHashMap<i64, Entity>,
+    pub(crate) unweighed: usize,
+}
+
+/// Roughly the bytes of memory that it takes.
+pub(crate) fn weight_of(value: &serde_json::Value) -> usize {
+    size_of_val(value)
+        + match value {
+            serde_json::Value::String(text) => text.len(),
+            serde_json::Value::Array(items) => items.iter().map(weight_of).sum(),
+            serde_json::Value::Object(members) => members.iter().map(|it| it.0.len() + weight_of(it.1)).sum(),
+            _ => 0,
+        }
+}
+
+impl World {
+    pub fn entity(&self, id: i64) -> Option<&Entity> {
+        self.entities.get(&id)
+    }
+
+    /// For changes that are no event, such as a new name or a death.
+    pub fn entity_mut(&mut self, id: i64) -> Option<&mut Entity> {
+        self.entities.get_mut(&id)
+    }
+
+    pub fn entities(&self) -> impl Iterator<Item = &Entity> {
+        self.entities.values()
+    }
+
+    /// Roughly the bytes of what piles up from one packet to the next.
+    pub(crate) fn weight(&self) -> usize {
+        let items = self.inventory.iter().chain(self.window.iter().flat_map(|window| &window.items));
+        let things = self.entities().map(|it| (&it.name, &it.raw)).chain(items.map(|it| (&it.name, &it.raw)));
+        things.map(|(name, raw)| name.len() + raw.iter().map(|it| weight_of(&it.1)).sum::<usize>()).sum()
+    }
+}
+
+/// One thing for a session to do. The bot is already within [`Session::reach`](crate::Session::reach) of its entity.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Action {
+    /// One blow, at the game's pace. It is over when the server has shown the swing, hit or miss.
+    Attack {
+        entity: i64,
+    },
+    PickUp {
+        entity: i64,
+    },
+    UseItem {
+        item: i64,
+    },
+    /// Opens a dialogue, or answers the open one. It is over when [`World::window`] holds the reply.
+    Talk {
+        entity: i64,
+        choice: Option<String>,
+    },
+    /// All the way from opening the shop to having the goods.
+    Buy {
+        entity: i64,
+        name: String,
+        count: i64,
+    },
+    Whisper {
+        to: String,
+        text: String,
+    },
+    /// Over at once if the bot is alive.
+    Respawn,
+    /// Without its leading slash.
+    Command {
+        text: String,
+    },
+    Click {
+        slot: i64,
+        right: bool,
+        shift: bool,
+    },
+    CloseWindow,
+}
+
+impl Action {
+    pub fn entity(&self) -> Option<i64> {
+        match self {
+            Action::Attack { entity }
+            | Action::PickUp { entity }
+            | Action::Talk { entity, .. }
+            | Action::Buy { entity, .. } => Some(*entity),
+            _ => None,
+        }
+    }
+
+    /// As scripts call it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Action::Attack { .. } => "attack",
+            Action::PickUp { .. } => "pick_up",
+            Action::UseItem { .. } => "use_item",
+            Action::Talk { .. } => "talk",
+            Action::Buy { .. } => "buy",
+            Action::Whisper { .. } => "whisper",
+            Action::Respawn => "respawn",
+            Action::Command { .. } => "command",
+            Action::Click { .. } => "click",
+            Action::CloseWindow => "close_window",
+        }
+    }
+
+    /// For a session that cannot do it.
+    pub fn unsupported(&self) -> crate::Failure {
+        crate::Failure::new(crate::cause::UNSUPPORTED, format!("this game has no `{}`", self.name()))
+    }
+}
+
+/// Whether `name` is what a script means by `wanted`: it holds it, whatever the case.
+pub fn is_named(name: &str, wanted: &str) -> bool {
+    name.to_lowercase().contains(&wanted.to_lowercase())
+}
+
+/// The item of that very name, or else the first whose name holds it.
+pub fn find_item<'a>(items: &'a [Item], wanted: &str) -> Option<&'a Item> {
+    items
+        .iter()
+        .find(|item| item.name.eq_ignore_ascii_case(wanted))
+        .or_else(|| items.iter().find(|item| is_named(&item.name, wanted)))
+}

@@ -1,0 +1,29 @@
+//! What each bot of a run does.
+
+use std::sync::Arc;
+
+use crate::{Behaviour, Script, Vars};
+
+#[derive(Clone)]
+pub enum Program {
+    Lua(Arc<Script>),
+    Rust(Arc<dyn Behaviour>),
+}
+
+/// A behaviour, and its share of the bots.
+#[derive(Clone)]
+pub struct Role {
+    pub program: Program,
+    pub weight: u32,
+    pub vars: Vars,
+}
+
+impl Role {
+    pub fn lua(script: Script) -> Role {
+        Role { program: Program::Lua(Arc::new(script)), weight: 1, vars: Vars::new() }
+    }
+
+    pub fn rust(behaviour: impl Behaviour + 'static) -> Role {
+        Role { program: Program::Rust(Arc::new(behaviour)), weight: 1, vars: Vars::new() }
+    }
+}

@@ -1,0 +1,37 @@
+//! What sockbot needs of the operating system and of tokio. None of it knows what a bot is.
+
+mod alarm;
+pub(crate) mod descriptors;
+mod prefetch;
+pub(crate) mod resolver;
+pub mod shell;
+
+use std::pin::pin;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::task::Context;
+
+pub(crate) use alarm::Alarm;
+pub(crate) use prefetch::prefetch;
+pub use resolver::Resolver;
+use tokio::task::LocalSet;
+
+/// A panic in one bot leaves counters and lists that the others can still use, so poison is ignored.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Runs `main` and then every task it has spawned, on this thread alone.
+pub(crate) fn on_local_runtime<T>(main: impl Future<Output = T>) -> std::io::Result<T> {
+    let (runtime, tasks) = (tokio::runtime::Builder::new_current_thread().enable_all().build()?, LocalSet::new());
+    let outcome = tasks.block_on(&runtime, main);
+    runtime.block_on(tasks);
+    // A name look-up cannot be cancelled, and is not worth waiting for.
+    runtime.shutdown_background();
+    Ok(outcome)
+}
+
+/// Has the task polled again, but only after sockets and timers have been looked at. A task that wakes itself is run
+/// some sixty times before that.
+pub(crate) fn give_way(cx: &mut Context) {
+    let _ = pin!(tokio::task::yield_now()).poll(cx);
+}
