@@ -1,4 +1,5 @@
 mod captures;
 mod layouts;
 mod session;
+mod verbs;
 mod world;

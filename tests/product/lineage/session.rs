@@ -101,6 +101,23 @@ fn recorded_chat_is_heard_in_both_encodings() {
 }
 
 #[test]
+fn a_bot_that_reconnects_repeats_only_the_refusals_that_can_pass() {
+    let stage = || {
+        let mut stage = Stage::new("lineage", "");
+        stage.setup.reconnect = true;
+        stage
+    };
+    let tries_again = |scene: &mut Scene| scene.wait(20.0).simulation.connections.len() > 1;
+    for (code, expected) in [(7, true), (8, false), (28, false), (99, false)] {
+        let mut scene = asked_to_log_in(stage(), 3, STAY);
+        assert_eq!(tries_again(scene.send("S_LOGINRESULT", json!({"code": code}))), expected, "{code}");
+    }
+    for code in [6, 9, 21, 99] {
+        assert!(!tries_again(listed(stage(), 3, STAY, &[]).send("S_NEWCHARWRONG", json!({"code": code}))), "{code}");
+    }
+}
+
+#[test]
 fn each_refusal_has_its_cause_and_is_not_retried() {
     let stage = || Stage::new("lineage", "");
     for (code, cause) in

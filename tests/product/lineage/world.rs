@@ -1,19 +1,20 @@
-//! World state, actions and maps.
+//! World state and maps.
 
 use serde_json::json;
 
-use super::session::{OWN_ID, playing, replay};
+use super::session::{playing, replay};
 use crate::support::program::{self, Workspace};
 use crate::support::scene::Scene;
 
-/// Prints how each call ends.
+/// `try` prints how a call ends, and `after` runs a function once, beside the script.
 const TRY: &str = "bot:track() bot:join() bot:sleep(0.1)
+    local function after(seconds, fn) bot:every(seconds, function() fn() bot:sleep(99) end) end
     local function try(...) local ok, it = pcall(...) print(ok and 'ok' or it.cause .. ': ' .. it.message) end ";
-const GOBLIN: u32 = 20;
-const SHOP: u32 = 21;
-const COINS: u32 = 22;
+pub const GOBLIN: u32 = 20;
+pub const SHOP: u32 = 21;
+pub const COINS: u32 = 22;
 
-fn in_the_village(settings: &str, script: &str) -> Scene {
+pub fn in_the_village(settings: &str, script: &str) -> Scene {
     let mut scene = playing(settings, 3, &format!("{TRY}{script} bot:sleep(99)"));
     scene.send_all(&[
         ("S_CHARPACK", json!({"object_id": GOBLIN, "name": "$958", "x": 101, "y": 200, "level": 2, "amount": 5})),
@@ -62,66 +63,6 @@ fn things_get_their_kind_and_the_users_name() {
     let script = "for _, it in ipairs(bot:entities()) do print(it.kind, it.name) end print(bot:inventory()[1].name)";
     let printed = in_the_village(&path_setting("names", &workspace, "names.csv"), script).printed();
     assert_eq!(printed, ["monster\tGoblin", "item\tAdena", "npc\t$1420", "Potion"]);
-}
-
-#[test]
-fn blows_keep_their_pace_until_the_monster_falls() {
-    let mut scene = in_the_village("", "try(bot.kill, bot, 20)");
-    let blow = json!({"action": 1, "attacker_id": OWN_ID, "target_id": GOBLIN, "damage": 3});
-    assert_eq!(scene.sent_names(), "C_ATTACK");
-    assert_eq!(scene.send("S_ATTACKPACKET", blow.clone()).wait(1.19).sent_names(), "");
-    assert_eq!(scene.wait(0.02).sent_names(), "C_ATTACK");
-    scene.send("S_ATTACKPACKET", blow).send("S_DOACTIONGFX", json!({"object_id": GOBLIN, "action": 8}));
-    assert_eq!((scene.printed(), scene.wait(3.0).sent_names()), (vec!["ok".into()], String::new()));
-}
-
-#[test]
-fn actions_fail_with_the_servers_reason() {
-    let wares = json!({"object_id": SHOP, "items": [{"index": 6, "name": "Potion", "icon": 80, "price": 5}]});
-    let message = |id: u16| ("S_SERVERMSG", json!({"message_id": id}));
-    for (call, answers, outcome) in [
-        (
-            "buy, bot, 21, 'potion'",
-            vec![("S_SHOWSHOPBUYLIST", wares.clone()), message(189)],
-            "denied: not enough adena",
-        ),
-        ("buy, bot, 21, 'sword'", vec![("S_SHOWSHOPBUYLIST", wares)], "no_item: the shop sells no `sword`"),
-        ("pick_up, bot, 22", vec![message(623)], "denied: that item is another player's"),
-        ("pick_up, bot, 22", vec![("S_REMOVE_OBJECT", json!({"object_id": COINS}))], "gone: "),
-        ("use_item, bot, '$26'", vec![message(1)], "timeout: the server ignored `use_item`"),
-        ("use_item, bot, 999", vec![], "no_item: "),
-        ("whisper, bot, 'Ada', 'hi'", vec![message(404)], "denied: whispering needs a higher level"),
-        ("whisper, bot, 'Ada', '한'", vec![], "script: "),
-        ("whisper, bot, 'Ada', 'hi'", vec![("S_GLOBALCHAT", json!({"text": "-> (Ada) hi"}))], "ok"),
-        ("talk, bot, 21", vec![("S_SHOWHTML", json!({"page": "shop"}))], "ok"),
-        ("command, bot, 'help'", vec![], "unsupported: "),
-    ] {
-        let mut scene = in_the_village("", &format!("try(bot.{call})"));
-        let printed = scene.send_all(&answers).wait(6.0).printed();
-        assert!(printed.len() == 1 && printed[0].starts_with(outcome), "{call}: {printed:?} {}", scene.failure());
-    }
-}
-
-#[test]
-fn a_teleporters_answer_is_the_arrival() {
-    let mut scene = in_the_village("", "bot:talk(21, 'teleport') print(bot:position().x, #bot:entities())");
-    scene.send("S_MAPID", json!({})).send("S_CHARPACK", json!({"object_id": OWN_ID, "x": 55}));
-    assert_eq!(scene.printed(), ["55\t0"]);
-}
-
-#[test]
-fn the_dead_can_only_respawn() {
-    let script = "bot:expect_event('death') try(bot.step, bot, 'n') try(bot.use_item, bot, 1) print(bot:self().health)
-        try(bot.respawn, bot) print(bot:self().health, bot:self().dead)";
-    let mut scene = in_the_village("auto_respawn = false", script);
-    scene.send("S_DOACTIONGFX", json!({"object_id": OWN_ID, "action": 8})).send("S_HPUPDATE", json!({"hp": 1}));
-    assert_eq!(scene.wait(2.1).sent_names(), "C_RESTART");
-    scene
-        .send("S_HPUPDATE", json!({"hp": 3}))
-        .send("S_MAPID", json!({}))
-        .send("S_CHARPACK", json!({"object_id": OWN_ID}));
-    let dead = "dead: the bot is dead; call `respawn`";
-    assert_eq!(scene.printed(), [dead, dead, "0.0", "ok", "3.0\tfalse"]);
 }
 
 /// Map 4 from 99, 198. A fence runs east of the bot's column, but for its top row.

@@ -1,11 +1,11 @@
 //! From the key to asking for the world, and what each refusal means.
 
-use super::Settings;
 use super::chat::plain;
 use super::packets::{
     BeanfunLogIn, CharacterCount, ClientVersion, CreateCharacter, CreatedCharacter, CreationResult, DismissNews,
     EnterWorld, ListedCharacter, LogIn, LoginResult, News,
 };
+use super::{Settings, causes};
 use crate::{Failure, Link, Outcome, cause};
 
 const ACCEPTED: i64 = 0;
@@ -192,7 +192,7 @@ fn character_name(link: &Link) -> String {
 fn create_character(settings: &Settings, link: &mut Link) -> Outcome {
     if !settings.create_character {
         let message = "the account has no such character, and the game setting create_character is off";
-        return Err(Failure::new("no_character", message));
+        return Err(Failure::new(cause::NO_CHARACTER, message));
     }
     let name = &character_name(link);
     let [str, dex, con, wis, cha, int] = settings.class.starting_stats();
@@ -209,21 +209,21 @@ fn login_refusal(code: i64) -> Failure {
             "wrong password; L1J gives the same answer for a banned account, for a new one where AutoCreateAccounts is \
              off, and for a second login from one address where Allow2PC is off",
         ),
-        0x1c => Failure::new("no_credit", "the account has no play time left"),
-        _ => Failure::new("login_refused", format!("the server refused the login with code {code}")),
+        0x1c => Failure::new(causes::NO_CREDIT, "the account has no play time left"),
+        _ => Failure::new(cause::LOGIN_REFUSED, format!("the server refused the login with code {code}")),
     }
 }
 
 fn creation_refusal(code: i64) -> Failure {
     let advice = "give another in the accounts file's `character` column";
     match code {
-        6 => Failure::new("name_taken", format!("another account has a character of that name; {advice}")),
+        6 => Failure::new(cause::NAME_TAKEN, format!("another account has a character of that name; {advice}")),
         9 => Failure::new(cause::BAD_NAME, format!("a character's name can have only letters and digits; {advice}")),
         21 => Failure::new(
-            "no_slot",
+            causes::NO_SLOT,
             "the account has no free character slot, or the server has other rules for starting stats; raise \
              DefaultCharacterSlot in its config/altsettings.properties",
         ),
-        _ => Failure::new("creation_refused", format!("the server refused the new character with code {code}")),
+        _ => Failure::new(cause::CREATION_REFUSED, format!("the server refused the new character with code {code}")),
     }
 }

@@ -1,10 +1,11 @@
 //! Lineage 1, as the L1J emulator speaks it.
 
-mod actions;
+mod causes;
 mod chat;
 mod entities;
 mod inventory;
 mod login;
+mod messages;
 mod movement;
 pub(super) mod names;
 mod packets;
@@ -12,6 +13,7 @@ mod routes;
 mod session;
 mod settings;
 pub mod terrain;
+mod verbs;
 mod vitals;
 mod windows;
 
@@ -23,7 +25,7 @@ use bot_packets::{Protocol, Schema};
 
 use self::settings::Settings;
 use super::Entry;
-use crate::{Admission, Allowance, ChatPace, Game, Routes, Session, SetupError, Vars};
+use crate::{Admission, Allowance, ChatPace, Game, Routes, Session, SetupError, Vars, Verbs};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "lineage",
@@ -32,8 +34,8 @@ pub(super) const ENTRY: Entry = Entry {
     ask_version: None,
     demo_settings: "stock_limits = false",
     path_settings: &["maps", "map_table", "names"],
-    verbs: &crate::kit::verbs::by_session::BY_SESSION,
-    causes: &[crate::Cause::passing("no_credit"), crate::Cause::passing("too_fast")],
+    verbs: &verbs::VERBS,
+    causes: causes::ALL,
 };
 
 // Actions, in `S_DOACTIONGFX` and `S_ATTACKPACKET`.
@@ -51,7 +53,8 @@ fn new(protocol: &Protocol, settings: Vars) -> Result<Box<dyn Game>, SetupError>
 /// One of the user's data files.
 fn read_text(path: &Path) -> std::io::Result<String> {
     let mut bytes = Vec::new();
-    if std::fs::File::open(path)?.take(LARGEST_FILE).read_to_end(&mut bytes)? as u64 == LARGEST_FILE {
+    let length = std::fs::File::open(path)?.take(LARGEST_FILE).read_to_end(&mut bytes)?;
+    if length as u64 == LARGEST_FILE {
         return Err(std::io::Error::other(format!("it is over {} MiB", LARGEST_FILE >> 20)));
     }
     Ok(bot_packets::text_file::decode_lossy(&bytes))
@@ -70,7 +73,7 @@ impl Game for Lineage {
         ChatPace::Steady(Allowance::new(1, self.0.limits.chat_gap))
     }
 
-    fn verbs(&self) -> &crate::Verbs {
+    fn verbs(&self) -> &Verbs {
         ENTRY.verbs
     }
 

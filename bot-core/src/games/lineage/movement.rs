@@ -58,12 +58,12 @@ impl Movement {
     pub fn enter_map(&mut self, map: i64, link: &mut Link) {
         self.map = map;
         self.is_placed = false;
-        if let Some((mut route, at)) = self.route.take().zip(self.at) {
-            link.arrived(match route.next(at, |_| true) {
-                Ok(None) => Ok(()),
-                _ => Err(Failure::walk_cancelled("the server moved the bot")),
-            });
-        }
+        let (Some(mut route), Some(at)) = (self.route.take(), self.at) else { return };
+        let outcome = match route.next(at, |_| true) {
+            Ok(None) => Ok(()),
+            _ => Err(Failure::walk_cancelled("the server moved the bot")),
+        };
+        link.arrived(outcome);
     }
 
     /// The bot's own `S_CHARPACK`. One that only changes its looks may have crossed a step on the way.

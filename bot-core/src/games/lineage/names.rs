@@ -19,17 +19,21 @@ impl Names {
 
     /// Lines of a number, a comma, semicolon or tab, and the name.
     pub fn parse(text: &str) -> Result<Names, String> {
-        let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#'));
-        let entries = lines.map(|(line_number, line)| {
-            let (number, name) = line.split_once([',', ';', '\t']).unwrap_or_default();
-            match number.trim().trim_matches('"').trim_start_matches('$').parse() {
-                Ok(_) if name.contains(char::REPLACEMENT_CHARACTER) => Err("save the file as UTF-8"),
-                Ok(number) => Ok((number, name.trim().trim_matches('"').into())),
-                Err(_) => Err("write a number and a name, as in `67,Candle`"),
+        let mut names = FxHashMap::default();
+        for (line_number, line) in (1..).zip(text.lines()) {
+            if line.trim().is_empty() || line.starts_with('#') {
+                continue;
             }
-            .map_err(|advice| format!("{line_number}: {advice}"))
-        });
-        entries.collect::<Result<_, _>>().map(Names)
+            let (number, name) = line.split_once([',', ';', '\t']).unwrap_or_default();
+            let Ok(number) = number.trim().trim_matches('"').trim_start_matches('$').parse() else {
+                return Err(format!("{line_number}: write a number and a name, as in `67,Candle`"));
+            };
+            if name.contains(char::REPLACEMENT_CHARACTER) {
+                return Err(format!("{line_number}: save the file as UTF-8"));
+            }
+            names.insert(number, name.trim().trim_matches('"').into());
+        }
+        Ok(Names(names))
     }
 
     /// Plain text. A reference that the table lacks stays as it is.

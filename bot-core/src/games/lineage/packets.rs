@@ -102,7 +102,7 @@ bot_packets::packets! {
 
     // Fighting
 
-    client Attack = "C_ATTACK" { target_id: i64, x: i64, y: i64 }
+    client Strike = "C_ATTACK" { target_id: i64, x: i64, y: i64 }
     /// A blow, or with the action `PICKS_UP` somebody bending down for an item.
     server Blow = "S_ATTACKPACKET" { action: i64, attacker_id: i64, target_id: i64, damage: f64 }
     record SpellTarget { target_id: i64 }
@@ -119,14 +119,14 @@ bot_packets::packets! {
         count: Option<i64> [only_in("S_ITEMSTATUS")],
     }
     server ItemRemoved = "S_DELETEINVENTORYITEM" { item_id: i64 }
-    client PickUp = "C_PICKUPITEM" { x: i64, y: i64, object_id: i64, count: Option<i64> }
-    client UseItem = "C_USEITEM" { item_id: i64, target_id: i64 }
+    client Take = "C_PICKUPITEM" { x: i64, y: i64, object_id: i64, count: Option<i64> }
+    client Use = "C_USEITEM" { item_id: i64, target_id: i64 }
 
     // NPCs
 
-    client Talk = "C_NPCTALK" { object_id: i64 }
+    client Greet = "C_NPCTALK" { object_id: i64 }
     client Choose<'a> = "C_NPCACTION" { object_id: i64, action: &'a str }
-    server Dialogue = "S_SHOWHTML" { page: &str, args: Option<List<&str>> }
+    server Dialogue = "S_SHOWHTML" { object_id: i64, page: &str, args: Option<List<&str>> }
     record Ware [keep("name", "icon")] { index: i64, name: &str, price: i64 }
     server Wares = "S_SHOWSHOPBUYLIST" { items: List<Ware> }
     record Bid { item_id: i64, price: i64 }
@@ -137,7 +137,7 @@ bot_packets::packets! {
     // Chat
 
     client Say<'a> = "C_CHAT" { text: &'a str }
-    client Whisper<'a> = "C_CHATWHISPER" { target: &'a str, text: &'a str }
+    client Tell<'a> = "C_CHATWHISPER" { target: &'a str, text: &'a str }
     watched Said = "C_CHAT" & "C_CHATGLOBAL" {}
     server Speech = "S_NORMALCHAT" { text: &str }
     server GlobalLine = "S_GLOBALCHAT" { text: &str }

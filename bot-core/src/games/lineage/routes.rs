@@ -4,7 +4,7 @@ use bot_packets::Schema;
 
 use super::packets::*;
 use super::session::LineageSession;
-use super::{chat, entities, inventory, vitals, windows};
+use super::{chat, entities, inventory, messages, vitals, windows};
 use crate::Need::{Always, Chat, World};
 use crate::{Handlers, Routes};
 
@@ -16,7 +16,7 @@ pub(super) fn routes(schema: &Schema) -> Routes {
     let table = login(table);
     let table = hearing(table);
     let table = playing(table);
-    table.after_each(|session, packet, link| session.after_packet(packet, link)).finish()
+    table.after_each(|session, _, link| session.advance(link)).finish()
 }
 
 fn world(table: Table) -> Table {
@@ -65,11 +65,10 @@ fn hearing(table: Table) -> Table {
     table
         .note::<Speech>(Chat, |_, line, link| chat::heard(line.text(), None, link))
         .note::<GlobalLine>(Chat, |_, line, link| chat::heard(line.text(), None, link))
-        .note::<GlobalLine>(Always, |_, _, _| ())
         .note::<Whispered>(Chat, |_, line, link| chat::heard(line.text(), Some(line.sender()), link))
         .note::<Shout>(Chat, |session, line, link| chat::announced(line.text(), session.names(), link))
         .note::<ServerMessage>(Chat, |session, message, link| {
-            chat::announced(&chat::server_message(message), session.names(), link);
+            chat::announced(&messages::describe(message), session.names(), link);
         })
         .note::<Said>(Always, |_, _, link| link.count_line())
 }

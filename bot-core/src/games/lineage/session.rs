@@ -3,9 +3,6 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bot_packets::Packet;
-
-use super::actions::{self, Actions};
 use super::login::Login;
 use super::movement::Movement;
 use super::names::Names;
@@ -13,10 +10,10 @@ use super::packets::{
     AcceptTeleport, Animation, ConfirmEntry, Haste, Object, OwnStatus, Quit, Restart, Resurrection, Say, ServerMessage,
     StayAlive, TeleportOffer, Turn,
 };
+use super::verbs::Pace;
 use super::vitals::{self, Vitals};
-use super::{DIES, Settings, chat};
+use super::{DIES, Settings, causes, chat, messages};
 use crate::kit::KeepAlive;
-use crate::world::Action;
 use crate::{Event, Failure, Goal, Link, Outcome, Position, Session, cause};
 
 /// The server announces a death before it has finished with it.
@@ -26,8 +23,6 @@ struct Death {
     restart_at: Instant,
     should_restart: bool,
     has_restarted: bool,
-    /// A `respawn` is waiting.
-    is_awaited: bool,
 }
 
 impl Death {
@@ -41,7 +36,7 @@ pub(super) struct LineageSession {
     pub login: Login,
     pub movement: Movement,
     pub vitals: Vitals,
-    actions: Actions,
+    pub pace: Pace,
     own_id: Option<i64>,
     is_in_world: bool,
     was_too_fast: bool,
@@ -58,7 +53,7 @@ impl LineageSession {
             login: Login::default(),
             movement: Movement::default(),
             vitals: Vitals::default(),
-            actions: Actions::default(),
+            pace: Pace::default(),
             own_id: None,
             is_in_world: false,
             was_too_fast: false,
@@ -104,12 +99,10 @@ impl LineageSession {
         }
         vitals::died(link);
         self.movement.set_placed(false);
-        self.actions.forget();
         self.death = Some(Death {
             restart_at: link.now() + RESPAWN_DELAY,
             should_restart: self.settings.auto_respawn,
             has_restarted: false,
-            is_awaited: false,
         });
         link.emit(Event::Death);
     }
@@ -133,7 +126,7 @@ impl LineageSession {
 
     /// A disconnection gives no reason, but the message before it may.
     pub fn told(&mut self, message: ServerMessage, _: &mut Link) {
-        self.was_too_fast = message.message_id() == chat::TOO_FAST;
+        self.was_too_fast = message.message_id() == messages::TOO_FAST;
     }
 
     /// The script has gone back to the list of characters.
@@ -144,20 +137,21 @@ impl LineageSession {
         self.death = None;
     }
 
-    pub fn after_packet(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
-        self.actions.packet(packet, link)?;
+    /// Has a dead bot restart in town as soon as the server will let it.
+    pub fn ask_to_restart(&mut self, link: &mut Link) -> Outcome {
+        if let Some(death) = &mut self.death {
+            death.should_restart = true;
+        }
         self.advance(link)
     }
 
     fn revive(&mut self, link: &mut Link) {
         self.vitals.alive(link);
-        if self.death.take().is_some_and(|death| death.is_awaited) {
-            link.acted(Ok(()));
-        }
+        self.death = None;
     }
 
-    fn require_alive(&self) -> Outcome {
-        self.death.as_ref().map_or(Ok(()), |_| Err(Failure::dead()))
+    pub fn require_alive(&self) -> Outcome {
+        if self.death.is_some() { Err(Failure::dead()) } else { Ok(()) }
     }
 
     fn entered(&mut self, link: &mut Link) -> Outcome {
@@ -175,11 +169,12 @@ impl LineageSession {
     }
 
     /// Sends whatever is due, and asks to be woken for the rest.
-    fn advance(&mut self, link: &mut Link) -> Outcome {
+    pub fn advance(&mut self, link: &mut Link) -> Outcome {
         let now = link.now();
         self.movement.tick(&self.settings, link)?;
-        self.actions.tick(self.movement.busy_until, &self.settings, link)?;
-        if let Some(death) = self.death.as_mut().filter(|death| death.due().is_some_and(|time| time <= now)) {
+        if let Some(death) = &mut self.death
+            && death.due().is_some_and(|time| time <= now)
+        {
             death.has_restarted = true;
             link.send(Restart {})?;
         }
@@ -195,7 +190,6 @@ impl LineageSession {
         }
         let due = [
             self.movement.due(),
-            self.actions.due(self.movement.busy_until, now),
             self.death.as_ref().and_then(Death::due),
             self.keep_alive.as_ref().map(KeepAlive::due),
         ];
@@ -206,7 +200,7 @@ impl LineageSession {
     pub fn dropped(&self) -> Failure {
         if self.was_too_fast {
             return Failure::new(
-                "too_fast",
+                causes::TOO_FAST,
                 "the server's speed check dropped the bot; keep steps and blows apart, or turn off CheckMoveInterval \
                  and CheckAttackInterval in its config/server.properties",
             );
@@ -241,21 +235,10 @@ impl Session for LineageSession {
     }
 
     fn walk(&mut self, goal: Option<Goal>, link: &mut Link) -> Outcome {
-        goal.map_or(Ok(()), |_| self.require_alive())?;
-        self.movement.walk(goal);
-        self.advance(link)
-    }
-
-    fn reach(&self, action: &Action) -> Outcome<f64> {
-        actions::reach(action)
-    }
-
-    fn act(&mut self, action: &Action, link: &mut Link) -> Outcome {
-        match (action, &mut self.death) {
-            (Action::Respawn, None) => link.acted(Ok(())),
-            (Action::Respawn, Some(death)) => (death.should_restart, death.is_awaited) = (true, true),
-            _ => self.require_alive().and_then(|()| self.actions.begin(action, link))?,
+        if goal.is_some() {
+            self.require_alive()?;
         }
+        self.movement.walk(goal);
         self.advance(link)
     }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::read_text;
 use crate::route::neighbour;
-use crate::{Direction, Failure, Outcome, SetupError, Tile};
+use crate::{Direction, Failure, Outcome, SetupError, Tile, cause};
 
 const EAST_IS_OPEN: u8 = 1;
 const NORTH_IS_OPEN: u8 = 2;
@@ -29,13 +29,17 @@ pub struct Map {
     tiles: Vec<u8>,
 }
 
-/// Read when a bot first walks on it, and then shared by all.
-type LazyMap = OnceLock<Outcome<Arc<Map>>>;
+#[derive(Debug)]
+struct ListedMap {
+    bounds: Bounds,
+    /// Read when a bot first walks on it, and then shared by all.
+    map: OnceLock<Outcome<Arc<Map>>>,
+}
 
 #[derive(Debug)]
 pub(super) struct Atlas {
     folder: PathBuf,
-    maps: FxHashMap<i64, (Bounds, LazyMap)>,
+    maps: FxHashMap<i64, ListedMap>,
 }
 
 impl Atlas {
@@ -45,8 +49,11 @@ impl Atlas {
         let advice = "set map_table to the server's mapids.sql, or to lines of `id,startX,endX,startY,endY`";
         let text = read_text(&table)
             .map_err(|error| SetupError::Setting(format!("cannot read {}: {error}; {advice}", table.display())))?;
-        let maps: FxHashMap<_, _> =
-            text.lines().filter_map(table_row).map(|it| (it.0, (it.1, OnceLock::new()))).collect();
+        let maps: FxHashMap<_, _> = text
+            .lines()
+            .filter_map(table_row)
+            .map(|(id, bounds)| (id, ListedMap { bounds, map: OnceLock::new() }))
+            .collect();
         if maps.is_empty() {
             return Err(SetupError::Setting(format!("{} lists no maps; {advice}", table.display())));
         }
@@ -54,8 +61,9 @@ impl Atlas {
     }
 
     pub fn map(&self, id: i64) -> Outcome<Arc<Map>> {
-        let unusable = |why: String| Failure::new("bad_map", format!("cannot walk on map {id}: {why}"));
-        let (bounds, map) = self.maps.get(&id).ok_or_else(|| unusable("map_table does not list it".into()))?;
+        let unusable = |why: String| Failure::new(cause::BAD_MAP, format!("cannot walk on map {id}: {why}"));
+        let ListedMap { bounds, map } =
+            self.maps.get(&id).ok_or_else(|| unusable("map_table does not list it".into()))?;
         let read = || {
             let path = self.folder.join(format!("{id}.txt"));
             let map = read_text(&path).map_err(|error| error.to_string()).and_then(|text| Map::parse(&text, *bounds));
@@ -67,7 +75,7 @@ impl Atlas {
 
 /// An `INSERT` or a line of CSV: the id, perhaps a name, and the four bounds.
 pub fn table_row(line: &str) -> Option<(i64, Bounds)> {
-    let row = line.split_once("VALUES").map_or(line, |it| it.1);
+    let row = line.split_once("VALUES").map_or(line, |(_, values)| values);
     let cells = row.split(',').map(|cell| cell.trim_matches(|it: char| it.is_whitespace() || "\"'();".contains(it)));
     let mut numbers = cells.map(|cell| cell.parse::<u16>().ok().map(i32::from));
     let id = numbers.next()??;
@@ -99,7 +107,8 @@ impl Map {
 
     fn has(&self, (x, y): Tile, bits: u8) -> bool {
         let Bounds { origin, width, height } = self.bounds;
-        let (column, row) = (x.wrapping_sub(origin.0) as usize, y.wrapping_sub(origin.1) as usize);
+        let column = x.wrapping_sub(origin.0) as usize;
+        let row = y.wrapping_sub(origin.1) as usize;
         column < width && row < height && self.tiles[row * width + column] & bits != 0
     }
 
