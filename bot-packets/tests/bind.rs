@@ -72,6 +72,8 @@ fn a_view_reads_lists_of_records_that_contain_themselves() {
         assert_eq!(item.kept().map(|(name, value)| (name, value.as_i64())).collect::<Vec<_>>(), [("icon", Some(7))]);
         assert_eq!((bag.data(), bag.extra().is_null()), (&b"xy"[..], true));
     });
+    let nameless = problems::<Bag>(&wire.replace("gems: [I;", "gems: [{ icon: u8, gems: void };"));
+    assert_eq!(nameless, ["server packet `Bag`: there is no field `items.gems.name`; did you mean `icon`?"]);
     let problems = problems::<Bag>(&wire.replace("icon", "image"));
     assert_eq!(problems, ["server packet `Bag`: there is no field `items.icon`; did you mean `image`?"]);
 }

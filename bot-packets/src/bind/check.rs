@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use super::layout::{Layout, Member, Shape, one_of, shapes};
 use super::spec::{FieldSpec, ITSELF, Kind, Role, Rule, Spec};
-use crate::schema::{Type, did_you_mean};
+use crate::schema::{Sym, Type, did_you_mean};
 use crate::{PacketDef, Protocol, Schema};
 
 /// Every way in which a protocol differs from what was declared.
@@ -40,6 +40,13 @@ pub fn check(protocol: &Protocol, specs: &[&'static Spec]) -> Result<(), Mismatc
     if checker.problems.is_empty() { Ok(()) } else { Err(Mismatch { problems: checker.problems }) }
 }
 
+/// A declaration, and the fields that it was checked against.
+#[derive(PartialEq)]
+struct OpenRecord {
+    declared: &'static str,
+    fields: Vec<Sym>,
+}
+
 struct Checker<'s> {
     protocol: &'s Protocol,
     schema: &'s Schema,
@@ -48,8 +55,8 @@ struct Checker<'s> {
     is_sent: bool,
     /// The fields that lead from the packet to the value that is being checked.
     path: Vec<&'static str>,
-    /// The declarations along that path. One that contains itself is checked only the first time.
-    open_records: Vec<&'static str>,
+    /// The records along that path, so that one which contains itself is checked only once.
+    open_records: Vec<OpenRecord>,
     problems: Vec<String>,
 }
 
@@ -120,10 +127,11 @@ impl<'s> Checker<'s> {
     }
 
     fn record(&mut self, spec: &'static Spec, members: &[Member<'s>]) {
-        if self.open_records.contains(&spec.name) {
+        let open = OpenRecord { declared: spec.name, fields: members.iter().map(|member| member.name).collect() };
+        if self.open_records.contains(&open) {
             return;
         }
-        self.open_records.push(spec.name);
+        self.open_records.push(open);
         for field in spec.fields {
             match (field.names, field.kind) {
                 ([ITSELF], Kind::Record(inner)) if !self.is_sent => self.record(inner(), members),
