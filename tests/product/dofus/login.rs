@@ -90,6 +90,25 @@ fn recorded_refusals_are_named_and_not_tried_again() {
 }
 
 #[test]
+fn only_refusals_that_can_pass_are_tried_again() {
+    for (reason, cause, is_retried) in [
+        (2, "wrong_password", false),
+        (10, "account_restricted", false),
+        (99, "login_refused", false),
+        (5, "server_unavailable", true),
+        (6, "address_limit", true),
+        (15, "already_online", true),
+    ] {
+        let mut stage = Stage::new("dofus", "credentials = 'clear'");
+        stage.setup.reconnect = true;
+        let mut scene = stage.play(STAY);
+        scene.send("HelloConnectMessage", json!({})).send("IdentificationFailedMessage", json!({"reason": reason}));
+        assert_eq!(scene.simulation.metrics().disconnects[cause], 1);
+        assert_eq!(scene.wait(20.0).simulation.connections.len() > 1, is_retried, "{cause}");
+    }
+}
+
+#[test]
 fn a_refused_nickname_is_followed_by_another() {
     let sent = recorded_case("login-failures", "nickname").sent();
     let second = sent[2]["fields"]["nickname"].as_str().unwrap();

@@ -7,7 +7,7 @@ use super::playing::{asked_keys, grant, place, playing_with};
 use crate::support::program::Workspace;
 use crate::support::scene::Scene;
 
-fn on_maps(file: &str, maps: &str, script: &str) -> Scene {
+pub fn on_maps(file: &str, maps: &str, script: &str) -> Scene {
     let workspace = Workspace::new();
     let path = workspace.write(file, maps).path(file);
     playing_with("dofus", &format!("ping_every = 0\nmaps = '{}'", path.display()), script)

@@ -1,9 +1,12 @@
+mod attempts;
 mod captures;
+mod descendants;
 mod login;
 mod maps;
 mod pitfalls;
 mod playing;
 mod practice;
+mod verbs;
 mod world;
 
 const VERSIONS: [&str; 2] = ["dofus@2.10", "dofus@2.68"];

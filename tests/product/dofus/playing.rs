@@ -151,6 +151,15 @@ fn requests_are_answered_and_pings_find_a_dead_link() {
 }
 
 #[test]
+fn sequence_numbers_go_on_past_a_signed_fields_end() {
+    for (protocol, last) in [("dofus@2.10", 32768), ("dofus@2.68", -32768)] {
+        let mut scene = playing(protocol, "");
+        scene.send_all(&vec![("SequenceNumberRequestMessage", json!({})); 32768]).wait(0.1);
+        assert_eq!(scene.sent().pop().unwrap()["fields"]["number"], last);
+    }
+}
+
+#[test]
 fn chat_death_and_a_kick_reach_the_script() {
     let script =
         "bot:on_event('chat', function(e) print(e.text) end) bot:on_event('death', function() print('dead') end)";

@@ -69,12 +69,24 @@ fn forks_log_in_with_the_other_credentials_schemes() {
 }
 
 #[test]
+fn a_fork_that_renames_what_the_session_uses_is_named() {
+    let packets = "server packet TeleportOnSameMapMessage { targetId: f64, cell: varshort }
+        extend client packet ObjectUseMessage { slot: u8 }";
+    let workspace = Workspace::new();
+    workspace.write("fork/protocol.toml", "extends = 'dofus@2.68'").write("fork/map.wire", packets);
+    let run = workspace.run("check fork").expect_error(2, "there is no field `cellId`");
+    assert!(run.stderr.contains("the session has no value for `slot`"), "{run:?}");
+}
+
+#[test]
 fn bad_settings_are_named() {
     for (setting, words) in [
         ("client_version=2.10", "three or four numbers"),
         ("credentials=md5", "rsa_password"),
         ("aes_key=ab", "64 hexadecimal digits"),
         ("breed=0", "breed"),
+        ("credentials=rsa_password", "there is no field `login`"),
+        ("credentials=clear_message", "there is no client packet `ClearIdentificationMessage`"),
     ] {
         Workspace::new().run(&format!("demo --protocol dofus --game {setting}")).expect_error(2, words);
     }

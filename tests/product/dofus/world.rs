@@ -17,7 +17,7 @@ fn actor(kind: &str, id: i64, cell: u16, mut fields: Json) -> Json {
 
 /// A tracking bot beside the baker, with two loaves and 25 kamas, whose script has begun. Each version is given the
 /// texts in the form of its time. `try(action, ...)` prints how an action ended.
-fn in_village(protocol: &str, script: &str) -> Scene {
+pub fn in_village(protocol: &str, script: &str) -> Scene {
     let language = if protocol == "dofus@2.10" { "fr" } else { "en" };
     let settings = format!("ping_every = 0\nlang = '{language}'\ndata = '{}'", captures::path("dofus/data").display());
     let prelude = "bot:sleep(1)

@@ -39,11 +39,15 @@ impl Atlas {
     pub fn read(path: &Path) -> Result<Atlas, SetupError> {
         let text = text_file::read(path).map_err(SetupError::io(format!("cannot read {}", path.display())))?;
         let invalid = |error: &dyn std::fmt::Display| SetupError::Setting(format!("{}: {error}", path.display()));
-        let mut maps: FxHashMap<MapId, Map> = match path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json")) {
-            true => serde_json::from_str(&text).map_err(|error| invalid(&error))?,
-            false => toml::from_str(&text).map_err(|error| invalid(&error))?,
+        let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+        let mut maps: FxHashMap<MapId, Map> = if is_json {
+            serde_json::from_str(&text).map_err(|error| invalid(&error))?
+        } else {
+            toml::from_str(&text).map_err(|error| invalid(&error))?
         };
-        maps.values_mut().for_each(|map| map.blocked.sort());
+        for map in maps.values_mut() {
+            map.blocked.sort();
+        }
         Ok(Atlas(maps))
     }
 
@@ -54,7 +58,9 @@ impl Atlas {
     /// The first map on the shortest way from one to another, and the cells that lead there.
     pub fn exit_towards(&self, from: i64, to: i64) -> Option<(i64, &[Cell])> {
         let neighbours = |map: &MapId| self.0.get(map).into_iter().flat_map(|map| map.exits.keys().copied());
-        let next = *pathfinding::directed::bfs::bfs(&MapId(from), neighbours, |map| map.0 == to)?.get(1)?;
-        Some((next.0, self.0.get(&MapId(from))?.exits.get(&next)?))
+        let way = pathfinding::directed::bfs::bfs(&MapId(from), neighbours, |map| map.0 == to)?;
+        let next = way.get(1)?;
+        let cells = self.0.get(&MapId(from))?.exits.get(next)?;
+        Some((next.0, cells))
     }
 }

@@ -1,36 +1,39 @@
 //! What players and the server say, as plain text.
 
-use bot_packets::{Packet, Value};
-
 use super::data::{Data, Named, notice_key};
-use super::number;
-use crate::Event;
+use super::packets::playing::{Notice, Spoken};
+use crate::{Event, Link};
 
-pub(super) const WANTED: &[&str] = &["ChatServerMessage", "TextInformationMessage"];
-
-pub(super) fn spoken(packet: &Packet) -> Event {
-    let text = |field| packet.get(field).as_str().unwrap_or_default().to_owned();
-    Event::Chat { text: text("content"), sender: Some(text("senderName")) }
+pub(super) fn spoken(line: Spoken, link: &mut Link) {
+    link.emit(Event::Chat { text: line.text().into(), sender: Some(line.sender().into()) });
 }
 
 /// Text number 0 is just its first parameter, which is how emulators speak. The others need the client's data.
-pub(super) fn notice(packet: &Packet, data: &Data) -> Option<Event> {
-    let template = match number(packet.get("msgId")) {
-        0 if packet.get("parameters").children().next().is_some() => "%1".into(),
-        id => data.known(Named::Notice, notice_key(number(packet.get("msgType")), id))?,
+pub(super) fn announced(notice: Notice, data: &Data, link: &mut Link) {
+    let is_free_text = notice.id() == 0 && notice.parameters().len() > 0;
+    let template = if is_free_text {
+        Some("%1".into())
+    } else {
+        data.known(Named::Notice, notice_key(notice.kind(), notice.id()))
     };
-    Some(Event::Chat { text: fill(&template, '%', packet.get("parameters")), sender: None })
+    if let Some(template) = template {
+        link.emit(Event::Chat { text: fill(&template, '%', notice.parameters()), sender: None });
+    }
 }
 
 /// Puts parameters in the place of `%1` to `%9`, or of another mark, and drops the markup.
-pub(super) fn fill(template: &str, mark: char, parameters: Value) -> String {
+pub(super) fn fill<'a>(template: &str, mark: char, parameters: impl Iterator<Item = &'a str> + Clone) -> String {
     let mut pieces = template.split(mark);
     let mut text = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let index = piece.chars().next().and_then(|digit| digit.to_digit(10)?.checked_sub(1));
-        match index.and_then(|index| parameters.children().nth(index as usize)?.as_str()) {
-            Some(parameter) => text.extend([parameter, &piece[1..]]),
-            None => text += &format!("{mark}{piece}"),
+        let digit = piece.chars().next().and_then(|first| first.to_digit(10));
+        let index = digit.and_then(|digit| digit.checked_sub(1));
+        if let Some(parameter) = index.and_then(|index| parameters.clone().nth(index as usize)) {
+            text += parameter;
+            text += &piece[1..];
+        } else {
+            text.push(mark);
+            text += piece;
         }
     }
     plain(&text)

@@ -3,9 +3,12 @@
 use aes::Aes256;
 use aes::cipher::block_padding::Pkcs7;
 use aes::cipher::{BlockModeDecrypt, BlockModeEncrypt, KeyIvInit};
+use bot_packets::{Protocol, bind};
 use rsa::pkcs8::{DecodePublicKey, EncodePublicKey};
 
-use crate::{Failure, Outcome, cause};
+use super::causes::CREDENTIALS_SCHEME;
+use super::packets::login::{clear_message, rsa_password};
+use crate::{Failure, Outcome, SetupError, cause};
 
 pub(super) type AesKey = [u8; 32];
 
@@ -39,17 +42,37 @@ fn too_long() -> Failure {
     Failure::new(cause::SCRIPT, "the login and the password together are too long for this server's credentials block")
 }
 
+/// Text after its length, as in the game's packets.
+fn utf(text: &str) -> Outcome<Vec<u8>> {
+    let length = u16::try_from(text.len()).map_err(|_| too_long())?;
+    Ok([&length.to_be_bytes(), text.as_bytes()].concat())
+}
+
 impl Scheme {
     pub fn name(self) -> &'static str {
-        ["rsa", "rsa_password", "clear", "aes", "clear_message"][self as usize]
+        match self {
+            Scheme::Rsa => "rsa",
+            Scheme::RsaPassword => "rsa_password",
+            Scheme::Clear => "clear",
+            Scheme::Aes => "aes",
+            Scheme::ClearMessage => "clear_message",
+        }
+    }
+
+    /// Refuses a protocol that lacks the packet or field in which this scheme sends the login.
+    pub fn check(self, protocol: &Protocol) -> Result<(), SetupError> {
+        let needed = match self {
+            Scheme::RsaPassword => rsa_password::PACKETS,
+            Scheme::ClearMessage => clear_message::PACKETS,
+            Scheme::Rsa | Scheme::Clear | Scheme::Aes => return Ok(()),
+        };
+        bind::check(protocol, needed).map_err(|mismatch| {
+            SetupError::Setting(format!("credentials={} needs an overlay; see docs/dofus.md:\n{mismatch}", self.name()))
+        })
     }
 
     /// The `credentials` field of IdentificationMessage.
     pub fn block(self, greeting: &Greeting, login: &str, password: &str, aes_key: &AesKey) -> Outcome<Vec<u8>> {
-        let utf = |text: &str| {
-            let length = u16::try_from(text.len()).map_err(|_| too_long())?;
-            Ok::<_, Failure>([&length.to_be_bytes(), text.as_bytes()].concat())
-        };
         match self {
             Scheme::Rsa => {
                 let length = u8::try_from(login.len()).map_err(|_| too_long())?;
@@ -67,11 +90,12 @@ impl Greeting {
     fn encrypt(&self, secret: &[u8]) -> Outcome<Vec<u8>> {
         // Falling back by itself would send a password in clear that the user expects to be encrypted.
         let key = rsa::PublicKey::from_public_key_der(&self.key).map_err(|_| {
-            let message = match self.key.is_empty() {
-                true => "the server sends no RSA key; if it takes passwords in clear, add --game credentials=clear",
-                false => "the server's key is not a plain DER RSA public key; check the `credentials` setting",
+            let message = if self.key.is_empty() {
+                "the server sends no RSA key; if it takes passwords in clear, add --game credentials=clear"
+            } else {
+                "the server's key is not a plain DER RSA public key; check the `credentials` setting"
             };
-            Failure::new("credentials_scheme", message)
+            Failure::new(CREDENTIALS_SCHEME, message)
         })?;
         let mut plain = self.salt.clone().into_bytes();
         plain.resize(plain.len().max(SALT_LENGTH), b' ');
@@ -82,12 +106,14 @@ impl Greeting {
 
 /// The ticket as the game server wants it, with the length byte that opens it.
 pub(super) fn open_ticket(key: &AesKey, sealed: &[u8]) -> Option<Vec<u8>> {
-    cbc::Decryptor::<Aes256>::new_from_slices(key, &key[..IV_LENGTH]).ok()?.decrypt_padded_vec::<Pkcs7>(sealed).ok()
+    let cipher = cbc::Decryptor::<Aes256>::new_from_slices(key, &key[..IV_LENGTH]).ok()?;
+    cipher.decrypt_padded_vec::<Pkcs7>(sealed).ok()
 }
 
 pub(super) fn seal_ticket(key: &[u8], plain: &[u8]) -> Outcome<Vec<u8>> {
     let cipher = key.get(..IV_LENGTH).and_then(|iv| cbc::Encryptor::<Aes256>::new_from_slices(key, iv).ok());
-    Ok(cipher.ok_or_else(|| Failure::script("an AES key has 32 bytes"))?.encrypt_padded_vec::<Pkcs7>(plain))
+    let cipher = cipher.ok_or_else(|| Failure::script("an AES key has 32 bytes"))?;
+    Ok(cipher.encrypt_padded_vec::<Pkcs7>(plain))
 }
 
 /// The key of a scripted login server.

@@ -9,17 +9,23 @@ const COLUMNS: i32 = 14;
 const ROWS: i32 = 40;
 const CELL_BITS: u16 = 12;
 
-/// By the game's direction, which runs clockwise from the screen's east: the step in x and y, and the stock client's
-/// milliseconds for it when walking and running.
-const STEPS: [(Tile, [u64; 2]); 8] = [
-    ((1, 1), [510, 255]),
-    ((1, 0), [480, 170]),
-    ((1, -1), [425, 150]),
-    ((0, -1), [480, 170]),
-    ((-1, -1), [510, 255]),
-    ((-1, 0), [480, 170]),
-    ((-1, 1), [425, 150]),
-    ((0, 1), [480, 170]),
+/// A step to a neighbouring cell, and the time that the stock client takes for it.
+struct Step {
+    offset: Tile,
+    walking_ms: u64,
+    running_ms: u64,
+}
+
+/// By the game's direction, which runs clockwise from the screen's east.
+const STEPS: [Step; 8] = [
+    Step { offset: (1, 1), walking_ms: 510, running_ms: 255 },
+    Step { offset: (1, 0), walking_ms: 480, running_ms: 170 },
+    Step { offset: (1, -1), walking_ms: 425, running_ms: 150 },
+    Step { offset: (0, -1), walking_ms: 480, running_ms: 170 },
+    Step { offset: (-1, -1), walking_ms: 510, running_ms: 255 },
+    Step { offset: (-1, 0), walking_ms: 480, running_ms: 170 },
+    Step { offset: (-1, 1), walking_ms: 425, running_ms: 150 },
+    Step { offset: (0, 1), walking_ms: 480, running_ms: 170 },
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
@@ -40,7 +46,8 @@ impl Cell {
     }
 
     pub fn at((x, y): Tile) -> Option<Cell> {
-        let (row, diagonal) = (x.checked_sub(y)?, x.checked_add(y)?);
+        let row = x.checked_sub(y)?;
+        let diagonal = x.checked_add(y)?;
         let is_on_map = (0..ROWS).contains(&row) && (0..2 * COLUMNS).contains(&diagonal);
         is_on_map.then(|| Cell((row * COLUMNS + y + row / 2) as u16))
     }
@@ -50,45 +57,55 @@ impl Cell {
     }
 
     pub fn tile(self) -> Tile {
-        let (row, column) = (i32::from(self.0) / COLUMNS, i32::from(self.0) % COLUMNS);
+        let row = i32::from(self.0) / COLUMNS;
+        let column = i32::from(self.0) % COLUMNS;
         (column + (row + 1) / 2, column - row / 2)
     }
 
     pub fn position(self, map: i64) -> Position {
-        Position { map: Some(map), cell: Some(self.0.into()), ..Position::at(self.tile().0, self.tile().1) }
+        let (x, y) = self.tile();
+        Position { map: Some(map), cell: Some(self.0.into()), ..Position::at(x, y) }
     }
 
     /// The tile next to this cell, in a direction as seen on the screen.
     pub fn beside(self, direction: Direction) -> Tile {
-        self.plus(STEPS[(direction as usize + 8 - Direction::East as usize) % 8].0)
+        let heading = (direction as usize + 8 - Direction::East as usize) % 8;
+        self.plus(STEPS[heading].offset)
     }
 
     pub fn plus(self, (dx, dy): Tile) -> Tile {
-        (self.tile().0 + dx, self.tile().1 + dy)
+        let (x, y) = self.tile();
+        (x + dx, y + dy)
     }
 
     /// The game's direction that leads towards another cell.
     fn heading(self, other: Cell) -> usize {
-        let ((x, y), (to_x, to_y)) = (self.tile(), other.tile());
-        STEPS.iter().position(|step| step.0 == ((to_x - x).signum(), (to_y - y).signum())).unwrap_or_default()
+        let (x, y) = self.tile();
+        let (to_x, to_y) = other.tile();
+        let offset = ((to_x - x).signum(), (to_y - y).signum());
+        STEPS.iter().position(|step| step.offset == offset).unwrap_or_default()
     }
 
     pub fn time_to(self, next: Cell, is_running: bool) -> Duration {
-        Duration::from_millis(STEPS[self.heading(next)].1[usize::from(is_running)])
+        let step = &STEPS[self.heading(next)];
+        Duration::from_millis(if is_running { step.running_ms } else { step.walking_ms })
     }
 }
 
 /// The keys of a path of neighbouring cells: its start, each turn and its end.
 pub(super) fn compress(path: &[Cell]) -> Vec<u16> {
     let key = |cell: Cell, heading: usize| (heading as u16) << CELL_BITS | cell.0;
-    let (mut keys, mut last) = (Vec::new(), None);
+    let mut keys = Vec::new();
+    let mut last_heading = None;
     for pair in path.windows(2) {
         let heading = pair[0].heading(pair[1]);
-        if last.replace(heading) != Some(heading) {
+        if last_heading.replace(heading) != Some(heading) {
             keys.push(key(pair[0], heading));
         }
     }
-    keys.extend(path.last().zip(last).map(|(&end, heading)| key(end, heading)));
+    if let (Some(&end), Some(heading)) = (path.last(), last_heading) {
+        keys.push(key(end, heading));
+    }
     keys
 }
 
@@ -101,7 +118,7 @@ pub(super) fn expand(keys: impl Iterator<Item = i64>) -> Vec<Cell> {
     let mut path: Vec<Cell> = Vec::new();
     for corner in keys.filter_map(keyed_cell).take(CELLS.into()) {
         while path.last() != Some(&corner) && path.len() < CELLS.into() {
-            let next = path.last().and_then(|at| Cell::at(at.plus(STEPS[at.heading(corner)].0)));
+            let next = path.last().and_then(|at| Cell::at(at.plus(STEPS[at.heading(corner)].offset)));
             path.push(next.unwrap_or(corner));
         }
     }

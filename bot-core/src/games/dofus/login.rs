@@ -1,22 +1,31 @@
 //! From the login server's greeting, over the hop to the game server, to the choice of a character.
 
-use bot_packets::{Packet, Value, fields};
+use std::sync::Arc;
 
+use bot_packets::bind::Either;
+
+use super::causes::{CREDENTIALS_SCHEME, NO_SERVER};
 use super::credentials::{AesKey, Greeting, Scheme, open_ticket};
-use super::refusals::{self, NAME_TAKEN, NO_CHARACTER, NO_SERVER};
+use super::packets::login::clear_message::IdentifyInClear;
+use super::packets::login::*;
 use super::settings::{ClientVersion, Settings, Sex};
-use super::{bytes, names, number};
+use super::{names, refusals};
 use crate::{Failure, Link, Outcome, cause};
 
+// A game server's status.
 const STARTING: i64 = 2;
 const ONLINE: i64 = 3;
 const SAVING: i64 = 5;
+
+// How the stock client says that it was installed, and what it runs on.
+const BUNDLE_INSTALL: u8 = 1;
+const ADOBE_AIR: u8 = 1;
+
 const MAX_NAME_TRIES: u8 = 5;
 
 /// What the bot is waiting for, in the order of a login.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Step {
-    #[default]
     Greeting,
     Verdict,
     ServerList,
@@ -30,8 +39,26 @@ enum Step {
     Map,
 }
 
-#[derive(Default)]
+impl Step {
+    fn awaited(self) -> &'static str {
+        match self {
+            Step::Greeting => "the login server's greeting",
+            Step::Verdict => "the answer to its credentials",
+            Step::ServerList => "the list of game servers",
+            Step::ServerOnline => "a game server that is starting or saving",
+            Step::Ticket => "the ticket",
+            Step::GameGreeting => "the game server's greeting",
+            Step::TicketVerdict => "the answer to its ticket",
+            Step::CharacterList => "the list of characters",
+            Step::Creation => "its new character",
+            Step::Selection => "its character to load",
+            Step::Map => "the map",
+        }
+    }
+}
+
 pub(super) struct Login {
+    settings: Arc<Settings>,
     step: Step,
     is_queued: bool,
     /// One that came before the behaviour called `join`.
@@ -42,106 +69,65 @@ pub(super) struct Login {
     name_tries: u8,
 }
 
+/// A list of bytes, signed or not.
+fn bytes(list: impl Iterator<Item = i64>) -> Vec<u8> {
+    list.map(|byte| byte as u8).collect()
+}
+
 impl Login {
-    pub fn resume(&mut self, settings: &Settings, link: &mut Link) -> Outcome {
-        self.greeting.take().map_or(Ok(()), |greeting| self.identify(&greeting, settings, link))
-    }
-
-    pub fn packet(&mut self, packet: &Packet, settings: &Settings, link: &mut Link) -> Outcome {
-        let name = super::session::root_name(packet);
-        if name == "HelloConnectMessage" && self.step == Step::Greeting {
-            let salt = packet.get("salt").as_str().unwrap_or_default().into();
-            self.greeting = Some(Greeting { salt, key: bytes(packet.get("key")) });
-        }
-        if !link.is_managed() {
-            // Any answer means that the behaviour has sent its own credentials.
-            self.greeting.take_if(|_| name != "HelloConnectMessage");
-            return Ok(());
-        }
-        self.is_queued = name.ends_with("QueueStatusMessage") && number(packet.get("position")) > 0;
-        match name {
-            "HelloConnectMessage" => self.resume(settings, link),
-            "IdentificationFailedMessage" => Err(refusals::identification(packet)),
-            "AlreadyConnectedMessage" => Err(Failure::new(cause::ALREADY_ONLINE, "the account is already connected")),
-            "NicknameRegistrationMessage" => self.propose_nickname(link),
-            "NicknameRefusedMessage" if self.may_rename("nickname", link) => self.propose_nickname(link),
-            "NicknameRefusedMessage" => Err(refusals::nickname(packet)),
-            "IdentificationSuccessMessage" => {
-                (self.step, self.name_tries) = (Step::ServerList, 0);
-                link.phase("identified");
-                Ok(())
-            }
-            "ServersListMessage" if self.step < Step::Ticket => self.select(choose_server(packet, settings)?, link),
-            "ServerStatusUpdateMessage" if self.step == Step::ServerOnline => match packet.get("server") {
-                server if number(server.get("id")) == self.server => self.select(server, link),
-                _ => Ok(()),
-            },
-            "SelectedServerRefusedMessage" if number(packet.get("serverId")) == self.server => {
-                Err(refusals::selection(packet, &settings.client_version))
-            }
-            "SelectedServerDataMessage" if self.step <= Step::Ticket => self.hop(packet, settings, link),
-            _ => self.game_server_packet(name, packet, settings, link),
+    pub fn new(settings: Arc<Settings>) -> Login {
+        Login {
+            settings,
+            step: Step::Greeting,
+            is_queued: false,
+            greeting: None,
+            aes_key: AesKey::default(),
+            server: 0,
+            ticket: String::new(),
+            name_tries: 0,
         }
     }
 
-    fn game_server_packet(&mut self, name: &str, packet: &Packet, settings: &Settings, link: &mut Link) -> Outcome {
-        match name {
-            "HelloGameMessage" if self.step == Step::Greeting => {
-                Err(Failure::new(cause::PROTOCOL, "this is a game server; give the login server's port in --target"))
-            }
-            "HelloGameMessage" => {
-                self.step = Step::TicketVerdict;
-                link.send_named("AuthenticationTicketMessage", fields! { lang: settings.lang, ticket: self.ticket })
-            }
-            "AuthenticationTicketRefusedMessage" => Err(Failure::new(
-                "ticket_refused",
-                "the game server refused the login server's ticket; check that the two are connected to each other",
-            )),
-            "AuthenticationTicketAcceptedMessage" => {
-                self.step = Step::CharacterList;
-                link.phase("admitted");
-                link.accepted();
-                link.send_named("CharactersListRequestMessage", fields! {})
-            }
-            "CharactersListErrorMessage" => Err(Failure::new(NO_CHARACTER, "the server cannot list the characters")),
-            "CharactersListMessage" if self.step < Step::Selection => self.choose_character(packet, settings, link),
-            "CharacterCreationResultMessage" => match refusals::creation(packet) {
-                Some(it) if [NAME_TAKEN, cause::BAD_NAME].contains(&it.cause) && self.may_rename("character", link) => {
-                    self.create_character(settings, link)
-                }
-                refusal => refusal.map_or(Ok(()), Err),
-            },
-            "CharacterSelectedForceMessage" => link.send_named("CharacterSelectedForceReadyMessage", fields! {}),
-            // Giny selects a character that is new or in a fight by itself, and then refuses our choice.
-            "CharacterSelectedErrorMessage" if self.step != Step::Map => {
-                Err(Failure::new(NO_CHARACTER, "the server does not let this character be played"))
-            }
-            "CharacterSelectedSuccessMessage" => {
-                self.step = Step::Map;
-                link.phase("selected");
-                link.send_named("GameContextCreateRequestMessage", fields! {})
-            }
-            _ => Ok(()),
+    pub fn greeted(&mut self, hello: Hello, link: &mut Link) -> Outcome {
+        if self.step == Step::Greeting {
+            self.greeting = Some(Greeting { salt: hello.salt().into(), key: bytes(hello.key()) });
+        }
+        if link.is_managed() { self.resume(link) } else { Ok(()) }
+    }
+
+    /// Answers the greeting, if one is waiting.
+    pub fn resume(&mut self, link: &mut Link) -> Outcome {
+        match self.greeting.take() {
+            Some(greeting) => self.identify(&greeting, link),
+            None => Ok(()),
         }
     }
 
-    fn identify(&mut self, greeting: &Greeting, settings: &Settings, link: &mut Link) -> Outcome {
+    /// The server has gone on from its greeting. If that is still waiting, the behaviour has answered it itself.
+    pub fn heard_answer(&mut self) {
+        self.greeting = None;
+        self.is_queued = false;
+    }
+
+    fn identify(&mut self, greeting: &Greeting, link: &mut Link) -> Outcome {
+        let settings = &self.settings;
         self.step = Step::Verdict;
         // It travels in clear, so nothing is gained by drawing it from the system.
         self.aes_key = settings.aes_key.0.unwrap_or_else(|| std::array::from_fn(|_| link.random.u8(..)));
-        let (login, password) = (link.username().to_owned(), link.password()?.to_owned());
+        let login = link.username().to_owned();
+        let password = link.password()?.to_owned();
         if settings.credentials == Scheme::ClearMessage {
-            let fields = fields! { lang: settings.lang, username: login, password: password };
-            return link.send_named("ClearIdentificationMessage", fields);
+            return link.send(IdentifyInClear { lang: &settings.lang, username: &login, password: &password });
         }
-        let block = settings.credentials.block(greeting, &login, &password, &self.aes_key)?;
+        let credentials = settings.credentials.block(greeting, &login, &password, &self.aes_key)?;
         let ClientVersion { major, minor, release, revision } = settings.client_version;
-        let version = fields! {
-            major: major, minor: minor, release: release, code: release, revision: revision, build: revision,
-            install: 1, technology: 1,
-        };
-        let fields = fields! { version: version, lang: settings.lang, login: login, credentials: block[..] };
-        link.send_named("IdentificationMessage", fields)
+        let version = StatedVersion { major, minor, release, revision, install: BUNDLE_INSTALL, technology: ADOBE_AIR };
+        link.send(Identify { version, lang: &settings.lang, login: &login, credentials: &credentials })
+    }
+
+    pub fn queued(&mut self, packet: Queued) -> Outcome {
+        self.is_queued = packet.position() > 0;
+        Ok(())
     }
 
     /// A name that the user gave is never changed.
@@ -159,99 +145,188 @@ impl Login {
         }
     }
 
-    fn propose_nickname(&mut self, link: &mut Link) -> Outcome {
+    pub fn propose_nickname(&mut self, link: &mut Link) -> Outcome {
         let nickname = self.next_name("nickname", link);
-        link.send_named("NicknameChoiceRequestMessage", fields! { nickname: nickname })
+        link.send(ChooseNickname { nickname: &nickname })
     }
 
-    fn select(&mut self, server: Value, link: &mut Link) -> Outcome {
-        self.server = number(server.get("id"));
-        match number(server.get("status")) {
-            ONLINE => self.step = Step::Ticket,
+    pub fn nickname_refused(&mut self, refusal: NicknameRefused, link: &mut Link) -> Outcome {
+        if self.may_rename("nickname", link) { self.propose_nickname(link) } else { Err(refusals::nickname(refusal)) }
+    }
+
+    pub fn identified(&mut self, link: &mut Link) -> Outcome {
+        self.step = Step::ServerList;
+        self.name_tries = 0;
+        link.phase("identified");
+        Ok(())
+    }
+
+    pub fn servers_listed(&mut self, list: ServerList, link: &mut Link) -> Outcome {
+        if self.step >= Step::Ticket {
+            return Ok(());
+        }
+        let server = choose_server(list, self.settings.server)?;
+        self.select(server, link)
+    }
+
+    pub fn server_changed(&mut self, packet: ServerChanged, link: &mut Link) -> Outcome {
+        let server = packet.server();
+        if self.step == Step::ServerOnline && server.id() == self.server {
+            self.select(server, link)?;
+        }
+        Ok(())
+    }
+
+    fn select(&mut self, server: GameServer, link: &mut Link) -> Outcome {
+        self.server = server.id();
+        match server.status() {
+            ONLINE => {
+                self.step = Step::Ticket;
+                link.send(SelectServer { server: self.server })
+            }
             STARTING | SAVING => {
                 self.step = Step::ServerOnline;
-                return Ok(());
+                Ok(())
             }
-            status => return Err(refusals::server_status(self.server, status)),
+            status => Err(refusals::server_status(self.server, status)),
         }
-        link.send_named("ServerSelectionMessage", fields! { serverId: self.server })
     }
 
-    fn hop(&mut self, packet: &Packet, settings: &Settings, link: &mut Link) -> Outcome {
-        let ticket = packet.get("ticket");
-        let raw = ticket.as_str().map_or_else(|| bytes(ticket), Vec::from);
-        let plain = if settings.credentials == Scheme::Aes { open_ticket(&self.aes_key, &raw) } else { Some(raw) };
-        self.ticket = plain.and_then(|plain| String::from_utf8(plain).ok()).ok_or_else(|| {
-            Failure::new("credentials_scheme", "the server's ticket cannot be read; check the `credentials` setting")
+    pub fn server_refused(&self, refusal: ServerRefused) -> Outcome {
+        if refusal.server() == self.server {
+            return Err(refusals::selection(refusal, &self.settings.client_version));
+        }
+        Ok(())
+    }
+
+    /// Takes the ticket to the game server.
+    pub fn hop(&mut self, packet: Ticket, link: &mut Link) -> Outcome {
+        if self.step > Step::Ticket {
+            return Ok(());
+        }
+        self.ticket = self.read_ticket(packet).ok_or_else(|| {
+            Failure::new(CREDENTIALS_SCHEME, "the server's ticket cannot be read; check the `credentials` setting")
         })?;
-        // Giny writes a port over 32,767 as a negative number.
-        let port = number(packet.get("ports").children().next().unwrap_or(packet.get("port"))) as u16;
+        let port = match packet.ports() {
+            Either::Left(port) => Some(port),
+            Either::Right(mut ports) => ports.next(),
+        };
+        let port = port.ok_or_else(|| Failure::new(cause::PROTOCOL, "the login server names no game server's port"))?;
         self.step = Step::GameGreeting;
         link.phase("ticket");
-        link.redial(packet.get("address").as_str().unwrap_or_default(), port)
+        // Giny writes a port over 32,767 as a negative number.
+        link.redial(packet.address(), port as u16)
     }
 
-    fn choose_character(&mut self, list: &Packet, settings: &Settings, link: &mut Link) -> Outcome {
+    fn read_ticket(&self, packet: Ticket) -> Option<String> {
+        let mut ticket = match packet.ticket() {
+            Either::Left(text) => Vec::from(text),
+            Either::Right(list) => bytes(list),
+        };
+        if self.settings.credentials == Scheme::Aes {
+            ticket = open_ticket(&self.aes_key, &ticket)?;
+        }
+        String::from_utf8(ticket).ok()
+    }
+
+    pub fn show_ticket(&mut self, link: &mut Link) -> Outcome {
+        if self.step == Step::Greeting {
+            let message = "this is a game server; give the login server's port in --target";
+            return Err(Failure::new(cause::PROTOCOL, message));
+        }
+        self.step = Step::TicketVerdict;
+        link.send(ShowTicket { lang: &self.settings.lang, ticket: &self.ticket })
+    }
+
+    pub fn admitted(&mut self, link: &mut Link) -> Outcome {
+        self.step = Step::CharacterList;
+        link.phase("admitted");
+        link.accepted();
+        link.send(ListCharacters {})
+    }
+
+    pub fn characters_listed(&mut self, list: CharacterList, link: &mut Link) -> Outcome {
+        if self.step >= Step::Selection {
+            return Ok(());
+        }
         let wanted = link.account("character");
-        // Giny puts the name of a staff member's character in brackets.
-        let is_wanted = |character: &Value| {
-            let name = character.get("name").as_str().unwrap_or_default().trim_matches(['[', ']']);
+        let is_wanted = |character: &Character| {
+            // Giny puts the name of a staff member's character in brackets.
+            let name = character.name().trim_matches(['[', ']']);
             wanted.is_none_or(|wanted| wanted.eq_ignore_ascii_case(name))
         };
-        match list.get("characters").children().find(is_wanted) {
+        match list.characters().find(is_wanted) {
             Some(character) => {
                 self.step = Step::Selection;
-                link.send_named("CharacterSelectionMessage", fields! { id: character.get("id") })
+                link.send(SelectCharacter { id: character.id() })
             }
             None if self.step == Step::Creation => Ok(()),
-            None if settings.create_character => self.create_character(settings, link),
-            None => Err(Failure::new(NO_CHARACTER, "the account has no such character, and `create_character` is off")),
+            None if self.settings.create_character => self.create_character(link),
+            None => {
+                let message = "the account has no such character, and `create_character` is off";
+                Err(Failure::new(cause::NO_CHARACTER, message))
+            }
         }
     }
 
-    fn create_character(&mut self, settings: &Settings, link: &mut Link) -> Outcome {
+    fn create_character(&mut self, link: &mut Link) -> Outcome {
         self.step = Step::Creation;
-        let (name, colors) = (self.next_name("character", link), settings.colors.to_vec());
-        let (breed, sex, head) = (settings.breed.get(), settings.sex == Sex::Female, settings.head());
-        link.send_named(
-            "CharacterCreationRequestMessage",
-            fields! { name: name, breed: breed, sex: sex, colors: colors, cosmeticId: head },
-        )
+        let name = self.next_name("character", link);
+        link.send(CreateCharacter {
+            name: &name,
+            breed: self.settings.breed.get(),
+            is_female: self.settings.sex == Sex::Female,
+            colors: self.settings.colors.to_vec(),
+            head: self.settings.head(),
+        })
+    }
+
+    pub fn creation_result(&mut self, result: CreationResult, link: &mut Link) -> Outcome {
+        let Err(refusal) = refusals::creation(result) else { return Ok(()) };
+        let is_about_name = [cause::NAME_TAKEN, cause::BAD_NAME].contains(&refusal.cause);
+        if is_about_name && self.may_rename("character", link) { self.create_character(link) } else { Err(refusal) }
+    }
+
+    pub fn character_refused(&self) -> Outcome {
+        // Giny selects a character that is new or in a fight by itself, and then refuses our choice.
+        if self.step == Step::Map {
+            return Ok(());
+        }
+        Err(Failure::new(cause::NO_CHARACTER, "the server does not let this character be played"))
+    }
+
+    pub fn character_selected(&mut self, link: &mut Link) -> Outcome {
+        self.step = Step::Map;
+        link.phase("selected");
+        link.send(EnterGame {})
     }
 
     /// Says at which step a login ended, and the limit that is the likely cause.
-    pub fn explain(&self, failure: &mut Failure, settings: &Settings) {
-        let is_silence = [cause::TIMEOUT, cause::STILL_JOINING].contains(&failure.cause);
+    pub fn explain(&self, failure: &mut Failure) {
         if [cause::REFUSED, cause::UNREACHABLE].contains(&failure.cause) && self.step == Step::GameGreeting {
             failure.message += " (the login server gave a ticket for this game server)";
         }
-        if !is_silence && failure.cause != cause::CLOSED {
+        if ![cause::TIMEOUT, cause::STILL_JOINING, cause::CLOSED].contains(&failure.cause) {
             return;
         }
-        let awaited = match self.step {
-            _ if self.is_queued => "its turn in the server's queue; spread the logins with --ramp",
-            Step::Greeting => "the login server's greeting",
-            Step::Verdict => "the answer to its credentials",
-            Step::ServerList => "the list of game servers",
-            Step::ServerOnline => "a game server that is starting or saving",
-            Step::Ticket => "the ticket",
-            Step::GameGreeting => "the game server's greeting",
-            Step::TicketVerdict => "the answer to its ticket",
-            Step::CharacterList => "the list of characters",
-            Step::Creation => "its new character",
-            Step::Selection => "its character to load",
-            Step::Map => "the map",
-        };
-        failure.message += &format!("; the bot was waiting for {awaited}");
-        let file = match self.step {
-            Step::Greeting => "auth_config.xml",
-            Step::GameGreeting => "world_config.xml",
-            Step::Ticket if !is_silence => {
-                return failure.message += ". Stump under Mono can close before it has sent one: see docs/dofus.md";
+        failure.message += "; the bot was waiting for ";
+        if self.is_queued {
+            failure.message += "its turn in the server's queue; spread the logins with --ramp";
+        } else {
+            failure.message += self.step.awaited();
+        }
+        match self.step {
+            Step::Greeting => self.blame_address_limit("auth_config.xml", failure),
+            Step::GameGreeting => self.blame_address_limit("world_config.xml", failure),
+            Step::Ticket if failure.cause == cause::CLOSED => {
+                failure.message += ". Stump under Mono can close before it has sent one: see docs/dofus.md";
             }
-            _ => return,
-        };
-        if let Some(most) = settings.limits.connections_per_address {
+            _ => {}
+        }
+    }
+
+    fn blame_address_limit(&self, file: &str, failure: &mut Failure) {
+        if let Some(most) = self.settings.limits.connections_per_address {
             failure.message += &format!(
                 ". Stump ignores connections beyond {most} from one address: raise MaxIPConnexions in its {file}"
             );
@@ -259,24 +334,25 @@ impl Login {
     }
 }
 
-/// The server that was asked for. Failing that, one that has the account's characters, and then one that is online.
-fn choose_server<'a>(list: &Packet<'a>, settings: &Settings) -> Outcome<Value<'a>> {
-    let servers = list.get("servers").children();
-    let id = |server: &Value| number(server.get("id"));
-    let rank = |server: &Value| {
-        let status = number(server.get("status"));
-        (number(server.get("charactersCount")) == 0, status != ONLINE, ![STARTING, SAVING].contains(&status))
+/// The server with the `wanted` id. For 0, one that has the account's characters, and then one that is online.
+fn choose_server(list: ServerList<'_>, wanted: u16) -> Outcome<GameServer<'_>> {
+    let rank = |server: &GameServer| {
+        let readiness = match server.status() {
+            ONLINE => 0,
+            STARTING | SAVING => 1,
+            _ => 2,
+        };
+        (server.characters() == 0, readiness)
     };
-    let chosen = match i64::from(settings.server) {
-        0 => servers.clone().filter(|server| server.get("isSelectable").is_true()).min_by_key(rank),
-        wanted => servers.clone().find(|server| id(server) == wanted),
+    let chosen = match wanted {
+        0 => list.servers().filter(GameServer::is_selectable).min_by_key(rank),
+        _ => list.servers().find(|server| server.id() == i64::from(wanted)),
     };
     chosen.ok_or_else(|| {
-        let ids: Vec<_> = servers.map(|server| id(&server).to_string()).collect();
-        let message = match settings.server {
-            wanted @ 1.. if !ids.is_empty() => format!("there is no game server {wanted}, only {}", ids.join(", ")),
-            _ => "the login server lists no game server that can be selected".into(),
-        };
-        Failure::new(NO_SERVER, message)
+        let ids: Vec<String> = list.servers().map(|server| server.id().to_string()).collect();
+        if wanted == 0 || ids.is_empty() {
+            return Failure::new(NO_SERVER, "the login server lists no game server that can be selected");
+        }
+        Failure::new(NO_SERVER, format!("there is no game server {wanted}, only {}", ids.join(", ")))
     })
 }

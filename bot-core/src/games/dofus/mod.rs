@@ -1,45 +1,45 @@
 //! Dofus 2, as the emulators Stump (2.10) and Giny (2.68) speak it.
 
-mod actions;
 mod atlas;
+mod causes;
 mod chat;
 mod credentials;
 pub(super) mod data;
+mod dialogue;
+mod entities;
 mod grid;
+mod inventory;
 mod login;
 mod movement;
 mod names;
+mod packets;
 mod refusals;
 mod route;
+mod routes;
 mod session;
 mod settings;
-mod world;
+mod verbs;
+mod vitals;
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use bot_packets::{Protocol, Value};
+use bot_packets::{Protocol, Schema};
 
 use self::data::Named;
 use self::settings::{Limits, Settings};
 use super::Entry;
-use crate::{Admission, Failure, Game, Outcome, Session, SetupError, Vars, Wants};
+use crate::{Admission, Failure, Game, Outcome, Routes, Session, SetupError, Vars};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "dofus",
     new,
-    packets: &[],
+    packets: &[packets::login::PACKETS, packets::playing::PACKETS, packets::world::PACKETS],
     ask_version: None,
     demo_settings: "stock_limits = false",
     path_settings: &["maps", "data"],
-    verbs: &crate::kit::verbs::by_session::BY_SESSION,
-    causes: &[
-        crate::Cause::passing("account_restricted"),
-        crate::Cause::passing("credentials_scheme"),
-        crate::Cause::passing("no_server"),
-        crate::Cause::passing("address_limit"),
-        crate::Cause::passing("server_unavailable"),
-    ],
+    verbs: &verbs::VERBS,
+    causes: causes::ALL,
 };
 
 /// This few bots are within every limit.
@@ -58,11 +58,13 @@ fn new(protocol: &Protocol, settings: Vars) -> Result<Box<dyn Game>, SetupError>
 
 impl Dofus {
     fn name(&self, kind: &[u8], id: &[u8]) -> Outcome<Vec<u8>> {
-        let named = Named::ALL.iter().find(|it| it.0.as_bytes() == kind);
-        let (named, id) = named.zip(str::from_utf8(id).ok().and_then(|id| id.parse().ok())).ok_or_else(|| {
-            Failure::script(format!("`name` takes one of {}, and a number", Named::ALL.map(|it| it.0).join(", ")))
-        })?;
-        Ok(self.settings.data.name(named.1, id).into())
+        let named = Named::ALL.into_iter().find(|named| named.word().as_bytes() == kind);
+        let id = str::from_utf8(id).ok().and_then(|id| id.parse().ok());
+        let (Some(named), Some(id)) = (named, id) else {
+            let words = Named::ALL.map(Named::word).join(", ");
+            return Err(Failure::script(format!("`name` takes one of {words}, and a number")));
+        };
+        Ok(self.settings.data.name(named, id).into())
     }
 
     fn server_key(&self) -> Outcome<&credentials::ServerKey> {
@@ -75,14 +77,8 @@ impl Game for Dofus {
         Box::new(session::DofusSession::new(self.settings.clone()))
     }
 
-    fn wants(&self) -> Wants {
-        Wants {
-            always: session::WANTED,
-            chat: chat::WANTED,
-            world: world::WANTED,
-            terrain: &["MapObstacleUpdateMessage"],
-            sent: movement::WATCHED,
-        }
+    fn routes(&self, schema: &Schema) -> Routes {
+        routes::routes(schema)
     }
 
     fn admit(&self, bots: u64) -> Result<Admission, SetupError> {
@@ -116,14 +112,4 @@ impl Game for Dofus {
             _ => return None,
         })
     }
-}
-
-/// An integer, or an id that 2.68 carries in a float. What is absent reads as 0.
-fn number(value: Value) -> i64 {
-    value.as_i64().or(value.as_f64().map(|float| float as i64)).unwrap_or_default()
-}
-
-/// A list of bytes, signed or not.
-fn bytes(list: Value) -> Vec<u8> {
-    list.children().map(|byte| number(byte) as u8).collect()
 }

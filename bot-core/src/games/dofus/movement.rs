@@ -3,36 +3,44 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bot_packets::{Packet, fields};
-
 use super::atlas::Atlas;
 use super::grid::{self, Cell};
-use super::number;
+use super::packets::playing::{
+    AskToMove, CancelMove, ChangeMap, ConfirmMove, MoveDenied, Moved, Obstacle, ScriptCancelled,
+};
 use super::route::{Ground, Leg, Walk, blocked};
 use crate::{Attempt, Failure, Goal, Link, Outcome, Position};
 
-/// The packets with which a script can move the bot itself.
-pub(super) const WATCHED: &[&str] =
-    &["GameMapMovementRequestMessage", "GameMapMovementConfirmMessage", "GameMapMovementCancelMessage"];
-
+/// The timing of each request for a path or for the next map.
+const MOVE: &str = "move";
 /// Stump ignores a request that it does not like.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
 /// A path of more cells than this is run.
 const LONGEST_WALK: usize = 3;
 const CLOSED_OBSTACLE: i64 = 2;
 
+/// A motion that awaits the server owns its attempt, so whatever ends the motion has to say how that is counted.
 #[derive(Default)]
 enum Motion {
     #[default]
     Still,
     /// `path` is empty if the behaviour no longer wants that walk.
-    Asked { since: Instant, path: Vec<Cell> },
+    Asked { attempt: Attempt, path: Vec<Cell> },
     /// The bot reaches `path[next]` at `due`.
     Moving { path: Vec<Cell>, next: usize, due: Instant },
     /// The bot stands on an exit, and has asked for the next map.
-    Leaving { since: Instant },
+    Leaving { attempt: Attempt },
     /// The behaviour sent the request, so the confirmation is its own to send. The server's answer gives the end.
     Scripted { end: Option<Cell> },
+}
+
+impl Motion {
+    /// Something other than its answer has ended it, so an open request has failed without being slow.
+    fn abandon(self) {
+        if let Motion::Asked { attempt, .. } | Motion::Leaving { attempt } = self {
+            attempt.lost();
+        }
+    }
 }
 
 #[derive(Default)]
@@ -46,13 +54,7 @@ pub(super) struct Movement {
     /// Giny follows a map's contents with a GameMapNoMovementMessage that answers no request.
     expects_denial: bool,
     motion: Motion,
-    /// Times the request of [`Motion::Asked`].
-    attempt: Option<Attempt>,
     walk: Option<Box<Walk>>,
-}
-
-fn keyed_path(packet: &Packet) -> Vec<Cell> {
-    grid::expand(packet.get("keyMovements").children().map(number))
 }
 
 impl Movement {
@@ -68,12 +70,18 @@ impl Movement {
         self.cell.map(|cell| cell.position(self.map))
     }
 
+    /// When [`Movement::tick`] must next be called.
     pub fn due(&self) -> Option<Instant> {
-        match self.motion {
-            Motion::Asked { since, .. } | Motion::Leaving { since } => Some(since + ANSWER_TIMEOUT),
-            Motion::Moving { due, .. } => Some(due),
+        match &self.motion {
+            Motion::Asked { attempt, .. } | Motion::Leaving { attempt } => Some(attempt.began() + ANSWER_TIMEOUT),
+            Motion::Moving { due, .. } => Some(*due),
             Motion::Still | Motion::Scripted { .. } => None,
         }
+    }
+
+    /// Leaves the bot still.
+    fn take_motion(&mut self) -> Motion {
+        std::mem::take(&mut self.motion)
     }
 
     fn end(&mut self, outcome: Outcome, link: &mut Link) {
@@ -83,26 +91,34 @@ impl Movement {
     }
 
     fn interrupt(&mut self, why: &str, link: &mut Link) {
-        self.motion = Motion::Still;
-        self.attempt = None;
+        self.take_motion().abandon();
         self.end(Err(Failure::walk_cancelled(why)), link);
     }
 
     pub fn left_map(&mut self, link: &mut Link) {
         self.is_changing_map = true;
         self.obstacles.clear();
-        match (std::mem::take(&mut self.motion), &mut self.walk) {
-            (Motion::Leaving { .. }, Some(walk)) => walk.changed_map(),
-            _ => self.interrupt("the bot changed maps", link),
+        match self.take_motion() {
+            Motion::Leaving { attempt } => {
+                attempt.answered();
+                if let Some(walk) = &mut self.walk {
+                    walk.changed_map();
+                }
+            }
+            other => {
+                other.abandon();
+                self.end(Err(Failure::walk_cancelled("the bot changed maps")), link);
+            }
         }
     }
 
-    /// Takes a packet that has `obstacles`.
-    pub fn note_obstacles(&mut self, packet: &Packet) {
-        for obstacle in packet.get("obstacles").children() {
-            let cell = Cell::new(number(obstacle.get("obstacleCellId")));
-            self.obstacles.retain(|&known| Some(known) != cell);
-            self.obstacles.extend(cell.filter(|_| number(obstacle.get("state")) == CLOSED_OBSTACLE));
+    pub fn note_obstacles<'a>(&mut self, obstacles: impl Iterator<Item = Obstacle<'a>>) {
+        for obstacle in obstacles {
+            let Some(cell) = Cell::new(obstacle.cell()) else { continue };
+            self.obstacles.retain(|&known| known != cell);
+            if obstacle.state() == CLOSED_OBSTACLE {
+                self.obstacles.push(cell);
+            }
         }
     }
 
@@ -119,19 +135,21 @@ impl Movement {
         if !matches!(self.motion, Motion::Still) {
             return Ok(());
         }
-        (self.map, self.cell, self.is_changing_map) = (map, cell, false);
+        self.map = map;
+        self.cell = cell;
+        self.is_changing_map = false;
         self.go_on(link)
     }
 
     pub fn teleported(&mut self, cell: Option<Cell>, link: &mut Link) -> Outcome {
-        (self.cell, self.motion) = (cell, Motion::Still);
+        self.cell = cell;
         self.go_on(link)
     }
 
     pub fn walk(&mut self, goal: Option<Goal>, link: &mut Link) -> Outcome {
         self.walk = goal.map(|goal| Box::new(Walk::new(goal)));
-        match self.motion {
-            Motion::Asked { ref mut path, .. } => {
+        match &mut self.motion {
+            Motion::Asked { path, .. } => {
                 path.clear();
                 Ok(())
             }
@@ -142,106 +160,125 @@ impl Movement {
     }
 
     fn stop_here(&mut self, link: &mut Link) -> Outcome {
-        link.send_named("GameMapMovementCancelMessage", fields! { cellId: self.cell.map(Cell::id) })?;
+        if let Some(cell) = self.cell {
+            link.send(CancelMove { cell: cell.id() })?;
+        }
         self.go_on(link)
     }
 
     /// The bot stands still: ends its walk, or asks for the rest of it.
     fn go_on(&mut self, link: &mut Link) -> Outcome {
-        self.motion = Motion::Still;
-        self.attempt = None;
+        self.take_motion().abandon();
         let Some(walk) = &mut self.walk else { return Ok(()) };
-        let leg = match self.cell {
-            _ if self.is_fighting => Err(blocked("the bot is in a fight, where only packets can move it")),
-            _ if self.is_changing_map => return Ok(()),
-            Some(start) => walk.next(start, Ground { atlas: &self.atlas, map: self.map, obstacles: &self.obstacles }),
-            None => Err(blocked("the server has not said on which cell the bot stands")),
+        let leg = if self.is_fighting {
+            Err(blocked("the bot is in a fight, where only packets can move it"))
+        } else if self.is_changing_map {
+            return Ok(());
+        } else if let Some(start) = self.cell {
+            walk.next(start, Ground { atlas: &self.atlas, map: self.map, obstacles: &self.obstacles })
+        } else {
+            Err(blocked("the server has not said on which cell the bot stands"))
         };
         match leg {
-            Ok(Leg::ChangeMap(next)) => {
-                self.motion = Motion::Leaving { since: link.now() };
-                link.send_named("ChangeMapMessage", fields! { mapId: next })
+            Ok(Leg::ChangeMap(map)) => {
+                link.send(ChangeMap { map })?;
+                self.motion = Motion::Leaving { attempt: link.attempt(MOVE) };
             }
             Ok(Leg::Path(path)) => {
-                let keys = grid::compress(&path);
-                self.motion = Motion::Asked { since: link.now(), path };
-                self.attempt = Some(link.attempt("move"));
-                link.send_named("GameMapMovementRequestMessage", fields! { keyMovements: keys, mapId: self.map })
+                link.send(AskToMove { keys: grid::compress(&path), map: self.map })?;
+                self.motion = Motion::Asked { attempt: link.attempt(MOVE), path };
             }
-            outcome => {
-                self.end(outcome.map(drop), link);
-                Ok(())
-            }
+            Ok(Leg::Done) => self.end(Ok(()), link),
+            Err(failure) => self.end(Err(failure), link),
         }
+        Ok(())
     }
 
     /// The server moves the bot along a path, which may be shorter than the one asked for, or not asked for at all.
-    pub fn granted(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
-        let path = keyed_path(packet);
-        let Some((&start, &end)) = path.first().zip(path.last()) else { return Ok(()) };
+    pub fn granted(&mut self, packet: Moved, link: &mut Link) -> Outcome {
+        let path = grid::expand(packet.keys());
+        let (Some(&start), Some(&end)) = (path.first(), path.last()) else { return Ok(()) };
         if self.is_fighting {
             self.cell = Some(end);
             return Ok(());
         }
-        (self.cell, self.expects_denial) = (Some(start), false);
-        match &mut self.motion {
-            Motion::Scripted { end: scripted } => {
-                *scripted = Some(end);
+        self.cell = Some(start);
+        self.expects_denial = false;
+        match self.take_motion() {
+            Motion::Scripted { .. } => {
+                self.motion = Motion::Scripted { end: Some(end) };
                 return Ok(());
             }
-            Motion::Asked { path: asked, .. } => {
-                self.attempt.take().map(Attempt::answered);
+            Motion::Asked { attempt, path: asked } => {
+                attempt.answered();
                 if asked.is_empty() {
                     return self.stop_here(link);
                 }
-                let denied = asked.windows(2).find(|pair| pair[0] == end);
-                self.walk.iter_mut().zip(denied).for_each(|(walk, pair)| walk.refused(pair[0], pair[1]));
+                // A path that was cut short ends before a cell that is in the way.
+                if let Some(walk) = &mut self.walk
+                    && let Some(step) = asked.windows(2).find(|step| step[0] == end)
+                {
+                    walk.refused(step[0], step[1]);
+                }
             }
-            _ => {}
+            other => other.abandon(),
         }
         self.motion = Motion::Moving { path, next: 0, due: link.now() };
-        self.tick(link)
+        self.advance(link)
     }
 
-    /// The server has refused the path. 2.68 also says where it has the bot.
-    pub fn denied(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
-        let stated = packet.get("cellX").as_i64().zip(packet.get("cellY").as_i64());
+    /// The server has refused the request. 2.68 also says where it has the bot.
+    pub fn denied(&mut self, denial: MoveDenied, link: &mut Link) -> Outcome {
+        let stated = denial.x().zip(denial.y());
         if std::mem::take(&mut self.expects_denial) && stated.is_some() {
             return Ok(());
         }
-        let stated = stated.and_then(|(x, y)| Cell::at((x as i32, y as i32))).or(self.cell);
-        let was_misplaced = std::mem::replace(&mut self.cell, stated) != stated;
-        if let Motion::Asked { path, .. } = &self.motion {
-            self.attempt.take().map(Attempt::answered);
-            match (&mut self.walk, &path[..]) {
-                (Some(walk), &[from, to]) if !was_misplaced => walk.refused(from, to),
-                (Some(walk), [_, ..]) if !was_misplaced => walk.is_cautious = true,
-                _ => {}
+        let believed = self.cell;
+        self.cell = stated.and_then(|(x, y)| Cell::at((x as i32, y as i32))).or(believed);
+        match self.take_motion() {
+            Motion::Asked { attempt, path } => {
+                attempt.answered();
+                // A path from the wrong cell is refused for that alone, and tells nothing of walls.
+                if self.cell == believed
+                    && let Some(walk) = &mut self.walk
+                {
+                    walk.path_refused(&path);
+                }
             }
+            Motion::Leaving { attempt } => {
+                attempt.answered();
+            }
+            Motion::Still | Motion::Moving { .. } | Motion::Scripted { .. } => {}
         }
         self.go_on(link)
     }
 
     pub fn tick(&mut self, link: &mut Link) -> Outcome {
-        let now = link.now();
-        if self.due().is_none_or(|due| due > now) {
+        if self.due().is_none_or(|due| due > link.now()) {
             return Ok(());
         }
-        let Motion::Moving { path, next, due } = &mut self.motion else {
-            let request =
-                if matches!(std::mem::take(&mut self.motion), Motion::Leaving { .. }) { "change maps" } else { "move" };
-            match self.attempt.take() {
-                Some(attempt) => attempt.failed(),
-                None => link.record("move", None),
-            }
-            self.end(Err(blocked(format!("the server did not answer the request to {request}"))), link);
-            return Ok(());
-        };
-        while *due <= now {
+        match self.take_motion() {
+            Motion::Asked { attempt, .. } => self.give_up(attempt, "move", link),
+            Motion::Leaving { attempt } => self.give_up(attempt, "change maps", link),
+            other => self.motion = other,
+        }
+        self.advance(link)
+    }
+
+    fn give_up(&mut self, attempt: Attempt, request: &str, link: &mut Link) {
+        attempt.failed();
+        self.end(Err(blocked(format!("the server did not answer the request to {request}"))), link);
+    }
+
+    /// Moves the bot as far along its path as it has come by now, and confirms the walk at its end.
+    fn advance(&mut self, link: &mut Link) -> Outcome {
+        let Motion::Moving { path, next, due } = &mut self.motion else { return Ok(()) };
+        while *due <= link.now() {
             let here = path[*next];
-            (self.cell, *next) = (Some(here), *next + 1);
+            self.cell = Some(here);
+            *next += 1;
             let Some(&ahead) = path.get(*next) else {
-                link.send_named("GameMapMovementConfirmMessage", fields! {})?;
+                link.send(ConfirmMove {})?;
                 return self.go_on(link);
             };
             *due += here.time_to(ahead, path.len() > LONGEST_WALK);
@@ -249,19 +286,30 @@ impl Movement {
         Ok(())
     }
 
-    /// The behaviour has sent one of [`WATCHED`].
-    pub fn script_sent(&mut self, packet: &Packet, link: &mut Link) {
+    fn yield_to_script(&mut self, link: &mut Link) {
+        self.interrupt("the script moved the bot itself", link);
+    }
+
+    pub fn script_asked(&mut self, link: &mut Link) {
+        self.yield_to_script(link);
+        // A move in a fight is not confirmed.
+        if !self.is_fighting {
+            self.motion = Motion::Scripted { end: None };
+        }
+    }
+
+    pub fn script_confirmed(&mut self, link: &mut Link) {
         let end = match &self.motion {
             Motion::Scripted { end } => *end,
             Motion::Moving { path, .. } => path.last().copied(),
             _ => None,
         };
-        self.interrupt("the script moved the bot itself", link);
-        match &*packet.def.name {
-            "GameMapMovementRequestMessage" if !self.is_fighting => self.motion = Motion::Scripted { end: None },
-            "GameMapMovementConfirmMessage" => self.cell = end.or(self.cell),
-            "GameMapMovementCancelMessage" => self.cell = Cell::new(number(packet.get("cellId"))).or(self.cell),
-            _ => {}
-        }
+        self.yield_to_script(link);
+        self.cell = end.or(self.cell);
+    }
+
+    pub fn script_cancelled(&mut self, packet: ScriptCancelled, link: &mut Link) {
+        self.yield_to_script(link);
+        self.cell = Cell::new(packet.cell()).or(self.cell);
     }
 }

@@ -32,22 +32,23 @@ pub(super) struct Walk {
     /// The way over the current map.
     route: Option<TileRoute>,
     /// A refusal does not say which cell is in the way, so after one the bot asks for a step at a time.
-    pub is_cautious: bool,
+    is_cautious: bool,
     requests: u16,
 }
 
-fn to_cell(cell: Cell) -> Goal {
-    Goal::To(Position::at(cell.tile().0, cell.tile().1))
+fn at((x, y): Tile) -> Position {
+    Position::at(x, y)
 }
 
 /// The goal in coordinates, and on a map.
 fn resolve(goal: Goal, start: Cell, map: i64) -> Outcome<Goal> {
     let (place, reach) = match goal {
-        Goal::Step(direction) => (Position::at(start.beside(direction).0, start.beside(direction).1), 0.0),
+        Goal::Step(direction) => (at(start.beside(direction)), 0.0),
         Goal::To(place) => (place, 0.0),
         Goal::Near(place, reach) => (place, reach),
     };
-    let (x, y) = (place.x.round() as i32, place.y.round() as i32);
+    let x = place.x.round() as i32;
+    let y = place.y.round() as i32;
     let cell = match place.cell {
         Some(id) => Cell::new(id.into()).ok_or_else(|| blocked("a map's cells go from 0 to 559"))?,
         None => Cell::at((x, y)).ok_or_else(|| blocked(format!("cannot walk to {x}, {y}: that is off the map")))?,
@@ -65,11 +66,12 @@ fn trace(route: &mut TileRoute, start: Cell, ground: Ground) -> Outcome<Vec<Cell
         let (dx, dy) = direction.offset();
         is_open((x + dx, y + dy)) && (dx == 0 || dy == 0 || is_open((x + dx, y)) || is_open((x, y + dy)))
     };
-    let (mut path, mut at) = (vec![start], start);
-    while let Some(direction) = route.next_by(at.tile(), can_step)?
-        && let Some(next) = Cell::at(at.plus(direction.offset()))
+    let mut path = vec![start];
+    let mut here = start;
+    while let Some(direction) = route.next_by(here.tile(), can_step)?
+        && let Some(next) = Cell::at(here.plus(direction.offset()))
     {
-        at = next;
+        here = next;
         path.push(next);
     }
     Ok(path)
@@ -106,7 +108,7 @@ impl Walk {
         })?;
         let mut exits = exits.to_vec();
         exits.sort_by_key(|exit| exit.position(map).distance(start.position(map)) as u32);
-        let fresh = exits.into_iter().map(|exit| TileRoute::new(start.tile(), to_cell(exit)));
+        let fresh = exits.into_iter().map(|exit| TileRoute::new(start.tile(), Goal::To(at(exit.tile()))));
         for mut route in self.route.take().into_iter().chain(fresh) {
             if let Ok(path) = trace(&mut route, start, ground) {
                 self.route = Some(route);
@@ -117,11 +119,26 @@ impl Walk {
     }
 
     pub fn changed_map(&mut self) {
-        (self.route, self.is_cautious) = (None, false);
+        self.route = None;
+        self.is_cautious = false;
     }
 
+    /// The server has refused a whole path. Only one of a single step shows which cell is in the way.
+    pub fn path_refused(&mut self, path: &[Cell]) {
+        match *path {
+            [] => {}
+            [from, to] => self.refused(from, to),
+            _ => self.is_cautious = true,
+        }
+    }
+
+    /// The server does not let the bot step between these neighbours.
     pub fn refused(&mut self, from: Cell, to: Cell) {
-        let direction = Direction::ALL.iter().find(|it| from.plus(it.1.offset()) == to.tile());
-        self.route.iter_mut().zip(direction).for_each(|(route, it)| route.refused(from.tile(), it.1));
+        let Some(route) = &mut self.route else { return };
+        for (_, direction) in Direction::ALL {
+            if from.plus(direction.offset()) == to.tile() {
+                route.refused(from.tile(), direction);
+            }
+        }
     }
 }

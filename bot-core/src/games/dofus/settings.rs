@@ -62,6 +62,7 @@ impl Settings {
     /// Also reads the files that they name.
     pub fn read(protocol: &Protocol, table: Vars) -> Result<Settings, SetupError> {
         let mut settings: Settings = read_settings(table)?;
+        settings.credentials.check(protocol)?;
         settings.limits = read_settings(protocol.manifest.limits.clone())?;
         // On a quiet map, a pong is all that the server sends.
         let longest = protocol.manifest.silence_limit.unwrap_or_default().div_ceil(2);
@@ -94,17 +95,24 @@ pub(super) struct ClientVersion {
     pub revision: i32,
 }
 
+impl ClientVersion {
+    fn parse(text: &str) -> Option<ClientVersion> {
+        let mut parts = text.splitn(4, '.');
+        // 2.10 sends each of the first three numbers as a signed byte.
+        let mut small_part = || parts.next()?.parse().ok().filter(|&part| part <= i8::MAX as u8);
+        let major = small_part()?;
+        let minor = small_part()?;
+        let release = small_part()?;
+        let revision = parts.next().unwrap_or("0").parse().ok()?;
+        Some(ClientVersion { major, minor, release, revision })
+    }
+}
+
 impl TryFrom<String> for ClientVersion {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let parse = || {
-            let mut parts = text.splitn(4, '.');
-            let mut part = || parts.next()?.parse().ok().filter(|&part| part <= i8::MAX as u8);
-            let (major, minor, release) = (part()?, part()?, part()?);
-            Some(ClientVersion { major, minor, release, revision: parts.next().unwrap_or("0").parse().ok()? })
-        };
-        parse().ok_or("expected a version of three or four numbers, such as 2.10.0")
+        ClientVersion::parse(&text).ok_or("expected a version of three or four numbers, such as 2.10.0")
     }
 }
 
@@ -117,7 +125,10 @@ impl TryFrom<String> for FixedKey {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let key = (!text.is_empty()).then(|| hex::decode_to_array(text));
-        key.transpose().map(FixedKey).map_err(|_| "expected 64 hexadecimal digits")
+        if text.is_empty() {
+            return Ok(FixedKey(None));
+        }
+        let key = hex::decode_to_array(text).map_err(|_| "expected 64 hexadecimal digits")?;
+        Ok(FixedKey(Some(key)))
     }
 }

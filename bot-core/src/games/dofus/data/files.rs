@@ -70,24 +70,40 @@ impl FieldType {
             -4 => FieldType::Double,
             -6 => FieldType::Unsigned,
             -99 if depth == MAX_DEPTH => return Err(FileError::Tangled),
-            -99 => FieldType::Vector(Box::new(utf(reader).and_then(|_| FieldType::read(reader, depth + 1))?)),
+            -99 => {
+                let _type_name = utf(reader)?;
+                FieldType::Vector(Box::new(FieldType::read(reader, depth + 1)?))
+            }
             0.. => FieldType::Object,
             other => return Err(FileError::Undefined(other)),
         })
     }
 }
 
+struct Field {
+    name: String,
+    kind: FieldType,
+}
+
 /// The fields of each class that a table describes.
-struct Classes(FxHashMap<i32, Vec<(String, FieldType)>>);
+struct Classes(FxHashMap<i32, Vec<Field>>);
 
 impl Classes {
     fn read(reader: &mut Reader) -> Read<Classes> {
-        let class = |reader: &mut Reader| {
-            let (id, _name, _package) = (int(reader)?, utf(reader)?, utf(reader)?);
-            let fields = (0..int(reader)?).map(|_| Ok((string(reader)?, FieldType::read(reader, 0)?)));
-            Ok((id, fields.collect::<Read<_>>()?))
-        };
-        (0..int(reader)?).map(|_| class(reader)).collect::<Read<_>>().map(Classes)
+        let mut classes = FxHashMap::default();
+        for _ in 0..int(reader)? {
+            let id = int(reader)?;
+            let _name = utf(reader)?;
+            let _package = utf(reader)?;
+            let mut fields = Vec::new();
+            for _ in 0..int(reader)? {
+                let name = string(reader)?;
+                let kind = FieldType::read(reader, 0)?;
+                fields.push(Field { name, kind });
+            }
+            classes.insert(id, fields);
+        }
+        Ok(Classes(classes))
     }
 
     fn value(&self, kind: &FieldType, reader: &mut Reader, depth: u8) -> Read<Json> {
@@ -101,14 +117,20 @@ impl Classes {
             FieldType::Vector(item) => {
                 (0..int(reader)?).map(|_| self.value(item, reader, depth + 1)).collect::<Read<_>>()?
             }
-            FieldType::Object => match int(reader)? {
-                NULL_CLASS => Json::Null,
-                class => {
-                    let fields = self.0.get(&class).ok_or(FileError::Undefined(class))?.iter();
-                    fields.map(|it| Ok((it.0.clone(), self.value(&it.1, reader, depth + 1)?))).collect::<Read<_>>()?
-                }
-            },
+            FieldType::Object => self.object(reader, depth)?,
         })
+    }
+
+    fn object(&self, reader: &mut Reader, depth: u8) -> Read<Json> {
+        let class = int(reader)?;
+        if class == NULL_CLASS {
+            return Ok(Json::Null);
+        }
+        let mut object = serde_json::Map::new();
+        for field in self.0.get(&class).ok_or(FileError::Undefined(class))? {
+            object.insert(field.name.clone(), self.value(&field.kind, reader, depth + 1)?);
+        }
+        Ok(Json::Object(object))
     }
 }
 
@@ -116,11 +138,14 @@ impl Classes {
 pub fn read_objects(file: &[u8], mut each: impl FnMut(i64, &Json)) -> Read<()> {
     let mut header = Reader::new(file.strip_prefix(b"D2O").ok_or(FileError::NotD2o)?);
     let mut footer = at(file, int(&mut header)?)?;
-    let (mut index, classes) = (sized(&mut footer)?, Classes::read(&mut footer)?);
+    let mut index = sized(&mut footer)?;
+    let classes = Classes::read(&mut footer)?;
+    // Objects that overlap could make a small file take any time to read.
     let mut unread = file.len();
     while !index.rest().is_empty() {
-        let (key, mut reader) = (int(&mut index)?, at(file, int(&mut index)?)?);
-        each(key.into(), &classes.value(&FieldType::Object, &mut reader, 0)?);
+        let key = int(&mut index)?;
+        let mut reader = at(file, int(&mut index)?)?;
+        each(key.into(), &classes.object(&mut reader, 0)?);
         unread = unread.checked_sub(reader.position()).ok_or(FileError::Tangled)?;
     }
     Ok(())
@@ -136,23 +161,34 @@ pub struct Texts {
 impl Texts {
     /// The file does not say which of the two forms its index has, but only one of them fits.
     pub fn read(file: Vec<u8>) -> Read<Texts> {
-        let index = |has_plain_copies: bool| {
-            let start = int(&mut Reader::new(&file))?;
-            let (mut index, mut offsets) = (sized(&mut at(&file, start)?)?, FxHashMap::default());
-            while !index.rest().is_empty() {
-                let (id, has_copy) = (int(&mut index)?, has_plain_copies && index.bool()?);
-                let offset = int(&mut index)?;
-                index.take(if has_copy { 4 } else { 0 })?;
-                utf(&mut at(&file[..start as usize], offset)?)?;
-                offsets.insert(id.into(), offset);
+        let offsets = Texts::read_index(&file, true).or_else(|_| Texts::read_index(&file, false))?;
+        Ok(Texts { file, offsets })
+    }
+
+    /// In the later form of the index, a text can have a second offset, to a copy without accents.
+    fn read_index(file: &[u8], has_plain_copies: bool) -> Read<FxHashMap<i64, i32>> {
+        let start = int(&mut Reader::new(file))?;
+        let mut index = sized(&mut at(file, start)?)?;
+        let texts = &file[..start as usize];
+        let mut offsets = FxHashMap::default();
+        while !index.rest().is_empty() {
+            let id = int(&mut index)?;
+            let has_copy = has_plain_copies && index.bool()?;
+            let offset = int(&mut index)?;
+            if has_copy {
+                let _copy_offset = int(&mut index)?;
             }
-            Ok::<_, FileError>(offsets)
-        };
-        Ok(Texts { offsets: index(true).or_else(|_| index(false))?, file })
+            // Reading the text shows whether this form of the index is the right one.
+            utf(&mut at(texts, offset)?)?;
+            offsets.insert(id.into(), offset);
+        }
+        Ok(offsets)
     }
 
     pub fn get(&self, id: i64) -> Option<String> {
-        string(&mut at(&self.file, *self.offsets.get(&id)?).ok()?).ok()
+        let offset = *self.offsets.get(&id)?;
+        let mut reader = at(&self.file, offset).ok()?;
+        string(&mut reader).ok()
     }
 }
 

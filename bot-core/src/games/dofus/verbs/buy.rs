@@ -1,0 +1,55 @@
+//! `buy`
+
+use super::{Bot, NPC_REACH, Purpose, address, ignored, item_refused, npc_refused};
+use crate::games::dofus::packets::playing::{ItemRefused, NpcRefused, Order, OrderFilled, OrderRefused, ShopOpened};
+use crate::kit::verbs::{Bought, Buy, PATIENCE, refused, unanswered};
+use crate::{Failure, Link, Outcome, Part};
+
+/// What a shop is paid in.
+#[derive(PartialEq, Eq)]
+enum Currency {
+    Kamas,
+    Tokens,
+}
+
+/// A `buy` that is cut short leaves the shop open. The next walk or verb closes it.
+pub(super) async fn buy(bot: &Bot, order: Buy) -> Outcome<Bought> {
+    bot.approach(order.npc, NPC_REACH).await?;
+    let _dialogue = bot.claim(Part::Dialogue).await;
+    address(bot, order.npc, Purpose::Trade)?;
+    let opened = bot
+        .answer(PATIENCE)
+        .on::<ShopOpened>(|shop, _, _| Some(Ok(if shop.token() == 0 { Currency::Kamas } else { Currency::Tokens })))
+        .on::<NpcRefused>(|_, _, _| Some(Err(npc_refused::<Buy>())))
+        .await?;
+    let currency = opened.unwrap_or_else(|| Err(ignored::<Buy>(bot, order.npc)))?;
+    let bought = buy_in_open_shop(bot, &order, currency).await;
+    bot.with(|session, link| session.dialogue.leave(link))?;
+    bought
+}
+
+async fn buy_in_open_shop(bot: &Bot, order: &Buy, currency: Currency) -> Outcome<Bought> {
+    let bought = bot.with(|_, link| send_order(order, currency, link))?;
+    let answer = bot
+        .answer(PATIENCE)
+        .on::<OrderFilled>(|_, _, _| Some(Ok(())))
+        .on::<OrderRefused>(|refusal, _, _| Some(Err(refused::<Buy>(format!("exchange error {}", refusal.reason())))))
+        .on::<ItemRefused>(|refusal, _, _| Some(Err(item_refused::<Buy>(refusal))))
+        .await?;
+    answer.unwrap_or_else(|| Err(unanswered::<Buy>()))?;
+    Ok(bought)
+}
+
+fn send_order(order: &Buy, currency: Currency, link: &mut Link) -> Outcome<Bought> {
+    let ware = link.ware(&order.name)?.clone();
+    let count = order.count.0;
+    let kamas = link.world().and_then(|world| world.status.gold);
+    if let (Some(price), Some(kamas)) = (ware.price, kamas) {
+        let cost = price.saturating_mul(count);
+        if currency == Currency::Kamas && kamas < cost {
+            return Err(Failure::denied(format!("that costs {cost} kamas, which is more than the bot has")));
+        }
+    }
+    link.send(Order { kind: ware.id, count })?;
+    Ok(Bought { name: ware.name, count })
+}
