@@ -58,7 +58,7 @@ fn a_request_that_something_else_overtakes_has_failed() {
 fn a_request_whose_walk_has_ended_still_waits_for_its_answer() {
     let mut scene = stepping("");
     scene.send("GameRolePlayPlayerLifeStatusMessage", json!({"state": 1}));
-    assert_eq!(scene.printed(), ["cancelled 300"]);
+    assert_eq!(scene.wait(0.1).printed(), ["cancelled 300"]);
     assert_eq!(moves(grant(&mut scene, json!([300, 301])).wait(20.0)), ANSWERED);
 }
 

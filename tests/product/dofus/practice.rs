@@ -74,8 +74,20 @@ fn a_fork_that_renames_what_the_session_uses_is_named() {
         extend client packet ObjectUseMessage { slot: u8 }";
     let workspace = Workspace::new();
     workspace.write("fork/protocol.toml", "extends = 'dofus@2.68'").write("fork/map.wire", packets);
-    let run = workspace.run("check fork").expect_error(2, "there is no field `cellId`");
+    let run = workspace.run("check fork").expect_error(2, "does not fit the dofus session");
+    assert!(run.stderr.contains("there is no field `cellId`"), "{run:?}");
     assert!(run.stderr.contains("the session has no value for `slot`"), "{run:?}");
+}
+
+#[test]
+fn a_recorded_login_replays_though_its_ticket_is_masked() {
+    for protocol in VERSIONS {
+        let workspace = Workspace::new();
+        workspace.write("join.lua", JOIN);
+        let (_server, address) = workspace.serve(&format!("--protocol {protocol}"));
+        workspace.run(&format!("run join.lua -p {protocol} --target {address} --record login.jsonl")).expect(0);
+        workspace.run(&format!("test join.lua -p {protocol} --recording login.jsonl")).expect(0);
+    }
 }
 
 #[test]
@@ -85,8 +97,8 @@ fn bad_settings_are_named() {
         ("credentials=md5", "rsa_password"),
         ("aes_key=ab", "64 hexadecimal digits"),
         ("breed=0", "breed"),
-        ("credentials=rsa_password", "there is no field `login`"),
-        ("credentials=clear_message", "there is no client packet `ClearIdentificationMessage`"),
+        ("credentials=rsa_password", "needs an overlay"),
+        ("credentials=clear_message", "needs an overlay"),
     ] {
         Workspace::new().run(&format!("demo --protocol dofus --game {setting}")).expect_error(2, words);
     }
