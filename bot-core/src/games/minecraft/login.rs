@@ -3,34 +3,61 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 
-use bot_packets::{Packet, fields};
+use bot_packets::Side;
 
 use super::online::{self, Identity, KeyExchange};
-use super::{Common, Settings, offline_uuid, text};
-use crate::{Failure, Link, Outcome, cause};
+use super::packets::login::{
+    ClientSettings, CookieRequest, CookieResponse, EncryptionRequest, FinishConfiguration, Handshake, Kick,
+    LoginAcknowledged, LoginStart, LoginSuccess, ResourcePack, ResourcePackStatus, StoreCookie, Transfer,
+};
+use super::{Common, Settings, causes, offline_uuid, text};
+use crate::{Cause, Failure, Link, Outcome, cause};
 
 const LONGEST_NAME: usize = 16;
-const PACK_ACCEPTED: u8 = 3;
-const PACK_LOADED: u8 = 0;
 const MAX_COOKIES: usize = 64;
 const LONGEST_COOKIE: usize = 5120;
 
-/// Words in a kick message, the cause they point to, and what to do about it.
-const KICKS: &[(&[&str], crate::Cause, &str)] = &[
-    (
-        &["outdated", "incompatible client", "wrong protocol", "unsupported client version"],
-        cause::WRONG_VERSION,
-        "; leave the version out of --protocol to ask the server",
-    ),
-    (
-        &["connection throttled"],
-        crate::Cause::passing("throttled"),
-        "; set connection-throttle to -1 in the server's bukkit.yml",
-    ),
-    (&["server is full"], cause::SERVER_FULL, "; raise max-players in the server's server.properties"),
-    (&["flying is not enabled"], cause::KICKED, "; set allow-flight in the server's server.properties"),
-    (&["banned"], cause::BANNED, ""),
-    (&["logged in from another location"], cause::DISPLACED, ""),
+// What a handshake is for.
+const LOGIN_INTENT: u8 = 2;
+const TRANSFER_INTENT: u8 = 3;
+// What has become of a resource pack.
+const PACK_ACCEPTED: u8 = 3;
+const PACK_LOADED: u8 = 0;
+
+const ALL_SKIN_PARTS: u8 = 0x7f;
+const RIGHT_HANDED: u8 = 1;
+
+/// A kind of kick that can be told from its message.
+struct KnownKick {
+    /// Any one of these, in lower case.
+    words: &'static [&'static str],
+    cause: Cause,
+    advice: &'static str,
+}
+
+const KNOWN_KICKS: &[KnownKick] = &[
+    KnownKick {
+        words: &["outdated", "incompatible client", "wrong protocol", "unsupported client version"],
+        cause: cause::WRONG_VERSION,
+        advice: "; leave the version out of --protocol to ask the server",
+    },
+    KnownKick {
+        words: &["connection throttled"],
+        cause: causes::THROTTLED,
+        advice: "; set connection-throttle to -1 in the server's bukkit.yml",
+    },
+    KnownKick {
+        words: &["server is full"],
+        cause: cause::SERVER_FULL,
+        advice: "; raise max-players in the server's server.properties",
+    },
+    KnownKick {
+        words: &["flying is not enabled"],
+        cause: cause::KICKED,
+        advice: "; set allow-flight in the server's server.properties",
+    },
+    KnownKick { words: &["banned"], cause: cause::BANNED, advice: "" },
+    KnownKick { words: &["logged in from another location"], cause: cause::DISPLACED, advice: "" },
 ];
 
 #[derive(Default)]
@@ -56,108 +83,109 @@ impl Login {
         self.introduce(common, link)
     }
 
+    /// The token command or the session server has answered.
     pub fn resumed(&mut self, value: Box<dyn Any>, common: &Common, link: &mut Link) -> Outcome {
-        match value.downcast::<Identity>() {
-            Ok(identity) => {
-                self.identity = Some(identity);
-                self.introduce(common, link)
-            }
-            Err(other) => other.downcast::<KeyExchange>().map_or(Ok(()), |exchange| exchange.finish(link)),
+        if let Some(exchange) = value.downcast_ref::<KeyExchange>() {
+            return exchange.finish(link);
         }
+        self.identity = value.downcast().ok();
+        self.introduce(common, link)
     }
 
     fn introduce(&self, common: &Common, link: &mut Link) -> Outcome {
         // After `connect`, the script may have sent the handshake itself.
-        if !link.can_send_named("set_protocol") {
+        if !link.can_send::<Handshake>() {
             return Ok(());
         }
-        let (name, target, number) =
-            (link.username().to_owned(), link.target().clone(), link.protocol().manifest.number);
-        let host = Some(&common.settings.handshake_host).filter(|host| !host.is_empty() && !self.is_transferred);
-        let (host, next) = (host.unwrap_or(&target.host), if self.is_transferred { 3 } else { 2 });
-        link.send_named(
-            "set_protocol",
-            fields! { protocolVersion: number, serverHost: host, serverPort: target.port, nextState: next },
-        )?;
-        let uuid = self.identity.as_ref().map_or_else(|| offline_uuid(name.as_bytes()), |identity| identity.uuid);
-        link.send_named("login_start", fields! { username: name, playerUUID: uuid.to_string() })
+        let target = link.target().clone();
+        let given_host = &common.settings.handshake_host;
+        link.send(Handshake {
+            version: common.release,
+            host: if given_host.is_empty() || self.is_transferred { &target.host } else { given_host },
+            port: target.port,
+            intent: if self.is_transferred { TRANSFER_INTENT } else { LOGIN_INTENT },
+        })?;
+        let username = link.username().to_owned();
+        let uuid = match &self.identity {
+            Some(identity) => identity.uuid,
+            None => offline_uuid(username.as_bytes()),
+        };
+        link.send(LoginStart { username: &username, uuid: &uuid.to_string() })
     }
 
-    /// Packets of the login and configuration states, some of which also come during play.
-    pub fn heard(&mut self, packet: &Packet, common: &Common, link: &mut Link) -> Outcome {
-        match &*packet.def.name {
-            "encryption_begin" => online::answer(packet, self.identity.take(), &common.session_server, link),
-            "success" => {
-                self.identity = None;
-                link.set_character(packet.get("username").as_str().unwrap_or_default());
-                link.phase("accepted");
-                if !link.can_send_named("login_acknowledged") {
-                    link.accepted();
-                    return Ok(());
-                }
-                link.send_named("login_acknowledged", fields! {})?;
-                send_settings(&common.settings, link)
-            }
-            "finish_configuration" => {
-                link.phase("configured");
-                link.accepted();
-                link.send_named("finish_configuration", fields! {})
-            }
-            "login_plugin_request" => {
-                link.send_named("login_plugin_response", fields! { messageId: packet.get("messageId") })
-            }
-            "select_known_packs" => link.send_named("select_known_packs", fields! {}),
-            "code_of_conduct" => link.send_named("accept_code_of_conduct", fields! {}),
-            "resource_pack_send" | "add_resource_pack" => {
-                [PACK_ACCEPTED, PACK_LOADED].into_iter().try_for_each(|result| {
-                    link.send_named(
-                        "resource_pack_receive",
-                        fields! { uuid: packet.get("uuid"), hash: packet.get("hash"), result: result },
-                    )
-                })
-            }
-            "cookie_request" => {
-                let key = packet.get("cookie").as_str().unwrap_or_default();
-                link.send_named(
-                    "cookie_response",
-                    fields! { key: key, value: self.cookies.get(key).map(Vec::as_slice) },
-                )
-            }
-            "store_cookie" => {
-                let (key, value) = (
-                    packet.get("key").as_str().unwrap_or_default(),
-                    packet.get("value").as_bytes().unwrap_or_default(),
-                );
-                self.cookies.insert(key.into(), value.into());
-                match self.cookies.len() > MAX_COOKIES || key.len().max(value.len()) > LONGEST_COOKIE {
-                    true => Err(Failure::new(cause::PROTOCOL, "the server stores over 64 cookies, or one over 5 KiB")),
-                    false => Ok(()),
-                }
-            }
-            "transfer" => {
-                self.is_transferred = true;
-                let port = packet.get("port").as_i64().and_then(|port| port.try_into().ok());
-                let port =
-                    port.ok_or_else(|| Failure::new(cause::PROTOCOL, "the server transfers the bot to no valid port"))?;
-                link.redial(packet.get("host").as_str().unwrap_or_default(), port)
-            }
-            _ => Ok(()),
-        }
+    pub fn encrypt(&mut self, request: EncryptionRequest, common: &Common, link: &mut Link) -> Outcome {
+        online::answer(request, self.identity.take(), &common.session_server, link)
     }
+
+    pub fn succeeded(&mut self, packet: LoginSuccess, common: &Common, link: &mut Link) -> Outcome {
+        self.identity = None;
+        link.set_character(packet.username());
+        link.phase("accepted");
+        if !link.can_send::<LoginAcknowledged>() {
+            link.accepted();
+            return Ok(());
+        }
+        link.send(LoginAcknowledged {})?;
+        send_settings(&common.settings, link)
+    }
+
+    pub fn store_cookie(&mut self, cookie: StoreCookie) -> Outcome {
+        self.cookies.insert(cookie.key().into(), cookie.value().into());
+        if self.cookies.len() > MAX_COOKIES || cookie.key().len().max(cookie.value().len()) > LONGEST_COOKIE {
+            return Err(Failure::new(cause::PROTOCOL, "the server stores over 64 cookies, or one over 5 KiB"));
+        }
+        Ok(())
+    }
+
+    pub fn give_cookie(&self, request: CookieRequest, link: &mut Link) -> Outcome {
+        let key = request.key();
+        link.send(CookieResponse { key, value: self.cookies.get(key).map(Vec::as_slice) })
+    }
+
+    pub fn follow_transfer(&mut self, transfer: Transfer, link: &mut Link) -> Outcome {
+        self.is_transferred = true;
+        let Ok(port) = u16::try_from(transfer.port()) else {
+            return Err(Failure::new(cause::PROTOCOL, "the server transfers the bot to no valid port"));
+        };
+        link.redial(transfer.host(), port)
+    }
+}
+
+/// The name of the state in which the server's next packet will be.
+pub(super) fn server_state(link: &Link) -> &str {
+    link.protocol().schema.state_name(link.wire().state(Side::Server))
+}
+
+pub(super) fn finish_configuration(link: &mut Link) -> Outcome {
+    link.phase("configured");
+    link.accepted();
+    link.send(FinishConfiguration {})
+}
+
+/// Nothing is downloaded.
+pub(super) fn accept_resource_pack(pack: ResourcePack, link: &mut Link) -> Outcome {
+    for result in [PACK_ACCEPTED, PACK_LOADED] {
+        link.send(ResourcePackStatus { uuid: pack.uuid(), hash: pack.hash(), result })?;
+    }
+    Ok(())
 }
 
 pub(super) fn send_settings(settings: &Settings, link: &mut Link) -> Outcome {
-    let Settings { locale, view_distance, .. } = settings;
-    link.send_named(
-        "settings",
-        fields! { locale: locale, viewDistance: view_distance, chatColors: true, skinParts: 0x7f, mainHand: 1 },
-    )
+    link.send(ClientSettings {
+        locale: &settings.locale,
+        view_distance: settings.view_distance,
+        chat_colors: true,
+        skin_parts: ALL_SKIN_PARTS,
+        main_hand: RIGHT_HANDED,
+    })
 }
 
-pub(super) fn kicked(packet: &Packet) -> Failure {
-    let reason = text::plain(&text::component(packet.get("reason")));
-    let lower = reason.to_lowercase();
-    let known = KICKS.iter().find(|kick| kick.0.iter().any(|words| lower.contains(words)));
-    let (cause, advice) = known.map_or((cause::KICKED, ""), |kick| (kick.1, kick.2));
-    Failure::new(cause, format!("kicked by the server: {}{advice}", reason.trim()))
+pub(super) fn kicked(kick: Kick) -> Failure {
+    let reason = text::of_field(kick.reason());
+    let message = format!("kicked by the server: {}", reason.trim());
+    let lower_case = reason.to_lowercase();
+    match KNOWN_KICKS.iter().find(|known| known.words.iter().any(|words| lower_case.contains(words))) {
+        Some(known) => Failure::new(known.cause, message + known.advice),
+        None => Failure::new(cause::KICKED, message),
+    }
 }

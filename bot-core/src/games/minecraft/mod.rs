@@ -1,45 +1,41 @@
 //! Minecraft Java Edition.
 
-mod actions;
+mod causes;
 mod chat;
 mod login;
 mod movement;
 mod online;
+mod packets;
 pub(super) mod query;
+mod release;
+mod routes;
 mod session;
 pub(super) mod terrain;
 pub mod text;
-mod trade;
+mod verbs;
 mod walk;
 mod world;
 
 use std::sync::{Arc, OnceLock};
 
-use bot_packets::Protocol;
 use bot_packets::games::minecraft::tables::{Tables, TablesError};
+use bot_packets::{Protocol, Schema};
 use uuid::Uuid;
 
 use self::online::SessionServer;
 use self::terrain::ChunkStore;
 use super::{Entry, read_settings};
-use crate::{ChatPace, Failure, Game, Outcome, Session, SetupError, Vars, Wants, cause};
-
-/// 1.18, the oldest release whose chunks are read.
-const TERRAIN_FROM: i32 = 757;
+use crate::{ChatPace, Failure, Game, Outcome, Routes, Session, SetupError, Vars, cause};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "minecraft",
     new,
-    packets: &[],
+    packets: packets::ALL,
     ask_version: Some(|dialect, target| Box::pin(query::ask_version(dialect, target))),
     demo_settings: "",
     path_settings: &[],
-    verbs: &crate::kit::verbs::by_session::BY_SESSION,
-    causes: &[
-        crate::Cause::passing("session_server"),
-        crate::Cause::passing("throttled"),
-        crate::Cause::passing("token_command"),
-    ],
+    verbs: &verbs::VERBS,
+    causes: causes::ALL,
 };
 
 #[derive(Debug, serde::Deserialize)]
@@ -59,6 +55,8 @@ struct Settings {
 
 /// What the bots of a run share. The tables are read when the first bot needs them.
 struct Common {
+    /// The protocol number.
+    release: i32,
     settings: Settings,
     session_server: Arc<SessionServer>,
     tables: OnceLock<Outcome<Arc<Tables>>>,
@@ -71,14 +69,16 @@ impl Common {
     }
 
     fn chunks(&self, protocol: &Protocol) -> Outcome<Arc<ChunkStore>> {
-        let new = || match self.tables(protocol)?.blocks().map_err(unusable)? {
-            blocks if blocks.is_empty() => Err(Failure::new(
-                cause::BAD_SCRIPT,
-                format!("{} has no table of blocks; run `sockbot import`, or set --game terrain=false", protocol.name),
-            )),
-            blocks => Ok(Arc::new(ChunkStore::new(protocol.manifest.number.unwrap_or_default(), blocks))),
-        };
-        self.chunks.get_or_init(new).clone()
+        self.chunks.get_or_init(|| self.new_chunk_store(protocol)).clone()
+    }
+
+    fn new_chunk_store(&self, protocol: &Protocol) -> Outcome<Arc<ChunkStore>> {
+        let blocks = self.tables(protocol)?.blocks().map_err(unusable)?;
+        if blocks.is_empty() {
+            let advice = "run `sockbot import`, or set --game terrain=false";
+            return Err(Failure::new(cause::BAD_SCRIPT, format!("{} has no table of blocks; {advice}", protocol.name)));
+        }
+        Ok(Arc::new(ChunkStore::new(self.release, blocks)))
     }
 }
 
@@ -90,17 +90,19 @@ struct Minecraft(Arc<Common>);
 
 fn new(protocol: &Protocol, settings: Vars) -> Result<Box<dyn Game>, SetupError> {
     let mut settings: Settings = read_settings(settings)?;
-    settings.terrain &= protocol.manifest.number >= Some(TERRAIN_FROM);
+    let release = release::of(protocol);
+    // The chunks of older releases are not read.
+    settings.terrain &= release >= release::V1_18;
     let session_server = Arc::new(SessionServer::new(&settings.online.session_server)?);
-    let (tables, chunks) = Default::default();
-    Ok(Box::new(Minecraft(Arc::new(Common { settings, session_server, tables, chunks }))))
+    let common = Common { release, settings, session_server, tables: OnceLock::new(), chunks: OnceLock::new() };
+    Ok(Box::new(Minecraft(Arc::new(common))))
 }
 
 /// The UUID that a server in offline mode gives a name.
 fn offline_uuid(name: &[u8]) -> Uuid {
     use md5::Digest;
-    uuid::Builder::from_md5_bytes(md5::Md5::new().chain_update("OfflinePlayer:").chain_update(name).finalize().into())
-        .into_uuid()
+    let digest = md5::Md5::new().chain_update("OfflinePlayer:").chain_update(name).finalize();
+    uuid::Builder::from_md5_bytes(digest.into()).into_uuid()
 }
 
 impl Game for Minecraft {
@@ -108,9 +110,8 @@ impl Game for Minecraft {
         Box::new(session::MinecraftSession::new(self.0.clone()))
     }
 
-    fn wants(&self) -> Wants {
-        let terrain = if self.0.settings.terrain { terrain::WANTED } else { &[] };
-        Wants { always: session::WANTED, chat: chat::WANTED, sent: session::WATCHED, world: world::WANTED, terrain }
+    fn routes(&self, schema: &Schema) -> Routes {
+        routes::routes(schema, &self.0)
     }
 
     fn chat_pace(&self) -> ChatPace {

@@ -2,8 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use bot_packets::{Packet, fields};
+use bot_packets::bind::Either;
 
+use super::packets::movement::{
+    Look, Move, MoveAndLook, MovementFlags, ScriptLooked, ScriptMoved, Teleport, TeleportConfirm, TickEnd,
+};
 use super::terrain::{Body, Terrain};
 use super::walk::Walk;
 use crate::{Goal, Link, Outcome, Position};
@@ -13,28 +16,43 @@ const TICK: Duration = Duration::from_millis(50);
 const STILL_REPEAT: Duration = Duration::from_secs(1);
 /// How far the eyes are above where one looks at a mob.
 const EYES_ABOVE_TARGET: f64 = 0.7;
-const AXES: [&str; 5] = ["x", "y", "z", "yaw", "pitch"];
 
 #[derive(Default)]
 pub(super) struct Movement {
-    /// In the order of [`AXES`].
-    pose: [f64; 5],
+    body: Body,
+    /// In degrees.
+    pub yaw: f64,
+    pub pitch: f64,
     is_known: bool,
     /// When the next position is due. `None` while the server has not placed the bot.
     due: Option<Instant>,
     walk: Option<Box<Walk>>,
-    /// As in [`Body`].
-    rise: Option<f64>,
     script_ends_ticks: bool,
+}
+
+/// What a packet of movement tells the server.
+#[derive(Clone, Copy)]
+pub(super) enum Report {
+    Move,
+    Look,
+    MoveAndLook,
+}
+
+/// One coordinate after a teleport. A value that is no number counts as zero.
+pub(super) fn shifted(old: f64, given: f64, is_relative: bool) -> f64 {
+    let given = if given.is_finite() { given } else { 0.0 };
+    if is_relative { old + given } else { given }
+}
+
+/// The yaw that faces along this offset.
+fn yaw_towards(dx: f64, dz: f64) -> f64 {
+    (-dx).atan2(dz).to_degrees()
 }
 
 impl Movement {
     pub fn position(&self) -> Option<Position> {
-        self.is_known.then(|| Position { z: Some(self.pose[2]), ..Position::at(self.pose[0], self.pose[1]) })
-    }
-
-    fn body(&self) -> Body {
-        Body { at: [self.pose[0], self.pose[1], self.pose[2]], rise: self.rise }
+        let [x, y, z] = self.body.at;
+        self.is_known.then(|| Position { z: Some(z), ..Position::at(x, y) })
     }
 
     pub fn is_placed(&self) -> bool {
@@ -51,23 +69,26 @@ impl Movement {
     }
 
     /// The server has put the bot somewhere.
-    pub fn teleported(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
-        let flags = packet.get("flags");
-        for (bit, (axis, value)) in AXES.into_iter().zip(&mut self.pose).enumerate() {
-            let is_relative = flags.as_i64().map_or(flags.get(axis).is_true(), |bits| bits >> bit & 1 != 0);
-            let given = packet.get(axis).as_f64().filter(|it| it.is_finite()).unwrap_or_default();
-            *value = if is_relative { *value + given } else { given };
+    pub fn teleported(&mut self, packet: Teleport, link: &mut Link) -> Outcome {
+        let [relative_x, relative_y, relative_z, relative_yaw, relative_pitch] = match packet.relative() {
+            Either::Left(bits) => [0, 1, 2, 3, 4].map(|bit| bits >> bit & 1 != 0),
+            Either::Right(axes) => [axes.x(), axes.y(), axes.z(), axes.yaw(), axes.pitch()],
+        };
+        let x = shifted(self.body.at[0], packet.x(), relative_x);
+        let y = shifted(self.body.at[1], packet.y(), relative_y);
+        let z = shifted(self.body.at[2], packet.z(), relative_z);
+        self.body = Body { at: [x, y, z], rise: None };
+        self.yaw = shifted(self.yaw, packet.yaw(), relative_yaw);
+        self.pitch = shifted(self.pitch, packet.pitch(), relative_pitch);
+        self.is_known = true;
+
+        if let Some(id) = packet.id() {
+            link.send_if_known(TeleportConfirm { id, x, y, z, yaw: self.yaw, pitch: self.pitch })?;
         }
-        let [x, y, z, yaw, pitch] = self.pose;
-        if link.can_send_named("teleport_confirm") {
-            link.send_named(
-                "teleport_confirm",
-                fields! { teleportId: packet.get("teleportId"), x: x, y: y, z: z, yaw: yaw, pitch: pitch },
-            )?;
-        }
-        (self.is_known, self.rise) = (true, None);
-        self.report("position_look", link)?;
-        if let Some(Err(failure)) = self.walk.as_mut().map(|walk| walk.set_back()) {
+        self.report(Report::MoveAndLook, link)?;
+        if let Some(walk) = &mut self.walk
+            && let Err(failure) = walk.set_back()
+        {
             self.end_walk(Err(failure), link);
         }
         Ok(())
@@ -77,36 +98,21 @@ impl Movement {
         if self.walk.is_none() {
             self.tick_soon(link);
         }
-        self.walk = goal.map(|goal| Box::new(Walk::new(goal, self.body().at)));
-    }
-
-    /// Walks onto a place for the session's own ends.
-    pub fn run_errand(&mut self, to: Position, link: &Link) {
-        self.walk(Some(Goal::Near(to, 0.0)), link);
-        self.walk.iter_mut().for_each(|walk| walk.is_errand = true);
-    }
-
-    pub fn stop_errand(&mut self) {
-        self.walk.take_if(|walk| walk.is_errand);
-    }
-
-    /// Yaw and pitch.
-    pub fn angles(&self) -> [f64; 2] {
-        [self.pose[3], self.pose[4]]
+        self.walk = goal.map(|goal| Box::new(Walk::new(goal, self.body.at)));
     }
 
     pub fn face(&mut self, target: Position, link: &mut Link) -> Outcome {
-        let [x, y, z, yaw, pitch] = &mut self.pose;
-        let (dx, dz) = (target.x - *x, target.z.unwrap_or(*z) - *z);
-        *yaw = (-dx).atan2(dz).to_degrees();
-        *pitch = (*y + EYES_ABOVE_TARGET - target.y).atan2(dx.hypot(dz)).to_degrees();
-        if self.is_placed() { self.report("position_look", link) } else { Ok(()) }
+        let [x, y, z] = self.body.at;
+        let dx = target.x - x;
+        let dz = target.z.unwrap_or(z) - z;
+        self.yaw = yaw_towards(dx, dz);
+        self.pitch = (y + EYES_ABOVE_TARGET - target.y).atan2(dx.hypot(dz)).to_degrees();
+        if self.is_placed() { self.report(Report::MoveAndLook, link) } else { Ok(()) }
     }
 
     fn end_walk(&mut self, outcome: Outcome, link: &mut Link) {
-        if self.walk.take().is_some_and(|walk| !walk.is_errand) {
-            link.arrived(outcome);
-        }
+        self.walk = None;
+        link.arrived(outcome);
     }
 
     fn tick_soon(&mut self, link: &Link) {
@@ -115,28 +121,33 @@ impl Movement {
 
     /// The bot or the blocks have been moved, so it may have to fall.
     pub fn check_footing(&mut self, terrain: &Terrain, link: &Link) {
-        let mut body = self.body();
-        body.settle(terrain);
-        if body != self.body() {
+        let mut settled = self.body;
+        settled.settle(terrain);
+        if settled != self.body {
             self.tick_soon(link);
         }
     }
 
     pub fn tick(&mut self, now: Instant, terrain: Option<&Terrain>, link: &mut Link) -> Outcome {
         let Some(due) = self.due.filter(|&due| due <= now) else { return Ok(()) };
-        let (mut body, packet) = (self.body(), if self.walk.is_some() { "position_look" } else { "position" });
-        match self.walk.as_mut().map(|walk| walk.tick(&mut body, terrain, now)) {
-            None => terrain.into_iter().for_each(|terrain| body.settle(terrain)),
-            Some(Ok(false)) => {}
-            Some(ended) => self.end_walk(ended.map(drop), link),
+        let before = self.body.at;
+        let report = if self.walk.is_some() { Report::MoveAndLook } else { Report::Move };
+        if let Some(walk) = &mut self.walk {
+            match walk.tick(&mut self.body, terrain, now) {
+                Ok(false) => {}
+                Ok(true) => self.end_walk(Ok(()), link),
+                Err(failure) => self.end_walk(Err(failure), link),
+            }
+        } else if let Some(terrain) = terrain {
+            self.body.settle(terrain);
         }
-        let (dx, dz) = (body.at[0] - self.pose[0], body.at[2] - self.pose[2]);
+        let dx = self.body.at[0] - before[0];
+        let dz = self.body.at[2] - before[2];
         if dx != 0.0 || dz != 0.0 {
-            (self.pose[3], self.pose[4]) = ((-dx).atan2(dz).to_degrees(), 0.0);
+            self.yaw = yaw_towards(dx, dz);
+            self.pitch = 0.0;
         }
-        self.pose[..3].copy_from_slice(&body.at);
-        self.rise = body.rise;
-        self.report(packet, link)?;
+        self.report(report, link)?;
         // Keep to the rhythm, but never hurry to make up for a stall.
         if self.is_moving() && due + TICK > now {
             self.due = Some(due + TICK);
@@ -145,35 +156,41 @@ impl Movement {
     }
 
     fn is_moving(&self) -> bool {
-        self.walk.is_some() || self.rise.is_some()
+        self.walk.is_some() || self.body.rise.is_some()
     }
 
-    pub fn report(&mut self, packet: &str, link: &mut Link) -> Outcome {
-        let ([x, y, z, yaw, pitch], on_ground) = (self.pose, self.rise.is_none());
-        let flags = fields! { onGround: on_ground };
-        link.send_named(
-            packet,
-            fields! { x: x, y: y, z: z, yaw: yaw, pitch: pitch, onGround: on_ground, flags: flags },
-        )?;
+    pub fn report(&mut self, report: Report, link: &mut Link) -> Outcome {
+        let Movement { body: Body { at: [x, y, z], rise }, yaw, pitch, .. } = *self;
+        let on_ground = rise.is_none();
+        let flags = MovementFlags { on_ground };
+        match report {
+            Report::Move => link.send(Move { x, y, z, on_ground, flags })?,
+            Report::Look => link.send(Look { yaw, pitch, on_ground, flags })?,
+            Report::MoveAndLook => link.send(MoveAndLook { x, y, z, yaw, pitch, on_ground, flags })?,
+        }
         self.due = Some(link.now() + if self.is_moving() { TICK } else { STILL_REPEAT });
-        end_tick(link)
+        link.send_if_known(TickEnd {})
     }
 
-    /// The script has sent a packet of movement, so the session must not take the bot back to where it was.
-    pub fn script_sent(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
-        self.script_ends_ticks |= packet.def.name == "tick_end";
-        for (name, value) in packet.entries() {
-            if let Some(index) = AXES.iter().position(|&axis| axis == name) {
-                self.pose[index] = value.as_f64().unwrap_or_default();
-            }
+    /// The script has moved the bot itself, so the session must not take it back to where it was.
+    pub fn script_moved(&mut self, packet: ScriptMoved, link: &Link) {
+        self.body.at = [packet.x(), packet.y(), packet.z()];
+        if self.is_placed() && self.walk.is_none() {
+            self.due = Some(link.now() + STILL_REPEAT);
         }
-        if packet.def.name.starts_with("position") && self.walk.is_none() {
-            self.due = self.due.map(|_| link.now() + STILL_REPEAT);
-        }
-        if self.script_ends_ticks { Ok(()) } else { end_tick(link) }
     }
-}
 
-fn end_tick(link: &mut Link) -> Outcome {
-    if link.can_send_named("tick_end") { link.send_named("tick_end", fields! {}) } else { Ok(()) }
+    pub fn script_looked(&mut self, packet: ScriptLooked) {
+        self.yaw = packet.yaw();
+        self.pitch = packet.pitch();
+    }
+
+    /// Ends the tick of the script's packet, unless the script has shown that it does so itself.
+    pub fn script_reported(&self, link: &mut Link) -> Outcome {
+        if self.script_ends_ticks { Ok(()) } else { link.send_if_known(TickEnd {}) }
+    }
+
+    pub fn script_ended_tick(&mut self) {
+        self.script_ends_ticks = true;
+    }
 }

@@ -38,6 +38,11 @@ pub(super) fn component(field: Value) -> Json {
     field.as_str().map_or_else(|| untag(field), parse)
 }
 
+/// A packet's text field as plain text.
+pub(super) fn of_field(field: Value) -> String {
+    plain(&component(field))
+}
+
 /// Older versions have bare text where newer ones have JSON.
 pub(super) fn parse(text: &str) -> Json {
     let parsed = Some(text).filter(|it| it.len() <= LARGEST_COMPONENT).and_then(|it| serde_json::from_str(it).ok());

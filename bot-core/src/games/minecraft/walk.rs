@@ -21,8 +21,6 @@ const REPLAN_EVERY: Duration = Duration::from_secs(1);
 pub(super) struct Walk {
     aim: Aim,
     is_single_step: bool,
-    /// The session's own, which no script is waiting for.
-    pub is_errand: bool,
     /// The bot is heading for the last of its places.
     plan: Option<Plan>,
     ticks_on_step: u8,
@@ -45,7 +43,6 @@ impl Walk {
         Walk {
             aim: Aim { point, reach, has_height: point[1] != y },
             is_single_step: matches!(goal, Goal::Step(_)),
-            is_errand: false,
             plan: None,
             ticks_on_step: 0,
             setbacks: 0,

@@ -7,6 +7,7 @@ use tokio::io::AsyncReadExt;
 use uuid::Uuid;
 
 use super::Settings;
+use crate::games::minecraft::causes;
 use crate::{Failure, Link, Outcome, cause};
 
 /// A server waits 30 s for a login.
@@ -70,7 +71,7 @@ impl Identity {
                     Err(problem) => format!("the output of token_command {problem}"),
                 },
             };
-            Err(Failure::new("token_command", problem))
+            Err(Failure::new(causes::TOKEN_COMMAND, problem))
         }
     }
 }

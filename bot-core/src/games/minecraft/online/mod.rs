@@ -6,13 +6,14 @@ mod session_server;
 use std::sync::Arc;
 
 use bot_net::games::minecraft::AesCfb8;
-use bot_packets::{Packet, Side, View, fields};
+use bot_packets::Side;
 use rsa::pkcs8::DecodePublicKey;
 use rsa::{Pkcs1v15Encrypt, PublicKey};
 use sha1::{Digest, Sha1};
 
 pub(super) use self::identity::Identity;
 pub(super) use self::session_server::SessionServer;
+use super::packets::login::{EncryptionRequest, EncryptionResponse, Proof};
 use crate::{Failure, Link, Outcome, cause};
 
 /// Servers use 1,024 bits. A huge key would stall the other bots.
@@ -33,21 +34,23 @@ pub(super) struct KeyExchange {
 }
 
 pub(super) fn answer(
-    request: &Packet,
+    request: EncryptionRequest,
     identity: Option<Box<Identity>>,
     server: &Arc<SessionServer>,
     link: &mut Link,
 ) -> Outcome {
-    let [key, challenge] = ["publicKey", "verifyToken"].map(|name| request.get(name).as_bytes().unwrap_or_default());
-    if request.get("shouldAuthenticate").view() == View::Bool(false) {
+    let key = request.public_key();
+    let challenge = request.challenge();
+    if request.should_authenticate() == Some(false) {
         return KeyExchange::new(key, challenge)?.finish(link);
     }
     let offline = "the server is in online mode and wants a Minecraft account; set online-mode=false in its \
         server.properties, or give a token with SOCKBOT_MINECRAFT_TOKEN or --game token_command";
     let identity = identity.ok_or_else(|| Failure::new(cause::ONLINE_MODE, offline))?;
     link.worker.setup.secrets().add(&identity.token);
-    let (exchange, server) = (KeyExchange::new(key, challenge)?, server.clone());
-    let hash = server_hash(&[request.get("serverId").as_str().unwrap_or_default().as_bytes(), &exchange.secret, key]);
+    let exchange = KeyExchange::new(key, challenge)?;
+    let hash = server_hash(&[request.server_id().as_bytes(), &exchange.secret, key]);
+    let server = server.clone();
     link.resume_after(async move { server.join(&identity, &hash).await.map(|()| exchange) });
     Ok(())
 }
@@ -68,14 +71,15 @@ impl KeyExchange {
     }
 
     pub fn finish(&self, link: &mut Link) -> Outcome {
-        let (secret, challenge) = (&self.sealed_secret[..], &self.sealed_challenge[..]);
-        // 1.19 to 1.19.2 take a signature instead, but only from a client that has shown a chat key.
-        let crypto = fields! { verifyToken: challenge };
-        link.send_named(
-            "encryption_begin",
-            fields! { sharedSecret: secret, verifyToken: challenge, hasVerifyToken: true, crypto: crypto },
-        )?;
-        Side::BOTH.into_iter().for_each(|side| link.set_cipher(side, || Box::new(AesCfb8::new(self.secret))));
+        link.send(EncryptionResponse {
+            secret: &self.sealed_secret,
+            challenge: &self.sealed_challenge,
+            has_challenge: true,
+            proof: Proof { challenge: &self.sealed_challenge },
+        })?;
+        for side in Side::BOTH {
+            link.set_cipher(side, || Box::new(AesCfb8::new(self.secret)));
+        }
         Ok(())
     }
 }
@@ -85,8 +89,12 @@ fn server_hash(parts: &[&[u8]]) -> String {
     let mut digest = Sha1::digest(parts.concat());
     let is_negative = digest[0] >= 0x80;
     if is_negative {
+        // Two's complement: invert each bit, and add one.
         let mut carry = true;
-        digest.iter_mut().rev().for_each(|byte| (*byte, carry) = (!*byte).overflowing_add(carry.into()));
+        for byte in digest.iter_mut().rev() {
+            *byte = (!*byte).wrapping_add(carry.into());
+            carry &= *byte == 0;
+        }
     }
     format!("{}{}", if is_negative { "-" } else { "" }, hex::encode(digest).trim_start_matches('0'))
 }

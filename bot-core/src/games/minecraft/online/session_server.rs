@@ -15,9 +15,9 @@ use rustls::crypto::aws_lc_rs;
 use serde_json::{Value as Json, json};
 
 use super::Identity;
+use crate::games::minecraft::causes;
 use crate::{Failure, Outcome, SetupError, cause};
 
-const CAUSE: crate::Cause = crate::Cause::passing("session_server");
 const TIMEOUT: Duration = Duration::from_secs(15);
 const LONGEST_ANSWER: usize = 16 << 10;
 
@@ -50,7 +50,10 @@ impl SessionServer {
         let answer = tokio::time::timeout(TIMEOUT, self.post(body.to_string())).await;
         let (status, answer) = answer.unwrap_or_else(|_| Err("it was silent for 15 s".into())).map_err(|error| {
             let root = std::iter::successors(Some::<&dyn Error>(&*error), |&error| error.source()).last();
-            Failure::new(CAUSE, format!("cannot reach the session server {host}: {}", root.unwrap_or(&*error)))
+            Failure::new(
+                causes::SESSION_SERVER,
+                format!("cannot reach the session server {host}: {}", root.unwrap_or(&*error)),
+            )
         })?;
         // An answer could repeat the token, so none of it is shown.
         let (cause, what) = match (status.as_u16(), answer["error"].as_str()) {
@@ -62,7 +65,7 @@ impl SessionServer {
             (401 | 403, _) => {
                 (cause::WRONG_PASSWORD, "refused the token; it may have expired, or be another profile's")
             }
-            _ => (CAUSE, "did not take the join"),
+            _ => (causes::SESSION_SERVER, "did not take the join"),
         };
         Err(Failure::new(cause, format!("the session server {host} {what} (HTTP {})", status.as_u16())))
     }

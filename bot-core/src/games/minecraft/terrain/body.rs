@@ -101,7 +101,7 @@ impl Terrain {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
 pub(in super::super) struct Body {
     pub at: Point,
     /// Upward speed. `None` on the ground or afloat.

@@ -8,10 +8,8 @@ use bot_packets::games::minecraft::tables::Block;
 use bot_packets::schema::Int;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-/// From 1.21.5 packed values are not preceded by their length.
-const IMPLIED_LENGTHS_FROM: i32 = 770;
-/// From 26.1 a section counts its fluids after its blocks.
-const FLUID_COUNTS_FROM: i32 = 775;
+use crate::games::minecraft::release;
+
 /// A dimension is at most 4,064 blocks high.
 const MAX_SECTIONS: usize = 254;
 
@@ -27,11 +25,17 @@ const BIOMES: Packing = Packing { values: 64, palette_bits: [1, 3] };
 
 /// The chunks that any bot of a run holds.
 pub struct ChunkStore {
-    number: i32,
+    release: i32,
     /// By state.
     blocks: Vec<Block>,
-    /// By the hash of their bytes, with the size at which to sweep out those that are gone.
-    chunks: Mutex<(FxHashMap<u64, Weak<Chunk>>, usize)>,
+    shared: Mutex<SharedChunks>,
+}
+
+#[derive(Default)]
+struct SharedChunks {
+    by_hash: FxHashMap<u64, Weak<Chunk>>,
+    /// The size at which to sweep out those that are gone.
+    sweep_at: usize,
 }
 
 pub struct Chunk {
@@ -50,8 +54,8 @@ struct Section {
 }
 
 impl ChunkStore {
-    pub fn new(number: i32, blocks: Vec<Block>) -> ChunkStore {
-        ChunkStore { number, blocks, chunks: Mutex::default() }
+    pub fn new(release: i32, blocks: Vec<Block>) -> ChunkStore {
+        ChunkStore { release, blocks, shared: Mutex::default() }
     }
 
     /// A state that the tables lack, such as a mod's, is taken for a whole block.
@@ -60,27 +64,33 @@ impl ChunkStore {
     }
 
     pub fn share(&self, bytes: &[u8]) -> Arc<Chunk> {
-        let (hash, lock) =
-            (FxBuildHasher.hash_one(bytes), || self.chunks.lock().unwrap_or_else(PoisonError::into_inner));
-        let known = lock().0.get(&hash).and_then(Weak::upgrade);
-        known.filter(|chunk| *chunk.bytes == *bytes).unwrap_or_else(|| {
-            let chunk = Arc::new(Chunk { bytes: bytes.into(), sections: OnceLock::new() });
-            let (chunks, sweep_at) = &mut *lock();
-            if chunks.len() >= *sweep_at {
-                chunks.retain(|_, chunk| chunk.strong_count() > 0);
-                *sweep_at = 2 * chunks.len() + 64;
-            }
-            chunks.insert(hash, Arc::downgrade(&chunk));
-            chunk
-        })
+        let hash = FxBuildHasher.hash_one(bytes);
+        let lock = || self.shared.lock().unwrap_or_else(PoisonError::into_inner);
+        // Comparing and copying are done without the lock.
+        let known = lock().by_hash.get(&hash).and_then(Weak::upgrade);
+        if let Some(chunk) = known.filter(|chunk| *chunk.bytes == *bytes) {
+            return chunk;
+        }
+        let chunk = Arc::new(Chunk { bytes: bytes.into(), sections: OnceLock::new() });
+        let mut shared = lock();
+        if shared.by_hash.len() >= shared.sweep_at {
+            shared.by_hash.retain(|_, chunk| chunk.strong_count() > 0);
+            shared.sweep_at = 2 * shared.by_hash.len() + 64;
+        }
+        shared.by_hash.insert(hash, Arc::downgrade(&chunk));
+        chunk
     }
 
     fn read_section(&self, reader: &mut Reader) -> Option<Section> {
-        reader.take(if self.number >= FLUID_COUNTS_FROM { 4 } else { 2 }).ok()?;
+        // A section starts with the count of its blocks, and from 26.1 that of its fluids.
+        reader.take(if self.release >= release::V26_1 { 4 } else { 2 }).ok()?;
         let mut section = self.read_packed(reader, &BLOCKS)?;
         self.read_packed(reader, &BIOMES)?;
-        if let Some(&first) = section.palette.first().filter(|&first| section.palette.iter().all(|it| it == first)) {
-            (section.bits, section.palette) = (0, [first].into());
+        if let Some(&first) = section.palette.first()
+            && section.palette.iter().all(|&block| block == first)
+        {
+            section.bits = 0;
+            section.palette = [first].into();
         }
         Some(section)
     }
@@ -96,9 +106,11 @@ impl ChunkStore {
         let palette = (0..entries).map(|_| Some(self.block_of(reader.int(Int::VARINT).ok()?)));
         let palette = palette.collect::<Option<_>>()?;
         let needed = if bits == 0 { 0 } else { packing.values.div_ceil(64 / usize::from(bits)) };
-        let words = match self.number >= IMPLIED_LENGTHS_FROM {
-            true => needed,
-            false => usize::try_from(reader.int(Int::VARINT).ok()?).ok().filter(|&words| words >= needed)?,
+        // From 1.21.5 packed values are not preceded by their length.
+        let words = if self.release >= release::V1_21_5 {
+            needed
+        } else {
+            usize::try_from(reader.int(Int::VARINT).ok()?).ok().filter(|&words| words >= needed)?
         };
         let start = reader.position();
         reader.take(words.checked_mul(8)?).ok()?;
@@ -118,14 +130,16 @@ impl Chunk {
         if section.bits == 0 {
             return section.palette[0];
         }
-        let (index, bits) = ((index % BLOCKS.values) as u32, u32::from(section.bits));
-        let (word, place) = (index / (64 / bits), index % (64 / bits));
-        let word =
-            self.bytes[section.start + 8 * word as usize..].first_chunk().map_or(0, |it| u64::from_be_bytes(*it));
-        let value = word >> (place * bits) & ((1 << bits) - 1);
-        match section.palette.is_empty() {
-            true => store.block_of(value as i64),
-            false => section.palette.get(value as usize).copied().unwrap_or(Block::Obstacle),
+        let index = (index % BLOCKS.values) as u32;
+        let bits = u32::from(section.bits);
+        let values_per_word = 64 / bits;
+        let start = section.start + 8 * (index / values_per_word) as usize;
+        let word = self.bytes[start..].first_chunk().map_or(0, |bytes| u64::from_be_bytes(*bytes));
+        let value = word >> (index % values_per_word * bits) & ((1 << bits) - 1);
+        if section.palette.is_empty() {
+            store.block_of(value as i64)
+        } else {
+            section.palette.get(value as usize).copied().unwrap_or(Block::Obstacle)
         }
     }
 }
@@ -145,7 +159,7 @@ mod tests {
         assert!(Arc::ptr_eq(&first, &second) && first.sections.get().is_none());
         assert_eq!([4095, 4096].map(|index| first.block(index, &store)), [Block::Water, Block::Obstacle]);
         (0..10_000_u32).for_each(|it| drop(store.share(&it.to_be_bytes())));
-        assert!(store.chunks.lock().unwrap().0.len() < 100);
+        assert!(store.shared.lock().unwrap().by_hash.len() < 100);
     }
 
     #[test]

@@ -1,9 +1,11 @@
 //! How deep and how high each dimension goes, which four generations of servers say in four ways.
 
-use bot_packets::Packet;
+use bot_packets::Value;
 use serde_json::Value as Json;
 
-use super::super::text::untag;
+use crate::games::minecraft::packets::play::Destination;
+use crate::games::minecraft::packets::terrain::RegistryData;
+use crate::games::minecraft::text::untag;
 
 const REGISTRY: &str = "minecraft:dimension_type";
 const MAX_DIMENSIONS: usize = 1024;
@@ -16,8 +18,9 @@ pub(super) struct Heights {
 
 impl Heights {
     fn of(dimension: &Json) -> Option<Heights> {
-        let [bottom, count] = ["min_y", "height"].map(|key| dimension[key].as_i64());
-        Some(Heights { bottom: bottom?.try_into().ok()?, count: count?.try_into().ok()? })
+        let bottom = dimension["min_y"].as_i64()?.try_into().ok()?;
+        let count = dimension["height"].as_i64()?.try_into().ok()?;
+        Some(Heights { bottom, count })
     }
 
     /// Of a block within its chunk.
@@ -28,44 +31,48 @@ impl Heights {
     }
 }
 
-/// By name, in the order of their ids.
-#[derive(Default)]
-pub(super) struct Dimensions(Vec<(String, Option<Heights>)>);
-
-impl Dimensions {
-    pub fn learn(&mut self, packet: &Packet) {
-        let codec = ["codec", "dimensionCodec"].into_iter().map(|name| packet.get(name)).find(|it| !it.is_null());
-        if let Some(codec) = codec {
-            let registry = untag(codec.get("value").get(REGISTRY));
-            let entries = registry["value"].as_array().into_iter().flatten().take(MAX_DIMENSIONS);
-            self.0 =
-                entries.map(|it| (it["name"].as_str().unwrap_or("").into(), Heights::of(&it["element"]))).collect();
-        } else if packet.get("id").as_str() == Some(REGISTRY) {
-            let entries = packet.get("entries").children().take(MAX_DIMENSIONS);
-            self.0 = entries
-                .map(|it| (it.get("key").as_str().unwrap_or("").into(), Heights::of(&untag(it.get("value")))))
-                .collect();
-        }
-    }
-
-    /// Of the dimension that a `login` or `respawn` leads to.
-    pub fn entered(&self, packet: &Packet) -> Option<Heights> {
-        let given = packet.get("dimension");
-        match (packet.get("worldState").get("dimension").as_i64(), packet.get("worldType").as_str().or(given.as_str()))
-        {
-            (Some(id), _) => self.0.get(id as usize)?.1,
-            (_, Some(name)) => self.0.iter().find(|it| it.0 == name)?.1,
-            _ => Heights::of(&untag(given)),
-        }
-    }
+struct Dimension {
+    name: String,
+    /// `None` if the server has named it without describing it.
+    heights: Option<Heights>,
 }
 
-/// Of the world that a `login` or `respawn` leads to, in any version.
-pub(in super::super) fn world_name(packet: &Packet) -> String {
-    let numbered = || match packet.get("dimension").as_i64() {
-        Some(-1) => "minecraft:the_nether",
-        Some(1) => "minecraft:the_end",
-        _ => "minecraft:overworld",
-    };
-    packet.get("worldState").get("name").as_str().or(packet.get("worldName").as_str()).unwrap_or_else(numbered).into()
+/// In the order of their ids.
+#[derive(Default)]
+pub(super) struct Dimensions(Vec<Dimension>);
+
+impl Dimensions {
+    /// Before 1.20.5, all registries come as one NBT value. It is null in a release whose packet has none.
+    pub fn learn_from_all(&mut self, registries: Value) {
+        if registries.is_null() {
+            return;
+        }
+        let registry = untag(registries.get("value").get(REGISTRY));
+        self.0.clear();
+        for entry in registry["value"].as_array().into_iter().flatten().take(MAX_DIMENSIONS) {
+            let name = entry["name"].as_str().unwrap_or_default().into();
+            self.0.push(Dimension { name, heights: Heights::of(&entry["element"]) });
+        }
+    }
+
+    /// From 1.20.5, each registry has a packet of its own.
+    pub fn learn_from_one(&mut self, registry: RegistryData) {
+        if registry.name() != Some(REGISTRY) {
+            return;
+        }
+        self.0.clear();
+        for entry in registry.entries().into_iter().flatten().take(MAX_DIMENSIONS) {
+            self.0.push(Dimension { name: entry.name().into(), heights: Heights::of(&untag(entry.value())) });
+        }
+    }
+
+    pub fn heights_of(&self, destination: Destination) -> Option<Heights> {
+        if let Some(state) = destination.world_state() {
+            return self.0.get(usize::try_from(state.dimension_id()).ok()?)?.heights;
+        }
+        match destination.dimension().as_str() {
+            Some(name) => self.0.iter().find(|dimension| dimension.name == name)?.heights,
+            None => Heights::of(&untag(destination.dimension())),
+        }
+    }
 }

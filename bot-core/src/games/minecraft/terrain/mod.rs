@@ -7,19 +7,17 @@ mod search;
 
 use std::sync::Arc;
 
+use bot_packets::bind::Either;
 use bot_packets::games::minecraft::tables::Block;
-use bot_packets::{Packet, Value};
 use rustc_hash::FxHashMap;
 
 pub(super) use self::body::{Body, Point};
 use self::chunk::Chunk;
 pub(super) use self::chunk::ChunkStore;
-pub(super) use self::dimensions::world_name;
 use self::dimensions::{Dimensions, Heights};
 pub(super) use self::search::{Aim, Place, Plan};
-
-pub(super) const WANTED: &[&str] =
-    &["registry_data", "map_chunk", "unload_chunk", "block_change", "multi_block_change"];
+use super::packets::play::{Destination, JoinGame};
+use super::packets::terrain::{BlockChange, ChunkData, Coordinates, RegistryData, SectionChange, UnloadChunk};
 
 /// What a server can make one bot hold; later chunks are not seen. The widest view takes about half of it.
 const MAX_HELD_BYTES: usize = 256 << 20;
@@ -46,50 +44,74 @@ impl Column {
     }
 }
 
-fn integers<const N: usize>(record: Value, names: [&str; N]) -> [i32; N] {
-    names.map(|name| record.get(name).as_i64().unwrap_or_default() as i32)
+fn coordinates(given: Coordinates) -> [i32; 3] {
+    [given.x() as i32, given.y() as i32, given.z() as i32]
 }
 
 impl Terrain {
     pub fn new(store: Arc<ChunkStore>) -> Terrain {
-        let (dimensions, world, columns) = Default::default();
-        Terrain { store, dimensions, world, heights: None, columns, held_bytes: 0 }
+        Terrain {
+            store,
+            dimensions: Dimensions::default(),
+            world: String::new(),
+            heights: None,
+            columns: FxHashMap::default(),
+            held_bytes: 0,
+        }
     }
 
-    /// One of [`WANTED`], `login` or `respawn`.
-    pub fn heard(&mut self, packet: &Packet) {
-        match &*packet.def.name {
-            "registry_data" => self.dimensions.learn(packet),
-            name @ ("login" | "respawn") => {
-                self.dimensions.learn(packet);
-                self.heights = self.dimensions.entered(packet);
-                if std::mem::replace(&mut self.world, world_name(packet)) != self.world || name == "login" {
-                    (self.columns, self.held_bytes) = Default::default();
-                }
-            }
-            "map_chunk" => {
-                let place = integers(**packet, ["x", "z"]);
-                self.unload(place);
-                if let Some(bytes) = packet.get("chunkData").as_bytes().filter(|_| self.held_bytes < MAX_HELD_BYTES) {
-                    let column = Column { chunk: self.store.share(bytes), changes: FxHashMap::default() };
-                    self.held_bytes += column.size();
-                    self.columns.insert(place, column);
-                }
-            }
-            "unload_chunk" => self.unload(integers(**packet, ["chunkX", "chunkZ"])),
-            "block_change" => {
-                let state = packet.get("type").as_i64().unwrap_or_default();
-                self.change(integers(packet.get("location"), ["x", "y", "z"]), state);
-            }
-            "multi_block_change" => {
-                let [x, y, z] = integers(packet.get("chunkCoordinates"), ["x", "y", "z"]).map(|it| it << 4);
-                for record in packet.get("records").children().filter_map(Value::as_i64) {
-                    let part = |shift: u8| (record >> shift & 15) as i32;
-                    self.change([x | part(8), y | part(0), z | part(4)], record >> 12);
-                }
-            }
-            _ => {}
+    pub fn learn(&mut self, packet: RegistryData) {
+        self.dimensions.learn_from_all(packet.registries());
+        self.dimensions.learn_from_one(packet);
+    }
+
+    pub fn joined(&mut self, packet: JoinGame) {
+        self.dimensions.learn_from_all(packet.registries());
+        self.unload_all();
+        self.enter(packet.destination());
+    }
+
+    /// The chunks stay if it is the same world, as after a death.
+    pub fn enter(&mut self, destination: Destination) {
+        self.heights = self.dimensions.heights_of(destination);
+        if self.world != destination.name() {
+            self.world = destination.name().into();
+            self.unload_all();
         }
+    }
+
+    pub fn load(&mut self, packet: ChunkData) {
+        let place = [packet.x() as i32, packet.z() as i32];
+        self.unload(place);
+        if self.held_bytes < MAX_HELD_BYTES {
+            let column = Column { chunk: self.store.share(packet.bytes()), changes: FxHashMap::default() };
+            self.held_bytes += column.size();
+            self.columns.insert(place, column);
+        }
+    }
+
+    pub fn unloaded(&mut self, packet: UnloadChunk) {
+        self.unload([packet.x() as i32, packet.z() as i32]);
+    }
+
+    pub fn block_changed(&mut self, packet: BlockChange) {
+        self.change(coordinates(packet.location()), packet.state());
+    }
+
+    pub fn section_changed(&mut self, packet: SectionChange) {
+        let Some(section) = packet.section() else { return };
+        let [x, y, z] = coordinates(section).map(|axis| axis << 4);
+        for change in packet.changes() {
+            // From the top: the state, then four bits each of x, z and y.
+            let Either::Left(packed) = change else { continue };
+            let offset = |shift: u8| (packed >> shift & 15) as i32;
+            self.change([x | offset(8), y | offset(0), z | offset(4)], packed >> 12);
+        }
+    }
+
+    fn unload_all(&mut self) {
+        self.columns = FxHashMap::default();
+        self.held_bytes = 0;
     }
 
     fn unload(&mut self, place: [i32; 2]) {
@@ -97,8 +119,8 @@ impl Terrain {
     }
 
     fn change(&mut self, [x, y, z]: [i32; 3], state: i64) {
-        let index = self.heights.and_then(|heights| heights.index([x, y, z]));
-        let Some((column, index)) = self.columns.get_mut(&[x >> 4, z >> 4]).zip(index) else { return };
+        let Some(index) = self.heights.and_then(|heights| heights.index([x, y, z])) else { return };
+        let Some(column) = self.columns.get_mut(&[x >> 4, z >> 4]) else { return };
         let before = column.size();
         column.changes.insert(index, self.store.block_of(state));
         self.held_bytes += column.size() - before;

@@ -1,30 +1,88 @@
 //! Players, mobs and dropped items in view.
 
+use bot_packets::View;
+use bot_packets::bind::List;
 use bot_packets::games::minecraft::tables::Tables;
-use bot_packets::{Packet, Value, View};
 use rustc_hash::FxHashMap;
 
-use super::super::text::{component, plain};
-use super::{integer, items, raw_number, set_raw};
+use super::{is_own, items, raw_number, set_raw};
+use crate::games::minecraft::movement::shifted;
+use crate::games::minecraft::packets::entities::{
+    Animation, Damage, EntityDescribed, EntityMoved, EntitySpawned, EntityStatus, Metadatum, MobSpawned, Placement,
+    PlayerList, PlayerSpawned, PlayersUnlisted,
+};
+use crate::games::minecraft::packets::movement::RelativeAxes;
+use crate::games::minecraft::{release, text};
 use crate::world::{Entity, Kind};
 use crate::{Link, Position};
 
-/// Before 1.9, places are counted in 32nds of a block.
-const EXACT_PLACES_FROM: i32 = 107;
 /// Before 1.14 `spawn_entity` has numbers of its own, in which this is a dropped item.
-const ONE_NUMBERING_FROM: i32 = 477;
 const DROPPED_ITEM: i64 = 2;
 const CUSTOM_NAME_KEY: i64 = 2;
-/// The metadata key of a living thing's health, from each of these protocol numbers on.
-const HEALTH_KEYS: [(i32, i64); 4] = [(755, 9), (477, 8), (210, 7), (0, 6)];
-const HURT_STATUS: i64 = 2;
-const DEATH_STATUS: i64 = 3;
-const HURT_ANIMATION: i64 = 1;
 const MAX_PLAYERS: usize = 100_000;
 const LONGEST_NAME: usize = 64;
 
+type Metadata<'a> = List<'a, Metadatum<'static>>;
+
+/// What the numbers in packets stand for, in blocks.
+#[derive(Clone, Copy)]
+pub struct Units {
+    place: f64,
+    step: f64,
+}
+
+impl Units {
+    pub fn of(release: i32) -> Units {
+        if release < release::V1_9 {
+            Units { place: 1.0 / 32.0, step: 1.0 / 32.0 }
+        } else {
+            Units { place: 1.0, step: 1.0 / 4096.0 }
+        }
+    }
+}
+
+/// The metadata key of a living thing's health.
+fn health_key(release: i32) -> i64 {
+    match release {
+        release::V1_17.. => 9,
+        release::V1_14.. => 8,
+        release::V1_10.. => 7,
+        _ => 6,
+    }
+}
+
+struct Species<'a> {
+    name: &'a str,
+    kind: Kind,
+}
+
+impl<'a> Species<'a> {
+    const PLAYER: Species<'static> = Species { name: "player", kind: Kind::Player };
+    const ITEM: Species<'static> = Species { name: "item", kind: Kind::Item };
+
+    fn look_up(tables: &'a Tables, table: &str, number: i64) -> Species<'a> {
+        let (name, is_hostile) = tables.name(table, number).unwrap_or(("unknown", false));
+        let kind = match name {
+            "player" => Kind::Player,
+            "item" => Kind::Item,
+            "villager" | "wandering_trader" => Kind::Npc,
+            _ if is_hostile => Kind::Monster,
+            _ => Kind::Other,
+        };
+        Species { name, kind }
+    }
+}
+
+/// What the three packets that bring an entity into view have in common.
+struct Arrival<'a> {
+    placement: Placement<'a>,
+    species: Species<'a>,
+    uuid: Option<&'a str>,
+    metadata: Option<Metadata<'a>>,
+}
+
 #[derive(Default)]
-pub(super) struct Entities {
+pub struct Entities {
     /// By UUID, from the player list.
     player_names: FxHashMap<u128, Box<str>>,
     /// The ids of players that came into view before the list named them.
@@ -33,129 +91,190 @@ pub(super) struct Entities {
     pub own_attacker: Option<i64>,
 }
 
-fn uuid_of(value: Value) -> Option<u128> {
-    Some(uuid::Uuid::try_parse(value.as_str()?).ok()?.as_u128())
+fn parse_uuid(text: &str) -> Option<u128> {
+    Some(uuid::Uuid::try_parse(text).ok()?.as_u128())
 }
 
-fn shifted(
-    from: Position,
-    packet: &Packet,
-    names: [&str; 3],
-    unit: f64,
-    is_relative: impl Fn(&str) -> bool,
-) -> Position {
-    let axis = |name, old: f64| {
-        let given = packet.get(name).as_f64().filter(|it| it.is_finite()).unwrap_or_default() * unit;
-        if is_relative(name) { old + given } else { given }
-    };
-    let z = Some(axis(names[2], from.z.unwrap_or_default()));
-    Position { x: axis(names[0], from.x), y: axis(names[1], from.y), z, ..from }
+fn entity_mut(id: i64, link: &mut Link) -> Option<&mut Entity> {
+    link.world_mut()?.entity_mut(id)
 }
 
 impl Entities {
-    pub fn heard(&mut self, packet: &Packet, tables: &Tables, link: &mut Link) {
-        let (id, number) = (integer(**packet, "entityId"), link.protocol().manifest.number.unwrap_or_default());
-        let [unit, step_unit] = if number < EXACT_PLACES_FROM { [1.0 / 32.0; 2] } else { [1.0, 1.0 / 4096.0] };
-        let placed =
-            |from| shifted(from, packet, ["x", "y", "z"], unit, |axis| packet.get("flags").get(axis).is_true());
-        let is_own = link.world().is_some_and(|world| world.status.id == Some(id));
-        match &*packet.def.name {
-            "rel_entity_move" | "entity_move_look" => {
-                link.moved(id, |at| *at = shifted(*at, packet, ["dX", "dY", "dZ"], step_unit, |_| true));
+    pub fn spawned(&mut self, packet: EntitySpawned, tables: &Tables, link: &mut Link) {
+        let species = match packet.species() {
+            number if release::of(link.protocol()) >= release::V1_14 => Species::look_up(tables, "entities", number),
+            DROPPED_ITEM => Species::ITEM,
+            number => Species::look_up(tables, "objects", number),
+        };
+        let arrival = Arrival { placement: packet.placement(), species, uuid: packet.uuid(), metadata: None };
+        self.appear(arrival, tables, link);
+    }
+
+    pub fn mob_spawned(&mut self, packet: MobSpawned, tables: &Tables, link: &mut Link) {
+        let arrival = Arrival {
+            placement: packet.placement(),
+            species: Species::look_up(tables, "entities", packet.species()),
+            uuid: packet.uuid(),
+            metadata: packet.metadata(),
+        };
+        self.appear(arrival, tables, link);
+    }
+
+    pub fn player_spawned(&mut self, packet: PlayerSpawned, tables: &Tables, link: &mut Link) {
+        let arrival = Arrival {
+            placement: packet.placement(),
+            species: Species::PLAYER,
+            uuid: Some(packet.uuid()),
+            metadata: packet.metadata(),
+        };
+        self.appear(arrival, tables, link);
+    }
+
+    fn appear(&mut self, arrival: Arrival, tables: &Tables, link: &mut Link) {
+        let Arrival { placement, species, uuid, metadata } = arrival;
+        let id = placement.id();
+        if is_own(id, link) {
+            return;
+        }
+        let release = release::of(link.protocol());
+        let player_name = if species.kind == Kind::Player { self.name_of_player(id, uuid) } else { None };
+        let mut entity = Entity {
+            id,
+            kind: species.kind,
+            name: player_name.unwrap_or(species.name).into(),
+            raw: vec![("type", species.name.into()), ("uuid", uuid.into())],
+            ..Entity::default()
+        };
+        place(&mut entity.position, placement, None, Units::of(release));
+        if let Some(metadata) = metadata {
+            describe(&mut entity, metadata, release, tables);
+        }
+        link.appear(entity);
+    }
+
+    /// A player whom the list has not named yet is remembered, and named later.
+    fn name_of_player(&mut self, id: i64, uuid: Option<&str>) -> Option<&str> {
+        let uuid = parse_uuid(uuid?)?;
+        let name = self.player_names.get(&uuid);
+        if name.is_none() && self.unnamed.len() < MAX_PLAYERS {
+            self.unnamed.insert(uuid, id);
+        }
+        name.map(|name| &**name)
+    }
+
+    pub fn listed(&mut self, packet: PlayerList, link: &mut Link) {
+        let is_removal = packet.action() == Some("remove_player");
+        for player in packet.players() {
+            let Some(uuid) = parse_uuid(player.uuid()) else { continue };
+            if is_removal {
+                self.player_names.remove(&uuid);
+            } else if let Some(name) = player.profile().map(|profile| profile.name()).or(player.name()) {
+                self.name_player(uuid, name, link);
             }
-            "entity_teleport" | "sync_entity_position" => link.moved(id, |at| *at = placed(*at)),
-            "spawn_entity" | "spawn_entity_living" | "named_entity_spawn" if !is_own => {
-                let mut entity =
-                    Entity { id, position: placed(Position::default()), ..self.spawned(packet, number, tables) };
-                describe(&mut entity, packet, number, tables);
-                link.appear(entity);
-            }
-            "entity_metadata" => {
-                let entity = link.world_mut().and_then(|world| world.entity_mut(id));
-                entity.into_iter().for_each(|entity| describe(entity, packet, number, tables));
-            }
-            "entity_destroy" => {
-                packet.get("entityIds").children().filter_map(Value::as_i64).for_each(|id| link.vanish(id))
-            }
-            "destroy_entity" => link.vanish(id),
-            "entity_status" if integer(**packet, "entityStatus") == DEATH_STATUS => {
-                link.world_mut().and_then(|world| world.entity_mut(id)).into_iter().for_each(|it| it.dead = true);
-            }
-            "entity_status" if integer(**packet, "entityStatus") == HURT_STATUS && !is_own => {
-                link.damaged(id, None, None)
-            }
-            "animation" if integer(**packet, "animation") == HURT_ANIMATION && !is_own => link.damaged(id, None, None),
-            "damage_event" => {
-                // Its id plus one, or 0 for nobody.
-                let attacker = Some(integer(**packet, "sourceCauseId") - 1).filter(|&id| id >= 0);
-                if is_own { self.own_attacker = attacker } else { link.damaged(id, None, attacker) }
-            }
-            "player_info" => {
-                packet.get("data").children().for_each(|entry| self.listed(entry, packet.get("action"), link))
-            }
-            "player_remove" => {
-                packet.get("players").children().filter_map(uuid_of).for_each(|it| drop(self.player_names.remove(&it)));
-            }
-            _ => {}
         }
     }
 
-    fn listed(&mut self, entry: Value, action: Value, link: &mut Link) {
-        let Some(uuid) = uuid_of(entry.get("uuid")) else { return };
-        let name = entry.get("name").as_str().or(entry.get("player").get("name").as_str());
-        if action.as_str() == Some("remove_player") {
+    fn name_player(&mut self, uuid: u128, name: &str, link: &mut Link) {
+        if name.len() > LONGEST_NAME || self.player_names.len() >= MAX_PLAYERS {
+            return;
+        }
+        self.player_names.insert(uuid, name.into());
+        if let Some(id) = self.unnamed.remove(&uuid)
+            && let Some(entity) = entity_mut(id, link)
+        {
+            entity.name = name.into();
+        }
+    }
+
+    pub fn unlisted(&mut self, packet: PlayersUnlisted) {
+        for uuid in packet.uuids().filter_map(parse_uuid) {
             self.player_names.remove(&uuid);
-        } else if let Some(name) = name.filter(|it| it.len() <= LONGEST_NAME && self.player_names.len() < MAX_PLAYERS) {
-            self.player_names.insert(uuid, name.into());
-            let entity = self.unnamed.remove(&uuid).and_then(|id| link.world_mut()?.entity_mut(id));
-            entity.into_iter().for_each(|entity| entity.name = name.into());
         }
     }
 
-    fn spawned(&mut self, packet: &Packet, number: i32, tables: &Tables) -> Entity {
-        let is_object = packet.def.name == "spawn_entity" && number < ONE_NUMBERING_FROM;
-        let (species, is_hostile) = match packet.get("type").as_i64() {
-            None => ("player", false),
-            Some(DROPPED_ITEM) if is_object => ("item", false),
-            Some(id) => tables.name(if is_object { "objects" } else { "entities" }, id).unwrap_or(("unknown", false)),
-        };
-        let kind = match species {
-            "player" => Kind::Player,
-            "item" => Kind::Item,
-            "villager" | "wandering_trader" => Kind::Npc,
-            _ if is_hostile => Kind::Monster,
-            _ => Kind::Other,
-        };
-        let uuid = ["playerUUID", "entityUUID", "objectUUID"]
-            .map(|name| packet.get(name))
-            .into_iter()
-            .find(|it| !it.is_null());
-        let player = uuid.and_then(uuid_of).filter(|_| kind == Kind::Player);
-        let listed = player.and_then(|uuid| self.player_names.get(&uuid));
-        let is_awaited = listed.is_none() && self.unnamed.len() < MAX_PLAYERS;
-        self.unnamed.extend(player.filter(|_| is_awaited).map(|uuid| (uuid, integer(**packet, "entityId"))));
-        let raw = vec![("type", species.into()), ("uuid", uuid.and_then(Value::as_str).into())];
-        Entity { kind, name: listed.map_or(species, |name| name).into(), raw, ..Entity::default() }
+    pub fn damaged(&mut self, packet: Damage, link: &mut Link) {
+        if is_own(packet.id(), link) {
+            self.own_attacker = packet.attacker();
+        } else {
+            link.damaged(packet.id(), None, packet.attacker());
+        }
     }
 }
 
-/// Takes what a packet's metadata says of an entity's name, health or item.
-fn describe(entity: &mut Entity, packet: &Packet, number: i32, tables: &Tables) {
-    let health_key = HEALTH_KEYS.iter().find(|it| number >= it.0).map(|it| it.1);
-    for (key, value) in packet.get("metadata").children().map(|entry| (entry.get("key").as_i64(), entry.get("value"))) {
+pub fn moved(packet: EntityMoved, units: Units, link: &mut Link) {
+    link.moved(packet.id(), |position| {
+        position.x += packet.dx() as f64 * units.step;
+        position.y += packet.dy() as f64 * units.step;
+        position.z = position.z.map(|z| z + packet.dz() as f64 * units.step);
+    });
+}
+
+pub fn placed(placement: Placement, relative: Option<RelativeAxes>, units: Units, link: &mut Link) {
+    link.moved(placement.id(), |position| place(position, placement, relative, units));
+}
+
+fn place(position: &mut Position, placement: Placement, relative: Option<RelativeAxes>, units: Units) {
+    let [relative_x, relative_y, relative_z] = relative.map_or([false; 3], |axes| [axes.x(), axes.y(), axes.z()]);
+    position.x = shifted(position.x, placement.x() * units.place, relative_x);
+    position.y = shifted(position.y, placement.y() * units.place, relative_y);
+    position.z = Some(shifted(position.z.unwrap_or_default(), placement.z() * units.place, relative_z));
+}
+
+pub fn status(packet: EntityStatus, link: &mut Link) {
+    if packet.is_hurt() {
+        hurt(packet.id(), link);
+    } else if packet.has_died()
+        && let Some(entity) = entity_mut(packet.id(), link)
+    {
+        entity.dead = true;
+    }
+}
+
+pub fn animated(packet: Animation, link: &mut Link) {
+    if packet.is_hurt() {
+        hurt(packet.id(), link);
+    }
+}
+
+/// The bot's own damage is reported when its health changes, which gives the amount.
+fn hurt(id: i64, link: &mut Link) {
+    if !is_own(id, link) {
+        link.damaged(id, None, None);
+    }
+}
+
+pub fn described(packet: EntityDescribed, tables: &Tables, link: &mut Link) {
+    let release = release::of(link.protocol());
+    if let Some(entity) = entity_mut(packet.id(), link) {
+        describe(entity, packet.metadata(), release, tables);
+    }
+}
+
+/// Takes what metadata says of an entity's name, health or item.
+fn describe(entity: &mut Entity, metadata: Metadata, release: i32, tables: &Tables) {
+    for entry in metadata {
         if entity.kind == Kind::Item {
-            let Some(item) = items::read(value, 0, tables) else { continue };
-            entity.name = item.name;
-            set_raw(&mut entity.raw, "count", item.count);
-        } else if key == Some(CUSTOM_NAME_KEY) && entity.kind != Kind::Player {
-            let name = Some(plain(&component(value))).filter(|name| !name.is_empty());
-            entity.name = name.unwrap_or(std::mem::take(&mut entity.name));
-        } else if let (true, View::F32(health)) = (key == health_key, value.view()) {
-            // Servers seldom say what full health is, so the most that was seen stands for it.
-            let (health, most) = (f64::from(health), raw_number(&entity.raw, "maxHealth").unwrap_or_default());
-            entity.health = Some(if health > 0.0 { health / most.max(health) } else { 0.0 });
-            set_raw(&mut entity.raw, "health", health);
-            set_raw(&mut entity.raw, "maxHealth", most.max(health));
+            if let Some(item) = entry.stack().and_then(|stack| items::read(stack, 0, tables)) {
+                entity.name = item.name;
+                set_raw(&mut entity.raw, "count", item.count);
+            }
+        } else if entry.key() == CUSTOM_NAME_KEY && entity.kind != Kind::Player {
+            let name = text::of_field(entry.value());
+            if !name.is_empty() {
+                entity.name = name;
+            }
+        } else if entry.key() == health_key(release)
+            && let View::F32(health) = entry.value().view()
+        {
+            set_health(entity, health.into());
         }
     }
+}
+
+/// Servers seldom say what full health is, so the most that was seen stands for it.
+fn set_health(entity: &mut Entity, health: f64) {
+    let most = raw_number(&entity.raw, "maxHealth").unwrap_or_default().max(health);
+    entity.health = Some(if health > 0.0 { health / most } else { 0.0 });
+    set_raw(&mut entity.raw, "health", health);
+    set_raw(&mut entity.raw, "maxHealth", most);
 }

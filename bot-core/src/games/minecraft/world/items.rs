@@ -4,55 +4,67 @@ use bot_packets::Value;
 use bot_packets::games::minecraft::tables::Tables;
 use serde_json::Value as Json;
 
-use super::super::text::{component, parse, plain, untag};
-use super::{integer, set_raw};
+use super::set_raw;
+use crate::games::minecraft::packets::items::{Stack, Trade};
+use crate::games::minecraft::text::{self, parse, plain, untag};
 use crate::world::Item;
 
 /// A vanilla client takes no more lines. Each is cut, so that a window of items stays small.
 const MAX_LORE_LINES: usize = 256;
 const LONGEST_LORE_LINE: usize = 1024;
+const FULL_STACK: i64 = 64;
 
 /// `None` for an empty slot, or a value that is no stack.
-pub(super) fn read(stack: Value, slot: i64, tables: &Tables) -> Option<Item> {
-    let number = stack.get("itemId").as_i64().or(stack.get("blockId").as_i64())?;
-    let count = stack.get("itemCount").as_i64().filter(|&count| count > 0)?;
-    let kind = tables.name("items", number).map_or_else(|| format!("item_{number}"), |it| it.0.into());
-
-    let display = untag(stack.get("nbtData").get("value").get("display"));
-    let text_of = |line: &Json| plain(&parse(line.as_str().unwrap_or_default()));
-    let part = |name| {
-        stack.get("components").children().find(|it| it.get("type").as_str() == Some(name)).map(|it| it.get("data"))
+pub(super) fn read(stack: Stack, slot: i64, tables: &Tables) -> Option<Item> {
+    let number = stack.item_id()?;
+    let count = stack.count().filter(|&count| count > 0)?;
+    let kind = match tables.name("items", number) {
+        Some((name, _)) => name.to_owned(),
+        None => format!("item_{number}"),
     };
-    let name =
-        part("custom_name").or(part("item_name")).map_or_else(|| text_of(&display["Name"]), |it| plain(&component(it)));
-    let mut lore: Vec<String> = match part("lore") {
-        Some(lines) => lines.children().take(MAX_LORE_LINES).map(|line| plain(&component(line))).collect(),
-        None => display["Lore"]["value"]
-            .as_array()
-            .or(display["Lore"].as_array())
-            .into_iter()
-            .flatten()
-            .take(MAX_LORE_LINES)
-            .map(text_of)
-            .collect(),
+    // Before 1.20.5, a custom name and the lore are in the stack's NBT.
+    let display = untag(stack.nbt().get("value").get("display"));
+    let name = match component(stack, "custom_name").or_else(|| component(stack, "item_name")) {
+        Some(name) => text::of_field(name),
+        None => legacy_text(&display["Name"]),
     };
-    lore.iter_mut().for_each(|line| *line = line[..line.floor_char_boundary(LONGEST_LORE_LINE)].into());
-
+    let lore = lore(stack, &display);
     let mut raw = vec![("type", kind.clone().into()), ("itemId", number.into()), ("lore", lore.into())];
-    raw.extend(stack.get("itemDamage").as_i64().map(|damage| ("itemDamage", damage.into())));
+    if let Some(damage) = stack.damage() {
+        raw.push(("itemDamage", damage.into()));
+    }
     Some(Item { id: slot, name: if name.is_empty() { kind } else { name }, count, price: None, raw })
 }
 
-/// What an entry of `trade_list` gives, with how many of its first ingredient it costs.
-pub(super) fn offer(trade: Value, index: i64, tables: &Tables) -> Option<Item> {
-    let [goods, first, second] =
-        ["outputItem", "inputItem1", "inputItem2"].map(|name| read(trade.get(name), index, tables));
-    let (mut goods, first) = (goods?, first?);
-    let surge =
-        (first.count * integer(trade, "demand")) as f64 * trade.get("priceMultiplier").as_f64().unwrap_or_default();
-    goods.price = Some((first.count + surge.clamp(0.0, 64.0) as i64 + integer(trade, "specialPrice")).clamp(1, 64));
-    set_raw(&mut goods.raw, "currency", first.name);
-    set_raw(&mut goods.raw, "extra", second.map(|it| format!("{} {}", it.count, it.name)));
-    set_raw(&mut goods.raw, "tradeDisabled", trade.get("tradeDisabled").is_true());
+fn component<'a>(stack: Stack<'a>, kind: &str) -> Option<Value<'a>> {
+    let found = stack.components()?.find(|component| component.kind() == Some(kind))?;
+    Some(found.data())
+}
+
+fn legacy_text(line: &Json) -> String {
+    plain(&parse(line.as_str().unwrap_or_default()))
+}
+
+fn lore(stack: Stack, display: &Json) -> Vec<String> {
+    let cut = |line: String| line[..line.floor_char_boundary(LONGEST_LORE_LINE)].to_owned();
+    if let Some(lines) = component(stack, "lore") {
+        return lines.children().take(MAX_LORE_LINES).map(text::of_field).map(cut).collect();
+    }
+    let lines = display["Lore"]["value"].as_array().or(display["Lore"].as_array());
+    lines.into_iter().flatten().take(MAX_LORE_LINES).map(legacy_text).map(cut).collect()
+}
+
+/// What a trade gives, with how many of its first ingredient it costs.
+pub(super) fn offer(trade: Trade, index: i64, tables: &Tables) -> Option<Item> {
+    let mut goods = read(trade.goods(), index, tables)?;
+    let payment = read(trade.payment(), index, tables)?;
+    let extra = trade.extra_payment().and_then(|stack| read(stack, index, tables));
+    // Before 1.14.4 a client is not told of the demand, and shows the price without it.
+    let surge = trade.demand().map_or(0.0, |demand| (payment.count * demand) as f64 * trade.price_multiplier());
+    let price = payment.count + (surge as i64).clamp(0, FULL_STACK) + trade.special_price();
+    goods.price = Some(price.clamp(1, FULL_STACK));
+    set_raw(&mut goods.raw, "currency", payment.name);
+    set_raw(&mut goods.raw, "extra", extra.map(|item| format!("{} {}", item.count, item.name)));
+    set_raw(&mut goods.raw, "tradeDisabled", trade.is_disabled());
     Some(goods)
 }

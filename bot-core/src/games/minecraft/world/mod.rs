@@ -1,88 +1,103 @@
 //! Follows the bot's status, the entities around it and its inventory, for scripts that ask.
 
-mod entities;
+pub(super) mod entities;
 mod inventory;
 mod items;
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use bot_packets::Packet;
 use bot_packets::games::minecraft::tables::Tables;
 
 use self::entities::Entities;
-pub(super) use self::inventory::{HOTBAR, Inventory};
-use super::terrain::world_name;
-use crate::games::fields::{integer, raw_field};
+pub(super) use self::entities::Units;
+pub(super) use self::inventory::{ClickKind, HOTBAR, Inventory, confirm_refusal};
+use super::packets::play::{Destination, Experience, Health, JoinGame, Respawned};
+use crate::games::fields::raw_field;
 use crate::world::Raw;
-use crate::{Link, Outcome};
-
-#[rustfmt::skip]
-pub(super) const WANTED: &[&str] = &[
-    "experience", "player_info", "player_remove", "spawn_entity", "spawn_entity_living", "named_entity_spawn",
-    "entity_destroy", "destroy_entity", "rel_entity_move", "entity_move_look", "entity_teleport", "sync_entity_position",
-    "entity_metadata", "entity_status", "animation", "damage_event", "collect", "open_window", "open_horse_window",
-    "close_window", "window_items", "set_slot", "set_player_inventory", "held_item_slot", "trade_list", "transaction",
-];
+use crate::{Allowance, Link};
 
 const FULL_HEALTH: f64 = 20.0;
+/// A sword is back at full strength after this.
+const BLOW_EVERY: Duration = Duration::from_millis(625);
 
 pub(super) struct Tracker {
     pub tables: Arc<Tables>,
     pub inventory: Inventory,
-    entities: Entities,
+    pub entities: Entities,
+    /// The pace of the bot's attacks. It is kept here since only a bot that tracks can attack.
+    pub blows: Allowance,
 }
 
 fn set_raw(raw: &mut Raw, key: &'static str, value: impl Into<serde_json::Value>) {
-    raw.retain(|it| it.0 != key);
+    raw.retain(|(known, _)| *known != key);
     raw.push((key, value.into()));
 }
 
 /// A number that [`set_raw`] has kept.
-pub(super) fn raw_number(raw: &Raw, key: &str) -> Option<f64> {
+fn raw_number(raw: &Raw, key: &str) -> Option<f64> {
     raw_field(raw, key).as_f64()
+}
+
+/// Whether this is the id of the bot's own entity.
+pub(super) fn is_own(id: i64, link: &Link) -> bool {
+    link.world().is_some_and(|world| world.status.id == Some(id))
 }
 
 impl Tracker {
     pub fn new(tables: Arc<Tables>) -> Tracker {
-        Tracker { tables, inventory: Inventory::default(), entities: Entities::default() }
+        Tracker {
+            tables,
+            inventory: Inventory::default(),
+            entities: Entities::default(),
+            blows: Allowance::new(1, BLOW_EVERY),
+        }
     }
 
-    /// Any packet of the play state.
-    pub fn heard(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
-        let name = (packet.def.name == "login").then(|| link.username().to_owned());
-        let Some(status) = link.world_mut().map(|world| &mut world.status) else { return Ok(()) };
-        match &*packet.def.name {
-            "login" | "respawn" => {
-                let is_elsewhere = status.map_name.replace(world_name(packet)) != status.map_name;
-                status.dead = false;
-                if name.is_some() {
-                    (status.id, status.name) = (packet.get("entityId").as_i64(), name.clone());
-                    self.inventory = Inventory::default();
-                }
-                if is_elsewhere || name.is_some() {
-                    link.vanish_all();
-                }
-                self.inventory.closed(link);
-            }
-            "update_health" => {
-                let health = packet.get("health").as_f64().unwrap_or_default();
-                let lost = status.health.replace(health).map(|before| before - health).filter(|&lost| lost > 0.0);
-                (status.max_health, status.dead) = (Some(health.max(FULL_HEALTH)), health <= 0.0);
-                set_raw(&mut status.raw, "food", integer(**packet, "food"));
-                set_raw(&mut status.raw, "foodSaturation", packet.get("foodSaturation").as_f64());
-                if let Some((id, lost)) = status.id.zip(lost) {
-                    link.damaged(id, Some(lost), self.entities.own_attacker.take());
-                }
-            }
-            "experience" => {
-                status.level = packet.get("level").as_i64();
-                set_raw(&mut status.raw, "totalExperience", integer(**packet, "totalExperience"));
-            }
-            _ => {
-                self.entities.heard(packet, &self.tables, link);
-                self.inventory.heard(packet, &self.tables, link)?;
-            }
-        }
-        Ok(())
+    pub fn joined(&mut self, packet: JoinGame, link: &mut Link) {
+        let name = link.username().to_owned();
+        let Some(world) = link.world_mut() else { return };
+        world.status.id = Some(packet.entity_id());
+        world.status.name = Some(name);
+        self.inventory = Inventory::default();
+        link.vanish_all();
+        self.enter(packet.destination(), link);
     }
+
+    pub fn respawned(&mut self, packet: Respawned, link: &mut Link) {
+        self.enter(packet.destination(), link);
+    }
+
+    fn enter(&mut self, destination: Destination, link: &mut Link) {
+        let Some(world) = link.world_mut() else { return };
+        world.status.dead = false;
+        if world.status.map_name.as_deref() != Some(destination.name()) {
+            world.status.map_name = Some(destination.name().into());
+            link.vanish_all();
+        }
+        self.inventory.closed(link);
+    }
+
+    pub fn health(&mut self, packet: Health, link: &mut Link) {
+        let Some(world) = link.world_mut() else { return };
+        let status = &mut world.status;
+        let health = packet.health();
+        let before = status.health.replace(health);
+        status.max_health = Some(health.max(FULL_HEALTH));
+        status.dead = health <= 0.0;
+        set_raw(&mut status.raw, "food", packet.food());
+        set_raw(&mut status.raw, "foodSaturation", packet.saturation());
+        if let Some(id) = status.id
+            && let Some(before) = before
+            && health < before
+        {
+            link.damaged(id, Some(before - health), self.entities.own_attacker.take());
+        }
+    }
+}
+
+pub(super) fn experience(packet: Experience, link: &mut Link) {
+    let Some(world) = link.world_mut() else { return };
+    world.status.level = Some(packet.level());
+    set_raw(&mut world.status.raw, "totalExperience", packet.total());
 }
