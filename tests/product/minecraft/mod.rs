@@ -1,7 +1,9 @@
 mod captures;
+mod forks;
 mod session;
 mod terrain;
 mod typed;
+mod verbs;
 mod world;
 
 #[test]

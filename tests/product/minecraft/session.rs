@@ -259,10 +259,28 @@ fn refusals_have_their_causes() {
 }
 
 #[test]
+fn only_refusals_that_may_pass_are_tried_again() {
+    for (reason, may_retry) in [
+        ("Connection throttled! Please wait before reconnecting.", true),
+        ("The server is full", true),
+        ("Server closed", true),
+        ("Outdated client!", false),
+        ("You are banned from this server", false),
+        ("You logged in from another location", false),
+    ] {
+        let mut scene = logging_in("1.21.1", STAY);
+        scene.send("disconnect", json!({"reason": reason}));
+        assert_eq!(scene.simulation.failure().unwrap().cause.may_retry(), may_retry, "{reason}");
+    }
+}
+
+#[test]
 fn pings_are_timed_when_asked_for() {
     let mut scene = Stage::new("minecraft@1.21.1", "ping_every = 1").play(STAY);
     enter(scene.send("success", json!({})));
-    scene.wait(2.5).send("ping_response", json!({}));
+    // The first answer is to a ping that the session did not send.
+    scene.wait(0.5).send("ping_response", json!({"id": 7}));
+    scene.wait(2.0).send("ping_response", json!({}));
     assert_eq!(scene.sent_names().matches("ping_request").count(), 3);
     assert_eq!(scene.simulation.metrics().timings["ping"].percentile(50.0).map(|it| (it / 100.0).round()), Some(25.0));
 }

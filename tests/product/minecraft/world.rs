@@ -86,14 +86,14 @@ fn blows_and_commands_keep_the_games_pace() {
 
 #[test]
 fn actions_fail_with_their_reasons() {
-    let reason = |species, script| with_entity(species, script).wait(5.0).printed().concat();
+    let reason = |species, script| with_entity(species, script).wait(6.0).printed().concat();
     assert!(reason(ITEM, "bot:attack(e)").contains("`item` cannot be attacked"));
     assert!(reason(ZOMBIE, "bot:pick_up(e)").contains("`zombie` is not an item"));
     assert!(reason(ITEM, "bot:pick_up(e)").contains("the inventory is full"));
     assert!(reason(ZOMBIE, "bot:talk(e)").contains("no window opened"));
     assert!(reason(ZOMBIE, "bot:buy(e, 'bread')").contains("no offers were shown"));
     assert!(reason(ZOMBIE, "bot:use_item(20)").contains("slot 20 is empty"));
-    assert!(reason(ZOMBIE, "bot:click(20)").contains("did not answer the click"));
+    assert!(reason(ZOMBIE, "bot:click(20)").contains("did not answer `click`"));
     assert!(reason(ZOMBIE, "bot:whisper('a b', 'c')").contains("not a player's name"));
     let mut scene = with_entity(ITEM, "bot:pick_up(e)");
     scene.send("collect", json!({"collectedEntityId": 5, "collectorEntityId": 9}));

@@ -45,10 +45,13 @@ pub(super) fn of_field(field: Value) -> String {
 
 /// Older versions have bare text where newer ones have JSON.
 pub(super) fn parse(text: &str) -> Json {
-    let parsed = Some(text).filter(|it| it.len() <= LARGEST_COMPONENT).and_then(|it| serde_json::from_str(it).ok());
-    parsed.unwrap_or_else(|| text.into())
+    if text.len() > LARGEST_COMPONENT {
+        return text.into();
+    }
+    serde_json::from_str(text).unwrap_or_else(|_| text.into())
 }
 
+/// NBT as JSON, without the tags that give each value's type.
 pub(super) fn untag(nbt: Value) -> Json {
     match nbt.view() {
         _ if nbt.span() > LARGEST_COMPONENT => Json::Null,
@@ -68,26 +71,31 @@ pub fn plain(component: &Json) -> String {
 
 /// Removes each `§` and the character after it.
 pub fn strip_codes(text: &str) -> String {
+    let mut stripped = String::with_capacity(text.len());
     let mut characters = text.chars();
-    std::iter::from_fn(|| {
-        loop {
-            match characters.next()? {
-                '§' => characters.next(),
-                other => return Some(other),
-            };
+    while let Some(character) = characters.next() {
+        if character == '§' {
+            characters.next();
+        } else {
+            stripped.push(character);
         }
-    })
-    .collect()
+    }
+    stripped
 }
 
 fn append(component: &Json, out: &mut String) {
     match component {
         Json::Null => {}
         Json::String(text) => out.push_str(text),
-        Json::Array(parts) => parts.iter().for_each(|part| append(part, out)),
+        Json::Array(parts) => {
+            for part in parts {
+                append(part, out);
+            }
+        }
         Json::Object(_) => {
             // NBT wraps the items of a mixed list under an empty key.
-            ["", "text"].iter().for_each(|key| append(&component[key], out));
+            append(&component[""], out);
+            append(&component["text"], out);
             if let Some(key) = component["translate"].as_str() {
                 translate(key, component, out);
             }
@@ -104,12 +112,18 @@ fn translate(key: &str, component: &Json, out: &mut String) {
         text
     };
     let mut arguments: Vec<String> = component["with"].as_array().into_iter().flatten().map(text_of).collect();
-    let known = TRANSLATIONS.iter().find(|it| it.0 == key).map(|it| it.1);
+    let known = TRANSLATIONS.iter().find(|(known, _)| *known == key).map(|&(_, wording)| wording);
     let Some(pattern) = known.or(component["fallback"].as_str()).or(key.contains('%').then_some(key)) else {
         out.push_str(key);
-        return out.extend(arguments.iter().flat_map(|argument| [" ", argument]));
+        for argument in &arguments {
+            out.push(' ');
+            out.push_str(argument);
+        }
+        return;
     };
-    let (mut rest, mut in_turn) = (pattern, 0..);
+    // `%s` takes the next argument in turn, `%2$s` the second, and `%%` is a percent sign.
+    let mut rest = pattern;
+    let mut in_turn = 0..;
     while let Some((before, after)) = rest.split_once('%').filter(|_| out.len() < LONGEST) {
         let numbered = after
             .split_at_checked(3)

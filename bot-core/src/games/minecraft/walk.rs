@@ -27,19 +27,28 @@ pub(super) struct Walk {
     setbacks: u8,
     good_steps: u8,
     refused: Vec<Place>,
-    /// Since when it has been waiting for chunks, and when to look again.
-    waiting: Option<(Instant, Instant)>,
+    waiting: Option<Waiting>,
+}
+
+/// A wait for chunks.
+#[derive(Clone, Copy)]
+struct Waiting {
+    since: Instant,
+    next_look: Instant,
 }
 
 impl Walk {
     pub fn new(goal: Goal, [x, y, z]: Point) -> Walk {
-        let (point, reach) = match goal {
-            Goal::Step(way) => ([x + f64::from(way.offset().0), y, z + f64::from(way.offset().1)], None),
+        let point = match goal {
+            Goal::Step(direction) => {
+                let (east, south) = direction.offset();
+                [x + f64::from(east), y, z + f64::from(south)]
+            }
             // A portable script has only x and y. Unless y is the height from `position`, it means the ground.
-            Goal::To(to) if to.z.is_none() => ([to.x, y, if to.y == y { z } else { to.y }], None),
-            Goal::To(to) => ([to.x, to.y, to.z.unwrap_or(z)], None),
-            Goal::Near(to, reach) => ([to.x, to.y, to.z.unwrap_or(z)], Some(reach)),
+            Goal::To(to) if to.z.is_none() => [to.x, y, if to.y == y { z } else { to.y }],
+            Goal::To(to) | Goal::Near(to, _) => [to.x, to.y, to.z.unwrap_or(z)],
         };
+        let reach = if let Goal::Near(_, reach) = goal { Some(reach) } else { None };
         Walk {
             aim: Aim { point, reach, has_height: point[1] != y },
             is_single_step: matches!(goal, Goal::Step(_)),
@@ -60,14 +69,23 @@ impl Walk {
     /// The server has moved the bot, or a step has not worked.
     pub fn set_back(&mut self) -> Outcome {
         let plan = self.plan.take();
-        self.setbacks = if std::mem::take(&mut self.good_steps) >= FORGIVING_STEPS { 1 } else { self.setbacks + 1 };
-        // The first may be a mere teleport.
-        self.refused.extend(plan.as_ref().and_then(|plan| plan.places.last()).filter(|_| self.setbacks > 1));
-        let is_blind = plan.is_none() && self.refused.is_empty() && self.waiting.is_none();
-        match self.setbacks < if is_blind { MAX_BLIND_SETBACKS } else { MAX_SETBACKS } {
-            true => Ok(()),
-            false => Err(self.blocked("the server keeps putting the bot back")),
+        if self.good_steps >= FORGIVING_STEPS {
+            self.setbacks = 0;
         }
+        self.good_steps = 0;
+        self.setbacks += 1;
+        // The first may be a mere teleport, which says nothing of the place that the bot was heading for.
+        if let Some(plan) = &plan
+            && self.setbacks > 1
+        {
+            self.refused.extend(plan.places.last());
+        }
+        let is_blind = plan.is_none() && self.refused.is_empty() && self.waiting.is_none();
+        let limit = if is_blind { MAX_BLIND_SETBACKS } else { MAX_SETBACKS };
+        if self.setbacks >= limit {
+            return Err(self.blocked("the server keeps putting the bot back"));
+        }
+        Ok(())
     }
 
     /// Moves the body by one tick. Returns whether it has arrived.
@@ -80,22 +98,31 @@ impl Walk {
         }
     }
 
+    /// Begins or goes on with a wait for chunks. Returns false once it has lasted too long.
     fn waits(&mut self, now: Instant) -> bool {
-        now < self.waiting.get_or_insert((now, now)).0 + CHUNK_PATIENCE
+        let waiting = self.waiting.get_or_insert(Waiting { since: now, next_look: now });
+        now < waiting.since + CHUNK_PATIENCE
     }
 
+    /// Returns whether it has arrived.
     fn go_straight(&self, at: &mut Point) -> bool {
-        let (dx, dz) = (self.aim.point[0] - at[0], self.aim.point[2] - at[2]);
+        let dx = self.aim.point[0] - at[0];
+        let dz = self.aim.point[2] - at[2];
         let share = BLOCKS_PER_TICK / dx.hypot(dz);
-        (at[0], at[2]) =
-            if share < 1.0 { (at[0] + dx * share, at[2] + dz * share) } else { (self.aim.point[0], self.aim.point[2]) };
+        if share < 1.0 {
+            at[0] += dx * share;
+            at[2] += dz * share;
+        } else {
+            at[0] = self.aim.point[0];
+            at[2] = self.aim.point[2];
+        }
         share >= 1.0 || self.aim.is_within_reach(*at)
     }
 
     fn follow(&mut self, body: &mut Body, terrain: &Terrain, now: Instant) -> Outcome<bool> {
         if self.plan.is_none() {
             body.settle(terrain);
-            if body.rise.is_some() || self.waiting.is_some_and(|(_, next_look)| now < next_look) {
+            if body.rise.is_some() || self.waiting.is_some_and(|waiting| now < waiting.next_look) {
                 return Ok(false);
             }
             self.make_plan(body.at, terrain, now)?;
@@ -113,15 +140,20 @@ impl Walk {
         self.ticks_on_step += 1;
 
         let is_there = body.is_at(target);
-        if (is_there && is_last && (self.aim.reach.is_some() || !is_short_of(exact(target[1]), body, terrain)))
-            || (body.rise.is_none() && self.aim.is_within_reach(body.at))
-        {
+        let is_at_goal =
+            is_there && is_last && (self.aim.reach.is_some() || !is_short_of(exact(target[1]), body, terrain));
+        if is_at_goal || (body.rise.is_none() && self.aim.is_within_reach(body.at)) {
             return Ok(true);
-        } else if is_there && !is_last {
-            (self.ticks_on_step, self.good_steps) = (0, self.good_steps.saturating_add(1));
-            let step = plan.places.pop().zip(plan.places.last().copied());
+        }
+        if is_there && !is_last {
+            self.ticks_on_step = 0;
+            self.good_steps = self.good_steps.saturating_add(1);
             // The blocks may have changed since it was planned.
-            self.plan.take_if(|_| !step.is_some_and(|(from, to)| terrain.can_step(from, to)));
+            let can_go_on = matches!(plan.places[..], [.., to, from] if terrain.can_step(from, to));
+            plan.places.pop();
+            if !can_go_on {
+                self.plan = None;
+            }
         } else if self.ticks_on_step >= MAX_TICKS_PER_STEP {
             self.set_back().map_err(|_| self.blocked("something keeps getting in the way"))?;
         }
@@ -138,10 +170,14 @@ impl Walk {
                 if matches!(plan.places[..], [.., next, _] if terrain.is_clear(from, next.middle())) {
                     plan.places.pop();
                 }
-                (self.plan, self.waiting, self.ticks_on_step) = (Some(plan), None, 0);
+                self.plan = Some(plan);
+                self.waiting = None;
+                self.ticks_on_step = 0;
             }
             Err(_) if !terrain.is_loaded(self.aim.point) && self.waits(now) => {
-                self.waiting = self.waiting.map(|(since, _)| (since, now + REPLAN_EVERY));
+                if let Some(waiting) = &mut self.waiting {
+                    waiting.next_look = now + REPLAN_EVERY;
+                }
             }
             Err(why) => return Err(self.blocked(why)),
         }

@@ -53,7 +53,8 @@ impl Identity {
         command.stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true);
         let account_uuid = link.account("uuid").map(str::to_owned);
         let run = async move {
-            let (mut child, mut text) = (command.spawn()?, String::new());
+            let mut child = command.spawn()?;
+            let mut text = String::new();
             if let Some(output) = child.stdout.take() {
                 output.take(LONGEST_OUTPUT).read_to_string(&mut text).await?;
             }

@@ -13,6 +13,7 @@ const MAX_DEPTH: usize = 400;
 /// What Lua and the usual JSON readers can take.
 const RAW_DEPTH: usize = 100;
 
+/// Reads the text of a status answer.
 pub fn read(text: &str) -> Outcome<Status> {
     let json = parse(text).map_err(|why| Failure::new(cause::PROTOCOL, format!("the status is not JSON: {why}")))?;
     // A server that is still starting may send a chat message in its place.
@@ -26,7 +27,8 @@ pub fn read(text: &str) -> Outcome<Status> {
 
 pub(super) fn status(json: Json) -> Status {
     let text = |it: &Json| it.as_str().map(String::from).or_else(|| (!it.is_null()).then(|| plain(it)));
-    let (players, version) = (&json["players"], &json["version"]);
+    let players = &json["players"];
+    let version = &json["version"];
     let sample = players["sample"].as_array().into_iter().flatten();
     Status {
         name: Some(plain(&json["description"]).replace('\0', "")),
@@ -66,7 +68,9 @@ fn parse(text: &str) -> Result<Json, String> {
 /// `None` if it nests too deep.
 fn mend(mut rest: &str) -> Option<String> {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut mended, mut depth, mut in_string) = (String::with_capacity(rest.len()), 0_usize, false);
+    let mut mended = String::with_capacity(rest.len());
+    let mut depth = 0_usize;
+    let mut in_string = false;
     while let Some(character) = rest.chars().next() {
         let mut length = character.len_utf8();
         let mut respelt = None;
@@ -77,7 +81,10 @@ fn mend(mut rest: &str) -> Option<String> {
             (true, '\0'..' ') => respelt = Some(character as u16),
             (true, '\\') => match (unit(rest), rest.get(6..).and_then(unit)) {
                 (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => length = 12,
-                (Some(0xd800..0xe000), _) => (length, respelt) = (6, Some(0xfffd)),
+                (Some(0xd800..0xe000), _) => {
+                    length = 6;
+                    respelt = Some(0xfffd);
+                }
                 _ => length += rest[1..].chars().next().map_or(0, char::len_utf8),
             },
             _ => {}

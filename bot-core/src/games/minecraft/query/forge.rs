@@ -14,24 +14,34 @@ pub(super) fn mods(status: &Json) -> Vec<Mod> {
         let count = reader.take(1).and_then(|_| reader.int(Int::big(16, false))).unwrap_or(0);
         return (0..count).map_while(|_| packed_mod(&mut reader)).collect();
     }
-    let lists =
-        [(&status["forgeData"]["mods"], "modId", "modmarker"), (&status["modinfo"]["modList"], "modid", "version")];
-    let listed = lists.into_iter().flat_map(|(list, id, version)| {
-        let read =
-            move |it: &Json| Some(Mod { id: it[id].as_str()?.into(), version: it[version].as_str().map(Into::into) });
-        list.as_array().into_iter().flatten().filter_map(read)
-    });
-    listed.collect()
+    let mut mods = listed(&status["forgeData"]["mods"], "modId", "modmarker");
+    mods.extend(listed(&status["modinfo"]["modList"], "modid", "version"));
+    mods
+}
+
+/// Reads a plain list, whose entries have the id and the version under these keys.
+fn listed(list: &Json, id_key: &str, version_key: &str) -> Vec<Mod> {
+    let mut mods = Vec::new();
+    for entry in list.as_array().into_iter().flatten() {
+        if let Some(id) = entry[id_key].as_str() {
+            mods.push(Mod { id: id.into(), version: entry[version_key].as_str().map(Into::into) });
+        }
+    }
+    mods
 }
 
 /// Each character holds 15 bits, low bits first. The first two hold the length, which the list does not need.
 fn unpack(text: &str) -> Vec<u8> {
-    let (mut bytes, mut pending, mut bits) = (Vec::new(), 0_u32, 0);
+    let mut bytes = Vec::new();
+    let mut pending = 0_u32;
+    let mut bits = 0;
     for unit in text.encode_utf16().skip(2) {
-        (pending, bits) = (pending | u32::from(unit & 0x7fff) << bits, bits + 15);
+        pending |= u32::from(unit & 0x7fff) << bits;
+        bits += 15;
         while bits >= 8 {
             bytes.push(pending as u8);
-            (pending, bits) = (pending >> 8, bits - 8);
+            pending >>= 8;
+            bits -= 8;
         }
     }
     bytes
@@ -47,7 +57,9 @@ fn packed_mod(reader: &mut Reader) -> Option<Mod> {
     let id = string(reader).filter(|id| !id.is_empty())?;
     let version = if head & 1 == 0 { Some(string(reader)?) } else { None };
     for _ in 0..head >> 1 {
-        let _name_version_required = (string(reader)?, string(reader)?, reader.bool().ok()?);
+        let _name = string(reader)?;
+        let _version = string(reader)?;
+        let _is_required = reader.bool().ok()?;
     }
     Some(Mod { id, version })
 }

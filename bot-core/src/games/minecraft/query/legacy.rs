@@ -15,10 +15,12 @@ const KICK: u8 = 0xff;
 
 pub(super) async fn ask(mut socket: Socket) -> Outcome<Status> {
     let unreadable = || Failure::new(cause::PROTOCOL, "the answer to the old ping holds no status");
-    let (mut outbox, began) = (Outbox::default(), Instant::now());
+    let began = Instant::now();
+    let mut outbox = Outbox::default();
     outbox.bytes.extend(PING);
     poll_fn(|cx| socket.poll_flush(cx, &mut outbox)).await;
-    let (mut received, mut buffer) = (Vec::new(), [0; 1024]);
+    let mut received = Vec::new();
+    let mut buffer = [0; 1024];
     let text = loop {
         match &received[..] {
             [KICK, high, low, rest @ ..] => {

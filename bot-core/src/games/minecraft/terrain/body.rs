@@ -40,12 +40,20 @@ pub(super) fn footprint([x, _, z]: Point) -> impl Iterator<Item = (i32, i32)> {
     covered(x).flat_map(move |x| covered(z).map(move |z| (x, z)))
 }
 
+/// The top of something that stops a fall.
+#[derive(Clone, Copy)]
+pub(super) struct Surface {
+    pub height: f64,
+    pub block: Block,
+}
+
 impl Terrain {
     /// Whether a body there touches nothing solid or harmful.
     pub fn fits(&self, point @ [x, y, z]: Point) -> bool {
         footprint(point).all(|(column, row)| {
             let stack = self.stack(column, row);
-            let (east, south) = (x - f64::from(column), z - f64::from(row));
+            let east = x - f64::from(column);
+            let south = z - f64::from(row);
             // A fence reaches up from the block below.
             (cell(y - 0.5)..=cell(y + HEIGHT)).all(|level| {
                 let is_above = |height: f64| y + SLACK >= f64::from(level) + height;
@@ -62,9 +70,10 @@ impl Terrain {
         })
     }
 
-    /// The heights within `range` at which something in this stack stops a fall, from the top down, and what does.
-    pub(super) fn surfaces(&self, x: i32, z: i32, range: RangeInclusive<f64>) -> impl Iterator<Item = (f64, Block)> {
-        let (stack, range) = (self.stack(x, z), range.start() - SLACK..=range.end() + SLACK);
+    /// Those of this stack whose heights are within `range`, from the top down.
+    pub(super) fn surfaces(&self, x: i32, z: i32, range: RangeInclusive<f64>) -> impl Iterator<Item = Surface> {
+        let stack = self.stack(x, z);
+        let range = range.start() - SLACK..=range.end() + SLACK;
         (cell(range.start() - 1.5)..=cell(*range.end())).rev().filter_map(move |level| {
             let block = stack(level);
             let top = match block {
@@ -74,14 +83,15 @@ impl Terrain {
                 Block::Solid(top) => f64::from(top) / 16.0,
                 Block::Hazard | Block::Obstacle => 1.0,
             };
-            Some((f64::from(level) + top, block)).filter(|it| range.contains(&it.0))
+            let height = f64::from(level) + top;
+            range.contains(&height).then_some(Surface { height, block })
         })
     }
 
     /// The highest thing under a body, at most `depth` below it.
-    fn support(&self, point: Point, depth: f64) -> Option<(f64, Block)> {
+    fn support(&self, point: Point, depth: f64) -> Option<Surface> {
         let under = footprint(point).filter_map(|(x, z)| self.surfaces(x, z, point[1] - depth..=point[1]).next());
-        under.max_by(|a, b| a.0.total_cmp(&b.0))
+        under.max_by(|a, b| a.height.total_cmp(&b.height))
     }
 
     pub(super) fn is_submerged(&self, [x, y, z]: Point) -> bool {
@@ -92,12 +102,14 @@ impl Terrain {
     /// Whether a body can go straight from one point to another on level, harmless ground.
     pub fn is_clear(&self, from: Point, to: Point) -> bool {
         let samples = ((to[0] - from[0]).hypot(to[2] - from[2]) * 10.0).ceil();
-        let is_level = (from[1] - to[1]).abs() < SLACK && samples < 100.0;
-        is_level
-            && (1..=samples as u32).all(|sample| {
-                let point = [0, 1, 2].map(|axis| from[axis] + (to[axis] - from[axis]) * f64::from(sample) / samples);
-                self.fits(point) && matches!(self.support(point, 0.0), Some((_, Block::Solid(_) | Block::Water)))
-            })
+        if (from[1] - to[1]).abs() >= SLACK || !(0.0..100.0).contains(&samples) {
+            return false;
+        }
+        (1..=samples as u32).all(|sample| {
+            let point = [0, 1, 2].map(|axis| from[axis] + (to[axis] - from[axis]) * f64::from(sample) / samples);
+            let is_harmless = |ground: Surface| matches!(ground.block, Block::Solid(_) | Block::Water);
+            self.fits(point) && self.support(point, 0.0).is_some_and(is_harmless)
+        })
     }
 }
 
@@ -118,31 +130,38 @@ impl Body {
             return;
         }
         if rise <= 0.0 && terrain.is_submerged(self.at) {
-            let surface = terrain.surfaces(cell(x), cell(z), y..=y + SWIM_SPEED).find(|it| it.1 == Block::Water);
-            let higher = [x, surface.map_or(y + SWIM_SPEED, |it| it.0), z];
+            let surface = terrain.surfaces(cell(x), cell(z), y..=y + SWIM_SPEED).find(|it| it.block == Block::Water);
+            let higher = [x, surface.map_or(y + SWIM_SPEED, |it| it.height), z];
             if terrain.fits(higher) {
-                (self.at, self.rise) = (higher, surface.is_none().then_some(0.0));
+                self.at = higher;
+                self.rise = surface.is_none().then_some(0.0);
             }
         } else if rise > 0.0 && !terrain.fits([x, y + rise, z]) {
             self.rise = Some(0.0);
-        } else if let Some((ground, _)) = terrain.support(self.at, -rise).filter(|_| rise <= 0.0) {
-            self.at[1] = ground;
+        } else if rise <= 0.0
+            && let Some(ground) = terrain.support(self.at, -rise)
+        {
+            self.at[1] = ground.height;
         } else {
-            (self.at[1], self.rise) = (y + rise, Some((rise - GRAVITY) * DRAG));
+            self.at[1] = y + rise;
+            self.rise = Some((rise - GRAVITY) * DRAG);
         }
     }
 
     /// A tick of going towards a point at `speed`, stepping or jumping up to it as need be.
     pub fn advance(&mut self, to: Point, speed: f64, terrain: &Terrain) {
         let [x, y, z] = self.at;
-        let is_swimming = matches!(terrain.support(self.at, 0.0), Some((_, Block::Water)));
-        let share = if is_swimming { SWIM_SPEED } else { speed } / (to[0] - x).hypot(to[2] - z);
+        let is_swimming = terrain.support(self.at, 0.0).is_some_and(|ground| ground.block == Block::Water);
+        let speed = if is_swimming { SWIM_SPEED } else { speed };
+        let share = speed / (to[0] - x).hypot(to[2] - z);
         let [x, z] = if share < 1.0 { [x + (to[0] - x) * share, z + (to[2] - z) * share] } else { [to[0], to[2]] };
         if !terrain.fits(self.at) {
-            (self.at, self.rise) = ([x, y.max(to[1]), z], None);
+            // A body that is stuck by our rough shapes is let out.
+            self.at = [x, y.max(to[1]), z];
+            self.rise = None;
             return;
         }
-        let stepped = || terrain.support([x, y + STEP_HEIGHT, z], STEP_HEIGHT).map(|(ground, _)| [x, ground, z]);
+        let stepped = || terrain.support([x, y + STEP_HEIGHT, z], STEP_HEIGHT).map(|ground| [x, ground.height, z]);
         if terrain.fits([x, y, z]) {
             self.at = [x, y, z];
         } else if self.rise.is_none() {

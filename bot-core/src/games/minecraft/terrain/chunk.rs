@@ -38,7 +38,9 @@ struct SharedChunks {
     sweep_at: usize,
 }
 
+/// A column of sections.
 pub struct Chunk {
+    /// As the server sent them.
     pub bytes: Box<[u8]>,
     /// From the bottom up, as far as they are whole. Found when a block is first asked for.
     sections: OnceLock<Box<[Section]>>,
@@ -54,6 +56,7 @@ struct Section {
 }
 
 impl ChunkStore {
+    /// For a protocol number, and that release's blocks by state.
     pub fn new(release: i32, blocks: Vec<Block>) -> ChunkStore {
         ChunkStore { release, blocks, shared: Mutex::default() }
     }
@@ -63,6 +66,7 @@ impl ChunkStore {
         self.blocks.get(state as usize).copied().unwrap_or(Block::Solid(16))
     }
 
+    /// The chunk with these bytes, which is another bot's if one has it already.
     pub fn share(&self, bytes: &[u8]) -> Arc<Chunk> {
         let hash = FxBuildHasher.hash_one(bytes);
         let lock = || self.shared.lock().unwrap_or_else(PoisonError::into_inner);

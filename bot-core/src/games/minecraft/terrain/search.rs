@@ -5,7 +5,7 @@ use std::cell::Cell;
 use bot_packets::games::minecraft::tables::Block;
 use pathfinding::directed::{astar::astar, bfs::bfs_reach};
 
-use super::body::{STEP_HEIGHT, cell, footprint};
+use super::body::{STEP_HEIGHT, Surface, cell, footprint};
 use super::{Point, Terrain};
 use crate::Direction;
 
@@ -81,9 +81,9 @@ struct Shortfall {
 }
 
 impl Terrain {
-    fn standing(&self, x: i32, z: i32, (y, block): (f64, Block)) -> Option<Place> {
-        let place = Place { x, z, sixteenths: (y * 16.0) as i32 };
-        let is_firm = match block {
+    fn standing(&self, x: i32, z: i32, surface: Surface) -> Option<Place> {
+        let place = Place { x, z, sixteenths: (surface.height * 16.0) as i32 };
+        let is_firm = match surface.block {
             Block::Solid(_) => !self.is_submerged(place.middle()),
             other => other == Block::Water,
         };
@@ -97,18 +97,23 @@ impl Terrain {
     /// Where going to a neighbouring stack leads, and at what cost.
     fn step(&self, from: Place, (x, z): (i32, i32)) -> Option<(Place, u64)> {
         let is_diagonal = x != from.x && z != from.z;
-        let (down, up) = if is_diagonal { (STEP_HEIGHT, STEP_HEIGHT) } else { (SAFE_DROP, JUMP_HEIGHT) };
+        let down = if is_diagonal { STEP_HEIGHT } else { SAFE_DROP };
+        let up = if is_diagonal { STEP_HEIGHT } else { JUMP_HEIGHT };
         let surface = self.surfaces(x, z, from.y() - down..=from.y() + up).next()?;
         let to = self.standing(x, z, surface)?;
-        let (start, end, climb) = (from.middle(), to.middle(), to.y() - from.y());
+        let start = from.middle();
+        let end = to.middle();
+        let climb = to.y() - from.y();
         // Half-way, a body is in both stacks, and on a diagonal in the two beside them.
         let between = [(start[0] + end[0]) / 2.0, start[1].max(end[1]), (start[2] + end[2]) / 2.0];
-        let length = if is_diagonal { 1.41 } else { 1.0 } * if surface.1 == Block::Water { 3.0 } else { 1.0 };
-        self.fits(between).then_some((to, (STEP_COST * (length + climb.abs() / 2.0)) as u64))
+        let length = if is_diagonal { 1.41 } else { 1.0 };
+        let slowness = if surface.block == Block::Water { 3.0 } else { 1.0 };
+        let cost = STEP_COST * (length * slowness + climb.abs() / 2.0);
+        self.fits(between).then_some((to, cost as u64))
     }
 
     pub fn can_step(&self, from: Place, to: Place) -> bool {
-        self.step(from, (to.x, to.z)).is_some_and(|step| step.0 == to)
+        self.step(from, (to.x, to.z)).is_some_and(|(reached, _)| reached == to)
     }
 
     /// The place that the bot is on, or failing that, one beside it to get out to.
@@ -142,6 +147,7 @@ impl Terrain {
 
     /// Whether the goals can be reached from only a few places, none of which is `start`.
     fn is_cut_off(&self, goals: &[Place], start: Place) -> bool {
+        // The search goes backwards from `None`, which stands for all of the goals at once.
         let sources = |place: &Option<Place>| -> Vec<Option<Place>> {
             let Some(to) = *place else { return goals.iter().copied().map(Some).collect() };
             let near = to.around().flat_map(|(x, z)| self.places(x, z, to.y() - JUMP_HEIGHT, to.y() + SAFE_DROP));
@@ -160,11 +166,14 @@ impl Terrain {
         refused: &[Place],
         limit: usize,
     ) -> Result<Vec<Place>, Shortfall> {
-        let (searched, mut nearest) = (Cell::new(0), start);
+        let searched = Cell::new(0);
+        let mut nearest = start;
         let steps = |&from: &Place| {
             searched.set(searched.get() + 1);
-            nearest = if aim.remaining(from) < aim.remaining(nearest) { from } else { nearest };
-            from.around().filter_map(move |stack| self.step(from, stack)).filter(|step| !refused.contains(&step.0))
+            if aim.remaining(from) < aim.remaining(nearest) {
+                nearest = from;
+            }
+            from.around().filter_map(move |stack| self.step(from, stack)).filter(|(to, _)| !refused.contains(to))
         };
         // Overestimating a little makes ways up to a fifth longer, and searches many times shorter.
         let estimate = |&place: &Place| (1.2 * STEP_COST * aim.remaining(place)) as u64;
@@ -200,10 +209,12 @@ impl Terrain {
         };
         let is_loaded = self.is_loaded(aim.point);
         if aim.remaining(nearest) + 4.0 > aim.remaining(start) || (is_exhaustive && is_loaded) {
-            return Err(match (is_loaded, is_exhaustive) {
-                (false, _) => "the server has sent no terrain that leads there",
-                (true, true) => "no way leads there",
-                (true, false) => "no way was found nearby; walk there in shorter stretches",
+            return Err(if !is_loaded {
+                "the server has sent no terrain that leads there"
+            } else if is_exhaustive {
+                "no way leads there"
+            } else {
+                "no way was found nearby; walk there in shorter stretches"
             });
         }
         let stage = Aim { point: nearest.middle(), reach: None, has_height: true };
