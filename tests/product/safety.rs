@@ -1,4 +1,4 @@
-//! What is safe by default. The rules on addresses are tested as pure functions in `bot-core/src/target.rs`, and the
+//! What is safe by default. The rules on addresses are tested as pure functions in `bot-core/src/model/target.rs`, and the
 //! limits on what a server sends in `misbehaving`.
 
 use crate::scripting::{MANIFEST, PACKETS};
@@ -60,4 +60,13 @@ fn a_servers_words_stay_text_in_every_result() {
         assert!(text.contains("[2J"), "{text}");
     }
     assert!(![run.stdout, run.stderr, html, xml].concat().contains(['\x1b', '\0']));
+}
+
+#[test]
+fn check_refuses_a_swarm_at_a_public_address_as_run_would() {
+    let workspace = Workspace::new();
+    // `check` opens no connection.
+    let check = "check a.lua -p minecraft -t 203.0.113.9 -n 11";
+    workspace.write("a.lua", "return function(bot) bot:join() end").run(check).expect_error(2, "--allow-public");
+    workspace.run(&format!("{check} --allow-public")).expect(0);
 }

@@ -72,8 +72,7 @@ fn check_run(scenario: &Scenario, options: &Options) -> Result<String, Error> {
         schedule,
         shard: options.shard,
         threads: scenario.threads,
-        // A check sends nothing.
-        allow_public: true,
+        allow_public: options.allow_public,
     };
     swarm.check()?;
     swarm.set_thresholds(scenario.thresholds.clone())?;
