@@ -195,7 +195,8 @@ impl Engine {
         if state.ending.is_some() || state.phase == Phase::Offline || self.is_done(&state) {
             return;
         }
-        if let Some(overtime) = &state.overtime {
+        // Nor does one that was only waiting for a sign of life.
+        if let Some(overtime) = state.overtime.as_ref().filter(|_| state.link.queued_lines() == 0) {
             state.ending = Some(overtime.ending.clone());
             return state.go_offline();
         }

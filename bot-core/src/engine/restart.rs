@@ -13,6 +13,11 @@ const LOGGED_BOTS: u64 = 10;
 const LOOKS: u8 = 3;
 
 impl State {
+    /// Whether its behaviour has ended, or the run has.
+    fn has_had_its_time(&self) -> bool {
+        self.overtime.is_some() || self.stop_at.is_some_and(|end| end <= self.link.now())
+    }
+
     pub(super) fn watch_for_silence(&mut self, now: Instant, silent_looks: u8) {
         let limit = self.link.protocol().manifest.silence_limit.filter(|&seconds| seconds > 0);
         self.silence = limit.map(|seconds| (now + Duration::from_secs(seconds.into()) / LOOKS.into(), silent_looks));
@@ -44,11 +49,12 @@ impl Engine {
     pub(super) fn restart_or_finish(&mut self) {
         let may_reload = std::mem::take(&mut self.bot.state().may_reload);
         let ending = self.bot.state().ending.clone();
+        let is_over = self.bot.state().has_had_its_time();
         match ending {
             None if may_reload && self.driver.reload() => self.start_over(),
             None => return,
-            Some(Ending::Failed(failure)) if self.may_reconnect(&failure) => self.back_off(&failure),
-            Some(Ending::Failed(failure)) if self.may_be_the_scripts(&failure) && self.driver.revert() => {
+            Some(Ending::Failed(failure)) if self.may_reconnect(&failure) && !is_over => self.back_off(&failure),
+            Some(Ending::Failed(failure)) if self.may_be_the_scripts(&failure) && !is_over && self.driver.revert() => {
                 tracing::warn!(
                     "{}; {} goes back to the script before",
                     text::printable(&self.bot.worker().setup.masked(&failure.message)),

@@ -99,3 +99,10 @@ fn minecraft_lines_and_commands_together_keep_to_the_spam_rule() {
     let metrics = rehearse("minecraft@1.8.9", 1, 29.0, bot, &server);
     assert_eq!((causes(&metrics), metrics.traffic.sent["chat"].packets), (String::new(), 32));
 }
+
+#[test]
+fn a_bot_that_is_dropped_before_its_last_lines_have_left_has_failed() {
+    let server = format!("{LET_IN} client:sleep(2) client:quit()");
+    let metrics = rehearse("minecraft@1.8.9", 1, 29.0, "bot:join() for _ = 1, 20 do bot:say('hi') end", &server);
+    assert!(causes(&metrics) == "closed" && metrics.counters["chats_dropped"] >= 10, "{:?}", metrics.counters);
+}

@@ -64,9 +64,10 @@ fn withstand(protocol: &str, entry: &'static str, own_cases: Vec<Case>, undecoda
     });
     let (_server, server) = workspace.serve(&format!("-p {protocol}"));
     let ((listener, address), dialect) = (relay::listen(), Dialect::load(protocol).unwrap());
+    // A flooding relay passes no pong on.
     let run = workspace.write("bot.lua", include_str!("bot.lua")).start(&format!(
         "run bot.lua -p {protocol} -t {address} -n {} --threads 1 -d 40s --set parts={parts} --set hear='{}' \
-         --summary s.json {}",
+         --threshold 'ping.unanswered <= 100%' --summary s.json {}",
         cases.len(),
         heard.collect::<Vec<_>>().join(" "),
         if protocol.starts_with("minecraft") { "" } else { "--game stock_limits=false" }
