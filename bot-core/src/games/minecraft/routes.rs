@@ -63,7 +63,7 @@ fn others(table: Table, units: Units) -> Table {
         .on::<EntityDescribed>(World, |session, packet, link| {
             session.track(link, |it, link| entities::described(packet, &it.tables, link))
         })
-        .note::<EntitiesRemoved>(World, |_, packet, link| packet.ids().for_each(|id| link.vanish(id)))
+        .note::<EntitiesRemoved>(World, |_, packet, link| entities::removed(packet, link))
         .note::<EntityRemoved>(World, |_, packet, link| link.vanish(packet.id()))
         .note::<EntityStatus>(World, |_, packet, link| entities::status(packet, link))
         .note::<Animation>(World, |_, packet, link| entities::animated(packet, link))

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use super::{is_own, items, raw_number, set_raw};
 use crate::games::minecraft::movement::shifted;
 use crate::games::minecraft::packets::entities::{
-    Animation, Damage, EntityDescribed, EntityMoved, EntitySpawned, EntityStatus, Metadatum, MobSpawned, Placement,
-    PlayerList, PlayerSpawned, PlayersUnlisted,
+    Animation, Damage, EntitiesRemoved, EntityDescribed, EntityMoved, EntitySpawned, EntityStatus, Metadatum,
+    MobSpawned, Placement, PlayerList, PlayerSpawned, PlayersUnlisted,
 };
 use crate::games::minecraft::packets::movement::RelativeAxes;
 use crate::games::minecraft::{release, text};
@@ -218,6 +218,12 @@ fn place(position: &mut Position, placement: Placement, relative: Option<Relativ
     position.x = shifted(position.x, placement.x() * units.place, relative_x);
     position.y = shifted(position.y, placement.y() * units.place, relative_y);
     position.z = Some(shifted(position.z.unwrap_or_default(), placement.z() * units.place, relative_z));
+}
+
+pub fn removed(packet: EntitiesRemoved, link: &mut Link) {
+    for id in packet.ids() {
+        link.vanish(id);
+    }
 }
 
 pub fn status(packet: EntityStatus, link: &mut Link) {
