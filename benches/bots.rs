@@ -150,6 +150,12 @@ impl Drop for Crowd {
 
 struct Reader<P>(fn(P));
 
+impl<P: TypedPacket + 'static> Reader<P> {
+    fn role(self) -> Role {
+        Role::rust(self.with_tracking(bot_core::Tracking::Nothing))
+    }
+}
+
 #[async_trait(?Send)]
 impl<P: TypedPacket + 'static> Behaviour for Reader<P> {
     async fn run(&self, bot: Bot) -> Result<(), Failure> {
@@ -190,8 +196,8 @@ fn reading(criterion: &mut Criterion) {
         }
         if game.protocol == MINECRAFT.protocol {
             let rust = |role| Crowd::around(game, 100, |stage| stage.cast(role));
-            time("Rust struct", rust(Role::rust(Reader::<server::RelEntityMove>(|it| drop(black_box(it))))));
-            time("Rust enum", rust(Role::rust(Reader::<ServerPacket>(|it| drop(black_box(it))))));
+            time("Rust struct", rust(Reader::<server::RelEntityMove>(|it| drop(black_box(it))).role()));
+            time("Rust enum", rust(Reader::<ServerPacket>(|it| drop(black_box(it))).role()));
         }
     }
 }

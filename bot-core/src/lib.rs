@@ -1,7 +1,7 @@
 //! Bots: game sessions, behaviours in Lua and Rust, the swarm that runs them, and what it measures.
 //!
 //! [`Setup`] says what to connect to, a [`Role`] what a bot does, and [`Swarm`] how many there are and when.
-//! `examples/` has whole programs.
+//! [`Setup::run_one`] runs a single [`Bot`]. `examples/` has whole programs, and `docs/rust.md` explains them.
 
 // The layers. Each uses only those above it, which `tests/product/layers.rs` checks.
 mod model;
@@ -27,10 +27,11 @@ mod lua;
 mod run;
 
 pub use async_trait::async_trait;
-pub use bot::Behaviour;
 pub use bot::verb::{
     Acting, Answer, Argument, Arguments, Call, Count, EntityId, ItemChoice, Part, Slot, Verb, VerbOutput,
 };
+pub use bot::{Behaviour, NamedPacket, PacketNames, Waiting};
+pub use bot_packets::{Arg, Fit, fields};
 pub use engine::{
     Admission, Attempt, Bot, ChatPace, Doubt, Game, Handlers, Link, Need, Notice, PASSWORD_VARIABLE, Parameter, Routes,
     Session, Setup, Subscription, VerbRules, VerbSpec, Verbs, Wants, masked_toml_error,
@@ -38,11 +39,11 @@ pub use engine::{
 pub use games::query;
 use kit::route;
 pub use kit::{Tile, TileRoute};
-pub use lua::{CounterNames, Script, Tracking, annotations, load_protocol, repl};
+pub use lua::{CounterNames, Script, annotations, load_protocol, repl};
 use model::LONGEST_WAIT;
 pub use model::{
     Accounts, Allowance, Cause, DEFAULT_TIMEOUT, Direction, Event, EventKind, Failure, Goal, Outcome, Position,
-    SetupError, Target, Vars, cause, text, world,
+    SetupError, Target, Tracking, Vars, cause, text, world,
 };
 pub use run::{
     Dialed, Peer, Program, Proxy, Rehearsal, Replay, Report, Role, Run, Sample, Schedule, Server, Shard, Simulation,

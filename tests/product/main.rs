@@ -24,6 +24,7 @@ mod query;
 mod rehearsal;
 mod repl;
 mod runaway;
+mod rust;
 mod safety;
 mod saved_files;
 mod scripting;

@@ -3,6 +3,7 @@
 //! | Block | Is |
 //! |---|---|
 //! | `LANGUAGE FILE` | written. A folder is checked as a protocol; any other file must be named further down |
+//! | `rust FILE` | the code of that file in `bot-core/examples`, which CI compiles and runs |
 //! | `lua` | a bot, which plays on two practice servers in virtual time |
 //! | `sh` | run, and must succeed, or end in `# exits with 1`. A line that ends in `&` is a server |
 //! | `text` | lines that the command before it printed |
@@ -116,7 +117,11 @@ impl Reader {
 
     fn take(&mut self, block: &Block, later: &[Block]) {
         let Block { head, body } = block;
-        if let Some(file) = block.file() {
+        if let Some(file) = head.strip_prefix("rust ") {
+            let example = std::fs::read_to_string(Path::new(ROOT).join("bot-core/examples").join(file)).unwrap();
+            let (_comment, code) = example.split_once("\n\n").unwrap();
+            assert_eq!(body, code, "the page and {file} differ");
+        } else if let Some(file) = block.file() {
             self.workspace.write(file, &self.readdress(&shorten(body)));
             match block.folder() {
                 None => {
@@ -198,6 +203,7 @@ fn every_example_works() {
 fn an_example_cannot_slip_by() {
     for page in [
         "```rust\nfn main() {}\n```",
+        "```rust one_bot.rs\nfn main() {}\n```",
         "    sockbot demo",
         "```lua unused.lua\nreturn print\n```",
         "```toml game/protocol.toml\nprot = 1\n```",

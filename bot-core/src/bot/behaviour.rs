@@ -1,106 +1,60 @@
 //! Behaviours written in Rust.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
-use std::time::Duration;
 
-use bot_packets::typed::TypedPacket;
-use bot_packets::{Fit, Packet};
-use futures::StreamExt;
+use bot_packets::Packet;
 use futures::future::LocalBoxFuture;
 
-use crate::engine::{Driver, Until, WaitId, Wake};
-use crate::{Bot, DEFAULT_TIMEOUT, Direction, Event, EventKind, Failure, Goal, Outcome, Position, Subscription, cause};
+use crate::engine::{Driver, WaitId, Wake};
+use crate::{Bot, Event, Failure, Outcome, Tracking, Vars};
 
-/// What a bot does. The bot ends when `run` returns, and an error fails it.
+/// What a bot does. Any `async fn(Bot) -> Outcome` is one, and so is an async closure of that shape.
 #[async_trait::async_trait(?Send)]
 pub trait Behaviour: Send + Sync {
+    /// Runs once for each bot, and again after each [reconnection](crate::Setup::reconnect). The bot ends when it
+    /// returns. An error or a panic fails that bot only.
     async fn run(&self, bot: Bot) -> Result<(), Failure>;
+
+    /// What its bots keep of the world. It is asked before any bot starts, and must always give the same answer.
+    ///
+    /// Rust code cannot be read for what it needs, so the default is everything. A bot that never looks around costs
+    /// much less with [`Tracking::Terrain`], or with [`Tracking::Nothing`] if it does not walk either.
+    fn tracking(&self) -> Tracking {
+        Tracking::World
+    }
+
+    /// The same behaviour with another answer to [`Behaviour::tracking`], for a function or a closure.
+    fn with_tracking(self, tracking: Tracking) -> impl Behaviour
+    where
+        Self: Sized,
+    {
+        WithTracking { behaviour: self, tracking }
+    }
 }
 
-impl Bot {
-    /// Opens the connection and leaves the login to the behaviour.
-    pub async fn connect(&self) -> Outcome {
-        self.wait(self.begin_connect(DEFAULT_TIMEOUT)).await
+#[async_trait::async_trait(?Send)]
+impl<F: AsyncFn(Bot) -> Outcome + Send + Sync> Behaviour for F {
+    async fn run(&self, bot: Bot) -> Outcome {
+        self(bot).await
+    }
+}
+
+struct WithTracking<B> {
+    behaviour: B,
+    tracking: Tracking,
+}
+
+#[async_trait::async_trait(?Send)]
+impl<B: Behaviour> Behaviour for WithTracking<B> {
+    async fn run(&self, bot: Bot) -> Outcome {
+        self.behaviour.run(bot).await
     }
 
-    /// Connects, logs in and enters the world.
-    pub async fn join(&self) -> Outcome {
-        self.wait(self.begin_join(DEFAULT_TIMEOUT)?).await
-    }
-
-    pub async fn sleep(&self, time: Duration) {
-        let _ = self.wait(self.begin_wait(Until::Time, self.worker().now(), time)).await;
-    }
-
-    /// Pauses for the run's think time.
-    pub async fn think(&self) {
-        self.sleep(self.think_time()).await;
-    }
-
-    pub async fn step(&self, direction: Direction) -> Outcome {
-        self.wait(self.begin_walk(Goal::Step(direction))?).await
-    }
-
-    pub async fn walk_to(&self, place: Position) -> Outcome {
-        self.wait(self.begin_walk(Goal::To(place))?).await
-    }
-
-    /// Walks to one random place within `radius` of where the bot first wandered from. False if the way was blocked.
-    pub async fn wander(&self, radius: f64) -> Outcome<bool> {
-        match async { self.wait(self.begin_walk(self.wander_goal(radius)?)?).await }.await {
-            Err(failure) if failure.cause == cause::BLOCKED => Ok(false),
-            outcome => outcome.map(|()| true),
-        }
-    }
-
-    pub fn send(&self, packet: &impl TypedPacket) -> Outcome {
-        let (name, fields) = packet.parts();
-        self.send_fields(name, &fields, Fit::Exact)
-    }
-
-    /// The incoming packets of one generated struct, or all of them through `ServerPacket`. A packet that does not
-    /// fit the type, as in another version, fails the bot.
-    pub fn packets<P: TypedPacket + 'static>(&self) -> Subscription<P> {
-        let defs = self.worker().schema().packets().iter();
-        let wanted: Vec<_> = defs
-            .filter(|def| def.side == P::SIDE && P::takes(&def.name, &def.ancestors))
-            .map(|def| def.index)
-            .collect();
-        let mut interest = bot_net::Interest::none(self.worker().schema());
-        interest.extend(wanted.iter().copied());
-        self.listen(wanted, None, move |news| match news {
-            Wake::Packet(packet) if interest.has(packet.def.index) => {
-                P::from_packet(packet).map(Some).map_err(|error| {
-                    Failure::script(format!(
-                        "`{}` does not fit {}: {error}",
-                        packet.def.name,
-                        std::any::type_name::<P>()
-                    ))
-                })
-            }
-            _ => Ok(None),
-        })
-    }
-
-    pub fn events(&self, kind: EventKind) -> Subscription<Event> {
-        self.listen(Vec::new(), Some(kind), move |news| match news {
-            Wake::Event(event) if event.kind() == kind => Ok(Some(event.clone())),
-            _ => Ok(None),
-        })
-    }
-
-    /// The next packet of a type for which `wanted` holds, within [`DEFAULT_TIMEOUT`].
-    pub async fn expect<P: TypedPacket + 'static>(&self, mut wanted: impl FnMut(&P) -> bool) -> Outcome<P> {
-        let mut packets = self.packets().filter(|packet| std::future::ready(wanted(packet)));
-        tokio::select! {
-            biased;
-            Some(packet) = packets.next() => Ok(packet),
-            () = self.sleep(DEFAULT_TIMEOUT) => {
-                Err(Failure::new(cause::TIMEOUT, format!("no {} came within 30s", std::any::type_name::<P>())))
-            }
-        }
+    fn tracking(&self) -> Tracking {
+        self.tracking
     }
 }
 
@@ -113,7 +67,9 @@ pub(crate) struct RustDriver {
 }
 
 impl RustDriver {
-    pub fn new(bot: Bot, behaviour: Arc<dyn Behaviour>) -> RustDriver {
+    pub fn new(bot: Bot, behaviour: Arc<dyn Behaviour>, vars: Rc<Vars>, tracking: Tracking) -> RustDriver {
+        bot.mailbox().vars.get_or_init(|| vars);
+        bot.begin_tracking(tracking);
         RustDriver { bot, behaviour, future: RefCell::new(None), waker: RefCell::new(Waker::noop().clone()) }
     }
 
@@ -129,9 +85,8 @@ impl RustDriver {
 
 impl Driver for RustDriver {
     fn start(&self) {
-        let (bot, behaviour) = (self.bot.clone(), self.behaviour.clone());
-        // Unlike a script, it cannot be read for whether it walks.
-        bot.will_walk();
+        let bot = self.bot.clone();
+        let behaviour = self.behaviour.clone();
         self.future.replace(Some(Box::pin(async move { behaviour.run(bot).await })));
         self.resume();
     }
@@ -167,5 +122,6 @@ impl Driver for RustDriver {
 
     fn release(&self) {
         self.reset();
+        self.bot.mailbox().store.take();
     }
 }

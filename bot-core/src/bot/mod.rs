@@ -1,8 +1,15 @@
 //! What a behaviour does with its [`Bot`](crate::Bot), as async methods. Scripts reach the same ones.
 
 mod behaviour;
+mod clock;
+mod environment;
 mod looking;
+mod moving;
+mod packets;
 pub(crate) mod verb;
+mod waiting;
 
 pub use behaviour::Behaviour;
 pub(crate) use behaviour::RustDriver;
+pub use packets::{NamedPacket, PacketNames};
+pub use waiting::Waiting;

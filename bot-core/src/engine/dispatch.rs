@@ -23,6 +23,8 @@ const BYTES_PER_FRAME: usize = 24;
 pub(crate) struct Engine {
     pub bot: Bot,
     pub driver: Rc<dyn Driver>,
+    /// The driver that it began with, which must be released after a panic even if another has taken its place.
+    pub(super) behaviour: Rc<dyn Driver>,
     pub(super) reassembly: Reassembly,
     /// Its slice ended with frames left, for [`Engine::catch_up`]. That cannot happen in virtual time.
     pub(super) is_behind: bool,
@@ -31,7 +33,7 @@ pub(crate) struct Engine {
 impl Engine {
     pub fn new(bot: Bot, driver: Rc<dyn Driver>) -> Engine {
         bot.worker().enrol(bot.clone());
-        Engine { bot, driver, reassembly: Reassembly::default(), is_behind: false }
+        Engine { bot, behaviour: driver.clone(), driver, reassembly: Reassembly::default(), is_behind: false }
     }
 
     /// Handles the bytes of one read.

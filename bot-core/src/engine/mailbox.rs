@@ -1,24 +1,27 @@
 //! Lets futures wait on a bot: those of a Rust behaviour, and the jobs that a script starts.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::VecDeque;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
+use std::time::Duration;
 
 use bot_packets::PacketIndex;
 use futures::Stream;
 use futures::future::LocalBoxFuture;
 use serde_json::Value as Json;
 
-use super::{Until, WaitId, Wake};
-use crate::LONGEST_WAIT;
-use crate::{Bot, EventKind, Failure, Outcome};
+use super::timed::Strand;
+use super::{OpenStore, Until, WaitId, Wake};
+use crate::{Bot, EventKind, Failure, LONGEST_WAIT, Outcome, Vars};
 
 /// A stream that is left this far behind fails its bot, since dropping packets would hide that.
 const MAX_QUEUED: usize = 4096;
+/// So many take well under a millisecond, and no ordinary behaviour makes them without waiting for anything.
+const MAX_CALLS_WITHOUT_WAIT: u16 = 1000;
 
-/// What the futures of one bot wait on.
+/// What the futures of one bot wait on, and the rest that a plain script's bot has no need of.
 #[derive(Default)]
 pub(crate) struct Mailbox {
     waits: RefCell<Vec<(WaitId, Rc<Queue<Outcome>>)>>,
@@ -29,6 +32,33 @@ pub(crate) struct Mailbox {
     has_woken: Cell<bool>,
     /// By [`Part`](crate::Part).
     pub parts: [tokio::sync::Mutex<()>; 3],
+    /// For [`Bot::share_thread`].
+    calls_without_wait: Cell<u16>,
+    /// The timer whose action is being polled, or 0, and the last one that was made.
+    strand: Cell<Strand>,
+    last_strand: Cell<Strand>,
+    /// A Rust behaviour's.
+    pub vars: OnceCell<Rc<Vars>>,
+    pub store: RefCell<Option<Box<OpenStore>>>,
+}
+
+impl Mailbox {
+    pub fn new_strand(&self) -> Strand {
+        self.last_strand.update(|last| last.wrapping_add(1));
+        self.last_strand.get()
+    }
+
+    /// The strand that attempts which begin now belong to.
+    pub fn strand(&self) -> Strand {
+        self.strand.get()
+    }
+
+    pub fn in_strand<T>(&self, strand: Strand, work: impl FnOnce() -> T) -> T {
+        let outer = self.strand.replace(strand);
+        let outcome = work();
+        self.strand.set(outer);
+        outcome
+    }
 }
 
 /// A future that a script waits for, and the wait that it ends.
@@ -49,7 +79,9 @@ impl<T> Queue<T> {
 
     fn push(&self, item: T) {
         self.items.borrow_mut().push_back(item);
-        self.waker.take().into_iter().for_each(Waker::wake);
+        if let Some(waker) = self.waker.take() {
+            waker.wake();
+        }
     }
 
     fn poll(&self, cx: &mut Context) -> Poll<T> {
@@ -62,7 +94,7 @@ impl<T> Queue<T> {
 /// Packets or events from the moment it was made. They are decoded only while it exists.
 pub struct Subscription<T> {
     bot: Bot,
-    packets: Vec<PacketIndex>,
+    packets: Rc<[PacketIndex]>,
     event: Option<EventKind>,
     queue: Rc<Queue<T>>,
 }
@@ -71,6 +103,18 @@ impl<T> Subscription<T> {
     /// What has come so far, without waiting.
     pub fn drain(&mut self) -> Vec<T> {
         self.queue.items.take().into()
+    }
+
+    pub(crate) fn bot(&self) -> &Bot {
+        &self.bot
+    }
+
+    /// What a wait for its next item waits for.
+    pub(crate) fn until(&self) -> Until {
+        match self.event {
+            Some(kind) => Until::Event(kind),
+            None => Until::Packet(self.packets.clone()),
+        }
     }
 }
 
@@ -107,9 +151,19 @@ impl Bot {
         })
     }
 
+    /// For a method that may end at once, but must not pause each time, since an answer could slip by. It pauses only
+    /// in a loop that has long waited for nothing, which would starve the thread's other bots.
+    pub(crate) async fn share_thread(&self) {
+        let calls = &self.mailbox().calls_without_wait;
+        calls.update(|calls| calls.saturating_add(1));
+        if calls.get() > MAX_CALLS_WITHOUT_WAIT {
+            let _ = self.wait(self.begin_wait(Until::Time, self.worker().now(), Duration::ZERO)).await;
+        }
+    }
+
     pub(crate) fn listen<T: 'static>(
         &self,
-        packets: Vec<PacketIndex>,
+        packets: Rc<[PacketIndex]>,
         event: Option<EventKind>,
         pick: impl Fn(Wake) -> Outcome<Option<T>> + 'static,
     ) -> Subscription<T> {
@@ -120,7 +174,9 @@ impl Bot {
             if queue.items.borrow().len() >= MAX_QUEUED {
                 return Err(Failure::script(format!("a stream has {MAX_QUEUED} unread items; read it or drop it")));
             }
-            pick(news)?.into_iter().for_each(|item| queue.push(item));
+            if let Some(item) = pick(news)? {
+                queue.push(item);
+            }
             Ok(true)
         }));
         self.subscribe(&packets, event);
@@ -133,6 +189,7 @@ impl Bot {
         if let Some((_, queue)) = mailbox.waits.borrow().iter().find(|(id, _)| *id == wait) {
             queue.push(outcome.clone().map(drop));
             mailbox.has_woken.set(true);
+            mailbox.calls_without_wait.set(0);
         }
     }
 
@@ -151,7 +208,8 @@ impl Bot {
 
     /// Runs a future for a script. The wait brings its value.
     pub(crate) fn begin_job<T: serde::Serialize>(&self, job: impl Future<Output = Outcome<T>> + 'static) -> WaitId {
-        let (id, mailbox) = (self.begin_wait(Until::Job, self.worker().now(), LONGEST_WAIT), self.mailbox());
+        let id = self.begin_wait(Until::Job, self.worker().now(), LONGEST_WAIT);
+        let mailbox = self.mailbox();
         let job = async { serde_json::to_value(job.await?).map_err(|error| Failure::script(error.to_string())) };
         mailbox.jobs.borrow_mut().push((id, Box::pin(job)));
         mailbox.has_new_jobs.set(true);
@@ -166,7 +224,8 @@ impl Bot {
     /// Returns those that have ended. Jobs run no script, so none is added meanwhile.
     #[inline]
     pub(crate) fn poll_jobs(&self, cx: &mut Context) -> Vec<(WaitId, Outcome<Json>)> {
-        let (Some(mailbox), mut ended) = (self.used_mailbox(), Vec::new()) else { return Vec::new() };
+        let Some(mailbox) = self.used_mailbox() else { return Vec::new() };
+        let mut ended = Vec::new();
         mailbox.has_new_jobs.set(false);
         mailbox.has_woken.set(false);
         mailbox

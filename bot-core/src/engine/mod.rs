@@ -21,6 +21,10 @@
 //! method of any bot of its thread. Those methods only change state and add waits: none calls a driver. So a behaviour
 //! is never entered from inside itself.
 //!
+//! # Panics
+//!
+//! The owner catches a panic around a whole turn, and calls [`Engine::end_after_panic`] in place of the rest of it.
+//!
 //! # Phases
 //!
 //! A bot's connection goes through the [`Phase`]s `Offline`, `Queued`, `Dialing` and `Open`, and a hop goes back to
@@ -40,6 +44,7 @@ mod link;
 mod mailbox;
 mod messages;
 mod overtime;
+mod panics;
 pub(crate) mod post;
 mod recorded;
 mod requests;
@@ -51,6 +56,7 @@ mod setup;
 mod shared;
 mod speech;
 mod state;
+mod stores;
 mod task;
 mod timed;
 mod tracking;
@@ -66,6 +72,7 @@ pub use handlers::{Handlers, Need, Routes};
 pub(crate) use lifecycle::JOIN_GRACE;
 pub use link::Link;
 pub use mailbox::Subscription;
+pub(crate) use panics::{Panic, catch_panic};
 pub(crate) use rhythm::Rhythm;
 pub(crate) use secrets::RunSecrets;
 pub use secrets::{PASSWORD_VARIABLE, masked_toml_error};
@@ -75,6 +82,7 @@ pub(crate) use shared::Shared;
 pub use state::Bot;
 pub(crate) use state::{Driver, State};
 use state::{Ending, Phase};
+pub(crate) use stores::OpenStore;
 pub(crate) use task::spawn;
 pub(crate) use timed::TimedId;
 pub(crate) use verb_table::{Legs, VerbEntry};

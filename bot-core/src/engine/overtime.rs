@@ -30,7 +30,7 @@ pub(super) struct Overtime {
 }
 
 /// Takes the behaviour's place.
-struct Stopped;
+pub(super) struct Stopped;
 
 impl Driver for Stopped {
     fn start(&self) {}

@@ -6,7 +6,7 @@ use bot_packets::{Fit, PacketIndex, Source};
 
 use super::link::Signal;
 use super::{Bot, Phase, State, Until, WaitId};
-use crate::{DEFAULT_TIMEOUT, EventKind, Failure, Goal, Notice, Outcome, Position, cause};
+use crate::{DEFAULT_TIMEOUT, EventKind, Failure, Goal, Notice, Outcome, Position, Tracking, cause};
 
 impl State {
     fn require_open(&self) -> Outcome {
@@ -17,10 +17,10 @@ impl State {
     }
 
     pub(crate) fn require_online(&self) -> Outcome {
-        match self.is_online && self.ending.is_none() {
-            true => Ok(()),
-            false => Err(Failure::new(cause::NOT_CONNECTED, "the bot is not in the world; call `join` first")),
+        if self.is_online && self.ending.is_none() {
+            return Ok(());
         }
+        Err(Failure::new(cause::NOT_CONNECTED, "the bot is not in the world; call `join` first"))
     }
 
     fn decided(&mut self, outcome: Outcome) -> WaitId {
@@ -30,7 +30,8 @@ impl State {
     fn await_login(&mut self, until: Until, timeout: Duration) -> WaitId {
         let now = self.link.now();
         if self.phase == Phase::Offline {
-            (self.phase, self.dial) = (Phase::Queued(now), true);
+            self.phase = Phase::Queued(now);
+            self.dial = true;
         }
         self.waits.add(until, if let Phase::Queued(since) = self.phase { since } else { now }, timeout)
     }
@@ -125,18 +126,43 @@ impl Bot {
         (self.worker().setup.notify)(Notice { bot, text, cause: None });
     }
 
-    /// Starts tracking the world. Call it before joining, since servers describe each thing only once.
-    pub fn track(&self) {
+    /// Keeps what was decided for its role, from the start of its behaviour.
+    pub(crate) fn begin_tracking(&self, tracking: Tracking) {
         let mut state = self.change();
-        state.link.world.get_or_insert_with(Box::default);
+        state.link.walks |= tracking >= Tracking::Terrain;
+        if tracking == Tracking::World {
+            state.link.world.get_or_insert_default();
+        }
         state.refresh_interest();
+    }
+
+    /// Tracks the world, whatever [`Behaviour::tracking`](crate::Behaviour::tracking) says.
+    ///
+    /// Servers describe each thing only once. So if the bot is not tracked and its connection has opened, this fails
+    /// the bot.
+    pub fn track(&self) {
+        if let Err(failure) = self.try_track() {
+            self.fail(failure);
+        }
+    }
+
+    pub(crate) fn try_track(&self) -> Outcome {
+        let state = self.state();
+        if state.link.world.is_some() {
+            return Ok(());
+        } else if state.phase == Phase::Open {
+            return Err(Failure::script(
+                "it is too late to track the world once the connection has opened, as servers describe it only once",
+            ));
+        }
+        drop(state);
+        self.begin_tracking(Tracking::World);
+        Ok(())
     }
 
     /// Says before joining that the bot will walk, so that the terrain the server sends is kept.
     pub fn will_walk(&self) {
-        let mut state = self.change();
-        state.link.walks = true;
-        state.refresh_interest();
+        self.begin_tracking(Tracking::Terrain);
     }
 
     pub(crate) fn subscribe(&self, packets: &[PacketIndex], event: Option<EventKind>) {
@@ -151,11 +177,17 @@ impl Bot {
 
     pub(crate) fn unsubscribe(&self, packets: &[PacketIndex], event: Option<EventKind>) {
         fn remove_one<T: PartialEq>(list: &mut Vec<T>, item: &T) {
-            list.iter().position(|it| it == item).map(|index| list.swap_remove(index));
+            if let Some(index) = list.iter().position(|it| it == item) {
+                list.swap_remove(index);
+            }
         }
         let mut state = self.change();
-        packets.iter().for_each(|packet| remove_one(&mut state.subscribed_packets, packet));
-        event.iter().for_each(|event| remove_one(&mut state.subscribed_events, event));
+        for packet in packets {
+            remove_one(&mut state.subscribed_packets, packet);
+        }
+        if let Some(event) = &event {
+            remove_one(&mut state.subscribed_events, event);
+        }
         state.refresh_interest();
     }
 
@@ -164,7 +196,8 @@ impl Bot {
         if matches!(until, Until::Event(kind) if kind.needs_world()) {
             self.track();
         }
-        let (mut state, shapes_interest) = (self.change(), until.shapes_interest());
+        let mut state = self.change();
+        let shapes_interest = until.shapes_interest();
         let id = state.waits.add(until, since, timeout);
         if shapes_interest {
             state.refresh_interest();
@@ -174,7 +207,8 @@ impl Bot {
 
     pub(crate) fn cancel_wait(&self, id: WaitId) {
         let mut state = self.change();
-        if let Some(wait) = state.waits.take(id, |wait| wait.id == id) {
+        // A session that has just panicked is not called again: a second panic while unwinding ends the process.
+        if let Some(wait) = state.waits.take(id, |wait| wait.id == id).filter(|_| !std::thread::panicking()) {
             match wait.until {
                 // Whoever wanted the walk no longer does. A failure to stop shows at the session's next turn.
                 Until::Arrived(_) => drop(state.with_session(|session, link| session.walk(None, link))),
@@ -218,6 +252,11 @@ impl Bot {
     }
 
     pub(crate) fn begin_walk(&self, goal: Goal) -> Outcome<WaitId> {
+        if let Goal::To(place) = goal
+            && [place.x, place.y].into_iter().chain(place.z).any(|axis| !axis.is_finite())
+        {
+            return Err(Failure::script("a walk needs finite coordinates"));
+        }
         self.change().cancel_walk("another movement began");
         self.continue_walk(goal)
     }
@@ -240,8 +279,8 @@ impl Bot {
         state.require_online()?;
         state.home.take_if(|home| home.map != here.map);
         let home = **state.home.get_or_insert_with(|| Box::new(here));
-        let (angle, distance) =
-            (state.link.random.f64() * std::f64::consts::TAU, state.link.random.f64().sqrt() * radius);
+        let angle = state.link.random.f64() * std::f64::consts::TAU;
+        let distance = state.link.random.f64().sqrt() * radius;
         Ok(Goal::To(home.shifted(distance * angle.cos(), distance * angle.sin())))
     }
 }

@@ -12,7 +12,7 @@ use bot_net::Dialect;
 use super::secrets::RunSecrets;
 use crate::metrics::Ruled;
 use crate::store::Place;
-use crate::{Accounts, Game, Resolver, Target};
+use crate::{Accounts, Failure, Game, Outcome, Resolver, Target};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Notice<'a> {
@@ -79,6 +79,17 @@ impl Setup {
             print: Box::new(|line| drop(writeln!(std::io::stdout(), "{line}"))),
             secrets: RunSecrets::from_environment(),
         }
+    }
+
+    /// Whether this version of the protocol has a packet of that name.
+    pub(crate) fn has_packet(&self, name: &str) -> bool {
+        self.dialect.schema().packets().iter().any(|def| def.name == name && def.id.is_some())
+    }
+
+    /// Calls a function that the game offers to behaviours.
+    pub(crate) fn call(&self, function: &str, arguments: &[&[u8]]) -> Outcome<Vec<u8>> {
+        let outcome = self.game.as_ref().and_then(|game| game.call(function, arguments));
+        outcome.unwrap_or_else(|| Err(Failure::script(format!("this game has no function `{function}`"))))
     }
 
     /// Where the run keeps its stores, if it does.

@@ -19,6 +19,8 @@ pub(crate) struct Shared {
     pub stop: watch::Sender<bool>,
     /// The mistake that stopped the run.
     pub fatal: OnceLock<Failure>,
+    /// Why the first bot to fail did so.
+    pub first_failure: OnceLock<Failure>,
     /// The size of a swarm that has no leave to go to a public address.
     pub bots_without_leave: OnceLock<u64>,
     /// How many shards the run has. The ids of one shard's bots are that far apart.
@@ -39,6 +41,7 @@ impl Shared {
             online_peak: AtomicU64::new(0),
             stop: watch::Sender::new(false),
             fatal: OnceLock::new(),
+            first_failure: OnceLock::new(),
             bots_without_leave: OnceLock::new(),
             shards: OnceLock::new(),
             post: Post::default(),

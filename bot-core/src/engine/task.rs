@@ -9,11 +9,8 @@ use bot_net::{Outbox, Socket};
 use futures::future::LocalBoxFuture;
 use tracing::Instrument;
 
-use super::Worker;
-use super::{Bot, Engine, farewell};
-use crate::system::Alarm;
-use crate::system::give_way;
-use crate::system::prefetch;
+use super::{Bot, Engine, Panic, Worker, catch_panic, farewell};
+use crate::system::{Alarm, give_way, prefetch};
 use crate::{Failure, Outcome, Target};
 
 /// A flooded bot lets the others have a turn after this many reads, which is 1 MiB.
@@ -27,18 +24,21 @@ struct Task {
     socket: Option<Socket>,
     dialing: Option<LocalBoxFuture<'static, Outcome<Socket>>>,
     has_started: bool,
+    has_ended: bool,
     holds_write: bool,
 }
 
 /// Runs a bot on the current `LocalSet`. A server's end brings its socket.
 pub(crate) fn spawn(engine: Engine, socket: Option<Socket>) {
     let span = tracing::debug_span!("bot", id = engine.bot.id(), name = engine.bot.name());
-    let (worker, id) = (engine.bot.worker().clone(), engine.bot.id());
-    let mut task = Task { engine, worker, id, has_started: false, socket, dialing: None, holds_write: false };
+    let worker = engine.bot.worker().clone();
+    let id = engine.bot.id();
+    let mut task =
+        Task { engine, worker, id, has_started: false, has_ended: false, socket, dialing: None, holds_write: false };
     let run = async move {
         let timer = pin!(tokio::time::sleep(Duration::ZERO));
         let mut alarm = Alarm::new(timer);
-        std::future::poll_fn(|cx| task.poll(cx, &mut alarm)).await;
+        std::future::poll_fn(|cx| task.take_turn(cx, &mut alarm)).await;
     };
     tokio::task::spawn_local(run.instrument(span));
 }
@@ -48,7 +48,8 @@ async fn dial(bot: Bot, target: Target) -> Outcome<Socket> {
     if bot.needs_admission() {
         bot.admitted(worker.shared.admit().await);
     }
-    let (target, sources) = (worker.setup.resolver.resolve(target).await?, &worker.setup.bind);
+    let target = worker.setup.resolver.resolve(target).await?;
+    let sources = &worker.setup.bind;
     target.check_hop(worker.shared.bots_without_leave.get().copied().unwrap_or_default())?;
     let turn = bot.id() / worker.shared.shards.get().copied().unwrap_or(1);
     let source = sources.get(turn as usize % sources.len().max(1)).copied();
@@ -58,6 +59,13 @@ async fn dial(bot: Bot, target: Target) -> Outcome<Socket> {
 }
 
 impl Task {
+    #[inline]
+    fn take_turn(&mut self, cx: &mut Context, alarm: &mut Alarm) -> Poll<()> {
+        let turn = catch_panic(|| self.poll(cx, alarm)).unwrap_or_else(|panic| self.panicked(&panic));
+        self.has_ended = turn.is_ready();
+        turn
+    }
+
     fn poll(&mut self, cx: &mut Context, alarm: &mut Alarm) -> Poll<()> {
         if self.worker.held.borrow().contains(&self.id) {
             return Poll::Pending;
@@ -69,7 +77,8 @@ impl Task {
             self.engine.bot.wake_with(cx.waker().clone());
             self.engine.start();
         }
-        let (mut has_ticked, mut has_read) = (false, false);
+        let mut has_ticked = false;
+        let mut has_read = false;
         let ended = loop {
             self.poll_dial(cx);
             // Reading comes first, so that a busy thread does not time out on an answer that is already there.
@@ -106,6 +115,15 @@ impl Task {
         }
         alarm.ring_by(self.engine.deadline(), cx);
         Poll::Pending
+    }
+
+    #[cold]
+    fn panicked(&mut self, panic: &Panic) -> Poll<()> {
+        if let Some(outbox) = self.engine.end_after_panic(panic).hang_up {
+            self.hang_up(outbox);
+        }
+        self.worker.running.set(0);
+        Poll::Ready(())
     }
 
     fn poll_dial(&mut self, cx: &mut Context) {
@@ -151,6 +169,17 @@ impl Task {
         if let Some(socket) = self.socket.take() {
             let farewell = self.engine.bot.state().farewell.take();
             tokio::task::spawn_local(farewell::close(self.worker.clone(), socket, outbox, farewell));
+        }
+    }
+}
+
+/// A task is dropped early when its caller stops awaiting [`Setup::run_one`](crate::Setup::run_one). A bot and its
+/// behaviour hold each other, so they would be leaked, and the bot's store would stay claimed.
+impl Drop for Task {
+    fn drop(&mut self) {
+        if !self.has_ended {
+            self.engine.bot.interrupt();
+            let _ = catch_panic(|| self.engine.finish());
         }
     }
 }

@@ -183,16 +183,17 @@ impl Bot {
     }
 
     /// Times `action` under `name`. An error is a failed attempt, and dropping the future an unanswered one.
-    pub async fn time<T>(&self, name: &str, action: impl Future<Output = Outcome<T>>) -> Outcome<T> {
+    pub async fn time<T>(&self, name: &str, action: impl IntoFuture<Output = Outcome<T>>) -> Outcome<T> {
         struct AbandonOnDrop<'a>(&'a Bot, TimedId);
         impl Drop for AbandonOnDrop<'_> {
             fn drop(&mut self) {
                 self.0.take_timed(self.1);
             }
         }
-        let open = AbandonOnDrop(self, self.begin_timed(name, Strand::default())?);
+        let open = AbandonOnDrop(self, self.begin_timed(name, self.mailbox().strand())?);
         let outcome = action.await;
         self.end_timed(open.1, outcome.as_ref().err().map(|failure| failure.cause.name()));
+        self.share_thread().await;
         outcome
     }
 }

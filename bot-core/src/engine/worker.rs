@@ -10,8 +10,9 @@ use bot_packets::{PacketIndex, Schema, Side, Tape};
 use rustc_hash::FxHashMap;
 use tokio::sync::Notify;
 
-use super::Shared;
 use super::post::{Inbox, Message};
+use super::stores::ThreadStores;
+use super::{Shared, catch_panic};
 use crate::Routes;
 use crate::metrics::{Metrics, OpenAttempts};
 use crate::system::lock;
@@ -57,6 +58,7 @@ pub(crate) struct Worker {
     /// False where a recording or a test plays the server, since those owe no answers.
     pub has_live_server: Cell<bool>,
     inbox: Inbox,
+    pub(super) stores: ThreadStores,
     /// The bots that stand still while their large store is read or saved.
     pub held: RefCell<Vec<u64>>,
 }
@@ -90,6 +92,7 @@ impl Worker {
             has_live_server: Cell::new(true),
             held: RefCell::default(),
             inbox: Inbox::default(),
+            stores: ThreadStores::default(),
             shared,
             side,
             bots: RefCell::default(),
@@ -150,7 +153,10 @@ impl Worker {
     pub fn bot_failed(&self, failure: &Failure, bot: &str, last_packets: Vec<String>) {
         let failure = self.setup.masked_failure(failure);
         self.metrics().failed(&failure, bot, last_packets);
-        (self.setup.notify)(Notice { bot, text: &failure.message, cause: Some(failure.cause.name()) });
+        self.shared.first_failure.get_or_init(|| failure.clone());
+        // The bot has been counted, so a panic in the user's callback must not fail it again.
+        let notice = Notice { bot, text: &failure.message, cause: Some(failure.cause.name()) };
+        let _ = catch_panic(|| (self.setup.notify)(notice));
     }
 
     pub async fn all_ended(&self) {

@@ -8,6 +8,7 @@ use crate::{Bot, Failure, Outcome, cause};
 impl Bot {
     /// Queries the run's target, or `target` if that is on the same host or an allowed one.
     pub async fn query(&self, kind: &str, target: Option<&str>, timeout: Option<Duration>) -> Outcome<Report> {
+        self.share_thread().await;
         let setup = &self.worker().setup;
         let query = Query::new(kind, target.unwrap_or(&setup.target.to_string()));
         let mut query = query.map_err(|error| Failure::script(error.to_string()))?;

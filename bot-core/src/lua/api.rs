@@ -10,7 +10,7 @@ use mlua::{BString, BorrowedBytes, BorrowedStr, FromLuaMulti, Function, IntoLua,
 use super::driver::{Handle, Scripted, Trigger};
 use super::host::Context;
 use super::{message, store, world_api};
-use crate::engine::{TimedId, Until};
+use crate::engine::{Panic, TimedId, Until, catch_panic};
 use crate::{EventKind, Failure, Outcome, cause, text};
 
 /// A timer cannot be more exact than this.
@@ -39,7 +39,8 @@ impl<'a> Natives<'a> {
         let context = self.context.clone();
         // Failures are returned, not raised, so that the prelude can make them errors with a `cause`.
         let function = self.lua.create_function(move |lua, arguments| {
-            Ok(match body(lua, &context, arguments) {
+            let outcome = catch_panic(|| body(lua, &context, arguments));
+            Ok(match outcome.unwrap_or_else(|panic| Err(context.panicked(&panic))) {
                 Ok(value) => (Some(value), None, None),
                 Err(failure) => (None, Some(failure.cause.name()), Some(failure.message)),
             })
@@ -66,6 +67,16 @@ impl Context {
             _ => self.bots.borrow().get(&id).and_then(Weak::upgrade),
         };
         found.ok_or_else(|| Failure::new(cause::NOT_CONNECTED, "that connection has closed"))
+    }
+
+    /// Fails the running bot here, since a `pcall` would hide that its session is broken.
+    #[cold]
+    fn panicked(&self, panic: &Panic) -> Failure {
+        let failure = Failure::of_panic(panic);
+        if let Some(running) = self.current.borrow().1.upgrade() {
+            running.bot.fail_even_if_leaving(failure.clone());
+        }
+        failure
     }
 
     fn with_random<T>(&self, draw: impl FnOnce(&mut fastrand::Rng) -> T) -> T {
@@ -163,10 +174,7 @@ fn environment(natives: &Natives) -> mlua::Result<()> {
     })?;
     natives.function("call", |_, context, (function, arguments): (String, Variadic<BorrowedBytes>)| {
         let arguments: Vec<&[u8]> = arguments.iter().map(|it| &**it).collect();
-        let outcome = context.worker.setup.game.as_ref().and_then(|game| game.call(&function, &arguments));
-        outcome
-            .unwrap_or_else(|| Err(Failure::script(format!("this game has no function `{function}`"))))
-            .map(BString::from)
+        context.worker.setup.call(&function, &arguments).map(BString::from)
     })
 }
 
@@ -179,9 +187,7 @@ fn packets(natives: &Natives) -> mlua::Result<()> {
         true => it.bot.send_raw(id as u32, &body).map(|()| true),
         false => Err(Failure::script(format!("{id} is not a packet id"))),
     })?;
-    natives.function("has", |_, context, name: String| {
-        Ok(context.worker.schema().packets().iter().any(|def| def.name == name && def.id.is_some()))
-    })?;
+    natives.function("has", |_, context, name: String| Ok(context.worker.setup.has_packet(&name)))?;
     natives.function("absent_field", |_, context, (record, name): (u32, String)| {
         let (schema, record) = (context.worker.schema(), RecordId(record));
         if schema.declares(record, &name) {

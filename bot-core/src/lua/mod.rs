@@ -20,7 +20,7 @@ mod vm;
 mod watchdog;
 mod world_api;
 
-pub use analysis::{CounterNames, Tracking};
+pub use analysis::CounterNames;
 pub use annotations::annotations;
 pub(crate) use channel::Channel;
 pub(crate) use filter::{Filter, FilterScript, Verdict};

@@ -8,9 +8,9 @@ use bot_packets::text_file;
 use mlua::chunk::ChunkMode;
 use mlua::{Function, Lua};
 
-use super::analysis::{Analysis, CounterNames, Tracking};
+use super::analysis::{Analysis, CounterNames};
 use crate::system::lock;
-use crate::{Bot, SetupError};
+use crate::{Bot, SetupError, Tracking};
 
 type ReadFile = Arc<dyn Fn(&str) -> std::io::Result<String> + Send + Sync>;
 
@@ -86,11 +86,7 @@ impl Script {
 
     /// Has a bot keep what this script will ask about.
     pub(super) fn prepare(&self, bot: &Bot) {
-        match self.tracking() {
-            Tracking::Nothing => {}
-            Tracking::Terrain => bot.will_walk(),
-            Tracking::World => bot.track(),
-        }
+        bot.begin_tracking(self.tracking());
     }
 
     pub(super) fn compile(&self, lua: &Lua) -> Result<Function, String> {

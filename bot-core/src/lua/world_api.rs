@@ -43,10 +43,7 @@ pub(super) fn moving(natives: &Natives) -> mlua::Result<()> {
 }
 
 pub(super) fn looking(natives: &Natives) -> mlua::Result<()> {
-    natives.method("track", |_, it, ()| {
-        it.bot.track();
-        Ok(true)
-    })?;
+    natives.method("track", |_, it, ()| it.bot.try_track().map(|()| true))?;
     natives.method("entities", |lua, it, (filter, most): (Table, Option<usize>)| {
         let kind = filter.get::<Option<String>>("kind")?.map(|kind| lookup("kind", &Kind::ALL, &kind)).transpose()?;
         let (id, name) = (filter.get::<Option<i64>>("id")?, filter.get::<Option<String>>("name")?);

@@ -92,6 +92,16 @@ impl From<ConnectionError> for Failure {
     }
 }
 
+/// So that one function can both make a [`Setup`](crate::Setup) and [run a bot](crate::Setup::run_one) with `?`.
+impl From<SetupError> for Failure {
+    fn from(error: SetupError) -> Failure {
+        match error {
+            SetupError::Server(failure) => failure,
+            _ => Failure::new(cause::BAD_SCRIPT, error.to_string()),
+        }
+    }
+}
+
 /// A run cannot start as it was asked for.
 #[derive(Debug, thiserror::Error)]
 pub enum SetupError {

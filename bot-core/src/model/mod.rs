@@ -8,6 +8,7 @@ mod failure;
 mod position;
 mod target;
 pub mod text;
+mod tracking;
 pub mod world;
 
 use std::time::Duration;
@@ -19,6 +20,7 @@ pub use event::{Event, EventKind};
 pub use failure::{Failure, Outcome, SetupError};
 pub use position::{Direction, Goal, Position};
 pub use target::Target;
+pub use tracking::Tracking;
 
 /// Values for a behaviour's `vars`, or for a game's settings.
 pub type Vars = toml::Table;

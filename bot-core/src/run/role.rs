@@ -2,12 +2,22 @@
 
 use std::sync::Arc;
 
-use crate::{Behaviour, Script, Vars};
+use crate::{Behaviour, Script, Tracking, Vars};
 
 #[derive(Clone)]
 pub enum Program {
     Lua(Arc<Script>),
     Rust(Arc<dyn Behaviour>),
+}
+
+impl Program {
+    /// What its bots keep of the world.
+    pub fn tracking(&self) -> Tracking {
+        match self {
+            Program::Lua(script) => script.tracking(),
+            Program::Rust(behaviour) => behaviour.tracking(),
+        }
+    }
 }
 
 /// A behaviour, and its share of the bots.

@@ -80,7 +80,7 @@ impl Snapshot {
         format!("it has over {MAX_VALUES} values, or over {} MiB", MAX_BYTES >> 20)
     }
 
-    pub(super) fn of(data: &Table) -> Result<Snapshot, StoreError> {
+    pub fn of(data: &Table) -> Result<Snapshot, StoreError> {
         let mut snapshot = Snapshot::default();
         snapshot.put_entries(data, 1).map_err(StoreError::Unsavable)?;
         Ok(snapshot)
@@ -119,7 +119,7 @@ impl Snapshot {
     }
 
     /// `None` if the bytes are not those of a finished snapshot.
-    pub(super) fn to_table(&self) -> Option<Table> {
+    pub fn to_table(&self) -> Option<Table> {
         take_entries(&mut &self.bytes[..], 1)
     }
 }

@@ -10,29 +10,15 @@ mod tokens;
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
-
 use self::code::{Code, Span, Text};
 use self::holders::Holders;
+use crate::Tracking;
 
 /// Besides the verbs that say so themselves.
 const WORLD_METHODS: &[&str] = &["track", "nearest", "entities", "self", "inventory"];
 const WORLD_EVENTS: &[&str] = &["appear", "move", "vanish", "damage"];
 const EVENT_METHODS: &[&str] = &["on_event", "expect_event"];
 const WALKING_METHODS: &[&str] = &["step", "walk_to", "wander"];
-
-/// What a bot keeps of what the server describes. Servers describe it once, on entry, so this is settled beforehand.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Tracking {
-    /// Only its own position.
-    #[default]
-    Nothing,
-    /// The terrain, to walk on.
-    Terrain,
-    /// The terrain, the entities, its status and its inventory.
-    World,
-}
 
 /// The names that a script can give to `bot:count`.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ mod build;
 mod open;
 mod scan;
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 use std::time::{Duration, Instant};
 
@@ -20,7 +20,7 @@ use super::api::Natives;
 use crate::LONGEST_WAIT;
 use crate::engine::Worker;
 use crate::engine::{Until, WaitId};
-use crate::store::{Place, Snapshot, Store, StoreError, Stores};
+use crate::store::{Snapshot, Store};
 use crate::{Bot, Failure, Outcome};
 
 /// A file of this size takes about a millisecond to open.
@@ -30,10 +30,6 @@ const LONGEST_TURN: Duration = Duration::from_millis(5);
 
 pub(super) struct ScriptStores {
     worker: Rc<Worker>,
-    /// `None` if the run keeps no stores.
-    place: OnceCell<Option<Place>>,
-    /// Opened when a script first needs its store.
-    files: RefCell<Option<Stores>>,
     /// By bot id.
     open: RefCell<FxHashMap<u64, Rc<OpenStore>>>,
     /// The bots whose large stores are being read, with what their scripts wait on.
@@ -47,8 +43,6 @@ impl ScriptStores {
     pub fn new(worker: Rc<Worker>) -> Rc<ScriptStores> {
         Rc::new(ScriptStores {
             worker,
-            place: OnceCell::new(),
-            files: RefCell::default(),
             open: RefCell::default(),
             preloading: RefCell::default(),
             closing: RefCell::default(),
@@ -56,21 +50,9 @@ impl ScriptStores {
         })
     }
 
-    fn place(&self) -> Option<&Place> {
-        self.place.get_or_init(|| self.worker.setup.store_place()).as_ref()
-    }
-
     /// A simulation has no tasks, and nothing in it minds a pause.
     fn has_tasks(&self) -> bool {
         self.worker.virtual_time.get().is_none()
-    }
-
-    fn claim(&self, bot: &Bot) -> Result<Option<Store>, StoreError> {
-        let mut files = self.files.borrow_mut();
-        if let (None, Some(place)) = (&*files, self.place()) {
-            *files = Some(Stores::open(place.clone())?);
-        }
-        files.as_ref().map(|files| files.claim(&bot.name())).transpose()
     }
 
     /// Returns the table that has the bot's store in its field `data`.
@@ -78,7 +60,7 @@ impl ScriptStores {
         if let Some(open) = self.open.borrow().get(&bot.id()) {
             return Ok(open.holder.clone());
         }
-        let store = self.claim(bot)?;
+        let store = self.worker.claim_store(bot)?;
         let data = store.as_ref().map(Store::read).transpose()?;
         let mut build = Build::new(lua, data.unwrap_or_default())?;
         while !build.advance(lua)? {}
@@ -89,7 +71,9 @@ impl ScriptStores {
 
     fn is_large(&self, bot: &Bot) -> bool {
         let is_closed = !self.open.borrow().contains_key(&bot.id());
-        is_closed && self.has_tasks() && self.place().is_some_and(|place| place.file_size(&bot.name()) > LARGE_FILE)
+        is_closed
+            && self.has_tasks()
+            && self.worker.store_place().is_some_and(|place| place.file_size(&bot.name()) > LARGE_FILE)
     }
 
     /// Opens a store while the other bots run. If that fails, the script is told when it touches the store.
@@ -113,7 +97,7 @@ impl ScriptStores {
     }
 
     async fn open_in_slices(&self, lua: &Lua, bot: &Bot) -> Outcome<Rc<OpenStore>> {
-        let store = self.claim(bot)?;
+        let store = self.worker.claim_store(bot)?;
         let reading = spawn_blocking(move || (store.as_ref().map(Store::read).transpose(), store));
         let (data, store) = reading.await.map_err(|error| Failure::script(error.to_string()))?;
         let mut build = Build::new(lua, data?.unwrap_or_default())?;
@@ -143,9 +127,7 @@ impl ScriptStores {
 
     /// Starts to save the stores that have changed, and stops the run if an earlier change could not be written.
     pub fn save(self: &Rc<Self>, lua: &Lua) {
-        let Some(outcome) = self.files.borrow().as_ref().map(Stores::check) else { return };
-        self.stop_on(outcome);
-        if self.is_saving.get() {
+        if !self.worker.check_stores() || self.is_saving.get() {
             return;
         }
         let now = Instant::now();
@@ -188,16 +170,7 @@ impl ScriptStores {
         for store in self.closing.take().iter().filter_map(Weak::upgrade) {
             store.finish_look(lua);
         }
-        if let Some(files) = self.files.take() {
-            self.stop_on(files.flush());
-        }
-    }
-
-    /// Going on would lose whatever the bots do from here.
-    fn stop_on(&self, outcome: Result<(), StoreError>) {
-        if let Err(error) = outcome {
-            self.worker.shared.abort(error.into());
-        }
+        self.worker.close_stores();
     }
 }
 

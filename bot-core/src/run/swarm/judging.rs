@@ -8,7 +8,7 @@ use bot_packets::Side;
 use super::{Shard, Swarm};
 use crate::metrics::Metrics;
 use crate::verdict::{Criteria, Names, Scope, Threshold, Verdict, Vocabulary};
-use crate::{Program, Script, SetupError};
+use crate::{Program, Script, SetupError, Tracking};
 
 /// What a run measured, and whether that was good enough.
 #[derive(Debug, Clone)]
@@ -17,6 +17,8 @@ pub struct Report {
     pub metrics: Metrics,
     /// See [`Verdict::passed`].
     pub verdict: Verdict,
+    /// What the bots of each role kept of the world, in the order of [`Swarm::roles`].
+    pub tracked: Vec<Tracking>,
 }
 
 /// The causes that a script and its modules raise, by `session:fail(cause, …)` or `error { cause = … }`.
@@ -86,9 +88,10 @@ impl Swarm {
     /// Runs to the end, and judges the run as `sockbot run` would.
     pub async fn run_judged(mut self, thresholds: Vec<Threshold>) -> Result<Report, SetupError> {
         let criteria = self.set_thresholds(thresholds)?;
+        let tracked = self.roles.iter().map(|role| role.program.tracking()).collect();
         let total = self.start()?.total().await?;
         let verdict = criteria.judge(&total.metrics, total.online_peak);
-        Ok(Report { metrics: total.metrics, verdict })
+        Ok(Report { metrics: total.metrics, verdict, tracked })
     }
 }
 

@@ -1,5 +1,6 @@
 //! Many bots on a few threads.
 
+mod alone;
 mod deal;
 mod judging;
 mod rehearsal;
@@ -117,8 +118,16 @@ impl Swarm {
 
     /// Starts the bots on threads of their own.
     pub fn start(self) -> Result<Run, SetupError> {
+        let shared = self.prepare()?;
+        Run::start(Arc::new(self), shared)
+    }
+
+    /// Checks the run, and makes what its threads share.
+    fn prepare(&self) -> Result<Arc<Shared>, SetupError> {
         let admission = self.check()?;
-        admission.notice.iter().for_each(|notice| tracing::warn!("{notice}"));
+        if let Some(notice) = &admission.notice {
+            tracing::warn!("{notice}");
+        }
         let shared = Shared::new((!self.schedule.is_paced()).then_some(LOGINS_IN_FLIGHT), admission.connect_gap);
         shared.shards.get_or_init(|| self.shard.of);
         if !self.allow_public {
@@ -126,7 +135,7 @@ impl Swarm {
         }
         // Left to the first failure, indexing the passwords of many accounts would stall a thread's bots.
         self.setup.secrets();
-        Run::start(Arc::new(self), shared)
+        Ok(shared)
     }
 
     /// Runs to the end, and returns all that was measured.

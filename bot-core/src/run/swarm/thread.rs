@@ -17,7 +17,7 @@ use crate::engine::Worker;
 use crate::engine::{self, Engine, JOIN_GRACE};
 use crate::lua::{Host, Loaded};
 use crate::metrics::Metrics;
-use crate::{Behaviour, Bot, Outcome, Program, Role};
+use crate::{Behaviour, Bot, Outcome, Program, Role, Tracking, Vars};
 
 /// A start is late once it is this far behind its time.
 const LATE: Duration = Duration::from_millis(100);
@@ -28,7 +28,7 @@ const BATCH: usize = 64;
 /// A role made ready on one thread.
 pub(crate) enum LoadedRole {
     Lua(Rc<Host>, Rc<Loaded>),
-    Rust(Arc<dyn Behaviour>),
+    Rust { behaviour: Arc<dyn Behaviour>, vars: Rc<Vars>, tracking: Tracking },
 }
 
 impl LoadedRole {
@@ -36,7 +36,11 @@ impl LoadedRole {
     pub fn all(roles: &[Role], worker: &Rc<Worker>) -> Outcome<Vec<LoadedRole>> {
         let host = std::cell::LazyCell::new(|| Host::new(worker.clone()));
         let loaded_role = |role: &Role| match &role.program {
-            Program::Rust(behaviour) => Ok(LoadedRole::Rust(behaviour.clone())),
+            Program::Rust(behaviour) => {
+                worker.setup.secrets.add_named(&role.vars);
+                let vars = Rc::new(role.vars.clone());
+                Ok(LoadedRole::Rust { behaviour: behaviour.clone(), vars, tracking: behaviour.tracking() })
+            }
             Program::Lua(script) => {
                 host.clone().and_then(|host| Ok(LoadedRole::Lua(host.clone(), host.load(script, &role.vars)?)))
             }
@@ -51,7 +55,9 @@ impl LoadedRole {
     pub fn engine(&self, bot: Bot) -> Engine {
         let driver = match self {
             LoadedRole::Lua(host, loaded) => host.driver(loaded, bot.clone()),
-            LoadedRole::Rust(behaviour) => Rc::new(RustDriver::new(bot.clone(), behaviour.clone())),
+            LoadedRole::Rust { behaviour, vars, tracking } => {
+                Rc::new(RustDriver::new(bot.clone(), behaviour.clone(), vars.clone(), *tracking))
+            }
         };
         Engine::new(bot, driver)
     }
@@ -111,6 +117,7 @@ pub(super) async fn work(
             let lag = beats.tick().await.elapsed();
             worker.metrics().generator.lag.record(Some(lag));
             report();
+            worker.check_stores();
             if let Some(host) = host {
                 host.save_stores();
             }
@@ -149,5 +156,6 @@ pub(super) async fn work(
     if let Some(host) = host {
         host.close_stores();
     }
+    worker.close_stores();
     report();
 }

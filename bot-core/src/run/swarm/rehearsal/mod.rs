@@ -19,10 +19,8 @@ pub use simulation::{Dialed, Simulation};
 use tokio::sync::broadcast;
 
 use super::{LoadedRole, Sample, Swarm};
-use crate::engine::Engine;
-use crate::engine::Shared;
-use crate::engine::Worker;
 use crate::engine::post::Message;
+use crate::engine::{Engine, Shared, Worker, catch_panic};
 use crate::metrics::Metrics;
 use crate::system::lock;
 use crate::{Bot, Failure, SetupError, cause};
@@ -148,6 +146,7 @@ impl Rehearsal {
         }
         let end = self.worker.now() + SAMPLE;
         while self.bots_left > 0 && self.step(end) {}
+        self.worker.check_stores();
         if self.check_scripts().is_err() {
             self.stop_all(Side::Client, None);
             self.bots_left = 0;
@@ -162,6 +161,7 @@ impl Rehearsal {
             let end = self.worker.now() + 2 * MOMENT;
             while self.step(end) {}
             self.stop_all(Side::Server, None);
+            self.worker.close_stores();
         }
         self.worker.flush_traffic();
         let (shared, metrics) = (&self.worker.shared, self.worker.metrics().take());
@@ -232,7 +232,9 @@ impl Rehearsal {
     fn enter(&mut self, id: ActorId, mut engine: Engine, line: Option<Connection>) {
         let waker = Waker::from(Arc::new(Alarm(id, self.woken.clone())));
         engine.bot.wake_with(waker.clone());
-        engine.start();
+        if let Err(panic) = catch_panic(|| engine.start()) {
+            engine.stop_after_panic(&panic);
+        }
         waker.wake_by_ref();
         self.actors.insert(id, Actor { engine, waker, line, armed: None, last_tick: None, dialed: 0 });
     }
@@ -243,24 +245,39 @@ impl Rehearsal {
             return self.enter(id, self.roles[self.swarm.role_of(id.1)].engine(bot), None);
         }
         let Some(mut actor) = self.actors.remove(&id) else { return };
-        let (worker, line) = (actor.engine.bot.worker().clone(), actor.line.as_ref().map(|line| line.number));
+        let worker = actor.engine.bot.worker().clone();
         worker.running.set(id.1);
-        match input {
-            Input::Tick if actor.armed.take_if(|time| *time <= worker.now()).is_some() => {
-                actor.last_tick = Some(worker.now());
-                actor.engine.tick();
+        let turn = catch_panic(|| {
+            self.begin_turn(id, &mut actor, input);
+            self.finish_turn(id, &mut actor)
+        });
+        let lives_on = turn.unwrap_or_else(|panic| {
+            if let (Some(outbox), Some(line)) = (actor.engine.end_after_panic(&panic).hang_up, &actor.line) {
+                self.hang_up(line, outbox);
             }
-            Input::Connect(number, target) if line == Some(number) => self.connect(id, &mut actor, &target),
-            Input::Receive(number, mut bytes) if line == Some(number) => actor.engine.received(&mut bytes),
-            Input::Close(number) if line == Some(number) => actor.engine.closed(),
-            _ => {}
-        }
-        if self.finish_turn(id, &mut actor) {
+            false
+        });
+        if lives_on {
             self.actors.insert(id, actor);
         } else if id.0 == Side::Client {
             self.bots_left = self.bots_left.saturating_sub(1);
         }
         worker.running.set(0);
+    }
+
+    fn begin_turn(&mut self, id: ActorId, actor: &mut Actor, input: Input) {
+        let now = self.worker.now();
+        let line = actor.line.as_ref().map(|line| line.number);
+        match input {
+            Input::Tick if actor.armed.take_if(|time| *time <= now).is_some() => {
+                actor.last_tick = Some(now);
+                actor.engine.tick();
+            }
+            Input::Connect(number, target) if line == Some(number) => self.connect(id, actor, &target),
+            Input::Receive(number, mut bytes) if line == Some(number) => actor.engine.received(&mut bytes),
+            Input::Close(number) if line == Some(number) => actor.engine.closed(),
+            _ => {}
+        }
     }
 
     /// Does what a bot's task would. Returns whether the actor lives on.
@@ -294,6 +311,9 @@ impl Rehearsal {
 /// Bots and their Lua state hold each other until they have ended.
 impl Drop for Rehearsal {
     fn drop(&mut self) {
-        Side::BOTH.into_iter().for_each(|side| self.stop_all(side, None));
+        for side in Side::BOTH {
+            self.stop_all(side, None);
+        }
+        self.worker.close_stores();
     }
 }

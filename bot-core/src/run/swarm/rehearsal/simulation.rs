@@ -7,7 +7,7 @@ use bot_packets::Side;
 use super::peer::Opened;
 use super::{ActorId, Input, Rehearsal};
 use crate::metrics::Metrics;
-use crate::{Bot, Cause, Failure, Role, Schedule, Setup, SetupError, Swarm, Target};
+use crate::{Bot, Failure, Role, Schedule, Setup, SetupError, Swarm, Target};
 
 const THE_BOT: ActorId = (Side::Client, 1);
 
@@ -76,10 +76,8 @@ impl Simulation {
 
     /// Why the bot failed, or why its script would have stopped a run.
     pub fn failure(&self) -> Option<Failure> {
-        match self.metrics().failures.pop_first() {
-            Some((cause, mut group)) => Some(Failure::new(Cause::named(&cause), group.messages.remove(0))),
-            None => self.rehearsal.worker.shared.fatal.get().cloned(),
-        }
+        let shared = &self.rehearsal.worker.shared;
+        shared.first_failure.get().or(shared.fatal.get()).cloned()
     }
 
     fn on_connection(&mut self, input: impl FnOnce(u64) -> Input) {

@@ -1,0 +1,64 @@
+//! Getting into the world, and walking in it.
+
+use std::pin::pin;
+use std::time::Duration;
+
+use futures::future::{Either, select};
+
+use super::Waiting;
+use crate::{Bot, DEFAULT_TIMEOUT, Direction, Failure, Goal, Outcome, Position, cause};
+
+/// Without a pause, a loop around a walled-in bot would spin.
+const PAUSE_WHEN_BLOCKED: Duration = Duration::from_millis(250);
+/// A walk that makes progress may take as long as it needs.
+const UNLIMITED: Duration = Duration::MAX;
+
+impl Bot {
+    /// Opens the connection and leaves the login to the behaviour.
+    pub fn connect(&self) -> Waiting<'_, ()> {
+        Waiting::new(self.clone(), DEFAULT_TIMEOUT, move |timeout| self.wait(self.begin_connect(timeout)))
+    }
+
+    /// Connects, logs in and enters the world. The session then answers keep-alives and the like by itself.
+    pub fn join(&self) -> Waiting<'_, ()> {
+        Waiting::new(self.clone(), DEFAULT_TIMEOUT, async move |timeout| self.wait(self.begin_join(timeout)?).await)
+    }
+
+    /// Walks one tile or block.
+    pub fn step(&self, direction: Direction) -> Waiting<'_, ()> {
+        Waiting::new(self.clone(), UNLIMITED, move |timeout| self.walk_within(Goal::Step(direction), timeout))
+    }
+
+    /// Walks to a place. A new movement, or death, cancels it.
+    pub fn walk_to(&self, place: Position) -> Waiting<'_, ()> {
+        Waiting::new(self.clone(), UNLIMITED, move |timeout| self.walk_within(Goal::To(place), timeout))
+    }
+
+    /// Walks to one random place within `radius` of where the bot first wandered from. False if the way was blocked.
+    pub fn wander(&self, radius: f64) -> Waiting<'_, bool> {
+        Waiting::new(self.clone(), UNLIMITED, async move |timeout| {
+            match self.walk_within(self.wander_goal(radius)?, timeout).await {
+                Ok(()) => Ok(true),
+                Err(failure) if failure.cause == cause::BLOCKED => {
+                    self.sleep(PAUSE_WHEN_BLOCKED).await;
+                    Ok(false)
+                }
+                Err(failure) => Err(failure),
+            }
+        })
+    }
+
+    async fn walk_within(&self, goal: Goal, timeout: Duration) -> Outcome {
+        let walk = self.wait(self.begin_walk(goal)?);
+        if timeout == UNLIMITED {
+            return walk.await;
+        }
+        match select(pin!(walk), pin!(self.sleep(timeout))).await {
+            Either::Left((outcome, _)) => outcome,
+            Either::Right(_) => {
+                let message = format!("the walk was not done within {}", humantime::format_duration(timeout));
+                Err(Failure::new(cause::TIMEOUT, message))
+            }
+        }
+    }
+}
