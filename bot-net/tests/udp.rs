@@ -3,9 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use bot_net::{
-    Connection, ConnectionError, Dialect, Envelope, Inflater, Interest, Listener, Parts, Socket, Tally, Wire,
-};
+use bot_net::{Connection, ConnectionError, Dialect, Envelope, Inflater, Interest, Listener, Socket, Tally, Wire};
 use bot_packets::Side::{Client, Server};
 use bot_packets::{Fit, Protocol, fields};
 use proptest::prelude::*;
@@ -57,27 +55,44 @@ fn settings_that_do_not_go_together_are_refused() {
     }
 }
 
+/// The datagrams that a reader hands on once it has been given this one.
+fn feed(wire: &mut Wire, mut datagram: Vec<u8>) -> Vec<Vec<u8>> {
+    let all = Interest::all(wire.dialect().schema());
+    let mut tally = Tally::new(wire.dialect().schema());
+    let mut inflater = Inflater::default();
+    let mut input = &mut datagram[..];
+    let mut handed_on = Vec::new();
+    while let Some(frame) = wire.read(Server, &mut input, &all, &mut tally, &mut inflater).unwrap() {
+        handed_on.push([&[frame.id as u8], frame.body].concat());
+    }
+    handed_on
+}
+
 proptest! {
     #[test]
     fn parts_are_handed_on_in_order_once_all_are_in(order in Just(vec![0, 1, 2, 3, 4]).prop_shuffle()) {
-        let mut parts = Parts::new(&dialect(), Server);
+        let mut wire = Wire::new(dialect());
         for &index in &order[1..] {
             for datagram in [part(7, index, 4), part(7, index, 4), part(8, order[0], 9), part(7, 200, 4)] {
-                prop_assert_eq!(parts.feed(&datagram), Some(Vec::new()));
+                prop_assert!(feed(&mut wire, datagram).is_empty());
             }
-            prop_assert_eq!(parts.feed(b"\x01other"), None);
+            prop_assert_eq!(feed(&mut wire, b"\x01other".into()), [b"\x01other"]);
         }
-        prop_assert_eq!(parts.feed(&part(7, order[0], 4)), Some((0..5).map(|index| part(7, index, 4)).collect()));
+        let whole: Vec<_> = (0..5).map(|index| part(7, index, 4)).collect();
+        prop_assert_eq!(feed(&mut wire, part(7, order[0], 4)), whole);
     }
 }
 
 #[test]
 fn unfinished_messages_are_given_up_at_the_limits() {
-    let mut parts = Parts::new(&dialect(), Server);
-    (0..17).for_each(|group| drop(parts.feed(&part(group, 0, 1))));
-    assert_eq!([1, 0].map(|group| parts.feed(&part(group, 1, 1)).unwrap().len()), [2, 0]);
-    let mut huge = (0..20).map(|index| [part(99, index, 19), vec![0; 60_000]].concat());
-    assert!(huge.all(|datagram| parts.feed(&datagram) == Some(Vec::new())));
+    let mut wire = Wire::new(dialect());
+    for group in 0..17 {
+        feed(&mut wire, part(group, 0, 1));
+    }
+    assert_eq!([1, 0].map(|group| feed(&mut wire, part(group, 1, 1)).len()), [2, 0]);
+    for index in 0..20 {
+        assert!(feed(&mut wire, [part(99, index, 19), vec![0; 60_000]].concat()).is_empty());
+    }
 }
 
 async fn next_data(connection: &mut Connection) -> Result<Vec<u8>, ConnectionError> {

@@ -129,7 +129,7 @@ pub(super) fn natives(lua: &Lua, context: &Rc<Context>) -> mlua::Result<Table> {
 
 fn environment(natives: &Natives) -> mlua::Result<()> {
     natives.function("current", |_, context, ()| Ok(context.current.borrow().0))?;
-    natives.function("is_stopping", |_, _, ()| Ok(super::watchdog::is_stopping()))?;
+    natives.function("is_stopping", |_, _, ()| Ok(super::vm::is_stopping()))?;
     natives.function("watched", |_, _, thread: mlua::Thread| {
         super::vm::watch(&thread);
         Ok(thread)

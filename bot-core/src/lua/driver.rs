@@ -7,8 +7,7 @@ use std::time::{Duration, Instant};
 use bot_packets::{Packet, PacketIndex};
 use mlua::{Function, IntoLua, Lua, Thread, Value};
 
-use super::tables::to_lua;
-use super::vm::Resumed;
+use super::vm::{Resumed, to_lua};
 use super::{Host, Loaded};
 use crate::engine::{Driver, Until, WaitId, Wake};
 use crate::{Bot, Event, EventKind, Failure, Outcome, cause};
@@ -271,9 +270,6 @@ impl Driver for Scripted {
     }
 
     fn release(&self) {
-        let id = self.bot.id();
-        self.host.save_store("release", id);
-        self.host.context.bots.borrow_mut().remove(&id);
-        self.host.context.current.take();
+        self.host.release(self.bot.id());
     }
 }

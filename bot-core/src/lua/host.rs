@@ -10,10 +10,9 @@ use mlua::{Function, Lua, StdLib, Table, Value};
 use rustc_hash::FxHashMap;
 
 use super::driver::Scripted;
-use super::source::Names;
 use super::store::ScriptStores;
-use super::vm::Vm;
-use super::{Script, api, tables};
+use super::vm::{Names, Vm, to_lua};
+use super::{Script, api};
 use crate::engine::Driver;
 use crate::engine::Worker;
 use crate::{Bot, Failure, Outcome, Vars, cause};
@@ -135,7 +134,7 @@ impl Host {
             Ok(modules.compile_module(lua, &name).map_or_else(|it| (None, Some(it)), |it| (Some(it), None)))
         };
         let load = || {
-            let fields = tables::to_lua(lua, &fields)?;
+            let fields = to_lua(lua, &fields)?;
             let mentions_store = script.mentions_store();
             self.call(
                 loader,
@@ -170,12 +169,14 @@ impl Host {
         self.context.stores.save(&self.vm.lua);
     }
 
-    /// Saves the store of a bot that has ended, and calls the function of the prelude that forgets the bot.
-    pub(super) fn save_store(&self, function: &str, id: u64) {
+    /// Saves the store of a bot that has ended, and forgets the bot.
+    pub(super) fn release(&self, id: u64) {
         let has_company = self.context.bots.borrow().len() > 1;
         self.context.stores.release(&self.vm.lua, id, has_company);
         // All that it does is to drop references.
-        let _ = self.call::<()>(function, id);
+        let _ = self.call::<()>("release", id);
+        self.context.bots.borrow_mut().remove(&id);
+        self.context.current.take();
     }
 
     /// Waits until every store is on disk.

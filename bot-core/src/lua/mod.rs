@@ -7,17 +7,13 @@ mod channel;
 mod driver;
 mod filter;
 mod host;
-mod inherited;
 mod message;
 mod protocol;
 pub mod repl;
 mod script;
-mod source;
 mod store;
-mod tables;
 mod verbs;
 mod vm;
-mod watchdog;
 mod world_api;
 
 pub use analysis::CounterNames;

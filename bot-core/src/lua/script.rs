@@ -10,6 +10,7 @@ use mlua::{Function, Lua};
 
 use super::analysis::{Analysis, CounterNames};
 use crate::system::lock;
+use crate::verdict::Names;
 use crate::{Bot, SetupError, Tracking};
 
 type ReadFile = Arc<dyn Fn(&str) -> std::io::Result<String> + Send + Sync>;
@@ -18,6 +19,7 @@ type ReadFile = Arc<dyn Fn(&str) -> std::io::Result<String> + Send + Sync>;
 pub struct Script {
     /// As errors show it.
     pub name: String,
+    /// Its text, without its modules.
     pub source: String,
     read_beside: ReadFile,
     /// The files that it can require, each with its text as first read, so that all bots run the code that was analysed.
@@ -26,6 +28,7 @@ pub struct Script {
 }
 
 impl Script {
+    /// Reads a script whose modules are in its folder. A syntax error is reported here.
     pub fn read(path: &Path) -> Result<Script, SetupError> {
         let name = path.display().to_string();
         let source = text_file::read(path).map_err(SetupError::io(format!("cannot read {name}")))?;
@@ -82,6 +85,11 @@ impl Script {
     /// The names that it and its modules can give to `bot:count`.
     pub fn counters(&self) -> CounterNames {
         self.analysis.counters.clone()
+    }
+
+    /// The causes that it and its modules can raise.
+    pub(crate) fn causes(&self) -> Names {
+        self.analysis.causes.clone()
     }
 
     /// Has a bot keep what this script will ask about.

@@ -3,7 +3,7 @@
 use mlua::{BorrowedBytes, Table};
 
 use super::api::{Natives, lookup};
-use super::tables::to_lua;
+use super::vm::to_lua;
 use crate::world::{Entity, Kind, is_named};
 use crate::{Direction, Failure, Goal, Position};
 

@@ -11,7 +11,6 @@ use std::sync::Arc;
 use bot_packets::{Codec, Encoding, PacketDef, PacketIndex, Side, StateId, Tape};
 pub(crate) use forward::Overheard;
 use lane::Lane;
-pub use parts::Parts;
 
 use crate::transform::Unmade;
 use crate::{Cipher, CipherKey, Dialect, Envelope, FrameError, SendError};

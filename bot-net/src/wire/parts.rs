@@ -1,7 +1,6 @@
 //! Holds the parts of a split message until all are in, then hands them on in order.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::Arc;
 
 use bot_packets::{Codec, PacketIndex, Side, Tape};
 
@@ -47,8 +46,8 @@ struct Message {
 pub(super) struct Messages(VecDeque<Message>);
 
 impl Part {
-    fn new(frame: Frame, body: &[u8]) -> Part {
-        Part { frame: Frame { body: &[], ..frame }, body: body.to_vec() }
+    fn new(frame: Frame) -> Part {
+        Part { frame: Frame { body: &[], ..frame }, body: frame.body.to_vec() }
     }
 
     pub fn lend(self, inflater: &mut Inflater) -> Frame<'_> {
@@ -114,43 +113,12 @@ impl Wire {
         inflater: &mut Inflater,
     ) -> Result<(), FrameError> {
         let frame = self.deliver(from, incoming, head, index, inflater)?;
-        let part = Part::new(frame, frame.body);
+        let part = Part::new(frame);
         let backlog = self.lanes[from as usize].backlog.get_or_insert_default();
         match Place::of(frame, &self.dialect) {
             Some(place) => backlog.ready.extend(backlog.unfinished.add(place, part)),
             None => backlog.ready.push_back(part),
         }
         Ok(())
-    }
-}
-
-/// Puts the datagrams of split messages in order without consuming them. [`Wire::read`] needs no such help.
-pub struct Parts {
-    wire: Wire,
-    from: Side,
-    unfinished: Messages,
-}
-
-impl Parts {
-    /// Follows what `from` sends, by the protocol's `parts` rules.
-    pub fn new(dialect: &Arc<Dialect>, from: Side) -> Parts {
-        Parts { wire: Wire::without_cipher(dialect.clone()), from, unfinished: Messages::default() }
-    }
-
-    /// `None` if the datagram is no part, or its bytes depend on those before it. Otherwise its message's datagrams,
-    /// or none while some are missing.
-    pub fn feed(&mut self, datagram: &[u8]) -> Option<Vec<Vec<u8>>> {
-        let manifest = &self.wire.dialect.protocol.manifest;
-        let is_transformed = manifest.cipher.is_some()
-            || manifest.rules.iter().any(|rule| rule.cipher.is_some() || rule.compress_from.is_some());
-        if is_transformed || !self.wire.dialect.is_udp() {
-            return None;
-        }
-        let mut bytes = datagram.to_vec();
-        let mut inflater = Inflater::default();
-        self.wire.lanes[self.from as usize].backlog = None;
-        let frame = self.wire.overhear(self.from, &mut &mut bytes[..], &mut inflater).ok()??.frame;
-        let parts = self.unfinished.add(Place::of(frame, &self.wire.dialect)?, Part::new(frame, datagram));
-        Some(parts.into_iter().map(|part| part.body).collect())
     }
 }

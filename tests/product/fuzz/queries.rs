@@ -2,9 +2,9 @@
 
 use bot_core::games::minecraft::text::plain;
 use bot_core::games::parsers::{Sections, read_legacy_status, read_status};
-use bot_net::Parts;
 use bot_net::recording::{Decoder, Origin, PacketLine, Versions, WireLine};
-use bot_packets::Side;
+use bot_net::{Envelope, Inflater, Interest, Tally, Wire};
+use bot_packets::{Side, Tape};
 use serde_json::Value as Json;
 
 use super::traffic::TRANSPORTS;
@@ -17,9 +17,31 @@ pub const STATUS: Target = Target { name: "status", seeds: status_seeds, check: 
 /// No text holds this byte, so it stands between datagrams.
 const BETWEEN: u8 = 0xfb;
 
-fn whole_answer<'a>(mut datagrams: impl Iterator<Item = &'a [u8]>) -> Option<Vec<Vec<u8>>> {
-    let mut parts = Parts::new(&TRANSPORTS[1], Side::Server);
-    datagrams.find_map(|datagram| parts.feed(datagram).filter(|all| !all.is_empty()))
+/// The datagrams of the first answer that becomes whole, in order.
+fn whole_answer<'a>(datagrams: impl Iterator<Item = &'a [u8]>) -> Option<Vec<Vec<u8>>> {
+    let dialect = &TRANSPORTS[1];
+    let mut wanted = Interest::none(dialect.schema());
+    wanted.extend(dialect.schema().family(Side::Server, "Answer").map(|def| def.index));
+    let mut wire = Wire::new(dialect.clone());
+    let mut tally = Tally::new(dialect.schema());
+    let mut inflater = Inflater::default();
+    for datagram in datagrams {
+        let mut bytes = datagram.to_vec();
+        let mut input = &mut bytes[..];
+        let mut answer = Vec::new();
+        while let Some(frame) = wire.read(Side::Server, &mut input, &wanted, &mut tally, &mut inflater).ok()? {
+            // A part that does not fit its layout is handed on at once, and belongs to no answer.
+            if wire.codec().decode(dialect.schema().packet(frame.index), frame.body, &mut Tape::default()).is_ok() {
+                let mut part = Vec::new();
+                wire.write(Side::Server, frame.id, frame.body, Envelope::default(), &mut part).unwrap();
+                answer.push(part);
+            }
+        }
+        if !answer.is_empty() {
+            return Some(answer);
+        }
+    }
+    None
 }
 
 fn check_gamespy(input: &[u8]) -> Option<()> {

@@ -2,6 +2,7 @@
 //!
 //! Where the code hides what it does, the answer is the one that is safe: it may track, and it may count anything.
 
+mod causes;
 mod code;
 mod holders;
 #[cfg(test)]
@@ -13,6 +14,7 @@ use std::collections::BTreeSet;
 use self::code::{Code, Span, Text};
 use self::holders::Holders;
 use crate::Tracking;
+use crate::verdict::Names;
 
 /// Besides the verbs that say so themselves.
 const WORLD_METHODS: &[&str] = &["track", "nearest", "entities", "self", "inventory"];
@@ -61,6 +63,7 @@ impl Default for CounterNames {
 pub(super) struct Analysis {
     pub tracking: Tracking,
     pub counters: CounterNames,
+    pub causes: Names,
 }
 
 impl Analysis {
@@ -85,6 +88,9 @@ impl Analysis {
         let holders = Holders::find(&files);
         for code in &files {
             for at in code.positions() {
+                for cause in causes::raised_at(code, at) {
+                    analysis.add_cause(cause);
+                }
                 if picks_method_by_computed_name(code, at, &holders) {
                     analysis.assume_anything();
                 } else if let Some(method) = method_use(code, at, &holders) {
@@ -98,6 +104,14 @@ impl Analysis {
     fn assume_anything(&mut self) {
         self.tracking = Tracking::World;
         self.counters.add(Text::UNKNOWN);
+        self.add_cause(Text::UNKNOWN);
+    }
+
+    fn add_cause(&mut self, cause: Text) {
+        match cause {
+            Text::Exact(name) => self.causes.known.insert(name),
+            Text::Prefix(prefix) => self.causes.prefixes.insert(prefix),
+        };
     }
 
     fn note(&mut self, code: &Code, method: MethodUse) {

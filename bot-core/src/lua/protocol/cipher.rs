@@ -10,7 +10,8 @@ use bot_packets::schema::manifest::is_script;
 use mlua::{LuaString, Table, Value};
 
 use super::ProtocolVm;
-use crate::lua::{Script, tables};
+use crate::lua::Script;
+use crate::lua::vm::to_lua;
 use crate::{Failure, Outcome};
 
 struct CipherScript(Arc<Script>);
@@ -52,9 +53,7 @@ impl CipherScript {
     fn start(&self, dialect: &Arc<Dialect>, sender: Side, key: CipherKey) -> Outcome<Option<LuaCipher>> {
         let vm = ProtocolVm::of(dialect)?;
         let (key, packet) = match key {
-            CipherKey::Fixed(key) => {
-                (key.map_or(Ok(Value::Nil), |key| tables::to_lua(&vm.host.vm.lua, key))?, Value::Nil)
-            }
+            CipherKey::Fixed(key) => (key.map_or(Ok(Value::Nil), |key| to_lua(&vm.host.vm.lua, key))?, Value::Nil),
             CipherKey::Field(packet, field) => {
                 let packet = vm.host.vm.packet_values(packet)?.0;
                 (packet.as_table().map_or(Ok(Value::Nil), |it| it.raw_get(field))?, packet)

@@ -11,7 +11,7 @@ use bot_packets::{Fit, Packet, Schema, Side};
 use mlua::{BString, FromLuaMulti, IntoLua, IntoLuaMulti, Lua, MultiValue, Table, Value};
 
 use super::ProtocolVm;
-use crate::lua::{Script, api, tables};
+use crate::lua::{Script, api, vm};
 use crate::{
     Event, Failure, Game, Goal, Handlers, Link, Need, Outcome, Position, Routes, Session, SetupError, Vars, cause,
 };
@@ -102,7 +102,7 @@ impl Live {
                 let (names, fit) = (&self.vm.host.context.names, if loose { Fit::Loose } else { Fit::Exact });
                 names.source(lua, &fields, |fields| link.send_with(&name, fields, fit, |_, _, _| Ok(())))??;
             }
-            "game" => return Ok(tables::to_lua(lua, &*game.settings)?),
+            "game" => return Ok(vm::to_lua(lua, &*game.settings)?),
             "account" => return Ok(Value::Table(lua.create_table_from(link.worker.setup.accounts.cells(link.id()))?)),
             "password" => return Ok(link.password()?.into_lua(lua)?),
             "managed" => return Ok(Value::Boolean(link.is_managed())),

@@ -3,7 +3,6 @@
 
 mod build;
 mod open;
-mod scan;
 
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
@@ -15,8 +14,8 @@ use tokio::task::{spawn_blocking, spawn_local, yield_now};
 
 use self::build::Build;
 use self::open::OpenStore;
-use self::scan::Scan;
 use super::api::Natives;
+use super::vm::Scan;
 use crate::LONGEST_WAIT;
 use crate::engine::Worker;
 use crate::engine::{Until, WaitId};

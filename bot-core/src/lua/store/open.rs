@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use mlua::{Lua, Table};
 
-use super::scan::Scan;
+use crate::lua::vm::Scan;
 use crate::store::{Snapshot, Store};
 use crate::{Bot, Failure};
 

@@ -21,29 +21,10 @@ pub struct Report {
     pub tracked: Vec<Tracking>,
 }
 
-/// The causes that a script and its modules raise, by `session:fail(cause, …)` or `error { cause = … }`.
-fn causes_in(script: &Script) -> Names {
-    let mut causes = Names::default();
-    for source in script.files_now().into_values().flatten().chain([script.source.clone()]) {
-        let arguments = source.split(".fail").skip(1).chain(source.split(":fail").skip(1));
-        let arguments = arguments.filter_map(|rest| rest.trim_start().strip_prefix('('));
-        let fields = source.split("cause").skip(1).filter_map(|rest| rest.trim_start().strip_prefix('='));
-        for value in arguments.chain(fields.filter(|rest| !rest.starts_with('='))) {
-            let quoted = value.trim_start().strip_prefix(['"', '\'']).and_then(|rest| rest.split_once(['"', '\'']));
-            match quoted {
-                Some((start, rest)) if rest.trim_start().starts_with("..") => causes.prefixes.insert(start.into()),
-                Some((cause, _)) => causes.known.insert(cause.into()),
-                None => causes.prefixes.insert(String::new()),
-            };
-        }
-    }
-    causes
-}
-
 impl Swarm {
     fn vocabulary(&self) -> Result<Vocabulary, SetupError> {
         let mut causes = match &self.setup.dialect.protocol.manifest.session {
-            Some(path) => causes_in(&Script::read(Path::new(path))?),
+            Some(path) => Script::read(Path::new(path))?.causes(),
             None => Names::default(),
         };
         let game = crate::games::of(&self.setup.dialect.protocol);
@@ -55,7 +36,7 @@ impl Swarm {
             counters.known.extend(counted.known);
             counters.prefixes.extend(counted.prefixes);
             // A cause that a behaviour does not write out is one that it caught and passes on.
-            causes.known.extend(causes_in(script).known);
+            causes.known.extend(script.causes().known);
         }
         Ok(Vocabulary { counters, causes })
     }
@@ -93,13 +74,4 @@ impl Swarm {
         let verdict = criteria.judge(&total.metrics, total.online_peak);
         Ok(Report { metrics: total.metrics, verdict, tracked })
     }
-}
-
-#[test]
-fn a_sessions_causes_are_read_from_its_text() {
-    let causes = |source: &str| causes_in(&Script::new("session.lua", source).unwrap());
-    let written = causes("if e.cause == 'x' then s:fail('full', 'no room') else error { cause = \"odd\" } end");
-    assert_eq!(written, Names { known: ["full".into(), "odd".into()].into(), prefixes: [].into() });
-    assert_eq!(causes("s:fail('code_' .. n, '')").prefixes, ["code_".into()].into());
-    assert_eq!(causes("s:fail(packet.reason, '')").prefixes, [String::new()].into());
 }

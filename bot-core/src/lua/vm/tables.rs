@@ -2,7 +2,6 @@
 //!
 //! mlua's own serializer guards each string and each field against a memory error on its own; this checks the whole
 //! value once. `docs/performance.md` has what the `unsafe` code gains.
-#![allow(unsafe_code)]
 
 use std::ffi::c_int;
 
@@ -17,7 +16,7 @@ const LARGEST_HINT: usize = 1 << 24;
 
 /// A Lua error would jump over `value`'s `serialize` without dropping what that holds, so none may be raised. The
 /// memory limit is lifted while the value is built and checked afterwards, and all else is checked beforehand.
-pub(super) fn to_lua(lua: &Lua, value: &impl Serialize) -> Result<Value> {
+pub(in crate::lua) fn to_lua(lua: &Lua, value: &impl Serialize) -> Result<Value> {
     let limit = lua.set_memory_limit(0)?;
     let mut outcome = Ok(());
     // SAFETY: `exec_raw` runs this on a stack with room for one value, and returns the first that is left. Without a

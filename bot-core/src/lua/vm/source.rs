@@ -2,7 +2,6 @@
 //!
 //! Every packet that a script sends passes through here. `docs/performance.md` has what the `unsafe` code gains over
 //! mlua's safe tables.
-#![allow(unsafe_code)]
 
 use std::cell::Cell;
 use std::ffi::c_int;
@@ -17,7 +16,7 @@ use mlua::{Lua, Table, Value};
 use super::inherited::{Attempt, Flattener};
 
 /// What it takes to read a schema's packets from Lua tables.
-pub(super) struct Names {
+pub(in crate::lua) struct Names {
     /// The schema's names as Lua strings, by symbol from index 1.
     pub by_symbol: Table,
     flattener: Flattener,
@@ -87,7 +86,7 @@ struct Stack {
     met_metatable: Cell<bool>,
 }
 
-pub(super) struct LuaSource<'a> {
+pub(in crate::lua) struct LuaSource<'a> {
     stack: &'a Stack,
     input: Input<'a>,
     /// Where a string or a table stays, safe from the collector, for as long as this lives. Otherwise 0.

@@ -2,7 +2,6 @@
 //!
 //! A permanent count hook slows all Lua code by a third. So, as in Lua's own interpreter, a signal sets the hook on
 //! whatever is running; that takes Lua's C API. Where there are no signals, the hook is always on.
-#![allow(unsafe_code)]
 
 use std::cell::Cell;
 use std::ffi::CStr;
@@ -94,7 +93,7 @@ pub(super) unsafe fn watch(state: *mut lua_State) {
 }
 
 /// Whether the running code is being stopped.
-pub(super) fn is_stopping() -> bool {
+pub(in crate::lua) fn is_stopping() -> bool {
     WATCHED_SINCE.get().is_some_and(|since| since.elapsed() > LIMIT)
 }
 

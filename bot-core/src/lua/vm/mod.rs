@@ -1,8 +1,14 @@
-//! Builds packet tables and resumes coroutines through Lua's C API.
+//! All the code that uses Lua's C API, behind safe functions. `docs/performance.md` has what it gains over mlua's safe
+//! tables and threads.
 //!
-//! Every packet that a script handles passes through here. `docs/performance.md` has what the `unsafe` code gains over
-//! mlua's safe tables and threads.
+//! This file builds packet tables and resumes coroutines. Every packet that a script handles passes through it.
 #![allow(unsafe_code)]
+
+mod inherited;
+mod scan;
+mod source;
+mod tables;
+mod watchdog;
 
 use std::cell::Cell;
 use std::ffi::c_int;
@@ -12,8 +18,11 @@ use bot_packets::{Packet, Value as Decoded, View};
 use mlua::ffi::{self, lua_State};
 use mlua::{FromLuaMulti, Function, IntoLua, IntoLuaMulti, LightUserData, Lua, Table, Thread, Value};
 
+pub(super) use self::scan::Scan;
+pub(super) use self::source::Names;
+pub(super) use self::tables::to_lua;
+pub(super) use self::watchdog::is_stopping;
 use super::host::Context;
-use super::watchdog;
 use crate::engine::WaitId;
 
 /// Both C functions have these three tables as upvalues.
@@ -38,7 +47,7 @@ pub(super) fn wait_mark() -> LightUserData {
 pub(super) enum Resumed {
     Finished,
     Waiting(Thread, WaitId),
-    /// It yielded without the bot's leave.
+    /// The script called `coroutine.yield` outside a coroutine of its own.
     Strayed,
     Failed(Value),
     /// It ran too long, or took too much memory or stack, as the message says.

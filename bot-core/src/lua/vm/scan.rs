@@ -2,7 +2,6 @@
 //!
 //! Lua cannot tell who writes to a table, so a store is read whole to see whether it has changed. That goes through
 //! Lua's C API: `docs/performance.md` has what the `unsafe` code gains.
-#![allow(unsafe_code)]
 
 use std::ffi::c_int;
 
@@ -15,7 +14,7 @@ use crate::{Failure, Outcome};
 /// About half a millisecond's worth.
 const VALUES_PER_SLICE: usize = 16_384;
 
-pub(super) struct Scan {
+pub(in crate::lua) struct Scan {
     /// Each table that is being read, followed by the key that it has got to. The store's own is first.
     path: MultiValue,
     pub snapshot: Snapshot,
