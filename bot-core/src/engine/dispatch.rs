@@ -289,6 +289,7 @@ impl Engine {
         [
             waits,
             state.link.wake,
+            state.link.wrapper_wake.as_deref().copied(),
             state.link.write_due(),
             echo,
             state.line_due(),
@@ -319,6 +320,10 @@ impl Engine {
                 .check_silence(now)
                 .and_then(|()| state.speak())
                 .and_then(|()| if is_due { state.with_session(|session, link| session.timer(link)) } else { Ok(()) })
+                .and_then(|()| match state.link.wrapper_wake.take_if(|time| **time <= now) {
+                    Some(_) => state.with_session(|session, link| session.wrapper_timer(link)),
+                    None => Ok(()),
+                })
         };
         if let Err(failure) = outcome {
             return self.lose(failure);

@@ -3,9 +3,10 @@
 use std::any::Any;
 
 use bot_packets::bind::PacketView;
-use bot_packets::{Packet, PacketIndex, Schema, Side};
+use bot_packets::{Codec, Packet, PacketIndex, Schema, Side};
 use rustc_hash::FxHashMap;
 
+use super::Worker;
 use crate::{Link, Outcome, Session, Wants};
 
 /// For which bots a handler runs. A packet that no handler of a bot needs is not decoded for it.
@@ -102,6 +103,21 @@ impl<'s, S: Session> Handlers<'s, S> {
         self.add(audiences, Box::new(handler))
     }
 
+    /// Adds the whole table of a session inside this one. `inner` gives that session, unless it is not to see the packet.
+    pub(crate) fn include(
+        self,
+        routes: Routes,
+        inner: for<'a> fn(&'a mut S, &Packet) -> Option<&'a mut dyn Session>,
+    ) -> Self {
+        let audiences = self.schema.packets().iter().map(|def| (def.index, routes.audiences[def.index.get()]));
+        let packets: Vec<_> = audiences.filter(|&(_, audience)| audience != 0).collect();
+        let handler = move |session: &mut S, packet: &Packet, link: &mut Link| match inner(session, packet) {
+            Some(session) => routes.dispatch(session, packet, link),
+            None => Ok(()),
+        };
+        self.add(packets, Box::new(handler))
+    }
+
     /// Adds a function that runs once after each server packet that a handler added so far has had. Handlers that
     /// are added later do not bring it about, which keeps it off hot packets.
     pub fn after_each(self, hook: impl Fn(&mut S, &Packet, &mut Link) -> Outcome + 'static) -> Self {
@@ -192,5 +208,25 @@ impl Routes {
     #[inline]
     pub(crate) fn dispatch(&self, session: &mut dyn Session, packet: &Packet, link: &mut Link) -> Outcome {
         self.table.dispatch(session, packet, link)
+    }
+}
+
+impl Worker {
+    /// Shows a session a packet that something else has sent on its link, if it watches for that one.
+    #[inline]
+    pub(crate) fn show_sent(
+        &self,
+        session: &mut dyn Session,
+        index: PacketIndex,
+        body: &[u8],
+        link: &mut Link,
+    ) -> Outcome {
+        if !self.routes.handles(index, link.needs()) {
+            return Ok(());
+        }
+        let codec = Codec { schema: self.schema(), encoding: link.wire.codec().encoding };
+        let mut tape = self.sent_tape.borrow_mut();
+        let Ok(packet) = codec.decode(codec.schema.packet(index), body, &mut tape) else { return Ok(()) };
+        self.routes.dispatch(session, &packet, link)
     }
 }

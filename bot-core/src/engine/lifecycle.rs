@@ -40,6 +40,7 @@ impl State {
     /// Forgets the connection. The session stays, as it must across a hop.
     fn drop_connection(&mut self) {
         (self.phase, self.hang_up, self.dial, self.link.wake) = (Phase::Offline, true, false, None);
+        self.link.wrapper_wake = None;
         self.link.awaited = None;
         self.link.world.iter_mut().for_each(|world| **world = Default::default());
         self.link.tap = None;

@@ -69,6 +69,8 @@ pub struct Link {
     pub(crate) writes: Option<Box<Allowance>>,
     pub(crate) signals: VecDeque<Signal>,
     pub(crate) wake: Option<Instant>,
+    /// When [`Session::wrapper_timer`](crate::Session::wrapper_timer) is due. Few bots have one, so it is boxed.
+    pub(crate) wrapper_wake: Option<Box<Instant>>,
     pub(crate) awaited: Option<Box<Awaited>>,
     pub(crate) managed: bool,
     /// The kinds that something is listening for, a bit each.
@@ -101,6 +103,7 @@ impl Link {
             writes: None,
             signals: VecDeque::new(),
             wake: None,
+            wrapper_wake: None,
             awaited: None,
             managed: false,
             wanted_events: 0,

@@ -76,6 +76,7 @@ pub(crate) use panics::{Panic, catch_panic};
 pub(crate) use rhythm::Rhythm;
 pub(crate) use secrets::RunSecrets;
 pub use secrets::{PASSWORD_VARIABLE, masked_toml_error};
+pub(crate) use session::downcast_session;
 pub use session::{Admission, Game, Session, Wants};
 pub use setup::{Notice, Setup};
 pub(crate) use shared::Shared;

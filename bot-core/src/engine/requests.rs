@@ -77,15 +77,9 @@ impl Bot {
         }
         state.requests = state.requests.wrapping_add(1);
         let State { link, session, .. } = &mut *state;
-        link.send_with(name, fields, fit, |link, index, body| {
-            let Some(session) = session.as_deref_mut().filter(|_| worker.routes.handles(index, link.needs())) else {
-                return Ok(());
-            };
-            let (schema, tape) = (worker.schema(), &mut *worker.sent_tape.borrow_mut());
-            let codec = bot_packets::Codec { schema, encoding: link.wire.codec().encoding };
-            codec
-                .decode(schema.packet(index), body, tape)
-                .map_or(Ok(()), |packet| worker.routes.dispatch(session, &packet, link))
+        link.send_with(name, fields, fit, |link, index, body| match session.as_deref_mut() {
+            Some(session) => worker.show_sent(session, index, body, link),
+            None => Ok(()),
         })
     }
 

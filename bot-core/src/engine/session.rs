@@ -158,4 +158,25 @@ pub trait Session: Any {
     /// The connection is lost, or the login timed out. Adds what the session knows: the step it was at, or the server
     /// setting that is the likely cause.
     fn explain(&self, _failure: &mut Failure, _link: &Link) {}
+
+    /// For a protocol's patch: the session that it is wrapped around, which the game's verbs act on.
+    #[doc(hidden)]
+    fn wrapped(&mut self) -> Option<&mut dyn Session> {
+        None
+    }
+
+    /// For a protocol's patch: its own time has come. [`Link::wake_at`] belongs to the session inside.
+    #[doc(hidden)]
+    fn wrapper_timer(&mut self, _link: &mut Link) -> Outcome {
+        Ok(())
+    }
+}
+
+/// The session as its game's own type, from under any patch.
+pub(crate) fn downcast_session<S: Session>(session: &mut dyn Session) -> Option<&mut S> {
+    if (&*session as &dyn Any).is::<S>() {
+        (session as &mut dyn Any).downcast_mut()
+    } else {
+        downcast_session(session.wrapped()?)
+    }
 }

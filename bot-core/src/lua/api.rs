@@ -7,14 +7,12 @@ use bot_packets::schema::{RecordId, did_you_mean};
 use bot_packets::{Fit, PacketIndex};
 use mlua::{BString, BorrowedBytes, BorrowedStr, FromLuaMulti, Function, IntoLua, Lua, Table, Value, Variadic};
 
-use super::driver::{Handle, Scripted, Trigger};
+use super::driver::{Scripted, Trigger};
 use super::host::Context;
+use super::timer::Handle;
 use super::{message, store, world_api};
 use crate::engine::{Panic, TimedId, Until, catch_panic};
 use crate::{EventKind, Failure, Outcome, cause, text};
-
-/// A timer cannot be more exact than this.
-const SHORTEST_PERIOD: Duration = Duration::from_millis(1);
 
 pub(super) struct Natives<'a> {
     lua: &'a Lua,
@@ -94,10 +92,10 @@ impl From<mlua::Error> for Failure {
 }
 
 pub(super) fn duration(seconds: f64) -> Outcome<Duration> {
-    match seconds {
-        0.0.. => Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)),
-        _ => Err(Failure::script(format!("a time must be 0 or more seconds, not {seconds}"))),
+    if seconds < 0.0 || seconds.is_nan() {
+        return Err(Failure::script(format!("a time must be 0 or more seconds, not {seconds}")));
     }
+    Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
 }
 
 pub(super) fn lookup<T: Copy>(what: &str, known: &[(&str, T)], name: &str) -> Outcome<T> {
@@ -120,9 +118,10 @@ pub(super) fn natives(lua: &Lua, context: &Rc<Context>) -> mlua::Result<Table> {
     environment(&natives)?;
     packets(&natives)?;
     waits(&natives)?;
-    [world_api::moving, world_api::looking, super::verbs::natives, store::natives]
-        .iter()
-        .try_for_each(|add| add(&natives))?;
+    world_api::moving(&natives)?;
+    world_api::looking(&natives)?;
+    super::verbs::natives(&natives)?;
+    store::natives(&natives)?;
     measuring(&natives)?;
     Ok(natives.table)
 }
@@ -183,9 +182,11 @@ fn packets(natives: &Natives) -> mlua::Result<()> {
         let (sender, fit) = (context.bot(id)?, if loose { Fit::Loose } else { Fit::Exact });
         context.names.source(lua, &fields, |fields| sender.bot.send_fields(&name, fields, fit))?.map(|()| true)
     })?;
-    natives.method("send_raw", |_, it, (id, body): (f64, BorrowedBytes)| match f64::from(id as u32) == id {
-        true => it.bot.send_raw(id as u32, &body).map(|()| true),
-        false => Err(Failure::script(format!("{id} is not a packet id"))),
+    natives.method("send_raw", |_, it, (id, body): (f64, BorrowedBytes)| {
+        if f64::from(id as u32) != id {
+            return Err(Failure::script(format!("{id} is not a packet id")));
+        }
+        it.bot.send_raw(id as u32, &body).map(|()| true)
     })?;
     natives.function("has", |_, context, name: String| Ok(context.worker.setup.has_packet(&name)))?;
     natives.function("absent_field", |_, context, (record, name): (u32, String)| {
@@ -215,15 +216,8 @@ fn waits(natives: &Natives) -> mlua::Result<()> {
         Ok(it.bot.begin_wait(Until::Time, it.bot.worker().now(), duration(seconds)?))
     })?;
     natives.method("think_time", |_, it, ()| Ok(it.bot.think_time().as_secs_f64()))?;
-    natives.method("every", |_, it, (seconds, function): (f64, Function)| {
-        let (period, now) = (duration(seconds)?.min(crate::LONGEST_WAIT), it.bot.worker().now());
-        if period < SHORTEST_PERIOD {
-            return Err(Failure::script("`every` needs a period of at least 0.001 seconds"));
-        }
-        Ok(it.add(
-            Trigger::Timer { period, due: now + period, wait: it.bot.begin_wait(Until::Time, now, period) },
-            function,
-        ))
+    natives.method("add_timer", |_, it, (seconds, repeats, function): (f64, bool, Function)| {
+        it.add_timer(seconds, repeats, function)
     })?;
     natives.method("expect", move |_, it, (names, since, timeout): (Vec<String>, f64, f64)| {
         Ok(it.bot.begin_wait(Until::Packet(packets_named(it, &names)?), epoch + duration(since)?, duration(timeout)?))

@@ -161,14 +161,22 @@ end
 ---@param seconds number
 ---@param action fun()
 ---@return integer handle
-function Bot:every(seconds, action)
-  local usage = "bot:every(seconds, action)"
-  return must(native.every(id_of(self), need(seconds, "number", usage), need(action, "function", usage)))
+function Bot:after(seconds, action)
+  local usage = "bot:after(seconds, action)"
+  return must(native.add_timer(id_of(self), need(seconds, "number", usage), false, need(action, "function", usage)))
 end
 
----@param handle integer
+---@param seconds number
+---@param action fun()
+---@return integer handle
+function Bot:every(seconds, action)
+  local usage = "bot:every(seconds, action)"
+  return must(native.add_timer(id_of(self), need(seconds, "number", usage), true, need(action, "function", usage)))
+end
+
+---@param handle integer?
 function Bot:off(handle)
-  must(native.off(id_of(self), need(handle, "number", "bot:off(handle)")))
+  must(native.off(id_of(self), need(handle or 0, "number", "bot:off(handle)")))
 end
 
 ---@param begin function

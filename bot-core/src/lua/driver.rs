@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use bot_packets::{Packet, PacketIndex};
 use mlua::{Function, IntoLua, Lua, Thread, Value};
 
+use super::timer::{Handle, Timer};
 use super::vm::{Resumed, to_lua};
 use super::{Host, Loaded};
 use crate::engine::{Driver, Until, WaitId, Wake};
@@ -14,13 +15,10 @@ use crate::{Bot, Event, EventKind, Failure, Outcome, cause};
 
 const MAX_WAITING_HANDLERS: usize = 256;
 
-/// What `on`, `on_event` and `every` return. Later ones are higher.
-pub(super) type Handle = u32;
-
 pub(super) enum Trigger {
     Packets(Rc<[PacketIndex]>),
     Event(EventKind),
-    Timer { period: Duration, due: Instant, wait: WaitId },
+    Timer { timer: Timer, wait: WaitId },
 }
 
 struct Handler {
@@ -34,6 +32,7 @@ struct Tick {
     handle: Handle,
     function: Function,
     due: Instant,
+    /// Zero for a timer that fires once.
     period: Duration,
 }
 
@@ -108,6 +107,13 @@ impl Scripted {
         self.last_handle.get()
     }
 
+    pub fn add_timer(&self, seconds: f64, repeats: bool, function: Function) -> Outcome<Handle> {
+        let others = self.handlers.borrow().iter().filter(|it| matches!(it.trigger, Trigger::Timer { .. })).count();
+        let timer = Timer::new(self.bot.worker().now(), seconds, repeats, others)?;
+        let wait = self.bot.begin_wait(Until::Time, timer.due(), Duration::ZERO);
+        Ok(self.add(Trigger::Timer { timer, wait }, function))
+    }
+
     pub fn remove(&self, handle: Handle) {
         for Handler { trigger, .. } in self.handlers.borrow_mut().extract_if(.., |it| it.handle == handle) {
             let (packets, event) = trigger.subscription();
@@ -130,22 +136,24 @@ impl Scripted {
         })
     }
 
-    /// If `fired` belongs to a timer, sets its next tick and returns it. Ticks keep to the first one's rhythm.
-    fn rearm(&self, fired: WaitId) -> Option<Tick> {
+    /// If `fired` belongs to a timer, returns its tick, and sets the next one if there is any.
+    fn take_tick(&self, fired: WaitId) -> Option<Tick> {
         let mut handlers = self.handlers.borrow_mut();
-        let handler =
-            handlers.iter_mut().find(|it| matches!(it.trigger, Trigger::Timer { wait, .. } if wait == fired))?;
-        let Trigger::Timer { period, due, wait } = &mut handler.trigger else { return None };
-        let late = self.bot.worker().now().saturating_duration_since(*due);
-        if late >= *period {
-            let missed = late.div_duration_f64(*period) as u32;
-            self.bot.worker().metrics().generator.ticks_late += u64::from(missed);
-            *due += *period * missed;
+        let index =
+            handlers.iter().position(|it| matches!(it.trigger, Trigger::Timer { wait, .. } if wait == fired))?;
+        let handler = &mut handlers[index];
+        let Trigger::Timer { timer, wait } = &mut handler.trigger else { return None };
+        match timer {
+            Timer::Repeating(rhythm) => {
+                let due = rhythm.advance(self.bot.worker());
+                *wait = self.bot.begin_wait(Until::Time, rhythm.due(), Duration::ZERO);
+                Some(Tick { handle: handler.handle, function: handler.function.clone(), due, period: rhythm.period() })
+            }
+            &mut Timer::Once(due) => {
+                let Handler { handle, function, .. } = handlers.remove(index);
+                Some(Tick { handle, function, due, period: Duration::ZERO })
+            }
         }
-        *wait = self.bot.begin_wait(Until::Time, *due, *period);
-        let tick = Tick { handle: handler.handle, function: handler.function.clone(), due: *due, period: *period };
-        *due += *period;
-        Some(tick)
     }
 
     #[inline]
@@ -186,7 +194,8 @@ impl Scripted {
             Ok(Wake::Event(event)) => values[0] = event_table(lua, event)?,
             Ok(Wake::Value(value)) => values[0] = to_lua(lua, value)?,
             Err(failure) => {
-                (values[1], values[2]) = (failure.cause.name().into_lua(lua)?, failure.message.into_lua(lua)?)
+                values[1] = failure.cause.name().into_lua(lua)?;
+                values[2] = failure.message.into_lua(lua)?;
             }
         }
         Ok(values)
@@ -235,7 +244,7 @@ impl Driver for Scripted {
 
     fn wake(&self, wait: WaitId, outcome: Outcome<Wake>) {
         let Scripted { bot, parked, .. } = self;
-        if let Some(Tick { handle, function, due, period }) = self.rearm(wait) {
+        if let Some(Tick { handle, function, due, period }) = self.take_tick(wait) {
             if parked.borrow().iter().any(|it| it.handle == handle) {
                 return bot.skip_tick(handle, due, period);
             }

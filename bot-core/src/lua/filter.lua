@@ -1,11 +1,10 @@
 -- The `conn` object that a proxy's script is given. docs/lab.md describes it.
 
----@type table<string, function>, string
-local tools, file = ...
+---@type table<string, function>, table<string, function>, string
+local tools, timers, file = ...
 local must, need, name_list, describe = tools.must, tools.need, tools.name_list, tools.describe
 
 ---@alias Handler fun(packet: table, name: string): false|table|nil
----@alias Timer { due: number, period: number?, action: fun() }
 
 ---@class Conn
 ---@field id integer
@@ -13,7 +12,7 @@ local must, need, name_list, describe = tools.must, tools.need, tools.name_list,
 local Conn = {}
 
 ---By connection, out of the script's reach.
----@type table<Conn, { native: table<string, function>, handlers: table<integer, Handler[]>, timers: Timer[] }>
+---@type table<Conn, { native: table<string, function>, handlers: table<integer, Handler[]> }>
 local states = setmetatable({}, { __mode = "k" })
 
 ---@param conn any
@@ -53,28 +52,9 @@ for side, is_server in pairs({ client = false, server = true }) do
   end
 end
 
----@param state table
-local function rearm(state)
-  local due = math.huge
-  for _, timer in ipairs(state.timers) do
-    due = math.min(due, timer.due)
-  end
-  must(state.native.wake_at(due))
-end
-
-for method, repeats in pairs({ after = false, every = true }) do
-  local usage = "conn:" .. method .. "(seconds, action)"
-
-  ---@param conn Conn
-  ---@param seconds number
-  ---@param action fun()
-  Conn[method] = function(conn, seconds, action)
-    local state, wait = state_of(conn), math.max(0.001, need(seconds, "number", usage))
-    need(action, "function", usage)
-    table.insert(state.timers, { due = state.native.now() + wait, period = repeats and wait or nil, action = action })
-    rearm(state)
-  end
-end
+timers.add_methods(Conn, "conn", function(conn, action, ...)
+  return must(state_of(conn).native[action](...))
+end)
 
 function Conn:close()
   state_of(self).native.close()
@@ -93,26 +73,6 @@ local function handle(handlers, packet, name)
     packet = type(verdict) == "table" and verdict or packet
   end
   return packet
-end
-
----Runs one timer that is due, so that an error in it does not cost the others their turn.
----@param state table
-local function tick(state)
-  local now, action = state.native.now(), nil
-  for index, timer in ipairs(state.timers) do
-    if timer.due <= now then
-      action = table.remove(state.timers, index).action
-      if timer.period then
-        timer.due = math.max(timer.due + timer.period, now)
-        table.insert(state.timers, timer)
-      end
-      break
-    end
-  end
-  rearm(state)
-  if action then
-    action()
-  end
 end
 
 ---@param ok boolean
@@ -134,7 +94,7 @@ return function(native, instantiate, id, address)
   local main, client = instantiate(id, address)
   local fields = { id = id, address = address, vars = client.vars, protocol = client.protocol }
   local conn = setmetatable(fields, { __index = Conn })
-  local state = { native = native, handlers = {}, timers = {} }
+  local state = { native = native, handlers = {} }
   states[conn] = state
   return {
     start = function()
@@ -143,8 +103,8 @@ return function(native, instantiate, id, address)
     packet = function(index, packet, name)
       return outcome(pcall(handle, state.handlers[index], packet, name))
     end,
-    tick = function()
-      return outcome(pcall(tick, states[conn]))
+    tick = function(timer, is_last)
+      return outcome(pcall(timers.take(conn, timer, is_last)))
     end,
   }
 end

@@ -1,10 +1,10 @@
 //! A proxy's script: the Rust under `filter.lua`.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::net::SocketAddr;
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use bot_net::{Interest, Relayed};
 use bot_packets::{Codec, Fit, Side, Tape};
@@ -12,6 +12,7 @@ use mlua::{BString, FromLuaMulti, Function, IntoLua, Lua, Table, Value};
 
 use super::channel::{Channel, Injected};
 use super::host::Context;
+use super::timer::{Fired, Handle, Timers};
 use super::{Host, Script};
 use crate::engine::Worker;
 use crate::{Failure, Outcome, Vars, cause};
@@ -19,12 +20,14 @@ use crate::{Failure, Outcome, Vars, cause};
 /// More than a script could mean to send in one go.
 const MAX_INJECTED: usize = 65_536;
 
+/// What becomes of a packet.
 pub(crate) enum Verdict {
     Pass,
     Replace(Vec<u8>),
     Drop,
 }
 
+/// A script that all the connections of a proxy share.
 pub(crate) struct FilterScript {
     host: Rc<Host>,
     instantiate: Function,
@@ -44,8 +47,7 @@ pub(crate) struct Filter {
 struct Subscriptions {
     channel: Weak<Channel>,
     wanted: RefCell<Interest>,
-    began: Instant,
-    due: Cell<Option<Instant>>,
+    timers: RefCell<Timers>,
 }
 
 impl Subscriptions {
@@ -53,10 +55,19 @@ impl Subscriptions {
     fn channel(&self) -> Outcome<Rc<Channel>> {
         let channel =
             self.channel.upgrade().ok_or_else(|| Failure::new(cause::NOT_CONNECTED, "that connection has closed"))?;
-        if channel.handling.get().is_none() {
-            channel.waker.borrow().iter().for_each(std::task::Waker::wake_by_ref);
+        if channel.handling.get().is_none()
+            && let Some(waker) = &*channel.waker.borrow()
+        {
+            waker.wake_by_ref();
         }
         Ok(channel)
+    }
+
+    /// Returns whether the connection was still there.
+    fn close(&self) -> bool {
+        let Ok(channel) = self.channel() else { return false };
+        channel.is_closing.set(true);
+        true
     }
 
     fn queue(&self, from: Side, make: impl FnOnce(&Channel) -> Outcome<Injected>) -> Outcome<bool> {
@@ -78,7 +89,12 @@ fn side(is_server: bool) -> Side {
     Side::BOTH[usize::from(is_server)]
 }
 
-struct Natives<'a>(&'a Host, &'a Rc<Subscriptions>, Table);
+/// The Rust functions under one connection's methods.
+struct Natives<'a> {
+    host: &'a Host,
+    subscriptions: &'a Rc<Subscriptions>,
+    table: Table,
+}
 
 impl Natives<'_> {
     fn add<A: FromLuaMulti, R: IntoLua>(
@@ -86,8 +102,8 @@ impl Natives<'_> {
         name: &str,
         body: impl Fn(&Lua, &Context, &Subscriptions, A) -> Outcome<R> + 'static,
     ) -> mlua::Result<()> {
-        let (subscriptions, natives) =
-            (self.1.clone(), super::api::Natives::new(&self.0.vm.lua, &self.0.context, &self.2));
+        let subscriptions = self.subscriptions.clone();
+        let natives = super::api::Natives::new(&self.host.vm.lua, &self.host.context, &self.table);
         natives.function(name, move |lua, context, arguments| body(lua, context, &subscriptions, arguments))
     }
 
@@ -107,31 +123,33 @@ impl Natives<'_> {
         self.add(
             "send",
             |lua, context, subscriptions, (is_server, name, fields, loose): (bool, String, Value, bool)| {
-                let (from, fit) = (side(is_server), if loose { Fit::Loose } else { Fit::Exact });
+                let from = side(is_server);
+                let fit = if loose { Fit::Loose } else { Fit::Exact };
                 subscriptions.queue(from, |channel| {
                     // It goes out after the packet being handled, whose effects only that packet's reader has seen so far.
-                    let (relay, mut body) = (channel.relay.borrow(), Vec::new());
+                    let relay = channel.relay.borrow();
+                    let mut body = Vec::new();
                     let wire = relay.reader(channel.handling.get().unwrap_or(from.other()));
                     let def = wire.resolve(from, &name)?;
                     let id =
                         context.names.source(lua, &fields, |fields| wire.encode(def, fields, fit, &mut body))??;
-                    Ok((from, id, body))
+                    Ok(Injected { from, id, body })
                 })
             },
         )?;
         self.add("send_raw", |_, _, subscriptions, (is_server, id, body): (bool, u32, BString)| {
-            subscriptions.queue(side(is_server), |_| Ok((side(is_server), id, body.into())))
+            subscriptions.queue(side(is_server), |_| Ok(Injected { from: side(is_server), id, body: body.into() }))
         })?;
-        self.add("now", |_, _, subscriptions, ()| Ok(subscriptions.began.elapsed().as_secs_f64()))?;
-        self.add("wake_at", |_, _, subscriptions, seconds: f64| {
-            subscriptions
-                .due
-                .set(Duration::try_from_secs_f64(seconds).ok().and_then(|it| subscriptions.began.checked_add(it)));
-            subscriptions.channel().map(|_| true)
+        self.add("add_timer", |_, context, subscriptions, (seconds, repeats): (f64, bool)| {
+            // The connection must wake to set its alarm.
+            subscriptions.channel()?;
+            subscriptions.timers.borrow_mut().add(context.worker.now(), seconds, repeats)
         })?;
-        self.add("close", |_, _, subscriptions, ()| {
-            Ok(subscriptions.channel().map(|it| it.is_closing.set(true)).is_ok())
-        })
+        self.add("remove_timer", |_, _, subscriptions, handle: Handle| {
+            subscriptions.timers.borrow_mut().remove(handle);
+            Ok(true)
+        })?;
+        self.add("close", |_, _, subscriptions, ()| Ok(subscriptions.close()))
     }
 }
 
@@ -140,22 +158,22 @@ impl FilterScript {
     pub fn load(worker: &Rc<Worker>, script: &Arc<Script>, vars: &Vars) -> Outcome<FilterScript> {
         let host = Host::new(worker.clone())?;
         let instantiate = host.load_server(script, vars)?.0["main"].instantiate.clone();
-        let glue = host.vm.lua.load(include_str!("filter.lua")).set_name("=sockbot");
-        let attach = glue.call((host.call::<Table>("tools", ())?, script.name.as_str()))?;
+        let timers: Table = host.load_glue(include_str!("timers.lua"), ())?;
+        let attach = host.load_glue(include_str!("filter.lua"), (timers, script.name.as_str()))?;
         Ok(FilterScript { host, instantiate, attach, tape: Rc::default() })
     }
 
+    /// Calls the script's function for a new connection.
     pub fn start(&self, id: u64, peer: SocketAddr, channel: &Rc<Channel>) -> Outcome<Filter> {
-        let (host, wanted) = (self.host.clone(), Interest::none(self.host.context.worker.schema()).into());
+        let host = self.host.clone();
         let subscriptions = Rc::new(Subscriptions {
             channel: Rc::downgrade(channel),
-            wanted,
-            began: Instant::now(),
-            due: Cell::new(None),
+            wanted: Interest::none(host.context.worker.schema()).into(),
+            timers: RefCell::default(),
         });
-        let natives = Natives(&host, &subscriptions, host.vm.lua.create_table()?);
+        let natives = Natives { host: &host, subscriptions: &subscriptions, table: host.vm.lua.create_table()? };
         natives.fill()?;
-        let hooks = self.attach.call((natives.2, &self.instantiate, id, peer.to_string()))?;
+        let hooks = self.attach.call((natives.table, &self.instantiate, id, peer.to_string()))?;
         let filter = Filter { host, tape: self.tape.clone(), subscriptions, hooks };
         filter.call("start", ()).map(|_| filter)
     }
@@ -165,7 +183,10 @@ impl Filter {
     fn call(&self, hook: &str, arguments: impl mlua::IntoLuaMulti) -> Outcome<Value> {
         let outcome = self.host.call_glue(&self.hooks.get(hook)?, arguments);
         // A script that has run away would hold every connection up again at its next packet.
-        outcome.inspect_err(|_| drop(self.subscriptions.channel().map(|it| it.is_closing.set(true))))?
+        if outcome.is_err() {
+            self.subscriptions.close();
+        }
+        outcome?
     }
 
     /// What cannot be decoded is not shown to the script.
@@ -173,7 +194,8 @@ impl Filter {
         if !self.subscriptions.wanted.borrow().has(frame.index) {
             return Ok(Verdict::Pass);
         }
-        let (Host { context, vm, .. }, mut tape) = (&*self.host, self.tape.borrow_mut());
+        let Host { context, vm, .. } = &*self.host;
+        let mut tape = self.tape.borrow_mut();
         let codec = Codec { schema: context.worker.schema(), encoding: frame.encoding };
         let def = codec.schema.packet(frame.index);
         let packet =
@@ -198,11 +220,16 @@ impl Filter {
         edited.map(Verdict::Replace)
     }
 
+    /// When [`Filter::tick`] is next to be called.
     pub fn due(&self) -> Option<Instant> {
-        self.subscriptions.due.get()
+        self.subscriptions.timers.borrow().due()
     }
 
+    /// Runs one timer that is due, so that an error in it does not cost the others their turn.
     pub fn tick(&self) -> Outcome {
-        self.call("tick", ()).map(drop)
+        let worker = &self.host.context.worker;
+        let fired = self.subscriptions.timers.borrow_mut().take_due(worker.now(), worker);
+        let Some(Fired { handle, is_last }) = fired else { return Ok(()) };
+        self.call("tick", (handle, is_last)).map(drop)
     }
 }

@@ -13,9 +13,8 @@ use super::driver::Scripted;
 use super::store::ScriptStores;
 use super::vm::{Names, Vm, to_lua};
 use super::{Script, api};
-use crate::engine::Driver;
-use crate::engine::Worker;
-use crate::{Bot, Failure, Outcome, Vars, cause};
+use crate::engine::{Driver, Worker};
+use crate::{Bot, Cause, Failure, Outcome, Vars, cause};
 
 const PRELUDE: &str = "=sockbot";
 /// A collection starts when the heap is this percentage of what was alive. Lua's 200 would double each bot's share.
@@ -105,19 +104,33 @@ impl Host {
         self.vm.call_guarded(&self.prelude.get(function)?, arguments)
     }
 
-    /// Calls the Lua half of the proxy or of a protocol, which returns its value, or nil, a cause and a message. The
-    /// outer error is for a call that did not return, as when the watchdog stopped it.
+    /// Runs a file of sockbot's own Lua, which is given the prelude's tools and then `arguments`.
+    pub(super) fn load_glue<R: mlua::FromLuaMulti>(
+        &self,
+        source: &'static str,
+        arguments: impl mlua::IntoLuaMulti,
+    ) -> mlua::Result<R> {
+        let tools: Table = self.call("tools", ())?;
+        self.vm.lua.load(source).set_name(PRELUDE).call((tools, arguments))
+    }
+
+    /// Calls the Lua half of the proxy or of a protocol. That returns its value; or nil, a cause, a message and perhaps
+    /// whether the cause is lasting. The outer error is for a call that did not return, as when the watchdog stopped it.
     pub(super) fn call_glue(
         &self,
         function: &Function,
         arguments: impl mlua::IntoLuaMulti,
     ) -> mlua::Result<Outcome<Value>> {
-        Ok(match self.vm.call_guarded::<(Value, Option<String>, Option<mlua::BString>)>(function, arguments)? {
-            (_, Some(cause), message) => {
-                Err(Failure { cause: crate::Cause::named(&cause), message: message.unwrap_or_default().to_string() })
-            }
-            (value, ..) => Ok(value),
-        })
+        let (value, name, message, is_lasting): (Value, Option<String>, Option<mlua::BString>, Option<bool>) =
+            self.vm.call_guarded(function, arguments)?;
+        let Some(name) = name else { return Ok(Ok(value)) };
+        let named = Cause::named(&name);
+        let cause = match is_lasting {
+            Some(true) => Cause::lasting(named.name()),
+            Some(false) => Cause::passing(named.name()),
+            None => named,
+        };
+        Ok(Err(Failure { cause, message: message.unwrap_or_default().to_string() }))
     }
 
     /// Calls a loader of the prelude with a script's chunk, a way to its modules, the fields its bots get, and
@@ -211,9 +224,9 @@ impl Host {
     /// What an uncaught error means for a bot.
     pub(super) fn failure(&self, bot: &Bot, error: Value) -> Failure {
         match self.call::<(String, mlua::BString)>("describe", error) {
-            Ok((cause, message)) => bot
-                .dropped_for(&cause)
-                .unwrap_or(Failure { cause: crate::Cause::named(&cause), message: message.to_string() }),
+            Ok((cause, message)) => {
+                bot.dropped_for(&cause).unwrap_or(Failure { cause: Cause::named(&cause), message: message.to_string() })
+            }
             Err(error) => Failure::script(error.to_string()),
         }
     }

@@ -206,9 +206,9 @@ function prelude.load_module(_, chunk, compile)
 end
 
 ---For the Lua halves of the proxy, the prompt and users' protocols.
----@return table<string, function>
+---@return table<string, any>
 function prelude.tools()
-  return setmetatable({ suggestion = native.suggestion }, { __index = api })
+  return setmetatable({ suggestion = native.suggestion, watched = watched, WAIT = WAIT }, { __index = api })
 end
 
 ---@param id integer

@@ -36,9 +36,11 @@ pub(super) fn moving(natives: &Natives) -> mlua::Result<()> {
             cell,
         }))
     })?;
-    natives.method("wander", |_, it, radius: f64| match radius.is_finite() {
-        true => it.bot.begin_walk(it.bot.wander_goal(radius)?),
-        false => Err(Failure::script("`wander` needs a finite radius")),
+    natives.method("wander", |_, it, radius: f64| {
+        if !radius.is_finite() {
+            return Err(Failure::script("`wander` needs a finite radius"));
+        }
+        it.bot.begin_walk(it.bot.wander_goal(radius)?)
     })
 }
 

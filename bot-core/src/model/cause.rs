@@ -2,12 +2,7 @@
 //!
 //! These are the causes that every game shares. A game declares its own in the same way, and lists them in its entry.
 
-use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
-
-/// A script can make up causes, and their names are kept for good. These bound the memory that this takes.
-const MAX_MADE_UP: usize = 4096;
-const LONGEST_NAME: usize = 200;
+use super::Interner;
 
 /// A kind of failure, and whether it is worth trying again after one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,19 +24,11 @@ impl Cause {
 
     /// The shared cause of that name, or else a [passing](Cause::passing) one of a script's own.
     pub fn named(name: &str) -> Cause {
-        static MADE_UP: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+        static MADE_UP: Interner = Interner::new();
         if let Some(&shared) = ALL.iter().find(|cause| cause.name == name) {
             return shared;
         }
-        let mut made_up = MADE_UP.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = made_up.get(name) {
-            return Cause::passing(known);
-        } else if made_up.len() >= MAX_MADE_UP || name.len() > LONGEST_NAME {
-            return SCRIPT;
-        }
-        let kept = &*name.to_owned().leak();
-        made_up.insert(kept);
-        Cause::passing(kept)
+        MADE_UP.intern(name).map_or(SCRIPT, Cause::passing)
     }
 
     /// As scripts, thresholds and results spell it.

@@ -7,7 +7,7 @@ use bot_packets::schema::{Builtin, did_you_mean};
 
 use crate::engine::RunSecrets;
 use crate::games::{self, Entry};
-use crate::lua::LuaGame;
+use crate::lua::{LuaGame, PatchedGame};
 use crate::system::resolver::SRV_PATIENCE;
 use crate::{Resolver, Setup, SetupError, Target, Vars, load_protocol};
 
@@ -26,8 +26,12 @@ impl Setup {
         let secrets = RunSecrets::from_environment();
         secrets.add_named(&merged);
         let game = match &protocol.manifest.session {
-            Some(script) => Some(LuaGame::load(&dialect, script, merged)?),
-            None => games::of(protocol).map(|entry| (entry.new)(protocol, merged)).transpose()?,
+            Some(script) => Some(LuaGame::load(&dialect, script, merged.clone())?),
+            None => games::of(protocol).map(|entry| (entry.new)(protocol, merged.clone())).transpose()?,
+        };
+        let game = match &protocol.manifest.patch {
+            Some(script) => Some(PatchedGame::load(&dialect, script, merged, game)?),
+            None => game,
         };
         Ok(Setup { game, secrets, ..Setup::without_game(dialect, target) })
     }

@@ -50,6 +50,8 @@ pub struct Manifest {
     pub cipher: Option<FixedCipher>,
     /// The path of a Lua session, which takes the place of a built-in game's.
     pub session: Option<String>,
+    /// The path of Lua handlers that run before or after the session's own. A fork with a new `session` inherits none.
+    pub patch: Option<String>,
     /// The session's settings, with their defaults.
     pub game: toml::Table,
     /// What a stock server tolerates. The session reads it.
@@ -285,7 +287,7 @@ impl Manifest {
         let keyed = manifest.rules.iter_mut().flat_map(|rule| &mut rule.cipher).map(|it| &mut it.name);
         let ciphers = keyed.filter(|name| is_script(name)).chain(manifest.cipher.as_mut().map(|it| &mut it.name));
         let tls = manifest.tls.iter_mut().flat_map(|it| [&mut it.ca, &mut it.certificate, &mut it.key]).flatten();
-        for path in ciphers.chain(&mut manifest.session).chain(tls) {
+        for path in ciphers.chain(&mut manifest.session).chain(&mut manifest.patch).chain(tls) {
             *path = Path::new(&file.name).with_file_name("").join(&*path).display().to_string();
         }
         Ok(manifest)
@@ -331,6 +333,7 @@ impl Manifest {
             },
             rules: base.rules,
             cipher: self.cipher.or(base.cipher),
+            patch: self.patch.or(base.patch.filter(|_| self.session.is_none())),
             session: self.session.or(base.session),
             game: base.game,
             limits: base.limits,

@@ -262,3 +262,24 @@ fn a_lineage_bot_plays_while_packets_are_dropped_and_injected() {
     assert_eq!(named(&packets, "C_CHAT").iter().map(|it| &it["text"]).collect::<Vec<_>>(), ["kept", "injected"]);
     assert_eq!(named(&packets, "C_MOVECHAR").len(), 2);
 }
+
+#[test]
+fn a_timer_can_be_ended_and_a_period_of_zero_is_refused() {
+    let mut bench = Bench::scripted(
+        "game",
+        "conn:on_client('Tick', function()
+           local function tick(n) conn:to_server('Tick', { n = n }) end
+           local count, ticks = 0, nil
+           conn:off(conn:after(0, function() tick(9) end))
+           ticks = conn:every(0.001, function()
+             count = count + 1
+             tick(count)
+             if count == 2 then
+               conn:off(ticks)
+               conn:after(0.02, function() tick(pcall(conn.every, conn, 0, print) and 8 or 7) end)
+             end
+           end)
+         end)",
+    );
+    bench.turns(Side::Client, "020100", "020100 020101 020102 020107");
+}

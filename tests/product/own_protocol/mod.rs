@@ -2,7 +2,10 @@
 
 mod framing;
 mod lua;
+mod patch;
 mod protobuf;
+mod session;
+mod world;
 
 use serde_json::Value as Json;
 

@@ -1,6 +1,5 @@
 //! What a verb can do with its bot.
 
-use std::any::Any;
 use std::marker::PhantomData;
 use std::pin::pin;
 use std::time::{Duration, Instant};
@@ -11,7 +10,7 @@ use tokio::sync::MutexGuard;
 use super::{Answer, EntityId, ItemChoice, Verb};
 use crate::LONGEST_WAIT;
 use crate::engine::Legs;
-use crate::engine::{State, Until};
+use crate::engine::{State, Until, downcast_session};
 use crate::world::{Entity, Item, find_item};
 use crate::{Bot, Failure, Goal, Link, Outcome, Session, cause};
 
@@ -132,7 +131,7 @@ impl<S> Acting<S> {
 impl State {
     /// The session as its game's own type, and the link.
     pub(super) fn session_as<S: Session>(&mut self) -> Outcome<(&mut S, &mut Link)> {
-        let session = self.session.as_deref_mut().and_then(|session| (session as &mut dyn Any).downcast_mut());
+        let session = self.session.as_deref_mut().and_then(downcast_session);
         let session = session.ok_or_else(|| Failure::new(cause::NOT_CONNECTED, "the bot is not connected"))?;
         Ok((session, &mut self.link))
     }

@@ -1,6 +1,5 @@
 //! Waiting for the server's evidence.
 
-use std::any::Any;
 use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
@@ -9,7 +8,7 @@ use bot_packets::bind::PacketView;
 use bot_packets::{Packet, PacketIndex};
 use futures::future::LocalBoxFuture;
 
-use crate::engine::Until;
+use crate::engine::{Until, downcast_session};
 use crate::{Bot, Link, Outcome, Session};
 
 type Test<S, T> = Box<dyn FnMut(Option<&Packet>, &mut S, &mut Link) -> Option<T>>;
@@ -34,13 +33,22 @@ impl<'a, S: Session, T: 'static> Answer<'a, S, T> {
 
     /// A packet of this view for which `read` gives a value. Such packets are decoded while the verb waits.
     pub fn on<V: PacketView>(
-        mut self,
+        self,
         mut read: impl for<'p> FnMut(V::At<'p>, &mut S, &mut Link) -> Option<T> + 'static,
     ) -> Self {
-        let packets: Vec<PacketIndex> = V::indexes(self.bot.worker().schema()).into_iter().collect();
+        let packets = V::indexes(self.bot.worker().schema()).into_iter().collect();
+        self.on_packets(packets, move |packet, session, link| read(V::of(packet), session, link))
+    }
+
+    /// [`Answer::on`] for packets that are named at run time.
+    pub(crate) fn on_packets(
+        mut self,
+        packets: Vec<PacketIndex>,
+        mut read: impl FnMut(&Packet, &mut S, &mut Link) -> Option<T> + 'static,
+    ) -> Self {
         self.packets.extend(&packets);
         self.tests.push(Box::new(move |packet, session, link| {
-            read(V::of(packet.filter(|packet| packets.contains(&packet.def.index))?), session, link)
+            read(packet.filter(|packet| packets.contains(&packet.def.index))?, session, link)
         }));
         self
     }
@@ -62,7 +70,7 @@ impl<'a, S: Session, T: 'static> Answer<'a, S, T> {
         let answer = Rc::new(Cell::new(None));
         let found = answer.clone();
         let test = move |packet: Option<&Packet>, session: &mut dyn Session, link: &mut Link| {
-            let session = (session as &mut dyn Any).downcast_mut();
+            let session = downcast_session(session);
             let value = session.and_then(|session| first_value(packet, session, link));
             let is_answered = value.is_some();
             found.set(value);

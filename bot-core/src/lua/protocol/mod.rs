@@ -1,10 +1,15 @@
-//! The Lua in a protocol's folder: its ciphers and its session.
+//! The Lua in a protocol's folder: its ciphers, and its session or its patch to a built-in one.
 //!
 //! They run in the middle of a script's `send`, and where there is no bot at all, so they have a VM of their own on each
 //! thread. It is a [`Host`] like any other, whose worker never gets a bot.
 
 mod cipher;
+mod game;
+mod methods;
+mod patch;
 mod session;
+mod verbs;
+mod world;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -16,11 +21,12 @@ use std::time::Duration;
 use bot_net::Dialect;
 use bot_packets::{Protocol, SchemaError, Side};
 use mlua::{FromLua, Function, IntoLuaMulti, Table, Value};
-pub(crate) use session::LuaGame;
 
+pub(crate) use self::game::LuaGame;
+pub(crate) use self::patch::PatchedGame;
 use super::{Host, Script};
-use crate::engine::Shared;
-use crate::engine::Worker;
+use crate::engine::{Shared, Worker};
+use crate::kit::verbs::PATIENCE;
 use crate::{Outcome, Setup};
 
 /// Loads a protocol by the name users give it, with the built-in ciphers and any that it has in Lua.
@@ -32,10 +38,10 @@ pub fn load_protocol(name: &str) -> Result<Arc<Dialect>, SchemaError> {
 
 struct ProtocolVm {
     host: Rc<Host>,
-    /// What `protocol.lua` returns.
+    /// The functions of `protocol.lua` and `session.lua`.
     glue: Table,
-    /// What each script returned, by its path.
-    modules: RefCell<HashMap<String, Value>>,
+    /// What each script returned, by its path and the function that has vetted it.
+    modules: RefCell<HashMap<(String, &'static str), Value>>,
 }
 
 impl ProtocolVm {
@@ -54,25 +60,24 @@ impl ProtocolVm {
         setup.print = Box::new(|line| tracing::info!("{line}"));
         let worker = Worker::new(Arc::new(setup), Shared::new(None, Duration::ZERO), Side::Client, Arc::default());
         let host = Host::new(worker)?;
-        let glue = host
-            .vm
-            .lua
-            .load(include_str!("protocol.lua"))
-            .set_name("=sockbot")
-            .call(host.call::<Table>("tools", ())?)?;
+        let timers: Table = host.load_glue(include_str!("../timers.lua"), ())?;
+        let glue: Table = host.load_glue(include_str!("protocol.lua"), ())?;
+        let sessions: Table = host.load_glue(include_str!("session.lua"), (&glue, timers))?;
+        host.load_glue::<()>(include_str!("acting.lua"), (sessions, PATIENCE.as_secs_f64()))?;
         let vm = Rc::new(ProtocolVm { host, glue, modules: RefCell::default() });
         ALL.with_borrow_mut(|all| all.push(vm.clone()));
         Ok(vm)
     }
 
     /// What a script returns. Its chunk runs once on each thread, and `check` names the function that vets the result.
-    fn module(&self, script: &Arc<Script>, check: &str) -> Outcome<Value> {
-        if let Some(known) = self.modules.borrow().get(&script.name) {
+    fn module(&self, script: &Arc<Script>, check: &'static str) -> Outcome<Value> {
+        let key = (script.name.clone(), check);
+        if let Some(known) = self.modules.borrow().get(&key) {
             return Ok(known.clone());
         }
         let run: Function = self.host.load_with("load_module", script, Default::default())?;
         let module: Value = self.call(check, (script.name.as_str(), run))?;
-        self.modules.borrow_mut().insert(script.name.clone(), module.clone());
+        self.modules.borrow_mut().insert(key, module.clone());
         Ok(module)
     }
 

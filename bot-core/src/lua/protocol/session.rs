@@ -1,194 +1,171 @@
-//! A session written in Lua.
+//! A session written in Lua. Each thing that is asked of it is one turn, a function of `turns` in `session.lua`.
 
 use std::cell::RefCell;
-use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
-use bot_net::Dialect;
-use bot_packets::{Fit, Packet, Schema, Side};
-use mlua::{BString, FromLuaMulti, IntoLua, IntoLuaMulti, Lua, MultiValue, Table, Value};
+use bot_packets::Packet;
+use mlua::{BorrowedStr, IntoLuaMulti, MultiValue, Table, Value, Variadic};
 
 use super::ProtocolVm;
-use crate::lua::{Script, api, vm};
-use crate::{
-    Event, Failure, Game, Goal, Handlers, Link, Need, Outcome, Position, Routes, Session, SetupError, Vars, cause,
-};
+use super::game::SessionScript;
+use super::methods::{Kept, Turn};
+use crate::lua::timer::Fired;
+use crate::{Doubt, Failure, Goal, Link, Outcome, Position, Session};
 
-#[derive(Clone)]
-pub(crate) struct LuaGame {
-    script: Arc<Script>,
-    settings: Arc<toml::Value>,
-    /// The packets that the script has handlers for.
-    handled: Arc<[(Need, String)]>,
-}
-
-struct LuaSession {
-    game: LuaGame,
-    /// Made at the first call, which brings the link.
+pub(super) struct LuaSession {
+    script: Arc<SessionScript>,
+    /// Made at the first turn, which brings the link.
     live: Option<Live>,
 }
 
-struct Live {
-    vm: Rc<ProtocolVm>,
+pub(super) struct Live {
+    pub vm: Rc<ProtocolVm>,
     /// What the script's functions get as `session`.
-    state: Table,
-    began: Instant,
-}
-
-impl LuaGame {
-    pub fn load(dialect: &Arc<Dialect>, path: &str, settings: Vars) -> Result<Box<dyn Game>, SetupError> {
-        let (script, schema) = (Arc::new(Script::read(Path::new(path))?), dialect.schema());
-        let names = |chat: bool| -> Outcome<Vec<String>> {
-            let vm = ProtocolVm::of(dialect)?;
-            vm.call("handled", (vm.module(&script, "check_session")?, chat))
-        };
-        let mut handled = Vec::new();
-        for need in [Need::Always, Need::Chat] {
-            for name in names(need == Need::Chat).map_err(|failure| SetupError::Script(failure.message))? {
-                if schema.family(Side::Server, &name).next().is_none() {
-                    return Err(SetupError::Script(format!("{path}: {}", schema.no_such_packet(Side::Server, &name))));
-                }
-                handled.push((need, name));
-            }
-        }
-        Ok(Box::new(LuaGame { script, settings: Arc::new(settings.into()), handled: handled.into() }))
-    }
-}
-
-impl Game for LuaGame {
-    fn session(&self) -> Box<dyn Session> {
-        Box::new(LuaSession { game: self.clone(), live: None })
-    }
-
-    fn routes(&self, schema: &Schema) -> Routes {
-        Handlers::new(schema).on_named(&self.handled, LuaSession::received).finish()
-    }
+    table: Table,
+    pub kept: Kept,
 }
 
 impl Live {
-    fn new(game: &LuaGame, link: &Link) -> Outcome<Live> {
+    fn new(script: &SessionScript, link: &Link) -> Outcome<Live> {
         let vm = ProtocolVm::of(&link.worker.setup.dialect)?;
-        let module = vm.module(&game.script, "check_session")?;
-        let state = vm.call("new_session", (module, link.id(), link.username()))?;
-        Ok(Live { vm, state, began: link.now() })
+        let table = vm.call("new_session", (script.module(&vm)?, link.id(), link.username()))?;
+        Ok(Live { vm, table, kept: Kept::new(link.now()) })
     }
 
-    /// Calls a function of the glue with the session, a way to act on the link, and `arguments`.
-    fn call(&self, game: &LuaGame, link: &mut Link, function: &str, arguments: impl IntoLuaMulti) -> Outcome {
-        let link = RefCell::new(link);
-        self.vm.host.vm.lua.scope(|scope| {
-            let act = scope.create_function(|lua, (action, arguments): (mlua::BorrowedStr, MultiValue)| {
-                // A table's `__index` function runs in the middle of `send`.
-                let in_use = |_| Failure::script("the link cannot be used while it reads a packet's fields");
-                let link = link.try_borrow_mut().map_err(in_use);
-                Ok(match link.and_then(|mut link| self.act(game, lua, &mut link, &action, arguments)) {
+    /// Lends Lua the link for the length of one turn.
+    fn enter(
+        &mut self,
+        script: &SessionScript,
+        link: &mut Link,
+        name: &str,
+        given: impl IntoLuaMulti,
+    ) -> Outcome<Value> {
+        let Live { vm, table, kept } = self;
+        let turn = RefCell::new(Turn { script, context: &vm.host.context, kept, link });
+        vm.host.vm.lua.scope(|scope| {
+            let act = scope.create_function(|lua, (action, arguments): (BorrowedStr, MultiValue)| {
+                let outcome = match turn.try_borrow_mut() {
+                    Ok(mut turn) => turn.act(lua, &action, arguments),
+                    // A table's `__index` function runs in the middle of `send`.
+                    Err(_) => Err(Failure::script("the link cannot be used while it reads a packet's fields")),
+                };
+                Ok(match outcome {
                     Ok(value) => (value, None, None),
                     Err(failure) => (Value::Nil, Some(failure.cause.name()), Some(failure.message)),
                 })
             })?;
-            Ok(self.vm.call::<Value>("enter", (&self.state, act, function, arguments)).map(drop))
+            Ok(vm.call("enter", (&*table, act, name, given)))
         })?
-    }
-
-    fn act(&self, game: &LuaGame, lua: &Lua, link: &mut Link, action: &str, given: MultiValue) -> Outcome<Value> {
-        fn read<A: FromLuaMulti>(lua: &Lua, given: MultiValue) -> mlua::Result<A> {
-            A::from_lua_multi(given, lua)
-        }
-        match action {
-            "send" => {
-                let (name, fields, loose): (mlua::BorrowedStr, Value, bool) = read(lua, given)?;
-                let (names, fit) = (&self.vm.host.context.names, if loose { Fit::Loose } else { Fit::Exact });
-                names.source(lua, &fields, |fields| link.send_with(&name, fields, fit, |_, _, _| Ok(())))??;
-            }
-            "game" => return Ok(vm::to_lua(lua, &*game.settings)?),
-            "account" => return Ok(Value::Table(lua.create_table_from(link.worker.setup.accounts.cells(link.id()))?)),
-            "password" => return Ok(link.password()?.into_lua(lua)?),
-            "managed" => return Ok(Value::Boolean(link.is_managed())),
-            "now" => return Ok(Value::Number((link.now() - self.began).as_secs_f64())),
-            "wake_at" => link.wake_at(self.began + api::duration(read(lua, given)?)?.min(crate::LONGEST_WAIT)),
-            "joined" => link.emit(Event::Joined),
-            "died" => link.emit(Event::Death),
-            "chat" => {
-                let (text, sender): (BString, Option<BString>) = read(lua, given)?;
-                link.emit(Event::Chat { text: text.to_string(), sender: sender.map(|it| it.to_string()) });
-            }
-            "arrived" => link.arrived(Ok(())),
-            "blocked" => link.arrived(Err(Failure::new(cause::BLOCKED, "the way is blocked"))),
-            "redial" => {
-                let (host, port): (String, u16) = read(lua, given)?;
-                link.redial(&host, port)?;
-            }
-            "named" => link.set_character(&read::<BString>(lua, given)?.to_string()),
-            "phase" => link.phase(&read::<String>(lua, given)?),
-            "record" => {
-                let (name, seconds): (String, Option<f64>) = read(lua, given)?;
-                link.record(&name, seconds.map(api::duration).transpose()?);
-            }
-            _ => return Err(Failure::script(format!("a session cannot `{action}`"))),
-        }
-        Ok(Value::Nil)
     }
 }
 
 impl LuaSession {
-    fn received(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
-        let ancestors = packet.def.ancestors.iter().map(String::as_str).collect::<mlua::Variadic<_>>();
-        self.call(link, "packet", |vm| vm.host.vm.packet_values(packet).map(|(table, name)| (table, name, ancestors)))
+    pub fn new(script: Arc<SessionScript>) -> LuaSession {
+        LuaSession { script, live: None }
     }
 
-    fn call<A: IntoLuaMulti>(
-        &mut self,
-        link: &mut Link,
-        function: &str,
-        arguments: impl FnOnce(&ProtocolVm) -> mlua::Result<A>,
-    ) -> Outcome {
-        let live = match &mut self.live {
+    pub fn live(&mut self, link: &Link) -> Outcome<&mut Live> {
+        Ok(match &mut self.live {
             Some(live) => live,
-            empty => empty.insert(Live::new(&self.game, link)?),
-        };
+            empty => empty.insert(Live::new(&self.script, link)?),
+        })
+    }
+
+    /// Runs a turn, and returns its value.
+    pub fn turn(&mut self, link: &mut Link, name: &str, arguments: impl IntoLuaMulti) -> Outcome<Value> {
+        let script = self.script.clone();
+        let live = self.live(link)?;
+        let context = live.vm.host.context.clone();
         // `math.random` draws the bot's own numbers meanwhile.
-        let (arguments, random) = (arguments(&live.vm)?, &live.vm.host.context.random);
-        std::mem::swap(&mut link.random, &mut random.borrow_mut());
-        let outcome = live.call(&self.game, link, function, arguments);
-        std::mem::swap(&mut link.random, &mut random.borrow_mut());
+        std::mem::swap(&mut link.random, &mut context.random.borrow_mut());
+        let outcome = live.enter(&script, link, name, arguments);
+        std::mem::swap(&mut link.random, &mut context.random.borrow_mut());
+        self.set_alarm(link);
         outcome
+    }
+
+    fn set_alarm(&self, link: &mut Link) {
+        let due = self.live.as_ref().and_then(|live| live.kept.timers.due());
+        if self.script.is_patch {
+            link.wrapper_wake = due.map(Box::new);
+        } else {
+            link.wake = due;
+        }
+    }
+
+    /// Runs a turn that is about a packet.
+    pub fn show(&mut self, turn: &str, packet: &Packet, link: &mut Link) -> Outcome<Value> {
+        let (fields, name) = self.live(link)?.vm.host.vm.packet_values(packet)?;
+        let ancestors: Variadic<&str> = packet.def.ancestors.iter().map(String::as_str).collect();
+        let is_tracked = link.world().is_some();
+        self.turn(link, turn, (is_tracked, fields, name, ancestors))
+    }
+
+    pub fn received(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
+        self.show("packet", packet, link).map(drop)
     }
 }
 
 impl Session for LuaSession {
     fn login(&mut self, link: &mut Link) -> Outcome {
-        self.call(link, "login", |_| Ok(()))
+        self.turn(link, "login", ()).map(drop)
     }
 
     fn timer(&mut self, link: &mut Link) -> Outcome {
-        self.call(link, "timer", |_| Ok(()))
+        let now = link.now();
+        while let Some(Fired { handle, is_last }) = self.live(link)?.kept.timers.take_due(now, &link.worker) {
+            self.turn(link, "timer", (handle, is_last))?;
+        }
+        self.set_alarm(link);
+        Ok(())
     }
 
     fn say(&mut self, text: &str, link: &mut Link) -> Outcome {
-        self.call(link, "say", |_| Ok(text))
+        self.turn(link, "say", text).map(drop)
     }
 
     fn position(&self) -> Option<Position> {
-        let place: Table = self.live.as_ref()?.state.raw_get("position").ok()?;
-        let (z, map, cell) = (place.raw_get("z").ok()?, place.raw_get("map").ok()?, place.raw_get("cell").ok()?);
-        Some(Position { x: place.raw_get("x").ok()?, y: place.raw_get("y").ok()?, z, map, cell })
+        let place: Table = self.live.as_ref()?.table.raw_get("position").ok()?;
+        Some(Position {
+            x: place.raw_get("x").ok()?,
+            y: place.raw_get("y").ok()?,
+            z: place.raw_get("z").ok()?,
+            map: place.raw_get("map").ok()?,
+            cell: place.raw_get("cell").ok()?,
+        })
     }
 
     fn walk(&mut self, goal: Option<Goal>, link: &mut Link) -> Outcome {
-        let place = match goal {
-            None => return self.call(link, "stop", |_| Ok(())),
-            Some(Goal::To(place) | Goal::Near(place, _)) => place,
+        let (place, distance) = match goal {
+            None => return self.turn(link, "stop", ()).map(drop),
+            Some(Goal::To(place)) => (place, None),
+            Some(Goal::Near(place, distance)) => (place, Some(distance)),
             Some(Goal::Step(direction)) => {
                 let (east, south) = direction.offset();
-                self.position().unwrap_or_default().shifted(east.into(), south.into())
+                (self.position().unwrap_or_default().shifted(east.into(), south.into()), None)
             }
         };
-        self.call(link, "walk", |_| Ok((place.x, place.y, place.z, place.cell)))
+        self.turn(link, "walk", (place.x, place.y, place.z, place.cell, distance)).map(drop)
+    }
+
+    fn probe(&mut self, link: &mut Link) -> Outcome {
+        // A session that has never run has never pinged.
+        let Some(live) = &mut self.live else { return Ok(()) };
+        let pings = &mut live.kept.pings;
+        pings.hurry(link);
+        if pings.take_turn(link.now()) {
+            self.turn(link, "probe", ())?;
+        }
+        Ok(())
+    }
+
+    fn doubt(&self, _ended_at: Instant) -> Option<Doubt> {
+        self.live.as_ref()?.kept.pings.doubt()
     }
 
     fn leave(&mut self, link: &mut Link) -> Outcome {
-        self.call(link, "leave", |_| Ok(()))
+        self.turn(link, "leave", ()).map(drop)
     }
 }

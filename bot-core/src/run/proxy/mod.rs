@@ -19,11 +19,15 @@ use crate::{DEFAULT_TIMEOUT, Failure, Outcome, Script, Server, Setup, SetupError
 /// Is given every packet as it arrives, with its secrets masked.
 pub type Watcher = Box<dyn Fn(&PacketLine) + Send>;
 
+/// A proxy that is yet to be [started](Proxy::start).
 pub struct Proxy {
     /// The port may be 0 for any.
     pub listen: SocketAddr,
+    /// Edits, drops and injects packets.
     pub script: Option<Script>,
+    /// What the script sees as `conn.vars`.
     pub vars: Vars,
+    /// Is shown what passes.
     pub watcher: Option<Watcher>,
 }
 
@@ -72,8 +76,15 @@ impl Proxy {
         let masker = || Masker::new(setup.dialect.clone(), setup.secrets().clone());
         let watcher = self.watcher.map(|watcher| (watcher, masker()));
         let (address, listener) = bind(worker, listen).map_err(SetupError::io(format!("cannot listen on {listen}")))?;
-        let (worker, hops, last_id) = (worker.clone(), RefCell::default(), Cell::new(0));
-        Ok((address, Some((Rc::new(Station { worker, address, script, watcher, hops, last_id }), listener))))
+        let station = Station {
+            worker: worker.clone(),
+            address,
+            script,
+            watcher,
+            hops: RefCell::default(),
+            last_id: Cell::new(0),
+        };
+        Ok((address, Some((Rc::new(station), listener))))
     }
 }
 

@@ -46,10 +46,9 @@ struct End {
 }
 
 pub(super) async fn run(station: &Rc<Station>, id: u64, peer: SocketAddr, sockets: [Socket; 2]) -> Outcome {
-    let (setup, heard) = (&station.worker.setup, Instant::now());
-    let (handling, injected, is_closing, waker) = Default::default();
-    let channel =
-        Rc::new(Channel { relay: Relay::between(&setup.dialect).into(), handling, injected, is_closing, waker });
+    let setup = &station.worker.setup;
+    let heard = Instant::now();
+    let channel = Rc::new(Channel::new(Relay::between(&setup.dialect)));
     let filter = station.script.as_ref().map(|script| script.start(id, peer, &channel)).transpose()?;
     let ends =
         sockets.map(|socket| End { socket, heard, has_closed: false, is_close_passed_on: false, is_loss_told: false });
@@ -88,7 +87,8 @@ impl Pipe<'_> {
     fn pump(&mut self, cx: &mut Context, from: Side) -> Outcome {
         let mut buffer = self.station.worker.read_buffer.borrow_mut();
         for _ in 0..READS_PER_TURN {
-            let (is_full, end) = (self.flush(cx, from)? >= HIGH_WATER, &mut self.ends[from as usize]);
+            let is_full = self.flush(cx, from)? >= HIGH_WATER;
+            let end = &mut self.ends[from as usize];
             if is_full {
                 end.heard = Instant::now();
             }
@@ -97,7 +97,8 @@ impl Pipe<'_> {
             }
             let Poll::Ready(count) = end.socket.poll_read(cx, &mut buffer) else { return Ok(()) };
             let bytes = &buffer[..count.unwrap_or(0)];
-            (end.heard, end.has_closed) = (Instant::now(), bytes.is_empty());
+            end.heard = Instant::now();
+            end.has_closed = bytes.is_empty();
             if let (Some(tap), Side::Server) = (&mut self.tap, from) {
                 tap.feed(from, bytes);
             }
@@ -120,8 +121,10 @@ impl Pipe<'_> {
             tracing::warn!("connection {}: what the {from} sends is passed on unread, as {reason}", self.id);
         }
         let End { has_closed, is_close_passed_on, .. } = self.ends[from as usize];
-        let (is_close_due, outbox) = (has_closed && !is_close_passed_on, relay.outbox(from));
-        let (socket, before) = (&mut self.ends[from.other() as usize].socket, outbox.unsent().len());
+        let is_close_due = has_closed && !is_close_passed_on;
+        let outbox = relay.outbox(from);
+        let socket = &mut self.ends[from.other() as usize].socket;
+        let before = outbox.unsent().len();
         let is_flushed = socket.poll_flush(cx, outbox).is_ready();
         if is_flushed && is_close_due && socket.poll_half_close(cx).is_ready() {
             self.ends[from as usize].is_close_passed_on = true;
@@ -161,7 +164,10 @@ impl Pipe<'_> {
             self.editing(|relay| match verdict {
                 Verdict::Pass => relay.pass(frame),
                 Verdict::Replace(body) => relay.replace(frame, body),
-                Verdict::Drop => Ok(()).inspect(|()| relay.discard(frame)),
+                Verdict::Drop => {
+                    relay.discard(frame);
+                    Ok(())
+                }
             })?;
             self.inject()?;
         }
@@ -169,7 +175,8 @@ impl Pipe<'_> {
     }
 
     fn watch(&mut self, frame: &Relayed) {
-        let (relay, protocol) = (self.channel.relay.borrow(), &self.station.worker.setup.dialect.protocol);
+        let relay = self.channel.relay.borrow();
+        let protocol = &self.station.worker.setup.dialect.protocol;
         if let Some((watcher, masker)) = &self.station.watcher {
             let origin = Origin { t_ms: None, conn: Some(self.id), dir: frame.from };
             relay.describe(frame, &origin, masker, watcher);
@@ -188,7 +195,8 @@ impl Pipe<'_> {
 
     /// A packet that the script or the hop fails on goes on as it came.
     fn judge(&self, frame: &Relayed) -> Verdict {
-        let (station, worker) = (self.station, &self.station.worker);
+        let station = self.station;
+        let worker = &station.worker;
         self.channel.handling.set(Some(frame.from));
         let verdict = self.filter.as_ref().map_or(Ok(Verdict::Pass), |filter| filter.packet(frame));
         self.channel.handling.set(None);
@@ -205,15 +213,20 @@ impl Pipe<'_> {
             }
         };
         let rule = worker.setup.dialect.relay_rules(frame.index).find_map(|rule| rule.hop.as_ref());
-        let hopped =
-            rule.map(|rule| station.hop(rule, frame, body, self.peer).map_err(|it| station.report(self.id, it)));
-        hopped.and_then(Result::ok).map_or(verdict, Verdict::Replace)
+        let Some(rule) = rule else { return verdict };
+        match station.hop(rule, frame, body, self.peer) {
+            Ok(body) => Verdict::Replace(body),
+            Err(failure) => {
+                station.report(self.id, failure);
+                verdict
+            }
+        }
     }
 
     fn inject(&mut self) -> Outcome {
-        for (from, id, body) in self.channel.injected.take() {
+        for packet in self.channel.injected.take() {
             self.station.worker.metrics().count("injected", 1);
-            self.editing(|relay| relay.inject(from, id, body))?;
+            self.editing(|relay| relay.inject(packet.from, packet.id, packet.body))?;
         }
         Ok(())
     }
@@ -242,8 +255,10 @@ impl Pipe<'_> {
                 self.editing(|relay| relay.give_up(from, "its bytes do not make a whole frame"));
             }
         }
-        self.channel.is_closing.update(|it| it || is_due(self.linger_deadline()));
-        if let Some(Err(failure)) = self.filter.as_ref().filter(|it| is_due(it.due())).map(Filter::tick) {
+        if is_due(self.linger_deadline()) {
+            self.channel.is_closing.set(true);
+        }
+        if let Some(Err(failure)) = self.filter.as_ref().map(Filter::tick) {
             self.station.report(self.id, failure);
         }
         self.inject()

@@ -23,10 +23,13 @@ pub struct Report {
 
 impl Swarm {
     fn vocabulary(&self) -> Result<Vocabulary, SetupError> {
-        let mut causes = match &self.setup.dialect.protocol.manifest.session {
-            Some(path) => Script::read(Path::new(path))?.causes(),
-            None => Names::default(),
-        };
+        let manifest = &self.setup.dialect.protocol.manifest;
+        let mut causes = Names::default();
+        for path in manifest.session.iter().chain(&manifest.patch) {
+            let raised = Script::read(Path::new(path))?.causes();
+            causes.known.extend(raised.known);
+            causes.prefixes.extend(raised.prefixes);
+        }
         let game = crate::games::of(&self.setup.dialect.protocol);
         causes.known.extend(game.iter().flat_map(|game| game.causes).map(ToString::to_string));
         let mut counters = Names::default();
