@@ -24,7 +24,7 @@ pub struct Script {
     read_beside: ReadFile,
     /// The files that it can require, each with its text as first read, so that all bots run the code that was analysed.
     modules: Mutex<BTreeMap<String, Option<String>>>,
-    analysis: Analysis,
+    analysis: Box<Analysis>,
 }
 
 impl Script {
@@ -58,13 +58,13 @@ impl Script {
             source: source.into(),
             read_beside: Arc::new(read_beside),
             modules: Mutex::default(),
-            analysis: Analysis::default(),
+            analysis: Box::default(),
         };
         let lua = Lua::new_with(mlua::StdLib::NONE, Default::default())
             .map_err(|error| SetupError::Script(error.to_string()))?;
         script.compile(&lua).map_err(SetupError::Script)?;
         // A module that is missing or broken is an error only for a bot that does require it.
-        script.analysis = Analysis::of(&script.source, |module| {
+        *script.analysis = Analysis::of(&script.source, |module| {
             let module = script.read_module(module).ok()?;
             compile(&lua, &module.name, &module.source).ok()?;
             Some(module.source)
