@@ -67,12 +67,11 @@ fn the_patchs_timers_and_the_sessions_do_not_disturb_each_other() {
 
 #[test]
 fn the_games_verbs_work_under_a_patch() {
-    let workspace = fork("return { on = { KeepAlive = function() end } }");
-    workspace.write(
-        "bot.lua",
-        "return function(bot) bot:join() bot:kill(bot:nearest { kind = 'monster' } or bot:expect_event('appear')) end",
-    );
-    workspace.run(&format!("test bot.lua -p game --server {}", script("servers/mir2.lua"))).expect(0);
+    let workspace = folder("extends = 'lineage'\npatch = 'patch.lua'", "");
+    workspace.write("game/patch.lua", "return { login = function() end }");
+    let hunt = format!("test {} -p game --server {} --set kills=2", script("hunt.lua"), script("servers/lineage.lua"));
+    workspace.run(&format!("{hunt} --summary s.json")).expect(0);
+    assert_eq!(workspace.json("s.json")["counters"]["kills"], 2);
 }
 
 #[test]
