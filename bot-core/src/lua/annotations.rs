@@ -12,7 +12,9 @@ const API: [&str; 2] = [include_str!("bot.lua"), include_str!("world.lua")];
 /// A `---@meta` file.
 pub fn annotations(schema: &Schema) -> String {
     let mut classes = Classes { schema, names: BTreeMap::new(), unwritten: Vec::new(), text: String::new() };
-    let (mut on, mut expect, mut send) = (String::new(), String::new(), String::new());
+    let mut on = String::new();
+    let mut expect = String::new();
+    let mut send = String::new();
     // Of a name that several states have, the last one's is what a playing bot meets.
     let by_name: BTreeMap<_, _> = schema.packets().iter().map(|def| ((def.side, &def.name), def)).collect();
     for ((side, name), def) in by_name {
@@ -71,9 +73,11 @@ impl Classes<'_> {
     }
 
     fn write(&mut self, record: RecordId, class: &str) {
-        let (schema, mut text) = (self.schema, format!("---@class {class}\n"));
+        let schema = self.schema;
+        let mut text = format!("---@class {class}\n");
         for &key in &schema.record(record).keys {
-            let (name, field) = (schema.name(key), schema.record(record).fields.iter().find(|field| field.name == key));
+            let name = schema.name(key);
+            let field = schema.record(record).fields.iter().find(|field| field.name == key);
             let ty = field.map_or("any".into(), |field| self.ty(&field.ty, &format!("{class}.{name}")));
             let is_required =
                 field.is_some_and(|it| it.default.is_none() && !matches!(it.ty, Type::Optional(..) | Type::Switch(_)));

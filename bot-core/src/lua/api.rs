@@ -179,7 +179,8 @@ fn environment(natives: &Natives) -> mlua::Result<()> {
 
 fn packets(natives: &Natives) -> mlua::Result<()> {
     natives.function("send", |lua, context, (id, name, fields, loose): (_, BorrowedStr, Value, bool)| {
-        let (sender, fit) = (context.bot(id)?, if loose { Fit::Loose } else { Fit::Exact });
+        let sender = context.bot(id)?;
+        let fit = if loose { Fit::Loose } else { Fit::Exact };
         context.names.source(lua, &fields, |fields| sender.bot.send_fields(&name, fields, fit))?.map(|()| true)
     })?;
     natives.method("send_raw", |_, it, (id, body): (f64, BorrowedBytes)| {
@@ -190,7 +191,8 @@ fn packets(natives: &Natives) -> mlua::Result<()> {
     })?;
     natives.function("has", |_, context, name: String| Ok(context.worker.setup.has_packet(&name)))?;
     natives.function("absent_field", |_, context, (record, name): (u32, String)| {
-        let (schema, record) = (context.worker.schema(), RecordId(record));
+        let schema = context.worker.schema();
+        let record = RecordId(record);
         if schema.declares(record, &name) {
             Ok(Value::Nil)
         } else {
@@ -229,7 +231,8 @@ fn waits(natives: &Natives) -> mlua::Result<()> {
     natives.method("connect", |_, it, timeout| Ok(it.bot.begin_connect(duration(timeout)?)))?;
     natives.method("join", |_, it, timeout| it.bot.begin_join(duration(timeout)?))?;
     natives.method("query", |_, it, (kind, target, timeout): (String, Option<String>, Option<f64>)| {
-        let (bot, timeout) = (it.bot.clone(), timeout.map(duration).transpose()?);
+        let bot = it.bot.clone();
+        let timeout = timeout.map(duration).transpose()?;
         Ok(it.bot.begin_job(async move { bot.query(&kind, target.as_deref(), timeout).await }))
     })?;
     natives.method("quit", |_, it, ()| {

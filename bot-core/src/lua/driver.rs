@@ -127,7 +127,8 @@ impl Scripted {
     /// The handlers that fit, in order. They may add and remove handlers meanwhile; new ones are left out.
     #[inline]
     fn matching(&self, fits: impl Fn(&Trigger) -> bool) -> impl Iterator<Item = (Handle, Function)> {
-        let (mut done, newest) = (MAIN, self.last_handle.get());
+        let mut done = MAIN;
+        let newest = self.last_handle.get();
         std::iter::from_fn(move || {
             let handlers = self.handlers.borrow();
             let next = handlers.iter().find(|it| it.handle > done && it.handle <= newest && fits(&it.trigger))?;
@@ -187,7 +188,8 @@ impl Scripted {
 
     /// As the prelude takes them: a value, a cause, a message and a packet's name.
     fn wake_values(&self, outcome: Outcome<Wake>) -> mlua::Result<[Value; 4]> {
-        let (lua, mut values) = (&self.host.vm.lua, [const { Value::Nil }; 4]);
+        let lua = &self.host.vm.lua;
+        let mut values = [const { Value::Nil }; 4];
         match outcome {
             Ok(Wake::Done) => {}
             Ok(Wake::Packet(packet)) => (values[0], values[3]) = self.host.vm.packet_values(packet)?,
@@ -211,7 +213,8 @@ fn event_table(lua: &Lua, event: &Event) -> mlua::Result<Value> {
 
 impl Driver for Scripted {
     fn start(&self) {
-        let (bot, loaded) = (&self.bot, self.script.borrow().clone());
+        let bot = &self.bot;
+        let loaded = self.script.borrow().clone();
         if bot.worker().shared.fatal.get().is_some() {
             return bot.interrupt();
         }

@@ -109,7 +109,8 @@ impl Natives<'_> {
 
     fn fill(&self) -> mlua::Result<()> {
         self.add("want", |_, context, subscriptions, (is_server, name): (bool, String)| {
-            let (schema, from) = (context.worker.schema(), side(is_server));
+            let schema = context.worker.schema();
+            let from = side(is_server);
             let defs: Vec<_> = match &*name {
                 "*" => schema.packets().iter().filter(|def| def.side == from).collect(),
                 _ => schema.family(from, &name).collect(),

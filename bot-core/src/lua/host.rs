@@ -141,7 +141,8 @@ impl Host {
         script: &Arc<Script>,
         fields: Vars,
     ) -> Outcome<R> {
-        let (lua, modules) = (&self.vm.lua, script.clone());
+        let lua = &self.vm.lua;
+        let modules = script.clone();
         let chunk = script.compile(lua).map_err(|error| self.load_failure(error))?;
         let compile_module = move |lua: &Lua, name: String| {
             Ok(modules.compile_module(lua, &name).map_or_else(|it| (None, Some(it)), |it| (Some(it), None)))

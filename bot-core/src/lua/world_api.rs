@@ -48,8 +48,10 @@ pub(super) fn looking(natives: &Natives) -> mlua::Result<()> {
     natives.method("track", |_, it, ()| it.bot.try_track().map(|()| true))?;
     natives.method("entities", |lua, it, (filter, most): (Table, Option<usize>)| {
         let kind = filter.get::<Option<String>>("kind")?.map(|kind| lookup("kind", &Kind::ALL, &kind)).transpose()?;
-        let (id, name) = (filter.get::<Option<i64>>("id")?, filter.get::<Option<String>>("name")?);
-        let (within, dead) = (filter.get::<Option<f64>>("within")?, filter.get::<bool>("dead")?);
+        let id = filter.get::<Option<i64>>("id")?;
+        let name = filter.get::<Option<String>>("name")?;
+        let within = filter.get::<Option<f64>>("within")?;
+        let dead = filter.get::<bool>("dead")?;
         let wanted = |entity: &Entity, distance| {
             id.map_or(entity.dead == dead, |id| id == entity.id)
                 && kind.is_none_or(|kind| kind == entity.kind)

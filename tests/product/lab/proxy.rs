@@ -33,7 +33,7 @@ impl Bench {
         let workspace = Workspace::new();
         workspace
             .write("edit.lua", &format!("return function(conn) {body} end"))
-            .write("game/protocol.toml", "[framing]\nlength = 'u8'\nid = 'u8'\nmax_frame = 200")
+            .write("game/protocol.toml", "[framing]\nlength = 'u8'\nid = 'u8'\nmax_frame = 200\nmax_inflated = 200")
             .write("game/packets.wire", "packet Tick = 1 { n: u8 } packet Pin = 2 { secret pin: text(u8) }");
         Bench::new(workspace, &format!("-p {protocol} --script edit.lua"))
     }
@@ -282,4 +282,11 @@ fn a_timer_can_be_ended_and_a_period_of_zero_is_refused() {
          end)",
     );
     bench.turns(Side::Client, "020100", "020100 020101 020102 020107");
+}
+
+#[test]
+fn an_edit_that_outgrows_a_frame_is_logged_and_the_packet_passes() {
+    let mut bench = Bench::scripted("game", "conn:on_client('Pin', function(it) it.pin = ('x'):rep(250) end)");
+    bench.turns(Side::Client, "03020161", "03020161");
+    bench.proxy.line_with("cannot encode `Pin");
 }

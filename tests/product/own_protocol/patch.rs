@@ -75,6 +75,24 @@ fn the_games_verbs_work_under_a_patch() {
 }
 
 #[test]
+fn a_line_that_the_patch_sends_counts_towards_the_games_pace() {
+    let workspace = folder("extends = 'lineage'\npatch = 'patch.lua'", "");
+    let bot = "return function(bot)
+      bot:join()
+      bot:say('mine')
+      bot:expect_event('chat', { where = function(it) return it.text:find('mine') end })
+      print(bot:now() > 0.5 and 'queued' or 'at once')
+    end";
+    workspace.write("bot.lua", bot);
+    for (handler, expected) in [("", "at once"), ("s:send('C_CHAT', { text = 'hi' })", "queued")] {
+        workspace
+            .write("game/patch.lua", &format!("return {{ on = {{ S_OWNCHARSTATUS = function(s) {handler} end }} }}"));
+        let run = workspace.run(&format!("test bot.lua -p game --server {}", script("servers/lineage.lua"))).expect(0);
+        assert!(run.stdout.contains(expected), "{}", run.stdout);
+    }
+}
+
+#[test]
 fn mistakes_are_found_before_a_run() {
     for (patch, error) in [
         ("return { before = { Qestion = print } }", "patch.lua: there is no server packet `Qestion`"),

@@ -18,22 +18,27 @@ use crate::engine::{self, Engine};
 use crate::system::on_local_runtime;
 use crate::{Bot, Failure, Outcome, Setup, Vars, cause};
 
+/// What the person at the prompt asks for.
 #[derive(Debug)]
 pub enum Request {
     /// To be sent once for each [`Reply`] but `Methods`.
     Line(String),
     /// Ends the wait of the statement that is running.
     Cancel,
+    /// Ends the bot.
     Quit,
 }
 
+/// What the prompt is told.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Reply {
     /// The names of `bot`'s methods. It comes first.
     Methods(Vec<String>),
+    /// The next statement can be typed.
     Ready,
     /// The statement was not run: send it again with its next line.
     Unfinished,
+    /// The statement ended in this error.
     Failed(String),
 }
 
@@ -50,7 +55,9 @@ pub fn converse(
     setup.recorder.get_or_insert(learner);
     let conversation = async {
         let worker = Worker::new(Arc::new(setup), Shared::new(None, Duration::ZERO), Side::Client, Arc::default());
-        let (host, line, bot) = (Host::new(worker.clone())?, Rc::default(), Bot::new(worker.clone(), 1, None));
+        let host = Host::new(worker.clone())?;
+        let line = Rc::default();
+        let bot = Bot::new(worker.clone(), 1, None);
         let console = console(&host, shows_packets, Rc::clone(&line), reply)?;
         // There is no telling what will be typed.
         bot.will_walk();
@@ -59,7 +66,9 @@ pub fn converse(
         engine::spawn(Engine::new(bot.clone(), driver), None);
         let wake = |outcome| {
             let wait = host.context.bot(Some(bot.id())).ok().and_then(|it| it.main_wait());
-            wait.into_iter().zip([outcome]).for_each(|(wait, outcome)| bot.decide_wait(wait, outcome));
+            if let Some(wait) = wait {
+                bot.decide_wait(wait, outcome);
+            }
         };
         let listen = async {
             loop {
@@ -103,7 +112,8 @@ fn console(
     line: Rc<Cell<Option<String>>>,
     reply: impl Fn(Reply) + 'static,
 ) -> mlua::Result<Table> {
-    let (lua, schema) = (&host.vm.lua, host.context.worker.schema());
+    let lua = &host.vm.lua;
+    let schema = host.context.worker.schema();
     let console: Table = host.call("tools", ())?;
     reply(Reply::Methods(console.get::<BTreeMap<String, Value>>("Bot")?.into_keys().collect()));
     // A container's frames are shown one by one, and its own bytes would give their secrets away.

@@ -149,7 +149,8 @@ impl Vm {
     #[inline]
     fn run(&self, thread: Thread, arguments: c_int) -> Resumed {
         self.context.stores.before_turn(&self.lua, || self.context.current.borrow().0);
-        let (state, mut results) = (thread.state(), 0);
+        let state = thread.state();
+        let mut results = 0;
         // SAFETY: `thread` keeps the state alive, and has a function or a yield under its arguments. `lua_resume`
         // catches every error. Only values that Lua says are there are read.
         unsafe {

@@ -235,7 +235,9 @@ impl Source for LuaSource<'_> {
 
     /// Sorted, since Lua's order differs from run to run.
     fn members(&self) -> Vec<(String, Self)> {
-        let (stack, state, mut members) = (self.stack, self.stack.state, Vec::new());
+        let stack = self.stack;
+        let state = self.stack.state;
+        let mut members = Vec::new();
         if self.input != Input::Table {
             return members;
         }
@@ -243,9 +245,10 @@ impl Source for LuaSource<'_> {
         unsafe {
             let key = ffi::lua_gettop(state) + 1;
             while stack.has_room() {
-                match members.is_empty() {
-                    true => ffi::lua_settop(state, key + 1),
-                    false => ffi::lua_pushvalue(state, key),
+                if members.is_empty() {
+                    ffi::lua_settop(state, key + 1);
+                } else {
+                    ffi::lua_pushvalue(state, key);
                 }
                 if ffi::lua_next(state, self.slot) == 0 {
                     members.sort_by(|a: &(String, Self), b| a.0.cmp(&b.0));
@@ -262,7 +265,8 @@ impl Source for LuaSource<'_> {
 
     #[inline]
     fn member_count(&self) -> usize {
-        let (state, mut count) = (self.stack.state, 0);
+        let state = self.stack.state;
+        let mut count = 0;
         if matches!(self.input, Input::Table) && self.stack.has_room() {
             // SAFETY: each turn leaves the key for the next, and the last takes it. The table does not change.
             unsafe {

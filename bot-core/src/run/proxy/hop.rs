@@ -27,10 +27,14 @@ impl Station {
         body: &[u8],
         peer: SocketAddr,
     ) -> Outcome<Vec<u8>> {
-        let (setup, schema, mut tape) = (&self.worker.setup, self.worker.schema(), Tape::default());
-        let (codec, def) = (Codec { schema, encoding: frame.encoding }, schema.packet(frame.index));
+        let setup = &self.worker.setup;
+        let schema = self.worker.schema();
+        let mut tape = Tape::default();
+        let codec = Codec { schema, encoding: frame.encoding };
+        let def = schema.packet(frame.index);
         let packet = codec.decode(def, body, &mut tape).map_err(unfollowed)?;
-        let (host, ports) = (packet.get(&rule.host).as_str(), packet.get(&rule.port));
+        let host = packet.get(&rule.host).as_str();
+        let ports = packet.get(&rule.port);
         let (Some(host), Some(port)) = (host, ports.children().next().unwrap_or(ports).as_i64()) else {
             return Err(unfollowed("the packet names no address"));
         };

@@ -61,7 +61,8 @@ impl Proxy {
     }
 
     fn open(self, worker: &Rc<Worker>) -> Result<(SocketAddr, Option<Opened>), SetupError> {
-        let (listen, target) = (self.listen, &worker.setup.target);
+        let listen = self.listen;
+        let target = &worker.setup.target;
         let is_own = |it: &SocketAddr| {
             *it == listen || (it.port() == listen.port() && listen.ip().is_unspecified() && it.ip().is_loopback())
         };
