@@ -5,6 +5,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
 
+use bot_packets::bind::Spec;
 use futures::future::LocalBoxFuture;
 use serde_json::Value as Json;
 
@@ -72,6 +73,8 @@ type StartFromScript = fn(Bot, Vec<Json>) -> Outcome<LocalBoxFuture<'static, Out
 
 pub(crate) struct VerbEntry {
     pub spec: &'static VerbSpec,
+    /// The packets that it declares for itself.
+    pub packets: &'static [&'static Spec],
     /// Takes the verb's struct, and gives its output.
     pub start: Box<Start>,
     /// Reads a script's arguments, and calls the verb of the game that the bot plays.

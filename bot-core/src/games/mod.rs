@@ -50,7 +50,7 @@ pub struct Entry {
     /// The `name` in `protocol.toml`. The practice server is `scripts/servers/NAME.lua`.
     pub name: &'static str,
     pub new: NewGame,
-    /// The `PACKETS` of each of its [`packets!`](bot_packets::packets) blocks.
+    /// The `PACKETS` of each of its [`packets!`](bot_packets::packets) blocks, apart from those that its verbs bring.
     pub packets: &'static [&'static [&'static Spec]],
     pub ask_version: Option<AskVersion>,
     /// Settings for a swarm on the practice server, in TOML.
@@ -79,7 +79,9 @@ pub fn of(protocol: &Protocol) -> Option<&'static Entry> {
 /// Refuses a protocol that lacks something which its built-in session reads or sends.
 pub fn check_packets(protocol: &Protocol) -> Result<(), SetupError> {
     let Some(entry) = of(protocol).filter(|_| protocol.manifest.session.is_none()) else { return Ok(()) };
-    bind::check(protocol, &entry.packets.concat()).map_err(|mismatch| SetupError::Unfit {
+    let mut packets = entry.packets.concat();
+    packets.extend(entry.verbs.0.iter().flat_map(|verb| verb.packets));
+    bind::check(protocol, &packets).map_err(|mismatch| SetupError::Unfit {
         protocol: protocol.name.clone(),
         game: entry.name,
         mismatch,

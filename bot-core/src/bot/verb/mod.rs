@@ -15,6 +15,7 @@ pub(crate) use acting::LOOK_EVERY;
 pub use acting::{Acting, Part};
 pub use answer::Answer;
 pub use argument::{Argument, Arguments, Count, EntityId, ItemChoice, Slot, VerbOutput};
+use bot_packets::bind::Spec;
 pub use call::Call;
 pub(crate) use declare::bot_verb;
 use futures::future::LocalBoxFuture;
@@ -41,8 +42,18 @@ pub trait Verb: Sized + 'static {
 impl Verbs {
     /// Enters a game's way of doing a verb, in place of any earlier one.
     pub fn with<S: 'static, V: Verb>(
+        self,
+        run: impl AsyncFn(&Acting<S>, V) -> Outcome<V::Output> + Copy + Send + Sync + 'static,
+    ) -> Verbs {
+        self.with_packets(run, &[])
+    }
+
+    /// [`Verbs::with`] for a verb whose file has a [`packets!`](bot_packets::packets) block of its own. Those
+    /// packets are checked at start-up together with the session's.
+    pub fn with_packets<S: 'static, V: Verb>(
         mut self,
         run: impl AsyncFn(&Acting<S>, V) -> Outcome<V::Output> + Copy + Send + Sync + 'static,
+        packets: &'static [&'static Spec],
     ) -> Verbs {
         let start = move |bot: Bot, legs: Legs, verb: Box<dyn Any>| -> LocalBoxFuture<'static, _> {
             Box::pin(async move {
@@ -52,7 +63,12 @@ impl Verbs {
             })
         };
         self.0.retain(|entry| entry.spec.name != V::SPEC.name);
-        self.0.push(VerbEntry { spec: V::SPEC, start: Box::new(start), start_from_script: start_from_script::<V> });
+        self.0.push(VerbEntry {
+            spec: V::SPEC,
+            packets,
+            start: Box::new(start),
+            start_from_script: start_from_script::<V>,
+        });
         self
     }
 }
