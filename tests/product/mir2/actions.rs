@@ -48,6 +48,37 @@ fn a_kill_walks_up_and_strikes_at_the_pace_of_the_level() {
 }
 
 #[test]
+fn a_potion_goes_out_while_a_blow_awaits_its_answer_or_its_turn() {
+    let script = "bot:on('TimeOfDay', function() bot:use_item('tea') print('drunk') end) bot:kill(1)";
+    let mut scene = seeing(&[("ObjectMonster", 11, 10)], script);
+    scene.send("NewItemInfo", json!({"Info": {"Index": 5, "Name": "Tea"}}));
+    scene.send("UserSlotsRefresh", json!({"Inventory": [{"UniqueID": 3, "ItemIndex": 5, "Count": 2}]}));
+    assert_eq!(scene.sent_names(), "Attack");
+    for _ in 0..2 {
+        assert_eq!(scene.send("TimeOfDay", json!({})).sent_names(), "UseItem");
+        assert_eq!(scene.send("UseItem", json!({"UniqueID": 3, "Success": true})).printed(), ["drunk"]);
+        scene.send("UserLocation", at(10, 10));
+    }
+}
+
+#[test]
+fn a_blow_that_was_given_up_still_sets_the_pace() {
+    let mut scene = seeing(&[("ObjectMonster", 11, 10)], "pcall(bot.attack, bot, 1, {timeout = 0.05}) bot:attack(1)");
+    assert_eq!(steps(scene.wait(0.1).send("UserLocation", at(10, 10)).wait(1.25)), "Attack2");
+    assert_eq!(steps(scene.wait(0.1)), "Attack2");
+}
+
+#[test]
+fn a_refused_use_says_what_the_item_needs() {
+    let mut scene = seeing(&[], "bot:expect('UserSlotsRefresh') bot:use_item('book')");
+    let book = json!({"Index": 5, "Name": "Book", "RequiredGender": 3, "RequiredClass": 2});
+    scene.send("NewItemInfo", json!({"Info": book}));
+    scene.send("UserSlotsRefresh", json!({"Inventory": [{"UniqueID": 3, "ItemIndex": 5, "Count": 1}]}));
+    scene.send("UseItem", json!({"UniqueID": 3, "Success": false}));
+    assert_eq!(scene.failure(), "denied: test.lua:1: the server refuses `use_item`: it is for another class");
+}
+
+#[test]
 fn a_tracking_bot_walks_around_who_stands_in_its_way_but_over_items() {
     assert_ne!(steps(&mut seeing(&[("ObjectPlayer", 11, 10)], "bot:walk_to{12, 10}")), "Walk2");
     assert_eq!(steps(&mut seeing(&[("ObjectGold", 11, 10)], "bot:walk_to{12, 10}")), "Walk2");
@@ -78,10 +109,10 @@ fn a_dialogue_is_plain_text_with_choices() {
 
 #[test]
 fn a_purchase_comes_in_stacks_and_says_why_it_cannot() {
-    let mut scene = shopping("bot:buy(1, 'tea', 3)");
+    let mut scene = shopping("local bought = bot:buy(1, 'tea', 3) print(bought.name, bought.count)");
     open_shop(&mut scene).send("GainedItem", json!({})).send("GainedItem", json!({}));
     let lot = |count| json!({"ItemIndex": 77, "Count": count, "Type": 0});
-    assert_eq!((requests(&mut scene), scene.printed()), (vec![lot(2), lot(1)], vec!["done".into()]));
+    assert_eq!((requests(&mut scene), scene.printed()), (vec![lot(2), lot(1)], vec!["Tea\t3".into(), "done".into()]));
 
     assert!(open_shop(&mut shopping("bot:buy(1, 'tea', 5)")).failure().ends_with("75 gold, and the bot has 60"));
     assert_eq!(cause(open_shop(&mut shopping("bot:buy(1, 'sword')"))), "no_item");

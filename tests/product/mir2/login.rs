@@ -107,6 +107,49 @@ fn every_stock_code_has_words_and_any_other_is_quoted() {
 }
 
 #[test]
+fn reconnecting_repeats_no_refusal_of_the_account_its_password_or_its_character() {
+    let connections = |packet: &str, fields: Json| {
+        let mut stage = Stage::new("mir2", "");
+        stage.setup.reconnect = true;
+        let mut scene = stage.play(STAY);
+        scene.send("Connected", json!({})).send("ClientVersion", json!({"Result": 1}));
+        scene.send(packet, fields).wait(20.0).simulation.connections.len()
+    };
+    for (packet, codes) in [
+        ("ClientVersion", &[0][..]),
+        ("Login", &[1, 2, 4, 5, 99]),
+        ("NewAccount", &[0, 1, 2, 3, 4, 5, 6, 7, 99]),
+        ("NewCharacter", &[0, 1, 2, 3, 4, 5, 99]),
+        ("StartGame", &[2]),
+    ] {
+        for code in codes {
+            assert_eq!(connections(packet, json!({"Result": code})), 1, "{packet} {code}");
+        }
+    }
+    assert_eq!(connections("LoginBanned", json!({})), 1);
+    assert_eq!(connections("Disconnect", json!({"Reason": 1})), 1);
+
+    for (packet, fields) in [
+        ("Login", json!({"Result": 0})),
+        ("StartGame", json!({"Result": 0})),
+        ("Disconnect", json!({"Reason": 0})),
+        ("Disconnect", json!({"Reason": 3})),
+    ] {
+        assert!(connections(packet, fields.clone()) > 1, "{packet} {fields}");
+    }
+}
+
+#[test]
+fn reconnecting_does_not_ask_again_for_an_account_that_is_missing() {
+    let mut stage = Stage::new("mir2", "create_account = false");
+    stage.setup.reconnect = true;
+    let mut scene = stage.play(STAY);
+    scene.send("Login", json!({"Result": 3})).wait(20.0);
+    assert_eq!(cause(&scene), "no_account");
+    assert_eq!(scene.simulation.connections.len(), 1);
+}
+
+#[test]
 fn a_missing_greeting_names_the_server_setting() {
     let closed = Stage::new("mir2", "").play(STAY).close().failure();
     assert!(closed.starts_with("address_blocked: ") && closed.contains("IPBlockSeconds"), "{closed}");

@@ -1,4 +1,5 @@
 mod actions;
+mod binding;
 mod captures;
 mod limits;
 mod login;

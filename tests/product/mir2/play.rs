@@ -95,6 +95,14 @@ fn chat_pauses_before_the_line_that_would_be_muted() {
 }
 
 #[test]
+fn a_65th_waiting_line_is_refused() {
+    let mut scene = playing("", "bot:join() for line = 1, 99 do bot:say('x') print(line) end");
+    // Six lines leave at once.
+    assert_eq!(scene.printed().len(), 6 + 64);
+    assert_eq!(cause(scene.wait(60.0)), "over_limit");
+}
+
+#[test]
 fn recorded_chat_is_heard_with_its_speaker_and_the_position_follows() {
     let script = "bot:on_event('chat', function(e) print(e.sender, e.text) end)
         bot:on('LogOutFailed', function() print(bot:position().x, bot:position().y) end)

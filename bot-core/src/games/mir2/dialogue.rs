@@ -1,63 +1,95 @@
 //! An NPC's pages, whose markup is `<label/@key>` for a link and `{text/colour}` for a colour.
 
-use bot_packets::Value;
-
-use crate::world::{Window, World, is_named};
+use super::packets::NpcPage;
+use crate::Link;
+use crate::world::{Window, is_named};
 
 pub(super) const FIRST_PAGE: &str = "@MAIN";
 const SHOP_PAGES: [&str; 4] = ["@BUY", "@BUYSELL", "@BUYNEW", "@BUYSELLNEW"];
+
+/// A kind of tag: `open`, a label, `separator`, a value, `close`.
+struct Markup {
+    open: &'static str,
+    separator: &'static str,
+    close: &'static str,
+}
+
+const COLOUR: Markup = Markup { open: "{", separator: "/", close: "}" };
+const LINK: Markup = Markup { open: "<", separator: "/@", close: ">" };
+
+struct Choice {
+    label: String,
+    key: String,
+}
 
 #[derive(Default)]
 pub(super) struct Dialogue {
     /// Whom the bot last called.
     pub npc: Option<i64>,
-    /// Of the page shown: labels and their keys. The server answers no other key but the first page's.
-    links: Vec<(String, String)>,
+    /// The NPC whose page `talk` has left open, until the bot does something that may make the server forget it.
+    pub open_with: Option<i64>,
+    /// The links of the page shown. The server answers no other key but the first page's.
+    choices: Vec<Choice>,
 }
 
 pub(super) fn is_shop(key: &str) -> bool {
-    SHOP_PAGES.iter().any(|it| it.eq_ignore_ascii_case(key))
+    SHOP_PAGES.iter().any(|page| page.eq_ignore_ascii_case(key))
 }
 
-/// Replaces each `open label separator value close` with its label, and shows both parts to `found`.
-fn strip_markup(line: &str, [open, separator, close]: [&str; 3], mut found: impl FnMut(&str, &str)) -> String {
-    let mut pieces = line.split(open);
-    let mut plain = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        match piece.split_once(close).and_then(|(tag, after)| Some((tag.split_once(separator)?, after))) {
-            Some(((label, value), after)) => {
+impl Markup {
+    /// Replaces each tag with its label, and shows the label and the value to `found`.
+    fn strip(&self, line: &str, mut found: impl FnMut(&str, &str)) -> String {
+        let mut pieces = line.split(self.open);
+        let mut plain = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            if let Some((tag, after)) = piece.split_once(self.close)
+                && let Some((label, value)) = tag.split_once(self.separator)
+            {
                 found(label, value);
                 plain.extend([label, after]);
+            } else {
+                plain.extend([self.open, piece]);
             }
-            None => plain.extend([open, piece]),
         }
+        plain
     }
-    plain
 }
 
 impl Dialogue {
-    pub fn read_page(&mut self, lines: Value, world: &mut World) {
-        self.links.clear();
-        let lines = lines.children().filter_map(Value::as_str).map(|line| {
-            // Doubled brackets make a link a large button.
-            let line = strip_markup(&line.replace("<<", "<").replace(">>", ">"), ["{", "/", "}"], |_, _| {});
-            strip_markup(&line, ["<", "/@", ">"], |label, key| {
-                self.links.push((label.into(), format!("@{}", key.split('/').next().unwrap_or(key))));
-            })
+    pub fn read_page(&mut self, page: NpcPage, link: &mut Link) {
+        let Some(world) = link.world_mut() else { return };
+        self.choices.clear();
+        let lines: Vec<String> = page.lines().map(|line| self.read_line(line)).collect();
+        let npc = self.npc.and_then(|npc| world.entity(npc));
+        world.window = Some(Window {
+            title: npc.map(|npc| npc.name.clone()).unwrap_or_default(),
+            text: lines.join("\n"),
+            choices: self.choices.iter().map(|choice| choice.label.clone()).collect(),
+            items: Vec::new(),
         });
-        let text = lines.collect::<Vec<_>>().join("\n");
-        let title = self.npc.and_then(|npc| world.entity(npc)).map(|npc| npc.name.clone()).unwrap_or_default();
-        let choices = self.links.iter().map(|link| link.0.clone()).collect();
-        world.window = Some(Window { title, text, choices, items: Vec::new() });
+    }
+
+    /// Notes the line's links, and returns its plain text.
+    fn read_line(&mut self, line: &str) -> String {
+        // Doubled brackets make a link a large button.
+        let line = line.replace("<<", "<").replace(">>", ">");
+        let line = COLOUR.strip(&line, |_, _| {});
+        LINK.strip(&line, |label, value| {
+            let key = value.split_once('/').map_or(value, |(key, _colour)| key);
+            self.choices.push(Choice { label: label.into(), key: format!("@{key}") });
+        })
     }
 
     /// The key of the link with that label or key, or else of the first whose label holds it.
-    pub fn key_of(&self, choice: &str) -> Option<&str> {
-        let exact = self.links.iter().find(|it| [&it.0, &it.1].iter().any(|it| it.eq_ignore_ascii_case(choice)));
-        exact.or_else(|| self.links.iter().find(|link| is_named(&link.0, choice))).map(|link| &*link.1)
+    pub fn key_of(&self, wanted: &str) -> Option<&str> {
+        let is_exact =
+            |choice: &&Choice| choice.label.eq_ignore_ascii_case(wanted) || choice.key.eq_ignore_ascii_case(wanted);
+        let exact = self.choices.iter().find(is_exact);
+        let choice = exact.or_else(|| self.choices.iter().find(|choice| is_named(&choice.label, wanted)))?;
+        Some(&choice.key)
     }
 
     pub fn shop_key(&self) -> Option<&str> {
-        self.links.iter().map(|link| &*link.1).find(|key| is_shop(key))
+        self.choices.iter().map(|choice| choice.key.as_str()).find(|key| is_shop(key))
     }
 }

@@ -40,7 +40,8 @@ impl Limits {
                 "{bots} bots are more than the {connections} connections that the server allows one address (MaxIP); \
                  {LIFT}"
             )));
-        } else if seconds == 0 {
+        }
+        if seconds == 0 {
             return Ok(Admission::default());
         }
         let connect_gap = Duration::from_secs(seconds.into()) + CONNECT_MARGIN;
@@ -77,7 +78,8 @@ impl Limits {
         let earlier = if link.id() > limit { limit } else { tried.fetch_add(1, Relaxed) };
         if earlier >= limit {
             return Err(Failure::new(cause::OVER_LIMIT, format!("{} was not sent: {rule}; {LIFT}", def.name)));
-        } else if earlier == 0 {
+        }
+        if earlier == 0 {
             tracing::warn!("creating {what}: {rule}; earlier runs count too");
         }
         Ok(())

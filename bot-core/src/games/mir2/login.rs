@@ -2,10 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use bot_packets::{Packet, Value, fields};
-
+use super::packets::{
+    CharacterCreated, ClientVersion, EntryDelayed, LogIn, LoggedIn, LoginResult, NewAccount, NewCharacter, StartGame,
+};
 use super::settings::Settings;
-use super::{integer, refusals, text};
+use super::{causes, refusals};
 use crate::{Failure, Link, Outcome, cause};
 
 const VERSION_ACCEPTED: i64 = 1;
@@ -43,16 +44,30 @@ fn character_name(link: &Link) -> &str {
 }
 
 fn is_legal_name(name: &str) -> bool {
-    let is_legal = |it: char| it.is_ascii_alphanumeric() || matches!(it, '_' | '\u{4e00}'..='\u{9fa5}');
+    let is_legal = |letter: char| letter.is_ascii_alphanumeric() || matches!(letter, '_' | '\u{4e00}'..='\u{9fa5}');
     (3..=15).contains(&name.chars().count()) && name.chars().all(is_legal)
 }
 
 /// The character that the account names. If it names none, the one named like the account, or else the first.
-fn choose(characters: Value, link: &Link) -> Step {
+fn choose(packet: LoggedIn, link: &Link) -> Step {
     let name = character_name(link);
-    let named = characters.children().find(|it| text(*it, "Name").eq_ignore_ascii_case(name));
-    let chosen = named.or_else(|| characters.children().next().filter(|_| link.account("character") != Some(name)));
-    chosen.map_or(Step::NewCharacter, |character| Step::StartGame(integer(character, "Index")))
+    let mut chosen = packet.characters().find(|character| character.name().eq_ignore_ascii_case(name));
+    if chosen.is_none() && link.account("character") != Some(name) {
+        chosen = packet.characters().next();
+    }
+    chosen.map_or(Step::NewCharacter, |character| Step::StartGame(character.index()))
+}
+
+fn create_character(settings: &Settings, link: &mut Link) -> Outcome {
+    if !settings.create_character {
+        return Err(refusals::no_character());
+    }
+    let name = character_name(link).to_owned();
+    // A refused name would use up one of the address's few attempts.
+    if settings.stock_limits && !is_legal_name(&name) {
+        return Err(refusals::bad_name());
+    }
+    link.send(NewCharacter { name: &name, class: settings.class as u8, gender: settings.gender as u8 })
 }
 
 impl Login {
@@ -61,60 +76,82 @@ impl Login {
         match self.step {
             // Without a password the connection would only cost its address a block.
             Step::Greeting => link.password().map(drop),
-            Step::Version => {
-                link.send_named("ClientVersion", fields! { VersionHash: settings.hash.unwrap_or_default().to_vec() })
-            }
-            Step::NewAccount if !settings.create_account => Err(refusals::failure(refusals::NO_ACCOUNT)),
+            Step::Version => link.send(ClientVersion { hash: &settings.hash.unwrap_or_default() }),
+            Step::NewAccount if !settings.create_account => Err(refusals::no_account()),
             Step::Login | Step::NewAccount => {
-                let (account, password) = (link.username().to_owned(), link.password()?.to_owned());
-                let packet = if self.step == Step::Login { "Login" } else { "NewAccount" };
-                link.send_named(packet, fields! { AccountID: account, Password: password })
+                let account = &link.username().to_owned();
+                let password = &link.password()?.to_owned();
+                if self.step == Step::Login {
+                    link.send(LogIn { account, password })
+                } else {
+                    link.send(NewAccount { account, password })
+                }
             }
-            Step::NewCharacter if !settings.create_character => Err(refusals::failure(refusals::NO_CHARACTER)),
-            // A refused name would use up one of the address's few attempts.
-            Step::NewCharacter if settings.stock_limits && !is_legal_name(character_name(link)) => {
-                Err(refusals::failure(refusals::BAD_NAME))
-            }
-            Step::NewCharacter => {
-                let (name, class, gender) = (character_name(link).to_owned(), settings.class, settings.gender);
-                link.send_named("NewCharacter", fields! { Name: name, Class: class as u8, Gender: gender as u8 })
-            }
-            Step::StartGame(index) => link.send_named("StartGame", fields! { CharacterIndex: index }),
+            Step::NewCharacter => create_character(settings, link),
+            Step::StartGame(character) => link.send(StartGame { character }),
             Step::Loading | Step::Done => Ok(()),
         }
     }
 
-    pub fn answered(&mut self, packet: &Packet, settings: &Settings, link: &mut Link) -> Outcome {
-        let (step, phase) = match (&*packet.def.name, integer(packet.fields, "Result")) {
-            _ if self.step == Step::Done => return Ok(()),
-            ("Connected", _) => (Step::Version, "greeted"),
-            ("ClientVersion", VERSION_ACCEPTED) => (Step::Login, "version"),
-            ("Login", NO_SUCH_ACCOUNT) if !self.has_new_account => (Step::NewAccount, "no_account"),
-            ("NewAccount", ACCOUNT_CREATED) => {
-                self.has_new_account = true;
-                (Step::Login, "new_account")
-            }
-            ("LoginSuccess", _) => {
-                link.accepted();
-                (choose(packet.get("Characters"), link), "accepted")
-            }
-            ("NewCharacterSuccess", _) => (Step::StartGame(integer(packet.get("CharInfo"), "Index")), "new_character"),
-            ("StartGame", ENTERED) => (Step::Loading, "started"),
-            _ if !link.is_managed() => return Ok(()),
-            ("StartGameDelay", _) => {
-                let delay = integer(packet.fields, "Milliseconds").max(0).unsigned_abs();
-                self.retry_at = link.now().checked_add(Duration::from_millis(delay));
-                return Ok(());
-            }
-            _ => return Err(refusals::of(packet)),
-        };
-        self.step = step;
+    /// Ends the phase of that name, and takes the next step unless the script does.
+    fn advance(&mut self, phase: &str, next: Step, settings: &Settings, link: &mut Link) -> Outcome {
+        if self.step == Step::Done {
+            return Ok(());
+        }
+        self.step = next;
         link.phase(phase);
         if link.is_managed() { self.request(settings, link) } else { Ok(()) }
     }
 
+    /// Whether the session, and not the script, deals with what goes wrong.
+    fn is_in_charge(&self, link: &Link) -> bool {
+        self.step != Step::Done && link.is_managed()
+    }
+
+    pub fn refuse(&self, failure: Failure, link: &Link) -> Outcome {
+        if self.is_in_charge(link) { Err(failure) } else { Ok(()) }
+    }
+
+    pub fn greeted(&mut self, settings: &Settings, link: &mut Link) -> Outcome {
+        self.advance("greeted", Step::Version, settings, link)
+    }
+
+    pub fn result(&mut self, result: LoginResult, settings: &Settings, link: &mut Link) -> Outcome {
+        match (result.packet_name(), result.code()) {
+            ("ClientVersion", VERSION_ACCEPTED) => self.advance("version", Step::Login, settings, link),
+            ("Login", NO_SUCH_ACCOUNT) if !self.has_new_account => {
+                self.advance("no_account", Step::NewAccount, settings, link)
+            }
+            ("NewAccount", ACCOUNT_CREATED) => {
+                self.has_new_account = true;
+                self.advance("new_account", Step::Login, settings, link)
+            }
+            ("StartGame", ENTERED) => self.advance("started", Step::Loading, settings, link),
+            _ => self.refuse(refusals::login_refused(result), link),
+        }
+    }
+
+    pub fn logged_in(&mut self, packet: LoggedIn, settings: &Settings, link: &mut Link) -> Outcome {
+        if self.step != Step::Done {
+            link.accepted();
+        }
+        self.advance("accepted", choose(packet, link), settings, link)
+    }
+
+    pub fn created(&mut self, packet: CharacterCreated, settings: &Settings, link: &mut Link) -> Outcome {
+        self.advance("new_character", Step::StartGame(packet.character().index()), settings, link)
+    }
+
+    pub fn delayed(&mut self, packet: EntryDelayed, link: &Link) {
+        if self.is_in_charge(link) {
+            let delay = Duration::from_millis(packet.milliseconds().max(0).unsigned_abs());
+            self.retry_at = link.now().checked_add(delay);
+        }
+    }
+
     pub fn finish(&mut self, link: &mut Link) {
-        if std::mem::replace(&mut self.step, Step::Done) != Step::Done {
+        if self.step != Step::Done {
+            self.step = Step::Done;
             link.phase("placed");
         }
     }
@@ -124,7 +161,10 @@ impl Login {
     }
 
     pub fn tick(&mut self, settings: &Settings, link: &mut Link) -> Outcome {
-        self.retry_at.take_if(|time| *time <= link.now()).map_or(Ok(()), |_| self.request(settings, link))
+        if self.retry_at.take_if(|time| *time <= link.now()).is_some() {
+            self.request(settings, link)?;
+        }
+        Ok(())
     }
 
     pub fn explain(&self, failure: &mut Failure) {
@@ -138,7 +178,7 @@ impl Login {
                 ": it sent no greeting, as when it is full; raise MaxUser in its Setup.ini"
             }
             Step::Greeting => {
-                failure.cause = "address_blocked".into();
+                failure.cause = causes::ADDRESS_BLOCKED;
                 " before its greeting, so it blocks this address: for 5 s after each connection (IPBlockSeconds), \
                  beyond MaxIP connections, or for 24 h after a broken limit (Clear Blocked IPs in its menu)"
             }

@@ -5,14 +5,17 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Failure, Outcome, SetupError, Tile};
+use crate::{Failure, Outcome, SetupError, Tile, cause};
 
 /// Enough for 2,000 x 2,000 cells in the widest format.
 const LARGEST_FILE: u64 = 160 << 20;
 
+/// What a tile of a map is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Cell {
+    /// It can be walked on.
     Open,
+    /// It cannot be walked on.
     Wall,
     /// Open once the server has been asked to open the door of this index.
     Door(u8),
@@ -38,15 +41,31 @@ pub struct Terrain {
     cells: Vec<Cell>,
 }
 
-/// A cell is a wall if `cell[offset] & mask == value` for any of these.
-type WallTests = Vec<(usize, u8, u8)>;
+/// A cell is a wall if `cell[offset] & mask == value`.
+struct WallTest {
+    offset: usize,
+    mask: u8,
+    value: u8,
+}
+
+fn bit_set(offset: usize, mask: u8) -> WallTest {
+    WallTest { offset, mask, value: mask }
+}
+
+fn bit_clear(offset: usize, mask: u8) -> WallTest {
+    WallTest { offset, mask, value: 0 }
+}
 
 struct Format {
     width: usize,
     height: usize,
+    /// The header's size in bytes.
     header: usize,
+    /// A cell's size in bytes.
     cell: usize,
-    walls: WallTests,
+    /// Any one of these makes a wall.
+    walls: Vec<WallTest>,
+    /// Where in a cell its door is.
     door: Option<usize>,
 }
 
@@ -60,8 +79,8 @@ impl Format {
         };
         let format = |(width, height), header, cell, walls, door| Format { width, height, header, cell, walls, door };
         // Most formats mark a wall by the top bit of an image's 16-bit index.
-        let top_bits = |images: &[usize]| images.iter().map(|image| (image + 1, 0x80, 0x80)).collect();
-        let walk_flags = vec![(0, 1, 0), (0, 2, 0)];
+        let top_bits = |images: &[usize]| images.iter().map(|image| bit_set(image + 1, 0x80)).collect();
+        let walk_flags = vec![bit_clear(0, 1), bit_clear(0, 2)];
 
         let crystal = has(&[(2, b'C'), (3, b'#')]);
         let wemade_mir3 = has(&[(0, 0)]);
@@ -72,7 +91,7 @@ impl Format {
         let heroes = has(&[(0, 13), (1, b'L'), (7, b' '), (11, b'm')]);
         Some(if crystal {
             let version_1 = size(4, 6, 0).filter(|_| word(0) == Some(1))?;
-            format(version_1, 8, 26, vec![(5, 0x20, 0x20), (13, 0x80, 0x80)], Some(14))
+            format(version_1, 8, 26, vec![bit_set(5, 0x20), bit_set(13, 0x80)], Some(14))
         } else if wemade_mir3 {
             let (width, height) = size(22, 24, 0)?;
             format((width, height), 28 + 3 * width.div_ceil(2) * (height / 2), 14, walk_flags, None)
@@ -83,7 +102,8 @@ impl Format {
         } else if wemade_2010 {
             // Its cells are masked, which inverts the first wall bit always and the second if the key is negative.
             let key = word(23)?;
-            format(size(21, 25, key)?, 54, 15, vec![(3, 0x20, 0), (7, 0x80, if key < 0 { 0 } else { 0x80 })], Some(8))
+            let second = if key < 0 { bit_clear(7, 0x80) } else { bit_set(7, 0x80) };
+            format(size(21, 25, key)?, 54, 15, vec![bit_clear(3, 0x20), second], Some(8))
         } else if shanda {
             let (width, height) = size(0, 2, 0)?;
             let cell = if file.len() > 52 + width * height * 14 { 36 } else { 14 };
@@ -96,8 +116,10 @@ impl Format {
     }
 
     fn read_cell(&self, cell: &[u8]) -> Cell {
+        if self.walls.iter().any(|test| cell[test.offset] & test.mask == test.value) {
+            return Cell::Wall;
+        }
         match self.door.map(|offset| cell[offset]) {
-            _ if self.walls.iter().any(|&(offset, mask, value)| cell[offset] & mask == value) => Cell::Wall,
             Some(door @ 1..) => Cell::Door(door & 0x7f),
             _ => Cell::Open,
         }
@@ -123,9 +145,18 @@ impl Terrain {
     /// Beyond the edges is wall.
     #[inline]
     pub fn cell(&self, (x, y): Tile) -> Cell {
-        let place = usize::try_from(x).ok().zip(usize::try_from(y).ok()).filter(|&(_, y)| y < self.height);
-        place.and_then(|(x, y)| self.cells.get(x * self.height + y)).copied().unwrap_or(Cell::Wall)
+        let (Ok(x), Ok(y)) = (usize::try_from(x), usize::try_from(y)) else { return Cell::Wall };
+        if y >= self.height {
+            return Cell::Wall;
+        }
+        self.cells.get(x * self.height + y).copied().unwrap_or(Cell::Wall)
     }
+}
+
+#[derive(Debug)]
+struct MapFile {
+    path: PathBuf,
+    terrain: OnceLock<Result<Terrain, MapError>>,
 }
 
 /// A folder of maps, each read when the first bot walks on it. A server can only name files that were listed here.
@@ -133,23 +164,28 @@ impl Terrain {
 pub(super) struct Maps {
     folder: String,
     /// By name in lower case, since servers run on Windows.
-    files: FxHashMap<String, (PathBuf, OnceLock<Result<Terrain, MapError>>)>,
+    files: FxHashMap<String, MapFile>,
 }
 
 impl Maps {
     pub fn list(folder: &str) -> Result<Maps, SetupError> {
         let entries = std::fs::read_dir(folder).map_err(SetupError::io(format!("cannot read maps from {folder}")))?;
-        let files = entries.flatten().filter_map(|entry| {
-            let name = entry.file_name().to_string_lossy().to_lowercase().strip_suffix(".map")?.to_owned();
-            Some((name, (entry.path(), OnceLock::new())))
-        });
-        let maps = Maps { folder: folder.into(), files: files.collect() };
-        if maps.files.is_empty() { Err(SetupError::Setting(format!("{folder} holds no .map files"))) } else { Ok(maps) }
+        let mut files = FxHashMap::default();
+        for entry in entries.flatten() {
+            let file_name = entry.file_name().to_string_lossy().to_lowercase();
+            if let Some(name) = file_name.strip_suffix(".map") {
+                files.insert(name.to_owned(), MapFile { path: entry.path(), terrain: OnceLock::new() });
+            }
+        }
+        if files.is_empty() {
+            return Err(SetupError::Setting(format!("{folder} holds no .map files")));
+        }
+        Ok(Maps { folder: folder.into(), files })
     }
 
     pub fn terrain(&self, name: &str) -> Outcome<&Terrain> {
-        let unusable = |message| Failure::new("bad_map", message);
-        let Some((path, terrain)) = self.files.get(&name.to_lowercase()) else {
+        let unusable = |message| Failure::new(cause::BAD_MAP, message);
+        let Some(MapFile { path, terrain }) = self.files.get(&name.to_lowercase()) else {
             return Err(unusable(format!("the bot is on {name}.map, which is not in {}", self.folder)));
         };
         let terrain = terrain.get_or_init(|| Terrain::read(path));

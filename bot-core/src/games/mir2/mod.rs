@@ -1,6 +1,6 @@
 //! Legend of Mir 2, as the Crystal server speaks it.
 
-mod actions;
+mod causes;
 mod chat;
 mod dialogue;
 mod inventory;
@@ -8,46 +8,33 @@ mod limits;
 mod login;
 pub mod maps;
 mod movement;
+mod packets;
 mod refusals;
+mod routes;
 mod session;
 mod settings;
 mod tracker;
+mod verbs;
 mod vitals;
 
 use std::sync::Arc;
 
-use bot_packets::{Packet, Protocol};
+use bot_packets::{Protocol, Schema};
 
 use self::limits::Limits;
 use self::settings::Settings;
 use super::Entry;
-use crate::games::fields::{integer, text};
-use crate::{Admission, Allowance, ChatPace, Game, Link, Outcome, Session, SetupError, Tile, Vars, Wants};
+use crate::{Admission, Allowance, ChatPace, Game, Link, Outcome, Routes, Session, SetupError, Vars, Verbs};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "mir2",
     new,
-    packets: &[],
+    packets: &[packets::PACKETS],
     ask_version: None,
     demo_settings: "stock_limits = false",
     path_settings: &["client_file", "maps"],
-    verbs: &crate::kit::verbs::by_session::BY_SESSION,
-    causes: &[
-        crate::Cause::passing("account_taken"),
-        crate::Cause::passing("address_blocked"),
-        crate::Cause::passing("bad_account"),
-        crate::Cause::passing("bad_character"),
-        crate::Cause::passing("bad_password"),
-        crate::Cause::passing("characters_full"),
-        crate::Cause::passing("entry_disabled"),
-        crate::Cause::passing("login_disabled"),
-        crate::Cause::passing("no_account"),
-        crate::Cause::passing("no_start_point"),
-        crate::Cause::passing("not_logged_in"),
-        crate::Cause::passing("password_expired"),
-        crate::Cause::passing("server_crashed"),
-        crate::Cause::passing("shutdown"),
-    ],
+    verbs: &verbs::VERBS,
+    causes: causes::ALL,
 };
 
 struct Mir2 {
@@ -62,24 +49,13 @@ fn new(protocol: &Protocol, settings: Vars) -> Result<Box<dyn Game>, SetupError>
     Ok(Box::new(Mir2 { settings: Arc::new(settings), limits }))
 }
 
-fn location(packet: &Packet) -> Tile {
-    let point = packet.get("Location");
-    (integer(point, "X") as i32, integer(point, "Y") as i32)
-}
-
 impl Game for Mir2 {
     fn session(&self) -> Box<dyn Session> {
         Box::new(session::Mir2Session::new(self.settings.clone()))
     }
 
-    fn wants(&self) -> Wants {
-        Wants {
-            always: session::WANTED,
-            chat: chat::WANTED,
-            sent: session::WATCHED,
-            world: tracker::WANTED,
-            terrain: &[],
-        }
+    fn routes(&self, schema: &Schema) -> Routes {
+        routes::routes(schema)
     }
 
     fn admit(&self, bots: u64) -> Result<Admission, SetupError> {
@@ -94,7 +70,7 @@ impl Game for Mir2 {
         chat::PACE
     }
 
-    fn verbs(&self) -> &crate::Verbs {
+    fn verbs(&self) -> &Verbs {
         ENTRY.verbs
     }
 

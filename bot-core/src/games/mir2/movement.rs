@@ -2,18 +2,18 @@
 
 use std::time::{Duration, Instant};
 
-use bot_packets::{Packet, fields};
-
 use rustc_hash::FxHashSet;
 
 use super::maps::{Cell, Maps};
-use super::{integer, location, text};
-use crate::route::neighbour;
+use super::packets::{self, MapEntered, OpenDoor};
+use crate::kit::route::neighbour;
 use crate::world::{Kind, World};
-use crate::{Allowance, Attempt, Direction, Doubt, Failure, Goal, Link, Outcome, Position, Tile, TileRoute};
+use crate::{Allowance, Attempt, Direction, Doubt, Event, Failure, Goal, Link, Outcome, Position, Tile, TileRoute};
 
-const STEP: Duration = Duration::from_millis(600);
-const TURN: Duration = Duration::from_millis(350);
+/// The delay after a step, a blow or a spell.
+pub(super) const STEP: Duration = Duration::from_millis(600);
+/// The delay after a turn.
+pub(super) const TURN: Duration = Duration::from_millis(350);
 /// The server asks for no delay after a refusal, but a walled-in bot must not flood it.
 const AFTER_REFUSAL: Duration = Duration::from_millis(300);
 /// A run must follow a step within 1.2 s. The rest is for the round trip.
@@ -21,7 +21,7 @@ const RUN_UP: Duration = Duration::from_millis(900);
 /// The server takes health beyond ten runs, and forgets one every 1.5 s.
 const FREE_RUNS: u32 = 9;
 const RUN_RECOVERY: Duration = Duration::from_millis(1600);
-const STEP_TIMEOUT: Duration = Duration::from_secs(20);
+pub(super) const STEP_TIMEOUT: Duration = Duration::from_secs(20);
 /// Some of a script's actions get no answer, such as a spell that a hero casts.
 const ACTION_TIMEOUT: Duration = Duration::from_secs(3);
 const SLOW_POISON: i64 = 4;
@@ -47,8 +47,10 @@ pub(super) struct Movement {
     map_file: Box<str>,
     walk: Option<Box<Walk>>,
     stride: Option<Stride>,
-    /// The script's own actions that await their answer, and the delay after the last of them.
-    actions: (u32, Duration),
+    /// How many actions of the script or of a verb await their answer.
+    open_actions: u32,
+    /// The delay that follows the last of those.
+    action_delay: Duration,
     /// When the next step may go, or when awaited answers are given up.
     ready_at: Option<Instant>,
     run_up_ends: Option<Instant>,
@@ -66,7 +68,8 @@ impl Movement {
             map_file: Box::default(),
             walk: None,
             stride: None,
-            actions: (0, STEP),
+            open_actions: 0,
+            action_delay: STEP,
             ready_at: None,
             run_up_ends: None,
             runs: may_run.then(|| Allowance::new(FREE_RUNS, RUN_RECOVERY)),
@@ -88,8 +91,12 @@ impl Movement {
         self.stride.is_some()
     }
 
-    pub fn ready_at(&self) -> Option<Instant> {
-        self.ready_at
+    /// Until when the server would queue another action. An answer that is awaited changes this when it comes.
+    pub fn busy_until(&self) -> Option<Instant> {
+        match &self.stride {
+            Some(stride) => Some(stride.sent + STEP_TIMEOUT),
+            None => self.ready_at,
+        }
     }
 
     pub fn is_dead(&self) -> bool {
@@ -111,68 +118,100 @@ impl Movement {
         }
     }
 
-    /// The script or an action has sent a packet that `UserLocation` answers.
-    pub fn script_acted(&mut self, packet: &str, now: Instant) {
-        let delay = if matches!(packet, "Turn" | "Harvest") { TURN } else { STEP };
-        (self.actions, self.ready_at) = ((self.actions.0.saturating_add(1), delay), Some(now + ACTION_TIMEOUT));
+    /// The script or a verb has sent a packet that `UserLocation` answers, and that is followed by this delay.
+    pub fn expect_answer(&mut self, delay: Duration, now: Instant) {
+        self.give_up_answers(now);
+        self.open_actions = self.open_actions.saturating_add(1);
+        self.action_delay = delay;
+        self.ready_at = Some(now + ACTION_TIMEOUT);
     }
 
-    pub fn packet(&mut self, packet: &Packet, link: &mut Link) {
-        let (name, tile) = (&*packet.def.name, location(packet));
-        if matches!(name, "MapInformation" | "MapChanged") {
-            (self.map, self.map_file) = (integer(packet.fields, "MapIndex"), text(packet.fields, "FileName").into());
-        }
-        match name {
-            "Poisoned" => self.is_slowed = integer(packet.fields, "Poison") & SLOW_POISON != 0,
-            "Revived" => self.is_dead = false,
-            "UserInformation" => self.at = Some(tile),
-            _ if self.at.is_none() => {}
-            "Death" => (self.at, self.is_dead) = (Some(tile), true),
-            "UserLocation" => self.answered(tile, link),
-            "MapChanged" => self.moved_away(tile, link),
-            "Pushed" | "UserDash" | "UserDashFail" | "UserDashAttack" | "UserBackStep" | "UserAttackMove" => {
-                self.at = Some(tile);
-                self.ready_at = self.ready_at.max(Some(link.now() + STEP));
-            }
-            _ => {}
+    fn give_up_answers(&mut self, now: Instant) {
+        if self.ready_at <= Some(now) {
+            self.open_actions = 0;
         }
     }
 
-    fn answered(&mut self, tile: Tile, link: &Link) {
-        let (now, has_moved) = (link.now(), self.at.replace(tile) != Some(tile));
+    pub fn enter_map(&mut self, map: MapEntered) {
+        self.map = map.index();
+        self.map_file = map.file().into();
+    }
+
+    pub fn enter_world(&mut self, tile: Tile) {
+        self.at = Some(tile);
+    }
+
+    pub fn poisoned(&mut self, poisons: i64) {
+        self.is_slowed = poisons & SLOW_POISON != 0;
+    }
+
+    pub fn died(&mut self, tile: Tile, link: &mut Link) {
+        if self.at.is_some() {
+            self.at = Some(tile);
+            self.is_dead = true;
+        }
+        self.walk = None;
+        link.emit(Event::Death);
+    }
+
+    pub fn revived(&mut self) {
+        self.is_dead = false;
+    }
+
+    /// A push, or a skill that moves the bot.
+    pub fn shoved(&mut self, tile: Tile, link: &Link) {
+        if self.at.is_some() {
+            self.at = Some(tile);
+            self.ready_at = self.ready_at.max(Some(link.now() + STEP));
+        }
+    }
+
+    /// The server has answered a step or another action with the bot's place.
+    pub fn answered(&mut self, tile: Tile, link: &Link) {
+        let Some(before) = self.at else { return };
+        let now = link.now();
+        let has_moved = before != tile;
+        self.at = Some(tile);
         // The server answers in order, and a step is sent only when nothing else is awaited.
-        let delay = if let Some(stride) = self.stride.take() {
+        let mut delay = if let Some(stride) = self.stride.take() {
             stride.attempt.answered();
             // A refused run does not say which tile is in the way. The walk that follows finds out.
-            if let Some(route) = self.route().filter(|_| !has_moved && !stride.is_run) {
+            if !has_moved
+                && !stride.is_run
+                && let Some(route) = self.route()
+            {
                 route.refused(tile, stride.direction);
             }
             if has_moved { STEP } else { AFTER_REFUSAL }
         } else {
-            self.actions.0 = self.actions.0.saturating_sub(1);
-            self.actions.1
+            self.open_actions = self.open_actions.saturating_sub(1);
+            self.action_delay
         };
+        if self.open_actions > 0 {
+            delay = ACTION_TIMEOUT;
+        } else if self.is_slowed {
+            delay *= 2;
+        }
+        self.ready_at = Some(now + delay);
         self.run_up_ends = has_moved.then(|| now + RUN_UP);
-        let delay = if self.is_slowed { delay * 2 } else { delay };
-        self.ready_at = Some(now + if self.actions.0 > 0 { ACTION_TIMEOUT } else { delay });
     }
 
     /// An exit or a teleport. A walk has arrived if the exit was its goal.
-    fn moved_away(&mut self, tile: Tile, link: &mut Link) {
-        let step =
-            self.at.zip(self.stride.as_ref()).map(|(at, it)| (neighbour(at, it.direction), it.direction, it.is_run));
-        let is_goal = |route: &mut TileRoute| {
-            step.is_some_and(|(next, direction, is_run)| {
-                route.goal() == next || (is_run && route.goal() == neighbour(next, direction))
-            })
-        };
-        if self.route().is_some_and(is_goal) {
+    pub fn teleported(&mut self, tile: Tile, link: &mut Link) {
+        if self.is_stepping_onto_goal() {
             self.walk = None;
             link.arrived(Ok(()));
         } else {
             self.cancel("the bot was moved to another place", link);
         }
         self.answered(tile, link);
+    }
+
+    fn is_stepping_onto_goal(&mut self) -> bool {
+        let Some(goal) = self.route().map(|route| route.goal()) else { return false };
+        let (Some(at), Some(stride)) = (self.at, &self.stride) else { return false };
+        let next = neighbour(at, stride.direction);
+        goal == next || (stride.is_run && goal == neighbour(next, stride.direction))
     }
 
     fn route(&mut self) -> Option<&mut TileRoute> {
@@ -191,10 +230,8 @@ impl Movement {
         if let Some(stride) = self.stride.take_if(|stride| stride.sent + STEP_TIMEOUT <= now) {
             stride.attempt.failed();
         }
-        if self.ready_at <= Some(now) {
-            self.actions.0 = 0;
-        }
-        if self.stride.is_none() && self.actions.0 == 0 {
+        self.give_up_answers(now);
+        if self.stride.is_none() && self.open_actions == 0 {
             let has_arrived = self.advance(maps, link);
             if has_arrived != Ok(false) {
                 self.walk = None;
@@ -205,7 +242,8 @@ impl Movement {
 
     /// Takes the walk's next step if it is time. Returns whether the bot has arrived.
     fn advance(&mut self, maps: Option<&Maps>, link: &mut Link) -> Outcome<bool> {
-        let (Some(at), Some(walk), now) = (self.at, &mut self.walk, link.now()) else { return Ok(false) };
+        let now = link.now();
+        let (Some(at), Some(walk)) = (self.at, &mut self.walk) else { return Ok(false) };
         let route = walk.route.get_or_insert_with(|| TileRoute::new(at, walk.goal));
         if self.ready_at > Some(now) {
             return Ok(route.is_goal(at));
@@ -221,7 +259,7 @@ impl Movement {
 
         let next = neighbour(at, direction);
         if let Cell::Door(door) = cell(next) {
-            link.send_named("Opendoor", fields! { DoorIndex: door })?;
+            link.send(OpenDoor { door })?;
         }
         let after = neighbour(next, direction);
         let is_run = self.run_up_ends > Some(now)
@@ -229,7 +267,11 @@ impl Movement {
             && cell(after) == Cell::Open
             && is_open(after)
             && self.runs.as_mut().is_some_and(|runs| runs.take(now));
-        link.send_named(if is_run { "Run" } else { "Walk" }, fields! { Direction: direction as u8 })?;
+        if is_run {
+            link.send(packets::Run { direction: direction as u8 })?;
+        } else {
+            link.send(packets::Walk { direction: direction as u8 })?;
+        }
         self.stride = Some(Stride { direction, is_run, sent: now, attempt: link.attempt("move") });
         Ok(false)
     }

@@ -1,36 +1,22 @@
-//! Hands each packet to the parts that follow it, and keeps the connection alive.
+//! The parts of a bot's session, its timer, and its keep-alive.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bot_packets::{Packet, fields};
-
-use super::actions::{self, Actions, Parts};
+use super::chat;
 use super::login::Login;
 use super::movement::Movement;
+use super::packets::{Disconnect, Entered, LogOut, Ping, Pong, Say};
 use super::settings::Settings;
 use super::tracker::Tracker;
-use super::{chat, integer, refusals, text};
 use crate::kit::KeepAlive;
-use crate::world::Action;
 use crate::{Doubt, Event, Failure, Goal, Link, Outcome, Position, Session, cause};
 
-#[rustfmt::skip]
-pub(super) const WANTED: &[&str] = &[
-    "Connected", "ClientVersion", "NewAccount", "Login", "LoginBanned", "LoginSuccess", "NewCharacter",
-    "NewCharacterSuccess", "StartGame", "StartGameBanned", "StartGameDelay", "LogOutSuccess", "Disconnect", "KeepAlive",
-    "MapInformation", "MapChanged", "UserInformation", "UserLocation", "Pushed", "UserDash", "UserDashFail",
-    "UserDashAttack", "UserBackStep", "UserAttackMove", "Poisoned", "Death", "Revived", "Chat",
-];
-/// Chat, and all that `UserLocation` answers.
-pub(super) const WATCHED: &[&str] = &["Chat", "Turn", "Walk", "Run", "Attack", "RangeAttack", "Magic", "Harvest"];
-
 pub(super) struct Mir2Session {
-    settings: Arc<Settings>,
-    login: Login,
-    movement: Movement,
-    actions: Actions,
-    /// Made when first needed, since most bots of a swarm neither track nor act.
+    pub settings: Arc<Settings>,
+    pub login: Login,
+    pub movement: Movement,
+    /// Made when first needed, since most bots of a swarm do not track their world.
     tracker: Option<Box<Tracker>>,
     /// From the server's first packet on.
     keep_alive: Option<KeepAlive>,
@@ -38,31 +24,57 @@ pub(super) struct Mir2Session {
 
 impl Mir2Session {
     pub fn new(settings: Arc<Settings>) -> Self {
-        let (login, movement) = (Login::default(), Movement::new(settings.run));
-        Mir2Session { settings, login, movement, actions: Actions::default(), tracker: None, keep_alive: None }
+        let movement = Movement::new(settings.run);
+        Mir2Session { settings, login: Login::default(), movement, tracker: None, keep_alive: None }
     }
 
-    fn require_world(&self) -> Outcome {
-        let logged_out = || Failure::new(cause::NOT_CONNECTED, "the bot has logged out; send `StartGame` first");
-        self.position().map(drop).ok_or_else(logged_out)
+    pub fn tracker(&mut self) -> &mut Tracker {
+        self.tracker.get_or_insert_default()
     }
 
-    fn require_life(&self) -> Outcome {
-        self.require_world().and(if self.movement.is_dead() { Err(Failure::dead()) } else { Ok(()) })
+    pub fn require_world(&self) -> Outcome {
+        if self.position().is_none() {
+            return Err(Failure::new(cause::NOT_CONNECTED, "the bot has logged out; send `StartGame` first"));
+        }
+        Ok(())
     }
 
-    fn with_actions<T>(&mut self, act: impl FnOnce(&mut Actions, &mut Parts) -> T) -> T {
-        let tracker = self.tracker.get_or_insert_default();
-        act(&mut self.actions, &mut Parts { movement: &mut self.movement, tracker })
+    pub fn require_life(&self) -> Outcome {
+        self.require_world()?;
+        if self.movement.is_dead() {
+            return Err(Failure::dead());
+        }
+        Ok(())
+    }
+
+    pub fn entered(&mut self, packet: Entered, link: &mut Link) {
+        self.movement.enter_world(packet.at().tile());
+        link.set_character(packet.name());
+        self.login.finish(link);
+        link.emit(Event::Joined);
+    }
+
+    pub fn pong(&mut self, packet: Pong) {
+        if let Some(keep_alive) = &mut self.keep_alive {
+            keep_alive.answered(packet.time());
+        }
+    }
+
+    pub fn after_packet(&mut self, link: &mut Link) -> Outcome {
+        if let Some(tracker) = &mut self.tracker {
+            tracker.after_packet(link);
+        }
+        self.timer(link)
     }
 
     fn keep_alive(&mut self, link: &mut Link) -> Outcome {
-        let (now, every) = (link.now(), Duration::from_secs(self.settings.keep_alive.get().into()));
+        let now = link.now();
+        let every = Duration::from_secs(self.settings.keep_alive.get().into());
         let keep_alive = self.keep_alive.get_or_insert_with(|| KeepAlive::new(now + every, every));
         if keep_alive.take_turn(now) {
-            // Unlike any number that a script would put in its own.
+            // The number is unlike any that a script would put in a keep-alive of its own.
             let time = link.random.i64(1 << 40..1 << 41);
-            link.send_named("KeepAlive", fields! { Time: time })?;
+            link.send(Ping { time })?;
             keep_alive.sent(time, link);
         }
         Ok(())
@@ -74,74 +86,20 @@ impl Session for Mir2Session {
         self.login.request(&self.settings, link)
     }
 
-    fn packet(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
-        let name = &*packet.def.name;
-        if matches!(name, "Chat" | "ObjectChat") && link.wants_chat() {
-            link.emit(chat::event_of(packet));
-        }
-        if link.world().is_some() {
-            self.tracker.get_or_insert_default().packet(packet, link);
-        }
-        match name {
-            "ObjectChat" => return Ok(()),
-            "Disconnect" => return Err(refusals::of(packet)),
-            "KeepAlive" => {
-                if let Some(keep_alive) = &mut self.keep_alive {
-                    keep_alive.answered(integer(packet.fields, "Time"));
-                }
-            }
-            "Connected"
-            | "ClientVersion"
-            | "NewAccount"
-            | "Login"
-            | "LoginBanned"
-            | "LoginSuccess"
-            | "NewCharacter"
-            | "NewCharacterSuccess"
-            | "StartGame"
-            | "StartGameBanned"
-            | "StartGameDelay" => self.login.answered(packet, &self.settings, link)?,
-            "UserInformation" => {
-                self.movement.packet(packet, link);
-                link.set_character(text(packet.fields, "Name"));
-                self.login.finish(link);
-                link.emit(Event::Joined);
-            }
-            "LogOutSuccess" => self.movement.leave_world(link),
-            "Death" => {
-                self.movement.packet(packet, link);
-                link.emit(Event::Death);
-                self.movement.walk(None);
-                self.actions.forget();
-            }
-            _ => self.movement.packet(packet, link),
-        }
-        if self.actions.is_busy() {
-            self.with_actions(|actions, parts| actions.packet(packet, parts, link));
-        }
-        self.timer(link)
-    }
-
     /// Does whatever is due, so it also follows each change.
     fn timer(&mut self, link: &mut Link) -> Outcome {
         self.keep_alive(link)?;
         self.login.tick(&self.settings, link)?;
-        if self.actions.is_busy() {
-            self.with_actions(|actions, parts| actions.tick(parts, link));
-        }
         self.movement.tick(self.settings.terrain.as_ref(), link);
-        self.tracker.iter_mut().for_each(|tracker| tracker.tick(link));
-        let (action, wound) = (self.actions.due(&self.movement), self.tracker.as_deref().and_then(Tracker::due));
-        let due = [self.keep_alive.as_ref().map(KeepAlive::due), self.login.due(), self.movement.due(), action, wound];
-        link.wake_at_first(due);
-        Ok(())
-    }
-
-    fn sent(&mut self, packet: &Packet, link: &mut Link) -> Outcome {
-        match &*packet.def.name {
-            "Chat" => link.count_line(),
-            action => self.movement.script_acted(action, link.now()),
+        if let Some(tracker) = &mut self.tracker {
+            tracker.tick(link);
         }
+        link.wake_at_first([
+            self.keep_alive.as_ref().map(KeepAlive::due),
+            self.login.due(),
+            self.movement.due(),
+            self.tracker.as_deref().and_then(Tracker::due),
+        ]);
         Ok(())
     }
 
@@ -155,7 +113,7 @@ impl Session for Mir2Session {
     }
 
     fn say(&mut self, text: &str, link: &mut Link) -> Outcome {
-        chat::say(text, link)
+        link.send(Say { text })
     }
 
     fn probe(&mut self, link: &mut Link) -> Outcome {
@@ -180,24 +138,11 @@ impl Session for Mir2Session {
         self.timer(link)
     }
 
-    fn reach(&self, action: &Action) -> Outcome<f64> {
-        actions::reach(action)
-    }
-
-    fn act(&mut self, action: &Action, link: &mut Link) -> Outcome {
-        match action {
-            Action::Respawn | Action::Whisper { .. } => self.require_world()?,
-            _ => self.require_life()?,
-        }
-        self.actions.begin(action, link)?;
-        self.timer(link)
-    }
-
     fn leave(&mut self, link: &mut Link) -> Outcome {
         if self.position().is_some() {
-            link.send_named("LogOut", fields! {})?;
+            link.send(LogOut {})?;
         }
-        link.send_named("Disconnect", fields! {})
+        link.send(Disconnect {})
     }
 
     fn explain(&self, failure: &mut Failure, _: &Link) {

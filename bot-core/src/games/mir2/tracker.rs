@@ -2,137 +2,191 @@
 
 use std::time::{Duration, Instant};
 
-use bot_packets::Packet;
-
 use super::dialogue::Dialogue;
-use super::inventory::Inventory;
+use super::inventory::{BAG, Inventory};
+use super::packets::{
+    Damage, GroundGold, GroundItem, Hero, Monster, Npc, NpcGoods, Object, ObjectHealth, ObjectRenamed, ObjectRevived,
+    ObjectStruck, Player, Struck,
+};
 use super::vitals::Vitals;
-use super::{integer, location, text};
-use crate::games::fields::raw;
-use crate::world::{Entity, Kind};
+use crate::games::fields::kept;
+use crate::world::{Entity, Kind, Raw};
 use crate::{Link, Position};
-
-#[rustfmt::skip]
-pub(super) const WANTED: &[&str] = &[
-    "ObjectPlayer", "ObjectMonster", "ObjectNPC", "ObjectItem", "ObjectGold", "ObjectRemove", "ObjectHide",
-    "ObjectTurn", "ObjectWalk", "ObjectRun", "ObjectPushed", "ObjectDash", "ObjectDashAttack", "ObjectBackStep",
-    "ObjectName", "ObjectHealth", "ObjectDied", "ObjectRevived", "ObjectStruck", "Struck",
-    "DamageIndicator", "HealthChanged", "LevelChanged", "GainExperience", "BaseStatsInfo", "GainedGold", "LoseGold",
-    "NewItemInfo", "UserSlotsRefresh", "UserStorage", "ResizeInventory", "GainedItem", "DeleteItem", "UseItem",
-    "DropItem", "SellItem", "ConsignItem", "SplitItem", "SplitItem1", "MergeItem", "EquipItem", "RemoveItem",
-    "MoveItem", "StoreItem", "TakeBackItem", "NPCResponse", "NPCGoods",
-];
 
 /// The `AI` of guards and town archers, which travel as monsters but are not to be hunted.
 const GUARDS: [i64; 3] = [6, 57, 58];
 /// A wound is followed at once by the new health, if the bot may see that at all.
 const HEALTH_FOLLOWS_WITHIN: Duration = Duration::from_millis(20);
 
+#[derive(Clone, Copy)]
+struct Blow {
+    victim: i64,
+    attacker: i64,
+}
+
+/// Damage that is held back for one packet, so that its event can show the new health.
 struct Wound {
-    id: i64,
+    victim: i64,
     amount: f64,
     due: Instant,
+    /// The packet that told of it is still being handled.
+    is_new: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Tracker {
     pub inventory: Inventory,
     pub dialogue: Dialogue,
-    vitals: Vitals,
+    pub vitals: Vitals,
+    /// When the bot may strike again.
+    pub next_blow: Option<Instant>,
     map: i64,
-    /// Who was last struck, and by whom.
-    blow: Option<(i64, i64)>,
+    last_blow: Option<Blow>,
     wound: Option<Wound>,
 }
 
-/// `Tonic (3)` is a heap of three.
-fn heap(label: &str) -> (&str, i64) {
-    let counted = label.strip_suffix(')').and_then(|it| it.rsplit_once(" ("));
-    counted.and_then(|(name, count)| Some((name, count.parse().ok()?))).unwrap_or((label, 1))
+/// Splits a label such as `Tonic (3)` into the name and the count.
+fn split_count(label: &str) -> Option<(&str, i64)> {
+    let (name, count) = label.strip_suffix(')')?.rsplit_once(" (")?;
+    Some((name, count.parse().ok()?))
 }
 
-fn entity_of(packet: &Packet, position: Position) -> Option<Entity> {
-    let (fields, label) = (packet.fields, text(packet.fields, "Name"));
-    let is_tame = || integer(fields, "MasterObjectId") != 0 || GUARDS.contains(&integer(fields, "AI"));
-    let (kind, name, kept): (_, _, &[&'static str]) = match &*packet.def.name {
-        "ObjectPlayer" => (Kind::Player, label.into(), &["Class", "Gender", "Level", "GuildName"]),
-        "ObjectHero" => (Kind::Other, label.into(), &["Class", "Gender", "Level", "OwnerName"]),
-        "ObjectMonster" => {
-            let kind = if is_tame() { Kind::Other } else { Kind::Monster };
-            (kind, label.into(), &["Image", "AI", "Rarity", "MasterObjectId"])
-        }
-        // The client breaks a name into lines at each `_`.
-        "ObjectNPC" => (Kind::Npc, label.replace('_', " "), &["Image", "QuestIDs"]),
-        "ObjectItem" => (Kind::Item, heap(label).0.into(), &["Image"]),
-        "ObjectGold" => (Kind::Item, "Gold".into(), &["Gold"]),
-        _ => return None,
-    };
-    let mut raw = raw(fields, kept);
-    raw.extend((packet.def.name == "ObjectItem").then(|| ("Count", heap(label).1.into())));
-    let dead = packet.get("Dead").is_true();
-    Some(Entity { id: integer(fields, "ObjectID"), kind, name, position, health: None, dead, raw })
+fn entity_mut(id: i64, link: &mut Link) -> Option<&mut Entity> {
+    link.world_mut()?.entity_mut(id)
+}
+
+pub(super) fn renamed(packet: ObjectRenamed, link: &mut Link) {
+    if let Some(entity) = entity_mut(packet.id(), link) {
+        entity.name = packet.name().into();
+    }
+}
+
+pub(super) fn metered(packet: ObjectHealth, link: &mut Link) {
+    if let Some(entity) = entity_mut(packet.id(), link) {
+        entity.health = Some(packet.percent() / 100.0);
+    }
+}
+
+pub(super) fn revived(packet: ObjectRevived, link: &mut Link) {
+    if let Some(entity) = entity_mut(packet.id(), link) {
+        entity.dead = false;
+        entity.health = None;
+    }
 }
 
 impl Tracker {
-    pub fn packet(&mut self, packet: &Packet, link: &mut Link) {
-        let earlier = self.wound.take();
-        if packet.def.name.starts_with("Object") {
-            self.object(packet, link);
-        } else {
-            self.own(packet, link);
-        }
-        self.report(earlier, link);
+    pub fn enter_map(&mut self, map: i64, link: &mut Link) {
+        self.leave_map(link);
+        self.map = map;
     }
 
-    fn object(&mut self, packet: &Packet, link: &mut Link) {
-        let (id, (x, y)) = (integer(packet.fields, "ObjectID"), location(packet));
-        let position = Position { map: Some(self.map), ..Position::at(x, y) };
-        if let Some(entity) = entity_of(packet, position) {
-            return link.appear(entity);
-        } else if !packet.get("Location").is_null() {
-            link.moved(id, |it| *it = position);
+    pub fn leave_map(&mut self, link: &mut Link) {
+        self.dialogue = Dialogue::default();
+        if let Some(world) = link.world_mut() {
+            world.window = None;
         }
-        let Some(entity) = link.world_mut().and_then(|world| world.entity_mut(id)) else { return };
-        match &*packet.def.name {
-            "ObjectRemove" | "ObjectHide" => link.vanish(id),
-            "ObjectName" => entity.name = text(packet.fields, "Name").into(),
-            "ObjectHealth" => entity.health = Some(integer(packet.fields, "Percent") as f64 / 100.0),
-            "ObjectDied" => (entity.dead, entity.health) = (true, Some(0.0)),
-            "ObjectRevived" => (entity.dead, entity.health) = (false, None),
-            "ObjectStruck" => self.blow = Some((id, integer(packet.fields, "AttackerID"))),
-            _ => {}
+        link.vanish_all();
+    }
+
+    fn position_of(&self, object: Object) -> Position {
+        let (x, y) = object.at().tile();
+        Position { map: Some(self.map), ..Position::at(x, y) }
+    }
+
+    fn entity(&self, object: Object, kind: Kind, name: &str, raw: Raw) -> Entity {
+        let position = self.position_of(object);
+        Entity { id: object.id(), kind, name: name.into(), position, health: None, dead: false, raw }
+    }
+
+    pub fn player(&self, player: Player) -> Entity {
+        Entity { dead: player.is_dead(), ..self.entity(player.object(), Kind::Player, player.name(), kept(player)) }
+    }
+
+    pub fn hero(&self, hero: Hero) -> Entity {
+        Entity { dead: hero.is_dead(), ..self.entity(hero.object(), Kind::Other, hero.name(), kept(hero)) }
+    }
+
+    pub fn monster(&self, monster: Monster) -> Entity {
+        let is_tame = monster.master() != 0 || GUARDS.contains(&monster.ai());
+        let kind = if is_tame { Kind::Other } else { Kind::Monster };
+        Entity { dead: monster.is_dead(), ..self.entity(monster.object(), kind, monster.name(), kept(monster)) }
+    }
+
+    pub fn npc(&self, npc: Npc) -> Entity {
+        // The client breaks a name into lines at each `_`.
+        self.entity(npc.object(), Kind::Npc, &npc.name().replace('_', " "), kept(npc))
+    }
+
+    pub fn item(&self, item: GroundItem) -> Entity {
+        let label = item.label();
+        let (name, count) = split_count(label).unwrap_or((label, 1));
+        let mut raw = kept(item);
+        raw.push(("Count", count.into()));
+        self.entity(item.object(), Kind::Item, name, raw)
+    }
+
+    pub fn gold(&self, gold: GroundGold) -> Entity {
+        self.entity(gold.object(), Kind::Item, "Gold", kept(gold))
+    }
+
+    pub fn moved(&self, object: Object, link: &mut Link) {
+        link.moved(object.id(), |position| *position = self.position_of(object));
+    }
+
+    pub fn died(&self, object: Object, link: &mut Link) {
+        self.moved(object, link);
+        if let Some(entity) = entity_mut(object.id(), link) {
+            entity.dead = true;
+            entity.health = Some(0.0);
         }
     }
 
-    fn own(&mut self, packet: &Packet, link: &mut Link) {
-        let (field, due) = (|name| integer(packet.fields, name), link.now() + HEALTH_FOLLOWS_WITHIN);
-        let Some(world) = link.world_mut() else { return };
-        let is_changed = self.inventory.packet(packet);
-        if is_changed {
-            world.inventory = self.inventory.carried();
+    pub fn object_struck(&mut self, packet: ObjectStruck, link: &mut Link) {
+        let victim = packet.object().id();
+        self.moved(packet.object(), link);
+        if entity_mut(victim, link).is_some() {
+            self.last_blow = Some(Blow { victim, attacker: packet.attacker() });
         }
-        if self.vitals.packet(packet, &mut world.status) || is_changed {
+    }
+
+    pub fn struck(&mut self, packet: Struck, link: &Link) {
+        let own_id = link.world().and_then(|world| world.status.id);
+        self.last_blow = own_id.map(|victim| Blow { victim, attacker: packet.attacker() });
+    }
+
+    pub fn damaged(&mut self, packet: Damage, link: &mut Link) {
+        if packet.change() < 0.0 {
+            self.report_wound(link);
+            let due = link.now() + HEALTH_FOLLOWS_WITHIN;
+            self.wound = Some(Wound { victim: packet.victim(), amount: -packet.change(), due, is_new: true });
+        }
+    }
+
+    pub fn show_inventory(&self, link: &mut Link) {
+        if let Some(world) = link.world_mut() {
+            world.inventory = self.inventory.items(BAG);
             self.vitals.derive(&self.inventory, &mut world.status);
         }
-        match &*packet.def.name {
-            "Struck" => self.blow = world.status.id.map(|id| (id, field("AttackerID"))),
-            "DamageIndicator" if field("Damage") < 0 => {
-                self.wound = Some(Wound { id: field("ObjectID"), amount: -(field("Damage") as f64), due });
-            }
-            "NPCResponse" => self.dialogue.read_page(packet.get("Page"), world),
-            "NPCGoods" => world.window.get_or_insert_default().items = self.inventory.goods(packet.fields),
-            "MapInformation" | "MapChanged" | "LogOutSuccess" => {
-                (self.map, self.dialogue, world.window) = (field("MapIndex"), Dialogue::default(), None);
-                link.vanish_all();
-            }
-            _ => {}
+    }
+
+    pub fn show_goods(&self, goods: NpcGoods, link: &mut Link) {
+        if let Some(world) = link.world_mut() {
+            world.window.get_or_insert_default().items = self.inventory.goods(goods);
         }
     }
 
-    fn report(&mut self, wound: Option<Wound>, link: &mut Link) {
-        if let Some(Wound { id, amount, .. }) = wound {
-            link.damaged(id, Some(amount), self.blow.take_if(|blow| blow.0 == id).map(|blow| blow.1));
+    pub fn after_packet(&mut self, link: &mut Link) {
+        match &mut self.wound {
+            Some(wound) if wound.is_new => wound.is_new = false,
+            Some(_) => self.report_wound(link),
+            None => {}
         }
+    }
+
+    fn report_wound(&mut self, link: &mut Link) {
+        let Some(wound) = self.wound.take() else { return };
+        let blow = self.last_blow.take_if(|blow| blow.victim == wound.victim);
+        link.damaged(wound.victim, Some(wound.amount), blow.map(|blow| blow.attacker));
     }
 
     pub fn due(&self) -> Option<Instant> {
@@ -140,7 +194,8 @@ impl Tracker {
     }
 
     pub fn tick(&mut self, link: &mut Link) {
-        let wound = self.wound.take_if(|wound| wound.due <= link.now());
-        self.report(wound, link);
+        if self.due().is_some_and(|due| due <= link.now()) {
+            self.report_wound(link);
+        }
     }
 }

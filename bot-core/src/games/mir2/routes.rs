@@ -1,0 +1,150 @@
+//! Which part of the session gets which packet.
+
+use bot_packets::Schema;
+use bot_packets::bind::PacketView;
+
+use super::inventory::{BAG, Inventory, STORAGE};
+use super::movement::{STEP, TURN};
+use super::packets::*;
+use super::session::Mir2Session;
+use super::vitals::Vitals;
+use super::{chat, refusals, tracker};
+use crate::Need::{Always, Chat, World};
+use crate::world::Status;
+use crate::{Handlers, Routes};
+
+type Table<'s> = Handlers<'s, Mir2Session>;
+
+pub(super) fn routes(schema: &Schema) -> Routes {
+    // The world comes first, so that it is up to date when an event tells the behaviour of a packet.
+    let mut table = Handlers::new(schema);
+    table = view(table);
+    table = items(table);
+    table = vitals(table);
+    table = login(table);
+    table = playing(table);
+    table = table.after_each(|session, _, link| session.after_packet(link));
+    // These are the most frequent packets, and make nothing due.
+    table
+        .note::<ObjectMoved>(World, |session, packet, link| session.tracker().moved(packet.object(), link))
+        .note::<ChatLine>(Chat, |_, line, link| link.emit(chat::heard(line)))
+        .note::<NearbyLine>(Chat, |_, line, link| link.emit(chat::heard_nearby(line)))
+        .finish()
+}
+
+fn view(table: Table) -> Table {
+    table
+        .note::<MapEntered>(World, |session, map, link| session.tracker().enter_map(map.index(), link))
+        .note::<LoggedOut>(World, |session, _, link| session.tracker().leave_map(link))
+        .note::<Player>(World, |session, player, link| link.appear(session.tracker().player(player)))
+        .note::<Hero>(World, |session, hero, link| link.appear(session.tracker().hero(hero)))
+        .note::<Monster>(World, |session, monster, link| link.appear(session.tracker().monster(monster)))
+        .note::<Npc>(World, |session, npc, link| link.appear(session.tracker().npc(npc)))
+        .note::<GroundItem>(World, |session, item, link| link.appear(session.tracker().item(item)))
+        .note::<GroundGold>(World, |session, gold, link| link.appear(session.tracker().gold(gold)))
+        .note::<ObjectGone>(World, |_, packet, link| link.vanish(packet.id()))
+        .note::<ObjectRenamed>(World, |_, packet, link| tracker::renamed(packet, link))
+        .note::<ObjectHealth>(World, |_, packet, link| tracker::metered(packet, link))
+        .note::<ObjectRevived>(World, |_, packet, link| tracker::revived(packet, link))
+        .note::<ObjectDied>(World, |session, packet, link| session.tracker().died(packet.object(), link))
+        .note::<ObjectStruck>(World, |session, packet, link| session.tracker().object_struck(packet, link))
+        .note::<Struck>(World, |session, packet, link| session.tracker().struck(packet, link))
+        .note::<Damage>(World, |session, packet, link| session.tracker().damaged(packet, link))
+        .note::<NpcPage>(World, |session, page, link| session.tracker().dialogue.read_page(page, link))
+        .note::<NpcGoods>(World, |session, goods, link| session.tracker().show_goods(goods, link))
+}
+
+/// Adds a handler that changes the inventory. The world shows the result.
+fn on_items<V: PacketView + 'static>(
+    table: Table,
+    change: impl for<'a> Fn(&mut Inventory, V::At<'a>) + 'static,
+) -> Table {
+    table.note::<V>(World, move |session, packet, link| {
+        let tracker = session.tracker();
+        change(&mut tracker.inventory, packet);
+        tracker.show_inventory(link);
+    })
+}
+
+fn items(mut table: Table) -> Table {
+    table = on_items::<ItemDefined>(table, |inventory, packet| inventory.define(packet.info()));
+    table = on_items::<Belongings>(table, |inventory, packet| inventory.listed(packet));
+    table = on_items::<Storage>(table, |inventory, packet| inventory.fill(STORAGE, packet.items()));
+    table = on_items::<BagResized>(table, |inventory, packet| inventory.resize_bag(packet.size()));
+    table = on_items::<ItemGained>(table, |inventory, packet| inventory.gained(packet.item()));
+    table = on_items::<ItemSplitOff>(table, |inventory, packet| inventory.split_off(packet));
+    table = on_items::<ItemDeleted>(table, |inventory, packet| inventory.take(packet.id(), packet.count()));
+    table = on_items::<ItemUsed>(table, |inventory, packet| inventory.used(packet));
+    table = on_items::<ItemReduced>(table, |inventory, packet| inventory.reduced(packet));
+    table = on_items::<ItemConsigned>(table, |inventory, packet| inventory.consigned(packet));
+    table = on_items::<ItemPutOn>(table, |inventory, packet| inventory.put_on(packet));
+    table = on_items::<ItemTakenOff>(table, |inventory, packet| inventory.taken_off(packet));
+    table = on_items::<ItemMoved>(table, |inventory, it| inventory.moved(it.transfer(), it.grid(), it.grid()));
+    table = on_items::<ItemStored>(table, |inventory, packet| inventory.moved(packet.transfer(), BAG, STORAGE));
+    table = on_items::<ItemTakenBack>(table, |inventory, packet| inventory.moved(packet.transfer(), STORAGE, BAG));
+    on_items::<ItemsMerged>(table, |inventory, packet| inventory.merged(packet))
+}
+
+/// Adds a handler that changes the character's numbers. Those that follow from them are then worked out again.
+fn on_vitals<V: PacketView + 'static>(
+    table: Table,
+    change: impl for<'a> Fn(&mut Vitals, V::At<'a>, &mut Status) + 'static,
+) -> Table {
+    table.note::<V>(World, move |session, packet, link| {
+        let Some(world) = link.world_mut() else { return };
+        let tracker = session.tracker();
+        change(&mut tracker.vitals, packet, &mut world.status);
+        tracker.vitals.derive(&tracker.inventory, &mut world.status);
+    })
+}
+
+fn vitals(mut table: Table) -> Table {
+    table = on_vitals::<OwnCharacter>(table, |vitals, packet, status| vitals.entered(packet, status));
+    table = on_vitals::<Level>(table, |vitals, packet, status| vitals.levelled(packet, status));
+    table = on_vitals::<ClassStats>(table, |vitals, packet, _| vitals.learn_growth(packet));
+    table = on_vitals::<ExperienceGained>(table, |vitals, packet, _| vitals.gain_experience(packet.amount()));
+    table = on_vitals::<GoldGained>(table, |_, packet, status| add_gold(packet.amount(), status));
+    table = on_vitals::<GoldLost>(table, |_, packet, status| add_gold(packet.amount().saturating_neg(), status));
+    table = on_vitals::<MapEntered>(table, |_, map, status| status.map_name = Some(map.title().into()));
+    table = on_vitals::<Health>(table, |_, packet, status| {
+        status.health = Some(packet.health());
+        status.mana = Some(packet.mana());
+    });
+    table = on_vitals::<Death>(table, |_, _, status| {
+        status.dead = true;
+        status.health = Some(0.0);
+    });
+    on_vitals::<Revived>(table, |_, _, status| status.dead = false)
+}
+
+fn add_gold(amount: i64, status: &mut Status) {
+    status.gold = status.gold.map(|gold| gold.saturating_add(amount));
+}
+
+fn login(table: Table) -> Table {
+    table
+        .on::<Greeting>(Always, |session, _, link| session.login.greeted(&session.settings, link))
+        .on::<LoginResult>(Always, |session, packet, link| session.login.result(packet, &session.settings, link))
+        .on::<Banned>(Always, |session, packet, link| session.login.refuse(refusals::banned(packet), link))
+        .on::<LoggedIn>(Always, |session, packet, link| session.login.logged_in(packet, &session.settings, link))
+        .on::<CharacterCreated>(Always, |session, packet, link| session.login.created(packet, &session.settings, link))
+        .note::<EntryDelayed>(Always, |session, packet, link| session.login.delayed(packet, link))
+        .note::<Entered>(Always, |session, packet, link| session.entered(packet, link))
+        .note::<LoggedOut>(Always, |session, _, link| session.movement.leave_world(link))
+        .on::<Disconnected>(Always, |_, packet, _| Err(refusals::disconnected(packet)))
+}
+
+fn playing(table: Table) -> Table {
+    table
+        .note::<Pong>(Always, |session, packet, _| session.pong(packet))
+        .note::<MapEntered>(Always, |session, map, _| session.movement.enter_map(map))
+        .note::<Teleported>(Always, |session, packet, link| session.movement.teleported(packet.at().tile(), link))
+        .note::<UserLocation>(Always, |session, packet, link| session.movement.answered(packet.at().tile(), link))
+        .note::<Shoved>(Always, |session, packet, link| session.movement.shoved(packet.at().tile(), link))
+        .note::<Poisoned>(Always, |session, packet, _| session.movement.poisoned(packet.poisons()))
+        .note::<Death>(Always, |session, packet, link| session.movement.died(packet.at().tile(), link))
+        .note::<Revived>(Always, |session, _, _| session.movement.revived())
+        .note::<ScriptSaid>(Always, |_, _, link| link.count_line())
+        .note::<ScriptTurned>(Always, |session, _, link| session.movement.expect_answer(TURN, link.now()))
+        .note::<ScriptActed>(Always, |session, _, link| session.movement.expect_answer(STEP, link.now()))
+}
