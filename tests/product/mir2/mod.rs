@@ -1,6 +1,7 @@
 mod actions;
 mod binding;
 mod captures;
+mod equip;
 mod limits;
 mod login;
 mod maps;

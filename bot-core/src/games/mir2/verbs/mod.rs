@@ -2,6 +2,7 @@
 
 mod attack;
 mod buy;
+mod equip;
 mod pick_up;
 mod reply;
 mod respawn;
@@ -20,6 +21,7 @@ pub(super) static VERBS: LazyLock<Verbs> = LazyLock::new(|| {
     kit::verbs::common()
         .with_packets(attack::attack, attack::PACKETS)
         .with_packets(buy::buy, buy::PACKETS)
+        .with_packets(equip::equip, equip::PACKETS)
         .with_packets(pick_up::pick_up, pick_up::PACKETS)
         .with_packets(respawn::respawn, respawn::PACKETS)
         .with_packets(talk::talk, talk::PACKETS)
