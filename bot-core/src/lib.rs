@@ -34,7 +34,7 @@ pub use bot::{Behaviour, NamedPacket, PacketNames, Waiting};
 pub use bot_packets::{Arg, Fit, fields};
 pub use engine::{
     Admission, Attempt, Bot, ChatPace, Doubt, Game, Handlers, Link, Need, Notice, PASSWORD_VARIABLE, Parameter, Routes,
-    Session, Setup, Subscription, VerbRules, VerbSpec, Verbs, Wants, masked_toml_error,
+    Session, Setup, Subscription, VerbRules, VerbSpec, Verbs, masked_toml_error,
 };
 pub use games::query;
 use kit::route;

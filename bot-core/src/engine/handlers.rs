@@ -7,7 +7,7 @@ use bot_packets::{Codec, Packet, PacketIndex, Schema, Side};
 use rustc_hash::FxHashMap;
 
 use super::Worker;
-use crate::{Link, Outcome, Session, Wants};
+use crate::{Link, Outcome, Session};
 
 /// For which bots a handler runs. A packet that no handler of a bot needs is not decoded for it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -171,31 +171,19 @@ impl<S: Session> Dispatch for Table<S> {
     }
 }
 
-impl Dispatch for Wants {
-    fn dispatch(&self, session: &mut dyn Session, packet: &Packet, link: &mut Link) -> Outcome {
-        match packet.def.side {
-            Side::Server => session.packet(packet, link),
-            Side::Client => session.sent(packet, link),
-        }
+/// The table of a thread whose bots have no session.
+struct NoHandlers;
+
+impl Dispatch for NoHandlers {
+    fn dispatch(&self, _: &mut dyn Session, _: &Packet, _: &mut Link) -> Outcome {
+        Ok(())
     }
 }
 
 impl Routes {
-    /// For a session that names its packets at run time, and gets them all in [`Session::packet`].
-    pub(crate) fn by_name(wants: Wants, schema: &Schema) -> Routes {
-        let mut audiences = vec![0; schema.unknown_index().get() + 1];
-        for (side, need, names) in [
-            (Side::Server, Need::Always, wants.always),
-            (Side::Server, Need::Chat, wants.chat),
-            (Side::Server, Need::World, wants.world),
-            (Side::Server, Need::Terrain, wants.terrain),
-            (Side::Client, Need::Always, wants.sent),
-        ] {
-            for def in names.iter().flat_map(|name| schema.family(side, name)) {
-                audiences[def.index.get()] |= need.audience();
-            }
-        }
-        Routes { audiences: audiences.into(), table: Box::new(wants) }
+    /// A table that handles no packet.
+    pub(crate) fn empty(schema: &Schema) -> Routes {
+        Routes { audiences: vec![0; schema.unknown_index().get() + 1].into(), table: Box::new(NoHandlers) }
     }
 
     /// Whether a bot with these [needs](Link::needs) has a handler for the packet.

@@ -77,7 +77,7 @@ pub(crate) use rhythm::Rhythm;
 pub(crate) use secrets::RunSecrets;
 pub use secrets::{PASSWORD_VARIABLE, masked_toml_error};
 pub(crate) use session::downcast_session;
-pub use session::{Admission, Game, Session, Wants};
+pub use session::{Admission, Game, Session};
 pub use setup::{Notice, Setup};
 pub(crate) use shared::Shared;
 pub use state::Bot;

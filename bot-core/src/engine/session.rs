@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::time::{Duration, Instant};
 
-use bot_packets::{Packet, Schema};
+use bot_packets::Schema;
 
 use crate::world::Action;
 use crate::{Allowance, ChatPace, Doubt, Failure, Goal, Link, Outcome, Position, Routes, SetupError, Verbs};
@@ -14,12 +14,7 @@ pub trait Game: Send + Sync {
 
     /// Which function of its session gets which packet: a finished table of [`Handlers`](crate::Handlers).
     fn routes(&self, schema: &Schema) -> Routes {
-        Routes::by_name(self.wants(), schema)
-    }
-
-    /// In place of [`Game::routes`], for a session that knows its packets only by name.
-    fn wants(&self) -> Wants {
-        Wants::default()
+        Routes::empty(schema)
     }
 
     /// How a swarm of this size must behave to stay within the server's limits, or why it cannot.
@@ -60,20 +55,6 @@ pub trait Game: Send + Sync {
     }
 }
 
-/// The packets that a session is shown, by name. Their descendants come too, and names that a version lacks are ignored.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Wants {
-    pub always: &'static [&'static str],
-    /// Decoded only while [`Link::wants_chat`].
-    pub chat: &'static [&'static str],
-    /// Decoded only for a bot that tracks its [world](Link::world).
-    pub world: &'static [&'static str],
-    /// Decoded only for a bot that [walks](Link::walks).
-    pub terrain: &'static [&'static str],
-    /// Client packets that the session needs to hear of when the behaviour sends them.
-    pub sent: &'static [&'static str],
-}
-
 #[derive(Debug, Clone, Default)]
 pub struct Admission {
     /// The least time between two connections.
@@ -92,11 +73,6 @@ pub trait Session: Any {
     /// The connection is open and the behaviour has asked to join. Called again after each [`Link::redial`].
     fn login(&mut self, link: &mut Link) -> Outcome;
 
-    /// A packet named in [`Wants`]. Unless [`Link::is_managed`], the steps of the login are the behaviour's to take.
-    fn packet(&mut self, _packet: &Packet, _link: &mut Link) -> Outcome {
-        Ok(())
-    }
-
     /// The time given to [`Link::wake_at`] has come.
     fn timer(&mut self, _link: &mut Link) -> Outcome {
         Ok(())
@@ -104,11 +80,6 @@ pub trait Session: Any {
 
     /// The future given to [`Link::resume_after`] has ended with this value.
     fn resumed(&mut self, _value: Box<dyn Any>, _link: &mut Link) -> Outcome {
-        Ok(())
-    }
-
-    /// The behaviour has sent a packet named in [`Wants::sent`].
-    fn sent(&mut self, _packet: &Packet, _link: &mut Link) -> Outcome {
         Ok(())
     }
 

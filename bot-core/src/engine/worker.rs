@@ -16,7 +16,7 @@ use super::{Shared, catch_panic};
 use crate::Routes;
 use crate::metrics::{Metrics, OpenAttempts};
 use crate::system::lock;
-use crate::{Bot, Failure, Notice, Setup, Wants, cause};
+use crate::{Bot, Failure, Notice, Setup, cause};
 
 const READ_BUFFER: usize = 256 << 10;
 
@@ -77,7 +77,7 @@ impl Worker {
         THREAD_SEED.set(Some(setup.seed));
         let schema = setup.dialect.schema();
         let game = setup.game.as_ref().filter(|_| side == Side::Client);
-        let routes = game.map_or_else(|| Routes::by_name(Wants::default(), schema), |game| game.routes(schema));
+        let routes = game.map_or_else(|| Routes::empty(schema), |game| game.routes(schema));
         let base_interest = std::array::from_fn(|needs| {
             let mut interest = setup.dialect.required().clone();
             let received = schema.packets().iter().filter(|def| def.side == Side::Server);

@@ -50,6 +50,8 @@ impl PatchedGame {
     }
 }
 
+// A method that was left to its default would hide the base's.
+#[deny(clippy::missing_trait_methods)]
 impl Game for PatchedGame {
     fn session(&self) -> Box<dyn Session> {
         let patch = LuaSession::new(self.script.clone());
