@@ -3,6 +3,8 @@
 //! [`Setup`] says what to connect to, a [`Role`] what a bot does, and [`Swarm`] how many there are and when.
 //! [`Setup::run_one`] runs a single [`Bot`]. `examples/` has whole programs, and `docs/rust.md` explains them.
 
+#![warn(missing_docs)]
+
 // The layers. Each uses only those above it, which `tests/product/layers.rs` checks.
 mod model;
 

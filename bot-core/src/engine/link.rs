@@ -57,6 +57,7 @@ fn blame_protocol(failure: Failure) -> Failure {
     }
 }
 
+/// All that a [`Session`](crate::Session) can do: send, ask for the time, and tell its bot what has happened.
 pub struct Link {
     pub(crate) worker: Rc<Worker>,
     pub(crate) id: u64,
@@ -120,10 +121,12 @@ impl Link {
         }
     }
 
+    /// The bot's number, from 1.
     pub fn id(&self) -> u64 {
         self.id
     }
 
+    /// The name of the bot's account.
     pub fn username(&self) -> &str {
         &self.name
     }
@@ -140,6 +143,7 @@ impl Link {
         self.account("password").ok_or_else(|| Failure::new(cause::BAD_SCRIPT, missing))
     }
 
+    /// The protocol, with its version's number and packets.
     pub fn protocol(&self) -> &Protocol {
         &self.worker.setup.dialect.protocol
     }
@@ -149,10 +153,12 @@ impl Link {
         self.hop.as_deref().unwrap_or(&self.worker.setup.target)
     }
 
+    /// The time, which in a simulation is virtual. A session must use no other clock.
     pub fn now(&self) -> Instant {
         self.worker.now()
     }
 
+    /// The connection's state, compression and ciphers.
     pub fn wire(&self) -> &Wire {
         &self.wire
     }
@@ -333,6 +339,7 @@ impl Link {
         self.signals.push_back(Signal::Accepted);
     }
 
+    /// Tells the behaviour of an event, once the session has returned.
     pub fn emit(&mut self, event: Event) {
         self.signals.push_back(Signal::Event(event));
     }

@@ -14,23 +14,30 @@ use crate::metrics::Ruled;
 use crate::store::Place;
 use crate::{Accounts, Failure, Game, Outcome, Resolver, Target};
 
+/// What a bot has to tell the person running it. Secrets in it are masked.
 #[derive(Debug, Clone, Copy)]
 pub struct Notice<'a> {
+    /// The name of its account.
     pub bot: &'a str,
+    /// What it passed to `notify`, or why it failed. It may hold a server's control characters.
     pub text: &'a str,
     /// Set if the bot has stopped.
     pub cause: Option<&'a str>,
 }
 
+/// What all the bots of a run have in common. [`Setup::resolve`] makes one, whose fields can then be changed.
 pub struct Setup {
+    /// The protocol, ready for use.
     pub dialect: Arc<Dialect>,
     /// `None` for a protocol without a session, where only packets can be used.
     pub game: Option<Box<dyn Game>>,
+    /// The server. For a [`Server`](crate::Server), the address to listen on.
     pub target: Target,
     /// Whether an SRV record gave the target another port than the protocol's own.
     pub port_is_from_srv: bool,
     /// For hosts other than the target's.
     pub resolver: Resolver,
+    /// Who the bots log in as. By default they are `bot1`, `bot2` and so on.
     pub accounts: Accounts,
     /// With a bot's id, decides all that is random about it.
     pub seed: u64,
@@ -42,6 +49,7 @@ pub struct Setup {
     pub think: RangeInclusive<Duration>,
     /// A bot ends when its behaviour returns, and fails if that has not happened by the end of the run.
     pub once: bool,
+    /// Writes down every connection, with secrets masked.
     pub recorder: Option<Arc<bot_net::recording::Recorder>>,
     /// A bot that loses its connection starts again, if its cause [allows that](crate::Cause::may_retry).
     pub reconnect: bool,

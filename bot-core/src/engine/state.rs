@@ -174,6 +174,7 @@ impl Bot {
         self.0.id
     }
 
+    /// The name of its account.
     pub fn name(&self) -> String {
         self.state().link.username().into()
     }

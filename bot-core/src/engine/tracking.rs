@@ -12,10 +12,12 @@ const WEIGH_EVERY: usize = 64 << 10;
 
 /// Each of these does nothing unless the bot tracks its world.
 impl Link {
+    /// What the bot knows.
     pub fn world(&self) -> Option<&World> {
         self.world.as_deref()
     }
 
+    /// For changes that are no event, as to its status or inventory.
     pub fn world_mut(&mut self) -> Option<&mut World> {
         self.world.as_deref_mut()
     }
@@ -49,6 +51,7 @@ impl Link {
         }
     }
 
+    /// Changes an entity's position. A `move` event follows if it then differs.
     pub fn moved(&mut self, id: i64, change: impl FnOnce(&mut Position)) {
         let Some(entity) = self.world_mut().and_then(|world| world.entity_mut(id)) else { return };
         let before = entity.position;
@@ -58,6 +61,7 @@ impl Link {
         }
     }
 
+    /// An entity has left view.
     pub fn vanish(&mut self, id: i64) {
         self.emit_about(EventKind::Vanish, id, Event::Vanish);
         self.world_mut().map(|world| world.entities.remove(&id));
@@ -84,11 +88,13 @@ impl Link {
 
 /// Each finds what an action is about, or says why it cannot be done.
 impl Link {
+    /// An entity that is in view and alive.
     pub fn living(&self, id: i64) -> Outcome<&Entity> {
         let entity = self.world().and_then(|world| world.entity(id)).filter(|entity| !entity.dead);
         entity.ok_or_else(|| Failure::new(cause::GONE, "the target is dead or no longer in view"))
     }
 
+    /// An item in the inventory.
     pub fn carried(&self, id: i64) -> Outcome<&Item> {
         let item = self.world().and_then(|world| world.inventory.iter().find(|item| item.id == id));
         item.ok_or_else(|| Failure::new(cause::NO_ITEM, "the bot does not carry that item"))

@@ -31,6 +31,7 @@ pub mod parsers {
     pub use super::minecraft::terrain::chunk::ChunkStore;
 }
 
+/// The built-in games whose cargo features are on.
 pub const GAMES: &[Entry] = &[
     dofus::ENTRY,
     lineage::ENTRY,
@@ -46,12 +47,15 @@ pub type AskVersion = fn(Arc<Dialect>, Target) -> LocalBoxFuture<'static, Outcom
 /// Takes the `[game]` table of `protocol.toml`, with the user's settings laid over it.
 pub type NewGame = fn(&Protocol, Vars) -> Result<Box<dyn Game>, SetupError>;
 
+/// A built-in game, as entered in [`GAMES`].
 pub struct Entry {
     /// The `name` in `protocol.toml`. The practice server is `scripts/servers/NAME.lua`.
     pub name: &'static str,
+    /// Makes the game for one run.
     pub new: NewGame,
     /// The `PACKETS` of each of its [`packets!`](bot_packets::packets) blocks, apart from those that its verbs bring.
     pub packets: &'static [&'static [&'static Spec]],
+    /// `None` if its servers cannot be asked for their version.
     pub ask_version: Option<AskVersion>,
     /// Settings for a swarm on the practice server, in TOML.
     pub demo_settings: &'static str,
@@ -72,6 +76,7 @@ pub(crate) fn all_verbs(game: Option<&dyn Game>) -> Vec<&VerbEntry> {
     verbs
 }
 
+/// The built-in game that a protocol is, or is a fork of.
 pub fn of(protocol: &Protocol) -> Option<&'static Entry> {
     GAMES.iter().find(|entry| Some(entry.name) == protocol.manifest.name.as_deref())
 }

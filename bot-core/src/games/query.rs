@@ -23,6 +23,7 @@ use crate::{Failure, Outcome, Resolver, SetupError, Target, cause};
 
 /// A kind of query, as entered in [`QUERIES`].
 pub struct Kind {
+    /// As `sockbot query` takes it.
     pub name: &'static str,
     /// The protocol it speaks, which also gives the default port and the SRV service.
     pub(crate) dialect: fn() -> &'static Arc<Dialect>,
@@ -30,10 +31,12 @@ pub struct Kind {
     pub(crate) ask: fn(&Target, Deadline) -> LocalBoxFuture<'_, Outcome<Status>>,
 }
 
+/// How a query is made.
 #[derive(Clone)]
 pub struct Options {
     /// For all of one query, from the look-up to the last retry.
     pub timeout: Duration,
+    /// Looks the target up.
     pub resolver: Resolver,
 }
 
@@ -51,21 +54,29 @@ pub struct Status {
     pub latency_ms: Option<f64>,
     /// Without formatting codes.
     pub name: Option<String>,
+    /// The map or world that is being played.
     pub map: Option<String>,
+    /// The server's own name for its version.
     pub version: Option<String>,
     /// As stated, which need not be the number of names.
     pub players: Option<i64>,
+    /// How many players it takes.
     pub max_players: Option<i64>,
+    /// Often only a sample of those who are on.
     pub player_names: Vec<String>,
+    /// What a modded server says it has loaded.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub mods: Vec<Mod>,
     /// The whole answer, in the shape of its kind.
     pub raw: serde_json::Value,
 }
 
+/// A mod that a server has loaded.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Mod {
+    /// Its short name.
     pub id: String,
+    /// `None` where the server leaves it out.
     pub version: Option<String>,
 }
 
@@ -74,10 +85,12 @@ pub struct Mod {
 pub struct Report {
     /// As it was given.
     pub target: String,
+    /// Whether the server answered.
     pub online: bool,
     /// Empty if the server is down.
     #[serde(flatten)]
     pub status: Status,
+    /// Why it did not, for people.
     pub error: Option<String>,
     /// One of [`cause`].
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -98,6 +111,7 @@ pub async fn query(kind: &str, target: &str, options: &Options) -> Result<Report
 }
 
 impl Query {
+    /// Refuses an unknown kind, or a target that is no `HOST` or `HOST:PORT`.
     pub fn new(kind: &str, text: &str) -> Result<Query, SetupError> {
         let hint = || did_you_mean(kind, QUERIES.iter().map(|it| it.name));
         let unknown = || SetupError::Setting(format!("there is no `{kind}` query{}", hint()));

@@ -42,6 +42,7 @@ pub(crate) fn direction_to(from: Tile, to: Tile) -> Option<Direction> {
 }
 
 impl TileRoute {
+    /// The way is not searched for until the first step is asked for.
     pub fn new(from: Tile, goal: Goal) -> TileRoute {
         let tile = match goal {
             Goal::Step(direction) => neighbour(from, direction),
@@ -76,6 +77,7 @@ impl TileRoute {
         Ok(direction_to(at, self.ahead[self.ahead.len() - 2]))
     }
 
+    /// The tile that it leads to, or near to.
     pub fn goal(&self) -> Tile {
         self.goal
     }
@@ -91,6 +93,7 @@ impl TileRoute {
         self.ahead.clear();
     }
 
+    /// Whether the walk is over on that tile.
     pub fn is_goal(&self, tile: Tile) -> bool {
         tile.0.abs_diff(self.goal.0).max(tile.1.abs_diff(self.goal.1)) <= self.reach
     }

@@ -20,11 +20,16 @@ use crate::{Cause, Failure};
 const MAX_MESSAGES: usize = 5;
 const LONGEST_MESSAGE: usize = 600;
 
+/// All that was measured, over a second or a whole run.
 #[derive(Debug, Clone, Default)]
 pub struct Metrics {
+    /// How many bots started, joined and failed.
     pub bots: BotCounts,
+    /// By name: the sessions' own, such as `join`, and those of `time`.
     pub timings: BTreeMap<String, Timing>,
+    /// By name, the sums of `count`.
     pub counters: BTreeMap<String, i64>,
+    /// By name, the outcomes of `check`.
     pub checks: BTreeMap<String, Check>,
     /// Connections lost or never made, by cause.
     pub disconnects: BTreeMap<String, u64>,
@@ -32,38 +37,53 @@ pub struct Metrics {
     pub failures: BTreeMap<String, FailureGroup>,
     /// Packets that something wanted but that did not fit their layout, by name.
     pub undecodable: BTreeMap<String, FailureGroup>,
+    /// Packets and bytes.
     pub traffic: TrafficByName,
+    /// Whether the figures can be trusted, or this process was the bottleneck.
     pub generator: Generator,
     /// Its names are kept however many others there are. [`Metrics::add`] passes them on.
     pub ruled: Arc<Ruled>,
 }
 
+/// How far the bots got. Each counts once, however often it reconnects.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct BotCounts {
+    /// Those whose behaviour began.
     pub started: u64,
+    /// Those that entered the world or, in a protocol without a session, connected.
     pub joined: u64,
+    /// Those that failed for good.
     pub failed: u64,
 }
 
+/// The outcomes of one check, over all bots.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Check {
+    /// How often it held.
     pub passed: u64,
+    /// How often it did not. Any fails the verdict.
     pub failed: u64,
 }
 
+/// Failures of one kind, with examples.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FailureGroup {
+    /// How many there were.
     pub count: u64,
     /// The first few that differ.
     pub messages: Vec<String>,
     /// The first bot of the group, and the last packets that it sent or decoded.
     pub bot: String,
+    /// Oldest first, as in `server keep_alive`.
     pub last_packets: Vec<String>,
 }
 
+/// Frames and their bytes, by the packet's name.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TrafficByName {
+    /// What the bots sent.
     pub sent: BTreeMap<String, Traffic>,
+    /// What they received, whether or not it was decoded.
     pub received: BTreeMap<String, Traffic>,
 }
 
@@ -72,9 +92,11 @@ pub struct TrafficByName {
 pub struct Generator {
     /// How late each thread's own timer fired.
     pub lag: Timing,
+    /// The processor time of the bots' threads.
     pub cpu: Duration,
     /// Bots that started well after their time, and those that never did.
     pub starts_late: u64,
+    /// Bots whose part in the run was over before they could start.
     pub starts_missed: u64,
     /// Ticks of `every` that a late thread had to drop.
     pub ticks_late: u64,
@@ -188,6 +210,7 @@ impl Metrics {
         messages(self).iter().filter(|message| !known.contains(message)).for_each(|message| tell(message));
     }
 
+    /// Adds what another thread, second or shard has measured.
     pub fn add(&mut self, other: &Metrics) {
         if self.ruled.names.is_empty() {
             self.ruled = other.ruled.clone();

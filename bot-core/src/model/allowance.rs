@@ -12,6 +12,7 @@ pub struct Allowance {
 }
 
 impl Allowance {
+    /// Allows `burst` at once, and gives one back each time that `every` has passed.
     pub fn new(burst: u32, every: Duration) -> Allowance {
         Allowance { burst: burst.max(1), every, whole_at: None }
     }

@@ -13,15 +13,19 @@ pub type Outcome<T = ()> = Result<T, Failure>;
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, serde::Serialize)]
 #[error("{message}")]
 pub struct Failure {
+    /// Compare it with the constants in [`cause`].
     pub cause: Cause,
+    /// It may quote the server: show it through [`printable`](crate::text::printable).
     pub message: String,
 }
 
 impl Failure {
+    /// The cause may be a name of your own, such as `"out_of_stock"`, under which results then count it.
     pub fn new(cause: impl Into<Cause>, message: impl Into<String>) -> Failure {
         Failure { cause: cause.into(), message: message.into() }
     }
 
+    /// A mistake in the behaviour: [`cause::SCRIPT`].
     pub fn script(message: impl Into<String>) -> Failure {
         Failure::new(cause::SCRIPT, message)
     }
@@ -105,30 +109,49 @@ impl From<SetupError> for Failure {
 /// A run cannot start as it was asked for.
 #[derive(Debug, thiserror::Error)]
 pub enum SetupError {
+    /// The protocol cannot be loaded.
     #[error(transparent)]
     Schema(#[from] bot_packets::SchemaError),
     /// A fork lacks something that its game's session reads or sends.
     #[error("{protocol} does not fit the {game} session:\n{mismatch}")]
-    Unfit { protocol: String, game: &'static str, mismatch: bot_packets::bind::Mismatch },
+    Unfit {
+        /// The fork's name.
+        protocol: String,
+        /// The built-in game.
+        game: &'static str,
+        /// All that is missing or of another type.
+        mismatch: bot_packets::bind::Mismatch,
+    },
+    /// A setting, schedule or threshold is wrong.
     #[error("{0}")]
     Setting(String),
+    /// A script does not load, or cannot work at all.
     #[error("{0}")]
     Script(String),
+    /// The accounts cannot be read, or are too few.
     #[error("{0}")]
     Accounts(String),
+    /// The target is no address, or may not be used like this.
     #[error("{0}")]
     Target(String),
     /// The run is more than this machine, or a stock server, allows.
     #[error("{0}")]
     Limit(String),
+    /// The system refused something.
     #[error("{action}: {source}")]
-    Io { action: String, source: std::io::Error },
+    Io {
+        /// What could not be done.
+        action: String,
+        /// Why not.
+        source: std::io::Error,
+    },
     /// The server had to be asked something first, and did not answer.
     #[error(transparent)]
     Server(Failure),
 }
 
 impl SetupError {
+    /// Makes a [`SetupError::Io`], for `map_err`.
     pub fn io(action: impl Into<String>) -> impl FnOnce(std::io::Error) -> SetupError {
         |source| SetupError::Io { action: action.into(), source }
     }

@@ -3,16 +3,20 @@
 /// A place in the game's own coordinates.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
 pub struct Position {
+    /// Grows to the east.
     pub x: f64,
+    /// On tiles, grows to the south. With three axes, it is height.
     pub y: f64,
     /// In a game with three axes, `y` is height and the ground is `x` and `z`.
     pub z: Option<f64>,
+    /// The map's id, in a game that has several.
     pub map: Option<i64>,
     /// In a game that numbers its tiles. In a goal it stands instead of `x` and `y`.
     pub cell: Option<u32>,
 }
 
 impl Position {
+    /// A tile on the bot's present map.
     pub fn at(x: impl Into<f64>, y: impl Into<f64>) -> Position {
         Position { x: x.into(), y: y.into(), ..Position::default() }
     }
@@ -47,17 +51,26 @@ impl serde::Serialize for Position {
 /// Clockwise from north, numbered from 0.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
+    /// `n` in scripts.
     North,
+    /// `ne`
     NorthEast,
+    /// `e`
     East,
+    /// `se`
     SouthEast,
+    /// `s`
     South,
+    /// `sw`
     SouthWest,
+    /// `w`
     West,
+    /// `nw`
     NorthWest,
 }
 
 impl Direction {
+    /// Each with its name in scripts.
     pub const ALL: [(&'static str, Direction); 8] = [
         ("n", Direction::North),
         ("ne", Direction::NorthEast),
@@ -78,7 +91,9 @@ impl Direction {
 /// Where a session is asked to walk.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Goal {
+    /// One tile or block.
     Step(Direction),
+    /// That very place.
     To(Position),
     /// Anywhere within this [distance](Position::distance) of the place, which itself may be blocked.
     Near(Position, f64),

@@ -9,10 +9,12 @@ use crate::{Failure, SetupError, cause};
 /// More bots than this at a public address need the user's word that the server may be tested.
 const PUBLIC_BOT_LIMIT: u64 = 10;
 
+/// A server's address, by name and as looked up.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Target {
     /// As the user wrote it. Some handshakes carry it.
     pub host: String,
+    /// The one that was written, or else an SRV record's or the protocol's own.
     pub port: u16,
     /// Empty until resolved.
     pub addresses: Vec<SocketAddr>,

@@ -7,19 +7,25 @@ use crate::Position;
 /// The game's own fields, by the names they have in its packets. Scripts see them as `raw`.
 pub type Raw = Vec<(&'static str, serde_json::Value)>;
 
+/// What sort of thing an entity is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
+    /// Another player's character.
     Player,
+    /// A creature to fight.
     Monster,
+    /// A character to talk to or trade with.
     Npc,
     /// Lying on the ground.
     Item,
+    /// Anything else, such as a door or an arrow.
     #[default]
     Other,
 }
 
 impl Kind {
+    /// Each with its name in scripts.
     pub const ALL: [(&'static str, Kind); 5] = [
         ("player", Kind::Player),
         ("monster", Kind::Monster),
@@ -36,15 +42,20 @@ fn as_map<S: serde::Serializer>(raw: &Raw, serializer: S) -> Result<S::Ok, S::Er
 /// Something in view, other than the bot.
 #[derive(Debug, Clone, PartialEq, Default, serde::Serialize)]
 pub struct Entity {
+    /// The server's number for it, which actions take.
     pub id: i64,
+    /// What sort of thing it is.
     pub kind: Kind,
     /// Plain text.
     pub name: String,
+    /// Where it was last seen.
     #[serde(flatten)]
     pub position: Position,
     /// From 0 to 1, where the game tells.
     pub health: Option<f64>,
+    /// Its body may stay in view for a while.
     pub dead: bool,
+    /// What else the game tells of it.
     #[serde(serialize_with = "as_map")]
     pub raw: Raw,
 }
@@ -54,9 +65,13 @@ pub struct Entity {
 pub struct Item {
     /// What the game's actions know it by. In a window, its slot.
     pub id: i64,
+    /// Plain text.
     pub name: String,
+    /// How many are in the stack.
     pub count: i64,
+    /// In a shop, what it costs.
     pub price: Option<i64>,
+    /// What else the game tells of it.
     #[serde(serialize_with = "as_map")]
     pub raw: Raw,
 }
@@ -64,16 +79,27 @@ pub struct Item {
 /// The bot's own character. What a game does not have, or has not told yet, is `None`.
 #[derive(Debug, Clone, PartialEq, Default, serde::Serialize)]
 pub struct Status {
+    /// The number by which the server speaks of it among the entities.
     pub id: Option<i64>,
+    /// It may differ from the account's.
     pub name: Option<String>,
+    /// In the game's own points, unlike an [`Entity`]'s.
     pub health: Option<f64>,
+    /// Its health when unhurt.
     pub max_health: Option<f64>,
+    /// In the game's own points.
     pub mana: Option<f64>,
+    /// Its mana when full.
     pub max_mana: Option<f64>,
+    /// As the game shows it.
     pub level: Option<i64>,
+    /// The money that it carries, whatever the game calls that.
     pub gold: Option<i64>,
+    /// True until it has respawned.
     pub dead: bool,
+    /// Of the map or dimension that it is in.
     pub map_name: Option<String>,
+    /// What else the game tells of it.
     #[serde(serialize_with = "as_map")]
     pub raw: Raw,
 }
@@ -81,18 +107,24 @@ pub struct Status {
 /// What an NPC has said or offers, or an open container.
 #[derive(Debug, Clone, PartialEq, Default, serde::Serialize)]
 pub struct Window {
+    /// Plain text, and empty if it has none.
     pub title: String,
+    /// What the NPC says, as plain text.
     pub text: String,
     /// What `talk` can answer.
     pub choices: Vec<String>,
+    /// The goods on sale, or the container's contents.
     pub items: Vec<Item>,
 }
 
 /// Sessions change `entities` through [`Link`](crate::Link), so that events follow, and the rest directly.
 #[derive(Debug, Default)]
 pub struct World {
+    /// The bot's own character.
     pub status: Status,
+    /// What it carries.
     pub inventory: Vec<Item>,
+    /// The dialogue, shop or container that is open.
     pub window: Option<Window>,
     pub(crate) entities: FxHashMap<i64, Entity>,
     pub(crate) unweighed: usize,
@@ -110,6 +142,7 @@ pub(crate) fn weight_of(value: &serde_json::Value) -> usize {
 }
 
 impl World {
+    /// `None` if it is not in view.
     pub fn entity(&self, id: i64) -> Option<&Entity> {
         self.entities.get(&id)
     }
@@ -119,6 +152,7 @@ impl World {
         self.entities.get_mut(&id)
     }
 
+    /// All that are in view, in no special order.
     pub fn entities(&self) -> impl Iterator<Item = &Entity> {
         self.entities.values()
     }

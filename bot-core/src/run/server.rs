@@ -61,10 +61,12 @@ impl Server {
         Ok(Server { address, shared, thread: Some(thread) })
     }
 
+    /// Where it listens, with the port that the system picked if it was given 0.
     pub fn address(&self) -> SocketAddr {
         self.address
     }
 
+    /// A way to stop it from another thread.
     pub fn stopper(&self) -> Stopper {
         Stopper(self.shared.clone())
     }
@@ -84,6 +86,7 @@ impl Server {
         }
     }
 
+    /// Closes its connections, and returns what it counted.
     pub fn stop(self) -> Result<Metrics, SetupError> {
         self.stopper().stop();
         self.wait()

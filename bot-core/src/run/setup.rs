@@ -12,6 +12,8 @@ use crate::system::resolver::SRV_PATIENCE;
 use crate::{Resolver, Setup, SetupError, Target, Vars, load_protocol};
 
 impl Setup {
+    /// For a protocol that is already loaded, and with no look-up or question to the server. `settings` replace those
+    /// of its `[game]` table, and any other is refused.
     pub fn new(dialect: Arc<Dialect>, target: Target, settings: &Vars) -> Result<Setup, SetupError> {
         let protocol = &dialect.protocol;
         let mut merged = protocol.manifest.game.clone();

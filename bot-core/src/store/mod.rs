@@ -55,16 +55,36 @@ pub const MAX_BYTES: usize = 256 << 20;
 pub enum StoreError {
     /// The system refused something.
     #[error("cannot {action} {}: {error}", path.display())]
-    Io { action: &'static str, path: PathBuf, error: Arc<std::io::Error> },
+    Io {
+        /// A verb, such as `read`.
+        action: &'static str,
+        /// The file or folder.
+        path: PathBuf,
+        /// The system's answer.
+        error: Arc<std::io::Error>,
+    },
     /// The file is not a store's literal. It is left as it is.
     #[error("{} is damaged, or is not a store of format 1: {why}", path.display())]
-    Damaged { path: PathBuf, why: String },
+    Damaged {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong in it.
+        why: String,
+    },
     /// Another process has opened the store, and is still running.
     #[error("the store {} is in use by another sockbot (process {process}); stop that one, or give this one another account or --stores folder", path.display())]
-    OtherProcess { path: PathBuf, process: String },
+    OtherProcess {
+        /// The store's file.
+        path: PathBuf,
+        /// The other's id.
+        process: String,
+    },
     /// Another bot of this process has the store open.
     #[error("the store {} is in use by another bot with the same account; give each bot its own", path.display())]
-    OtherBot { path: PathBuf },
+    OtherBot {
+        /// The store's file.
+        path: PathBuf,
+    },
     /// The data is over a limit, or has a key that no table can have.
     #[error("the store cannot be saved: {0}")]
     Unsavable(String),

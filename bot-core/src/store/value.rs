@@ -3,11 +3,15 @@
 /// A value in a store, or a key. A key cannot be a table or NaN.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Value {
+    /// True or false.
     Boolean(bool),
+    /// Lua keeps these apart from floats.
     Integer(i64),
+    /// Infinities and NaN included.
     Float(f64),
     /// Any bytes, as in Lua.
     String(Vec<u8>),
+    /// A list or a record.
     Table(Table),
 }
 

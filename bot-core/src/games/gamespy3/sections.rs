@@ -16,6 +16,7 @@ const TEAMS: u8 = 2;
 /// Cells by column name, by row number.
 type Rows = BTreeMap<usize, Map<String, Json>>;
 
+/// The datagrams of one answer, as they are put together.
 #[derive(Default)]
 pub struct Sections {
     keys: Map<String, Json>,

@@ -8,10 +8,12 @@ use super::chat::plain;
 use super::read_text;
 use crate::SetupError;
 
+/// The client's strings, which the server refers to by number.
 #[derive(Debug, Default)]
 pub struct Names(FxHashMap<u32, Box<str>>);
 
 impl Names {
+    /// Reads the client's file of them.
     pub fn read(path: &Path) -> Result<Names, SetupError> {
         let text = read_text(path).map_err(SetupError::io(format!("cannot read the names in {}", path.display())))?;
         Names::parse(&text).map_err(|error| SetupError::Setting(format!("{}:{error}", path.display())))

@@ -16,6 +16,7 @@ const MAX_TILES: usize = 16 << 20;
 /// From the `maps` folder of an L1J-TW server.
 const STOCK_TABLE: &str = "../db/Taiwan/mapids.sql";
 
+/// The part of the world that one map's file covers.
 #[derive(Debug, Clone, Copy)]
 pub struct Bounds {
     origin: Tile,
@@ -23,6 +24,7 @@ pub struct Bounds {
     height: usize,
 }
 
+/// Which steps are possible on one map.
 #[derive(Debug)]
 pub struct Map {
     bounds: Bounds,

@@ -10,9 +10,21 @@ use crate::SetupError;
 #[derive(Clone)]
 pub enum Accounts {
     /// `{id}` in the name stands for the bot's id.
-    Pattern { username: String, password: Option<String> },
+    Pattern {
+        /// Such as `bot{id}`.
+        username: String,
+        /// The same for every bot.
+        password: Option<String>,
+    },
     /// The first column is `username`.
-    Table { file: String, columns: Vec<String>, rows: Vec<Vec<String>> },
+    Table {
+        /// Where it was read from, for messages.
+        file: String,
+        /// The names in its header.
+        columns: Vec<String>,
+        /// An account each, with its cells in the order of `columns`.
+        rows: Vec<Vec<String>>,
+    },
 }
 
 impl Default for Accounts {
@@ -22,6 +34,7 @@ impl Default for Accounts {
 }
 
 impl Accounts {
+    /// The names that bots have unless told otherwise.
     pub const DEFAULT_PATTERN: &str = "bot{id}";
 
     /// Gives a pattern this password, unless it has one.
@@ -45,6 +58,7 @@ impl Accounts {
         Err(SetupError::Accounts(problem))
     }
 
+    /// The name of the bot with that id, which counts from 1.
     pub fn username(&self, id: u64) -> String {
         match self {
             Accounts::Pattern { username, .. } => username.replace("{id}", &id.to_string()),
@@ -63,6 +77,7 @@ impl Accounts {
         }
     }
 
+    /// One of [`Accounts::cells`].
     pub fn column(&self, id: u64, name: &str) -> Option<&str> {
         self.cells(id).into_iter().find(|it| it.0 == name).map(|it| it.1)
     }

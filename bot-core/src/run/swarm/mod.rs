@@ -29,10 +29,15 @@ const DESCRIPTORS_PER_THREAD: u64 = 4;
 /// By default another thread is used only once each has this many bots.
 const BOTS_PER_THREAD: u64 = 250;
 
+/// A run of many bots that has yet to start.
 pub struct Swarm {
+    /// What they connect to, and as whom.
     pub setup: Arc<Setup>,
+    /// What they do.
     pub roles: Vec<Role>,
+    /// When each starts and stops.
     pub schedule: Schedule,
+    /// The part of the schedule that this process runs.
     pub shard: Shard,
     /// By default one for each 250 bots, up to the number of cores.
     pub threads: Option<NonZeroUsize>,
@@ -41,6 +46,7 @@ pub struct Swarm {
 }
 
 impl Swarm {
+    /// A whole run with one role.
     pub fn new(setup: Setup, role: Role, schedule: Schedule) -> Swarm {
         Swarm {
             setup: Arc::new(setup),
@@ -57,6 +63,7 @@ impl Swarm {
         self.schedule.share(self.shard).count() as u64
     }
 
+    /// How many threads it will use.
     pub fn thread_count(&self) -> usize {
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         let threads = self.threads.map_or(cores.min(self.bots().div_ceil(BOTS_PER_THREAD) as usize), NonZeroUsize::get);

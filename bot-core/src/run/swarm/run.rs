@@ -19,10 +19,13 @@ use crate::{Failure, Script, SetupError};
 pub struct Sample {
     /// Since the start of the run.
     pub elapsed: Duration,
+    /// The bots that are in the world now.
     pub online: u64,
     /// Over the whole run so far.
     pub online_peak: u64,
+    /// Whether the run is over.
     pub is_last: bool,
+    /// What was measured in this stretch alone.
     pub metrics: Metrics,
     /// The attempts that are open now, as unanswered ones of their present age. A later sample counts each for good.
     pub open: BTreeMap<String, Timing>,
@@ -41,6 +44,7 @@ impl Sample {
 pub struct Stopper(pub(crate) Arc<Shared>);
 
 impl Stopper {
+    /// Returns at once, before the bots have left.
     pub fn stop(&self) {
         self.0.stop.send_replace(true);
     }
@@ -91,6 +95,7 @@ impl Run {
         Ok(run)
     }
 
+    /// A way to stop it from another thread.
     pub fn stopper(&self) -> Stopper {
         Stopper(self.shared.clone())
     }

@@ -7,12 +7,23 @@ use crate::SetupError;
 /// A schedule is held in memory, at 32 bytes a bot.
 const MAX_BOTS: u64 = 10_000_000;
 
+/// One stretch of a [`Schedule`].
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Stage {
     /// The number of bots goes evenly from what it was to `bots`. The newest leave first.
-    Population { bots: u64, over: Duration },
+    Population {
+        /// How many there are at its end.
+        bots: u64,
+        /// How long it lasts.
+        over: Duration,
+    },
     /// New bots start at `per_second`, however the earlier ones fare.
-    Arrivals { per_second: f64, over: Duration },
+    Arrivals {
+        /// It may be a fraction.
+        per_second: f64,
+        /// How long it lasts.
+        over: Duration,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -77,6 +88,7 @@ impl Schedule {
         self.slots.retain(|slot| !cuts || slot.start <= duration);
     }
 
+    /// How many it starts in all.
     pub fn bots(&self) -> u64 {
         self.slots.len() as u64
     }
@@ -113,11 +125,14 @@ impl Schedule {
 /// Part `index` of `of`, counted from 1. It has every `of`th bot.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Shard {
+    /// Which part this is.
     pub index: u64,
+    /// How many parts there are.
     pub of: u64,
 }
 
 impl Shard {
+    /// A run that is not split.
     pub const WHOLE: Shard = Shard { index: 1, of: 1 };
 }
 

@@ -7,14 +7,19 @@ use serde_json::Value as Json;
 const NULL_CLASS: i32 = 0xAAAA_AAAA_u32 as i32;
 const MAX_DEPTH: u8 = 32;
 
+/// Why one of the client's data files cannot be read.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum FileError {
+    /// It does not begin as a `.d2o` file does.
     #[error("it does not start with `D2O`")]
     NotD2o,
+    /// It ends too early.
     #[error("it is cut short, or an offset in it is wrong")]
     Cut,
+    /// It uses a class, of this number, that it does not define.
     #[error("it uses the type or class {0}, which it does not define")]
     Undefined(i32),
+    /// Its objects nest too deep or refer to too much.
     #[error("its objects overlap, or nest more than {MAX_DEPTH} deep")]
     Tangled,
 }
@@ -185,6 +190,7 @@ impl Texts {
         Ok(offsets)
     }
 
+    /// The text with that id.
     pub fn get(&self, id: i64) -> Option<String> {
         let offset = *self.offsets.get(&id)?;
         let mut reader = at(&self.file, offset).ok()?;

@@ -89,6 +89,7 @@ fn unloadable(failure: Failure) -> SetupError {
 }
 
 impl Rehearsal {
+    /// Checks the plan and loads the scripts. No time passes until [`Rehearsal::advance`].
     pub fn start(swarm: Swarm, peer: Peer) -> Result<Rehearsal, SetupError> {
         let began = Instant::now();
         let limit = match &peer {

@@ -15,9 +15,17 @@ use crate::lua::Host;
 use crate::run::swarm::LoadedRole;
 use crate::{Outcome, Script, Setup, Vars};
 
+/// What plays the server in a [`Rehearsal`](crate::Rehearsal).
 pub enum Peer {
     /// Its `main` function takes the port of `setup.target`.
-    Server { setup: Box<Setup>, script: Script, vars: Vars },
+    Server {
+        /// With the bots' own protocol.
+        setup: Box<Setup>,
+        /// A server script.
+        script: Script,
+        /// Its variables.
+        vars: Vars,
+    },
     /// Each bot is given these connections in turn, whatever it sends.
     Replay(Vec<Replay>),
 }
@@ -35,6 +43,7 @@ impl Replay {
         self.reads.push((after.min(crate::LONGEST_WAIT).max(self.length() + MOMENT), bytes));
     }
 
+    /// The time of its last read.
     pub fn length(&self) -> Duration {
         self.reads.last().map_or(Duration::ZERO, |read| read.0)
     }
