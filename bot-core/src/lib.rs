@@ -2,8 +2,25 @@
 //!
 //! [`Setup`] says what to connect to, a [`Role`] what a bot does, and [`Swarm`] how many there are and when.
 //! [`Setup::run_one`] runs a single [`Bot`]. `examples/` has whole programs, and `docs/rust.md` explains them.
+//!
+//! # Cargo features
+//!
+//! All are on by default. A protocol that needs one that is off is refused.
+//!
+//! | Feature | Gives |
+//! |---|---|
+//! | `lua` | scripts, sessions and ciphers in Lua, servers and the proxy |
+//! | `dofus`, `lineage`, `minecraft`, `mir2` | that game's session, actions and status query |
+//! | `minecraft-online` | Minecraft servers in online mode |
+//! | `dns` | SRV records, and [`Resolver::at`] |
+//! | `tls`, `websocket`, `protobuf`, `pcap` | those of [`bot_net`] |
 
 #![warn(missing_docs)]
+// The shared layers hold what only Lua or one game uses. A build with all of those still finds what nothing uses.
+#![cfg_attr(
+    not(all(feature = "dofus", feature = "lineage", feature = "lua", feature = "minecraft-online", feature = "mir2")),
+    allow(dead_code, unused_imports)
+)]
 
 // The layers. Each uses only those above it, which `tests/product/layers.rs` checks.
 mod model;
@@ -24,6 +41,7 @@ pub mod kit;
 
 pub mod games;
 
+#[cfg_attr(not(feature = "lua"), path = "lua/without_lua.rs")]
 mod lua;
 
 mod run;
@@ -41,14 +59,18 @@ pub use engine::{
 pub use games::query;
 use kit::route;
 pub use kit::{Tile, TileRoute};
-pub use lua::{CounterNames, Script, annotations, load_protocol, repl};
+#[cfg(feature = "lua")]
+pub use lua::{CounterNames, annotations, repl};
+pub use lua::{Script, load_protocol};
 use model::LONGEST_WAIT;
 pub use model::{
     Accounts, Allowance, Cause, DEFAULT_TIMEOUT, Direction, Event, EventKind, Failure, Goal, Outcome, Position,
     SetupError, Target, Tracking, Vars, cause, text, world,
 };
 pub use run::{
-    Dialed, Peer, Program, Proxy, Rehearsal, Replay, Report, Role, Run, Sample, Schedule, Server, Shard, Simulation,
-    Stage, Stopper, Swarm, Watcher,
+    Dialed, Peer, Program, Rehearsal, Replay, Report, Role, Run, Sample, Schedule, Server, Shard, Simulation, Stage,
+    Stopper, Swarm,
 };
+#[cfg(feature = "lua")]
+pub use run::{Proxy, Watcher};
 pub use system::{Resolver, shell};

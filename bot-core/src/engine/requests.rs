@@ -65,9 +65,11 @@ impl Bot {
     /// Queues a packet, by its name in the current state. All that a bot sends in one turn goes out in one write.
     #[inline]
     pub fn send_fields(&self, name: &str, fields: &impl Source, fit: Fit) -> Outcome {
-        let (worker, mut state) = (self.worker(), self.change());
+        let worker = self.worker();
+        let mut state = self.change();
         if let Err(offline) = state.require_open() {
-            let (schema, side) = (worker.schema(), worker.side);
+            let schema = worker.schema();
+            let side = worker.side;
             let is_known = schema.family(side, name).next().is_some();
             return Err(if is_known {
                 offline
@@ -225,7 +227,8 @@ impl Bot {
     }
 
     pub(crate) fn begin_join(&self, timeout: Duration) -> Outcome<WaitId> {
-        let (worker, mut state) = (self.worker(), self.change());
+        let worker = self.worker();
+        let mut state = self.change();
         if worker.setup.game.is_none() || worker.side == bot_packets::Side::Server {
             let message =
                 format!("{} has no session to `join` with; use `connect`", worker.setup.dialect.protocol.name);

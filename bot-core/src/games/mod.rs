@@ -1,11 +1,15 @@
 //! The registry of game sessions. Nothing outside this folder depends on which game is played.
 
 mod bot_query;
+#[cfg(feature = "dofus")]
 mod dofus;
 mod fields;
 mod gamespy3;
+#[cfg(feature = "lineage")]
 mod lineage;
+#[cfg(feature = "minecraft")]
 pub mod minecraft;
+#[cfg(feature = "mir2")]
 pub mod mir2;
 pub mod query;
 
@@ -22,25 +26,39 @@ use crate::{Cause, Game, Outcome, SetupError, Target, Vars, Verbs};
 /// The parsers that only sessions and queries call, for the fuzz targets.
 #[doc(hidden)]
 pub mod parsers {
+    #[cfg(feature = "dofus")]
     pub use super::dofus::data::files as dofus_files;
     pub use super::gamespy3::sections::Sections;
+    #[cfg(feature = "lineage")]
     pub use super::lineage::names::Names;
+    #[cfg(feature = "lineage")]
     pub use super::lineage::terrain as lineage_maps;
+    #[cfg(feature = "minecraft")]
     pub use super::minecraft::query::answer::read as read_status;
+    #[cfg(feature = "minecraft")]
     pub use super::minecraft::query::legacy::read as read_legacy_status;
+    #[cfg(feature = "minecraft")]
     pub use super::minecraft::terrain::chunk::ChunkStore;
 }
 
 /// The built-in games whose cargo features are on.
 pub const GAMES: &[Entry] = &[
+    #[cfg(feature = "dofus")]
     dofus::ENTRY,
+    #[cfg(feature = "lineage")]
     lineage::ENTRY,
-    minecraft::ENTRY, //
+    #[cfg(feature = "minecraft")]
+    minecraft::ENTRY,
+    #[cfg(feature = "mir2")]
     mir2::ENTRY,
 ];
 
 /// The kinds of status query.
-pub const QUERIES: &[crate::query::Kind] = &[minecraft::query::QUERY, gamespy3::QUERY];
+pub const QUERIES: &[crate::query::Kind] = &[
+    #[cfg(feature = "minecraft")]
+    minecraft::query::QUERY,
+    gamespy3::QUERY,
+];
 
 /// Asks a server for its protocol number and the name of its version.
 pub type AskVersion = fn(Arc<Dialect>, Target) -> LocalBoxFuture<'static, Outcome<(i32, String)>>;
@@ -79,6 +97,18 @@ pub(crate) fn all_verbs(game: Option<&dyn Game>) -> Vec<&VerbEntry> {
 /// The built-in game that a protocol is, or is a fork of.
 pub fn of(protocol: &Protocol) -> Option<&'static Entry> {
     GAMES.iter().find(|entry| Some(entry.name) == protocol.manifest.name.as_deref())
+}
+
+/// Refuses a protocol whose built-in session is not in this build.
+pub(crate) fn check_built(protocol: &Protocol) -> Result<(), SetupError> {
+    /// Each is also the name of its cargo feature.
+    const ALL_GAMES: [&str; 4] = ["dofus", "lineage", "minecraft", "mir2"];
+    match protocol.manifest.name.as_deref() {
+        Some(game) if ALL_GAMES.contains(&game) && protocol.manifest.session.is_none() && of(protocol).is_none() => {
+            Err(SetupError::Setting(crate::system::needs_feature(&protocol.name, game)))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Refuses a protocol that lacks something which its built-in session reads or sends.

@@ -129,7 +129,8 @@ impl FailureGroup {
 
     fn add(&mut self, other: &FailureGroup) {
         if self.count == 0 {
-            (self.bot, self.last_packets) = (other.bot.clone(), other.last_packets.clone());
+            self.bot = other.bot.clone();
+            self.last_packets = other.last_packets.clone();
         }
         self.count += other.count;
         for message in &other.messages {
@@ -145,7 +146,9 @@ impl TrafficByName {
     pub fn totals(&self) -> [Traffic; 2] {
         [&self.sent, &self.received].map(|by_name| {
             let mut total = Traffic::default();
-            by_name.values().for_each(|&traffic| total += traffic);
+            for &traffic in by_name.values() {
+                total += traffic;
+            }
             total
         })
     }
@@ -207,7 +210,9 @@ impl Metrics {
         };
         let known = messages(self);
         self.add(other);
-        messages(self).iter().filter(|message| !known.contains(message)).for_each(|message| tell(message));
+        for message in messages(self).iter().filter(|message| !known.contains(message)) {
+            tell(message);
+        }
     }
 
     /// Adds what another thread, second or shard has measured.
@@ -230,9 +235,12 @@ impl Metrics {
         for (total, more) in
             [(&mut self.traffic.sent, &other.traffic.sent), (&mut self.traffic.received, &other.traffic.received)]
         {
-            more.iter().for_each(|(name, &traffic)| *total.entry(name.clone()).or_default() += traffic);
+            for (name, &traffic) in more {
+                *total.entry(name.clone()).or_default() += traffic;
+            }
         }
-        let (generator, more) = (&mut self.generator, &other.generator);
+        let generator = &mut self.generator;
+        let more = &other.generator;
         generator.lag.add(&more.lag);
         generator.cpu += more.cpu;
         generator.starts_late += more.starts_late;

@@ -41,7 +41,8 @@ impl Allowance {
 
 #[test]
 fn a_burst_passes_and_the_rest_is_spaced() {
-    let (mut allowance, start) = (Allowance::new(3, Duration::from_secs(2)), Instant::now());
+    let mut allowance = Allowance::new(3, Duration::from_secs(2));
+    let start = Instant::now();
     let mut take_at = |second| allowance.take(start + Duration::from_secs(second));
     assert_eq!([0, 0, 0, 0, 1, 2, 2].map(&mut take_at), [true, true, true, false, false, true, false]);
     assert_eq!([60, 60, 60, 60].map(&mut take_at), [true, true, true, false]);

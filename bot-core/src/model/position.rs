@@ -23,7 +23,8 @@ impl Position {
 
     /// In a straight line where there are three axes; on tiles, in steps.
     pub fn distance(self, other: Position) -> f64 {
-        let (dx, dy) = ((self.x - other.x).abs(), (self.y - other.y).abs());
+        let dx = (self.x - other.x).abs();
+        let dy = (self.y - other.y).abs();
         self.z.zip(other.z).map_or(dx.max(dy), |(a, b)| (dx * dx + dy * dy + (a - b) * (a - b)).sqrt())
     }
 
@@ -37,11 +38,15 @@ impl Position {
 /// Tiles are whole numbers, so that they print and concatenate as such in Lua.
 impl serde::Serialize for Position {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let axis = |value: f64| match self.z.is_none() && value.fract() == 0.0 {
-            true => serde_json::Number::from_i128(value as i128),
-            false => serde_json::Number::from_f64(value),
+        let axis = |value: f64| {
+            if self.z.is_none() && value.fract() == 0.0 {
+                serde_json::Number::from_i128(value as i128)
+            } else {
+                serde_json::Number::from_f64(value)
+            }
         };
-        let (map, cell) = (self.map.map(Into::into), self.cell.map(Into::into));
+        let map = self.map.map(Into::into);
+        let cell = self.cell.map(Into::into);
         let members =
             [("x", axis(self.x)), ("y", axis(self.y)), ("z", self.z.and_then(axis)), ("map", map), ("cell", cell)];
         serializer.collect_map(members.into_iter().filter(|it| it.1.is_some()))

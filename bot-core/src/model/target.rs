@@ -47,7 +47,8 @@ impl Target {
             }
             _ => (text, default_port),
         };
-        let (host, port) = (host.trim_matches(['[', ']']), port.ok_or_else(|| invalid("has no port"))?);
+        let host = host.trim_matches(['[', ']']);
+        let port = port.ok_or_else(|| invalid("has no port"))?;
         // A zone, as in `fe80::1%eth0`, is the system's to look up.
         let is_ipv6 = host.split('%').next().is_some_and(|it| it.parse::<Ipv6Addr>().is_ok());
         let is_legal = |it: char| it.is_alphanumeric() || ".-_".contains(it) || (is_ipv6 && ":%".contains(it));

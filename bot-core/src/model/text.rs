@@ -20,6 +20,20 @@ pub fn printable_lines(text: &str) -> String {
     text.split('\n').map(printable).collect::<Vec<_>>().join("\n")
 }
 
+/// Removes each `§` and the character after it. Minecraft's servers colour text with those, also in other kinds of query.
+pub(crate) fn strip_codes(text: &str) -> String {
+    let mut stripped = String::with_capacity(text.len());
+    let mut characters = text.chars();
+    while let Some(character) = characters.next() {
+        if character == '§' {
+            characters.next();
+        } else {
+            stripped.push(character);
+        }
+    }
+    stripped
+}
+
 #[test]
 fn escape_codes_are_shown_not_obeyed() {
     assert_eq!(printable("é\t\x1b[2J\r\n\u{9b}\u{202e}"), "é\t\\u{1b}[2J\\r\\n\\u{9b}\\u{202e}");

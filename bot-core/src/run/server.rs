@@ -9,8 +9,7 @@ use std::time::Duration;
 use bot_net::{Listener, Socket};
 use bot_packets::Side;
 
-use crate::engine::Shared;
-use crate::engine::Worker;
+use crate::engine::{Shared, Worker};
 use crate::lua::Host;
 use crate::metrics::Metrics;
 use crate::run::swarm::LoadedRole;
@@ -41,13 +40,16 @@ impl Server {
         serve: impl AsyncFnOnce(&Rc<Worker>, Doors) -> Metrics + Send + 'static,
     ) -> Result<Server, SetupError> {
         descriptors::make_room(EXPECTED_SOCKETS)?;
-        let (shared, (report, listening)) = (Shared::new(None, Duration::ZERO), mpsc::channel());
+        let shared = Shared::new(None, Duration::ZERO);
+        let (report, listening) = mpsc::channel();
         let own = shared.clone();
         let serve = move || {
             on_local_runtime(async {
                 let worker = Worker::new(Arc::new(setup), own, Side::Server, Arc::default());
-                let doors = open(&worker);
-                let (address, doors) = doors.map_or_else(|error| (Err(error), Doors::default()), |it| (Ok(it.0), it.1));
+                let (address, doors) = match open(&worker) {
+                    Ok((address, doors)) => (Ok(address), doors),
+                    Err(error) => (Err(error), Doors::default()),
+                };
                 let _ = report.send(address);
                 serve(&worker, doors).await
             })
@@ -115,7 +117,9 @@ fn open(
         let wanted = SocketAddr::new(main.ip(), if name == "main" { main.port() } else { 0 });
         let listener = Listener::bind(&worker.setup.dialect, wanted).and_then(|it| Ok((it.address()?, it)));
         let (address, listener) = listener.map_err(SetupError::io(format!("cannot listen on {wanted}")))?;
-        main = if name == "main" { address } else { main };
+        if name == "main" {
+            main = address;
+        }
         host.publish(&listeners, &name, address).map_err(unloadable)?;
         doors.push((listener, LoadedRole::Lua(host.clone(), loaded)));
     }
@@ -134,7 +138,8 @@ pub(crate) async fn next_connection(listener: &Listener) -> (Socket, SocketAddr)
 }
 
 async fn serve(worker: &Rc<Worker>, doors: Vec<(Listener, LoadedRole)>) -> Metrics {
-    let (last_id, mut total) = (std::cell::Cell::new(0), Metrics::default());
+    let last_id = std::cell::Cell::new(0);
+    let mut total = Metrics::default();
     let accept = async |(listener, loaded_role): &(Listener, LoadedRole)| {
         loop {
             let (socket, peer) = next_connection(listener).await;

@@ -16,6 +16,7 @@ impl Setup {
     /// of its `[game]` table, and any other is refused.
     pub fn new(dialect: Arc<Dialect>, target: Target, settings: &Vars) -> Result<Setup, SetupError> {
         let protocol = &dialect.protocol;
+        games::check_built(protocol)?;
         let mut merged = protocol.manifest.game.clone();
         for (key, value) in settings {
             let Some(default) = merged.get_mut(key) else {

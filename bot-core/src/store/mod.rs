@@ -26,7 +26,7 @@ mod parse;
 mod place;
 mod print;
 mod snapshot;
-#[cfg(test)]
+#[cfg(all(test, feature = "lua"))]
 mod tests;
 mod value;
 

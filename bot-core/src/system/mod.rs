@@ -2,6 +2,8 @@
 
 mod alarm;
 pub(crate) mod descriptors;
+#[cfg_attr(not(feature = "dns"), path = "without_dns.rs")]
+mod dns;
 mod prefetch;
 pub(crate) mod resolver;
 pub mod shell;
@@ -20,9 +22,15 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Says why `what` cannot be done in this build.
+pub(crate) fn needs_feature(what: impl std::fmt::Display, feature: &str) -> String {
+    format!("{what} needs the cargo feature `{feature}` of bot-core, which this program was built without")
+}
+
 /// Runs `main` and then every task it has spawned, on this thread alone.
 pub(crate) fn on_local_runtime<T>(main: impl Future<Output = T>) -> std::io::Result<T> {
-    let (runtime, tasks) = (tokio::runtime::Builder::new_current_thread().enable_all().build()?, LocalSet::new());
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let tasks = LocalSet::new();
     let outcome = tasks.block_on(&runtime, main);
     runtime.block_on(tasks);
     // A name look-up cannot be cancelled, and is not worth waiting for.

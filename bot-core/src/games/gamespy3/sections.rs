@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value as Json};
 
-use crate::games::minecraft::text::strip_codes;
 use crate::query::Status;
+use crate::text::strip_codes;
 
 const SERVER: u8 = 0;
 const TEAMS: u8 = 2;

@@ -8,7 +8,8 @@ use super::packets::chat::{
     Acknowledgement, ChatCommand, ChatLine, LegacyChat, PlayerChat, ProfilelessChat, SeenMessage, SystemChat,
 };
 use super::release;
-use super::text::{self, component, plain, strip_codes};
+use super::text::{self, component, plain};
+use crate::text::strip_codes;
 use crate::{Allowance, ChatPace, Event, Failure, Link, Outcome};
 
 /// Signed messages are acknowledged in batches of this many.

@@ -3,6 +3,8 @@
 use bot_packets::{Value, View};
 use serde_json::Value as Json;
 
+use crate::text::strip_codes;
+
 /// In bytes of plain text; the rest is cut.
 const LONGEST: usize = 32 << 10;
 /// The characters that a vanilla client takes in one component. JSON values take some forty times their text.
@@ -67,20 +69,6 @@ pub fn plain(component: &Json) -> String {
     let mut text = String::new();
     append(component, &mut text);
     strip_codes(&text[..text.floor_char_boundary(LONGEST)])
-}
-
-/// Removes each `§` and the character after it.
-pub fn strip_codes(text: &str) -> String {
-    let mut stripped = String::with_capacity(text.len());
-    let mut characters = text.chars();
-    while let Some(character) = characters.next() {
-        if character == '§' {
-            characters.next();
-        } else {
-            stripped.push(character);
-        }
-    }
-    stripped
 }
 
 fn append(component: &Json, out: &mut String) {

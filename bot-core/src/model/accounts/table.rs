@@ -85,7 +85,8 @@ impl Header {
         let cells = row.cells()?;
         let names = row.columns();
         let place = |wanted| names.iter().position(|name| name == wanted);
-        let (username, password) = (place(USERNAME).unwrap_or_default(), place(PASSWORD));
+        let username = place(USERNAME).unwrap_or_default();
+        let password = place(PASSWORD);
         let mut seen = FxHashSet::default();
         for (name, cell) in names.iter().zip(cells) {
             if !name.is_empty() && !seen.insert(name) {

@@ -46,7 +46,9 @@ pub struct Schedule {
 impl Schedule {
     /// The run lasts as long as its stages.
     pub fn of(stages: &[Stage]) -> Result<Schedule, SetupError> {
-        let (mut slots, mut present, mut now) = (Vec::<Slot>::new(), Vec::new(), Duration::ZERO);
+        let mut slots = Vec::<Slot>::new();
+        let mut present = Vec::new();
+        let mut now = Duration::ZERO;
         for &stage in stages {
             let (population, over) = match stage {
                 Stage::Population { bots, over } => (bots, over),
@@ -54,7 +56,8 @@ impl Schedule {
                     (((per_second * over.as_secs_f64()).round() as u64).saturating_add(present.len() as u64), over)
                 }
             };
-            let (before, end) = (present.len() as u64, now.saturating_add(over));
+            let before = present.len() as u64;
+            let end = now.saturating_add(over);
             if population.saturating_sub(before).saturating_add(slots.len() as u64) > MAX_BOTS
                 || end > crate::LONGEST_WAIT
             {

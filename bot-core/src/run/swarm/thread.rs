@@ -12,9 +12,7 @@ use tokio::time::{MissedTickBehavior, sleep_until};
 use super::Swarm;
 use super::run::Edit;
 use crate::bot::RustDriver;
-use crate::engine::Shared;
-use crate::engine::Worker;
-use crate::engine::{self, Engine, JOIN_GRACE};
+use crate::engine::{self, Engine, JOIN_GRACE, Shared, Worker};
 use crate::lua::{Host, Loaded};
 use crate::metrics::Metrics;
 use crate::{Behaviour, Bot, Outcome, Program, Role, Tracking, Vars};
@@ -123,7 +121,7 @@ pub(super) async fn work(
             }
         }
     };
-    let deliver_letters = async {
+    let deliver_messages = async {
         loop {
             match post.recv().await {
                 Ok(message) => worker.deliver(message),
@@ -149,7 +147,7 @@ pub(super) async fn work(
         () = heartbeat => {}
         () = shared.stopped() => {}
         () = start_all => {}
-        () = deliver_letters => {}
+        () = deliver_messages => {}
         () = take_edits => {}
     }
     worker.interrupt_all().await;

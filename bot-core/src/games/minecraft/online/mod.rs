@@ -1,6 +1,7 @@
 //! Online mode: the key exchange, and proving to the server whose account this is.
 
 mod identity;
+#[cfg_attr(not(feature = "minecraft-online"), path = "without_session_server.rs")]
 mod session_server;
 
 use std::sync::Arc;

@@ -45,11 +45,15 @@ struct Actor {
     dialed: usize,
 }
 
-struct Alarm(ActorId, Arc<Mutex<Vec<ActorId>>>);
+/// Notes that an actor has been woken, for the rehearsal to give it a turn.
+struct Alarm {
+    actor: ActorId,
+    woken: Arc<Mutex<Vec<ActorId>>>,
+}
 
 impl Wake for Alarm {
     fn wake(self: Arc<Self>) {
-        lock(&self.1).push(self.0);
+        lock(&self.woken).push(self.actor);
     }
 }
 
@@ -165,8 +169,10 @@ impl Rehearsal {
             self.worker.close_stores();
         }
         self.worker.flush_traffic();
-        let (shared, metrics) = (&self.worker.shared, self.worker.metrics().take());
-        let (online, online_peak) = (shared.online.load(Relaxed), shared.online_peak.load(Relaxed));
+        let shared = &self.worker.shared;
+        let metrics = self.worker.metrics().take();
+        let online = shared.online.load(Relaxed);
+        let online_peak = shared.online_peak.load(Relaxed);
         let open = shared.open_attempts(self.worker.now());
         Ok(Some(Sample { elapsed, online, online_peak, is_last: self.is_over, metrics, open }))
     }
@@ -210,7 +216,9 @@ impl Rehearsal {
     fn step(&mut self, end: Instant) -> bool {
         let next = self.agenda.first_entry().filter(|entry| entry.key().0 <= end).map(|entry| entry.remove_entry());
         let now = next.as_ref().map_or(end, |it| it.0.0);
-        self.workers().for_each(|worker| worker.virtual_time.set(Some(now)));
+        for worker in self.workers() {
+            worker.virtual_time.set(Some(now));
+        }
         let Some((_, (id, input))) = next else { return false };
         self.apply_and_wake(id, input);
         self.check_scripts().is_ok()
@@ -231,7 +239,7 @@ impl Rehearsal {
     }
 
     fn enter(&mut self, id: ActorId, mut engine: Engine, line: Option<Connection>) {
-        let waker = Waker::from(Arc::new(Alarm(id, self.woken.clone())));
+        let waker = Waker::from(Arc::new(Alarm { actor: id, woken: self.woken.clone() }));
         engine.bot.wake_with(waker.clone());
         if let Err(panic) = catch_panic(|| engine.start()) {
             engine.stop_after_panic(&panic);

@@ -18,7 +18,8 @@ pub(super) struct Connection {
 
 impl Rehearsal {
     pub(super) fn dial(&mut self, id: ActorId, target: Target) -> Connection {
-        let (number, turn) = (self.number(), self.next_connect.max(self.worker.now() + self.peer.latency()));
+        let number = self.number();
+        let turn = self.next_connect.max(self.worker.now() + self.peer.latency());
         self.next_connect = turn + self.connect_gap;
         self.plan(turn, id, Input::Connect(number, target));
         Connection { number, other: None }
@@ -26,7 +27,8 @@ impl Rehearsal {
 
     pub(super) fn connect(&mut self, id: ActorId, actor: &mut Actor, target: &Target) {
         let Some(line) = &mut actor.line else { return };
-        let (now, number) = (self.worker.now(), line.number);
+        let now = self.worker.now();
+        let number = line.number;
         actor.engine.bot.admitted(None);
         match &mut self.peer {
             Opened::Caller(connections) => connections.push(Dialed { target: target.clone(), sent: Vec::new() }),

@@ -9,8 +9,7 @@ use std::time::{Duration, Instant};
 use bot_packets::Side;
 
 use super::{Dialed, MOMENT};
-use crate::engine::Shared;
-use crate::engine::Worker;
+use crate::engine::{Shared, Worker};
 use crate::lua::Host;
 use crate::run::swarm::LoadedRole;
 use crate::{Outcome, Script, Setup, Vars};
@@ -69,7 +68,8 @@ impl Peer {
         let main = setup.target.port;
         let worker = Worker::new(setup.into(), Shared::new(None, Duration::ZERO), Side::Server, Arc::default());
         worker.virtual_time.set(Some(now));
-        let (host, mut doors) = (Host::new(worker.clone())?, BTreeMap::new());
+        let host = Host::new(worker.clone())?;
+        let mut doors = BTreeMap::new();
         let (functions, listeners) = host.load_server(&Arc::new(script), &vars)?;
         for ((name, loaded), offset) in functions.into_iter().zip(1..) {
             let port = if name == "main" { main } else { main.wrapping_add(offset) };
