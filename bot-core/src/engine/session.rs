@@ -10,6 +10,7 @@ use crate::{Allowance, ChatPace, Doubt, Failure, Goal, Link, Outcome, Position, 
 
 /// A game with its settings read. One serves all the bots of a run.
 pub trait Game: Send + Sync {
+    /// A session for one login. It is kept across hops, and dropped when the connection is lost.
     fn session(&self) -> Box<dyn Session>;
 
     /// Which function of its session gets which packet: a finished table of [`Handlers`](crate::Handlers).
@@ -55,6 +56,7 @@ pub trait Game: Send + Sync {
     }
 }
 
+/// What a game asks of a swarm that it has [admitted](Game::admit).
 #[derive(Debug, Clone, Default)]
 pub struct Admission {
     /// The least time between two connections.
@@ -96,6 +98,7 @@ pub trait Session: Any {
     /// Sends a line whose turn has come, by [`Game::chat_pace`].
     fn say(&mut self, text: &str, link: &mut Link) -> Outcome;
 
+    /// Where the bot is, or `None` until the server has placed it.
     fn position(&self) -> Option<Position>;
 
     /// Starts a walk in place of the current one, and later ends it with [`Link::arrived`]. `None` only stops.

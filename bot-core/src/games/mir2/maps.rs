@@ -21,16 +21,30 @@ pub enum Cell {
     Door(u8),
 }
 
+/// Why a `.map` file cannot be read.
 #[derive(Debug, thiserror::Error)]
 pub enum MapError {
+    /// The system refused.
     #[error(transparent)]
     Io(#[from] std::io::Error),
+    /// It is larger than any real map.
     #[error("it is larger than any map")]
     TooLarge,
+    /// It is too short for a header.
     #[error("it has no map header")]
     NoHeader,
+    /// It holds fewer tiles than its header says.
     #[error("{width} x {height} cells need {needed} bytes, but it has {found}")]
-    Cut { width: usize, height: usize, needed: usize, found: usize },
+    Cut {
+        /// In tiles.
+        width: usize,
+        /// In tiles.
+        height: usize,
+        /// The bytes that those take.
+        needed: usize,
+        /// The bytes that there are.
+        found: usize,
+    },
 }
 
 /// One map's cells.
@@ -127,6 +141,7 @@ impl Format {
 }
 
 impl Terrain {
+    /// Reads the bytes of a `.map` file.
     pub fn parse(file: &[u8]) -> Result<Terrain, MapError> {
         let format = Format::of(file).filter(|it| it.width > 0 && it.height > 0).ok_or(MapError::NoHeader)?;
         let Format { width, height, header, cell, .. } = format;
@@ -135,6 +150,7 @@ impl Terrain {
         Ok(Terrain { height, cells: cells.chunks_exact(cell).map(|it| format.read_cell(it)).collect() })
     }
 
+    /// Reads a `.map` file.
     pub fn read(path: &Path) -> Result<Terrain, MapError> {
         if path.metadata()?.len() > LARGEST_FILE {
             return Err(MapError::TooLarge);
