@@ -1,8 +1,7 @@
 //! Looking at the world.
 
-use crate::engine::Until;
-use crate::world::{Action, Entity, World};
-use crate::{Bot, DEFAULT_TIMEOUT, Failure, Outcome};
+use crate::world::{Entity, World};
+use crate::{Bot, Failure, Outcome};
 
 impl Bot {
     /// Looks at what the bot knows. `look` must not call the bot.
@@ -40,22 +39,5 @@ impl Bot {
     /// The nearest living entity for which `wanted` holds.
     pub fn nearest(&self, wanted: impl Fn(&Entity) -> bool) -> Outcome<Option<Entity>> {
         self.survey(|entity, _| !entity.dead && wanted(entity), 1, |found| found.first().map(|it| it.0.clone()))
-    }
-
-    /// Actions take turns, so that a handler's potion does not cut a blow short.
-    pub(crate) async fn act(&self, action: Action) -> Outcome {
-        let id = {
-            let mut state = self.change();
-            state.require_online()?;
-            let now = state.link.now();
-            state.waits.add(Until::Acted { action: Box::new(action), has_begun: false }, now, DEFAULT_TIMEOUT)
-        };
-        self.state().begin_next_action();
-        self.state().speak()?;
-        self.wait(id).await
-    }
-
-    pub(crate) fn reach(&self, action: &Action) -> Outcome<f64> {
-        self.state().session.as_ref().map_or(Ok(0.0), |session| session.reach(action))
     }
 }

@@ -1,8 +1,8 @@
-//! Passes received frames and the passing of time to a bot's session and behaviour. It does no I/O.
+//! Passes received frames and the events made of them to a bot's session and behaviour. It does no I/O.
 
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bot_net::Reassembly;
 use bot_packets::{Codec, Packet};
@@ -11,7 +11,6 @@ use super::link::Signal;
 use super::waits::Wait;
 use super::worker::Receiving;
 use super::{Bot, Driver, Phase, Until, WaitId, Wake};
-use crate::world::Action;
 use crate::{Event, Failure, Outcome, cause};
 
 /// A few bytes can inflate to megabytes, so a bot's share of its thread is a time. Ordinary reads take far less.
@@ -23,7 +22,7 @@ const BYTES_PER_FRAME: usize = 24;
 pub(crate) struct Engine {
     pub bot: Bot,
     pub driver: Rc<dyn Driver>,
-    /// The driver that it began with, which must be released after a panic even if another has taken its place.
+    /// The driver that it began with. In overtime and after a panic, another takes its place.
     pub(super) behaviour: Rc<dyn Driver>,
     pub(super) reassembly: Reassembly,
     /// Its slice ended with frames left, for [`Engine::catch_up`]. That cannot happen in virtual time.
@@ -52,14 +51,18 @@ impl Engine {
     fn handle(&mut self, bytes: &mut [u8]) {
         let mut reassembly = std::mem::take(&mut self.reassembly);
         let outcome = reassembly.feed(bytes, |input| {
-            let (before, outcome) = (input.len(), self.frames(input));
+            let before = input.len();
+            let outcome = self.frames(input);
             // Bytes that never become a frame are no sign of life.
-            if input.len() < before {
-                self.bot.state().silence.iter_mut().for_each(|(_, silent_looks)| *silent_looks = 0);
+            if input.len() < before
+                && let Some(silence) = &mut self.bot.state().silence
+            {
+                silence.checks = 0;
             }
             outcome
         });
-        (self.reassembly, self.is_behind) = (reassembly, matches!(outcome, Ok(true)));
+        self.reassembly = reassembly;
+        self.is_behind = matches!(outcome, Ok(true));
         if let Err(failure) = outcome {
             self.lose(failure);
         }
@@ -67,9 +70,11 @@ impl Engine {
 
     /// Returns whether it stopped because the slice was over.
     fn frames(&self, input: &mut &mut [u8]) -> Outcome<bool> {
-        let (worker, schema) = (self.bot.worker(), self.bot.worker().schema());
+        let worker = self.bot.worker();
+        let schema = worker.schema();
         let Receiving { inflater, tape, tally } = &mut *worker.receiving.borrow_mut();
-        let (mut handled, mut first_look) = (0, None);
+        let mut handled = 0;
+        let mut first_look = None;
         while !input.is_empty() || self.bot.state().link.wire.holds_frames(worker.side.other()) {
             if handled >= BYTES_PER_LOOK {
                 let now = worker.now();
@@ -109,7 +114,8 @@ impl Engine {
                 Ok(())
             };
             // Waits that begin from here on see only later frames.
-            let (newest, is_signalled) = (state.waits.last_id, !state.link.signals.is_empty());
+            let newest = state.waits.last_id;
+            let is_signalled = !state.link.signals.is_empty();
             let is_subscribed = !state.subscribed_packets.is_empty();
             drop(guard);
             self.deliver(&packet, newest, is_subscribed);
@@ -135,7 +141,7 @@ impl Engine {
     }
 
     #[inline]
-    fn take_wait(&self, newest: WaitId, fits: impl Fn(&Wait) -> bool) -> Option<Wait> {
+    pub(super) fn take_wait(&self, newest: WaitId, fits: impl Fn(&Wait) -> bool) -> Option<Wait> {
         let mut state = self.bot.state();
         let wait = state.waits.take(newest, fits)?;
         if wait.until.shapes_interest() {
@@ -152,7 +158,7 @@ impl Engine {
     }
 
     #[inline]
-    fn wake(&self, wait: WaitId, outcome: Outcome<Wake>) {
+    pub(super) fn wake(&self, wait: WaitId, outcome: Outcome<Wake>) {
         self.bot.wake_future(wait, &outcome);
         self.driver.wake(wait, outcome);
     }
@@ -168,7 +174,7 @@ impl Engine {
     }
 
     /// Shows the verbs that wait for an answer what has just happened, and lets them go on before the next frame.
-    fn advance_verbs(&self, packet: Option<&Packet>, newest: WaitId) {
+    pub(super) fn advance_verbs(&self, packet: Option<&Packet>, newest: WaitId) {
         let mut answered = Vec::new();
         let mut guard = self.bot.state();
         let state = &mut *guard;
@@ -209,7 +215,9 @@ impl Engine {
         state.link.awaited = None;
         let outcome = outcome.and_then(|value| state.with_session(|session, link| session.resumed(value, link)));
         drop(state);
-        outcome.unwrap_or_else(|failure| self.lose(failure));
+        if let Err(failure) = outcome {
+            self.lose(failure);
+        }
     }
 
     pub(super) fn newest_wait(&self) -> WaitId {
@@ -232,152 +240,36 @@ impl Engine {
                     let is_walk = |until: &Until| matches!(until, Until::Arrived(_));
                     self.wake_all(self.newest_wait(), is_walk, outcome.map(|()| Wake::Done));
                 }
-                Signal::Acted(outcome) => {
-                    let has_begun = |wait: &Wait| matches!(wait.until, Until::Acted { has_begun: true, .. });
-                    let done = self.take_wait(WaitId::MAX, has_begun);
-                    self.bot.state().begin_next_action();
-                    done.into_iter().for_each(|wait| self.wake(wait.id, outcome.clone().map(|()| Wake::Done)));
-                }
                 Signal::Redial(target) => self.redial(target),
             }
         }
         self.bot.state().link.signals.shrink_to_fit();
     }
 
+    fn died(&self, newest: WaitId) {
+        let mut state = self.bot.state();
+        state.cancel_walk("the bot died");
+        state.home = None;
+        let _ = state.with_session(|session, link| session.walk(None, link));
+        drop(state);
+        let cancelled = Failure::new(cause::CANCELLED, "the action was cancelled: the bot died");
+        let is_mortal = |until: &Until| matches!(until, Until::Verb { outlives_death: false, .. });
+        self.wake_all(newest, is_mortal, Err(cancelled));
+    }
+
     pub(super) fn announce(&self, event: &Event, newest: WaitId) {
         match event {
             Event::Joined => self.joined(),
             Event::Chat { text, sender } => self.bot.state().time_echo(text, sender.as_deref()),
-            Event::Death => {
-                let mut state = self.bot.state();
-                state.cancel_walk("the bot died");
-                let now = state.link.now();
-                let is_action =
-                    |until: &Until| matches!(until, Until::Acted { action, .. } if **action != Action::Respawn);
-                for wait in state.waits.all.iter_mut().filter(|wait| is_action(&wait.until)) {
-                    wait.decide(Err(Failure::new(cause::CANCELLED, "the action was cancelled: the bot died")), now);
-                }
-                state.begin_next_action();
-                state.home = None;
-                let _ = state.with_session(|session, link| session.walk(None, link));
-                drop(state);
-                let cancelled = Failure::new(cause::CANCELLED, "the action was cancelled: the bot died");
-                let is_mortal = |until: &Until| matches!(until, Until::Verb { outlives_death: false, .. });
-                self.wake_all(newest, is_mortal, Err(cancelled));
-            }
+            Event::Death => self.died(newest),
             _ => {}
         }
         self.bot.tell_streams(Wake::Event(event));
         self.driver.event(event);
-        self.wake_all(
-            newest,
-            |until| matches!(until, Until::Event(kind) if *kind == event.kind()),
-            Ok(Wake::Event(event)),
-        );
+        let expects = |until: &Until| matches!(until, Until::Event(kind) if *kind == event.kind());
+        self.wake_all(newest, expects, Ok(Wake::Event(event)));
         if *event == Event::Joined {
             self.wake_all(self.newest_wait(), |until| matches!(until, Until::Joined), Ok(Wake::Done));
         }
-    }
-
-    /// When [`Engine::tick`] is next due.
-    #[inline]
-    pub fn deadline(&self) -> Option<Instant> {
-        let state = self.bot.state();
-        let is_running = |wait: &&Wait| !(wait.until.is_login() && matches!(state.phase, Phase::Queued(_)));
-        let waits = state.waits.all.iter().filter(is_running).map(|wait| wait.deadline).min();
-        let echo = state.echoes.as_ref().and_then(|echoes| echoes.deadline());
-        [
-            waits,
-            state.link.wake,
-            state.link.wrapper_wake.as_deref().copied(),
-            state.link.write_due(),
-            echo,
-            state.line_due(),
-            state.stop_deadline(),
-            state.restart_at,
-            state.silence.map(|it| it.0),
-        ]
-        .into_iter()
-        .flatten()
-        .min()
-    }
-
-    /// Does what has come due.
-    pub fn tick(&mut self) {
-        let (now, newest) = (self.bot.worker().now(), self.newest_wait());
-        if self.stop_if_due(now) {
-            return;
-        }
-        self.restart_if_due(now);
-        let outcome = {
-            let mut state = self.bot.state();
-            if let Some(echoes) = state.echoes.as_mut().filter(|it| it.deadline().is_some_and(|due| due <= now)) {
-                echoes.expire(now);
-                state.refresh_interest();
-            }
-            let is_due = state.link.wake.take_if(|time| *time <= now).is_some();
-            state
-                .check_silence(now)
-                .and_then(|()| state.speak())
-                .and_then(|()| if is_due { state.with_session(|session, link| session.timer(link)) } else { Ok(()) })
-                .and_then(|()| match state.link.wrapper_wake.take_if(|time| **time <= now) {
-                    Some(_) => state.with_session(|session, link| session.wrapper_timer(link)),
-                    None => Ok(()),
-                })
-        };
-        if let Err(failure) = outcome {
-            return self.lose(failure);
-        }
-        if self.bot.used_mailbox().is_some() {
-            self.advance_verbs(None, newest);
-        }
-        let is_queued = matches!(self.bot.state().phase, Phase::Queued(_));
-        while let Some(wait) =
-            self.take_wait(newest, |wait| wait.deadline <= now && !(is_queued && wait.until.is_login()))
-        {
-            self.expire(wait, now);
-        }
-    }
-
-    fn expire(&mut self, mut wait: Wait, now: Instant) {
-        let timed_out = |what: &str| {
-            Failure::new(cause::TIMEOUT, format!("{what} within {}", humantime::format_duration(wait.timeout)))
-        };
-        let outcome = match &mut wait.until {
-            Until::Time | Until::Job | Until::Answer(_) | Until::ChatTurn => Ok(()),
-            Until::Verb { name, .. } => Err(timed_out(&format!("`{name}` was not done"))),
-            Until::Acted { action, .. } => {
-                self.bot.state().begin_next_action();
-                Err(timed_out(&format!("the server did not answer `{}`", action.name())))
-            }
-            Until::Decided(outcome) => std::mem::replace(&mut **outcome, Ok(())),
-            Until::Packet(list) => {
-                let defs: Vec<_> = list.iter().map(|&it| self.bot.worker().schema().packet(it)).collect();
-                let is_implied = |ancestors: &[String]| defs.iter().any(|def| ancestors.contains(&def.name));
-                let mut names: Vec<_> =
-                    defs.iter().filter(|def| !is_implied(&def.ancestors)).map(|def| &*def.name).collect();
-                names.dedup();
-                Err(timed_out(&format!("no `{}` came", names.join("` or `"))))
-            }
-            Until::Event(kind) => Err(timed_out(&format!("no `{}` event came", kind.name()))),
-            Until::Arrived(last) if **last != self.bot.position() => {
-                (**last, wait.deadline) = (self.bot.position(), now + wait.timeout);
-                return self.bot.state().waits.all.push(wait);
-            }
-            Until::Arrived(_) => {
-                let _ = self.bot.state().with_session(|session, link| session.walk(None, link));
-                Err(timed_out("the walk made no progress"))
-            }
-            Until::Connected | Until::Joined => {
-                let mut state = self.bot.state();
-                let what =
-                    if state.phase == Phase::Open { "did not let the bot in" } else { "did not take the connection" };
-                let failure = timed_out(&format!("{} {what}", state.link.target()));
-                state.waits.all.push(wait);
-                drop(state);
-                return self.lose(failure);
-            }
-        };
-        self.wake(wait.id, outcome.map(|()| Wake::Done));
     }
 }

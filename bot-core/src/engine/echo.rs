@@ -46,7 +46,8 @@ fn is_word_part(character: char) -> bool {
 
 /// Whether `name` stands in `text` as a word of its own, so that `bot1` is not found in `bot10`.
 fn mentions(text: &str, name: &str) -> bool {
-    let (text, name) = (text.to_lowercase(), name.to_lowercase());
+    let text = text.to_lowercase();
+    let name = name.to_lowercase();
     text.match_indices(&name)
         .any(|(at, _)| !text[..at].ends_with(is_word_part) && !text[at + name.len()..].starts_with(is_word_part))
 }
@@ -78,7 +79,8 @@ impl Echoes {
     }
 
     pub fn heard(&mut self, text: &str, sender: Option<&str>, link: &Link) {
-        let (heard, now) = (text.trim_end(), link.now());
+        let heard = text.trim_end();
+        let now = link.now();
         let fits = |line: &&mut Line| line.heard_at.is_none() && is_echo(heard, sender, &line.text, link.character());
         // "good night" is not the echo of "night". Among equal texts this finds the oldest.
         let Some(line) = self.lines.iter_mut().rev().filter(fits).max_by_key(|line| line.text.len()) else { return };

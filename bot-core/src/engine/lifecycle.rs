@@ -1,61 +1,43 @@
-//! How a bot starts, connects, loses its connection and ends, and what is counted at each point.
+//! How a bot starts, connects and loses its connection, and what is counted at each point.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
 
 use bot_net::{Outbox, Reassembly, Wire};
 use bot_packets::Side;
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::farewell::Farewell;
 use super::{Bot, Ending, Engine, Phase, State, Until, Wake};
-use crate::{Attempt, Event, EventKind, Failure, Target, cause};
-
-/// How long a bot that is still joining at the end of the run is given to get in.
-pub(crate) const JOIN_GRACE: Duration = Duration::from_secs(5);
-
-/// What the owner of the socket must do next.
-#[derive(Debug, Default)]
-pub(crate) struct SocketWork {
-    /// Close the socket, if there is one, once this is written.
-    pub hang_up: Option<Outbox>,
-    pub dial: Option<Target>,
-    /// Call [`Engine::settle`] again, after other bots have had a turn.
-    pub again: bool,
-    pub ended: bool,
-}
+use crate::{Attempt, Event, Failure, Target, cause};
 
 impl State {
-    fn is_logging_in(&self) -> bool {
-        !self.is_online && (self.is_joining || matches!(self.phase, Phase::Queued(_) | Phase::Dialing))
-    }
-
-    pub(super) fn stop_deadline(&self) -> Option<Instant> {
-        if let Some(overtime) = &self.overtime {
-            return overtime.deadline;
-        }
-        self.stop_at.map(|time| if self.is_logging_in() { time + JOIN_GRACE } else { time })
-    }
-
     /// Forgets the connection. The session stays, as it must across a hop.
     fn drop_connection(&mut self) {
-        (self.phase, self.hang_up, self.dial, self.link.wake) = (Phase::Offline, true, false, None);
+        self.phase = Phase::Offline;
+        self.hang_up = true;
+        self.dial = false;
+        self.link.wake = None;
         self.link.wrapper_wake = None;
         self.link.awaited = None;
-        self.link.world.iter_mut().for_each(|world| **world = Default::default());
+        if let Some(world) = &mut self.link.world {
+            **world = Default::default();
+        }
         self.link.tap = None;
         self.link.wire = Wire::new(self.link.worker.setup.dialect.clone());
     }
 
-    fn go_offline(&mut self) {
+    pub(super) fn go_offline(&mut self) {
         self.drop_connection();
-        (self.session, self.login_slot, self.link.hop, self.link.managed) = (None, None, None, false);
+        self.session = None;
+        self.login_slot = None;
+        self.link.hop = None;
+        self.link.managed = false;
         self.link.signals.clear();
         self.end_speech();
         self.is_joining = false;
         self.connect_attempt = None;
         self.join_attempt = None;
-        (self.silence, self.link.hops) = (None, 0);
+        self.silence = None;
+        self.link.hops = 0;
         if std::mem::take(&mut self.is_online) {
             self.link.worker.shared.online.fetch_sub(1, Relaxed);
         }
@@ -65,15 +47,6 @@ impl State {
         for attempt in [self.connect_attempt.take(), self.join_attempt.take()].into_iter().flatten() {
             attempt.failed();
         }
-    }
-
-    /// What the server must do for the bot's close to count as an orderly end, if anything.
-    fn farewell(&self) -> Option<Box<Farewell>> {
-        let setup = &self.link.worker.setup;
-        let must_close = setup.game.as_ref().is_some_and(|game| game.closes_after_client());
-        let can_tell = !setup.dialect.is_udp() && self.link.protocol().manifest.half_open != Some(true);
-        let is_judged = can_tell && self.link.worker.side == Side::Client && (must_close || self.link.awaits_bytes);
-        is_judged.then(|| Box::new(Farewell { bot: self.link.name.clone(), last_packets: self.link.trail, must_close }))
     }
 }
 
@@ -85,10 +58,14 @@ impl Bot {
 
     /// The bot's turn to log in has come, and its timeouts and timings start.
     pub(crate) fn admitted(&self, slot: Option<OwnedSemaphorePermit>) {
-        let (now, mut state) = (self.worker().now(), self.state());
+        let now = self.worker().now();
+        let mut state = self.state();
         let Phase::Queued(since) = state.phase else { return };
-        state.waits.all.iter_mut().filter(|wait| wait.until.is_login()).for_each(|wait| wait.deadline += now - since);
-        (state.phase, state.login_slot) = (Phase::Dialing, slot);
+        for wait in state.waits.all.iter_mut().filter(|wait| wait.until.is_login()) {
+            wait.deadline += now - since;
+        }
+        state.phase = Phase::Dialing;
+        state.login_slot = slot;
         state.connect_attempt = Some(state.link.attempt("connect"));
         state.join_attempt = state.is_joining.then(|| state.link.attempt("join"));
     }
@@ -117,7 +94,8 @@ impl Engine {
     pub fn connected(&mut self) {
         self.reassembly = Reassembly::default();
         let outcome = {
-            let (worker, mut state) = (self.bot.worker(), self.bot.state());
+            let worker = self.bot.worker();
+            let mut state = self.bot.state();
             let now = worker.now();
             state.phase = Phase::Open;
             if let Some(attempt) = state.connect_attempt.take() {
@@ -132,7 +110,8 @@ impl Engine {
             if state.link.managed {
                 state.with_session(|session, link| session.login(link))
             } else {
-                (state.login_slot, state.dropped) = (None, None);
+                state.login_slot = None;
+                state.dropped = None;
                 Ok(())
             }
         };
@@ -149,13 +128,16 @@ impl Engine {
     pub(super) fn redial(&self, target: Box<Target>) {
         let mut state = self.bot.state();
         state.drop_connection();
-        (state.phase, state.dial, state.link.hop) = (Phase::Dialing, true, Some(target));
+        state.phase = Phase::Dialing;
+        state.dial = true;
+        state.link.hop = Some(target);
         state.connect_attempt = Some(Attempt::begin(self.bot.worker(), "connect", state.link.now()));
         state.link.managed = true;
     }
 
     pub(super) fn joined(&self) {
-        let (worker, mut state) = (self.bot.worker(), self.bot.state());
+        let worker = self.bot.worker();
+        let mut state = self.bot.state();
         tracing::debug!("joined");
         state.is_joining = false;
         if let Some(attempt) = state.join_attempt.take() {
@@ -177,7 +159,9 @@ impl Engine {
         if dropped.is_some() && worker.setup.reconnect {
             worker.metrics().count("reconnects", 1);
         }
-        (state.login_slot, state.home, state.link.hops) = (None, None, 0);
+        state.login_slot = None;
+        state.home = None;
+        state.link.hops = 0;
         state.watch_for_silence(worker.now(), 0);
     }
 
@@ -191,7 +175,8 @@ impl Engine {
 
     /// Ends the connection. If that fails a `join` or `connect`, the behaviour may try again; otherwise the bot is over.
     pub fn lose(&mut self, mut failure: Failure) {
-        let (worker, mut state) = (self.bot.worker(), self.bot.state());
+        let worker = self.bot.worker();
+        let mut state = self.bot.state();
         // A behaviour that had finished loses nothing, though the close came in the same turn.
         if state.ending.is_some() || state.phase == Phase::Offline || self.is_done(&state) {
             return;
@@ -214,8 +199,8 @@ impl Engine {
         state.count_failed_login();
         state.go_offline();
         if failure.cause == cause::BAD_SCRIPT || !state.waits.all.iter().any(|wait| wait.until.is_login()) {
-            let is_farewell = worker.side == Side::Server && failure.cause == cause::CLOSED;
-            state.ending = Some(if is_farewell { Ending::Left } else { Ending::Failed(Box::new(failure.clone())) });
+            let is_goodbye = worker.side == Side::Server && failure.cause == cause::CLOSED;
+            state.ending = Some(if is_goodbye { Ending::Left } else { Ending::Failed(Box::new(failure.clone())) });
         }
         state.dropped = (worker.side == Side::Client).then(|| Box::new(failure.clone()));
         let newest = state.waits.last_id;
@@ -224,117 +209,5 @@ impl Engine {
             self.announce(&Event::Disconnect(failure.clone()), newest);
         }
         self.wake_all(newest, Until::needs_connection, Err(failure));
-    }
-
-    pub(super) fn stop_if_due(&self, now: Instant) -> bool {
-        let mut state = self.bot.state();
-        if state.stop_deadline().is_some_and(|time| time <= now) && state.ending.is_none() && state.overtime.is_none() {
-            let failed = |failure| Ending::Failed(Box::new(failure));
-            state.ending = Some(if state.is_logging_in() {
-                let mut failure = Failure::new(cause::STILL_JOINING, "still joining 5 s after the end of the run");
-                state.session.iter().for_each(|session| session.explain(&mut failure, &state.link));
-                failed(failure)
-            } else if state.link.worker.setup.once && !self.driver.has_returned() {
-                failed(Failure::new(cause::UNFINISHED, "the script had not finished by the end of the run"))
-            } else {
-                Ending::Stopped
-            });
-        }
-        state.ending.is_some()
-    }
-
-    /// Finishes a turn.
-    #[inline]
-    pub fn settle(&mut self) -> SocketWork {
-        let (is_signalled, has_messages, room) = {
-            let state = self.bot.state();
-            (!state.link.signals.is_empty(), state.unread.is_some(), state.link.check_unsent())
-        };
-        if has_messages {
-            self.read_messages();
-        }
-        if is_signalled {
-            self.signals(self.newest_wait());
-        }
-        if let Err(stalled) = room {
-            self.bot.state().link.outbox = Outbox::default();
-            self.lose(stalled);
-        }
-        let mut state = self.bot.state();
-        if state.overtime.is_some() {
-            state.review_overtime();
-        } else if state.ending.is_none() && self.is_done(&state) {
-            state.ending = Some(Ending::Left);
-        }
-        if state.ending.is_some() || state.may_reload {
-            drop(state);
-            self.restart_or_finish();
-            state = self.bot.state();
-        }
-        SocketWork {
-            hang_up: std::mem::take(&mut state.hang_up).then(|| std::mem::take(&mut state.link.outbox)),
-            dial: std::mem::take(&mut state.dial).then(|| state.link.target().clone()),
-            again: !state.link.signals.is_empty()
-                || state.unread.is_some()
-                || self.bot.has_new_jobs()
-                || state.link.awaited.as_ref().is_some_and(|it| it.is_new),
-            ended: state.ending.is_some(),
-        }
-    }
-
-    #[inline]
-    fn is_done(&self, state: &State) -> bool {
-        let is_subscribed = !(state.subscribed_packets.is_empty() && state.subscribed_events.is_empty());
-        let is_reachable = state.phase != Phase::Offline || state.link.wants(EventKind::Message);
-        let can_go_on = !state.waits.all.is_empty() || state.restart_at.is_some() || (is_subscribed && is_reachable);
-        if state.overtime.is_some() {
-            false
-        } else if can_go_on {
-            state.link.worker.setup.once && self.driver.has_returned()
-        } else {
-            !self.driver.is_self_driven()
-        }
-    }
-
-    #[cold]
-    pub(super) fn finish(&mut self) {
-        self.end_overtime();
-        let (worker, mut state) = (self.bot.worker(), self.bot.state());
-        let (was_open, last_packets) = (state.phase == Phase::Open, state.link.trail);
-        let ending = state.ending.clone();
-        if was_open && matches!(ending, Some(Ending::Left | Ending::Stopped)) {
-            state.farewell = state.farewell();
-        }
-        if was_open {
-            let _ = state.with_session(|session, link| session.leave(link));
-        }
-        state.go_offline();
-        state.unread = None;
-        drop(state);
-        match ending {
-            Some(Ending::Failed(failure)) if was_open => self.driver.event(&Event::Disconnect(*failure)),
-            Some(Ending::Left) if was_open => {
-                self.driver.event(&Event::Disconnect(Failure::new(cause::QUIT, "the bot quit")))
-            }
-            _ => {}
-        }
-        self.driver.release();
-        self.bot.drop_jobs();
-
-        let mut state = self.bot.state();
-        state.abandon_timed();
-        let failure = match &state.ending {
-            Some(Ending::Failed(failure)) => Some(failure.clone()),
-            _ => state.dropped.clone(),
-        };
-        if let Some(failure) = failure {
-            state.farewell = None;
-            if failure.cause == cause::BAD_SCRIPT {
-                worker.shared.abort(worker.setup.masked_failure(&failure));
-            } else {
-                worker.bot_failed(&failure, state.link.username(), last_packets.names(worker.schema()));
-            }
-        }
-        worker.dismiss(self.bot.id());
     }
 }

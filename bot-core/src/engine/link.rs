@@ -26,7 +26,6 @@ pub(crate) enum Signal {
     Accepted,
     Event(Event),
     Arrived(Outcome),
-    Acted(Outcome),
     Redial(Box<Target>),
 }
 
@@ -233,16 +232,6 @@ impl Link {
         Ok(self.wire.encode(def, &fields, Fit::Loose, body)?)
     }
 
-    /// [`Link::can_send`] by an unchecked name.
-    pub fn can_send_named(&self, name: &str) -> bool {
-        self.protocol().schema.by_name(self.wire.state(Side::Client), Side::Client, name).is_some()
-    }
-
-    /// [`Link::send`] by unchecked names. What is left out is sent as zero.
-    pub fn send_named(&mut self, name: &str, fields: Arg) -> Outcome {
-        self.send_with(name, &fields, Fit::Loose, |_, _, _| Ok(())).map_err(blame_protocol)
-    }
-
     /// Sends a packet and shows its body to `then`.
     #[inline]
     pub(crate) fn send_with(
@@ -347,11 +336,6 @@ impl Link {
     /// Ends the current walk.
     pub fn arrived(&mut self, outcome: Outcome) {
         self.signals.push_back(Signal::Arrived(outcome));
-    }
-
-    /// Ends the current action.
-    pub fn acted(&mut self, outcome: Outcome) {
-        self.signals.push_back(Signal::Acted(outcome));
     }
 
     /// Drops this connection and opens one to an address that the server named, if the user allows that host.

@@ -25,8 +25,6 @@ pub(super) struct Overtime {
     request_waits: usize,
     /// When to look again.
     pub deadline: Option<Instant>,
-    /// The behaviour, which hears nothing until the bot ends.
-    driver: Rc<dyn Driver>,
 }
 
 /// Takes the behaviour's place.
@@ -71,7 +69,8 @@ impl State {
 impl Engine {
     /// Stops the behaviour and keeps the connection, unless the bot can end at once.
     pub(super) fn begin_overtime(&mut self, ending: &Ending) -> bool {
-        let (worker, mut state) = (self.bot.worker(), self.bot.state());
+        let worker = self.bot.worker();
+        let mut state = self.bot.state();
         let is_orderly = matches!(ending, Ending::Left | Ending::Stopped);
         if !is_orderly || state.phase != Phase::Open || state.overtime.is_some() || worker.side == Side::Server {
             return false;
@@ -89,7 +88,7 @@ impl Engine {
         drop(state);
 
         self.bot.drop_jobs();
-        let driver = std::mem::replace(&mut self.driver, Rc::new(Stopped));
+        self.driver = Rc::new(Stopped);
         let mut state = self.bot.state();
         let _ = state.with_session(|session, link| session.walk(None, link));
         state.keep_waits_after(request.as_ref().and_then(|it| it.waits_before).unwrap_or(WaitId::MAX));
@@ -103,7 +102,6 @@ impl Engine {
             request,
             request_waits: state.waits.all.len(),
             deadline: None,
-            driver,
         }));
         state.review_overtime();
         true
@@ -111,8 +109,8 @@ impl Engine {
 
     /// Gives the behaviour back, for it to be told of the end and released.
     pub(super) fn end_overtime(&mut self) {
-        if let Some(overtime) = self.bot.state().overtime.take() {
-            self.driver = overtime.driver;
+        if self.bot.state().overtime.take().is_some() {
+            self.driver = self.behaviour.clone();
         }
     }
 }

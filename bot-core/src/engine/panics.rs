@@ -7,7 +7,7 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
-use super::lifecycle::SocketWork;
+use super::ending::SocketWork;
 use super::overtime::Stopped;
 use super::{Ending, Engine};
 use crate::{Failure, cause};
@@ -35,7 +35,7 @@ impl Engine {
         let mut state = self.bot.state();
         let session = state.session.take();
         let awaited = state.link.awaited.take();
-        let overtime = state.overtime.take();
+        state.overtime = None;
         drop(state);
         self.driver = Rc::new(Stopped);
         // Their destructors are their code too, and may panic in turn.
@@ -43,7 +43,6 @@ impl Engine {
         let _ = catch_panic(|| drop(awaited));
         let _ = catch_panic(|| self.bot.drop_jobs());
         let _ = catch_panic(|| self.behaviour.release());
-        drop(overtime);
 
         let mut state = self.bot.state();
         state.waits.all.clear();

@@ -42,23 +42,6 @@ impl State {
             wait.decide(Err(Failure::walk_cancelled(why)), self.link.now());
         }
     }
-
-    /// Gives the session the oldest waiting action, unless it is busy with it.
-    pub(crate) fn begin_next_action(&mut self) {
-        for wait in &mut self.waits.all {
-            let (Until::Acted { action, has_begun }, Some(session)) = (&mut wait.until, &mut self.session) else {
-                continue;
-            };
-            if std::mem::replace(has_begun, true) {
-                return;
-            }
-            self.link.signals.retain(|signal| !matches!(signal, Signal::Acted(_)));
-            match session.act(action, &mut self.link) {
-                Ok(()) => return wait.deadline = self.link.now() + wait.timeout,
-                Err(failure) => wait.decide(Err(failure), self.link.now()),
-            }
-        }
-    }
 }
 
 impl Bot {
@@ -212,7 +195,6 @@ impl Bot {
                 _ => {}
             }
             state.refresh_interest();
-            state.begin_next_action();
         }
     }
 

@@ -1,45 +1,19 @@
-//! Starting a behaviour again: after a lost connection, or with a changed script. And noticing a dead link.
+//! Starting a behaviour again: after a lost connection, or with a changed script.
 
 use std::time::{Duration, Instant};
 
 use super::{Ending, Engine, State};
-use crate::{Failure, Outcome, cause, text};
+use crate::{Failure, cause, text};
 
 const FIRST_DELAY: Duration = Duration::from_millis(500);
 const LONGEST_DELAY: Duration = Duration::from_secs(60);
 /// In a swarm, only the first few say that they reconnect; the summary counts all.
 const LOGGED_BOTS: u64 = 10;
-/// The silence limit is split into this many looks, so that receiving need not read the clock.
-const LOOKS: u8 = 3;
 
 impl State {
     /// Whether its behaviour has ended, or the run has.
     fn has_had_its_time(&self) -> bool {
         self.overtime.is_some() || self.stop_at.is_some_and(|end| end <= self.link.now())
-    }
-
-    pub(super) fn watch_for_silence(&mut self, now: Instant, silent_looks: u8) {
-        let limit = self.link.protocol().manifest.silence_limit.filter(|&seconds| seconds > 0);
-        self.silence = limit.map(|seconds| (now + Duration::from_secs(seconds.into()) / LOOKS.into(), silent_looks));
-    }
-
-    pub(super) fn check_silence(&mut self, now: Instant) -> Outcome {
-        match self.silence.filter(|(due, _)| *due <= now) {
-            Some((_, LOOKS..)) => {
-                let seconds = self.link.protocol().manifest.silence_limit.unwrap_or_default();
-                return Err(Failure::new(
-                    cause::SILENT,
-                    format!("the server has sent no whole packet for over {seconds} s"),
-                ));
-            }
-            Some((_, silent_looks)) => {
-                // It has stayed in for a while, so even a kick is no longer one in a row.
-                self.failed_restarts = 0;
-                self.watch_for_silence(now, silent_looks + 1);
-            }
-            None => {}
-        }
-        Ok(())
     }
 }
 
@@ -88,7 +62,9 @@ impl Engine {
         let _ = state.with_session(|session, link| session.walk(None, link));
         state.waits.all.clear();
         state.abandon_timed();
-        (state.subscribed_packets, state.subscribed_events, state.ending) = (Vec::new(), Vec::new(), None);
+        state.subscribed_packets.clear();
+        state.subscribed_events.clear();
+        state.ending = None;
         state.refresh_interest();
     }
 
@@ -114,8 +90,8 @@ impl Engine {
                 text::printable(&self.bot.worker().setup.masked(&failure.message))
             );
         }
-        (state.restart_at, state.failed_restarts) =
-            (Some(state.link.now() + delay), state.failed_restarts.saturating_add(1));
+        state.restart_at = Some(state.link.now() + delay);
+        state.failed_restarts = state.failed_restarts.saturating_add(1);
     }
 
     pub(super) fn restart_if_due(&self, now: Instant) {

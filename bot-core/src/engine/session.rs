@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 
 use bot_packets::Schema;
 
-use crate::world::Action;
 use crate::{Allowance, ChatPace, Doubt, Failure, Goal, Link, Outcome, Position, Routes, SetupError, Verbs};
 
 /// A game with its settings read. One serves all the bots of a run.
@@ -103,16 +102,6 @@ pub trait Session: Any {
 
     /// Starts a walk in place of the current one, and later ends it with [`Link::arrived`]. `None` only stops.
     fn walk(&mut self, goal: Option<Goal>, link: &mut Link) -> Outcome;
-
-    /// How near its entity the bot must be for an action; or that the game has no such action.
-    fn reach(&self, action: &Action) -> Outcome<f64> {
-        Err(action.unsupported())
-    }
-
-    /// Starts an action in place of the current one, and ends it, now or later, with [`Link::acted`].
-    fn act(&mut self, action: &Action, _link: &mut Link) -> Outcome {
-        Err(action.unsupported())
-    }
 
     /// The behaviour has ended. The session may ask for a last sign of life, which [`Session::doubt`] then waits for.
     fn probe(&mut self, _link: &mut Link) -> Outcome {

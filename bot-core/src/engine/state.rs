@@ -12,7 +12,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use super::Worker;
 use super::mailbox::Mailbox;
 use super::post::Delivery;
-use super::{WaitId, Waits, Wake, echo, farewell, overtime, timed};
+use super::{WaitId, Waits, Wake, echo, farewell, overtime, silence, timed};
 use crate::{Attempt, Event, EventKind, Failure, Link, Outcome, Position, Session, Target};
 
 /// Runs a behaviour for one bot. Every method may call back into that [`Bot`].
@@ -97,7 +97,7 @@ pub(crate) struct State {
     pub(super) subscribed_events: Vec<EventKind>,
     /// From `join` until the bot is in the world.
     pub(super) is_joining: bool,
-    /// The timings of those two, which begin when the bot's turn to log in has come.
+    /// The timings `connect` and `join`, which begin when the bot's turn to log in has come.
     pub(super) connect_attempt: Option<Attempt>,
     pub(super) join_attempt: Option<Attempt>,
     pub(super) is_online: bool,
@@ -119,8 +119,7 @@ pub(crate) struct State {
     pub(super) unread: Option<Rc<Delivery>>,
     /// Goes up whenever a movement is cancelled or replaced.
     pub movement: u32,
-    /// When to see again whether the server has sent anything, and how many times running it has not.
-    pub(super) silence: Option<(Instant, u8)>,
+    pub(super) silence: Option<silence::Silence>,
     /// When the behaviour starts again, after a lost connection.
     pub(super) restart_at: Option<Instant>,
     pub(super) failed_restarts: u8,
@@ -226,8 +225,10 @@ impl Bot {
     #[inline]
     pub(crate) fn change(&self) -> RefMut<'_, State> {
         let state = self.state();
-        if self.worker().running.get() != self.id() {
-            state.waker.iter().for_each(Waker::wake_by_ref);
+        if self.worker().running.get() != self.id()
+            && let Some(waker) = &state.waker
+        {
+            waker.wake_by_ref();
         }
         state
     }
@@ -250,7 +251,8 @@ impl Bot {
 
     /// Ends a wait early.
     pub(crate) fn decide_wait(&self, id: WaitId, outcome: Outcome) {
-        let (now, mut state) = (self.worker().now(), self.change());
+        let now = self.worker().now();
+        let mut state = self.change();
         state.waits.decide(id, outcome, now);
         state.refresh_interest();
     }

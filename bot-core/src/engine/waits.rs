@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 use bot_packets::{Packet, PacketIndex};
 use smallvec::SmallVec;
 
-use crate::world::Action;
 use crate::{Event, EventKind, LONGEST_WAIT, Link, Outcome, Position, Session};
 
 /// Later waits have higher ids.
@@ -29,11 +28,6 @@ pub(crate) enum Until {
     Joined,
     /// The end of a walk. Holds where the bot last was, to tell whether it makes progress.
     Arrived(Box<Option<Position>>),
-    /// The end of an action, which begins when those before it are over.
-    Acted {
-        action: Box<Action>,
-        has_begun: bool,
-    },
     /// A running verb's timeout, its loss of the connection, or the death of its bot.
     Verb {
         name: &'static str,
@@ -96,7 +90,8 @@ impl Until {
 impl Wait {
     /// It ends in this way at the next tick.
     pub fn decide(&mut self, outcome: Outcome, now: Instant) {
-        (self.until, self.deadline) = (Until::Decided(Box::new(outcome)), now);
+        self.until = Until::Decided(Box::new(outcome));
+        self.deadline = now;
     }
 }
 

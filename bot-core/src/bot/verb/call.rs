@@ -55,7 +55,8 @@ impl Bot {
     }
 
     pub(super) async fn run_verb<V: Verb>(&self, verb: V, timeout: Duration, legs: Legs) -> Outcome<V::Output> {
-        let (name, rules) = (V::SPEC.name, V::SPEC.rules);
+        let name = V::SPEC.name;
+        let rules = V::SPEC.rules;
         verb.check()?;
         let entry = self.worker().setup.game.as_ref().and_then(|game| game.verbs().find(name));
         let entry = entry.ok_or_else(|| Failure::new(cause::UNSUPPORTED, format!("this game has no `{name}`")))?;

@@ -1,7 +1,6 @@
 //! The verbs that more than one game has. Each game does them in its own `verbs` folder, apart from the few here that
 //! are made of others.
 
-pub(crate) mod by_session;
 mod follow;
 mod kill;
 mod window;

@@ -126,6 +126,7 @@ impl PatchedSession {
     }
 }
 
+#[deny(clippy::missing_trait_methods)]
 impl Session for PatchedSession {
     fn login(&mut self, link: &mut Link) -> Outcome {
         // The base has moved to another server, where the patch starts again without its timers.
