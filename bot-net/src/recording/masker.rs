@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bot_packets::schema::manifest::Rule;
 use bot_packets::{Codec, Secrets};
 
 use crate::{Dialect, Interest, Relayed};
@@ -48,9 +49,18 @@ impl Masker {
         })
     }
 
-    /// Whether any traffic could need masking.
-    pub(super) fn has_secrets(&self) -> bool {
-        self.with_secrets.is_some() || !self.known.is_empty()
+    /// Whether the protocol has a `secret` field, whose value may be known only once its frame is read.
+    pub(super) fn has_secret_fields(&self) -> bool {
+        self.with_secrets.is_some()
+    }
+
+    /// Whether a cipher or compression may hide a value from a search, though not from whoever has the protocol.
+    pub(super) fn may_be_disguised(&self) -> bool {
+        let manifest = &self.dialect.protocol.manifest;
+        let disguises = |rule: &Rule| {
+            rule.cipher.is_some() || rule.compress_from.is_some() || rule.gzip || rule.frames_in.is_some()
+        };
+        manifest.cipher.is_some() || manifest.framing.compression.is_some() || manifest.rules.iter().any(disguises)
     }
 
     pub(super) fn dialect(&self) -> &Arc<Dialect> {

@@ -11,6 +11,8 @@ use super::{Masker, Origin, WireLine};
 use crate::{Cipher, Dialect, FrameError, Relay};
 
 const BUFFER: usize = 256 << 10;
+/// Of bytes that are no frames, this many are kept back at the least when a line grows to twice as many.
+const LONGEST_SECRET: usize = 32 << 10;
 
 /// One recording, shared by every thread. A slow disk slows the connections; nothing queues.
 pub struct Recorder {
@@ -56,7 +58,8 @@ impl Recorder {
     /// Begins a connection, at the end that plays `own`.
     pub fn tap(self: &Arc<Self>, own: Side) -> Tap {
         let (conn, relay) = (self.last_conn.fetch_add(1, Relaxed) + 1, Relay::copying(self.masker.dialect()));
-        Tap { recorder: self.clone(), conn, relay, closer: own, decrypted: [false; 2], stopped: [false; 2] }
+        let unframed = Default::default();
+        Tap { recorder: self.clone(), conn, relay, closer: own, decrypted: [false; 2], stopped: [false; 2], unframed }
     }
 
     /// Writes what is buffered, and reports any failure so far.
@@ -83,9 +86,11 @@ pub struct Tap {
     conn: u64,
     relay: Relay,
     closer: Side,
-    /// Both by sender.
+    /// These three are by sender.
     decrypted: [bool; 2],
     stopped: [bool; 2],
+    /// Bytes that are no frames, and may end in the first part of a secret.
+    unframed: [Vec<u8>; 2],
 }
 
 impl Tap {
@@ -122,9 +127,15 @@ impl Tap {
     /// Deals with what did not become a frame.
     fn write_rest(&mut self, from: Side) {
         let masker = &self.recorder.masker;
-        // In a stream a secret could lie across two reads, or under a cipher or compression, so no search is safe.
-        if let Some(reason) = self.relay.lost(from).filter(|_| masker.has_secrets()).map(String::from) {
-            return self.stop(from, &reason);
+        if let Some(reason) = self.relay.lost(from).map(String::from) {
+            let knows_values = !masker.known().is_empty();
+            let is_disguised = masker.may_be_disguised() || self.decrypted[from as usize];
+            if masker.has_secret_fields() || (knows_values && is_disguised) {
+                // No search would be sure to find them.
+                return self.stop(from, &reason);
+            } else if knows_values {
+                return self.write_unframed(from);
+            }
         }
         if masker.dialect().is_udp() {
             let encoding = self.relay.reader(from).codec().encoding;
@@ -134,6 +145,23 @@ impl Tap {
             }
         }
         self.write_ready(from);
+    }
+
+    /// A secret can lie across two reads, so what follows the last line break waits for the next read or the end.
+    fn write_unframed(&mut self, from: Side) {
+        let encoding = self.relay.reader(from).codec().encoding;
+        let held = &mut self.unframed[from as usize];
+        let before = held.len();
+        held.extend_from_slice(std::mem::take(self.relay.outbox(from)).unsent());
+        let whole_lines = held[before..].iter().rposition(|&byte| byte == b'\n').map_or(0, |last| before + last + 1);
+        let ready = if held.len() > 2 * LONGEST_SECRET { held.len() - LONGEST_SECRET } else { whole_lines };
+        if ready > 0 {
+            if let Some(masked) = self.recorder.masker.known().mask_bytes(held, encoding) {
+                *held = masked;
+            }
+            let wire = held.drain(..ready).collect();
+            self.write(from, wire, Notes::default());
+        }
     }
 
     fn write_ready(&mut self, from: Side) {
@@ -165,6 +193,13 @@ impl Tap {
 
 impl Drop for Tap {
     fn drop(&mut self) {
+        for from in [Side::Client, Side::Server] {
+            let held = std::mem::take(&mut self.unframed[from as usize]);
+            if !held.is_empty() {
+                let masked = self.recorder.masker.known().mask_bytes(&held, self.relay.reader(from).codec().encoding);
+                self.write(from, masked.unwrap_or(held), Notes::default());
+            }
+        }
         self.write(self.closer, Vec::new(), Notes { closed: true, ..Notes::default() });
     }
 }

@@ -130,6 +130,9 @@ fn a_password_is_found_across_reads_and_kept_out_of_what_is_no_frame() {
 
     let framing = "framing = { length = 'u8', id = 'u8', max_frame = 20 }";
     let lines = recorded(invented(framing), &[b"\xffhun", b"ter2"]);
+    assert_eq!(lines, "", "the line may not be over");
+    let compressed = format!("{framing}\nrules = [{{ on = 'client Line', gzip = true }}]");
+    let lines = recorded(invented(&compressed), &[b"\xffhun", b"ter2"]);
     assert!(lines.contains(r#""wire":"","lost":"#) && lines.lines().count() == 1, "{lines}");
     let lines = recorded(invented(&format!("transport = 'udp'\n{framing}")), &[b"\xffhunter2"]);
     assert!(lines.contains(&hex::encode(b"\xff*******")), "{lines}");
@@ -201,5 +204,27 @@ fn an_error_that_quotes_a_scenario_leaves_its_secrets_out() {
         workspace.write("s.toml", &format!("behaviours = [{{ script = 'a.lua' }}]\n{mistake}"));
         let stderr = run(&workspace, "check s.toml").expect(2).stderr;
         assert!(!stderr.contains(PASSWORD) && !stderr.contains("in-the-file"), "{stderr}");
+    }
+}
+
+#[test]
+fn a_stream_that_stops_making_frames_is_kept_whole_but_for_its_secrets() {
+    let dialect = invented("framing = { length = 'u8', id = 'u8', max_frame = 20 }");
+    let known = Arc::<Secrets>::default();
+    known.add(PASSWORD);
+    let sent = format!("PASS {PASSWORD}\n{}", format!("and {PASSWORD} ").repeat(7000));
+    for read_size in [5, 1000, sent.len()] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let recorder = Recorder::masking(dialect.clone(), known.clone(), file.reopen().unwrap());
+        let mut tap = recorder.tap(Side::Client);
+        for read in sent.as_bytes().chunks(read_size) {
+            tap.feed(Side::Client, read);
+        }
+        drop(tap);
+        recorder.flush().unwrap();
+        let lines = std::fs::read_to_string(file).unwrap();
+        let wire = |line| serde_json::from_str::<bot_net::recording::WireLine>(line).unwrap().wire;
+        let kept: Vec<u8> = lines.lines().flat_map(wire).collect();
+        assert!(kept == sent.replace(PASSWORD, "*******").as_bytes(), "in reads of {read_size}");
     }
 }
