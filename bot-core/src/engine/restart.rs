@@ -17,6 +17,10 @@ impl State {
     }
 }
 
+fn is_mistake(failure: &Failure) -> bool {
+    failure.cause == cause::BAD_SCRIPT || failure.cause == cause::SCRIPT
+}
+
 impl Engine {
     /// The bot has come to an end, or its script may have changed.
     #[cold]
@@ -35,6 +39,11 @@ impl Engine {
                     self.bot.name()
                 );
                 self.start_over();
+            }
+            // An edit that fails as the run ends, as one that loops may, leaves no time to go back.
+            Some(Ending::Failed(failure)) if is_over && is_mistake(&failure) && self.driver.revert() => {
+                tracing::warn!("{}", text::printable(&self.bot.worker().setup.masked(&failure.message)));
+                self.bot.state().ending = Some(Ending::Stopped);
             }
             Some(ending) if self.begin_overtime(&ending) => {}
             Some(_) => return self.finish(),

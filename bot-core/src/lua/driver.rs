@@ -278,7 +278,10 @@ impl Driver for Scripted {
         let current = self.script.borrow().clone();
         let versions = std::iter::successors(Some(&self.original), |version| version.next.get());
         let before = versions.take_while(|version| !Rc::ptr_eq(version, &current)).last();
-        before.map(|before| self.script.replace(before.clone())).is_some()
+        let Some(before) = before else { return false };
+        self.script.replace(before.clone());
+        self.host.context.stores.mend(&self.host.vm.lua, self.bot.id());
+        true
     }
 
     fn release(&self) {

@@ -79,7 +79,8 @@ impl Script {
 
     /// A hint that a large store is worth reading before the script starts. The store works either way.
     pub(super) fn mentions_store(&self) -> bool {
-        lock(&self.modules).values().flatten().chain([&self.source]).any(|source| source.contains(".store"))
+        let mentions = |source: &String| [".store", "\"store\"", "'store'"].iter().any(|it| source.contains(it));
+        lock(&self.modules).values().flatten().chain([&self.source]).any(mentions)
     }
 
     /// The names that it and its modules can give to `bot:count`.

@@ -152,6 +152,15 @@ impl ScriptStores {
         self.is_saving.set(false);
     }
 
+    /// Takes back what a bad edit of the script has done to a bot's store, if that cannot be saved.
+    pub fn mend(&self, lua: &Lua, id: u64) {
+        let store = self.open.borrow().get(&id).cloned();
+        if let Some(store) = store {
+            // Without the memory for it, the store stays as it is, and its next look fails the bot.
+            let _ = store.mend(lua);
+        }
+    }
+
     /// Saves and gives up the store of a bot that has ended. If it has company, a large one is saved while that runs.
     pub fn release(&self, lua: &Lua, id: u64, has_company: bool) {
         self.preloading.borrow_mut().remove(&id);

@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 
 use mlua::{Lua, Table};
 
+use super::build::Build;
 use crate::lua::vm::Scan;
 use crate::store::{Snapshot, Store};
-use crate::{Bot, Failure};
+use crate::{Bot, Failure, Outcome};
 
 /// How long a store is left alone after a look.
 struct Gap {
@@ -138,6 +139,19 @@ impl OpenStore {
         } else {
             self.bot.fail_even_if_leaving(failure);
         }
+    }
+
+    /// Goes back to what was last saved, if what it holds now cannot be.
+    pub fn mend(&self, lua: &Lua) -> Outcome {
+        self.before_turn(lua);
+        if Scan::new(&self.holder, Snapshot::default())?.finish(lua).is_err() {
+            let Some(data) = self.saved.borrow().to_table() else { return Ok(()) };
+            let mut build = Build::new(lua, data)?;
+            while !build.advance(lua)? {}
+            self.holder.raw_set("data", build.holder.raw_get::<Table>("data")?)?;
+        }
+        self.has_failed.set(false);
+        Ok(())
     }
 
     /// Begins the last look, as the bot ends. Returns whether the store is closed already; if not, it will be when
