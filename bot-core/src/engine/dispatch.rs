@@ -39,6 +39,9 @@ impl Engine {
     pub fn received(&mut self, bytes: &mut [u8]) {
         let mut state = self.bot.state();
         state.link.awaits_bytes = false;
+        if let Some(exchanges) = &mut state.exchanges {
+            exchanges.is_answered = true;
+        }
         state.link.record_received(bytes);
         drop(state);
         self.handle(bytes);

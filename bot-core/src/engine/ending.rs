@@ -35,11 +35,16 @@ impl State {
         self.stop_at.map(|time| if self.is_logging_in() { time + JOIN_GRACE } else { time })
     }
 
+    /// Whether a live server closes its end of the connection once the bot has.
+    pub(super) fn can_judge_close(&self) -> bool {
+        !self.link.worker.setup.dialect.is_udp() && self.link.protocol().manifest.half_open != Some(true)
+    }
+
     /// What the server must do for the bot's close to count as an orderly end, if anything.
     fn farewell(&self) -> Option<Box<Farewell>> {
         let setup = &self.link.worker.setup;
         let must_close = setup.game.as_ref().is_some_and(|game| game.closes_after_client());
-        let can_tell = !setup.dialect.is_udp() && self.link.protocol().manifest.half_open != Some(true);
+        let can_tell = self.can_judge_close();
         let is_judged = can_tell && self.link.worker.side == Side::Client && (must_close || self.link.awaits_bytes);
         is_judged.then(|| Box::new(Farewell { bot: self.link.name.clone(), last_packets: self.link.trail, must_close }))
     }

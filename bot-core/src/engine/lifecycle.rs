@@ -22,6 +22,7 @@ impl State {
             **world = Default::default();
         }
         self.link.tap = None;
+        self.exchanges = None;
         self.link.wire = Wire::new(self.link.worker.setup.dialect.clone());
     }
 

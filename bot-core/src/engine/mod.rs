@@ -39,6 +39,7 @@ mod dispatch;
 mod doubt;
 mod echo;
 mod ending;
+mod exchanges;
 mod farewell;
 mod handlers;
 mod lifecycle;

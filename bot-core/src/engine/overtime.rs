@@ -78,7 +78,7 @@ impl Engine {
         let began = worker.now();
         let mut request = None;
         if worker.has_live_server.get() {
-            request = state.unanswered_request();
+            request = state.unanswered_request().or_else(|| state.doubt_exchange());
             let _ = state.with_session(|session, link| session.probe(link));
         }
         state.abandon_timed();
@@ -125,12 +125,14 @@ impl State {
             None => !self.link.awaits_bytes && overtime.began < request.doubt.deadline,
         };
         if is_answered {
-            attempts.answered_late(&request.timing, self.link.now());
+            if let Some(timing) = &request.timing {
+                attempts.answered_late(timing, self.link.now());
+            }
             overtime.request = None;
             return None;
         }
         // A recent request may simply have been lost, if other bots' later ones were answered.
-        let last_answer = attempts.history(&request.timing).and_then(|history| history.last_answer);
+        let last_answer = request.timing.as_ref().and_then(|timing| attempts.history(timing)?.last_answer);
         let may_be_lost = overtime.began < request.doubt.deadline && last_answer > Some(request.doubt.since);
         (!may_be_lost).then(|| request.doubt.clone())
     }

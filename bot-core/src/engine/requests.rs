@@ -176,6 +176,12 @@ impl Bot {
             self.track();
         }
         let mut state = self.change();
+        if let Until::Packet(packets) = &until
+            && let Some(&awaited) = packets.first()
+            && !state.link.outbox.unsent().is_empty()
+        {
+            state.note_exchange(awaited, since, timeout);
+        }
         let shapes_interest = until.shapes_interest();
         let id = state.waits.add(until, since, timeout);
         if shapes_interest {

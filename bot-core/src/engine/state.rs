@@ -12,7 +12,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use super::Worker;
 use super::mailbox::Mailbox;
 use super::post::Delivery;
-use super::{WaitId, Waits, Wake, echo, farewell, overtime, silence, timed};
+use super::{WaitId, Waits, Wake, echo, exchanges, farewell, overtime, silence, timed};
 use crate::{Attempt, Event, EventKind, Failure, Link, Outcome, Position, Session, Target};
 
 /// Runs a behaviour for one bot. Every method may call back into that [`Bot`].
@@ -111,6 +111,7 @@ pub(crate) struct State {
     pub(super) home: Option<Box<Position>>,
     pub(super) echoes: Option<Box<echo::Echoes>>,
     pub(super) timed: Option<Box<timed::Timed>>,
+    pub(super) exchanges: Option<Box<exchanges::Exchanges>>,
     /// Goes up whenever the behaviour sends or says something.
     pub(super) requests: u32,
     pub(super) overtime: Option<Box<overtime::Overtime>>,
@@ -152,6 +153,7 @@ impl Bot {
             home: None,
             echoes: None,
             timed: None,
+            exchanges: None,
             requests: 0,
             overtime: None,
             farewell: None,

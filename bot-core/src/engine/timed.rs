@@ -41,11 +41,12 @@ struct Timeouts {
     count: u32,
 }
 
-/// A timed request that had no answer when the behaviour ended.
+/// A request that had no answer when the behaviour ended.
 pub(super) struct Unanswered {
     pub doubt: Doubt,
-    pub timing: Arc<str>,
-    /// The waits after this one are for its answer. `None` if it has timed out, so that any bytes must do.
+    /// `None` if it is not timed.
+    pub timing: Option<Arc<str>>,
+    /// The waits after this one are for its answer. `None` if any bytes must do, as after a timeout.
     pub waits_before: Option<WaitId>,
 }
 
@@ -96,7 +97,7 @@ impl State {
         if wait.deadline <= doubt.deadline && ruled.may_fail.contains(&*history.name) {
             return None;
         }
-        Some(Unanswered { doubt, timing: history.name, waits_before: Some(open.waits_before) })
+        Some(Unanswered { doubt, timing: Some(history.name), waits_before: Some(open.waits_before) })
     }
 
     /// A timing that the server used to answer, and whose last requests have timed out.
@@ -105,7 +106,22 @@ impl State {
         let history = worker.open_attempts().history(&timeouts.name)?.clone();
         let doubt = Doubt::about(&history, timeouts.since, &worker.setup.ruled)?;
         let is_evident = if doubt.deadline <= self.link.now() { timeouts.count > 1 } else { self.link.awaits_bytes };
-        is_evident.then_some(Unanswered { doubt, timing: history.name, waits_before: None })
+        is_evident.then_some(Unanswered { doubt, timing: Some(history.name), waits_before: None })
+    }
+
+    fn open_timed(&self) -> impl Iterator<Item = &Open> {
+        self.timed.iter().flat_map(|timed| &timed.open)
+    }
+
+    /// Whether the behaviour has sent something inside an attempt that is still open.
+    pub(super) fn is_in_timed_request(&self) -> bool {
+        self.open_timed().any(|open| open.requests_before != self.requests)
+    }
+
+    /// Whether a threshold allows for an attempt that is open to stay so.
+    pub(super) fn may_go_unanswered(&self) -> bool {
+        let ruled = &self.link.worker.setup.ruled;
+        self.open_timed().any(|open| ruled.may_go_unanswered.contains(&*open.attempt.history().name))
     }
 
     /// The timed request that speaks most against the server.

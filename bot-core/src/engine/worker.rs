@@ -53,6 +53,8 @@ pub(crate) struct Worker {
     open_attempts: Arc<Mutex<OpenAttempts>>,
     /// The longest that the server has taken to answer a request of this thread's bots.
     pub slowest_answer: Cell<Duration>,
+    /// When the newest untimed request that is known to have been answered was made.
+    pub last_answered_request: Cell<Option<Instant>>,
     /// When the server last closed a connection in answer to a bot's close.
     pub last_goodbye: Cell<Option<Instant>>,
     /// False where a recording or a test plays the server, since those owe no answers.
@@ -88,6 +90,7 @@ impl Worker {
         Rc::new(Worker {
             open_attempts: shared.add_thread(),
             slowest_answer: Cell::default(),
+            last_answered_request: Cell::default(),
             last_goodbye: Cell::default(),
             has_live_server: Cell::new(true),
             held: RefCell::default(),

@@ -146,10 +146,17 @@ fn a_level_breaks_when_too_many_of_its_bots_are_starved() {
             waiting.record_unanswered(Duration::from_millis(age_ms));
         }
         let open = BTreeMap::from([("ask".into(), waiting)]);
-        criteria(&[rule]).judge_level(Level { metrics, open: &open, online: 20, hold: Duration::from_secs(4) }).problems
+        let so_far = metrics.timings.clone();
+        let level = Level { metrics, open: &open, so_far: &so_far, online: 20, hold: Duration::from_secs(4) };
+        criteria(&[rule]).judge_level(level).problems
     };
     let p95 = "ask.p95 < 200ms";
     assert_eq!(problems(2, 3000, p95), [format!("the threshold `{p95}` is broken: 2 of 20 bots waited over 2.00 s")]);
     assert!(problems(1, 3000, p95).is_empty() && problems(20, 1000, p95).is_empty());
     assert_eq!(problems(1, 1000, "ask.max < 200ms").len(), 1);
+    for rule in ["ask.failed == 0", "bots.failed == 0", "ask.avg < 200ms"] {
+        assert_eq!(problems(2, 3000, rule), ["`ask` is no longer answered: 2 of 20 bots waited over 2.00 s"]);
+        assert!(problems(1, 3000, rule).is_empty() && problems(20, 1000, rule).is_empty());
+    }
+    assert!(problems(2, 3000, "ask.unanswered <= 2").is_empty() && problems(2, 3000, "ask.p50 < 200ms").is_empty());
 }

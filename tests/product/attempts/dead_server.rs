@@ -139,3 +139,40 @@ fn healthy_servers_pass_whenever_the_run_ends() {
         }
     }
 }
+
+#[test]
+fn a_request_that_is_not_timed_shows_a_dead_server_if_it_used_to_be_answered() {
+    let game = asking_game();
+    game.write("udp/protocol.toml", "transport = 'udp'\n[framing]\nid = 'u8'");
+    game.write("udp/packets.wire", &game.read("game/packets.wire"));
+    let outcome = |protocol: &str, wait: &str, answers_if: &str| {
+        let bot = format!("bot:connect() while true do bot:send('Ask', {{ n = bot.id }}) {wait} bot:sleep(0.1) end");
+        let answer = format!("if {answers_if} then client:send('Answer', {{ n = 1 }}) end");
+        let server = format!("client:on('Ask', function(ask) {answer} end)");
+        causes(&rehearse(game.path(protocol).to_str().unwrap(), 3, 2.0, &bot, &server))
+    };
+    let dies = "client:now() < 1";
+    for protocol in ["game", "udp"] {
+        for wait in ["bot:expect('Answer')", "bot:time('wait', function() bot:expect('Answer') end)"] {
+            assert_eq!(outcome(protocol, wait, dies), "silent", "{protocol} {wait}");
+            assert_eq!(outcome(protocol, wait, "true"), "", "healthy");
+            assert_eq!(outcome(protocol, wait, "client:now() < 0.05"), "", "answered just once");
+            assert_eq!(outcome(protocol, wait, "client:now() < 1 or ask.n > 1"), "", "others are answered");
+        }
+        let rare = "bot:expect(bot:now() < 1 and 'Answer' or 'News')";
+        assert_eq!(outcome(protocol, rare, dies), "", "a packet that never came before");
+    }
+    let gives_up = "pcall(bot.expect, bot, 'Answer', { timeout = 0.2 })";
+    assert_eq!(outcome("udp", gives_up, dies), "silent");
+    assert_eq!(outcome("game", gives_up, dies), "", "the server's close decides");
+}
+
+#[test]
+fn the_last_level_of_a_knee_does_not_hold_on_a_dead_server() {
+    let never_reads = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let workspace = asking_game();
+    workspace.write("bot.lua", "return function(bot) bot:connect() bot:send('Ask', { n = 1 }) bot:sleep(99) end");
+    let run = format!("run bot.lua -p game -t {} -n 2 --knee 2 --hold 1s", never_reads.local_addr().unwrap());
+    workspace.run(&format!("{run} --summary s.json")).expect(1);
+    assert_eq!(workspace.json("s.json")["knee"]["reasons"][0], "2 of 2 bots failed");
+}
