@@ -168,6 +168,9 @@ fn a_kill_loses_no_journaled_change_and_overrides_no_edit() {
     for id in (1..=300).step_by(10) {
         workspace.write(&format!("{FOLDER}/bot{id}.lua"), "return { format = 1, data = { mark = 'edited' } }");
     }
+    // That is done before any bot starts, so it needs none to open its store.
+    run(&workspace, "", OFFLINE).expect(0);
+    assert!((2..=300).step_by(10).all(|id| holds(&workspace.path(&format!("{FOLDER}/bot{id}.lua")), "mark ")));
     let check = "assert(bot.store.mark == (bot.id % 10 == 1 and 'edited' or 'mark ' .. bot.id .. '.'))";
     run(&workspace, check, &swarm).expect(0);
 }

@@ -28,6 +28,12 @@ pub(super) struct Claims {
     own_lock: Option<File>,
 }
 
+/// Whether any process, running or gone, has a journal for the stores in `folder`.
+pub(super) fn has_journal(folder: &Path) -> bool {
+    let mut files = folder.join(WORK_FOLDER).read_dir().into_iter().flatten().flatten();
+    files.any(|file| file.path().extension().is_some_and(|extension| extension == "journal"))
+}
+
 impl Claims {
     /// Joins the processes that use `folder`, after clearing up for any that are gone.
     pub fn join(folder: &Path) -> Result<Claims, StoreError> {

@@ -135,6 +135,14 @@ impl Stores {
         Ok(Stores { key, folder })
     }
 
+    /// Recovers what a killed process left, if anything, so that [`Stores::open`] will be quick. A failure is left for
+    /// that to report.
+    pub(crate) fn recover(place: Place) {
+        if claims::has_journal(&place.folder()) {
+            let _ = Stores::open(place);
+        }
+    }
+
     /// Takes an account's store. Other bots are refused until it is dropped, and other processes until this one has
     /// closed all of these stores.
     pub fn claim(&self, account: &str) -> Result<Store, StoreError> {

@@ -126,6 +126,10 @@ impl Swarm {
     /// Starts the bots on threads of their own.
     pub fn start(self) -> Result<Run, SetupError> {
         let shared = self.prepare()?;
+        // Left to the first bot that opens its store, this would stall the others of its thread.
+        if let Some(place) = self.setup.store_place() {
+            crate::store::Stores::recover(place);
+        }
         Run::start(Arc::new(self), shared)
     }
 
