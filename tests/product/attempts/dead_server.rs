@@ -161,6 +161,8 @@ fn a_request_that_is_not_timed_shows_a_dead_server_if_it_used_to_be_answered() {
         }
         let rare = "bot:expect(bot:now() < 1 and 'Answer' or 'News')";
         assert_eq!(outcome(protocol, rare, dies), "", "a packet that never came before");
+        let patient = "bot:expect('Answer', { timeout = bot:now() < 1 and 30 or 600 })";
+        assert_eq!(outcome(protocol, patient, dies), "", "a request that the script expects to be slow");
     }
     let gives_up = "pcall(bot.expect, bot, 'Answer', { timeout = 0.2 })";
     assert_eq!(outcome("udp", gives_up, dies), "silent");
