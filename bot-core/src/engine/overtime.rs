@@ -18,6 +18,8 @@ const LONGEST: Duration = Duration::from_secs(5);
 
 pub(super) struct Overtime {
     began: Instant,
+    /// When all that the bot had sent by then has left it. A game may hold writes back.
+    written_at: Instant,
     /// How the bot ends unless the server is found dead.
     pub ending: Ending,
     request: Option<Unanswered>,
@@ -49,11 +51,12 @@ impl Driver for Stopped {
 }
 
 impl State {
-    /// What the server owes the session and the chat.
-    fn own_doubt(&self, at: Instant) -> Option<Doubt> {
+    /// What the server owes the session and the chat. A request that leaves after both times does not count.
+    fn own_doubt(&self, at: Instant, written_at: Instant) -> Option<Doubt> {
         let echo = self.echoes.as_ref().and_then(|echoes| echoes.doubt(&self.link));
         let session = self.session.as_ref().and_then(|session| session.doubt(at));
-        Doubt::first([echo, session].map(|doubt| doubt.filter(|doubt| doubt.since <= at + self.link.write_delay())))
+        let latest = written_at.max(at + self.link.write_delay());
+        Doubt::first([echo, session].map(|doubt| doubt.filter(|doubt| doubt.since <= latest)))
     }
 
     /// Keeps only the behaviour's waits for the server that began after `first`, with nothing to time them out.
@@ -75,14 +78,16 @@ impl Engine {
         if !is_orderly || state.phase != Phase::Open || state.overtime.is_some() || worker.side == Side::Server {
             return false;
         }
-        let began = worker.now();
         let mut request = None;
         if worker.has_live_server.get() {
             request = state.unanswered_request().or_else(|| state.doubt_exchange());
             let _ = state.with_session(|session, link| session.probe(link));
         }
+        // The clock is read after the probe, which would otherwise seem to have left after the end.
+        let began = worker.now();
+        let written_at = state.link.write_due().unwrap_or(began);
         state.abandon_timed();
-        if request.is_none() && state.own_doubt(began).is_none() && state.link.queued_lines() == 0 {
+        if request.is_none() && state.own_doubt(began, written_at).is_none() && state.link.queued_lines() == 0 {
             return false;
         }
         drop(state);
@@ -98,6 +103,7 @@ impl Engine {
         state.ending = None;
         state.overtime = Some(Box::new(Overtime {
             began,
+            written_at,
             ending: ending.clone(),
             request,
             request_waits: state.waits.all.len(),
@@ -148,7 +154,7 @@ impl State {
         let request = self.review_request(&mut overtime);
         let last_line = self.link.chat.as_ref().and_then(|queue| queue.last_line()).filter(|_| has_time);
         let ended_at = last_line.map_or(overtime.began, |last| last.max(overtime.began));
-        let own = self.own_doubt(ended_at).filter(|_| self.link.worker.has_live_server.get());
+        let own = self.own_doubt(ended_at, overtime.written_at).filter(|_| self.link.worker.has_live_server.get());
         let doubt = Doubt::first([request, own]).filter(|doubt| doubt.deadline <= ended_at + LONGEST);
         self.ending = match &doubt {
             Some(doubt) if doubt.deadline <= now => Some(Ending::Failed(Box::new(doubt.failure(now)))),

@@ -178,3 +178,18 @@ fn the_last_level_of_a_knee_does_not_hold_on_a_dead_server() {
     workspace.run(&format!("{run} --summary s.json")).expect(1);
     assert_eq!(workspace.json("s.json")["knee"]["reasons"][0], "2 of 2 bots failed");
 }
+
+/// This needs the real clock, which moves on between the bot's end and its last ping.
+#[test]
+fn a_bot_waits_for_the_answer_to_its_last_ping() {
+    let workspace = Workspace::new();
+    let (_server, address) = workspace.serve("-p mir2");
+    let use_up_writes = "for _ = 1, 60 do bot:send('KeepAlive', { Time = 1 }) bot:sleep(0.002) end";
+    for ending in ["", use_up_writes] {
+        workspace.write("bot.lua", &format!("return function(bot) bot:join() bot:expect('KeepAlive') {ending} end"));
+        let flags = "--game keep_alive=1 --once --threshold ping.count>=2 --summary summary.json";
+        workspace.run(&format!("run bot.lua -p mir2 -t {address} {flags}")).expect(0);
+        let ping = &workspace.json("summary.json")["timings"]["ping"];
+        assert_eq!(ping["unanswered"], 0, "{ping} {ending}");
+    }
+}
