@@ -36,6 +36,12 @@ pub(crate) struct ChatQueue {
     last_line: Option<Instant>,
     /// How many lines the present row has.
     row: u8,
+    /// The pace once more, counted by the echoes. A server goes by when it gets to a line, and after a pause of its own
+    /// it gets to several at once.
+    echo_pace: ChatPace,
+    last_echo: Option<Instant>,
+    /// Whether [`Link::line_refused`] has been called since the last chat event.
+    was_refused: bool,
 }
 
 impl ChatQueue {
@@ -62,11 +68,31 @@ impl ChatQueue {
 
     /// The first time from `now` on at which a line may go.
     pub fn next_turn(&self, now: Instant) -> Instant {
-        match (self.pace, self.last_line) {
+        self.next_turn_by(self.pace, now).max(self.next_turn_by(self.echo_pace, now))
+    }
+
+    fn next_turn_by(&self, pace: ChatPace, now: Instant) -> Instant {
+        match (pace, self.silent_since()) {
             (ChatPace::Steady(allowance), _) => allowance.next(now),
             (ChatPace::Rows { length, pause }, Some(last)) if self.row >= length => now.max(last + pause),
             _ => now,
         }
+    }
+
+    fn silent_since(&self) -> Option<Instant> {
+        self.last_line.max(self.last_echo)
+    }
+
+    /// One of the bot's lines has come back, so the server has got to it by now.
+    pub fn count_echo(&mut self, now: Instant) {
+        if let ChatPace::Steady(allowance) = &mut self.echo_pace {
+            allowance.owe(now);
+        }
+        self.last_echo = Some(now);
+    }
+
+    pub fn take_refusal(&mut self) -> bool {
+        std::mem::take(&mut self.was_refused)
     }
 
     /// Takes the oldest line, if its turn has come.
@@ -78,11 +104,12 @@ impl ChatQueue {
     }
 
     fn count_line(&mut self, now: Instant) {
+        let silent_since = self.silent_since();
         match &mut self.pace {
             ChatPace::Free => {}
             ChatPace::Steady(allowance) => allowance.spend(now),
             ChatPace::Rows { pause, .. } => {
-                let is_same_row = self.last_line.is_some_and(|last| now < last + *pause);
+                let is_same_row = silent_since.is_some_and(|last| now < last + *pause);
                 self.row = if is_same_row { self.row.saturating_add(1) } else { 1 };
             }
         }
@@ -94,7 +121,15 @@ impl Link {
     pub(crate) fn chat_queue(&mut self) -> &mut ChatQueue {
         self.chat.get_or_insert_with(|| {
             let pace = self.worker.setup.game.as_ref().map_or(ChatPace::Free, |game| game.chat_pace());
-            Box::new(ChatQueue { pace, lines: VecDeque::new(), last_line: None, row: 0 })
+            Box::new(ChatQueue {
+                pace,
+                lines: VecDeque::new(),
+                last_line: None,
+                row: 0,
+                echo_pace: pace,
+                last_echo: None,
+                was_refused: false,
+            })
         })
     }
 
@@ -106,6 +141,14 @@ impl Link {
     pub fn count_line(&mut self) {
         let now = self.now();
         self.chat_queue().count_line(now);
+    }
+
+    /// The chat event that the session emits next may be the server's answer to a line that it will not echo, as when
+    /// the bot is muted. Such a server is not dead.
+    pub fn line_refused(&mut self) {
+        if let Some(queue) = &mut self.chat {
+            queue.was_refused = true;
+        }
     }
 
     /// When a line that does not go through `say` may leave.

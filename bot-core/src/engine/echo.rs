@@ -78,17 +78,26 @@ impl Echoes {
         self.lines.push(Line { text: text.trim_end().into(), left_at, attempt, heard_at: None });
     }
 
-    pub fn heard(&mut self, text: &str, sender: Option<&str>, link: &Link) {
+    /// Returns whether it is the echo of a line.
+    pub fn heard(&mut self, text: &str, sender: Option<&str>, link: &Link) -> bool {
         let heard = text.trim_end();
         let now = link.now();
         let fits = |line: &&mut Line| line.heard_at.is_none() && is_echo(heard, sender, &line.text, link.character());
         // "good night" is not the echo of "night". Among equal texts this finds the oldest.
-        let Some(line) = self.lines.iter_mut().rev().filter(fits).max_by_key(|line| line.text.len()) else { return };
+        let Some(line) = self.lines.iter_mut().rev().filter(fits).max_by_key(|line| line.text.len()) else {
+            return false;
+        };
         line.heard_at = Some(now);
         let text = line.text.clone();
+        self.forget_silence();
+        self.pair(&text, now, false);
+        true
+    }
+
+    /// The server has shown that it still reads the bot's lines.
+    pub fn forget_silence(&mut self) {
         self.unechoed = 0;
         self.unechoed_since = None;
-        self.pair(&text, now, false);
     }
 
     /// Counts the echoes of this text, if it is clear by now which lines they belong to or if it `must` be decided.

@@ -45,10 +45,16 @@ impl State {
     }
 
     pub(super) fn time_echo(&mut self, text: &str, sender: Option<&str>) {
-        if let Some(echoes) = self.echoes.as_mut().filter(|echoes| echoes.is_waiting()) {
-            echoes.heard(text, sender, &self.link);
-            self.refresh_interest();
+        let was_refused = self.link.chat.as_mut().is_some_and(|queue| queue.take_refusal());
+        let Some(echoes) = self.echoes.as_mut().filter(|echoes| echoes.is_waiting()) else { return };
+        if was_refused {
+            echoes.forget_silence();
         }
+        if echoes.heard(text, sender, &self.link) {
+            let now = self.link.now();
+            self.link.chat_queue().count_echo(now);
+        }
+        self.refresh_interest();
     }
 
     /// The connection is over: lines that never left are counted, and those without an echo are unanswered.

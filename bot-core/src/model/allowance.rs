@@ -37,6 +37,11 @@ impl Allowance {
         let whole_at = self.whole_at.map_or(now, |time| time.max(now)) + self.every;
         self.whole_at = Some(whole_at.min(now + self.every * self.burst));
     }
+
+    /// Counts a use in full, however large the debt is already.
+    pub(crate) fn owe(&mut self, now: Instant) {
+        self.whole_at = Some(self.whole_at.map_or(now, |time| time.max(now)) + self.every);
+    }
 }
 
 #[test]

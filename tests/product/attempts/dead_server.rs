@@ -193,3 +193,12 @@ fn a_bot_waits_for_the_answer_to_its_last_ping() {
         assert_eq!(ping["unanswered"], 0, "{ping} {ending}");
     }
 }
+
+#[test]
+fn a_server_that_tells_a_bot_that_it_is_muted_is_not_dead() {
+    let flood = "for _ = 1, 4 do bot:send('C_CHAT', { channel = 0, text = 'flood' }) end";
+    let speak = "for line = 1, 4 do bot:say('line ' .. line) bot:sleep(1) end";
+    let workspace = Workspace::new();
+    workspace.write("bot.lua", &format!("return function(bot) bot:join() {speak} {flood} {speak} end"));
+    workspace.run("test bot.lua -p lineage --threshold chat_echo.count==4").expect(0);
+}

@@ -210,6 +210,18 @@ fn a_burst_of_lines_is_spread_so_that_four_never_fall_in_two_seconds() {
 }
 
 #[test]
+fn lines_that_a_paused_server_gets_to_late_hold_back_the_next() {
+    let mut scene = playing("", 3, "bot:join() for i = 1, 4 do bot:say('line ' .. i) end bot:sleep(9)");
+    assert_eq!(values(scene.wait(1.4), "C_CHAT", "text"), ["line 1", "line 2"]);
+    for text in ["line 1", "line 2"] {
+        scene.send("S_NORMALCHAT", json!({"object_id": OWN_ID, "text": text}));
+    }
+    // The server counts 2 s from now, and the fourth line must fall outside them.
+    assert_eq!(values(scene.wait(2.1), "C_CHAT", "text"), ["line 3"]);
+    assert_eq!(values(scene.wait(0.3), "C_CHAT", "text"), ["line 4"]);
+}
+
+#[test]
 fn an_idle_bot_stays_active_and_says_goodbye() {
     let script = "bot:join() bot:sleep(40)";
     let sent = |settings| playing(settings, 3, script).wait(41.0).sent_names();

@@ -95,6 +95,17 @@ fn chat_pauses_before_the_line_that_would_be_muted() {
 }
 
 #[test]
+fn the_pause_after_a_row_counts_from_when_the_server_got_to_it() {
+    let mut scene = playing("", "bot:join() for line = 1, 7 do bot:say('' .. line) end bot:sleep(9)");
+    assert_eq!(scene.wait(1.0).sent_names(), ["Chat"; 6].join(" "));
+    for line in 1..=6 {
+        scene.send("ObjectChat", json!({"Text": line.to_string()}));
+    }
+    assert_eq!(scene.wait(2.4).sent_names(), "");
+    assert_eq!(scene.wait(0.2).sent_names(), "Chat");
+}
+
+#[test]
 fn a_65th_waiting_line_is_refused() {
     let mut scene = playing("", "bot:join() for line = 1, 99 do bot:say('x') print(line) end");
     // Six lines leave at once.

@@ -68,6 +68,9 @@ fn hearing(table: Table) -> Table {
         .note::<Whispered>(Chat, |_, line, link| chat::heard(line.text(), Some(line.sender()), link))
         .note::<Shout>(Chat, |session, line, link| chat::announced(line.text(), session.names(), link))
         .note::<ServerMessage>(Chat, |session, message, link| {
+            if message.message_id() == messages::MUTED {
+                link.line_refused();
+            }
             chat::announced(&messages::describe(message), session.names(), link);
         })
         .note::<Said>(Always, |_, _, link| link.count_line())

@@ -27,7 +27,13 @@ pub(super) fn routes(schema: &Schema) -> Routes {
     // These are the most frequent packets, and make nothing due.
     table
         .note::<ObjectMoved>(World, |session, packet, link| session.tracker().moved(packet.object(), link))
-        .note::<ChatLine>(Chat, |_, line, link| link.emit(chat::heard(line)))
+        .note::<ChatLine>(Chat, |_, line, link| {
+            // A mute is told in a notice, whose words depend on the server's language.
+            if line.kind() == chat::NOTICE {
+                link.line_refused();
+            }
+            link.emit(chat::heard(line));
+        })
         .note::<NearbyLine>(Chat, |_, line, link| link.emit(chat::heard_nearby(line)))
         .finish()
 }
