@@ -47,7 +47,8 @@ pub fn run(args: Args) -> Result<Exit, Error> {
 
 fn check_run(scenario: &Scenario, options: &Options) -> Result<String, Error> {
     let roles = scenario.roles(&options.vars)?;
-    let (schedule, accounts) = (scenario.schedule()?, scenario.accounts()?);
+    let schedule = scenario.schedule()?;
+    let accounts = scenario.accounts()?;
     let Some(protocol) = &scenario.protocol else {
         return Ok("its syntax, that is; add --protocol to check more".into());
     };
@@ -57,8 +58,9 @@ fn check_run(scenario: &Scenario, options: &Options) -> Result<String, Error> {
         let mut setup = Setup::new(dialect.clone(), target.clone(), settings)?;
         scenario.configure(&mut setup);
         // A check must leave no trace, and needs no real password.
-        (setup.accounts, setup.stores, setup.print) =
-            (accounts.clone().or_password("unchecked"), None, Box::new(|_: &str| ()));
+        setup.accounts = accounts.clone().or_password("unchecked");
+        setup.stores = None;
+        setup.print = Box::new(|_: &str| ());
         Ok::<_, Error>(setup)
     };
     for role in &roles {

@@ -17,8 +17,8 @@ pub struct Args {
 }
 
 pub fn run(Args { input, .. }: Args) -> Result<Exit, Error> {
-    let (mut encoder, out) =
-        (Encoder::new(Versions::named(&input.protocol, bot_core::load_protocol(&input.protocol)?)), Output::default());
+    let mut encoder = Encoder::new(Versions::named(&input.protocol, bot_core::load_protocol(&input.protocol)?));
+    let out = Output::default();
     let mut lines = Lines::new(BufReader::with_capacity(256 << 10, input.open(&out)?));
     let mut encode_all = || {
         while let Some((number, line)) = lines.next_line()? {

@@ -29,7 +29,8 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     }
     files::write_together(imported.iter().map(|(path, text)| (args.out.join(path), text.as_bytes())))?;
     let protocol = Protocol::load(&newest.to_string_lossy())?;
-    let (versions, packets) = (protocol.manifest.versions.join(", "), protocol.schema.packets().len());
+    let versions = protocol.manifest.versions.join(", ");
+    let packets = protocol.schema.packets().len();
     writeln!(std::io::stdout(), "The newest is {versions}, with {packets} packets: --protocol {}", newest.display())?;
     Ok(Exit::Success)
 }

@@ -41,7 +41,8 @@ fn protocols() -> String {
 }
 
 fn packets(protocol: &Protocol, name: &str) -> Result<String, Error> {
-    let (schema, part) = (&protocol.schema, name.to_lowercase());
+    let schema = &protocol.schema;
+    let part = name.to_lowercase();
     let state = |def: &PacketDef| Some(schema.state_name(def.state)).filter(|_| schema.states().len() > 1);
     let described =
         |def| format!("{}{}", state(def).map(|it| format!("state {it}\n")).unwrap_or_default(), schema.describe(def));

@@ -44,13 +44,16 @@ pub struct Args {
 pub async fn run(args: Args, quiet: bool) -> Result<Exit, Error> {
     let script = args.script.as_deref().map(Script::read).transpose()?;
     let mut setup = Setup::resolve(&args.protocol, &args.target, &Vars::new()).await?;
-    (setup.allowed_hosts, setup.print) = (args.allow_host, Box::new(console::print));
-    let (name, port) = (setup.dialect.protocol.name.clone(), setup.dialect.protocol.manifest.port);
+    setup.allowed_hosts = args.allow_host;
+    setup.print = Box::new(console::print);
+    let name = setup.dialect.protocol.name.clone();
+    let port = setup.dialect.protocol.manifest.port;
     let listen = listening::address(args.listen.as_deref().unwrap_or("127.0.0.1"), port).await?;
     let listen = *listen.addresses.first().ok_or_else(|| SetupError::Target(format!("{listen} has no address")))?;
     let shows = args.show || (script.is_none() && !quiet && std::io::stdout().is_terminal());
     let watcher = shows.then(|| Box::new(|packet: &PacketLine| console::print(&show::one_line(packet))) as Watcher);
-    let (interrupts, target) = (live::Interrupts::listen()?, setup.target.to_string());
+    let interrupts = live::Interrupts::listen()?;
+    let target = setup.target.to_string();
     let recording = args.record.start(&mut setup)?;
     let proxy = Proxy { listen, script, vars: assignments(args.set), watcher }.start(setup)?;
     console::log(&format!("{name} proxy for {target} listening on {}", proxy.address()));

@@ -116,7 +116,8 @@ async fn reach(scenario: &Scenario, options: &Options, duration: Option<Duration
         }
         Ok(setup)
     };
-    let (began, mut last) = (Instant::now(), Failure::new(cause::TIMEOUT, "it does not answer"));
+    let began = Instant::now();
+    let mut last = Failure::new(cause::TIMEOUT, "it does not answer");
     while let Some(left) = patience.checked_sub(began.elapsed()) {
         match tokio::time::timeout(left, attempt()).await {
             Ok(Err(SetupError::Server(failure))) if failure != last => {

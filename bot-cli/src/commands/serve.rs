@@ -38,7 +38,8 @@ pub fn start(mut setup: Setup, script: Script, vars: Vars) -> Result<Server, Err
 
 pub async fn run(args: Args, scripts: &'static Dir<'static>) -> Result<Exit, Error> {
     let dialect = bot_core::load_protocol(&args.protocol)?;
-    let (name, port) = (dialect.protocol.name.clone(), dialect.protocol.manifest.port);
+    let name = dialect.protocol.name.clone();
+    let port = dialect.protocol.manifest.port;
     let script = match args.script {
         Some(path) => Script::read(&path)?,
         None => built_in::practice_server(scripts, &dialect, "give `serve` a script")?,

@@ -33,7 +33,9 @@ impl Notifier {
     }
 
     pub fn hook(&self) -> Box<dyn Fn(Notice) + Send + Sync> {
-        let (line, queue, has_warned) = (self.line.clone(), self.queue.clone(), Arc::new(AtomicBool::new(false)));
+        let line = self.line.clone();
+        let queue = self.queue.clone();
+        let has_warned = Arc::new(AtomicBool::new(false));
         Box::new(move |Notice { bot, text, cause }| {
             let event = if cause.is_some() { "stopped" } else { "notify" };
             let variables = [("EVENT", Some(event)), ("BOT", Some(bot)), ("TEXT", Some(text)), ("CAUSE", cause)];

@@ -92,7 +92,8 @@ impl Page {
 }
 
 fn render(totals: &Totals, sample: &Sample) -> String {
-    let (metrics, mut page) = (&totals.metrics, Page(String::new()));
+    let metrics = &totals.metrics;
+    let mut page = Page(String::new());
     page.single("bots_online", "gauge", "Bots in the world now.", sample.online);
     page.single("bots_started_total", "counter", "Bots started.", metrics.bots.started);
     page.single("bots_joined_total", "counter", "Bots that have entered the world.", metrics.bots.joined);

@@ -13,7 +13,8 @@ const CPU_LIMIT: f64 = 0.9;
 
 /// The ways in which the generator, not the server, was the limit.
 pub fn generator_warnings(totals: &Totals) -> Vec<String> {
-    let (generator, disconnects) = (&totals.metrics.generator, &totals.metrics.disconnects);
+    let generator = &totals.metrics.generator;
+    let disconnects = &totals.metrics.disconnects;
     let lag = generator.lag.percentile(99.0).filter(|&lag| lag > LAG_LIMIT_MS);
     let pause = generator.lag.percentile(100.0).filter(|&pause| pause > PAUSE_LIMIT_MS && Some(pause) != lag);
     let counted = |count: u64, noun: &str, what: &str| (count > 0).then(|| format!("{} {what}", count_of(count, noun)));

@@ -90,7 +90,8 @@ fn check(shards: &[(String, Summary)]) -> Result<(), String> {
     }
     let rules = |summary: &Summary| summary.thresholds.iter().map(|it| it.rule.clone()).collect::<Vec<_>>();
     for (index, (name, summary)) in shards.iter().enumerate() {
-        let (run, shard) = (&summary.run, summary.run.shard);
+        let run = &summary.run;
+        let shard = summary.run.shard;
         let basics = [
             ("number of shards", shard.of != first.run.shard.of),
             ("protocol", run.protocol != first.run.protocol),

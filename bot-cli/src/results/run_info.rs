@@ -102,7 +102,8 @@ impl RunInfo {
 
     /// For a run that starts now.
     pub fn of(swarm: &Swarm, scenario: &Scenario, criteria: &Criteria) -> RunInfo {
-        let (setup, bots) = (&swarm.setup, swarm.schedule.bots());
+        let setup = &swarm.setup;
+        let bots = swarm.schedule.bots();
         let scripts = swarm.roles.iter().map(|role| match &role.program {
             Program::Lua(script) => {
                 format!("{:?}", (script.source.lines().collect::<Vec<_>>(), role.weight, &role.vars))

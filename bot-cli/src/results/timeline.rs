@@ -153,7 +153,8 @@ impl Timeline {
         let points: Vec<_> = self.by_elapsed().collect();
         let is_outage = |index: &usize| {
             let window = &points[index.saturating_sub(2)..=*index];
-            let (before, lost) = (window[0].1.online, window[1..].iter().map(|it| it.1.disconnects).sum::<u64>());
+            let before = window[0].1.online;
+            let lost = window[1..].iter().map(|it| it.1.disconnects).sum::<u64>();
             points[*index].1.online == 0 && before > 1 && lost >= before
         };
         (1..points.len()).find(is_outage).map(|index| points[index].0)

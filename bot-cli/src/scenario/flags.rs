@@ -131,10 +131,12 @@ impl Scenario {
             self.duration = self.duration.or(Some(Span(stages.iter().map(|stage| stage.over.0).sum())));
         }
         if flags.ramp.is_some() || flags.rate.is_some() {
-            (self.ramp, self.rate) = (flags.ramp, flags.rate);
+            self.ramp = flags.ramp;
+            self.rate = flags.rate;
         }
         if let Some(step) = flags.knee {
-            (self.knee, self.duration) = (Some(Knee { step, hold: self.knee.and_then(|knee| knee.hold) }), None);
+            self.knee = Some(Knee { step, hold: self.knee.and_then(|knee| knee.hold) });
+            self.duration = None;
         }
         match &mut self.knee {
             Some(knee) => over(&mut knee.hold, flags.hold),

@@ -74,7 +74,8 @@ impl Scenario {
     }
 
     fn stages(&self) -> Result<Vec<Stage>, Error> {
-        let (ramp, duration) = (self.ramp.unwrap_or_default().0, self.duration.map(|it| it.0));
+        let ramp = self.ramp.unwrap_or_default().0;
+        let duration = self.duration.map(|it| it.0);
         let shapes =
             [!self.stages.is_empty(), self.rate.is_some(), self.knee.is_some()].into_iter().filter(|&it| it).count();
         let has_plain_shape = self.bots.is_some() || self.ramp.is_some();
@@ -131,11 +132,14 @@ impl Scenario {
 #[test]
 fn a_level_of_a_knee_starts_after_the_one_before_is_judged() {
     let knee = Knee { step: 10, hold: Some(Span(Duration::from_secs(2))) };
-    let (mut now, mut present, mut rises) = (Duration::ZERO, 0, Vec::new());
+    let mut now = Duration::ZERO;
+    let mut present = 0;
+    let mut rises = Vec::new();
     for stage in (Scenario { knee: Some(knee), bots: Some(30), ..Scenario::default() }).stages().unwrap() {
         let Stage::Population { bots, over } = stage else { panic!("{stage:?}") };
         rises.extend((bots > present).then_some((bots, now.as_millis())));
-        (now, present) = (now + over, bots);
+        now = now + over;
+        present = bots;
     }
     assert_eq!(rises, [(10, 0), (20, 2250), (30, 4250)]);
 }

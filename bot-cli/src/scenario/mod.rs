@@ -102,7 +102,8 @@ impl Scenario {
             let behaviour = BehaviourSpec { script: path.into(), weight: None, vars: Vars::new() };
             return Ok(Scenario { behaviours: vec![behaviour], ..Scenario::default() });
         }
-        let (text, folder) = (files::read_text(path)?, path.with_file_name(""));
+        let text = files::read_text(path)?;
+        let folder = path.with_file_name("");
         let mut scenario: Scenario =
             toml::from_str(&text).map_err(|error| masked_toml_error(&path.display().to_string(), &text, &error))?;
         if scenario.behaviours.is_empty() {
@@ -163,9 +164,12 @@ impl Scenario {
     }
 
     pub fn configure(&self, setup: &mut Setup) {
-        (setup.reconnect, setup.stores) = (self.reconnect, Some(self.stores.clone().unwrap_or(STORES.into())));
+        setup.reconnect = self.reconnect;
+        setup.stores = Some(self.stores.clone().unwrap_or(STORES.into()));
         setup.seed = self.seed.unwrap_or(setup.seed);
         setup.think = self.think.as_ref().map_or(&setup.think, |think| &think.0).clone();
-        (setup.once, setup.bind, setup.allowed_hosts) = (self.once, self.bind.clone(), self.allow_hosts.clone());
+        setup.once = self.once;
+        setup.bind = self.bind.clone();
+        setup.allowed_hosts = self.allow_hosts.clone();
     }
 }

@@ -32,7 +32,8 @@ impl<F: Fn(&str) -> Option<String>> Variables<F> {
     fn slurm_array(&self) -> Result<Option<Place>, String> {
         let of_array = |name| self.number(&format!("SLURM_ARRAY_TASK_{name}"));
         let Some((id, count)) = of_array("ID")?.zip(of_array("COUNT")?) else { return Ok(None) };
-        let (first, step) = (of_array("MIN")?.unwrap_or(0), of_array("STEP")?.unwrap_or(1).max(1));
+        let first = of_array("MIN")?.unwrap_or(0);
+        let step = of_array("STEP")?.unwrap_or(1).max(1);
         let rank_of = |id: u64| id.saturating_sub(first) / step;
         if of_array("MAX")?.is_some_and(|last| rank_of(last).saturating_add(1) != count) {
             return Err("the job array's indexes are not evenly spaced, so they give no shard; add --shard".into());

@@ -57,7 +57,8 @@ impl Shared {
         let permit = self.logins.clone().acquire_owned().await.ok();
         if !self.connect_gap.is_zero() {
             let turn = {
-                let (mut next, now) = (lock(&self.next_connect), Instant::now());
+                let mut next = lock(&self.next_connect);
+                let now = Instant::now();
                 let turn = next.map_or(now, |next| next.max(now));
                 *next = Some(turn + self.connect_gap);
                 turn

@@ -45,7 +45,8 @@ impl Link {
 
     /// An entity that is already known is replaced, without an event.
     pub fn appear(&mut self, entity: Entity) {
-        let (id, world) = (entity.id, self.world_mut().filter(|world| world.entities.len() < MAX_ENTITIES));
+        let id = entity.id;
+        let world = self.world_mut().filter(|world| world.entities.len() < MAX_ENTITIES);
         if world.is_some_and(|world| world.entities.insert(id, entity).is_none()) {
             self.emit_about(EventKind::Appear, id, Event::Appear);
         }

@@ -134,7 +134,8 @@ impl TileRoute {
         };
         // Overrating what is left by a fifth spares most of the search, for a way at most that much longer.
         let estimate = |tile: &Tile| {
-            let (dx, dy) = (tile.0.abs_diff(self.goal.0), tile.1.abs_diff(self.goal.1));
+            let dx = tile.0.abs_diff(self.goal.0);
+            let dy = tile.1.abs_diff(self.goal.1);
             12 * u64::from(dx.max(dy)) + u64::from(dx.min(dy))
         };
         let (way, _) = astar(&from, successors, estimate, |&tile| self.is_goal(tile))?;
@@ -148,7 +149,9 @@ mod tests {
 
     /// Walks on a map that only the server knows. Returns the number of steps tried.
     fn walk(goal: Goal, is_wall: impl Fn(Tile) -> bool) -> Result<usize, Failure> {
-        let (mut route, mut at, mut tried) = (TileRoute::new((0, 0), goal), (0, 0), 0);
+        let mut route = TileRoute::new((0, 0), goal);
+        let mut at = (0, 0);
+        let mut tried = 0;
         while let Some(direction) = route.next(at, |_| true)? {
             tried += 1;
             match neighbour(at, direction) {
@@ -168,10 +171,13 @@ mod tests {
     #[test]
     fn a_known_map_allows_long_detours_and_walls_between_tiles() {
         let crosses_fence = |(x, y): Tile, direction| (x < 3) != (neighbour((x, y), direction).0 < 3) && y.abs() < 60;
-        let (mut route, mut at, mut steps) = (TileRoute::new((0, 0), Goal::To(Position::at(3, 0))), (0, 0), 0);
+        let mut route = TileRoute::new((0, 0), Goal::To(Position::at(3, 0)));
+        let mut at = (0, 0);
+        let mut steps = 0;
         while let Some(direction) = route.next_by(at, |from, direction| !crosses_fence(from, direction)).unwrap() {
             assert!(!crosses_fence(at, direction));
-            (at, steps) = (neighbour(at, direction), steps + 1);
+            at = neighbour(at, direction);
+            steps = steps + 1;
         }
         assert_eq!((at, steps), ((3, 0), 120));
     }

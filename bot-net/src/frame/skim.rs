@@ -33,7 +33,8 @@ fn skim_short<const ID_AT: usize>(
     wanted: &Interest,
     tally: &mut [Traffic],
 ) -> usize {
-    let (indexes, mut at) = (&indexes[..indexes.len().min(SHORT.into())], 0);
+    let indexes = &indexes[..indexes.len().min(SHORT.into())];
+    let mut at = 0;
     while let Some(head) = input.get(at..at + ID_AT + 1)
         && (ID_AT as u8..SHORT).contains(&head[0])
         && (ID_AT == 1 || head[1] == 0)

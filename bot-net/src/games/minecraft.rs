@@ -68,9 +68,11 @@ impl Cipher for AesCfb8 {
 
 #[test]
 fn it_agrees_with_openssl_in_pieces_of_any_size() {
-    let (secret, plain) = (*b"0123456789abcdef", b"longer than one block of AES");
+    let secret = *b"0123456789abcdef";
+    let plain = b"longer than one block of AES";
     for size in [1, 5, 28] {
-        let (mut cipher, mut bytes) = (AesCfb8::new(secret), *plain);
+        let mut cipher = AesCfb8::new(secret);
+        let mut bytes = *plain;
         bytes.chunks_mut(size).for_each(|piece| cipher.encrypt(piece).unwrap());
         assert_eq!(hex::encode(bytes), "1ee728cda69408f315661f38a537e050d79003c95d1808619bc13188");
         bytes.chunks_mut(size).for_each(|piece| cipher.decrypt(piece).unwrap());

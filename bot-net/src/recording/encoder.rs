@@ -52,7 +52,8 @@ impl Encoder {
             // `body` keeps an odd spelling of the same values. Once those are edited, they count instead.
             (Some(def), Some(Body(body)), Some(fields)) if decodes_to(wire, def, &body, &fields) => body,
             (Some(def), _, fields) => {
-                let (mut body, fields) = (Vec::new(), fields.as_ref().map_or(Arg::Fields(&[]), Arg::Json));
+                let mut body = Vec::new();
+                let fields = fields.as_ref().map_or(Arg::Fields(&[]), Arg::Json);
                 wire.codec().encode(def, &fields, Fit::Exact, &mut body).map_err(SendError::from)?;
                 body
             }

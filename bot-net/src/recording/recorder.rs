@@ -57,7 +57,8 @@ impl Recorder {
 
     /// Begins a connection, at the end that plays `own`.
     pub fn tap(self: &Arc<Self>, own: Side) -> Tap {
-        let (conn, relay) = (self.last_conn.fetch_add(1, Relaxed) + 1, Relay::copying(self.masker.dialect()));
+        let conn = self.last_conn.fetch_add(1, Relaxed) + 1;
+        let relay = Relay::copying(self.masker.dialect());
         let unframed = Default::default();
         Tap { recorder: self.clone(), conn, relay, closer: own, decrypted: [false; 2], stopped: [false; 2], unframed }
     }

@@ -105,7 +105,8 @@ impl Wire {
     /// The packet of that name which `from` can send now.
     #[inline]
     pub fn resolve(&self, from: Side, name: &str) -> Result<&PacketDef, SendError> {
-        let (schema, state) = (self.dialect.schema(), self.state(from));
+        let schema = self.dialect.schema();
+        let state = self.state(from);
         schema.by_name(state, from, name).ok_or_else(|| match schema.family(from, name).next() {
             Some(_) => SendError::WrongState { name: name.into(), state: schema.state_name(state).into() },
             None => SendError::NoSuchPacket(schema.no_such_packet(from, name)),

@@ -74,7 +74,8 @@ impl Coverage {
             _ => return,
         };
         self.by_fault[fault as usize] += 1;
-        let (state, name) = (packet.state.map(String::from), packet.name.map(String::from));
+        let state = packet.state.map(String::from);
+        let name = packet.name.map(String::from);
         let kind = Kind { state, dir: packet.origin.dir, id: packet.id, name, fault };
         if self.rows.len() < MAX_ROWS || self.rows.contains_key(&kind) {
             self.rows.entry(kind).or_insert((0, detail)).0 += 1;
@@ -97,7 +98,8 @@ impl Coverage {
         };
         let width = rows.iter().map(|row| name(row.kind).len()).max().unwrap_or(0);
         for Row { kind, frames, detail } in rows {
-            let (dir, fault) = (direction(kind.dir), ["unknown", "failed", "surplus"][kind.fault as usize]);
+            let dir = direction(kind.dir);
+            let fault = ["unknown", "failed", "surplus"][kind.fault as usize];
             writeln!(out, "{dir} {:>4} {:width$} {frames:>6} {fault:7}  {}", kind.id, name(kind), printable(detail))?;
         }
         writeln!(out, "{frames} frames: {fit} fit, {unknown} unknown, {failed} failed, {surplus} with surplus bytes")

@@ -80,7 +80,9 @@ impl Decoding<'_> {
     }
 
     fn take(&mut self, number: u64, piece: Piece) -> io::Result<()> {
-        let (args, out, mut written) = (self.args, &mut *self.out.lock(), Ok(()));
+        let args = self.args;
+        let out = &mut *self.out.lock();
+        let mut written = Ok(());
         let show = |packet: PacketLine| {
             if written.is_err() || !args.filter.shows(&packet) {
                 return;
@@ -115,7 +117,8 @@ impl Decoding<'_> {
             }
             Piece::Lost(origin, reason) => {
                 self.decoder.abandon(&origin);
-                let (conn, side) = (origin.connection(), origin.dir);
+                let conn = origin.connection();
+                let side = origin.dir;
                 self.report(Some(number), format!("connection {conn}, from the {side}: {reason}"));
             }
             Piece::Closed(conn) => self.close(conn),
@@ -127,7 +130,8 @@ impl Decoding<'_> {
 
 /// Whatever can be decoded is. The exit code is 1 if anything could not be.
 pub fn run(args: Args) -> Result<Exit, Error> {
-    let (input, out) = (&args.input, &Output::default());
+    let input = &args.input;
+    let out = &Output::default();
     let mut versions = Versions::named(&input.protocol, bot_core::load_protocol(&input.protocol)?);
     let dialect = versions.first().clone();
     args.filter.check_names(
@@ -135,7 +139,8 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         dialect.protocol.name == input.protocol || dialect.protocol.manifest.number.is_none(),
     )?;
     args.state.as_deref().map_or(Ok(()), |state| versions.begin_in(state)).map_err(Error::Usage)?;
-    let (decoder, coverage) = (Decoder::new(versions), Coverage::new(&dialect.protocol));
+    let decoder = Decoder::new(versions);
+    let coverage = Coverage::new(&dialect.protocol);
     let mut decoding = Decoding {
         args: &args,
         out,

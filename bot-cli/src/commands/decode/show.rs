@@ -43,10 +43,13 @@ fn rows(out: &mut impl Write, body: &[u8], range: Range<usize>, mut label: &str)
 
 /// A row for each field. One that holds others shows only the bytes before the first of them, such as a count.
 pub fn with_bytes(out: &mut impl Write, packet: &PacketLine) -> io::Result<()> {
-    let (body, codec) = (packet.raw.body, packet.raw.codec);
+    let body = packet.raw.body;
+    let codec = packet.raw.codec;
     writeln!(out, "{}", heading(packet))?;
     let Some(def) = packet.raw.def else { return rows(out, body, 0..body.len(), "") };
-    let (marked, mut shown, mut outer) = (codec.mark(def, body), 0, Vec::new());
+    let marked = codec.mark(def, body);
+    let mut shown = 0;
+    let mut outer = Vec::new();
     for (index, mark) in marked.marks.iter().enumerate() {
         if shown < mark.bytes.start {
             rows(out, body, shown..mark.bytes.start, "")?;

@@ -98,8 +98,8 @@ fn describe(news: &News, report: &Report, as_json: bool) -> String {
         #[serde(flatten)]
         report: &'a Report,
     }
-    let (time, about) =
-        (humantime::format_rfc3339_seconds(SystemTime::now()).to_string(), output::name_or_error(report));
+    let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+    let about = output::name_or_error(report);
     let (event, details) = match news {
         News::FirstAnswer | News::BackUp => ("up", format!("players {}, {about}", output::players(&report.status))),
         News::Down => ("down", about),
@@ -125,11 +125,14 @@ struct Watch {
 impl Watch {
     /// Each server keeps its own pace, so one that is silent delays no other.
     async fn follow(self: Rc<Watch>, query: Query) {
-        let (mut ticks, mut watched, flags) = (tokio::time::interval(self.period), Watched::default(), &self.flags);
+        let mut ticks = tokio::time::interval(self.period);
+        let mut watched = Watched::default();
+        let flags = &self.flags;
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             ticks.tick().await;
-            let (report, was_up) = (self.asker.ask(&query).await, watched.is_up());
+            let report = self.asker.ask(&query).await;
+            let was_up = watched.is_up();
             let news = watched.learn(&report, flags.failures);
             self.up.update(|up| up + usize::from(watched.is_up()) - usize::from(was_up));
             let status = watched.status.as_ref().unwrap_or(&report.status);
@@ -141,7 +144,8 @@ impl Watch {
             if let Some(news) = news {
                 let _ = self.lines.send(describe(&news, &report, self.as_json)).await;
             } else if let Some(error) = report.error.filter(|_| !watched.is_down) {
-                let (count, limit) = (watched.failures, flags.failures);
+                let count = watched.failures;
+                let limit = flags.failures;
                 tracing::info!("{}: failure {count} of {limit}: {}", report.target, printable(&error));
             }
         }
@@ -155,15 +159,17 @@ pub async fn run(
     flags: Flags,
     as_json: bool,
 ) -> Result<Exit, Error> {
-    let (mut interrupts, duration, count) = (live::Interrupts::listen()?, flags.duration, queries.len());
+    let mut interrupts = live::Interrupts::listen()?;
+    let duration = flags.duration;
+    let count = queries.len();
     // A reader that stalls must not stall the queries in flight, or healthy servers would time out and be restarted.
     let (lines, mut unwritten) = mpsc::channel::<String>(1024);
     let mut writer = tokio::task::spawn_blocking(move || {
         std::iter::from_fn(|| unwritten.blocking_recv())
             .try_for_each(|line| std::io::stdout().write_all(line.as_bytes()))
     });
-    let (watch, mut tasks) =
-        (Rc::new(Watch { asker, period, flags, as_json, lines, up: Cell::new(0) }), JoinSet::new());
+    let watch = Rc::new(Watch { asker, period, flags, as_json, lines, up: Cell::new(0) });
+    let mut tasks = JoinSet::new();
     for query in queries {
         tasks.spawn_local(watch.clone().follow(query));
     }

@@ -44,8 +44,10 @@ pub async fn run(args: Args, quiet: bool) -> Result<Exit, Error> {
     let mut setup = Setup::resolve(scenario.protocol()?, &args.target, &scenario.game).await?;
     setup.check_packets()?;
     scenario.configure(&mut setup);
-    (setup.accounts, setup.print) = (scenario.accounts()?, Box::new(console::print));
-    let (dialect, is_interactive) = (setup.dialect.clone(), std::io::stdin().is_terminal());
+    setup.accounts = scenario.accounts()?;
+    setup.print = Box::new(console::print);
+    let dialect = setup.dialect.clone();
+    let is_interactive = std::io::stdin().is_terminal();
     let first = (!args.offline).then_some(if setup.game.is_some() { "bot:join()" } else { "bot:connect()" });
     if is_interactive {
         console::log(&format!("{} at {}. Type help to see what is here.", dialect.protocol.name, setup.target));

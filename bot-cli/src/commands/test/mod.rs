@@ -62,9 +62,11 @@ async fn test(args: Args, scripts: &'static Dir<'static>) -> Result<Summary, Err
     let mut scenario = Scenario::read(&args.file)?;
     let vars = args.bot.apply(&mut scenario);
     if args.bots.is_some() {
-        (scenario.bots, scenario.stages) = (args.bots, Vec::new());
+        scenario.bots = args.bots;
+        scenario.stages = Vec::new();
     }
-    (scenario.duration, scenario.seed) = (args.duration.or(scenario.duration), args.seed.or(scenario.seed).or(Some(1)));
+    scenario.duration = args.duration.or(scenario.duration);
+    scenario.seed = args.seed.or(scenario.seed).or(Some(1));
     scenario.thresholds.extend(args.threshold);
     if scenario.knee.is_some() {
         return Err(Error::Usage("a virtual server has no knee to look for".into()));
@@ -74,7 +76,8 @@ async fn test(args: Args, scripts: &'static Dir<'static>) -> Result<Summary, Err
     let new_setup = || {
         let target = Target::parse("127.0.0.1", dialect.protocol.manifest.port.or(Some(PORT)))?;
         let mut setup = Setup::new(dialect.clone(), target, &scenario.game)?;
-        (setup.seed, setup.print) = (scenario.seed.unwrap_or_default(), Box::new(console::print));
+        setup.seed = scenario.seed.unwrap_or_default();
+        setup.print = Box::new(console::print);
         Ok::<_, Error>(setup)
     };
     let server = |script| Ok::<_, Error>(Peer::Server { setup: Box::new(new_setup()?), script, vars: vars.clone() });
@@ -86,7 +89,8 @@ async fn test(args: Args, scripts: &'static Dir<'static>) -> Result<Summary, Err
     let mut setup = new_setup()?;
     scenario.configure(&mut setup);
     // A test leaves no trace, and needs no real password.
-    (setup.accounts, setup.stores) = (scenario.accounts()?.or_password(built_in::PRACTICE_PASSWORD), None);
+    setup.accounts = scenario.accounts()?.or_password(built_in::PRACTICE_PASSWORD);
+    setup.stores = None;
     let mut swarm = Swarm {
         setup: Arc::new(setup),
         roles: scenario.roles(&vars)?,

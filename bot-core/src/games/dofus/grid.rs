@@ -148,7 +148,8 @@ mod tests {
 
     #[test]
     fn a_path_and_its_keys_give_each_other() {
-        let (cells, keys) = ([300, 301, 302, 303, 318, 332, 360, 388], [0x012c, 0x112f, 0x214c, 0x2184]);
+        let cells = [300, 301, 302, 303, 318, 332, 360, 388];
+        let keys = [0x012c, 0x112f, 0x214c, 0x2184];
         assert_eq!(compress(&cells.map(Cell)), keys);
         assert_eq!(expand(keys.into_iter().map(i64::from)), cells.map(Cell));
         assert_eq!(expand(cells.into_iter().map(i64::from)), cells.map(Cell));

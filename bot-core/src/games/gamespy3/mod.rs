@@ -50,7 +50,8 @@ async fn exchange(address: SocketAddr, deadline: Deadline, missing: &Cell<&str>)
     let socket =
         Socket::open(&DIALECT, "", &[address], None).await.map_err(|error| Failure::dialing(address, &error))?;
     let mut connection = Connection::new(socket, DIALECT.clone(), Side::Client);
-    let (mut attempts, mut sections) = (Vec::<Attempt>::new(), Sections::default());
+    let mut attempts = Vec::<Attempt>::new();
+    let mut sections = Sections::default();
     let mut patience = (deadline.timeout / 10).clamp(Duration::from_millis(50), Duration::from_secs(1));
     let mut retry_at = Instant::now();
     loop {
@@ -58,7 +59,8 @@ async fn exchange(address: SocketAddr, deadline: Deadline, missing: &Cell<&str>)
             let session = fastrand::u32(..) & SESSION_BITS;
             connection.send("Challenge", &fields! { session: session }, Fit::Exact)?;
             attempts.push(Attempt { session, began: Instant::now(), latency_ms: None });
-            (retry_at, patience) = (Instant::now() + patience, patience.mul_f32(1.5));
+            retry_at = Instant::now() + patience;
+            patience = patience.mul_f32(1.5);
         }
         let packet = match tokio::time::timeout_at(retry_at, connection.receive()).await {
             Ok(Ok(packet)) => packet,

@@ -82,13 +82,19 @@ impl Sections {
 
     fn read_columns(&mut self, mut section: u8, mut rest: &[u8]) {
         // Whether it is about teams and its name, and the row that the next string would fill.
-        let (mut column, mut row, mut is_ended) = (None::<(bool, String)>, 0, true);
+        let mut column = None::<(bool, String)>;
+        let mut row = 0;
+        let mut is_ended = true;
         while let Some(&first) = rest.first() {
             if first == 0 {
-                (rest, row, is_ended) = (&rest[1..], row + 1, true);
+                rest = &rest[1..];
+                row = row + 1;
+                is_ended = true;
                 continue;
             } else if is_ended && first <= TEAMS {
-                (rest, section, column) = (&rest[1..], first, None);
+                rest = &rest[1..];
+                section = first;
+                column = None;
                 continue;
             }
             let string = take(&mut rest).unwrap_or_default();
@@ -103,14 +109,18 @@ impl Sections {
                 if is_name || column.as_ref().is_none_or(|it| !has_column_suffix(it.1.as_bytes())) {
                     // The row number is one byte, so it starts again after 255.
                     let laps = known.unwrap_or(0).saturating_sub(start.into()) / 256;
-                    (column, row, rest, is_ended) = (Some(next), laps * 256 + usize::from(start), cells, false);
+                    column = Some(next);
+                    row = laps * 256 + usize::from(start);
+                    rest = cells;
+                    is_ended = false;
                     continue;
                 }
             }
             if let Some(column) = &column {
                 self.store(column, row, string);
             }
-            (row, is_ended) = (row + 1, false);
+            row = row + 1;
+            is_ended = false;
         }
     }
 

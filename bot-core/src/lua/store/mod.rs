@@ -82,7 +82,9 @@ impl ScriptStores {
         if self.preloading.borrow_mut().insert(bot.id(), wait).is_some() {
             return wait;
         }
-        let (stores, lua, bot) = (self.clone(), lua.clone(), bot.clone());
+        let stores = self.clone();
+        let lua = lua.clone();
+        let bot = bot.clone();
         spawn_local(async move {
             let outcome = stores.open_in_slices(&lua, &bot).await;
             // It is gone from the list if the bot has ended.

@@ -119,7 +119,9 @@ impl Flows {
         self.close_quietest(self.open.len(), sink)?;
         let transport = if self.is_udp { "UDP" } else { "TCP" };
         for (why, packets) in &self.left_out {
-            let (count, kind, places) = (packets.count(), why.describe(transport), packets.describe(unit));
+            let count = packets.count();
+            let kind = why.describe(transport);
+            let places = packets.describe(unit);
             sink(number, Piece::Note(format!("{count} packets {kind} are left out: {places}")))?;
         }
         if self.last_conn == 0 {
@@ -245,7 +247,8 @@ impl Flows {
         }
         let syn = segment.tcp.filter(|tcp| tcp.syn);
         let earlier = self.closed.iter().find_map(|closed| closed.get(&key));
-        let (source, destination) = (segment.source, segment.destination);
+        let source = segment.source;
+        let destination = segment.destination;
         let is_from_server = match (syn, earlier, segment.tcp) {
             (Some(tcp), ..) => tcp.acknowledged.is_some(),
             _ if segment.payload.is_empty() => return Ok(None),

@@ -54,7 +54,10 @@ pub fn parse_line(number: u64, line: &[u8]) -> Result<FieldsLine, InputError> {
 }
 
 fn depth(json: &[u8]) -> usize {
-    let (mut bytes, mut in_string, mut level, mut deepest) = (json.iter(), false, 0_usize, 0);
+    let mut bytes = json.iter();
+    let mut in_string = false;
+    let mut level = 0_usize;
+    let mut deepest = 0;
     while let Some(byte) = bytes.next() {
         match (in_string, byte) {
             (_, b'"') => in_string = !in_string,
@@ -90,7 +93,8 @@ pub(super) fn read_recorded(number: u64, line: &[u8], bytes: &mut Vec<u8>, sink:
         return Ok(());
     }
     let Recorded { t_ms, conn, dir, wire, plain, closed, lost } = parse(number, line)?;
-    let (origin, is_framed) = (Origin { t_ms, conn, dir }, wire.is_some());
+    let origin = Origin { t_ms, conn, dir };
+    let is_framed = wire.is_some();
     let Hex(text) = wire.or(plain).ok_or_else(|| InputError::Invalid(number, "missing field `wire`".into()))?;
     bytes.resize(text.len() / 2, 0);
     hex::decode_to_slice(&*text, bytes)

@@ -37,7 +37,8 @@ impl Interface {
 
     /// The library refuses every binary resolution, and reads the offset as little-endian in any file.
     fn of_pcapng(block: &InterfaceDescriptionBlock, is_big_endian: bool) -> Interface {
-        let (base, exponent) = (if block.if_tsresol < 0x80 { 10u128 } else { 2 }, block.if_tsresol & 0x7f);
+        let base = if block.if_tsresol < 0x80 { 10u128 } else { 2 };
+        let exponent = block.if_tsresol & 0x7f;
         let offset_seconds = if is_big_endian { block.if_tsoffset.swap_bytes() } else { block.if_tsoffset };
         Interface { link: block.linktype, ticks_per_second: base.saturating_pow(exponent.into()), offset_seconds }
     }
@@ -73,7 +74,8 @@ fn open<'a>(mut source: impl Read + 'a) -> Result<Box<dyn PcapReaderIterator + '
 }
 
 pub(super) fn read(source: impl Read, flows: &mut Flows, sink: &mut Sink) -> Result<(), InputError> {
-    let (mut reader, mut section) = (open(source)?, Section::default());
+    let mut reader = open(source)?;
+    let mut section = Section::default();
     let mut number = 0;
     let mut first_time = None;
     loop {

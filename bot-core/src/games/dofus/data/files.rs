@@ -204,7 +204,8 @@ mod tests {
 
     /// One object, at offset 7, of a class whose only field is another object.
     fn chain(object: &str, keys: usize) -> Read<Vec<Json>> {
-        let (index_at, index) = (7 + object.len() / 2, "0000000100000007".repeat(keys));
+        let index_at = 7 + object.len() / 2;
+        let index = "0000000100000007".repeat(keys);
         let class = "00000001 00000001 000141 0000 00000001 00016e 00000001".replace(' ', "");
         let file = hex::decode(format!("44324f{index_at:08x}{object}{:08x}{index}{class}", keys * 8)).unwrap();
         let mut objects = Vec::new();

@@ -159,7 +159,8 @@ mod tests {
     #[test]
     fn equal_chunks_are_stored_once_read_late_and_forgotten() {
         let store = store(770);
-        let (first, second) = (store.share(&[0, 0, 0, 2, 0, 0]), store.share(&[0, 0, 0, 2, 0, 0]));
+        let first = store.share(&[0, 0, 0, 2, 0, 0]);
+        let second = store.share(&[0, 0, 0, 2, 0, 0]);
         assert!(Arc::ptr_eq(&first, &second) && first.sections.get().is_none());
         assert_eq!([4095, 4096].map(|index| first.block(index, &store)), [Block::Water, Block::Obstacle]);
         (0..10_000_u32).for_each(|it| drop(store.share(&it.to_be_bytes())));
