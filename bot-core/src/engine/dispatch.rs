@@ -96,6 +96,10 @@ impl Engine {
                 break;
             };
             handled += BYTES_PER_FRAME + frame.body.len();
+            // A small container can hold a million frames, and those that are skipped are never seen here.
+            if state.link.wire.holds_frames(worker.side.other()) {
+                handled += BYTES_PER_LOOK;
+            }
             state.link.note(frame.index);
             let for_session = worker.routes.handles(frame.index, state.link.needs());
             let packet =
