@@ -44,10 +44,15 @@ pub(crate) fn spawn(engine: Engine, socket: Option<Socket>) {
 }
 
 async fn dial(bot: Bot, target: Target) -> Outcome<Socket> {
-    let worker = bot.worker();
     if bot.needs_admission() {
-        bot.admitted(worker.shared.admit().await);
+        bot.admitted(bot.worker().shared.admit().await);
     }
+    // Boxed, so that the thousands of bots that wait for their turn do not each hold room for it.
+    Box::pin(open(&bot, target)).await
+}
+
+async fn open(bot: &Bot, target: Target) -> Outcome<Socket> {
+    let worker = bot.worker();
     let target = worker.setup.resolver.resolve(target).await?;
     let sources = &worker.setup.bind;
     target.check_hop(worker.shared.bots_without_leave.get().copied().unwrap_or_default())?;
