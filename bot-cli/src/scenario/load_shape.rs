@@ -138,7 +138,7 @@ fn a_level_of_a_knee_starts_after_the_one_before_is_judged() {
     for stage in (Scenario { knee: Some(knee), bots: Some(30), ..Scenario::default() }).stages().unwrap() {
         let Stage::Population { bots, over } = stage else { panic!("{stage:?}") };
         rises.extend((bots > present).then_some((bots, now.as_millis())));
-        now = now + over;
+        now += over;
         present = bots;
     }
     assert_eq!(rises, [(10, 0), (20, 2250), (30, 4250)]);

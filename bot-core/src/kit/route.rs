@@ -177,7 +177,7 @@ mod tests {
         while let Some(direction) = route.next_by(at, |from, direction| !crosses_fence(from, direction)).unwrap() {
             assert!(!crosses_fence(at, direction));
             at = neighbour(at, direction);
-            steps = steps + 1;
+            steps += 1;
         }
         assert_eq!((at, steps), ((3, 0), 120));
     }

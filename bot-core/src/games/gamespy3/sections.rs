@@ -88,7 +88,7 @@ impl Sections {
         while let Some(&first) = rest.first() {
             if first == 0 {
                 rest = &rest[1..];
-                row = row + 1;
+                row += 1;
                 is_ended = true;
                 continue;
             } else if is_ended && first <= TEAMS {
@@ -119,7 +119,7 @@ impl Sections {
             if let Some(column) = &column {
                 self.store(column, row, string);
             }
-            row = row + 1;
+            row += 1;
             is_ended = false;
         }
     }
