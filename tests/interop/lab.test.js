@@ -62,6 +62,13 @@ for (const version of ['1.8.9', '1.16.5', '1.21.4']) {
 }
 
 const SECRETS = new Set(['password', 'Password', 'SecretAnswer'])
+
+// A recording hides the password wherever it stands, and the practice servers use that word in their own texts.
+function mask (key, value) {
+  if (SECRETS.has(key)) return '*'.repeat(value.length)
+  return typeof value === 'string' ? value.replaceAll('practice', '********') : value
+}
+
 const PLAY = `return function(bot)
   bot:join()
   bot:step("n")
@@ -85,7 +92,6 @@ for (const [protocol, host, format] of [['lineage', '127.0.0.1', 'pcapng'], ['mi
     await tshark.finished
 
     const [captured, recorded] = await Promise.all([capture, record].map(file => decode(t, file, '-p', protocol)))
-    const mask = (key, value) => SECRETS.has(key) ? '*'.repeat(value.length) : value
     const sent = (packets, from, replacer) =>
       packets.filter(({ dir }) => dir === from).map(({ id, name, fields }) => JSON.stringify([id, name, fields], replacer))
     assert.deepEqual(sent(recorded, 'c2s'), sent(captured, 'c2s', mask))
