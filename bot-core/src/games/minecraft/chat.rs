@@ -1,21 +1,13 @@
-//! Hearing and saying things, through the four chat systems that Minecraft has had.
+//! Saying things, and acknowledging signed lines, through the four chat systems that Minecraft has had.
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use bot_packets::Value;
-
-use super::packets::chat::{
-    Acknowledgement, ChatCommand, ChatLine, LegacyChat, PlayerChat, ProfilelessChat, SeenMessage, SystemChat,
-};
+use super::packets::chat::{Acknowledgement, ChatCommand, ChatLine, PlayerChat, SeenMessage};
 use super::release;
-use super::text::{self, component, plain};
-use crate::text::strip_codes;
-use crate::{Allowance, ChatPace, Event, Failure, Link, Outcome};
+use crate::{Allowance, ChatPace, Failure, Link, Outcome};
 
 /// Signed messages are acknowledged in batches of this many.
 const ACKNOWLEDGE_EVERY: u32 = 64;
-/// The place of text that is shown above the hotbar, and is no chat.
-const ACTION_BAR: i64 = 2;
 
 /// A server adds 20 for each line or command, takes 1 off each tick, and kicks above 200. Two lines are left for lag.
 pub(super) fn stock_pace() -> ChatPace {
@@ -79,42 +71,4 @@ impl Chat {
             None => Vec::new(),
         }
     }
-}
-
-pub(super) fn hear_legacy(packet: LegacyChat, link: &mut Link) {
-    if packet.place() != ACTION_BAR {
-        link.emit(event(packet.content(), None));
-    }
-}
-
-pub(super) fn hear_system(packet: SystemChat, link: &mut Link) {
-    if packet.place() != Some(ACTION_BAR) && packet.is_action_bar() != Some(true) {
-        link.emit(event(packet.content(), None));
-    }
-}
-
-pub(super) fn hear_profileless(packet: ProfilelessChat, link: &mut Link) {
-    link.emit(event(packet.content(), Some(text::of_field(packet.sender()))));
-}
-
-pub(super) fn hear_player(packet: PlayerChat, link: &mut Link) {
-    let sender = Some(text::of_field(packet.sender()));
-    if !packet.decorated().is_null() {
-        link.emit(event(packet.decorated(), sender));
-    } else if let Some(text) = packet.plain_text() {
-        link.emit(Event::Chat { text: strip_codes(text), sender });
-    } else {
-        link.emit(event(packet.signed_content(), sender));
-    }
-}
-
-/// A line in the game's own form for a player's speech names its sender itself.
-fn event(content: Value, sender: Option<String>) -> Event {
-    let content = component(content);
-    if content["translate"] == "chat.type.text"
-        && let Some([speaker, text]) = content["with"].as_array().map(Vec::as_slice)
-    {
-        return Event::Chat { text: plain(text), sender: Some(plain(speaker)) };
-    }
-    Event::Chat { text: plain(&content), sender }
 }

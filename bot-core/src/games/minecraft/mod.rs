@@ -2,6 +2,7 @@
 
 mod causes;
 mod chat;
+mod hearing;
 mod login;
 mod movement;
 mod online;

@@ -11,7 +11,7 @@ use super::packets::play::*;
 use super::packets::terrain::*;
 use super::session::MinecraftSession;
 use super::world::{Units, entities};
-use super::{Common, chat, login};
+use super::{Common, hearing, login};
 use crate::Need::{Always, Chat, Terrain, World};
 use crate::{Handlers, Link, Outcome, Routes};
 
@@ -185,10 +185,10 @@ fn moving(table: Table) -> Table {
 
 fn hearing(table: Table) -> Table {
     table
-        .note::<LegacyChat>(Chat, |_, packet, link| chat::hear_legacy(packet, link))
-        .note::<SystemChat>(Chat, |_, packet, link| chat::hear_system(packet, link))
-        .note::<ProfilelessChat>(Chat, |_, packet, link| chat::hear_profileless(packet, link))
-        .note::<PlayerChat>(Chat, |_, packet, link| chat::hear_player(packet, link))
+        .note::<LegacyChat>(Chat, |_, packet, link| hearing::hear_legacy(packet, link))
+        .note::<SystemChat>(Chat, |_, packet, link| hearing::hear_system(packet, link))
+        .note::<ProfilelessChat>(Chat, |_, packet, link| hearing::hear_profileless(packet, link))
+        .note::<PlayerChat>(Chat, |_, packet, link| hearing::hear_player(packet, link))
         .on::<PlayerChat>(Always, |session, packet, link| session.chat.acknowledge(packet, link))
         .note::<ScriptSpoke>(Always, |_, _, link| link.count_line())
 }
