@@ -2,6 +2,9 @@
 const { createMCServer } = require('flying-squid')
 
 console.log = () => {}
+// Spawn points come from Math.random, and a test must not depend on luck.
+let state = 1
+Math.random = () => (state = state * 48271 % 2147483647) / 2147483647
 const server = createMCServer({
   ...require('flying-squid/config/default-settings.json'),
   version: process.argv[2],
@@ -12,6 +15,8 @@ const server = createMCServer({
   'view-distance': 2,
   logging: false,
   worldFolder: undefined,
+  // This world is dry around the spawn. In a sea, players start on whatever shore is next, out of each other's sight.
+  generation: { name: 'diamond_square', options: { worldHeight: 80, seed: 2 } },
   ...JSON.parse(process.argv[3] ?? '{}')
 })
 server.on('ready', () => process.stdout.write(`${server.listeningPort}\n`))
