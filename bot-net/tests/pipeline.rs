@@ -164,6 +164,28 @@ fn a_compressed_frame_must_inflate_to_its_stated_size() {
     assert_eq!(bomb, Err(FrameError::TooLong { length: (1 << 28) - 1, limit: 200_000 }));
 }
 
+fn sync_flushed(plain: &[u8]) -> Vec<u8> {
+    let mut stream = Vec::with_capacity(plain.len() + 64);
+    let mut zlib = flate2::Compress::new(flate2::Compression::default(), true);
+    zlib.compress_vec(plain, &mut stream, flate2::FlushCompress::Sync).unwrap();
+    stream
+}
+
+#[test]
+fn a_stream_may_end_in_a_sync_flush() {
+    let stream = sync_flushed(&[0; 100]);
+    let sized = |size| [&[3, 1, 0, 8, stream.len() as u8 + 1, size][..], &stream].concat();
+    assert_eq!(read(VARINTS, Server, &sized(100)).unwrap()[1], (0, vec![0; 99], Envelope::default()));
+    for size in [99, 101] {
+        assert!(matches!(read(VARINTS, Server, &sized(size)), Err(FrameError::Compression(_))));
+    }
+
+    let stream = sync_flushed(b"\x00\x01\x01\x07");
+    let packed = |stream: &[u8]| read(PACKED, Server, &[&[0, 0x19, stream.len() as u8], stream].concat());
+    assert_eq!(packed(&stream).unwrap()[1].1, [7]);
+    assert!(matches!(packed(&stream[..stream.len() - 1]), Err(FrameError::Compression(_))));
+}
+
 fn container(frames: &[u8]) -> (u32, Vec<u8>, Envelope) {
     let mut zlib = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::default());
     std::io::Write::write_all(&mut zlib, frames).unwrap();

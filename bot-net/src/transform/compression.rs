@@ -1,7 +1,7 @@
 //! zlib and gzip, within size limits.
 
 use std::cell::RefCell;
-use std::io::{Read, Write};
+use std::io::{ErrorKind, Read, Write};
 
 use bot_packets::schema::manifest::Compression;
 use flate2::{Compress, Decompress, FlushCompress, FlushDecompress, Status};
@@ -12,6 +12,8 @@ use crate::FrameError;
 const BEST_RATIO: usize = 1032;
 /// How every gzip stream begins.
 pub(crate) const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+/// The empty block with which a sync flush ends.
+const SYNC_FLUSH: [u8; 4] = [0, 0, 0xff, 0xff];
 
 /// The state and buffers for inflating. One serves every connection of a thread.
 #[derive(Debug, Default)]
@@ -46,10 +48,9 @@ impl Inflater {
         self.plain.resize(self.plain.len().max(size + 1), 0);
         let input = &deflated[zlib.total_in() as usize..];
         let output = &mut self.plain[zlib.total_out() as usize..=size];
-        match zlib.decompress(input, output, FlushDecompress::Finish).map_err(damaged)? {
-            Status::StreamEnd if zlib.total_out() == size as u64 => Ok(&self.plain[..size]),
-            _ => Err(wrong_size()),
-        }
+        // Some servers end a stream with a flush, without a last block or checksum. The size shows that it is whole.
+        zlib.decompress(input, output, FlushDecompress::Finish).map_err(damaged)?;
+        if zlib.total_out() == size as u64 { Ok(&self.plain[..size]) } else { Err(wrong_size()) }
     }
 
     /// Makes `bytes` last as long as an inflated body.
@@ -73,11 +74,17 @@ pub(crate) fn decompress(
     out: &mut Vec<u8>,
 ) -> Result<(), FrameError> {
     let most = limit as u64 + 1;
-    let size = match format {
+    let start = out.len();
+    let outcome = match format {
         Compression::Zlib => flate2::bufread::ZlibDecoder::new(stream).take(most).read_to_end(out),
         Compression::Gzip => flate2::bufread::GzDecoder::new(stream).take(most).read_to_end(out),
     };
-    if size.map_err(damaged)? > limit {
+    if let Err(error) = outcome
+        && !(error.kind() == ErrorKind::UnexpectedEof && stream.ends_with(&SYNC_FLUSH))
+    {
+        return Err(damaged(error));
+    }
+    if out.len() - start > limit {
         return Err(damaged(format_args!("it inflates to more than the limit of {limit} bytes")));
     }
     Ok(())
