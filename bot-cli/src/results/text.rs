@@ -119,6 +119,12 @@ pub fn facts(summary: &Summary) -> Vec<(&'static str, String)> {
         ),
         ("Traffic", format!("sent {}, received {}", traffic(sent), traffic(received))),
     ];
+    if let Some(ticks) = summary.timings.get("server_tick")
+        && let (Some(usual), Some(longest)) = (ticks.p50_ms, ticks.max_ms)
+    {
+        let [usual, least] = [usual, longest].map(|milliseconds| 1000.0 / milliseconds);
+        facts.push(("Server", format!("{usual:.1} ticks a second as a rule, {least:.1} at its slowest")));
+    }
     let tracked: Vec<_> = summary.run.tracked.iter().map(|(script, what)| format!("{what} for {script}")).collect();
     if !tracked.is_empty() {
         facts.push(("Tracked", tracked.join(", ")));

@@ -6,6 +6,7 @@ use std::time::Duration;
 use futures::future::{Either, select};
 
 use super::Waiting;
+use crate::engine::WaitId;
 use crate::{Bot, DEFAULT_TIMEOUT, Direction, Failure, Goal, Outcome, Position, cause};
 
 /// Without a pause, a loop around a walled-in bot would spin.
@@ -26,18 +27,18 @@ impl Bot {
 
     /// Walks one tile or block.
     pub fn step(&self, direction: Direction) -> Waiting<'_, ()> {
-        Waiting::new(self.clone(), UNLIMITED, move |timeout| self.walk_within(Goal::Step(direction), timeout))
+        Waiting::new(self.clone(), UNLIMITED, move |timeout| self.walk(Goal::Step(direction), timeout))
     }
 
     /// Walks to a place. A new movement, or death, cancels it.
     pub fn walk_to(&self, place: Position) -> Waiting<'_, ()> {
-        Waiting::new(self.clone(), UNLIMITED, move |timeout| self.walk_within(Goal::To(place), timeout))
+        Waiting::new(self.clone(), UNLIMITED, move |timeout| self.walk(Goal::To(place), timeout))
     }
 
-    /// Walks to one random place within `radius` of where the bot first wandered from. False if the way was blocked.
+    /// Walks to one random place within `radius` of where the bot first wandered from. False if it did not get there.
     pub fn wander(&self, radius: f64) -> Waiting<'_, bool> {
         Waiting::new(self.clone(), UNLIMITED, async move |timeout| {
-            match self.walk_within(self.wander_goal(radius)?, timeout).await {
+            match self.arrive_within(self.begin_wander(radius)?, timeout).await {
                 Ok(()) => Ok(true),
                 Err(failure) if failure.cause == cause::BLOCKED => {
                     self.sleep(PAUSE_WHEN_BLOCKED).await;
@@ -48,8 +49,12 @@ impl Bot {
         })
     }
 
-    async fn walk_within(&self, goal: Goal, timeout: Duration) -> Outcome {
-        let walk = self.wait(self.begin_walk(goal)?);
+    async fn walk(&self, goal: Goal, timeout: Duration) -> Outcome {
+        self.arrive_within(self.begin_walk(goal)?, timeout).await
+    }
+
+    async fn arrive_within(&self, walk: WaitId, timeout: Duration) -> Outcome {
+        let walk = self.wait(walk);
         if timeout == UNLIMITED {
             return walk.await;
         }

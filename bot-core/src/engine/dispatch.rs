@@ -256,7 +256,7 @@ impl Engine {
     fn died(&self, newest: WaitId) {
         let mut state = self.bot.state();
         state.cancel_walk("the bot died");
-        state.home = None;
+        state.link.home = None;
         let _ = state.with_session(|session, link| session.walk(None, link));
         drop(state);
         let cancelled = Failure::new(cause::CANCELLED, "the action was cancelled: the bot died");

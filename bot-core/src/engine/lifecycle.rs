@@ -161,7 +161,7 @@ impl Engine {
             worker.metrics().count("reconnects", 1);
         }
         state.login_slot = None;
-        state.home = None;
+        state.link.home = None;
         state.link.hops = 0;
         state.watch_for_silence(worker.now(), 0);
     }

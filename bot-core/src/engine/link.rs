@@ -14,7 +14,7 @@ use futures::future::LocalBoxFuture;
 use super::Worker;
 use super::chat_queue::ChatQueue;
 use crate::world::World;
-use crate::{Allowance, Attempt, Event, EventKind, Failure, Outcome, Target, cause};
+use crate::{Allowance, Attempt, Event, EventKind, Failure, Outcome, Position, Target, cause};
 
 const TRAIL_LENGTH: usize = 8;
 /// A Dofus login takes one, and a chain of Minecraft gateways a few.
@@ -33,6 +33,13 @@ pub(crate) enum Signal {
 pub(crate) struct Awaited {
     pub future: LocalBoxFuture<'static, Outcome<Box<dyn Any>>>,
     pub is_new: bool,
+}
+
+/// Where `wander` stays around.
+pub(crate) struct Home {
+    pub position: Position,
+    /// Whether the latest walk is a wander.
+    pub is_wandering: bool,
 }
 
 /// The last packets that a bot sent or decoded, newest first.
@@ -76,6 +83,7 @@ pub struct Link {
     /// The kinds that something is listening for, a bit each.
     pub(crate) wanted_events: u16,
     pub(crate) walks: bool,
+    pub(crate) home: Option<Box<Home>>,
     pub(crate) world: Option<Box<World>>,
     /// Where the server has sent the bot, if not to the run's target.
     pub(crate) hop: Option<Box<Target>>,
@@ -108,6 +116,7 @@ impl Link {
             managed: false,
             wanted_events: 0,
             walks: false,
+            home: None,
             world: None,
             hop: None,
             hops: 0,
@@ -336,6 +345,14 @@ impl Link {
     /// Ends the current walk.
     pub fn arrived(&mut self, outcome: Outcome) {
         self.signals.push_back(Signal::Arrived(outcome));
+    }
+
+    /// The server has put the bot somewhere else altogether, and `wander` now stays around there. Gives the failure
+    /// with which a walk should end.
+    pub fn relocated(&mut self, why: &str) -> Failure {
+        // A wander had no goal that mattered, so it just has not arrived.
+        let was_wandering = self.home.take().is_some_and(|home| home.is_wandering);
+        if was_wandering { Failure::new(cause::BLOCKED, why) } else { Failure::walk_cancelled(why) }
     }
 
     /// Drops this connection and opens one to an address that the server named, if the user allows that host.

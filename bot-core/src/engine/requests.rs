@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use bot_packets::{Fit, PacketIndex, Source};
 
+use super::link::Home;
 use super::link::Signal;
 use super::{Bot, Phase, State, Until, WaitId};
 use crate::{DEFAULT_TIMEOUT, EventKind, Failure, Goal, Notice, Outcome, Position, Tracking, cause};
@@ -251,21 +252,27 @@ impl Bot {
         let from = self.position();
         let mut state = self.change();
         state.require_online()?;
+        if let Some(home) = &mut state.link.home {
+            home.is_wandering = false;
+        }
         state.link.signals.retain(|signal| !matches!(signal, Signal::Arrived(_)));
         state.with_session(|session, link| session.walk(Some(goal), link))?;
         let now = state.link.now();
         Ok(state.waits.add(Until::Arrived(Box::new(from)), now, DEFAULT_TIMEOUT))
     }
 
-    /// A random place within `radius` of where the bot first wandered from.
-    pub(crate) fn wander_goal(&self, radius: f64) -> Outcome<Goal> {
+    /// Walks to a random place within `radius` of where the bot first wandered from.
+    pub(crate) fn begin_wander(&self, radius: f64) -> Outcome<WaitId> {
         let here = self.position().unwrap_or_default();
         let mut state = self.state();
         state.require_online()?;
-        state.home.take_if(|home| home.map != here.map);
-        let home = **state.home.get_or_insert_with(|| Box::new(here));
+        let old_home = state.link.home.as_ref().map(|home| home.position);
+        let home = old_home.filter(|home| home.map == here.map).unwrap_or(here);
         let angle = state.link.random.f64() * std::f64::consts::TAU;
         let distance = state.link.random.f64().sqrt() * radius;
-        Ok(Goal::To(home.shifted(distance * angle.cos(), distance * angle.sin())))
+        drop(state);
+        let wait = self.begin_walk(Goal::To(home.shifted(distance * angle.cos(), distance * angle.sin())))?;
+        self.state().link.home = Some(Box::new(Home { position: home, is_wandering: true }));
+        Ok(wait)
     }
 }

@@ -12,7 +12,7 @@ use bot_net::Dialect;
 use super::secrets::RunSecrets;
 use crate::metrics::Ruled;
 use crate::store::Place;
-use crate::{Accounts, Failure, Game, Outcome, Resolver, Target};
+use crate::{Accounts, Failure, Game, Outcome, Resolver, Target, Vars};
 
 /// What a bot has to tell the person running it. Secrets in it are masked.
 #[derive(Debug, Clone, Copy)]
@@ -61,6 +61,8 @@ pub struct Setup {
     pub notify: Box<dyn Fn(Notice) + Send + Sync>,
     /// Takes each line that a script prints, already safe for a terminal.
     pub print: Box<dyn Fn(&str) + Send + Sync>,
+    /// The protocol's `[game]` table, with the user's settings laid over it.
+    pub(crate) settings: Vars,
     pub(crate) secrets: RunSecrets,
 }
 
@@ -85,6 +87,7 @@ impl Setup {
             notify: Box::new(|_| ()),
             // A closed pipe must not fail the bots.
             print: Box::new(|line| drop(writeln!(std::io::stdout(), "{line}"))),
+            settings: Vars::new(),
             secrets: RunSecrets::from_environment(),
         }
     }

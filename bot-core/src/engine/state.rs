@@ -13,7 +13,7 @@ use super::Worker;
 use super::mailbox::Mailbox;
 use super::post::Delivery;
 use super::{WaitId, Waits, Wake, echo, exchanges, farewell, overtime, silence, timed};
-use crate::{Attempt, Event, EventKind, Failure, Link, Outcome, Position, Session, Target};
+use crate::{Attempt, Event, EventKind, Failure, Link, Outcome, Session, Target};
 
 /// Runs a behaviour for one bot. Every method may call back into that [`Bot`].
 pub(crate) trait Driver {
@@ -107,8 +107,6 @@ pub(crate) struct State {
     pub(super) dropped: Option<Box<Failure>>,
     pub(super) ending: Option<Ending>,
     pub(super) stop_at: Option<Instant>,
-    /// Where `wander` stays around.
-    pub(super) home: Option<Box<Position>>,
     pub(super) echoes: Option<Box<echo::Echoes>>,
     pub(super) timed: Option<Box<timed::Timed>>,
     pub(super) exchanges: Option<Box<exchanges::Exchanges>>,
@@ -150,7 +148,6 @@ impl Bot {
             dropped: None,
             ending: None,
             stop_at,
-            home: None,
             echoes: None,
             timed: None,
             exchanges: None,

@@ -60,8 +60,8 @@ pub const QUERIES: &[crate::query::Kind] = &[
     gamespy3::QUERY,
 ];
 
-/// Asks a server for its protocol number and the name of its version.
-pub type AskVersion = fn(Arc<Dialect>, Target) -> LocalBoxFuture<'static, Outcome<(i32, String)>>;
+/// Asks a server for its protocol number and the name of its version. It is given the game's settings.
+pub type AskVersion = fn(Arc<Dialect>, Target, Vars) -> LocalBoxFuture<'static, Outcome<(i32, String)>>;
 /// Takes the `[game]` table of `protocol.toml`, with the user's settings laid over it.
 pub type NewGame = fn(&Protocol, Vars) -> Result<Box<dyn Game>, SetupError>;
 

@@ -40,7 +40,7 @@ pub(super) fn moving(natives: &Natives) -> mlua::Result<()> {
         if !radius.is_finite() {
             return Err(Failure::script("`wander` needs a finite radius"));
         }
-        it.bot.begin_walk(it.bot.wander_goal(radius)?)
+        it.bot.begin_wander(radius)
     })
 }
 

@@ -12,8 +12,10 @@ const PUBLIC_BOT_LIMIT: u64 = 10;
 /// A server's address, by name and as looked up.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Target {
-    /// As the user wrote it. Some handshakes carry it.
+    /// As the user wrote it.
     pub host: String,
+    /// The host that its SRV record points to, if one was followed.
+    pub srv_host: Option<String>,
     /// The one that was written, or else an SRV record's or the protocol's own.
     pub port: u16,
     /// Empty until resolved.
@@ -22,7 +24,7 @@ pub struct Target {
 
 impl From<SocketAddr> for Target {
     fn from(address: SocketAddr) -> Target {
-        Target { host: address.ip().to_string(), port: address.port(), addresses: vec![address] }
+        Target { host: address.ip().to_string(), srv_host: None, port: address.port(), addresses: vec![address] }
     }
 }
 
@@ -56,16 +58,26 @@ impl Target {
             return Err(invalid("has no valid host"));
         }
         let addresses = host.parse().ok().map(|ip| SocketAddr::new(ip, port)).into_iter().collect();
-        Ok(Target { host: host.into(), port, addresses })
+        Ok(Target { host: host.into(), srv_host: None, port, addresses })
     }
 
-    /// Reads a target with the protocol's default port. If it has none of its own, the protocol's SRV service comes too.
+    /// Reads a target with the protocol's default port. Unless it names another, the protocol's SRV service comes too.
     pub(crate) fn for_protocol<'a>(
         text: &str,
         protocol: &'a Protocol,
     ) -> Result<(Target, Option<&'a str>), SetupError> {
-        let service = protocol.manifest.srv.as_deref().filter(|_| Target::parse(text, None).is_err());
+        let follows_srv = match Target::parse(text, None) {
+            // A game's client cannot tell the usual port from none. Without `dns`, a port is how to do without SRV.
+            Ok(target) => cfg!(feature = "dns") && Some(target.port) == protocol.manifest.port,
+            Err(_) => true,
+        };
+        let service = protocol.manifest.srv.as_deref().filter(|_| follows_srv);
         Ok((Target::parse(text, protocol.manifest.port)?, service))
+    }
+
+    /// The name of the host that is really dialled.
+    pub fn final_host(&self) -> &str {
+        self.srv_host.as_deref().unwrap_or(&self.host)
     }
 
     /// Looks the host up, unless its addresses are known.
@@ -97,12 +109,13 @@ impl Target {
         let ip = host.parse::<IpAddr>().ok();
         let is_named = |own: &&SocketAddr| {
             host.eq_ignore_ascii_case(&self.host)
+                || host.eq_ignore_ascii_case(self.final_host())
                 || Some(own.ip()) == ip
                 || (host == "localhost" && own.ip().is_loopback())
         };
         let addresses: Vec<_> =
             self.addresses.iter().filter(is_named).map(|own| SocketAddr::new(own.ip(), port)).collect();
-        let hop = Target { host: host.into(), port, addresses };
+        let hop = Target { host: host.into(), srv_host: None, port, addresses };
         if hop.addresses.is_empty() && !allowed.iter().any(|it| it.eq_ignore_ascii_case(host)) {
             let message =
                 format!("the server sent the bot on to {hop}, another host; add `--allow-host {host}` to follow");

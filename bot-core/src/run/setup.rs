@@ -33,10 +33,10 @@ impl Setup {
             None => games::of(protocol).map(|entry| (entry.new)(protocol, merged.clone())).transpose()?,
         };
         let game = match &protocol.manifest.patch {
-            Some(script) => Some(PatchedGame::load(&dialect, script, merged, game)?),
+            Some(script) => Some(PatchedGame::load(&dialect, script, merged.clone(), game)?),
             None => game,
         };
-        Ok(Setup { game, secrets, ..Setup::without_game(dialect, target) })
+        Ok(Setup { game, settings: merged, secrets, ..Setup::without_game(dialect, target) })
     }
 
     /// Refuses a protocol that the session of its bots could not play. A server or a proxy has no session, and need
@@ -80,7 +80,8 @@ impl Setup {
     pub async fn server_protocol(&self) -> Result<Option<String>, SetupError> {
         let protocol = &self.dialect.protocol;
         let Some(Entry { name: game, ask_version: Some(ask), .. }) = games::of(protocol) else { return Ok(None) };
-        let (number, name) = ask(self.dialect.clone(), self.target.clone()).await.map_err(SetupError::Server)?;
+        let question = ask(self.dialect.clone(), self.target.clone(), self.settings.clone());
+        let (number, name) = question.await.map_err(SetupError::Server)?;
         match Builtin::numbered(game, number) {
             _ if protocol.manifest.number == Some(number) => Ok(None),
             Some(builtin) => Ok(Some(builtin.name())),

@@ -43,8 +43,7 @@ impl Resolver {
         Ok(target)
     }
 
-    /// As [`Resolver::resolve`], but if the host has SRV records for `service` they give the port and addresses. The
-    /// host keeps its name, on which proxies route.
+    /// As [`Resolver::resolve`], but if the host has SRV records for `service` they give the port and addresses.
     pub(crate) async fn locate(&self, target: Target, service: Option<&str>, patience: Duration) -> Outcome<Target> {
         let is_domain = target.addresses.is_empty() && target.host.trim_end_matches('.').contains('.');
         let Some(service) = service.filter(|_| is_domain) else { return self.resolve(target).await };
@@ -52,10 +51,12 @@ impl Resolver {
         let places = tokio::time::timeout(patience, self.dns.places(name)).await.unwrap_or(Ok(Vec::new()))?;
         let found = futures::future::join_all(places.into_iter().map(|place| self.resolve(place))).await;
         let addresses: Vec<_> = found.iter().flatten().flat_map(|place| place.addresses.clone()).collect();
-        match (addresses.first(), found.into_iter().find_map(Result::err)) {
-            (Some(first), _) => Ok(Target { port: first.port(), addresses, ..target }),
-            (None, Some(failure)) => Err(failure),
-            (None, None) => self.resolve(target).await,
+        if let Some(best) = found.iter().flatten().next() {
+            return Ok(Target { srv_host: Some(best.host.clone()), port: best.port, addresses, ..target });
+        }
+        match found.into_iter().find_map(Result::err) {
+            Some(failure) => Err(failure),
+            None => self.resolve(target).await,
         }
     }
 }

@@ -1,4 +1,5 @@
 mod captures;
+mod duties;
 mod forks;
 mod session;
 mod terrain;

@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use crate::support::captures;
 use crate::support::scene::{Scene, Stage};
 
-const STAY: &str = "bot:join() bot:sleep(9999)";
+pub(super) const STAY: &str = "bot:join() bot:sleep(9999)";
 const PACK: &str = "11111111-2222-4333-8444-555555555555";
 
 pub(super) fn logging_in(version: &str, script: &str) -> Scene {
@@ -14,7 +14,7 @@ pub(super) fn logging_in(version: &str, script: &str) -> Scene {
     scene
 }
 
-fn enter(scene: &mut Scene) {
+pub(super) fn enter(scene: &mut Scene) {
     if scene.sent_names().contains("acknowledged") {
         scene.send("finish_configuration", json!({}));
     }
@@ -89,7 +89,7 @@ fn configuration_requests_are_all_answered() {
     assert_eq!(only_fields(&mut scene, "login_plugin_response"), json!({"messageId": 5, "data": null}));
     assert_eq!(
         scene.send_all(&[("compress", json!({"threshold": 0})), ("success", json!({}))]).sent_names(),
-        "login_acknowledged settings"
+        "login_acknowledged custom_payload settings"
     );
     for (request, fields, answer, answered) in [
         ("select_known_packs", json!({"packs": [{"id": "core"}]}), "select_known_packs", json!({"packs": []})),
@@ -113,8 +113,8 @@ fn old_resource_packs_are_answered_by_hash() {
 
 #[test]
 fn a_spawn_is_confirmed_as_each_version_wants() {
-    assert_eq!(placed("1.8.9", STAY).sent_names(), "settings position_look");
-    assert_eq!(placed("1.12.2", STAY).sent_names(), "settings teleport_confirm position_look");
+    assert_eq!(placed("1.8.9", STAY).sent_names(), "settings custom_payload position_look");
+    assert_eq!(placed("1.12.2", STAY).sent_names(), "settings custom_payload teleport_confirm position_look");
     assert_eq!(
         placed("1.21.4", STAY).sent_names(),
         "finish_configuration teleport_confirm position_look tick_end player_loaded"
@@ -153,7 +153,7 @@ fn a_script_that_moves_the_bot_itself_is_not_contradicted() {
 #[test]
 fn a_walk_that_keeps_being_put_back_fails() {
     let mut scene = playing("1.16.5", "bot:join() bot:walk_to{x = 9, z = 9}");
-    for _ in 0..3 {
+    for _ in 0..22 {
         scene.wait(0.1).send("position", json!({"x": 0.5, "y": 64, "z": 0.5}));
     }
     assert_eq!(scene.failure(), "blocked: test.lua:1: cannot walk to 9.0, 9.0: the server keeps putting the bot back");

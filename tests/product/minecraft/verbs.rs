@@ -135,7 +135,7 @@ fn a_click_claims_something_impossible_in_every_version() {
     for builtin in bot_packets::schema::builtins().iter().filter(|it| it.game == "minecraft") {
         let Some(version) = builtin.manifest.versions.last() else { continue };
         let sent = playing(version, "bot:join() bot:sleep(0.1) bot:click(9)").wait(0.2).sent();
-        let click = &sent[0]["fields"];
+        let click = &sent.iter().find(|it| it["name"] == "window_click").unwrap()["fields"];
         let has_impossible_stack = click["item"]["itemCount"] == 127 || click["cursorItem"]["itemCount"] == 127;
         assert!(has_impossible_stack != (click["stateId"] == -1), "{version}: {click}");
     }

@@ -1,6 +1,7 @@
 //! SRV records, from a DNS server on loopback.
 
 use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::{Arc, Mutex};
 
 use hickory_resolver::proto::op::{Message, ResponseCode};
 use hickory_resolver::proto::rr::rdata::SRV;
@@ -35,7 +36,7 @@ fn resolver(port: u16) -> SocketAddr {
 }
 
 #[test]
-fn the_record_is_followed_unless_a_port_is_given() {
+fn the_record_is_followed_unless_another_port_than_the_usual_is_given() {
     let server = mocks::tcp(|mut stream| {
         mocks::answer_status(
             &mut stream,
@@ -44,9 +45,11 @@ fn the_record_is_followed_unless_a_port_is_given() {
         )
     });
     let (port, dns) = (server.port(), resolver(server.port()));
-    let reports =
-        reports(&format!("minecraft play.test node.test:{port} play.test:{port} stale.test --resolver {dns}"));
+    let reports = reports(&format!(
+        "minecraft play.test node.test:{port} play.test:{port} stale.test play.test:25565 --resolver {dns}"
+    ));
     assert_eq!([&reports[0]["name"], &reports[1]["name"]], ["play.test", "node.test"]);
+    assert_eq!(reports[4]["name"], "play.test");
     assert_eq!(reports[2]["error"], "cannot look play.test up: it has no address");
     assert_eq!(reports[3]["error"], "cannot look gone.test up: it has no address");
 }
@@ -77,4 +80,26 @@ fn a_run_follows_the_record_too() {
     let words = format!("run a.lua -p minecraft -t play.test --resolver {}", resolver(port));
     let finished = workspace.write("a.lua", script).run(&words).expect(0);
     assert!(finished.stdout.starts_with(&format!("play.test:{port}\t1\n")), "{}", finished.stdout);
+}
+
+#[test]
+fn the_version_question_and_the_login_name_the_same_host() {
+    for (options, host) in [("", "node.test"), ("--game handshake_host=lobby.test", "lobby.test")] {
+        let handshakes = Arc::new(Mutex::new(Vec::new()));
+        let seen = handshakes.clone();
+        let server = mocks::tcp(move |mut stream| {
+            let mut first = [0; 64];
+            let length = stream.peek(&mut first).unwrap();
+            seen.lock().unwrap().push(String::from_utf8_lossy(&first[..length]).into_owned());
+            if seen.lock().unwrap().len() == 1 {
+                mocks::answer_status(&mut stream, |_| json!({"version": {"protocol": 47}}).to_string().into(), &[])?;
+            }
+            None
+        });
+        let words =
+            format!("run a.lua -p minecraft -t play.test:25565 --resolver {} {options}", resolver(server.port()));
+        Workspace::new().write("a.lua", "return function(bot) bot:join() end").run(&words).expect(1);
+        let handshakes = handshakes.lock().unwrap();
+        assert!(handshakes.len() >= 2 && handshakes.iter().all(|it| it.contains(host)), "{handshakes:?}");
+    }
 }

@@ -107,7 +107,8 @@ impl Movement {
             }
             other => {
                 other.abandon();
-                self.end(Err(Failure::walk_cancelled("the bot changed maps")), link);
+                let failure = link.relocated("the bot changed maps");
+                self.end(Err(failure), link);
             }
         }
     }

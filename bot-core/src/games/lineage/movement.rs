@@ -8,7 +8,7 @@ use super::Settings;
 use super::packets::{Object, Step, Stepped};
 use crate::route::neighbour;
 use crate::world::{Entity, Kind, World};
-use crate::{Direction, Failure, Goal, Link, Outcome, Position, Tile, TileRoute};
+use crate::{Direction, Goal, Link, Outcome, Position, Tile, TileRoute};
 
 const TAIWAN: i64 = 3;
 const TAIWAN_HEADING_MASK: u8 = 0x49;
@@ -58,10 +58,11 @@ impl Movement {
     pub fn enter_map(&mut self, map: i64, link: &mut Link) {
         self.map = map;
         self.is_placed = false;
+        let failure = link.relocated("the server moved the bot");
         let (Some(mut route), Some(at)) = (self.route.take(), self.at) else { return };
         let outcome = match route.next(at, |_| true) {
             Ok(None) => Ok(()),
-            _ => Err(Failure::walk_cancelled("the server moved the bot")),
+            _ => Err(failure),
         };
         link.arrived(outcome);
     }

@@ -8,10 +8,11 @@ use bot_packets::Side;
 use super::online::{self, Identity, KeyExchange};
 use super::packets::login::{
     ClientSettings, CookieRequest, CookieResponse, EncryptionRequest, FinishConfiguration, Handshake, Kick,
-    LoginAcknowledged, LoginStart, LoginSuccess, ResourcePack, ResourcePackStatus, StoreCookie, Transfer,
+    LoginAcknowledged, LoginStart, LoginSuccess, PluginMessage, ResourcePack, ResourcePackStatus, StoreCookie,
+    Transfer,
 };
-use super::{Common, Settings, causes, offline_uuid, text};
-use crate::{Cause, Failure, Link, Outcome, cause};
+use super::{Common, Settings, causes, offline_uuid, release, text};
+use crate::{Cause, Failure, Link, Outcome, Target, cause};
 
 const LONGEST_NAME: usize = 16;
 const MAX_COOKIES: usize = 64;
@@ -24,6 +25,8 @@ const TRANSFER_INTENT: u8 = 3;
 const PACK_ACCEPTED: u8 = 3;
 const PACK_LOADED: u8 = 0;
 
+/// A string, after its length.
+const BRAND: &[u8] = b"\x07sockbot";
 const ALL_SKIN_PARTS: u8 = 0x7f;
 const RIGHT_HANDED: u8 = 1;
 
@@ -98,10 +101,10 @@ impl Login {
             return Ok(());
         }
         let target = link.target().clone();
-        let given_host = &common.settings.handshake_host;
+        let given_host = if self.is_transferred { "" } else { &common.settings.handshake_host };
         link.send(Handshake {
             version: common.release,
-            host: if given_host.is_empty() || self.is_transferred { &target.host } else { given_host },
+            host: handshake_host(given_host, &target),
             port: target.port,
             intent: if self.is_transferred { TRANSFER_INTENT } else { LOGIN_INTENT },
         })?;
@@ -126,6 +129,7 @@ impl Login {
             return Ok(());
         }
         link.send(LoginAcknowledged {})?;
+        send_brand(link)?;
         send_settings(&common.settings, link)
     }
 
@@ -151,6 +155,11 @@ impl Login {
     }
 }
 
+/// The host that a client names as it logs in. Proxies route on it.
+pub(super) fn handshake_host<'a>(setting: &'a str, target: &'a Target) -> &'a str {
+    if setting.is_empty() { target.final_host() } else { setting }
+}
+
 /// The name of the state in which the server's next packet will be.
 pub(super) fn server_state(link: &Link) -> &str {
     link.protocol().schema.state_name(link.wire().state(Side::Server))
@@ -168,6 +177,12 @@ pub(super) fn accept_resource_pack(pack: ResourcePack, link: &mut Link) -> Outco
         link.send(ResourcePackStatus { uuid: pack.uuid(), hash: pack.hash(), result })?;
     }
     Ok(())
+}
+
+/// Plugins read what kind of client has come, and some wait for it.
+pub(super) fn send_brand(link: &mut Link) -> Outcome {
+    let channel = if release::of(link.protocol()) >= release::V1_13 { "minecraft:brand" } else { "MC|Brand" };
+    link.send(PluginMessage { channel, data: BRAND })
 }
 
 pub(super) fn send_settings(settings: &Settings, link: &mut Link) -> Outcome {

@@ -2,6 +2,7 @@
 
 mod causes;
 mod chat;
+mod chunk_delay;
 mod hearing;
 mod login;
 mod movement;
@@ -13,6 +14,7 @@ mod routes;
 mod session;
 pub(super) mod terrain;
 pub mod text;
+mod tick_rate;
 mod verbs;
 mod walk;
 mod world;
@@ -32,7 +34,7 @@ pub(super) const ENTRY: Entry = Entry {
     name: "minecraft",
     new,
     packets: packets::ALL,
-    ask_version: Some(|dialect, target| Box::pin(query::ask_version(dialect, target))),
+    ask_version: Some(|dialect, target, settings| Box::pin(query::ask_version(dialect, target, settings))),
     demo_settings: "",
     path_settings: &[],
     verbs: &verbs::VERBS,

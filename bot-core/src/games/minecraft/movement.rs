@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 use bot_packets::bind::Either;
 
 use super::packets::movement::{
-    Look, Move, MoveAndLook, MovementFlags, ScriptLooked, ScriptMoved, Teleport, TeleportConfirm, TickEnd,
+    Look, Move, MoveAndLook, MovementFlags, ScriptLooked, ScriptMoved, Still, Teleport, TeleportConfirm, TickEnd,
 };
+use super::release;
 use super::terrain::{Body, Terrain};
 use super::walk::Walk;
 use crate::{Goal, Link, Outcome, Position};
@@ -14,6 +15,11 @@ use crate::{Goal, Link, Outcome, Position};
 const TICK: Duration = Duration::from_millis(50);
 /// A client that stands still repeats its position every 20 ticks.
 const STILL_REPEAT: Duration = Duration::from_secs(1);
+const TICKS_PER_REPEAT: u8 = 20;
+/// A server that corrects a step moves a player a few blocks. Beyond this, it has sent the player elsewhere.
+const FAR_TELEPORT: f64 = 32.0;
+/// Less than this is the rounding of the server's coordinates.
+const LEAST_CORRECTION: f64 = 0.04;
 /// How far the eyes are above where one looks at a mob.
 const EYES_ABOVE_TARGET: f64 = 0.7;
 
@@ -28,6 +34,8 @@ pub(super) struct Movement {
     due: Option<Instant>,
     walk: Option<Box<Walk>>,
     script_ends_ticks: bool,
+    /// Reports without a position since the last with one.
+    still_reports: u8,
 }
 
 /// What a packet of movement tells the server.
@@ -36,12 +44,18 @@ pub(super) enum Report {
     Move,
     Look,
     MoveAndLook,
+    Still,
 }
 
 /// One coordinate after a teleport. A value that is no number counts as zero.
 pub(super) fn shifted(old: f64, given: f64, is_relative: bool) -> f64 {
     let given = if given.is_finite() { given } else { 0.0 };
     if is_relative { old + given } else { given }
+}
+
+/// A 1.8 server ticks a player once for each packet of movement: without them, no meal ends and no potion wears off.
+fn reports_every_tick(link: &Link) -> bool {
+    release::of(link.protocol()) < release::V1_9
 }
 
 /// The yaw that faces along this offset.
@@ -77,9 +91,14 @@ impl Movement {
         let x = shifted(self.body.at[0], packet.x(), relative_x);
         let y = shifted(self.body.at[1], packet.y(), relative_y);
         let z = shifted(self.body.at[2], packet.z(), relative_z);
+        let [old_x, old_y, old_z] = self.body.at;
+        let distance = (x - old_x).hypot(z - old_z).hypot(y - old_y);
         self.body = Body { at: [x, y, z], rise: None };
         self.yaw = shifted(self.yaw, packet.yaw(), relative_yaw);
         self.pitch = shifted(self.pitch, packet.pitch(), relative_pitch);
+        if self.is_known && distance > FAR_TELEPORT {
+            self.relocate("the server moved the bot far away", link);
+        }
         self.is_known = true;
 
         if let Some(id) = packet.id() {
@@ -87,11 +106,20 @@ impl Movement {
         }
         self.report(Report::MoveAndLook, link)?;
         if let Some(walk) = &mut self.walk
-            && let Err(failure) = walk.set_back()
+            && distance >= LEAST_CORRECTION
+            && let Err(failure) = walk.put_back(link.now())
         {
             self.end_walk(Err(failure), link);
         }
         Ok(())
+    }
+
+    /// The bot has been sent where its walk and the middle of its wandering mean nothing.
+    pub fn relocate(&mut self, why: &str, link: &mut Link) {
+        let failure = link.relocated(why);
+        if self.walk.is_some() {
+            self.end_walk(Err(failure), link);
+        }
     }
 
     pub fn walk(&mut self, goal: Option<Goal>, link: &Link) {
@@ -131,7 +159,7 @@ impl Movement {
     pub fn tick(&mut self, now: Instant, terrain: Option<&Terrain>, link: &mut Link) -> Outcome {
         let Some(due) = self.due.filter(|&due| due <= now) else { return Ok(()) };
         let before = self.body.at;
-        let report = if self.walk.is_some() { Report::MoveAndLook } else { Report::Move };
+        let was_walking = self.walk.is_some();
         if let Some(walk) = &mut self.walk {
             match walk.tick(&mut self.body, terrain, now) {
                 Ok(false) => {}
@@ -147,16 +175,24 @@ impl Movement {
             self.yaw = yaw_towards(dx, dz);
             self.pitch = 0.0;
         }
+        let is_still = self.body.at == before && self.still_reports + 1 < TICKS_PER_REPEAT;
+        let report = if was_walking {
+            Report::MoveAndLook
+        } else if is_still && reports_every_tick(link) {
+            Report::Still
+        } else {
+            Report::Move
+        };
         self.report(report, link)?;
         // Keep to the rhythm, but never hurry to make up for a stall.
-        if self.is_moving() && due + TICK > now {
+        if self.needs_every_tick(link) && due + TICK > now {
             self.due = Some(due + TICK);
         }
         Ok(())
     }
 
-    fn is_moving(&self) -> bool {
-        self.walk.is_some() || self.body.rise.is_some()
+    fn needs_every_tick(&self, link: &Link) -> bool {
+        self.walk.is_some() || self.body.rise.is_some() || reports_every_tick(link)
     }
 
     pub fn report(&mut self, report: Report, link: &mut Link) -> Outcome {
@@ -167,8 +203,10 @@ impl Movement {
             Report::Move => link.send(Move { x, y, z, on_ground, flags })?,
             Report::Look => link.send(Look { yaw, pitch, on_ground, flags })?,
             Report::MoveAndLook => link.send(MoveAndLook { x, y, z, yaw, pitch, on_ground, flags })?,
+            Report::Still => link.send(Still { on_ground, flags })?,
         }
-        self.due = Some(link.now() + if self.is_moving() { TICK } else { STILL_REPEAT });
+        self.still_reports = if let Report::Still = report { self.still_reports + 1 } else { 0 };
+        self.due = Some(link.now() + if self.needs_every_tick(link) { TICK } else { STILL_REPEAT });
         link.send_if_known(TickEnd {})
     }
 
@@ -176,7 +214,9 @@ impl Movement {
     pub fn script_moved(&mut self, packet: ScriptMoved, link: &Link) {
         self.body.at = [packet.x(), packet.y(), packet.z()];
         if self.is_placed() && self.walk.is_none() {
-            self.due = Some(link.now() + STILL_REPEAT);
+            // A script that reports each tick itself must not be doubled when it is a little late.
+            let pause = if reports_every_tick(link) { 2 * TICK } else { STILL_REPEAT };
+            self.due = Some(link.now() + pause);
         }
     }
 

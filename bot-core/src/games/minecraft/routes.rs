@@ -9,7 +9,7 @@ use super::packets::login::*;
 use super::packets::movement::*;
 use super::packets::play::*;
 use super::packets::terrain::*;
-use super::session::MinecraftSession;
+use super::session::{MinecraftSession, skip_credits};
 use super::world::{Units, entities};
 use super::{Common, hearing, login};
 use crate::Need::{Always, Chat, Terrain, World};
@@ -162,14 +162,18 @@ fn playing(table: Table) -> Table {
             session.pulse.beat(link.now());
             link.send(KeepAliveResponse { id: packet.id() })
         })
-        .note::<TimeUpdate>(Always, |session, _, link| session.pulse.beat(link.now()))
+        .note::<TimeUpdate>(Always, |session, packet, link| {
+            session.pulse.beat(link.now());
+            session.tick_rate.measure(packet.world_age(), link);
+        })
+        .on::<GameStateChange>(Always, |_, packet, link| skip_credits(packet, link))
         .on::<Ping>(Always, |_, packet, link| link.send(Pong { id: packet.id() }))
         .note::<PingResponse>(Always, |session, packet, _| session.ping_answered(packet))
         .on::<ChunkBatchFinished>(Always, |_, _, link| {
             link.send(ChunkBatchReceived { chunks_per_tick: CHUNKS_PER_TICK })
         })
-        .on::<JoinGame>(Always, |session, _, link| session.joined(link))
-        .note::<Respawned>(Always, |session, _, _| session.respawned())
+        .on::<JoinGame>(Always, MinecraftSession::joined)
+        .note::<Respawned>(Always, MinecraftSession::respawned)
         .on::<Health>(Always, MinecraftSession::health_changed)
         .on::<StartConfiguration>(Always, |session, _, link| session.reconfigure(link))
 }
@@ -198,7 +202,7 @@ fn terrain(table: Table) -> Table {
         .on::<RegistryData>(Terrain, |session, packet, link| session.survey(link, |it| it.learn(packet)))
         .on::<JoinGame>(Terrain, |session, packet, link| session.survey(link, |it| it.joined(packet)))
         .on::<Respawned>(Terrain, |session, packet, link| session.survey(link, |it| it.enter(packet.destination())))
-        .on::<ChunkData>(Terrain, |session, packet, link| session.survey(link, |it| it.load(packet)))
+        .on::<ChunkData>(Terrain, MinecraftSession::chunk_came)
         .on::<UnloadChunk>(Terrain, |session, packet, link| session.survey(link, |it| it.unloaded(packet)))
         .on::<BlockChange>(Terrain, |session, packet, link| session.survey(link, |it| it.block_changed(packet)))
         .on::<SectionChange>(Terrain, |session, packet, link| session.survey(link, |it| it.section_changed(packet)))

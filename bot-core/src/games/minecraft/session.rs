@@ -1,16 +1,24 @@
 //! One bot's state, and how it enters, changes and leaves a world. `routes` says which packet comes where.
 
 use std::any::Any;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rustc_hash::FxBuildHasher;
+
 use super::chat::{self, Chat};
-use super::login::{Login, send_settings, server_state};
+use super::chunk_delay::ChunkDelay;
+use super::login::{Login, send_brand, send_settings, server_state};
 use super::movement::{Movement, Report};
 use super::packets::login::{ConfigurationAcknowledged, Transfer};
 use super::packets::movement::Teleport;
-use super::packets::play::{ClientCommand, Health, PingRequest, PingResponse, PlayerLoaded};
+use super::packets::play::{
+    ClientCommand, GameStateChange, Health, JoinGame, PingRequest, PingResponse, PlayerLoaded, Respawned,
+};
+use super::packets::terrain::ChunkData;
 use super::terrain::Terrain;
+use super::tick_rate::TickRate;
 use super::world::Tracker;
 use super::{Common, release};
 use crate::kit::{KeepAlive, Pulse};
@@ -18,21 +26,27 @@ use crate::{Doubt, Event, Failure, Goal, Link, Outcome, Position, Session, cause
 
 /// The id of the session's own pings. An answer with another is to the script's.
 const PING_ID: i64 = 0;
+/// The change of game state that shows the credits.
+const WIN_GAME: i64 = 4;
 
 pub(super) struct MinecraftSession {
     pub common: Arc<Common>,
     pub movement: Movement,
     terrain: Option<Box<Terrain>>,
+    chunk_delay: Option<Box<ChunkDelay>>,
     pub chat: Chat,
     pub login: Login,
     tracker: Option<Box<Tracker>>,
     /// Placed since the last `login` packet.
     pub is_in_world: bool,
+    /// A hash of the world's name, which is smaller than the name.
+    world: u32,
     pub is_dead: bool,
     has_looked: bool,
     ping: Option<Box<KeepAlive>>,
     /// The game's own thread sends keep-alives and the time, whereas another answers pings and closes connections.
     pub pulse: Pulse,
+    pub tick_rate: TickRate,
 }
 
 impl MinecraftSession {
@@ -41,14 +55,17 @@ impl MinecraftSession {
             common,
             movement: Movement::default(),
             terrain: None,
+            chunk_delay: None,
             chat: Chat::default(),
             login: Login::default(),
             tracker: None,
             is_in_world: false,
+            world: 0,
             is_dead: false,
             has_looked: false,
             ping: None,
             pulse: Pulse::default(),
+            tick_rate: TickRate::default(),
         }
     }
 
@@ -83,6 +100,23 @@ impl MinecraftSession {
         Ok(())
     }
 
+    pub fn chunk_came(&mut self, packet: ChunkData, link: &mut Link) -> Outcome {
+        let place = [packet.x() as i32, packet.z() as i32];
+        let is_new = !self.terrain.as_ref().is_some_and(|terrain| terrain.has_chunk(place));
+        if is_new && let Some(delay) = &mut self.chunk_delay {
+            link.record("chunk_delay", Some(delay.of(place, link.now())));
+        }
+        self.survey(link, |terrain| terrain.load(packet))
+    }
+
+    fn note_position(&mut self, link: &Link) {
+        if let Some(delay) = &mut self.chunk_delay
+            && let Some(position) = self.movement.position().filter(|_| self.movement.is_placed())
+        {
+            delay.moved_to(position, link.now());
+        }
+    }
+
     fn check_footing(&mut self, link: &mut Link) {
         if let Some(terrain) = &self.terrain
             && self.movement.is_placed()
@@ -92,7 +126,8 @@ impl MinecraftSession {
         }
     }
 
-    fn leave_world(&mut self) {
+    fn leave_world(&mut self, link: &mut Link) {
+        self.movement.relocate("the bot was sent to another server", link);
         self.is_in_world = false;
         self.is_dead = false;
         self.ping = None;
@@ -100,28 +135,44 @@ impl MinecraftSession {
         self.movement.unplace();
     }
 
-    pub fn joined(&mut self, link: &mut Link) -> Outcome {
-        self.leave_world();
-        // Later releases are given the settings during configuration.
+    pub fn joined(&mut self, packet: JoinGame, link: &mut Link) -> Outcome {
+        self.leave_world(link);
+        self.begin_world(world_hash(packet.destination().name()), link);
+        // Later releases are told these during configuration.
         if self.common.release < release::V1_20_2 {
             send_settings(&self.common.settings, link)?;
+            send_brand(link)?;
         }
         Ok(())
     }
 
+    fn begin_world(&mut self, world: u32, link: &Link) {
+        self.world = world;
+        // Each world has an age of its own.
+        self.tick_rate = TickRate::default();
+        let gets_chunks = link.walks() && self.common.settings.terrain;
+        self.chunk_delay = gets_chunks.then(|| Box::new(ChunkDelay::new(link.now())));
+    }
+
     pub fn reconfigure(&mut self, link: &mut Link) -> Outcome {
-        self.leave_world();
+        self.leave_world(link);
         link.phase_began = link.now();
         link.send(ConfigurationAcknowledged {})?;
         send_settings(&self.common.settings, link)
     }
 
     pub fn transferred(&mut self, packet: Transfer, link: &mut Link) -> Outcome {
-        self.leave_world();
+        self.leave_world(link);
         self.login.follow_transfer(packet, link)
     }
 
-    pub fn respawned(&mut self) {
+    /// Plugins also send this to show a new skin, and then put the bot where it was.
+    pub fn respawned(&mut self, packet: Respawned, link: &mut Link) {
+        let world = world_hash(packet.destination().name());
+        if world != self.world {
+            self.movement.relocate("the bot was sent to another world", link);
+        }
+        self.begin_world(world, link);
         self.is_dead = false;
         self.movement.unplace();
     }
@@ -154,6 +205,7 @@ impl MinecraftSession {
     pub fn placed(&mut self, packet: Teleport, link: &mut Link) -> Outcome {
         let is_spawn = !self.movement.is_placed();
         self.movement.teleported(packet, link)?;
+        self.note_position(link);
         if is_spawn {
             link.send_if_known(PlayerLoaded {})?;
         }
@@ -189,6 +241,15 @@ impl MinecraftSession {
     }
 }
 
+fn world_hash(name: &str) -> u32 {
+    FxBuildHasher.hash_one(name) as u32
+}
+
+/// A player who leaves the End is in no world until the client has closed the credits.
+pub(super) fn skip_credits(change: GameStateChange, link: &mut Link) -> Outcome {
+    if change.reason() == WIN_GAME { ask_to_respawn(link) } else { Ok(()) }
+}
+
 pub(super) fn ask_to_respawn(link: &mut Link) -> Outcome {
     link.send(ClientCommand { action: "perform_respawn" })
 }
@@ -209,6 +270,7 @@ impl Session for MinecraftSession {
     fn timer(&mut self, link: &mut Link) -> Outcome {
         let now = link.now();
         self.movement.tick(now, self.terrain.as_deref(), link)?;
+        self.note_position(link);
         if let Some(ping) = &mut self.ping
             && ping.take_turn(now)
         {

@@ -10,6 +10,9 @@ const BLOCKS_PER_TICK: f64 = 4.317 / 20.0;
 /// A straight walk that the server puts back this often is walking into something.
 const MAX_BLIND_SETBACKS: u8 = 3;
 const MAX_SETBACKS: u8 = 8;
+/// Positions that come within this time of a setback belong to it. Cuberite repeats each one several times, and a
+/// distant server corrects every step that was on its way.
+const ONE_SETBACK: Duration = Duration::from_secs(1);
 /// Setbacks are forgotten after this many good steps, so that a long walk survives some lag.
 const FORGIVING_STEPS: u8 = 64;
 /// No step takes this long, even swimming.
@@ -25,6 +28,7 @@ pub(super) struct Walk {
     plan: Option<Plan>,
     ticks_on_step: u8,
     setbacks: u8,
+    last_put_back: Option<Instant>,
     good_steps: u8,
     refused: Vec<Place>,
     waiting: Option<Waiting>,
@@ -55,6 +59,7 @@ impl Walk {
             plan: None,
             ticks_on_step: 0,
             setbacks: 0,
+            last_put_back: None,
             good_steps: 0,
             refused: Vec::new(),
             waiting: None,
@@ -66,8 +71,18 @@ impl Walk {
         Failure::new(cause::BLOCKED, format!("cannot walk to {x:.1}, {z:.1}: {why}"))
     }
 
-    /// The server has moved the bot, or a step has not worked.
-    pub fn set_back(&mut self) -> Outcome {
+    /// The server has moved the bot.
+    pub fn put_back(&mut self, now: Instant) -> Outcome {
+        if self.last_put_back.is_some_and(|last| now < last + ONE_SETBACK) {
+            let plan = self.plan.take();
+            self.refused.extend(plan.and_then(|plan| plan.places.last().copied()));
+            return Ok(());
+        }
+        self.last_put_back = Some(now);
+        self.set_back()
+    }
+
+    fn set_back(&mut self) -> Outcome {
         let plan = self.plan.take();
         if self.good_steps >= FORGIVING_STEPS {
             self.setbacks = 0;
@@ -179,6 +194,8 @@ impl Walk {
                     waiting.next_look = now + REPLAN_EVERY;
                 }
             }
+            // The server may only have repeated itself. If not, the setbacks end the walk.
+            Err(_) if !self.refused.is_empty() => self.refused.clear(),
             Err(why) => return Err(self.blocked(why)),
         }
         Ok(())

@@ -108,14 +108,10 @@ impl Movement {
     }
 
     pub fn leave_world(&mut self, link: &mut Link) {
-        self.cancel("the bot logged out", link);
-        *self = Movement::new(self.runs.is_some());
-    }
-
-    fn cancel(&mut self, why: &str, link: &mut Link) {
-        if self.walk.take().is_some() {
-            link.arrived(Err(Failure::walk_cancelled(why)));
+        if self.walk.is_some() {
+            link.arrived(Err(Failure::walk_cancelled("the bot logged out")));
         }
+        *self = Movement::new(self.runs.is_some());
     }
 
     /// The script or a verb has sent a packet that `UserLocation` answers, and that is followed by this delay.
@@ -198,11 +194,10 @@ impl Movement {
 
     /// An exit or a teleport. A walk has arrived if the exit was its goal.
     pub fn teleported(&mut self, tile: Tile, link: &mut Link) {
-        if self.is_stepping_onto_goal() {
-            self.walk = None;
-            link.arrived(Ok(()));
-        } else {
-            self.cancel("the bot was moved to another place", link);
+        let failure = link.relocated("the bot was moved to another place");
+        let outcome = if self.is_stepping_onto_goal() { Ok(()) } else { Err(failure) };
+        if self.walk.take().is_some() {
+            link.arrived(outcome);
         }
         self.answered(tile, link);
     }

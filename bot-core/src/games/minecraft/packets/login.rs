@@ -46,6 +46,8 @@ bot_packets::packets! {
         main_hand: u8 = "mainHand" [since(V1_9)],
     }
 
+    client PluginMessage<'a> = "custom_payload" { channel: &'a str, data: &'a [u8] }
+
     server KnownPacksRequest = "select_known_packs" [since(V1_20_5)] {}
     client NoKnownPacks = "select_known_packs" [since(V1_20_5), zero("packs")] {}
     server CodeOfConduct = "code_of_conduct" [since(V1_21_9)] {}

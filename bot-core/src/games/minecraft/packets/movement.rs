@@ -50,6 +50,8 @@ bot_packets::packets! {
         on_ground: bool = "onGround" [before(V1_21_2)],
         flags: MovementFlags [since(V1_21_2)],
     }
+    /// A tick in which nothing changed.
+    client Still = "flying" { on_ground: bool = "onGround" [before(V1_21_2)], flags: MovementFlags [since(V1_21_2)] }
     part MovementFlags { on_ground: bool = "onGround" }
     client TickEnd = "tick_end" [since(V1_21_2)] {}
 

@@ -7,7 +7,8 @@ use crate::games::minecraft::release::*;
 bot_packets::packets! {
     server KeepAliveRequest = "keep_alive" { id: Value = "keepAliveId" }
     client KeepAliveResponse<'a> = "keep_alive" { id: Value<'a> = "keepAliveId" }
-    server TimeUpdate = "update_time" {}
+    server TimeUpdate = "update_time" { world_age: i64 = "age" }
+    server GameStateChange = "game_state_change" { reason: i64 }
     server Ping = "ping" [states("play", "configuration"), since(V1_17)] { id: Value }
     client Pong<'a> = "pong" [since(V1_17)] { id: Value<'a> }
     client PingRequest = "ping_request" [since(V1_20_2)] { id: i64 }

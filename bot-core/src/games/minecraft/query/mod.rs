@@ -13,8 +13,9 @@ use bot_packets::{Fit, Side, fields};
 use futures::FutureExt;
 use tokio::time::{Instant, timeout};
 
+use super::login::handshake_host;
 use crate::query::{Deadline, Kind, Status, milliseconds_since};
-use crate::{Failure, Outcome, Target, cause, text};
+use crate::{Failure, Outcome, Target, Vars, cause, text};
 
 pub(in crate::games) const QUERY: Kind =
     Kind { name: "minecraft", dialect: || &DIALECT, ask: |target, deadline| Box::pin(ask(target, deadline)) };
@@ -28,13 +29,16 @@ const VERSION_TIMEOUT: Duration = Duration::from_secs(10);
 const PONG_PATIENCE: Duration = Duration::from_millis(500);
 
 /// Asks a server for its protocol number and the name of its version.
-pub(super) async fn ask_version(dialect: Arc<Dialect>, target: Target) -> Outcome<(i32, String)> {
+pub(super) async fn ask_version(dialect: Arc<Dialect>, target: Target, settings: Vars) -> Outcome<(i32, String)> {
     let unanswered = |why: &str| {
         format!("{target} did not say which version it runs ({why}); name one, as in --protocol minecraft@1.21.4")
     };
     // A proxy that takes many versions answers with the one it is asked in.
     let number = dialect.protocol.manifest.number.unwrap_or(ANY_VERSION);
-    let (status, _) = match ask_status(&target, number, Deadline::after(VERSION_TIMEOUT)).await {
+    // A router must send the question where it will send the login.
+    let given_host = settings.get("handshake_host").and_then(|host| host.as_str()).unwrap_or_default();
+    let host = handshake_host(given_host, &target);
+    let (status, _) = match ask_status(&target, host, number, Deadline::after(VERSION_TIMEOUT)).await {
         Err(failure) if is_final(&failure) => Err(failure),
         outcome => outcome.map_err(|failure| Failure { message: unanswered(&failure.message), ..failure }),
     }?;
@@ -70,10 +74,10 @@ async fn connect(target: &Target) -> Outcome<Socket> {
     Socket::connect(&target.addresses, None).await.map_err(|error| Failure::dialing(target, &error))
 }
 
-async fn ask_status(target: &Target, number: i32, deadline: Deadline) -> Outcome<(Status, Connection)> {
+async fn ask_status(target: &Target, host: &str, number: i32, deadline: Deadline) -> Outcome<(Status, Connection)> {
     let socket = deadline.keep(connect(target), || "the connection was not taken".into()).await?;
     let mut connection = Connection::new(socket, DIALECT.clone(), Side::Client);
-    let handshake = fields! { protocolVersion: number, serverHost: target.host, serverPort: target.port, nextState: 1 };
+    let handshake = fields! { protocolVersion: number, serverHost: host, serverPort: target.port, nextState: 1 };
     connection.send("set_protocol", &handshake, Fit::Exact)?;
     connection.send("ping_start", &fields! {}, Fit::Exact)?;
     let read = async {
@@ -91,7 +95,7 @@ async fn ask_status(target: &Target, number: i32, deadline: Deadline) -> Outcome
 /// A missing pong costs only the latency.
 async fn ask_and_ping(target: &Target, deadline: Deadline) -> Outcome<Status> {
     let began = Instant::now();
-    let (status, mut connection) = ask_status(target, ANY_VERSION, deadline).await?;
+    let (status, mut connection) = ask_status(target, &target.host, ANY_VERSION, deadline).await?;
     let patience = (began.elapsed() + PONG_PATIENCE).min(deadline.left());
     Ok(Status { latency_ms: timeout(patience, ping(&mut connection)).await.ok().flatten(), ..status })
 }

@@ -137,6 +137,10 @@ impl Terrain {
         self.columns.is_empty()
     }
 
+    pub fn has_chunk(&self, place: [i32; 2]) -> bool {
+        self.columns.contains_key(&place)
+    }
+
     pub fn is_loaded(&self, [x, _, z]: Point) -> bool {
         self.is_described() && self.columns.contains_key(&[x, z].map(|it| it.floor() as i32 >> 4))
     }
