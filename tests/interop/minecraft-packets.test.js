@@ -1,10 +1,11 @@
 // Every packet of every version: minecraft-protocol writes random values, and we must read them as it does.
+// It is given the layouts as we correct them, so only a packet with a type that it lacks is left out.
 const assert = require('node:assert/strict')
 const fs = require('node:fs')
 const path = require('node:path')
 const { test } = require('node:test')
 const minecraftData = require('minecraft-data')
-const { createSerializer, createDeserializer } = require('minecraft-protocol')
+const { corrected } = require('./minecraft-corrections')
 const { root, scratch, sockbot } = require('./support')
 
 // minecraft-protocol skips the zero before an inline registry entry instead of writing it.
@@ -89,8 +90,23 @@ function withBytes (theirs, ours) {
   return typeof ours === 'string' ? Buffer.from(theirs).toString('hex') : theirs.map((it, index) => withBytes(it, ours?.[index]))
 }
 
-function framesOf (version) {
-  const { protocol, version: { version: number } } = minecraftData(version)
+/** Calls `use` with minecraft-protocol's codec for these layouts. It keeps what it compiles, so it is loaded afresh. */
+function withLayouts (version, protocol, use) {
+  const data = minecraftData(version)
+  const original = data.protocol
+  const serializer = require.resolve('minecraft-protocol/src/transforms/serializer')
+  delete require.cache[serializer]
+  // Our Rust tests have the one packet with this type, on literal bytes.
+  protocol.types.sizedNbt = 'void'
+  data.protocol = protocol
+  try {
+    return use(require(serializer))
+  } finally {
+    data.protocol = original
+  }
+}
+
+function framesOf (version, number, protocol, { createSerializer, createDeserializer }) {
   const frames = []
   const codec = (make, state, dir) => make({ state, version, isServer: (dir === 's2c') === (make === createSerializer) })
   const frame = (state, dir, name, params) => {
@@ -111,6 +127,7 @@ function framesOf (version) {
   for (const [state, way] of Object.entries(ways)) {
     for (const dir of ['c2s', 's2c']) {
       for (const name of Object.values(types(state, dir).packet[1][0].type[1].mappings).flatMap(name => times(SAMPLES, () => name))) {
+        if (name === 'custom_click_action') continue
         conn++
         frames.push(...[...way, random(state, dir, name)].map(it => ({ ...it, conn })))
       }
@@ -120,11 +137,15 @@ function framesOf (version) {
 }
 
 const versions = fs.readdirSync(builtIn).filter(name => name !== 'protocol.toml')
-const dataName = version => ({ '1.9.1': '1.9.1-pre2', '1.14.2': '1.14.1', '26.1.2': '26.1' })[version] ?? version
+const dataName = version => ({ '1.9.1': '1.9.1-pre2', '1.14.2': '1.14.1', '26.1.2': '26.1', 26.2: '26.1' })[version] ?? version
 
 for (const version of versions) {
   test(`every packet of ${version}`, async t => {
-    const [frames, folder] = [framesOf(dataName(version)), scratch(t)]
+    const source = dataName(version)
+    const number = Number(/number = (\d+)/.exec(fs.readFileSync(path.join(builtIn, version, 'protocol.toml'), 'utf8'))[1])
+    const protocol = corrected(minecraftData(source).protocol, version)
+    const frames = withLayouts(source, protocol, codec => framesOf(source, number, protocol, codec))
+    const folder = scratch(t)
     const through = async (command, text) => {
       fs.writeFileSync(path.join(folder, 'in'), text)
       const result = await sockbot(t, command, path.join(folder, 'in'), '--protocol', `minecraft@${version}`, '--json').finished
@@ -143,7 +164,7 @@ for (const version of versions) {
 test('the built-in definitions are what the importer writes', async t => {
   const out = scratch(t)
   const result = await sockbot(t, 'import', path.dirname(require.resolve('minecraft-data')), '--out', out).finished
-  assert.equal(result.code, 0, result.stderr)
+  assert.deepEqual([result.code, result.stderr], [0, ''])
   const files = folder => Object.fromEntries(fs.readdirSync(folder, { recursive: true })
     .filter(name => /\.(wire|toml|txt)$/.test(name)).map(name => [name, fs.readFileSync(path.join(folder, name), 'utf8')]))
   assert.deepEqual(files(out), files(builtIn))

@@ -21,7 +21,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit, Error> {
-    let imported = minecraft::import(&args.source).map_err(|error| Error::Usage(error.to_string()))?;
+    let minecraft::Imported { files: imported, warnings } =
+        minecraft::import(&args.source).map_err(|error| Error::Usage(error.to_string()))?;
+    for warning in warnings {
+        writeln!(std::io::stderr(), "warning: {warning}")?;
+    }
     let mut newest = args.out.clone();
     for (path, _) in &imported {
         newest = args.out.join(path).with_file_name("");

@@ -102,15 +102,22 @@ impl Engine {
             }
             state.link.note(frame.index);
             let for_session = worker.routes.handles(frame.index, state.link.needs());
-            let packet =
-                match (Codec { schema, encoding: frame.encoding }).decode(schema.packet(frame.index), frame.body, tape)
-                {
-                    Ok(packet) => packet,
-                    Err(error) => {
-                        worker.metrics().undecodable(&error, state.link.username());
-                        continue;
+            let codec = Codec { schema, encoding: frame.encoding };
+            let def = schema.packet(frame.index);
+            let packet = match codec.decode(def, frame.body, tape) {
+                Ok(packet) => packet,
+                Err(error) => {
+                    state.link.count_undecodable(&error.packet, &error.to_string());
+                    drop(guard);
+                    if for_session
+                        && worker.routes.salvages(frame.index)
+                        && let Some(part) = codec.part_before(&error, def, tape)
+                    {
+                        self.salvage(&part, frame.body)?;
                     }
-                };
+                    continue;
+                }
+            };
             tracing::trace!(packet = packet.def.name, "received");
             let outcome = if for_session {
                 state.with_session(|session, link| {
@@ -135,6 +142,21 @@ impl Engine {
             outcome?;
         }
         Ok(false)
+    }
+
+    /// Gives the session and its verbs what could be read of a packet. Behaviours get only whole packets.
+    #[cold]
+    fn salvage(&self, part: &Packet, body: &[u8]) -> Outcome {
+        let outcome = self.bot.state().with_session(|session, link| {
+            self.bot.worker().routes.dispatch(session, part, link)?;
+            link.weigh_world(body)
+        });
+        let newest = self.bot.state().waits.last_id;
+        self.signals(newest);
+        if self.bot.used_mailbox().is_some() {
+            self.advance_verbs(Some(part), newest);
+        }
+        outcome
     }
 
     #[inline]

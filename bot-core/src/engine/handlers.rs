@@ -48,6 +48,7 @@ struct Step {
 pub struct Handlers<'s, S> {
     schema: &'s Schema,
     table: Table<S>,
+    salvaged: Vec<PacketIndex>,
 }
 
 struct Table<S> {
@@ -60,7 +61,7 @@ impl<'s, S: Session> Handlers<'s, S> {
     /// An empty table for the packets of this schema.
     pub fn new(schema: &'s Schema) -> Self {
         let steps = vec![Vec::new(); schema.unknown_index().get() + 1];
-        Handlers { schema, table: Table { handlers: Vec::new(), steps } }
+        Handlers { schema, table: Table { handlers: Vec::new(), steps }, salvaged: Vec::new() }
     }
 
     /// Adds a handler for the packets that `V` covers. With a `watched` view, it hears what the behaviour has sent.
@@ -85,6 +86,22 @@ impl<'s, S: Session> Handlers<'s, S> {
             handler(session, view, link);
             Ok(())
         })
+    }
+
+    /// For packets whose loss would leave the session's state wrong. If one cannot be decoded, its handlers still get
+    /// [the part before the fault](Codec::part_before). Surplus bytes mean that it was misread, so they count as a fault too.
+    pub fn salvage<V: PacketView + 'static>(mut self, need: Need) -> Self {
+        let indexes = V::indexes(self.schema);
+        self.salvaged.extend(&indexes);
+        let count_surplus = |_: &mut S, packet: &Packet, link: &mut Link| {
+            if let Some(surplus) = packet.get("_tail").as_bytes() {
+                let name = &packet.def.name;
+                let message = format!("`{name}` may be misread: {} bytes follow its last field", surplus.len());
+                link.count_undecodable(name, &message);
+            }
+            Ok(())
+        };
+        self.add(indexes.into_iter().map(|index| (index, need.audience())), Box::new(count_surplus))
     }
 
     /// Adds one handler for server packets that are named at run time, and for their descendants. It runs once for a
@@ -138,7 +155,7 @@ impl<'s, S: Session> Handlers<'s, S> {
     /// The table as [`Game::routes`](crate::Game::routes) returns it.
     pub fn finish(self) -> Routes {
         let audiences = self.table.steps.iter().map(|steps| audience_of(steps)).collect();
-        Routes { audiences, table: Box::new(self.table) }
+        Routes { audiences, salvaged: self.salvaged, table: Box::new(self.table) }
     }
 }
 
@@ -150,6 +167,7 @@ fn audience_of(steps: &[Step]) -> Audience {
 pub struct Routes {
     /// By packet index.
     audiences: Box<[Audience]>,
+    salvaged: Vec<PacketIndex>,
     table: Box<dyn Dispatch>,
 }
 
@@ -183,13 +201,22 @@ impl Dispatch for NoHandlers {
 impl Routes {
     /// A table that handles no packet.
     pub(crate) fn empty(schema: &Schema) -> Routes {
-        Routes { audiences: vec![0; schema.unknown_index().get() + 1].into(), table: Box::new(NoHandlers) }
+        Routes {
+            audiences: vec![0; schema.unknown_index().get() + 1].into(),
+            salvaged: Vec::new(),
+            table: Box::new(NoHandlers),
+        }
     }
 
     /// Whether a bot with these [needs](Link::needs) has a handler for the packet.
     #[inline]
     pub(crate) fn handles(&self, packet: PacketIndex, needs: usize) -> bool {
         self.audiences[packet.get()] >> needs & 1 != 0
+    }
+
+    /// Whether the packet's handlers take a part of it; see [`Handlers::salvage`].
+    pub(crate) fn salvages(&self, packet: PacketIndex) -> bool {
+        self.salvaged.contains(&packet)
     }
 
     /// Runs the packet's handlers.

@@ -391,6 +391,11 @@ impl Link {
         self.write_due().map_or(Duration::ZERO, |due| due.saturating_duration_since(self.now()))
     }
 
+    /// Counts a packet that does not fit its layout, which fails the run unless a threshold allows it.
+    pub(crate) fn count_undecodable(&self, packet: &str, message: &str) {
+        self.worker.metrics().undecodable(packet, message, self.username());
+    }
+
     /// Adds to a timing what has been measured in another way. `None` is a failure.
     pub fn record(&self, name: &str, time: Option<Duration>) {
         self.worker.metrics().timing(name).record(time);

@@ -9,7 +9,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bot_net::Traffic;
-use bot_packets::DecodeError;
 pub(crate) use open::{History, OpenAttempts};
 pub use ruled::{MAX_NAMES, OVERFLOW, Ruled};
 use serde::{Deserialize, Serialize};
@@ -193,9 +192,9 @@ impl Metrics {
         entry(&mut self.failures, failure.cause.name(), &self.ruled).add(&group);
     }
 
-    pub(crate) fn undecodable(&mut self, error: &DecodeError, bot: &str) {
-        let group = FailureGroup::of(&error.to_string(), bot, Vec::new());
-        entry(&mut self.undecodable, &error.packet, &self.ruled).add(&group);
+    pub(crate) fn undecodable(&mut self, packet: &str, message: &str, bot: &str) {
+        let group = FailureGroup::of(message, bot, Vec::new());
+        entry(&mut self.undecodable, packet, &self.ruled).add(&group);
     }
 
     /// Adds timings alone, such as [`Sample::open`](crate::Sample::open) to a copy of the totals.

@@ -37,6 +37,17 @@ pub enum DecodeFault {
         /// The struct that the field is declared with.
         base: String,
     },
+    /// A `closed_enum` has a number without a label.
+    #[error("{0} is not a known kind, so what follows it cannot be read")]
+    UnknownKind(i64),
+    /// A value does not take the bytes that its prefix states.
+    #[error("the value takes {found} bytes, but is said to take {stated}")]
+    WrongSize {
+        /// The prefix.
+        stated: usize,
+        /// What was read.
+        found: usize,
+    },
     /// An NBT value has a type number that the format does not define.
     #[error("{0} is not an NBT tag")]
     UnknownNbtTag(u8),

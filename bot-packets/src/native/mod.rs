@@ -17,7 +17,8 @@ pub(crate) fn decode(decoder: &mut Decoder, key: Sym, native: Native) -> Decoded
             decoder.push_text(key, uuid.hyphenated().encode_lower(&mut Uuid::encode_buffer()));
             Ok(())
         }
-        Native::Nbt { named, optional } => nbt::decode_root(decoder, key, named, optional),
+        Native::Nbt { sized: true, .. } => nbt::decode_sized(decoder, key),
+        Native::Nbt { named, optional, .. } => nbt::decode_root(decoder, key, named, optional),
         Native::LpVec3 => lp_vec3::decode(decoder, key),
     }
 }
@@ -31,7 +32,8 @@ pub(crate) fn encode(encoder: &mut Encoder, native: Native, source: &impl Source
             encoder.writer.put(uuid.as_bytes());
             Ok(())
         }
-        Native::Nbt { named, optional } => nbt::encode_root(encoder, source, named, optional),
+        Native::Nbt { sized: true, .. } => nbt::encode_sized(encoder, source),
+        Native::Nbt { named, optional, .. } => nbt::encode_root(encoder, source, named, optional),
         Native::LpVec3 => lp_vec3::encode(encoder, source),
     }
 }

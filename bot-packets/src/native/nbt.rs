@@ -48,6 +48,15 @@ pub(super) fn decode_root(decoder: &mut Decoder, key: Sym, named: bool, optional
     })
 }
 
+pub(super) fn decode_sized(decoder: &mut Decoder, key: Sym) -> Decoded {
+    let stated = decoder.reader.int(Int::VARINT)?;
+    let stated = decoder.checked_count(stated)?;
+    let start = decoder.reader.position();
+    decode_root(decoder, key, false, true)?;
+    let found = decoder.reader.position() - start;
+    if found == stated { Ok(()) } else { Err(DecodeFault::WrongSize { stated, found }.into()) }
+}
+
 fn read_tag(decoder: &mut Decoder) -> Decoded<u8> {
     let [tag] = decoder.reader.array()?;
     if usize::from(tag) < NBT_TAGS.len() { Ok(tag) } else { Err(DecodeFault::UnknownNbtTag(tag).into()) }
@@ -126,6 +135,13 @@ pub(super) fn encode_root(encoder: &mut Encoder, source: &impl Source, named: bo
     let name = encoder.member(source, Sym::NAME);
     let name = if name.input() == Input::Absent { "" } else { encoder.string(&name)? };
     write_tagged(encoder, source, named.then_some(name), write_payload)
+}
+
+pub(super) fn encode_sized(encoder: &mut Encoder, source: &impl Source) -> Encoded {
+    let start = encoder.writer.bytes.len();
+    encode_root(encoder, source, false, true)?;
+    let tree = encoder.writer.bytes.split_off(start);
+    encoder.run(&tree, Count::Prefix(Int::VARINT))
 }
 
 /// Writes the tag, the name if there is one, and then the value through `write`.

@@ -114,7 +114,8 @@ impl Describer<'_> {
             Type::Poly(tag, base) => format!("poly({tag}) {}", self.structure(*base)),
             Type::Enum(it) => {
                 let labels = it.labels.iter().map(|&(number, label)| format!("{} = {number}", name(label)));
-                format!("enum {} {}", it.int, block(labels, depth))
+                let keyword = if it.closed { "closed_enum" } else { "enum" };
+                format!("{keyword} {} {}", it.int, block(labels, depth))
             }
             Type::Bits(it) if it.members.iter().all(|run| run.int.is_none()) => {
                 let flags = it.members.iter().map(|run| format!("{} = {}", name(run.name), run.shift));
@@ -133,7 +134,8 @@ impl Describer<'_> {
             }
             Type::Native(Native::Uuid) => "uuid".into(),
             Type::Native(Native::LpVec3) => "lp_vec3".into(),
-            Type::Native(Native::Nbt { named, optional }) => {
+            Type::Native(Native::Nbt { sized: true, .. }) => "sized_nbt".into(),
+            Type::Native(Native::Nbt { named, optional, .. }) => {
                 format!("{}{}nbt", if *optional { "optional_" } else { "" }, if *named { "" } else { "unnamed_" })
             }
         }

@@ -253,7 +253,9 @@ impl<'a> Parser<'a> {
             "bytes" => Expr::Bytes(self.parenthesized(Self::count)?),
             "unless" => Expr::Optional(Presence::Inverted, Box::new(self.expr()?)),
             "trailing" => Expr::Optional(Presence::Trailing, Box::new(self.expr()?)),
-            "enum" => Expr::Enum(self.name()?, self.numbered()?),
+            "enum" | "closed_enum" => {
+                Expr::Enum { int: self.name()?, labels: self.numbered()?, closed: word.text == "closed_enum" }
+            }
             "flags" => Expr::Flags(self.name()?, self.numbered()?),
             "bits" => Expr::Bits(self.name()?, self.braced(Self::bit_run)?),
             "switch" => Expr::Switch(self.path()?, self.braced(Self::arm)?),

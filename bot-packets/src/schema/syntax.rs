@@ -65,7 +65,7 @@ pub enum Expr<'a> {
     List(Box<(Expr<'a>, CountExpr<'a>)>),
     Optional(Presence, Box<Expr<'a>>),
     Record(Vec<FieldExpr<'a>>),
-    Enum(Name<'a>, Vec<(Name<'a>, i64)>),
+    Enum { int: Name<'a>, labels: Vec<(Name<'a>, i64)>, closed: bool },
     Flags(Name<'a>, Vec<(Name<'a>, i64)>),
     Bits(Name<'a>, Vec<(Name<'a>, Name<'a>)>),
     Switch(PathExpr<'a>, Vec<(Vec<Key<'a>>, Expr<'a>)>),

@@ -126,6 +126,8 @@ pub enum Native {
         named: bool,
         /// A single zero byte stands for no tree.
         optional: bool,
+        /// Its length in bytes comes first, as a varint.
+        sized: bool,
     },
     /// Minecraft's packed vector.
     LpVec3,
@@ -225,6 +227,8 @@ pub struct Enum {
     pub int: Int,
     /// Sorted by number.
     pub labels: Vec<(i64, Sym)>,
+    /// A number without a label cannot be decoded, since the layout of what follows it is unknown.
+    pub closed: bool,
 }
 
 impl Enum {

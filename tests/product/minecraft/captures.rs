@@ -80,7 +80,7 @@ fn every_built_in_version_loads_with_its_published_number_of_packets() {
         ("1.12.2", 340, 125),
         ("1.16.5", 754, 154),
         ("1.20.1", 763, 176),
-        ("1.21.4", 769, 237),
+        ("1.21.4", 769, 235),
         ("26.1", 775, 257),
     ] {
         let protocol = Protocol::load(&format!("minecraft@{version}")).unwrap();

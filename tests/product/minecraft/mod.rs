@@ -1,16 +1,18 @@
 mod captures;
 mod duties;
 mod forks;
+mod layouts;
 mod session;
 mod terrain;
 mod typed;
+mod unreadable;
 mod verbs;
 mod world;
 
 #[test]
 fn the_demo_plays_in_old_and_new_versions() {
     std::thread::scope(|scope| {
-        for version in ["1.8.9", "1.16.5", "1.19", "1.19.2", "1.20.2", "26.1"] {
+        for version in ["1.8.9", "1.16.5", "1.19", "1.19.2", "1.20.2", "26.1", "26.2"] {
             scope.spawn(move || crate::support::program::assert_demo_plays(&format!("minecraft@{version}")));
         }
     });

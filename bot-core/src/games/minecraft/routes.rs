@@ -76,6 +76,10 @@ fn others(table: Table, units: Units) -> Table {
 
 fn windows(table: Table) -> Table {
     table
+        .salvage::<WindowItems>(World)
+        .salvage::<WindowSlot>(World)
+        .salvage::<InventorySlot>(World)
+        .salvage::<TradeList>(World)
         .on::<WindowOpened>(World, |session, packet, link| {
             session.track(link, |it, link| it.inventory.opened(packet, &it.tables, link))
         })

@@ -55,7 +55,8 @@ impl<'a> Decoder<'a> {
             (None, _) => 0,
         };
         let mut chain_goes_on = true;
-        self.items(key, |decoder, index| {
+        let node = self.tape.nodes.len();
+        let outcome = self.items(key, |decoder, index| {
             let next = decoder.reader.rest().first().copied();
             let more = match count {
                 Count::Rest => next.is_some(),
@@ -73,7 +74,11 @@ impl<'a> Decoder<'a> {
                 decoder.any(Sym::NONE, item)?;
             }
             Ok(more)
-        })
+        });
+        if outcome.is_err() {
+            self.keep_stated_length(node, known);
+        }
+        outcome
     }
 
     /// The item's first value is a byte, whose top bit belongs to the list.

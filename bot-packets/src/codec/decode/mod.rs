@@ -1,6 +1,7 @@
 //! Bytes to a tape, by a packet's layout.
 
 mod counts;
+mod partial;
 mod protobuf;
 
 use std::ops::Range;
@@ -90,7 +91,10 @@ impl<'a> Decoder<'a> {
             return Err(DecodeFault::TooDeep.into());
         }
         self.push(key, data);
-        fill(self)?;
+        if let Err(trail) = fill(self) {
+            self.abandon(node);
+            return Err(trail);
+        }
         self.tape.nodes[node].span = (self.tape.nodes.len() - node - 1) as u32;
         self.tape.scope.unwind(mark);
         self.depth -= 1;
@@ -185,6 +189,9 @@ impl<'a> Decoder<'a> {
             Type::Enum(enumeration) => {
                 let number = self.reader.int(enumeration.int)?;
                 let label = enumeration.label(number);
+                if label.is_none() && enumeration.closed {
+                    return Err(DecodeFault::UnknownKind(number).into());
+                }
                 self.bind(Sym::NONE, key, || Bound { number: Some(number), label });
                 self.push(key, label.map_or(integer(enumeration.int, number), |label| Data::Label(label, number)));
             }

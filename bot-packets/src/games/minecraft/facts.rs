@@ -6,6 +6,7 @@ use std::path::Path;
 use heck::ToSnakeCase;
 use serde_json::Value as Json;
 
+use super::additions::Additions;
 use super::releases::{ImportError, read};
 use super::tables::{Block, GAP, MARK, Tables};
 
@@ -73,7 +74,8 @@ impl<'a> Facts<'a> {
     }
 
     pub fn tables(&self, number: i64, paths: &Json) -> Result<Tables, ImportError> {
-        let file = |kind| self.file(paths, kind);
+        let additions = Additions::of(number, &self.file(paths, "items")?);
+        let file = |kind| self.file(paths, kind).map(|json| additions.apply(kind, json));
         let (entities, foods) = (file("entities")?, each(&file("foods")?).map(name_of).collect::<BTreeSet<_>>());
         let entities = |objects: bool| {
             let is_object = |it: &Json| number < OBJECTS_BEFORE && it["type"] == "object";

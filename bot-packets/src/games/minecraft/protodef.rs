@@ -94,6 +94,7 @@ impl<'a> Translator<'a> {
                 "optionalNbt" => "optional_nbt",
                 "anonymousNbt" => "unnamed_nbt",
                 "anonOptionalNbt" => "optional_unnamed_nbt",
+                "sizedNbt" => "sized_nbt",
                 "lpVec3" => "lp_vec3",
                 "void" | "bool" | "nbt" | "f32" | "f64" => name,
                 _ if Int::parse(name, Default::default()).is_some() => name,
@@ -104,9 +105,11 @@ impl<'a> Translator<'a> {
         if !self.seen.iter().any(|it| it == name) {
             self.seen.push(name.into());
             let body = self.ty(definition)?;
-            let declaration = match definition[0] == "container" {
-                true => format!("struct {name} {body}"),
-                false => format!("type {name} = {body}"),
+            let declaration = match definition[0].as_str() {
+                Some("container") => format!("struct {name} {body}"),
+                // A component has no length before it, so one of an unknown type would be misread as what follows it.
+                Some("mapper") if name == "SlotComponentType" => format!("type {name} = closed_{body}"),
+                _ => format!("type {name} = {body}"),
             };
             if self.types.insert(name.into(), declaration.clone()).is_some_and(|earlier| earlier != declaration) {
                 return Err(format!("`{name}` means two things in different states"));

@@ -10,6 +10,7 @@ use super::facts::Facts;
 use super::protodef::{self, Definitions, STATES};
 use super::tables::{self, Tables};
 use super::wire_text::numbered;
+use super::{additions, corrections};
 use crate::Side;
 
 /// The protocol number of 1.8, the oldest release that the session speaks.
@@ -40,9 +41,18 @@ pub enum ImportError {
     },
 }
 
-/// Translates every release from 1.8 on that has packet definitions. Returns the paths and texts of a folder like the
-/// built-in one: a `protocol.toml`, then a folder for each protocol number, oldest first.
-pub fn import(folder: &Path) -> Result<Vec<(PathBuf, String)>, ImportError> {
+/// What [`import`] has made.
+#[derive(Debug)]
+pub struct Imported {
+    /// The paths and texts of a folder like the built-in one: a `protocol.toml`, then a folder for each protocol number,
+    /// oldest first.
+    pub files: Vec<(PathBuf, String)>,
+    /// One for each of sockbot's corrections that does not fit these data.
+    pub warnings: Vec<String>,
+}
+
+/// Corrects and translates every release from 1.8 on that has packet definitions.
+pub fn import(folder: &Path) -> Result<Imported, ImportError> {
     let places = ["", "data", "minecraft-data/data"].map(|inner| folder.join(inner));
     let data = places.iter().find(|it| it.join("dataPaths.json").is_file());
     let data = data.ok_or_else(|| ImportError::NotMinecraftData(folder.into()))?;
@@ -55,15 +65,24 @@ pub fn import(folder: &Path) -> Result<Vec<(PathBuf, String)>, ImportError> {
             defined.insert(number.unwrap_or_default(), paths);
         }
     }
-    let translate = |number: &i64| {
+    // Until minecraft-data has these releases, the corrections and additions make each from the one before.
+    for number in additions::releases() {
+        if let Some(&paths) = defined.get(&(number - 1)) {
+            defined.entry(number).or_insert(paths);
+        }
+    }
+    let mut warnings = Vec::new();
+    let translate = |(number, versions): (&i64, &Vec<String>)| {
         let Some(folder) = defined.get(number).and_then(|paths| paths["protocol"].as_str()) else { return Ok(None) };
         let file = data.join(folder).join("protocol.json");
-        let definitions = protodef::translate(&read(file.clone())?);
+        let mut protocol = read(file.clone())?;
+        warnings.extend(corrections::apply(versions.last().map_or("", String::as_str), &mut protocol));
+        let definitions = protodef::translate(&protocol);
         definitions.map(Some).map_err(|message| ImportError::Invalid { file, message })
     };
 
     let releases = releases(&read(data.join("pc/common/protocolVersions.json"))?);
-    let layouts = releases.keys().map(translate).collect::<Result<Vec<_>, _>>()?;
+    let layouts = releases.iter().map(translate).collect::<Result<Vec<_>, _>>()?;
     let mut files =
         vec![(PathBuf::from("protocol.toml"), include_str!("../../../protocols/minecraft/protocol.toml").into())];
     let (mut base, mut before) = ("..".to_owned(), &Definitions::default());
@@ -85,7 +104,7 @@ pub fn import(folder: &Path) -> Result<Vec<(PathBuf, String)>, ImportError> {
         }
         (base, before) = (format!("../{name}"), now);
     }
-    Ok(files)
+    Ok(Imported { files, warnings })
 }
 
 pub(super) fn read(file: PathBuf) -> Result<Json, ImportError> {

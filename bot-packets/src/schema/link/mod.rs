@@ -230,7 +230,7 @@ impl<'a> Linker<'a> {
     }
 
     fn built_in(&self, name: &str) -> Option<Type> {
-        let nbt = |named, optional| Type::Native(Native::Nbt { named, optional });
+        let nbt = |named, optional| Type::Native(Native::Nbt { named, optional, sized: false });
         Some(match (name, split_order(name, self.order)) {
             ("void", _) => Type::Void,
             ("bool", _) => Type::Bool,
@@ -242,6 +242,7 @@ impl<'a> Linker<'a> {
             ("optional_nbt", _) => nbt(true, true),
             ("unnamed_nbt", _) => nbt(false, false),
             ("optional_unnamed_nbt", _) => nbt(false, true),
+            ("sized_nbt", _) => Type::Native(Native::Nbt { named: false, optional: true, sized: true }),
             _ => Type::Int(Int::parse(name, self.order)?),
         })
     }
@@ -282,7 +283,7 @@ impl<'a> Linker<'a> {
             Expr::List(list) => Type::List(Arc::new((self.expr(&list.0)?, self.count(list.1)?))),
             Expr::Optional(presence, inner) => Type::Optional(*presence, Arc::new(self.expr(inner)?)),
             Expr::Record(fields) => Type::Record(self.record("", fields.iter().collect())),
-            Expr::Enum(int, labels) => self.enumeration(*int, labels)?,
+            Expr::Enum { int, labels, closed } => self.enumeration(*int, labels, *closed)?,
             Expr::Flags(int, flags) => self.bits(*int, flags.iter().map(|&(name, bit)| (name, bit, None)).collect())?,
             Expr::Bits(int, runs) => self.bit_runs(*int, runs)?,
             Expr::Switch(on, arms) => self.switch(*on, arms)?,

@@ -8,7 +8,7 @@ use super::super::types::{BitRun, Bits, Enum, Int, Type, parse_bit_run};
 use super::{Linked, Linker, distinct};
 
 impl<'a> Linker<'a> {
-    pub(super) fn enumeration(&mut self, int: Name<'a>, labels: &[(Name, i64)]) -> Linked<Type> {
+    pub(super) fn enumeration(&mut self, int: Name<'a>, labels: &[(Name, i64)], closed: bool) -> Linked<Type> {
         distinct(labels.iter().map(|it| it.0))?;
         let int = self.named_int(int)?;
         if let Some((name, number)) = labels.iter().find(|it| !int.range().contains(&it.1.into())) {
@@ -16,7 +16,7 @@ impl<'a> Linker<'a> {
         }
         let mut labels: Vec<_> = labels.iter().map(|&(name, number)| (number, self.sym(name))).collect();
         labels.sort_by_key(|it| it.0);
-        Ok(Type::Enum(Arc::new(Enum { int, labels })))
+        Ok(Type::Enum(Arc::new(Enum { int, labels, closed })))
     }
 
     /// Runs are laid out from the top bit down.

@@ -1,6 +1,7 @@
 //! Item stacks, in the four layouts they have had, and villagers' offers.
 
 use bot_packets::Value;
+use bot_packets::bind::RecordView;
 use bot_packets::games::minecraft::tables::Tables;
 use serde_json::Value as Json;
 
@@ -33,6 +34,9 @@ pub(super) fn read(stack: Stack, slot: i64, tables: &Tables) -> Option<Item> {
     if let Some(damage) = stack.damage() {
         raw.push(("itemDamage", damage.into()));
     }
+    if !stack.as_value().is_whole() {
+        raw.push(("unreadable", true.into()));
+    }
     Some(Item { id: slot, name: if name.is_empty() { kind } else { name }, count, price: None, raw })
 }
 
@@ -56,6 +60,10 @@ fn lore(stack: Stack, display: &Json) -> Vec<String> {
 
 /// What a trade gives, with how many of its first ingredient it costs.
 pub(super) fn offer(trade: Trade, index: i64, tables: &Tables) -> Option<Item> {
+    // An offer that could not be read to its end has no known price.
+    if !trade.as_value().is_whole() {
+        return None;
+    }
     let mut goods = read(trade.goods(), index, tables)?;
     let payment = read(trade.payment(), index, tables)?;
     let extra = trade.extra_payment().and_then(|stack| read(stack, index, tables));
