@@ -76,3 +76,34 @@ fn surplus_bytes_after_an_item_are_counted() {
     assert_eq!(scene.wait(3.0).printed(), ["36 stone 5"]);
     assert!(faults(&scene, "set_slot").contains("2 bytes follow its last field"));
 }
+
+#[test]
+fn a_packet_of_items_that_ends_at_any_byte_is_counted_and_the_bot_plays_on() {
+    let text = json!({"type": "string", "value": "Edge"});
+    let lines = json!({"type": "list", "value": {"type": "string", "value": ["a", "b"]}});
+    let display = json!({"type": "compound", "value": {"Name": text, "Lore": lines}});
+    let old = json!({"blockId": 1, "itemCount": 1, "nbtData": {"type": "compound", "value": {"display": display}}});
+    let name = json!({"type": "compound", "value": {"text": text, "extra": lines}});
+    let components = json!([{"type": "custom_name", "data": name}, {"type": "lore", "data": [name]}]);
+    let new = json!({"itemCount": 1, "itemId": 1, "addedComponentCount": 2, "components": components});
+    let trade = json!({"inputItem1": new, "outputItem": new, "inputItem2": new});
+    for (version, packet, fields) in [
+        ("1.12.2", "window_items", json!({"items": [old, old]})),
+        ("1.21.4", "window_items", json!({"items": [new], "carriedItem": new})),
+        ("1.21.4", "set_player_inventory", json!({"contents": new})),
+        ("1.21.4", "trade_list", json!({"windowId": 1, "trades": [trade]})),
+    ] {
+        let mut scene = playing(version, "bot:track() bot:join() bot:sleep(99)");
+        if packet == "trade_list" {
+            scene.send("open_window", json!({"windowId": 1, "inventoryType": 19, "windowTitle": text}));
+        }
+        let frame = scene.frames(&[(packet, fields)]);
+        let payload = &frame[if frame[0] < 0x80 { 1 } else { 2 }..];
+        for length in 1..payload.len() {
+            let prefix = [length as u8 | 0x80, (length >> 7) as u8];
+            scene.send_wire(&hex::encode([&prefix, &payload[..length]].concat()));
+        }
+        assert_eq!(scene.failure(), "", "{version} {packet}");
+        assert!(faults(&scene, packet).starts_with(&format!("{} ", payload.len() - 1)), "{version} {packet}");
+    }
+}
