@@ -51,6 +51,8 @@ enum Command {
     Test(commands::test::Args),
     /// Drive one live bot from a Lua prompt
     Repl(commands::repl::Args),
+    /// Sign a Microsoft account in, so that a bot can join Minecraft servers in online mode
+    Login(commands::login::Args),
     /// Combine the summaries of a run's shards into one result and verdict
     Merge(commands::merge::Args),
     /// Ask servers whether they are up, and who is playing
@@ -110,6 +112,7 @@ async fn dispatch(cli: Cli, scripts: &'static Dir<'static>) -> Result<Exit, Erro
         Command::Check(args) => commands::check::run(args),
         Command::Test(args) => commands::test::run(args, scripts).await,
         Command::Repl(args) => commands::repl::run(args, cli.quiet).await,
+        Command::Login(args) => commands::login::run(args).await,
         Command::Merge(args) => commands::merge::run(args),
         Command::Query(args) => commands::query::run(args).await,
         Command::Serve(args) => commands::serve::run(args, scripts).await,

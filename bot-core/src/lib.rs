@@ -11,7 +11,7 @@
 //! |---|---|
 //! | `lua` | scripts, sessions and ciphers in Lua, servers and the proxy |
 //! | `dofus`, `lineage`, `minecraft`, `mir2` | that game's session, actions and status query |
-//! | `minecraft-online` | Minecraft servers in online mode |
+//! | `minecraft-online` | Minecraft servers in online mode, signing in, and signed chat |
 //! | `dns` | SRV records, and [`Resolver::at`] |
 //! | `tls`, `websocket`, `protobuf`, `pcap` | those of [`bot_net`] |
 

@@ -57,6 +57,10 @@ async function gameServer (t, version) {
 
 async function login (t, game, address, environment, ...flags) {
   const source = script(t, 'return function(bot) bot:join() bot:expect("update_time") end')
+  // No other service has anything to give, so the bot plays without a chat key.
+  const nothing = `http://127.0.0.1:${await listen(t, http.createServer((_, response) => response.writeHead(404).end()))}`
+  const others = ['microsoft', 'xbox_user', 'xbox_xsts', 'services'].flatMap(name => ['--game', `${name}_server=${nothing}`])
+  flags.push(...others, '--game', `sign_in_folder=${scratch(t)}`)
   Object.assign(process.env, environment)
   const running = run(t, source, ...game.flags, '--game', `session_server=${address}`, '-vvv', ...flags)
   for (const name in environment) delete process.env[name]
@@ -91,7 +95,7 @@ test('refusals have their causes, and never show the token', { timeout }, async 
   let answer
   const session = await sessionServer(t, (response, join) => response.writeHead(answer[0], { location: elsewhere.address }).end(JSON.stringify({ error: answer[1], ...join })))
   const game = await gameServer(t, '1.21.4')
-  for (answer of [[403, TOKEN, 'wrong_password'], [403, 'UserBannedException', 'banned'], [503, '', 'session_server'], [307, '', 'session_server']]) {
+  for (answer of [[403, TOKEN, 'wrong_password'], [403, 'UserBannedException', 'banned'], [403, 'InsufficientPrivilegesException', 'banned'], [403, 'AuthenticationUnavailableException', 'session_server'], [403, undefined, 'session_server'], [429, 'ForbiddenOperationException', 'session_server'], [503, '', 'session_server'], [307, '', 'session_server']]) {
     const proxies = { http_proxy: elsewhere.address, ALL_PROXY: elsewhere.address }
     assert.deepEqual((await login(t, game, session.address, { ...withToken, ...proxies })).disconnects, { [answer[2]]: 1 })
   }

@@ -20,9 +20,15 @@ use crate::support::program::{Running, Workspace, script};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
-/// How the blocks begin that need another program, or are a diagram. Their `sockbot` commands are only parsed.
-const NOT_RUN: [&str; 5] =
-    ["npm install minecraft-data", "tshark -i lo", "INSERT INTO accounts", "[Network]", "sockbot      a thin main"];
+/// How the blocks begin that need another program or a real service, or are a diagram. Their `sockbot` commands are only parsed.
+const NOT_RUN: [&str; 6] = [
+    "npm install minecraft-data",
+    "sockbot login",
+    "tshark -i lo",
+    "INSERT INTO accounts",
+    "[Network]",
+    "sockbot      a thin main",
+];
 
 /// What a run that is cut short also loses: its size, and its limits on speed.
 const SHORTER: [(&str, &str); 6] = [

@@ -4,6 +4,7 @@ pub mod decode;
 pub mod demo;
 pub mod encode;
 pub mod import;
+pub mod login;
 pub mod merge;
 pub mod new;
 pub mod packets;

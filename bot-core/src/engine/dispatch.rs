@@ -243,6 +243,7 @@ impl Engine {
         let Poll::Ready(outcome) = awaited.future.as_mut().poll(cx) else { return };
         state.link.awaited = None;
         let outcome = outcome.and_then(|value| state.with_session(|session, link| session.resumed(value, link)));
+        state.refresh_interest();
         drop(state);
         if let Err(failure) = outcome {
             self.lose(failure);

@@ -20,18 +20,21 @@ pub enum Need {
     World,
     /// A bot that [walks](Link::walks).
     Terrain,
+    /// A bot whose session signs what it says.
+    Signing,
 }
 
-/// A set of the eight values that [`Link::needs`] can have, a bit each.
-type Audience = u8;
+/// A set of the sixteen values that [`Link::needs`] can have, a bit each.
+type Audience = u16;
 
 impl Need {
     fn audience(self) -> Audience {
         match self {
-            Need::Always => 0b1111_1111,
-            Need::Chat => 0b1010_1010,
-            Need::World => 0b1100_1100,
-            Need::Terrain => 0b1111_0000,
+            Need::Always => 0b1111_1111_1111_1111,
+            Need::Chat => 0b1010_1010_1010_1010,
+            Need::World => 0b1100_1100_1100_1100,
+            Need::Terrain => 0b1111_0000_1111_0000,
+            Need::Signing => 0b1111_1111_0000_0000,
         }
     }
 }

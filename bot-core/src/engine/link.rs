@@ -83,6 +83,8 @@ pub struct Link {
     /// The kinds that something is listening for, a bit each.
     pub(crate) wanted_events: u16,
     pub(crate) walks: bool,
+    /// Whether the bot has [`Need::Signing`](crate::Need::Signing). A session sets it as it is resumed.
+    pub(crate) signs: bool,
     pub(crate) home: Option<Box<Home>>,
     pub(crate) world: Option<Box<World>>,
     /// Where the server has sent the bot, if not to the run's target.
@@ -116,6 +118,7 @@ impl Link {
             managed: false,
             wanted_events: 0,
             walks: false,
+            signs: false,
             home: None,
             world: None,
             hop: None,
@@ -190,10 +193,13 @@ impl Link {
         self.walks || self.world.is_some()
     }
 
-    /// Which of a session's optional packets this bot needs: a bit each for chat, world and terrain.
+    /// Which of a session's optional packets this bot needs: a bit each for chat, world, terrain and signing.
     #[inline]
     pub(crate) fn needs(&self) -> usize {
-        usize::from(self.wants_chat()) | usize::from(self.world.is_some()) << 1 | usize::from(self.walks()) << 2
+        usize::from(self.wants_chat())
+            | usize::from(self.world.is_some()) << 1
+            | usize::from(self.walks()) << 2
+            | usize::from(self.signs) << 3
     }
 
     /// Whether this version has a packet that the view covers, in any state.

@@ -18,6 +18,7 @@ use std::sync::{Arc, LazyLock};
 use bot_net::Dialect;
 use bot_packets::Protocol;
 use bot_packets::bind::{self, Spec};
+use bot_packets::schema::{builtins, did_you_mean};
 use futures::future::LocalBoxFuture;
 
 use crate::engine::VerbEntry;
@@ -121,6 +122,28 @@ pub fn check_packets(protocol: &Protocol) -> Result<(), SetupError> {
         game: entry.name,
         mismatch,
     })
+}
+
+/// The protocol's `[game]` table with the user's settings laid over it. Any other setting is refused.
+pub(crate) fn merge_settings(protocol: &Protocol, settings: &Vars) -> Result<Vars, SetupError> {
+    let mut merged = protocol.manifest.game.clone();
+    // A copy of a built-in game, such as `import` writes, lacks the settings that its session has gained since.
+    if let Some(entry) = of(protocol).filter(|_| protocol.manifest.session.is_none())
+        && let Some(builtin) = builtins().iter().find(|builtin| builtin.game == entry.name)
+    {
+        for (key, default) in &builtin.manifest.game {
+            merged.entry(key).or_insert_with(|| default.clone());
+        }
+    }
+    for (key, value) in settings {
+        let Some(default) = merged.get_mut(key) else {
+            let hint = did_you_mean(key, merged.keys().map(String::as_str));
+            return Err(SetupError::Setting(format!("{} has no setting `{key}`{hint}", protocol.name)));
+        };
+        // On a command line, `name=7` cannot say that it means text.
+        *default = if default.is_str() && !value.is_str() { value.to_string().into() } else { value.clone() };
+    }
+    Ok(merged)
 }
 
 /// Reads a game's `[game]` or `[limits]` table.

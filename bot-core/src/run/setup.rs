@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bot_net::Dialect;
-use bot_packets::schema::{Builtin, did_you_mean};
+use bot_packets::schema::Builtin;
 
 use crate::engine::RunSecrets;
 use crate::games::{self, Entry};
@@ -17,15 +17,7 @@ impl Setup {
     pub fn new(dialect: Arc<Dialect>, target: Target, settings: &Vars) -> Result<Setup, SetupError> {
         let protocol = &dialect.protocol;
         games::check_built(protocol)?;
-        let mut merged = protocol.manifest.game.clone();
-        for (key, value) in settings {
-            let Some(default) = merged.get_mut(key) else {
-                let hint = did_you_mean(key, protocol.manifest.game.keys().map(String::as_str));
-                return Err(SetupError::Setting(format!("{} has no setting `{key}`{hint}", protocol.name)));
-            };
-            // On a command line, `name=7` cannot say that it means text.
-            *default = if default.is_str() && !value.is_str() { value.to_string().into() } else { value.clone() };
-        }
+        let merged = games::merge_settings(protocol, settings)?;
         let secrets = RunSecrets::from_environment();
         secrets.add_named(&merged);
         let game = match &protocol.manifest.session {

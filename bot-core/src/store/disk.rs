@@ -7,7 +7,7 @@ use std::path::Path;
 /// A disk commits many files at once about as quickly as one, if they are all waiting.
 const PARALLEL_WRITES: usize = 32;
 
-pub(super) fn checksum(bytes: &[u8]) -> u32 {
+pub(crate) fn checksum(bytes: &[u8]) -> u32 {
     let mut sum = flate2::Crc::new();
     sum.update(bytes);
     sum.sum()
@@ -18,7 +18,7 @@ pub(super) fn stamp(text: Option<&[u8]>) -> u64 {
     text.map_or(u64::MAX, |text| (text.len() as u64) << 32 | u64::from(checksum(text)))
 }
 
-pub(super) fn create_folder(path: &Path) -> Result<()> {
+pub(crate) fn create_folder(path: &Path) -> Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
@@ -26,7 +26,7 @@ pub(super) fn create_folder(path: &Path) -> Result<()> {
 }
 
 /// Options that open a file for reading and writing, and make it if need be.
-pub(super) fn private_file() -> OpenOptions {
+pub(crate) fn private_file() -> OpenOptions {
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
@@ -35,17 +35,17 @@ pub(super) fn private_file() -> OpenOptions {
 }
 
 #[cfg(unix)]
-pub(super) fn make_private(path: &Path) -> Result<()> {
+pub(crate) fn make_private(path: &Path) -> Result<()> {
     std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600))
 }
 
 #[cfg(not(unix))]
-pub(super) fn make_private(_: &Path) -> Result<()> {
+pub(crate) fn make_private(_: &Path) -> Result<()> {
     Ok(())
 }
 
 /// `None` if there is no such file. A name that is too long for the system is that of none.
-pub(super) fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+pub(crate) fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     match std::fs::read(path) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::InvalidFilename) => Ok(None),
         outcome => outcome.map(Some),
@@ -53,7 +53,7 @@ pub(super) fn read(path: &Path) -> Result<Option<Vec<u8>>> {
 }
 
 /// A crash at any point leaves the old file or the new one.
-pub(super) fn replace(path: &Path, text: &[u8]) -> Result<()> {
+pub(crate) fn replace(path: &Path, text: &[u8]) -> Result<()> {
     // A fixed name, so that crashes leave no growing litter.
     let draft = path.with_extension("draft");
     let write = || {
@@ -67,7 +67,7 @@ pub(super) fn replace(path: &Path, text: &[u8]) -> Result<()> {
 }
 
 /// Makes the renames in a folder last through a power cut, where the system has a way to.
-pub(super) fn sync_folder(path: &Path) {
+pub(crate) fn sync_folder(path: &Path) {
     let _ = File::open(path).and_then(|folder| folder.sync_all());
 }
 

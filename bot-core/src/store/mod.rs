@@ -19,7 +19,7 @@
 //! ```
 
 mod claims;
-mod disk;
+pub(crate) mod disk;
 mod folder;
 mod journal;
 mod parse;

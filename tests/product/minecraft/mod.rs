@@ -1,3 +1,4 @@
+mod accounts;
 mod captures;
 mod duties;
 mod forks;

@@ -169,6 +169,30 @@ fn death_cancels_the_walk_and_the_bot_respawns() {
     assert!(scene.send("respawn", json!({})).send("position", json!({})).sent_names().ends_with("player_loaded"));
 }
 
+fn signed_line(number: u8) -> (&'static str, Json) {
+    ("player_chat", json!({"senderUuid": PACK, "signature": format!("{number:02x}").repeat(256)}))
+}
+
+#[test]
+fn signed_lines_are_counted_as_the_server_counts_them() {
+    let script = "bot:on_event('joined', function() bot:say('hello') end) bot:join()";
+    for version in ["1.19.3", "1.21.4", "26.1"] {
+        let mut scene = playing(version, script);
+        let mut offset_after = |lines: &[u8]| {
+            let lines: Vec<_> = lines.iter().copied().map(signed_line).collect();
+            scene.send("login", json!({})).send_all(&lines).send("position", json!({"y": 64}));
+            let said = scene.sent().into_iter().find(|packet| packet["name"] == "chat_message").unwrap();
+            scene.send_all(&[signed_line(1)]);
+            said["fields"]["offset"].clone()
+        };
+        // Only a repeat in a row is skipped, and lines count from `login` on.
+        assert_eq!(offset_after(&[1, 1, 2, 2, 2, 1]), 3, "{version}");
+        // The next server knows nothing of the lines before.
+        assert_eq!(offset_after(&[1]), 1, "{version}");
+        assert_eq!(offset_after(&[]), 0, "{version}");
+    }
+}
+
 #[test]
 fn chunk_batches_and_signed_chat_are_acknowledged() {
     let mut scene = playing("1.21.4", STAY);
@@ -176,12 +200,12 @@ fn chunk_batches_and_signed_chat_are_acknowledged() {
         only_fields(scene.send("chunk_batch_finished", json!({})), "chunk_batch_received"),
         json!({"chunksPerTick": 64.0})
     );
-    let signed = json!({"senderUuid": PACK, "signature": "ab".repeat(256)});
-    scene.send_all(&vec![("player_chat", json!({})); 99]).send_all(&vec![("player_chat", signed.clone()); 70]);
+    let lines = |count| (0..count).map(signed_line).collect::<Vec<_>>();
+    scene.send_all(&vec![("player_chat", json!({})); 99]).send_all(&lines(70));
     assert_eq!(only_fields(&mut scene, "message_acknowledgement"), json!({"count": 64}));
 
     let mut scene = playing("1.19.2", STAY);
-    let acknowledged = only_fields(scene.send_all(&vec![("player_chat", signed); 64]), "message_acknowledgement");
+    let acknowledged = only_fields(scene.send_all(&lines(64)), "message_acknowledgement");
     assert_eq!(acknowledged["previousMessages"][0]["messageSender"], PACK);
 }
 

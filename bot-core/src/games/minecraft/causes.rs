@@ -3,6 +3,10 @@
 crate::causes! {
     /// The session server could not be reached, or did not take the join.
     SESSION_SERVER = passing("session_server");
+    /// A sign-in could not be renewed for now: a service is down or busy, or its file cannot be written.
+    SIGN_IN = passing("sign_in");
+    /// The account has to be signed in again, with `sockbot login minecraft`.
+    SIGNED_OUT = lasting("signed_out");
     /// Spigot or Paper has had another login from this address too recently.
     THROTTLED = passing("throttled");
     /// The user's command gave no token.

@@ -1,11 +1,21 @@
 //! Saying things, and acknowledging signed lines, through the four chat systems that Minecraft has had.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
+use super::online::{ChatKey, KeySource, RenewedKey};
 use super::packets::chat::{Acknowledgement, ChatCommand, ChatLine, PlayerChat, SeenMessage};
+use super::packets::login::StartConfiguration;
+use super::packets::signing::{DeclaredCommands, GrantedProfile, ServerJoined, StatusChange};
 use super::release;
-use crate::{Allowance, ChatPace, Failure, Link, Outcome};
+use super::session::MinecraftSession;
+use super::signing::{Signer, unix_millis};
+use crate::Need::{Always, Signing};
+use crate::store::disk::checksum;
+use crate::{Allowance, ChatPace, Failure, Handlers, Link, Outcome};
 
+/// An unsigned line vouches for none of the lines that the bot has seen.
+const NONE_ACKNOWLEDGED: &[u8] = &[0; 3];
 /// Signed messages are acknowledged in batches of this many.
 const ACKNOWLEDGE_EVERY: u32 = 64;
 
@@ -26,25 +36,77 @@ pub(super) fn check_line(text: &str, link: &Link) -> Outcome {
     Ok(())
 }
 
+pub(super) fn routes(table: Handlers<MinecraftSession>) -> Handlers<MinecraftSession> {
+    table
+        .on::<ServerJoined>(Always, |session, packet, link| session.chat.joined(packet, link))
+        .on::<PlayerChat>(Always, |session, packet, link| session.chat.acknowledge(packet, link))
+        .note::<GrantedProfile>(Signing, |session, packet, _| session.chat.tell_signer(|it| it.profile_granted(packet)))
+        .note::<DeclaredCommands>(Signing, |session, packet, _| {
+            session.chat.tell_signer(|it| it.learn_commands(packet))
+        })
+        .note::<StatusChange>(Signing, |session, packet, _| session.chat.tell_signer(|it| it.status_changed(packet)))
+        .note::<StartConfiguration>(Signing, |session, _, _| session.chat.tell_signer(Signer::left))
+}
+
 #[derive(Default)]
 pub(super) struct Chat {
     unacknowledged: u32,
-    /// For 1.19.1 and 1.19.2, which acknowledge by naming a message.
-    last_signed: Option<Box<SignedMessage>>,
+    /// A checksum of the last signature, which is all that a bot that does not sign keeps of it.
+    last_checksum: u32,
+    extra: Option<Box<Extra>>,
 }
 
-struct SignedMessage {
-    sender: String,
-    signature: Vec<u8>,
+/// What few bots need. No release has a use for both.
+enum Extra {
+    /// For 1.19.1 and 1.19.2, which acknowledge by naming a message.
+    LastSigned {
+        sender: String,
+        signature: Vec<u8>,
+    },
+    Signer(Box<Signer>),
 }
 
 impl Chat {
-    /// A server kicks a client that leaves too many signed messages unacknowledged.
-    pub fn acknowledge(&mut self, message: PlayerChat, link: &mut Link) -> Outcome {
+    /// From now on the bot signs what it says, whenever it has a key.
+    pub fn sign_with(&mut self, source: KeySource, key: Option<Arc<ChatKey>>, link: &mut Link) {
+        self.extra = Some(Box::new(Extra::Signer(Box::new(Signer::new(source, key, link)))));
+    }
+
+    pub fn renew_key(&mut self, RenewedKey(key): RenewedKey, link: &mut Link) -> Outcome {
+        self.signer().map_or(Ok(()), |signer| signer.renew(key, link))
+    }
+
+    fn signer(&mut self) -> Option<&mut Signer> {
+        match self.extra.as_deref_mut() {
+            Some(Extra::Signer(signer)) => Some(signer),
+            _ => None,
+        }
+    }
+
+    fn tell_signer(&mut self, tell: impl FnOnce(&mut Signer)) {
+        if let Some(signer) = self.signer() {
+            tell(signer);
+        }
+    }
+
+    /// A new server counts signed lines afresh from its `login` packet, though the bot is not placed yet.
+    fn joined(&mut self, packet: ServerJoined, link: &mut Link) -> Outcome {
+        self.unacknowledged = 0;
+        if let Some(signer) = self.signer() {
+            return signer.joined(packet, link);
+        }
+        *self = Chat::default();
+        Ok(())
+    }
+
+    /// A server kicks a client that leaves too many signed messages unacknowledged, or acknowledges too many.
+    fn acknowledge(&mut self, message: PlayerChat, link: &mut Link) -> Outcome {
         let Some(signature) = message.signature().filter(|signature| !signature.is_empty()) else { return Ok(()) };
         if release::of(link.protocol()) == release::V1_19_1 {
             let sender = message.sender_uuid().into();
-            self.last_signed = Some(Box::new(SignedMessage { sender, signature: signature.into() }));
+            self.extra = Some(Box::new(Extra::LastSigned { sender, signature: signature.into() }));
+        } else if !self.counts(signature) {
+            return Ok(());
         }
         self.unacknowledged += 1;
         if self.unacknowledged < ACKNOWLEDGE_EVERY {
@@ -54,21 +116,53 @@ impl Chat {
         link.send_if_known(Acknowledgement { seen: self.seen(), seen_count })
     }
 
+    /// A line that comes twice in a row, as a whisper to oneself does, counts once.
+    fn counts(&mut self, signature: &[u8]) -> bool {
+        if let Some(signer) = self.signer() {
+            return signer.saw(signature);
+        }
+        let checksum = checksum(signature);
+        std::mem::replace(&mut self.last_checksum, checksum) != checksum
+    }
+
     pub fn say(&mut self, text: &str, link: &mut Link) -> Outcome {
-        let timestamp = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64;
-        if let Some(command) = text.strip_prefix('/')
-            && link.can_send::<ChatCommand>()
-        {
-            return link.send(ChatCommand { text: command, timestamp, seen: self.seen() });
+        let command = text.strip_prefix('/').filter(|_| link.can_send::<ChatCommand>());
+        if let Some(Extra::Signer(signer)) = self.extra.as_deref_mut() {
+            return match command {
+                Some(command) => signer.command(command, &mut self.unacknowledged, link),
+                None => signer.say(text, &mut self.unacknowledged, link),
+            };
+        }
+        let timestamp = unix_millis(SystemTime::now());
+        if let Some(command) = command {
+            // From 1.20.5 an unsigned command acknowledges nothing, so before that it need not either.
+            return link.send(ChatCommand {
+                text: command,
+                timestamp,
+                salt: 0,
+                signatures: Vec::new(),
+                seen: self.seen(),
+                seen_count: 0,
+                acknowledged: NONE_ACKNOWLEDGED,
+            });
         }
         let seen_count = std::mem::take(&mut self.unacknowledged);
-        link.send(ChatLine { text, timestamp, seen: self.seen(), seen_count })
+        link.send(ChatLine {
+            text,
+            timestamp,
+            salt: 0,
+            signature: None,
+            seen: self.seen(),
+            seen_count,
+            acknowledged: NONE_ACKNOWLEDGED,
+            checksum: 0,
+        })
     }
 
     fn seen(&self) -> Vec<SeenMessage<'_>> {
-        match &self.last_signed {
-            Some(last) => vec![SeenMessage { sender: &last.sender, signature: &last.signature }],
-            None => Vec::new(),
+        match self.extra.as_deref() {
+            Some(Extra::LastSigned { sender, signature }) => vec![SeenMessage { sender, signature }],
+            _ => Vec::new(),
         }
     }
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use bot_packets::Side;
 
-use super::online::{self, Identity, KeyExchange};
+use super::chat::Chat;
+use super::online::{self, Authenticated, Identity};
 use super::packets::login::{
     ClientSettings, CookieRequest, CookieResponse, EncryptionRequest, FinishConfiguration, Handshake, Kick,
     LoginAcknowledged, LoginStart, LoginSuccess, PluginMessage, ResourcePack, ResourcePackStatus, StoreCookie,
@@ -82,17 +83,23 @@ impl Login {
             link.resume_after(Identity::from_command(settings, link));
             return Ok(());
         }
-        self.identity = Identity::from_environment(settings, link)?.map(Box::new);
+        let identity = match Identity::from_environment(settings, link)? {
+            Some(identity) => Some(identity),
+            None => common.services.signed_in(link.username())?,
+        };
+        self.identity = identity.map(Box::new);
         self.introduce(common, link)
     }
 
     /// The token command or the session server has answered.
-    pub fn resumed(&mut self, value: Box<dyn Any>, common: &Common, link: &mut Link) -> Outcome {
-        if let Some(exchange) = value.downcast_ref::<KeyExchange>() {
-            return exchange.finish(link);
+    pub fn resumed(&mut self, value: Box<dyn Any>, common: &Common, chat: &mut Chat, link: &mut Link) -> Outcome {
+        match value.downcast::<Authenticated>() {
+            Ok(authenticated) => authenticated.finish(chat, link),
+            Err(identity) => {
+                self.identity = identity.downcast().ok();
+                self.introduce(common, link)
+            }
         }
-        self.identity = value.downcast().ok();
-        self.introduce(common, link)
     }
 
     fn introduce(&self, common: &Common, link: &mut Link) -> Outcome {
@@ -108,16 +115,15 @@ impl Login {
             port: target.port,
             intent: if self.is_transferred { TRANSFER_INTENT } else { LOGIN_INTENT },
         })?;
-        let username = link.username().to_owned();
-        let uuid = match &self.identity {
-            Some(identity) => identity.uuid,
-            None => offline_uuid(username.as_bytes()),
+        let (username, uuid) = match &self.identity {
+            Some(identity) => (identity.name.clone(), identity.uuid),
+            None => (link.username().to_owned(), offline_uuid(link.username().as_bytes())),
         };
         link.send(LoginStart { username: &username, uuid: &uuid.to_string() })
     }
 
     pub fn encrypt(&mut self, request: EncryptionRequest, common: &Common, link: &mut Link) -> Outcome {
-        online::answer(request, self.identity.take(), &common.session_server, link)
+        online::answer(request, self.identity.take(), &common.services, link)
     }
 
     pub fn succeeded(&mut self, packet: LoginSuccess, common: &Common, link: &mut Link) -> Outcome {

@@ -12,6 +12,7 @@ pub(super) mod query;
 mod release;
 mod routes;
 mod session;
+mod signing;
 pub(super) mod terrain;
 pub mod text;
 mod tick_rate;
@@ -25,7 +26,9 @@ use bot_packets::games::minecraft::tables::{Tables, TablesError};
 use bot_packets::{Protocol, Schema};
 use uuid::Uuid;
 
-use self::online::SessionServer;
+use self::online::Services;
+#[cfg(feature = "minecraft-online")]
+pub use self::online::{DeviceCode, SignedIn, sign_in};
 use self::terrain::ChunkStore;
 use super::{Entry, read_settings};
 use crate::{ChatPace, Failure, Game, Outcome, Routes, Session, SetupError, Vars, cause};
@@ -36,7 +39,7 @@ pub(super) const ENTRY: Entry = Entry {
     packets: packets::ALL,
     ask_version: Some(|dialect, target, settings| Box::pin(query::ask_version(dialect, target, settings))),
     demo_settings: "",
-    path_settings: &[],
+    path_settings: &["sign_in_folder"],
     verbs: &verbs::VERBS,
     causes: causes::ALL,
 };
@@ -61,7 +64,7 @@ struct Common {
     /// The protocol number.
     release: i32,
     settings: Settings,
-    session_server: Arc<SessionServer>,
+    services: Arc<Services>,
     tables: OnceLock<Outcome<Arc<Tables>>>,
     chunks: OnceLock<Outcome<Arc<ChunkStore>>>,
 }
@@ -96,8 +99,8 @@ fn new(protocol: &Protocol, settings: Vars) -> Result<Box<dyn Game>, SetupError>
     let release = release::of(protocol);
     // The chunks of older releases are not read.
     settings.terrain &= release >= release::V1_18;
-    let session_server = Arc::new(SessionServer::new(&settings.online.session_server)?);
-    let common = Common { release, settings, session_server, tables: OnceLock::new(), chunks: OnceLock::new() };
+    let services = Arc::new(Services::new(&settings.online)?);
+    let common = Common { release, settings, services, tables: OnceLock::new(), chunks: OnceLock::new() };
     Ok(Box::new(Minecraft(Arc::new(common))))
 }
 

@@ -11,7 +11,7 @@ use super::packets::play::*;
 use super::packets::terrain::*;
 use super::session::{MinecraftSession, skip_credits};
 use super::world::{Units, entities};
-use super::{Common, hearing, login};
+use super::{Common, chat, hearing, login};
 use crate::Need::{Always, Chat, Terrain, World};
 use crate::{Handlers, Link, Outcome, Routes};
 
@@ -29,6 +29,7 @@ pub(super) fn routes(schema: &Schema, common: &Common) -> Routes {
     table = requests(table);
     table = playing(table);
     table = moving(table);
+    table = chat::routes(table);
     table = hearing(table);
     if common.settings.terrain {
         table = terrain(table);
@@ -197,7 +198,6 @@ fn hearing(table: Table) -> Table {
         .note::<SystemChat>(Chat, |_, packet, link| hearing::hear_system(packet, link))
         .note::<ProfilelessChat>(Chat, |_, packet, link| hearing::hear_profileless(packet, link))
         .note::<PlayerChat>(Chat, |_, packet, link| hearing::hear_player(packet, link))
-        .on::<PlayerChat>(Always, |session, packet, link| session.chat.acknowledge(packet, link))
         .note::<ScriptSpoke>(Always, |_, _, link| link.count_line())
 }
 

@@ -11,6 +11,7 @@ use super::chat::{self, Chat};
 use super::chunk_delay::ChunkDelay;
 use super::login::{Login, send_brand, send_settings, server_state};
 use super::movement::{Movement, Report};
+use super::online::RenewedKey;
 use super::packets::login::{ConfigurationAcknowledged, Transfer};
 use super::packets::movement::Teleport;
 use super::packets::play::{
@@ -225,8 +226,6 @@ impl MinecraftSession {
         if !every.is_zero() && link.can_send::<PingRequest>() {
             self.ping = Some(Box::new(KeepAlive::new(link.now(), every)));
         }
-        // A new server starts counting signed lines afresh.
-        self.chat = Chat::default();
     }
 
     pub fn ping_answered(&mut self, packet: PingResponse) {
@@ -260,11 +259,16 @@ pub(super) fn is_dead() -> Failure {
 
 impl Session for MinecraftSession {
     fn login(&mut self, link: &mut Link) -> Outcome {
+        // After a transfer, nothing of the old connection's chat holds.
+        self.chat = Chat::default();
         self.login.begin(&self.common, link)
     }
 
     fn resumed(&mut self, value: Box<dyn Any>, link: &mut Link) -> Outcome {
-        self.login.resumed(value, &self.common, link)
+        match value.downcast::<RenewedKey>() {
+            Ok(renewed) => self.chat.renew_key(*renewed, link),
+            Err(value) => self.login.resumed(value, &self.common, &mut self.chat, link),
+        }
     }
 
     fn timer(&mut self, link: &mut Link) -> Outcome {

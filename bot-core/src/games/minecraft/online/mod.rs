@@ -1,8 +1,9 @@
 //! Online mode: the key exchange, and proving to the server whose account this is.
 
 mod identity;
-#[cfg_attr(not(feature = "minecraft-online"), path = "without_session_server.rs")]
-mod session_server;
+mod keys;
+#[cfg_attr(not(feature = "minecraft-online"), path = "without_services.rs")]
+mod services;
 
 use std::sync::Arc;
 
@@ -13,8 +14,13 @@ use rsa::{Pkcs1v15Encrypt, PublicKey};
 use sha1::{Digest, Sha1};
 
 pub(super) use self::identity::Identity;
-pub(super) use self::session_server::SessionServer;
+pub(super) use self::keys::{ChatKey, KeySource, RenewedKey};
+pub(super) use self::services::Services;
+#[cfg(feature = "minecraft-online")]
+pub use self::services::{DeviceCode, SignedIn, sign_in};
+use super::chat::Chat;
 use super::packets::login::{EncryptionRequest, EncryptionResponse, Proof};
+use super::release;
 use crate::{Failure, Link, Outcome, cause};
 
 /// Servers use 1,024 bits. A huge key would stall the other bots.
@@ -24,36 +30,66 @@ const LONGEST_KEY_BYTES: usize = 600;
 pub(super) struct Settings {
     token_env: String,
     pub token_command: String,
-    pub session_server: String,
+    /// Empty for the one in the user's home folder.
+    sign_in_folder: String,
+    microsoft_server: String,
+    xbox_user_server: String,
+    xbox_xsts_server: String,
+    services_server: String,
+    session_server: String,
 }
 
 /// The answer to `encryption_begin`.
-pub(super) struct KeyExchange {
+struct KeyExchange {
     secret: [u8; 16],
     sealed_secret: Vec<u8>,
     sealed_challenge: Vec<u8>,
 }
 
+/// The session server has taken the join.
+pub(super) struct Authenticated {
+    exchange: KeyExchange,
+    /// `None` if the bot will never sign its chat.
+    key_source: Option<KeySource>,
+    key: Option<Arc<ChatKey>>,
+}
+
 pub(super) fn answer(
     request: EncryptionRequest,
     identity: Option<Box<Identity>>,
-    server: &Arc<SessionServer>,
+    services: &Arc<Services>,
     link: &mut Link,
 ) -> Outcome {
-    let key = request.public_key();
+    let server_key = request.public_key();
     let challenge = request.challenge();
     if request.should_authenticate() == Some(false) {
-        return KeyExchange::new(key, challenge)?.finish(link);
+        return KeyExchange::new(server_key, challenge)?.finish(link);
     }
-    let offline = "the server is in online mode and wants a Minecraft account; set online-mode=false in its \
-        server.properties, or give a token with SOCKBOT_MINECRAFT_TOKEN or --game token_command";
-    let identity = identity.ok_or_else(|| Failure::new(cause::ONLINE_MODE, offline))?;
-    link.worker.setup.secrets().add(&identity.token);
-    let exchange = KeyExchange::new(key, challenge)?;
-    let hash = server_hash(&[request.server_id().as_bytes(), &exchange.secret, key]);
-    let server = server.clone();
-    link.resume_after(async move { server.join(&identity, &hash).await.map(|()| exchange) });
+    let identity = *identity.ok_or_else(|| services.no_account(link.username()))?;
+    let exchange = KeyExchange::new(server_key, challenge)?;
+    let hash = server_hash(&[request.server_id().as_bytes(), &exchange.secret, server_key]);
+    let signs = release::of(link.protocol()) >= release::V1_19_3 && services.gives_chat_keys();
+    let services = services.clone();
+    let secrets = link.worker.setup.secrets().clone();
+    link.resume_after(async move {
+        services.join(&identity, &hash, &secrets).await?;
+        if !signs {
+            return Ok(Authenticated { exchange, key_source: None, key: None });
+        }
+        let source = KeySource { services, secrets, identity };
+        let key = source.first().await;
+        Ok(Authenticated { exchange, key_source: Some(source), key })
+    });
     Ok(())
+}
+
+impl Authenticated {
+    pub fn finish(self, chat: &mut Chat, link: &mut Link) -> Outcome {
+        if let Some(source) = self.key_source {
+            chat.sign_with(source, self.key, link);
+        }
+        self.exchange.finish(link)
+    }
 }
 
 impl KeyExchange {
@@ -71,7 +107,7 @@ impl KeyExchange {
         Ok(KeyExchange { secret, sealed_secret: seal(&secret)?, sealed_challenge: seal(challenge)? })
     }
 
-    pub fn finish(&self, link: &mut Link) -> Outcome {
+    fn finish(&self, link: &mut Link) -> Outcome {
         link.send(EncryptionResponse {
             secret: &self.sealed_secret,
             challenge: &self.sealed_challenge,

@@ -22,24 +22,28 @@ bot_packets::packets! {
         signature: Option<&[u8]>,
     }
 
-    /// It is unsigned. A checksum of zero tells the server not to compare.
-    client ChatLine<'a> = "chat_message" | "chat" [
-        zero("salt", "signature", "signedPreview", "acknowledged", "checksum"),
-    ] {
+    /// A checksum of zero tells the server not to compare.
+    client ChatLine<'a> = "chat_message" | "chat" [zero("signature", "signedPreview")] {
         text: &'a str = "message",
         timestamp: i64 [since(V1_19)],
+        salt: i64 [since(V1_19)],
+        signature: Option<&'a [u8]> [since(V1_19)],
         seen: Vec<SeenMessage<'a>> = "previousMessages" [since(V1_19_1), before(V1_19_3)],
         seen_count: u32 = "offset" [since(V1_19_3)],
+        acknowledged: &'a [u8] [since(V1_19_3)],
+        checksum: u8 [since(V1_21_5)],
     }
-    /// From 1.20.5 an unsigned command acknowledges nothing, so before that it need not either.
-    client ChatCommand<'a> = "chat_command" [
-        since(V1_19),
-        zero("salt", "argumentSignatures", "signedPreview", "messageCount", "acknowledged"),
-    ] {
+    /// From 1.20.5 it has only the text, and a signed command has a packet of its own.
+    client ChatCommand<'a> = "chat_command" [since(V1_19), zero("signedPreview")] {
         text: &'a str = "command",
         timestamp: i64 [before(V1_20_5)],
+        salt: i64 [before(V1_20_5)],
+        signatures: Vec<ArgumentSignature<'a>> = "argumentSignatures" [before(V1_20_5)],
         seen: Vec<SeenMessage<'a>> = "previousMessages" [since(V1_19_1), before(V1_19_3)],
+        seen_count: u32 = "messageCount" [since(V1_19_3), before(V1_20_5)],
+        acknowledged: &'a [u8] [since(V1_19_3), before(V1_20_5)],
     }
+    part ArgumentSignature<'a> { name: &'a str = "argumentName", signature: &'a [u8] }
     client Acknowledgement<'a> = "message_acknowledgement" [since(V1_19_1)] {
         seen: Vec<SeenMessage<'a>> = "previousMessages" [before(V1_19_3)],
         seen_count: u32 = "count" [since(V1_19_3)],

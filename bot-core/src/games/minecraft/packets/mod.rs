@@ -6,6 +6,7 @@ pub mod items;
 pub mod login;
 pub mod movement;
 pub mod play;
+pub mod signing;
 pub mod terrain;
 
 use bot_packets::bind::Spec;
@@ -17,5 +18,6 @@ pub const ALL: &[&[&Spec]] = &[
     login::PACKETS,
     movement::PACKETS,
     play::PACKETS,
+    signing::PACKETS,
     terrain::PACKETS,
 ];
