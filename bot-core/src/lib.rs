@@ -47,9 +47,7 @@ mod lua;
 mod run;
 
 pub use async_trait::async_trait;
-pub use bot::verb::{
-    Acting, Answer, Argument, Arguments, Call, Count, EntityId, ItemChoice, Part, Slot, Verb, VerbOutput,
-};
+pub use bot::verb::{Acting, Answer, Argument, Arguments, Call, Count, EntityId, ItemChoice, Part, Verb, VerbOutput};
 pub use bot::{Behaviour, NamedPacket, PacketNames, Waiting};
 pub use bot_packets::{Arg, Fit, fields};
 pub use engine::{

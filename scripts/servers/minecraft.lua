@@ -1,4 +1,5 @@
 -- A practice Minecraft server for bots: status, offline login, an empty world, chat and keep-alives, in any version.
+-- The command /menu opens a menu.
 -- It sends no terrain or registries, so a real game client cannot play on it.
 --   --set max_players=N   refuse logins beyond this many
 --   --set compression=N   the compression threshold; -1 for none
@@ -6,7 +7,12 @@
 local SPAWN = { x = 8.5, y = 64, z = 8.5 }
 local KEEP_ALIVE_SECONDS = 5
 local LONGEST_STEP = 10
+local JSON_NAMES_FROM = 393
+local NUMBERED_MENUS_FROM = 477
 local NBT_TEXT_FROM = 765
+local COMPONENTS_FROM = 766
+local MENU = { [2] = "Survival", [6] = "Creative" }
+local MENU_WINDOW = 1
 local LOOSE = { loose = true }
 
 ---@type table<string, Bot>
@@ -128,12 +134,75 @@ local function follow_moves(client)
 end
 
 ---@param client Bot
+---@param line string
+---@return string packet
+---@return table fields
+local function system_line(client, line)
+  local text = component(client, line)
+  return client:has("system_chat") and "system_chat" or "chat", { content = text, message = text, type = 1 }
+end
+
+---A stone with that name, or an empty slot.
+---@param client Bot
+---@param name string?
+---@return table
+local function button(client, name)
+  if not name then
+    return { present = false, blockId = -1, itemId = -1, itemCount = 0 }
+  end
+  local stack = { present = true, blockId = 1, itemId = 1, itemCount = 1 }
+  if client.protocol.number >= COMPONENTS_FROM then
+    stack.addedComponentCount = 1
+    stack.components = { { type = "custom_name", data = component(client, name) } }
+  else
+    local text = client.protocol.number >= JSON_NAMES_FROM and json_text(name) or name
+    local display = { type = "compound", value = { Name = { type = "string", value = text } } }
+    stack.nbtData = { type = "compound", value = { display = display } }
+  end
+  return stack
+end
+
+---@param client Bot
+local function show_menu(client)
+  local title = component(client, "Servers")
+  local one_row = client.protocol.number >= NUMBERED_MENUS_FROM and 0 or "minecraft:chest"
+  local window = { windowId = MENU_WINDOW, inventoryType = one_row, windowTitle = title, slotCount = 9 }
+  client:send("open_window", window, LOOSE)
+  local items = {}
+  -- The player's own 36 slots follow the menu's.
+  for slot = 0, 9 + 36 - 1 do
+    items[slot + 1] = button(client, MENU[slot])
+  end
+  client:send("window_items", { windowId = MENU_WINDOW, items = items, carriedItem = button(client) }, LOOSE)
+end
+
+---@param client Bot
+local function answer_menu(client)
+  if client:has("chat_command") then
+    client:on("chat_command", function(said)
+      if said.command == "menu" then
+        show_menu(client)
+      end
+    end)
+  end
+  client:on("window_click", function(click)
+    local choice = click.windowId == MENU_WINDOW and MENU[click.slot]
+    if choice then
+      local packet, fields = system_line(client, "You chose " .. choice)
+      client:send(packet, fields, LOOSE)
+    end
+    client:send("close_window", { windowId = click.windowId })
+  end)
+end
+
+---@param client Bot
 ---@param name string
 local function relay_chat(client, name)
-  local is_modern = client:has("system_chat")
-  client:on(is_modern and "chat_message" or "chat", function(said)
-    local text = component(client, ("<%s> %s"):format(name, said.message))
-    local packet, fields = is_modern and "system_chat" or "chat", { content = text, message = text, type = 1 }
+  client:on(client:has("system_chat") and "chat_message" or "chat", function(said)
+    if said.message == "/menu" then
+      return show_menu(client)
+    end
+    local packet, fields = system_line(client, ("<%s> %s"):format(name, said.message))
     for _, player in pairs(players) do
       if player.is_playing then
         pcall(player.send, player, packet, fields, LOOSE)
@@ -180,5 +249,6 @@ return function(client)
   client.is_playing = true
   follow_moves(client)
   relay_chat(client, name)
+  answer_menu(client)
   keep_alive(client)
 end

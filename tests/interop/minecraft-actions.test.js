@@ -24,7 +24,7 @@ const SCRIPT = `return function(bot)
   bot:command("menu")
   local window = bot:window{ timeout = 5 }
   print(window.title, window.items[1].id, window.items[1].name, window.items[1].raw.type, window.items[1].raw.lore[1])
-  bot:click(window.items[1], { right = true })
+  bot:click("Lobby", { right = true })
   print(#bot:window().items, cause(bot.click, bot, 99))
   bot:close_window()
   local villager = bot:nearest{ kind = "npc" }
@@ -58,9 +58,12 @@ function play (client, data, seen) {
   }
   const own = Object.assign(Array(45).fill(null), { 9: ['apple', 2], 10: ['emerald', 7] })
   let [open, cursor, held] = [null, null, 0]
-  const show = () => client.write('window_items', { windowId: open ? 3 : 0, stateId: 1, items: (open ? [...open, ...own.slice(9)] : own).map(stack), carriedItem: stack(cursor) })
-  const openWindow = (title, slots) => {
-    client.write('open_window', { windowId: 3, inventoryType: from('1.14') ? 0 : 'minecraft:chest', windowTitle: text(title), slotCount: slots.length })
+  const show = () => {
+    client.write('window_items', { windowId: open ? 3 : 0, stateId: 1, items: (open ? [...open, ...own.slice(9)] : own).map(stack), carriedItem: stack(cursor) })
+    if (!from('1.17.1')) client.write('set_slot', { windowId: -1, slot: -1, item: stack(cursor) })
+  }
+  const openWindow = (title, slots, menu = 0) => {
+    client.write('open_window', { windowId: 3, inventoryType: from('1.14') ? menu : 'minecraft:chest', windowTitle: text(title), slotCount: slots.length })
     open = slots
     show()
   }
@@ -97,17 +100,15 @@ function play (client, data, seen) {
     } else if (mode === 2) {
       [own[index], own[36 + mouseButton]] = [own[36 + mouseButton], own[index]]
     } else if (slot === 2) {
-      if (own[10][1] >= 3) [own[10][1], cursor] = [own[10][1] - 3, ['bread', 2]]
-    } else if (mode === 0) {
-      [own[index], cursor] = [cursor, own[index]]
+      if (open[2]) [own[10][1], cursor, open[2]] = [own[10][1] - 3, open[2], null]
     } else {
-      [own[40], own[index]] = [['bread', (own[40]?.[1] ?? 0) + own[index][1]], null]
+      [own[index], cursor] = [[cursor[0], (own[index]?.[1] ?? 0) + cursor[1]], null]
     }
     if (has('transaction')) client.write('transaction', { windowId, action, accepted: false })
     show()
   }
   const trade = () => {
-    openWindow('Farmer', [null, null, null])
+    openWindow('Farmer', [null, null, null], from('1.20.3') ? 19 : 18)
     const inputItem1 = { ...stack(['emerald', 3]), components: [] }
     const numbers = { nbTradeUses: 0, maximumNbTradeUses: 9, xp: 0, specialPrice: 0, priceMultiplier: 0, demand: 0 }
     const inputItem2 = from('1.19') && !from('1.20.5') ? stack() : undefined
@@ -130,10 +131,18 @@ function play (client, data, seen) {
     chat: ({ message }) => hear(message),
     chat_command: ({ command }) => hear(`/${command}`),
     window_click: click,
+    select_trade: () => {
+      open[2] = own[10][1] >= 3 ? ['bread', 2] : null
+      show()
+    },
     close_window: () => { open = null },
-    use_entity: ({ target, mouse }) => mouse === 1 ? strike(target) : trade(),
+    use_entity: ({ target, mouse }) => mouse === 1 ? strike(target) : mouse !== 2 && trade(),
     attack: ({ entityId }) => strike(entityId),
-    client_command: () => { setHealth(20); place() }
+    client_command: ({ actionId, payload }) => {
+      if ([1, 'request_stats'].includes(actionId ?? payload)) return client.write('statistics', { entries: [] })
+      setHealth(20)
+      place()
+    }
   }
   client.on('packet', (fields, { name }, buffer, whole) => {
     if (buffer.length !== whole.length) seen.push(`${name} has unread bytes`)
@@ -159,7 +168,7 @@ describe('each action', { concurrency: 4 }, () => {
         '7 emerald, 1 apple, 1 bone\tgone',
         'Servers\t4\tLobby\tcompass\tGo',
         '0\tdenied',
-        data.version['>=']('1.14') ? 'bread\t3\temerald\t1 emerald, 1 apple, 4 bread, 1 bone\tdenied\tno_item' : 'unsupported',
+        data.version['>=']('1.14') ? 'bread\t3\temerald\t4 bread, 1 emerald, 1 apple, 1 bone\tdenied\tno_item' : 'unsupported',
         'dead',
         '20.0\tfalse'
       ]

@@ -8,6 +8,7 @@ mod terrain;
 mod typed;
 mod unreadable;
 mod verbs;
+mod windows;
 mod world;
 
 #[test]

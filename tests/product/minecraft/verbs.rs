@@ -10,6 +10,7 @@ const ZOMBIE: i64 = 143;
 const STONE: i64 = 1;
 const DIRT: i64 = 28;
 const FIRST_HOTBAR_SLOT: i64 = 36;
+const MERCHANT: i64 = 19;
 const TRADE_WINDOW: i64 = 3;
 
 /// The script starts a second after joining, with `e` two blocks away and stone in the hand.
@@ -29,19 +30,22 @@ fn slot(window: i64, slot: i64, item: i64, count: i64) -> Json {
     json!({"windowId": window, "slot": slot, "item": {"itemId": item, "itemCount": count}})
 }
 
-/// The names of what has been sent, without the packets of movement.
+/// The names of what has been sent, without the packets of movement and the requests that confirm clicks.
 fn deeds(scene: &mut Scene) -> String {
     let names = scene.sent_names();
-    let deeds: Vec<&str> =
-        names.split(' ').filter(|name| !name.starts_with("position") && *name != "tick_end").collect();
+    let deeds: Vec<&str> = names
+        .split(' ')
+        .filter(|name| !name.starts_with("position") && !["tick_end", "client_command"].contains(name))
+        .collect();
     deeds.join(" ")
 }
 
 fn offer_dirt(scene: &mut Scene) {
     let trade =
         json!({"inputItem1": {"itemId": STONE, "itemCount": 1}, "outputItem": {"itemId": DIRT, "itemCount": 4}});
+    let title = json!({"type": "string", "value": "Mason"});
     scene.send_all(&[
-        ("open_window", json!({"windowId": TRADE_WINDOW, "windowTitle": {"type": "string", "value": "Mason"}})),
+        ("open_window", json!({"windowId": TRADE_WINDOW, "inventoryType": MERCHANT, "windowTitle": title})),
         ("window_items", json!({"windowId": TRADE_WINDOW, "items": vec![json!({}); 39]})),
         ("trade_list", json!({"windowId": TRADE_WINDOW, "trades": [trade]})),
     ]);
@@ -52,14 +56,14 @@ fn offer_dirt(scene: &mut Scene) {
 fn an_item_is_used_at_once_while_a_blow_awaits_its_answer_or_its_turn() {
     for delay in [0.1, 0.55] {
         let mut scene = beside_a_mob(&format!("after({delay}, function() bot:use_item('stone') end) bot:kill(e)"));
-        assert_eq!(deeds(scene.wait(delay + 0.01)), "use_entity arm_animation held_item_slot use_item", "{delay}");
+        assert_eq!(deeds(scene.wait(delay + 0.01)), "use_entity arm_animation use_item", "{delay}");
     }
 }
 
 #[test]
 fn an_item_on_the_hotbar_does_not_wait_for_a_silent_npc() {
     let mut scene = beside_a_mob("after(0.1, function() bot:use_item('stone') end) pcall(bot.talk, bot, e)");
-    assert_eq!(deeds(scene.wait(0.2)), "use_entity held_item_slot use_item");
+    assert_eq!(deeds(scene.wait(0.2)), "use_entity use_entity use_item");
 }
 
 #[test]
@@ -82,11 +86,12 @@ fn an_attack_ends_on_the_bots_own_hit_and_not_on_anothers() {
 fn buying_gives_the_whole_name_and_count_and_closes_the_window() {
     let mut scene = beside_a_mob("local bought = bot:buy(e, 'dir', 3) print(bought.name, bought.count)");
     offer_dirt(&mut scene);
-    for count in [0, 4, 4] {
-        scene.send("set_slot", slot(TRADE_WINDOW, 3, DIRT, count)).wait(0.2);
+    scene.send("set_slot", slot(TRADE_WINDOW, 2, DIRT, 4));
+    for _ in 0..3 {
+        scene.send("statistics", json!({})).wait(0.1);
     }
     assert_eq!(scene.printed(), ["dirt\t4"]);
-    assert_eq!(deeds(&mut scene), "use_entity select_trade window_click window_click window_click close_window");
+    assert_eq!(deeds(&mut scene), "use_entity use_entity select_trade window_click window_click close_window");
 }
 
 #[test]
@@ -94,7 +99,7 @@ fn a_purchase_that_times_out_closes_its_window() {
     let mut scene = beside_a_mob("print(outcome(bot.buy, bot, e, 'dirt', 1, {timeout = 1}))");
     offer_dirt(&mut scene);
     assert!(scene.wait(1.0).printed().concat().starts_with("timeout: "));
-    assert_eq!(deeds(&mut scene), "use_entity select_trade window_click close_window");
+    assert_eq!(deeds(&mut scene), "use_entity use_entity select_trade close_window");
 }
 
 #[test]
@@ -103,7 +108,7 @@ fn a_trade_that_the_server_closes_clicks_in_no_other_window() {
     offer_dirt(&mut scene);
     scene.send("close_window", json!({"windowId": TRADE_WINDOW})).wait(0.2);
     assert!(scene.printed().concat().ends_with("the server has closed the trade"));
-    assert_eq!(deeds(&mut scene), "use_entity select_trade window_click");
+    assert_eq!(deeds(&mut scene), "use_entity use_entity select_trade");
 }
 
 #[test]
@@ -113,9 +118,9 @@ fn a_refused_swap_does_not_use_what_was_in_the_hand() {
         scene.send("set_slot", slot(0, place, STONE, 1));
     }
     scene.send("set_slot", slot(0, 9, DIRT, 1)).wait(1.0);
-    scene.send("set_slot", slot(0, 9, DIRT, 1)).wait(1.0);
+    scene.send("set_slot", slot(0, 9, DIRT, 1)).send("set_slot", slot(0, FIRST_HOTBAR_SLOT, STONE, 1)).wait(1.0);
     assert!(scene.printed().concat().ends_with("did not let the bot take the item in hand"));
-    assert_eq!(deeds(&mut scene), "held_item_slot window_click");
+    assert_eq!(deeds(&mut scene), "window_click");
 }
 
 #[test]
@@ -127,17 +132,6 @@ fn a_server_switch_completes_a_click_and_cancels_a_talk() {
             let printed = scene.send(packet, fields.clone()).wait(0.1).printed().concat();
             assert!(printed.starts_with(outcome), "{packet}, {call}: {printed}");
         }
-    }
-}
-
-#[test]
-fn a_click_claims_something_impossible_in_every_version() {
-    for builtin in bot_packets::schema::builtins().iter().filter(|it| it.game == "minecraft") {
-        let Some(version) = builtin.manifest.versions.last() else { continue };
-        let sent = playing(version, "bot:join() bot:sleep(0.1) bot:click(9)").wait(0.2).sent();
-        let click = &sent.iter().find(|it| it["name"] == "window_click").unwrap()["fields"];
-        let has_impossible_stack = click["item"]["itemCount"] == 127 || click["cursorItem"]["itemCount"] == 127;
-        assert!(has_impossible_stack != (click["stateId"] == -1), "{version}: {click}");
     }
 }
 

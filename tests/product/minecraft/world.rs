@@ -106,7 +106,7 @@ fn a_window_shows_its_own_slots_and_moves_the_inventorys() {
     let mut scene = with_entity(ZOMBIE, script);
     let title = json!({"type": "compound", "value": {"translate": {"type": "string", "value": "container.chest"}}});
     let items: Vec<_> = (0..63).map(|slot| json!({"itemCount": i32::from(slot % 62 == 0), "itemId": 1})).collect();
-    scene.send("open_window", json!({"windowId": 2, "windowTitle": title}));
+    scene.send("open_window", json!({"windowId": 2, "inventoryType": 2, "windowTitle": title}));
     scene.send("window_items", json!({"windowId": 2, "items": items}));
     assert_eq!(scene.wait(0.1).printed(), ["Chest\t1\tstone\t44\t62"]);
 }

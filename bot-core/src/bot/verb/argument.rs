@@ -132,38 +132,19 @@ impl Argument for EntityId {
     }
 }
 
-/// A slot of the open window.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Slot(pub i64);
-
-impl From<i64> for Slot {
-    fn from(slot: i64) -> Slot {
-        Slot(slot)
-    }
-}
-
-impl From<&Item> for Slot {
-    fn from(item: &Item) -> Slot {
-        Slot(item.id)
-    }
-}
-
-impl Argument for Slot {
-    const LUA_TYPE: &'static str = "Item|integer";
-    const EXPECTED: &'static str = "number";
-
-    fn read(value: &Json) -> Option<Slot> {
-        id_of(value).map(Slot)
-    }
-}
-
-/// A carried item.
+/// An item that is carried, or in a window.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum ItemChoice {
     /// The one with this id.
     Id(i64),
     /// The one of that very name, or else the first whose name holds it.
     Name(String),
+}
+
+impl From<i64> for ItemChoice {
+    fn from(id: i64) -> ItemChoice {
+        ItemChoice::Id(id)
+    }
 }
 
 impl From<&str> for ItemChoice {

@@ -14,7 +14,7 @@ use std::any::Any;
 pub(crate) use acting::LOOK_EVERY;
 pub use acting::{Acting, Part};
 pub use answer::Answer;
-pub use argument::{Argument, Arguments, Count, EntityId, ItemChoice, Slot, VerbOutput};
+pub use argument::{Argument, Arguments, Count, EntityId, ItemChoice, VerbOutput};
 use bot_packets::bind::Spec;
 pub use call::Call;
 pub(crate) use declare::bot_verb;

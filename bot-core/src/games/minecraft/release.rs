@@ -3,6 +3,7 @@
 pub const V1_9: i32 = 107;
 pub const V1_10: i32 = 210;
 pub const V1_11: i32 = 315;
+pub const V1_12: i32 = 335;
 pub const V1_13: i32 = 393;
 pub const V1_13_2: i32 = 404;
 pub const V1_14: i32 = 477;
@@ -17,6 +18,7 @@ pub const V1_19: i32 = 759;
 pub const V1_19_1: i32 = 760;
 pub const V1_19_3: i32 = 761;
 pub const V1_19_4: i32 = 762;
+pub const V1_20: i32 = 763;
 pub const V1_20_2: i32 = 764;
 pub const V1_20_3: i32 = 765;
 pub const V1_20_5: i32 = 766;

@@ -85,9 +85,11 @@ fn windows(table: Table) -> Table {
             session.track(link, |it, link| it.inventory.opened(packet, &it.tables, link))
         })
         .on::<HorseWindowOpened>(World, |session, packet, link| {
-            session.track(link, |it, link| it.inventory.open(packet.window(), String::new(), link))
+            session.track(link, |it, link| it.inventory.horse_opened(packet.window(), link))
         })
-        .on::<WindowClosed>(World, |session, _, link| session.track(link, |it, link| it.inventory.closed(link)))
+        .on::<WindowClosed>(World, |session, packet, link| {
+            session.track(link, |it, link| it.inventory.closed_by_server(packet, link))
+        })
         .on::<WindowItems>(World, |session, packet, link| {
             session.track(link, |it, link| it.inventory.filled(packet, &it.tables, link))
         })
@@ -101,7 +103,16 @@ fn windows(table: Table) -> Table {
             session.track(link, |it, link| it.inventory.offered(packet, &it.tables, link))
         })
         .on::<HeldSlot>(World, |session, packet, link| session.track(link, |it, _| it.inventory.held_changed(packet)))
-        .on::<Transaction>(World, |_, packet, link| super::world::confirm_refusal(packet, link))
+        .on::<CursorItem>(World, |session, packet, link| {
+            session.track(link, |it, _| it.inventory.cursor_changed(packet, &it.tables))
+        })
+        .on::<Statistics>(World, |session, _, link| session.track(link, |it, _| it.inventory.round_trips.answered()))
+        .on::<Transaction>(World, |session, packet, link| session.track(link, |it, _| it.inventory.transaction(packet)))
+        .on::<Transaction>(Always, |_, packet, link| super::world::answer_transaction(packet, link))
+        .on::<ScriptHeld>(World, |session, packet, link| {
+            session.track(link, |it, _| it.inventory.select(packet.slot()))
+        })
+        .on::<ScriptLeftWindow>(World, |session, _, link| session.track(link, |it, link| it.inventory.closed(link)))
 }
 
 /// Does a step of the login, unless that is the script's to take.

@@ -79,7 +79,7 @@ impl MinecraftSession {
     pub fn tracker(&mut self, link: &Link) -> Outcome<&mut Tracker> {
         let tracker = match &mut self.tracker {
             Some(tracker) => tracker,
-            none => none.insert(Box::new(Tracker::new(self.common.tables(link.protocol())?))),
+            none => none.insert(Box::new(Tracker::new(self.common.tables(link.protocol())?, self.common.release))),
         };
         Ok(tracker)
     }

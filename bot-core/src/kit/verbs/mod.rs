@@ -13,7 +13,7 @@ pub use window::AwaitWindow;
 
 use crate::bot::verb::bot_verb;
 use crate::world::Window;
-use crate::{Count, EntityId, Failure, ItemChoice, Slot, Verb, VerbOutput, Verbs, cause};
+use crate::{Count, EntityId, Failure, ItemChoice, Verb, VerbOutput, Verbs, cause};
 
 /// How long a server is given for a request that it refuses by saying nothing.
 pub const PATIENCE: Duration = Duration::from_secs(5);
@@ -87,8 +87,8 @@ bot_verb! {
 }
 
 bot_verb! {
-    /// Clicks a slot of the open window.
-    pub struct Click = click(slot: Slot) { right: bool = false, shift: bool = false } -> ()
+    /// Clicks a slot of the open window, or the item of that name in it.
+    pub struct Click = click(slot: ItemChoice) { right: bool = false, shift: bool = false } -> ()
 }
 
 bot_verb! {

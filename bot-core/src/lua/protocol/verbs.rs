@@ -16,8 +16,8 @@ use crate::kit::verbs::{
 };
 use crate::lua::api::{duration, lookup};
 use crate::lua::vm::to_lua;
-use crate::world::Window;
-use crate::{Acting, EntityId, Failure, Link, Outcome, Part, Verb, Verbs};
+use crate::world::{Window, find_item};
+use crate::{Acting, EntityId, Failure, ItemChoice, Link, Outcome, Part, Verb, Verbs, cause};
 
 type Bot = Acting<LuaSession>;
 
@@ -64,7 +64,13 @@ async fn buy(bot: &Bot, order: Buy) -> Outcome<Bought> {
 }
 
 async fn click(bot: &Bot, order: Click) -> Outcome {
-    run::<Click>(bot, json!([order.slot.0, { "right": order.right, "shift": order.shift }])).await.map(drop)
+    let slot = match order.slot {
+        ItemChoice::Id(slot) => slot,
+        ItemChoice::Name(name) => bot
+            .world(|world| Some(find_item(&world.window.as_ref()?.items, &name)?.id))?
+            .ok_or_else(|| Failure::new(cause::NO_ITEM, format!("no open window has `{name}`")))?,
+    };
+    run::<Click>(bot, json!([slot, { "right": order.right, "shift": order.shift }])).await.map(drop)
 }
 
 async fn close_window(bot: &Bot, _: CloseWindow) -> Outcome {

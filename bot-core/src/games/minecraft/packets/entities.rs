@@ -9,6 +9,8 @@ use crate::games::minecraft::release::*;
 
 /// `mouse` in [`Interact`].
 pub const RIGHT_CLICK: u8 = 0;
+/// `mouse` in [`Interact`], with the point that is clicked.
+pub const RIGHT_CLICK_AT: u8 = 2;
 /// `mouse` in [`Strike`].
 pub const LEFT_CLICK: u8 = 1;
 
@@ -76,12 +78,17 @@ bot_packets::packets! {
         target: i64 = "entityId" | "target",
         mouse: u8 [before(V26_1)],
     }
-    /// From 26.1 it says where the entity is clicked, and zero is at its feet.
-    client Interact = "use_entity" [zero("x", "y", "z", "location", "sneaking")] {
+    client Interact = "use_entity" [zero("sneaking")] {
         target: i64,
         mouse: u8 [before(V26_1)],
+        x: f64 [before(V26_1)],
+        y: f64 [before(V26_1)],
+        z: f64 [before(V26_1)],
+        at: HitPoint = "location" [since(V26_1)],
         hand: u8 [since(V1_9)],
     }
+    /// Where an entity is clicked, from its feet.
+    part HitPoint { x: f64, y: f64, z: f64 }
     client Swing = "arm_animation" { hand: u8 [since(V1_9)] }
 }
 

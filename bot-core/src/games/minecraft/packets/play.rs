@@ -34,7 +34,7 @@ bot_packets::packets! {
 
     server Health = "update_health" { health: f64, food: i64, saturation: f64 = "foodSaturation" }
     server Experience = "experience" { level: i64, total: i64 = "totalExperience" }
-    client ClientCommand<'a> = "client_command" { action: &'a str = "actionId" | "payload" [labels("perform_respawn")] }
+    client ClientCommand<'a> = "client_command" { action: &'a str = "actionId" | "payload" [labels("perform_respawn", "request_stats")] }
 }
 
 impl<'a> Destination<'a> {

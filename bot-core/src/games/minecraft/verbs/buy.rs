@@ -1,6 +1,7 @@
 //! `buy`: one trade at a time, since a shift-click on the result would spend all that the bot has.
 
-use super::{Player, REACH, click_slot, interact, require_playing, sent_away, settle, with_inventory};
+use super::confirm::{click_slot, comes_about, confirm, is_caught_up};
+use super::{Player, REACH, SHORT_PATIENCE, interact, require_playing, sent_away, settle, with_inventory};
 use crate::games::fields::raw_field;
 use crate::games::minecraft::packets::items::{SelectTrade, TradeList};
 use crate::games::minecraft::world::{ClickKind, Inventory};
@@ -9,8 +10,6 @@ use crate::world::{Item, find_item};
 use crate::{Failure, Outcome, Part, cause};
 
 const RESULT_SLOT: i64 = 2;
-const PLAIN_CLICK: ClickKind = ClickKind::Plain { right: false };
-const SHIFT_CLICK: ClickKind = ClickKind::Shift { right: false };
 
 /// Closes the villager's window however the verb ends, which gives the unspent payment back.
 struct ClosesWindow<'a>(&'a Player);
@@ -78,27 +77,29 @@ fn find_offer(bot: &Player, name: &str) -> Outcome<Item> {
 async fn trade_once(bot: &Player, offer: &Item) -> Outcome<i64> {
     let carried = || with_inventory(bot, |inventory, _| Ok(inventory.count(&offer.name)));
     let unsold = || Failure::denied(format!("the server did not sell `{}`; can the bot pay for it?", offer.name));
-    let click = async |slot: i64, kind: ClickKind| {
-        with_offers(bot, |_| Ok(()))?;
-        if click_slot(bot, slot, kind).await? { Ok(()) } else { Err(unsold()) }
-    };
 
     let before = carried()?;
-    free_slot(bot)?;
-    // The server moves the payment into place.
-    bot.with(|_, link| link.send(SelectTrade { index: offer.id }))?;
-    click(RESULT_SLOT, PLAIN_CLICK).await?;
-    let slot = free_slot(bot)?;
-    click(slot, PLAIN_CLICK).await?;
-    let gained = carried()? - before;
-    if gained <= 0 {
+    with_inventory(bot, |inventory, link| {
+        if inventory.carried_slots().all(|slot| inventory.stack(slot).is_some()) {
+            return Err(Failure::denied("the inventory is full"));
+        }
+        link.send(SelectTrade { index: offer.id })
+    })?;
+    // The server moves the payment into place, and shows the goods with its next tick.
+    let name = offer.name.clone();
+    let has_goods = move |inventory: &Inventory| inventory.stack(RESULT_SLOT).is_some_and(|it| it.name() == name);
+    let patience = if is_caught_up(bot).await? { SHORT_PATIENCE } else { PATIENCE };
+    let is_shown = has_goods.clone();
+    comes_about(bot, patience, move |inventory| is_shown(inventory) || inventory.offers().is_none()).await?;
+    with_offers(bot, |_| Ok(()))?;
+    if !with_inventory(bot, |inventory, _| Ok(has_goods(inventory)))? {
         return Err(unsold());
     }
-    // This moves the goods onto a stack of their kind, so that the slot is free again.
-    click(slot, SHIFT_CLICK).await?;
-    Ok(gained)
-}
 
-fn free_slot(bot: &Player) -> Outcome<i64> {
-    with_inventory(bot, |inventory, _| inventory.free_slot().ok_or_else(|| Failure::denied("the inventory is full")))
+    click_slot(bot, RESULT_SLOT, ClickKind::LEFT).await?;
+    with_offers(bot, |_| Ok(()))?;
+    with_inventory(bot, Inventory::stow)?;
+    confirm(bot).await?;
+    let gained = carried()? - before;
+    if gained > 0 { Ok(gained) } else { Err(unsold()) }
 }

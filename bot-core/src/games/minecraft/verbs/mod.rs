@@ -9,6 +9,8 @@ mod buy;
 mod click;
 mod close_window;
 mod command;
+mod confirm;
+mod hand;
 mod pick_up;
 mod respawn;
 mod talk;
@@ -18,12 +20,13 @@ mod whisper;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use super::packets::entities::{Interact, RIGHT_CLICK};
-use super::packets::items::{InventorySlot, MAIN_HAND, WindowClosed, WindowItems, WindowSlot};
+use super::packets::entities::{HitPoint, Interact, RIGHT_CLICK, RIGHT_CLICK_AT};
+use super::packets::items::MAIN_HAND;
+use super::release;
 use super::session::{MinecraftSession, is_dead};
-use super::world::{ClickKind, Inventory};
-use crate::kit::verbs::{self, PATIENCE};
-use crate::{Acting, EntityId, Failure, Link, Outcome, Verbs, cause};
+use super::world::Inventory;
+use crate::kit::verbs::{self, PATIENCE, unanswered};
+use crate::{Acting, EntityId, Failure, Link, Outcome, Position, Verb, Verbs, cause};
 
 pub(super) static VERBS: LazyLock<Verbs> = LazyLock::new(|| {
     verbs::common()
@@ -89,26 +92,40 @@ fn interact(bot: &Player, entity: EntityId) -> Outcome {
     bot.with(|session, link| {
         session.movement.face(position, link)?;
         session.arm(link);
-        link.send(Interact { target: entity.0, mouse: RIGHT_CLICK, hand: MAIN_HAND })
+        let HitPoint { x, y, z } = hit_point(session.movement.position().unwrap_or(position), position);
+        let click = |mouse| Interact { target: entity.0, mouse, x, y, z, at: HitPoint { x, y, z }, hand: MAIN_HAND };
+        // The game first says where it has clicked, and then that it has. From 26.1 one packet says both.
+        link.send(click(RIGHT_CLICK_AT))?;
+        if session.common.release < release::V26_1 {
+            link.send(click(RIGHT_CLICK))?;
+        }
+        Ok(())
     })
 }
 
-/// Clicks a slot, and returns whether the server has answered. The caller holds the dialogue and the hands.
-async fn click_slot(bot: &Player, slot: i64, kind: ClickKind) -> Outcome<bool> {
-    require_playing(bot)?;
-    with_inventory(bot, |inventory, link| inventory.click(slot, kind, link))?;
-    let answer = bot
-        .answer(PATIENCE)
-        .on::<WindowItems>(|_, _, _| Some(()))
-        .on::<WindowSlot>(|_, _, _| Some(()))
-        .on::<InventorySlot>(|_, _, _| Some(()))
-        .on::<WindowClosed>(|_, _, _| Some(()))
-        .when(has_left)
-        .await?;
-    if answer.is_some() {
-        settle(bot).await?;
-    }
-    Ok(answer.is_some())
+/// Where the bot's gaze meets an entity of about a player's size, from that entity's feet.
+fn hit_point(bot: Position, entity: Position) -> HitPoint {
+    const HALF_WIDTH: f64 = 0.25;
+    const CHEST_HEIGHT: f64 = 0.92;
+    let dx = bot.x - entity.x;
+    let dz = bot.z.unwrap_or_default() - entity.z.unwrap_or_default();
+    let scale = HALF_WIDTH / dx.abs().max(dz.abs()).max(HALF_WIDTH);
+    HitPoint { x: dx * scale, y: CHEST_HEIGHT, z: dz * scale }
+}
+
+/// Waits for the window that a right click opens, and for its contents.
+async fn await_window<V: Verb>(bot: &Player) -> Outcome {
+    let answer =
+        bot.answer(PATIENCE).when(sent_away).when(|_, link| link.world()?.window.as_ref().map(|_| Ok(()))).await?;
+    answer.unwrap_or_else(|| {
+        with_inventory(bot, |inventory, link| {
+            inventory.show_window(link);
+            let mut failure = unanswered::<V>();
+            failure.message += ": no window opened";
+            if inventory.has_open_window() { Ok(()) } else { Err(failure) }
+        })
+    })?;
+    settle(bot).await
 }
 
 /// Sends a line or a command in its turn. The server's answer, if any, comes as chat.

@@ -1,31 +1,23 @@
 //! `use_item`
 
-use super::{Player, SHORT_PATIENCE, click_slot, has_left, require_playing, sent_away, settle, with_inventory};
+use super::hand::hands_with;
+use super::{Player, SHORT_PATIENCE, has_left, require_playing, sent_away, settle, with_inventory};
 use crate::games::fields::raw_field;
 use crate::games::minecraft::packets::entities::EntityStatus;
-use crate::games::minecraft::packets::items::{BlockLocation, ClaimedStack, MAIN_HAND, PlaceBlock, Rotation, UseHeld};
+use crate::games::minecraft::packets::items::{BlockLocation, MAIN_HAND, PlaceBlock, Rotation, UseHeld};
+use crate::games::minecraft::packets::play::Health;
 use crate::games::minecraft::session::MinecraftSession;
-use crate::games::minecraft::world::{ClickKind, HOTBAR, is_own};
+use crate::games::minecraft::world::{Claim, is_own};
 use crate::kit::verbs::{PATIENCE, UseItem};
 use crate::world::Item;
-use crate::{Failure, ItemChoice, Link, Outcome, Part, cause};
+use crate::{Failure, Link, Outcome};
+
+/// Without a meal, food grows a point at a time: in a peaceful world.
+const SMALLEST_SURE_MEAL: i64 = 2;
 
 pub(super) async fn use_item(bot: &Player, order: UseItem) -> Outcome {
     require_playing(bot)?;
-    // An item on the hotbar need not wait for a dialogue that has opened no window.
-    let mut dialogue = None;
-    let _hands = loop {
-        let hands = bot.claim(Part::Hands).await;
-        if dialogue.is_some() || !needs_window(bot, &order.item)? {
-            break hands;
-        }
-        drop(hands);
-        dialogue = Some(bot.claim(Part::Dialogue).await);
-    };
-    let item = find(bot, &order.item)?;
-    take_in_hand(bot, &item).await?;
-    drop(dialogue);
-
+    let (_hands, item) = hands_with(bot, &order.item).await?;
     bot.with(use_held)?;
     if is_food(bot, &item)? {
         finish_eating(bot).await
@@ -35,46 +27,15 @@ pub(super) async fn use_item(bot: &Player, order: UseItem) -> Outcome {
     }
 }
 
-fn find(bot: &Player, choice: &ItemChoice) -> Outcome<Item> {
-    let &ItemChoice::Id(slot) = choice else { return bot.carried(choice) };
-    let item = with_inventory(bot, |inventory, _| Ok(inventory.item(slot).cloned()))?;
-    item.ok_or_else(|| Failure::new(cause::NO_ITEM, format!("slot {slot} is empty")))
-}
-
-/// Whether a window has to be closed, or the item moved to the hotbar.
-fn needs_window(bot: &Player, choice: &ItemChoice) -> Outcome<bool> {
-    let slot = find(bot, choice)?.id;
-    with_inventory(bot, |inventory, _| Ok(inventory.has_open_window() || !HOTBAR.contains(&slot)))
-}
-
-async fn take_in_hand(bot: &Player, item: &Item) -> Outcome {
-    require_playing(bot)?;
-    let is_on_hotbar = HOTBAR.contains(&item.id);
-    with_inventory(bot, |inventory, link| {
-        inventory.close(link)?;
-        let free_slot = HOTBAR.into_iter().find(|&slot| inventory.item(slot).is_none());
-        let slot = if is_on_hotbar { item.id } else { free_slot.unwrap_or(inventory.held_slot) };
-        inventory.hold(slot, link)
-    })?;
-    if is_on_hotbar {
-        return Ok(());
-    }
-    click_slot(bot, item.id, ClickKind::SwapWithHeld).await?;
-    require_playing(bot)?;
-    with_inventory(bot, |inventory, _| match inventory.item(inventory.held_slot) {
-        Some(held) if held.name == item.name => Ok(()),
-        _ => Err(Failure::denied("the server did not let the bot take the item in hand")),
-    })
-}
-
 fn use_held(session: &mut MinecraftSession, link: &mut Link) -> Outcome {
     if link.can_send::<UseHeld>() {
         let rotation = Rotation { yaw: session.movement.yaw, pitch: session.movement.pitch };
         return link.send(UseHeld { hand: MAIN_HAND, rotation });
     }
     let nowhere = BlockLocation { x: -1, y: -1, z: -1 };
-    let nothing = ClaimedStack { present: false, item_id: -1, count: 0 };
-    link.send(PlaceBlock { location: nowhere, direction: -1, held: nothing })
+    let release = session.common.release;
+    let held = Claim::of(session.tracker(link)?.inventory.held(), release);
+    link.send(PlaceBlock { location: nowhere, direction: -1, held: held.stack() })
 }
 
 fn is_food(bot: &Player, item: &Item) -> Outcome<bool> {
@@ -84,11 +45,21 @@ fn is_food(bot: &Player, item: &Item) -> Outcome<bool> {
     })
 }
 
+/// Not every server sends the status that ends a meal, so a smaller helping or a fuller stomach will do as well.
 async fn finish_eating(bot: &Player) -> Outcome {
+    let (slot, meal) = with_inventory(bot, |inventory, _| Ok((inventory.held_slot, inventory.held().cloned())))?;
+    let mut food = bot.world(|world| raw_field(&world.status.raw, "food").as_i64())?;
     let answer = bot
         .answer(PATIENCE)
-        .on::<EntityStatus>(|it, _, link| (it.has_finished_eating() && is_own(it.id(), link)).then_some(Ok(())))
         .when(sent_away)
+        .on::<EntityStatus>(|it, _, link| (it.has_finished_eating() && is_own(it.id(), link)).then_some(Ok(())))
+        .on::<Health>(move |it, _, _| (it.food() - food.replace(it.food())? >= SMALLEST_SURE_MEAL).then_some(Ok(())))
+        .when(move |session, link| {
+            let meal = meal.as_ref()?;
+            let left = session.tracker(link).ok()?.inventory.own_stack(slot);
+            let count = left.filter(|left| left.number() == meal.number()).map_or(0, |left| left.count);
+            (count == meal.count - 1).then_some(Ok(()))
+        })
         .await?;
     let ignored = "the server did not let the bot eat or drink that; it may not be hungry";
     answer.unwrap_or_else(|| Err(Failure::denied(ignored)))?;

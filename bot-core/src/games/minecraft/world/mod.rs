@@ -11,7 +11,7 @@ use bot_packets::games::minecraft::tables::Tables;
 
 use self::entities::Entities;
 pub(super) use self::entities::Units;
-pub(super) use self::inventory::{ClickKind, HOTBAR, Inventory, confirm_refusal};
+pub(super) use self::inventory::{Claim, ClickKind, HOTBAR, Inventory, OUTSIDE, answer_transaction};
 use super::packets::play::{Destination, Experience, Health, JoinGame, Respawned};
 use crate::games::fields::raw_field;
 use crate::world::Raw;
@@ -45,10 +45,10 @@ pub(super) fn is_own(id: i64, link: &Link) -> bool {
 }
 
 impl Tracker {
-    pub fn new(tables: Arc<Tables>) -> Tracker {
+    pub fn new(tables: Arc<Tables>, release: i32) -> Tracker {
         Tracker {
             tables,
-            inventory: Inventory::default(),
+            inventory: Inventory::new(release),
             entities: Entities::default(),
             blows: Allowance::new(1, BLOW_EVERY),
         }
@@ -59,7 +59,7 @@ impl Tracker {
         let Some(world) = link.world_mut() else { return };
         world.status.id = Some(packet.entity_id());
         world.status.name = Some(name);
-        self.inventory = Inventory::default();
+        self.inventory = Inventory::new(super::release::of(link.protocol()));
         link.vanish_all();
         self.enter(packet.destination(), link);
     }
