@@ -36,4 +36,4 @@ pub use interest::{Interest, Tally, Traffic};
 pub use relay::{Relay, Relayed};
 pub use transform::{Cipher, CipherFactory, CipherKey, CipherMaker, CipherScope, Inflater};
 pub use transport::{Connection, ConnectionError, Listener, MAX_DATAGRAM, MAX_UNSENT, Outbox, Socket};
-pub use wire::{Frame, Wire};
+pub use wire::{Frame, KeptBody, Received, Sealed, Wire};

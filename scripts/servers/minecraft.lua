@@ -171,7 +171,6 @@ return function(client)
     worldName = world,
     worldType = world,
     worldState = { name = world, previousGamemode = 255 },
-    levelType = "flat",
     maxPlayers = 100,
     viewDistance = 2,
     simulationDistance = 2,

@@ -4,13 +4,13 @@ use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
-use bot_net::Reassembly;
-use bot_packets::{Codec, Packet};
+use bot_net::{Reassembly, Received, Sealed};
+use bot_packets::{Codec, Packet, PacketIndex};
 
 use super::link::Signal;
 use super::waits::Wait;
 use super::worker::Receiving;
-use super::{Bot, Driver, Phase, Until, WaitId, Wake};
+use super::{Bot, Driver, Phase, State, Until, WaitId, Wake};
 use crate::{Event, Failure, Outcome, cause};
 
 /// A few bytes can inflate to megabytes, so a bot's share of its thread is a time. Ordinary reads take far less.
@@ -27,6 +27,15 @@ pub(crate) struct Engine {
     pub(super) reassembly: Reassembly,
     /// Its slice ended with frames left, for [`Engine::catch_up`]. That cannot happen in virtual time.
     pub(super) is_behind: bool,
+}
+
+impl State {
+    /// Whether anything wants a packet besides the handlers that take it as it came.
+    fn wants_decoded(&self, packet: PacketIndex) -> bool {
+        self.link.worker.routes.handles(packet, self.link.needs())
+            || self.subscribed_packets.contains(&packet)
+            || self.waits.awaited_packets().any(|awaited| awaited == packet)
+    }
 }
 
 impl Engine {
@@ -91,38 +100,57 @@ impl Engine {
             if state.phase != Phase::Open || state.ending.is_some() {
                 break;
             }
-            let Some(frame) = state.link.wire.read(worker.side.other(), input, &state.interest, tally, inflater)?
+            let from = worker.side.other();
+            let sealed = Some(&worker.routes.sealed);
+            let Some(received) = state.link.wire.read_sealed(from, input, &state.interest, sealed, tally, inflater)?
             else {
                 break;
             };
-            handled += BYTES_PER_FRAME + frame.body.len();
+            let is_sealed = matches!(received, Received::Sealed(_));
+            let (index, body, encoding) = match received {
+                Received::Open(frame) => (frame.index, frame.body, frame.encoding),
+                Received::Sealed(packet) if state.wants_decoded(packet.index) => {
+                    (packet.index, packet.open()?, state.link.wire.codec().encoding)
+                }
+                Received::Sealed(packet) => {
+                    // Its handler may inflate it after all.
+                    handled += BYTES_PER_FRAME + packet.body_size();
+                    drop(guard);
+                    self.pass_sealed(packet)?;
+                    continue;
+                }
+            };
+            handled += BYTES_PER_FRAME + body.len();
             // A small container can hold a million frames, and those that are skipped are never seen here.
             if state.link.wire.holds_frames(worker.side.other()) {
                 handled += BYTES_PER_LOOK;
             }
-            state.link.note(frame.index);
-            let for_session = worker.routes.handles(frame.index, state.link.needs());
-            let codec = Codec { schema, encoding: frame.encoding };
-            let def = schema.packet(frame.index);
-            let packet = match codec.decode(def, frame.body, tape) {
+            state.link.note(index);
+            let for_session = worker.routes.handles(index, state.link.needs());
+            let codec = Codec { schema, encoding };
+            let def = schema.packet(index);
+            let packet = match codec.decode(def, body, tape) {
                 Ok(packet) => packet,
                 Err(error) => {
                     state.link.count_undecodable(&error.packet, &error.to_string());
                     drop(guard);
                     if for_session
-                        && worker.routes.salvages(frame.index)
+                        && worker.routes.salvages(index)
                         && let Some(part) = codec.part_before(&error, def, tape)
                     {
-                        self.salvage(&part, frame.body)?;
+                        self.salvage(&part, body)?;
                     }
                     continue;
                 }
             };
             tracing::trace!(packet = packet.def.name, "received");
-            let outcome = if for_session {
+            let outcome = if for_session || is_sealed {
                 state.with_session(|session, link| {
                     worker.routes.dispatch(session, &packet, link)?;
-                    link.weigh_world(frame.body)
+                    if is_sealed {
+                        worker.routes.dispatch_sealed(session, &mut Sealed::plain(index, body), link)?;
+                    }
+                    link.weigh_world(body)
                 })
             } else {
                 Ok(())
@@ -155,6 +183,25 @@ impl Engine {
         self.signals(newest);
         if self.bot.used_mailbox().is_some() {
             self.advance_verbs(Some(part), newest);
+        }
+        outcome
+    }
+
+    /// Gives the session a frame that nothing needs decoded.
+    #[inline(never)]
+    fn pass_sealed(&self, mut packet: Sealed) -> Outcome {
+        let routes = &self.bot.worker().routes;
+        let mut state = self.bot.state();
+        state.link.note(packet.index);
+        let outcome = state.with_session(|session, link| routes.dispatch_sealed(session, &mut packet, link));
+        let newest = state.waits.last_id;
+        let is_signalled = !state.link.signals.is_empty();
+        drop(state);
+        if is_signalled {
+            self.signals(newest);
+        }
+        if self.bot.used_mailbox().is_some() {
+            self.advance_verbs(None, newest);
         }
         outcome
     }

@@ -1,7 +1,9 @@
 //! Which function of a session gets which packet. What a bot decodes follows from that.
 
 use std::any::Any;
+use std::rc::Rc;
 
+use bot_net::{Interest, Sealed};
 use bot_packets::bind::PacketView;
 use bot_packets::{Codec, Packet, PacketIndex, Schema, Side};
 use rustc_hash::FxHashMap;
@@ -37,6 +39,7 @@ impl Need {
 }
 
 type Handler<S> = Box<dyn Fn(&mut S, &Packet, &mut Link) -> Outcome>;
+type SealedHandler<S> = Rc<dyn Fn(&mut S, &mut Sealed, &mut Link) -> Outcome>;
 
 #[derive(Clone, Copy)]
 struct Step {
@@ -55,13 +58,14 @@ struct Table<S> {
     handlers: Vec<Handler<S>>,
     /// By packet index.
     steps: Vec<Vec<Step>>,
+    sealed: Vec<(PacketIndex, SealedHandler<S>)>,
 }
 
 impl<'s, S: Session> Handlers<'s, S> {
     /// An empty table for the packets of this schema.
     pub fn new(schema: &'s Schema) -> Self {
         let steps = vec![Vec::new(); schema.unknown_index().get() + 1];
-        Handlers { schema, table: Table { handlers: Vec::new(), steps }, salvaged: Vec::new() }
+        Handlers { schema, table: Table { handlers: Vec::new(), steps, sealed: Vec::new() }, salvaged: Vec::new() }
     }
 
     /// Adds a handler for the packets that `V` covers. With a `watched` view, it hears what the behaviour has sent.
@@ -104,6 +108,21 @@ impl<'s, S: Session> Handlers<'s, S> {
         self.add(indexes.into_iter().map(|index| (index, need.audience())), Box::new(count_surplus))
     }
 
+    /// Adds a handler that every bot has for the packets that `V` covers, and that gets them neither inflated nor
+    /// decoded. It runs after any other handlers of the packet.
+    pub fn on_sealed<V: PacketView>(
+        self,
+        handler: impl Fn(&mut S, &mut Sealed, &mut Link) -> Outcome + 'static,
+    ) -> Self {
+        let packets = V::indexes(self.schema);
+        self.add_sealed(packets, Rc::new(handler))
+    }
+
+    fn add_sealed(mut self, packets: Vec<PacketIndex>, handler: SealedHandler<S>) -> Self {
+        self.table.sealed.extend(packets.into_iter().map(|index| (index, handler.clone())));
+        self
+    }
+
     /// Adds one handler for server packets that are named at run time, and for their descendants. It runs once for a
     /// packet, however many of the names cover it.
     pub(crate) fn on_named(
@@ -124,15 +143,24 @@ impl<'s, S: Session> Handlers<'s, S> {
     pub(crate) fn include(
         self,
         routes: Routes,
-        inner: for<'a> fn(&'a mut S, &Packet) -> Option<&'a mut dyn Session>,
+        inner: for<'a> fn(&'a mut S, PacketIndex) -> Option<&'a mut dyn Session>,
     ) -> Self {
         let audiences = self.schema.packets().iter().map(|def| (def.index, routes.audiences[def.index.get()]));
         let packets: Vec<_> = audiences.filter(|&(_, audience)| audience != 0).collect();
-        let handler = move |session: &mut S, packet: &Packet, link: &mut Link| match inner(session, packet) {
+        let sealed =
+            self.schema.packets().iter().map(|def| def.index).filter(|&index| routes.sealed.has(index)).collect();
+        let routes = Rc::new(routes);
+        let same_routes = routes.clone();
+        let handler = move |session: &mut S, packet: &Packet, link: &mut Link| match inner(session, packet.def.index) {
             Some(session) => routes.dispatch(session, packet, link),
             None => Ok(()),
         };
-        self.add(packets, Box::new(handler))
+        let sealed_handler =
+            move |session: &mut S, packet: &mut Sealed, link: &mut Link| match inner(session, packet.index) {
+                Some(session) => same_routes.dispatch_sealed(session, packet, link),
+                None => Ok(()),
+            };
+        self.add(packets, Box::new(handler)).add_sealed(sealed, Rc::new(sealed_handler))
     }
 
     /// Adds a function that runs once after each server packet that a handler added so far has had. Handlers that
@@ -155,7 +183,9 @@ impl<'s, S: Session> Handlers<'s, S> {
     /// The table as [`Game::routes`](crate::Game::routes) returns it.
     pub fn finish(self) -> Routes {
         let audiences = self.table.steps.iter().map(|steps| audience_of(steps)).collect();
-        Routes { audiences, salvaged: self.salvaged, table: Box::new(self.table) }
+        let mut sealed = Interest::none(self.schema);
+        sealed.extend(self.table.sealed.iter().map(|(index, _)| *index));
+        Routes { audiences, salvaged: self.salvaged, sealed, table: Box::new(self.table) }
     }
 }
 
@@ -168,21 +198,39 @@ pub struct Routes {
     /// By packet index.
     audiences: Box<[Audience]>,
     salvaged: Vec<PacketIndex>,
+    /// The packets that a handler takes as they came.
+    pub(crate) sealed: Interest,
     table: Box<dyn Dispatch>,
 }
 
 trait Dispatch {
     fn dispatch(&self, session: &mut dyn Session, packet: &Packet, link: &mut Link) -> Outcome;
+
+    fn dispatch_sealed(&self, session: &mut dyn Session, packet: &mut Sealed, link: &mut Link) -> Outcome;
+}
+
+fn as_own<S: Session>(session: &mut dyn Session) -> &mut S {
+    let session: &mut dyn Any = session;
+    session.downcast_mut().expect("a game's handlers are for its own type of session")
 }
 
 impl<S: Session> Dispatch for Table<S> {
     fn dispatch(&self, session: &mut dyn Session, packet: &Packet, link: &mut Link) -> Outcome {
-        let session: &mut dyn Any = session;
-        let session: &mut S = session.downcast_mut().expect("a game's handlers are for its own type of session");
+        let session = as_own(session);
         let needs = link.needs();
         for step in &self.steps[packet.def.index.get()] {
             if step.audience >> needs & 1 != 0 {
                 self.handlers[step.handler](session, packet, link)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn dispatch_sealed(&self, session: &mut dyn Session, packet: &mut Sealed, link: &mut Link) -> Outcome {
+        let session = as_own(session);
+        for (index, handler) in &self.sealed {
+            if *index == packet.index {
+                handler(session, packet, link)?;
             }
         }
         Ok(())
@@ -196,6 +244,10 @@ impl Dispatch for NoHandlers {
     fn dispatch(&self, _: &mut dyn Session, _: &Packet, _: &mut Link) -> Outcome {
         Ok(())
     }
+
+    fn dispatch_sealed(&self, _: &mut dyn Session, _: &mut Sealed, _: &mut Link) -> Outcome {
+        Ok(())
+    }
 }
 
 impl Routes {
@@ -204,6 +256,7 @@ impl Routes {
         Routes {
             audiences: vec![0; schema.unknown_index().get() + 1].into(),
             salvaged: Vec::new(),
+            sealed: Interest::none(schema),
             table: Box::new(NoHandlers),
         }
     }
@@ -223,6 +276,11 @@ impl Routes {
     #[inline]
     pub(crate) fn dispatch(&self, session: &mut dyn Session, packet: &Packet, link: &mut Link) -> Outcome {
         self.table.dispatch(session, packet, link)
+    }
+
+    /// Runs the handlers that take the packet as it came.
+    pub(crate) fn dispatch_sealed(&self, session: &mut dyn Session, packet: &mut Sealed, link: &mut Link) -> Outcome {
+        self.table.dispatch_sealed(session, packet, link)
     }
 }
 

@@ -48,12 +48,14 @@ pub struct VerbRules {
     pub needs_world: bool,
     /// Whether it goes on when the bot dies. Otherwise death cancels it.
     pub outlives_death: bool,
+    /// Whether it only reads what the bot knows, so that a call which ends at once need not pause.
+    pub only_looks: bool,
 }
 
 impl VerbRules {
     /// A chase or a fight that has got nowhere in two minutes is given up.
     pub const DEFAULT: VerbRules =
-        VerbRules { timeout: Duration::from_secs(120), needs_world: true, outlives_death: false };
+        VerbRules { timeout: Duration::from_secs(120), needs_world: true, outlives_death: false, only_looks: false };
 }
 
 impl VerbSpec {

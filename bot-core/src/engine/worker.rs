@@ -83,7 +83,8 @@ impl Worker {
         let base_interest = std::array::from_fn(|needs| {
             let mut interest = setup.dialect.required().clone();
             let received = schema.packets().iter().filter(|def| def.side == Side::Server);
-            interest.extend(received.map(|def| def.index).filter(|&index| routes.handles(index, needs)));
+            let is_handled = |&index: &PacketIndex| routes.handles(index, needs) || routes.sealed.has(index);
+            interest.extend(received.map(|def| def.index).filter(is_handled));
             interest
         });
         lock(&metrics).ruled = setup.ruled.clone();

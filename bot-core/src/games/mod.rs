@@ -38,7 +38,7 @@ pub mod parsers {
     #[cfg(feature = "minecraft")]
     pub use super::minecraft::query::legacy::read as read_legacy_status;
     #[cfg(feature = "minecraft")]
-    pub use super::minecraft::terrain::chunk::ChunkStore;
+    pub use super::minecraft::terrain::sections as minecraft_sections;
 }
 
 /// The built-in games whose cargo features are on.

@@ -9,8 +9,10 @@ use super::api::Natives;
 use crate::games::all_verbs;
 use crate::{Failure, Outcome, Parameter, VerbSpec};
 
-/// A table is an entity, an item or options. None of them needs more than its own plain members.
-fn to_json(value: &Value, is_member: bool) -> Outcome<Json> {
+/// A table is an entity, an item, options or a query. The deepest that any needs is a list of plain values in it.
+const MAX_DEPTH: u8 = 2;
+
+fn to_json(value: &Value, depth: u8) -> Outcome<Json> {
     Ok(match value {
         Value::Nil => Json::Null,
         Value::Boolean(value) => (*value).into(),
@@ -20,15 +22,17 @@ fn to_json(value: &Value, is_member: bool) -> Outcome<Json> {
         Value::String(text) => {
             text.to_str().map_err(|_| Failure::script("an action needs UTF-8 text"))?.to_owned().into()
         }
-        Value::Table(table) if !is_member => {
+        Value::Table(table) if depth < MAX_DEPTH => {
             let mut members = serde_json::Map::new();
             for pair in table.pairs::<Value, Value>() {
                 let (key, member) = pair?;
-                members.insert(key.to_string()?, to_json(&member, true)?);
+                // What a verb does not look at, such as an entity's `raw`, must not make it fail.
+                let member = to_json(&member, depth + 1).or_else(|it| if depth > 0 { Ok(Json::Null) } else { Err(it) });
+                members.insert(key.to_string()?, member?);
             }
             Json::Object(members)
         }
-        _ if is_member => Json::Array(Vec::new()),
+        _ if depth > 0 => Json::Array(Vec::new()),
         other => return Err(Failure::script(format!("an action cannot take this {}", other.type_name()))),
     })
 }
@@ -39,7 +43,7 @@ pub(super) fn natives(natives: &Natives) -> mlua::Result<()> {
     natives.function("verb_names", move |_, _, ()| Ok(names.clone()))?;
     let starts: Vec<_> = verbs.iter().map(|entry| entry.start_from_script).collect();
     natives.method("verb", move |_, it, (number, arguments): (usize, Variadic<Value>)| {
-        let values = arguments.iter().map(|value| to_json(value, false)).collect::<Outcome<_>>()?;
+        let values = arguments.iter().map(|value| to_json(value, 0)).collect::<Outcome<_>>()?;
         Ok(it.bot.begin_job(starts[number - 1](it.bot.clone(), values)?))
     })
 }

@@ -49,6 +49,19 @@ local Bot = api.Bot
 ---@field map_name string?
 ---@field raw table
 
+---@class Block
+---@field name string such as `oak_log`, in every version of Minecraft
+---@field x integer
+---@field y integer
+---@field z integer
+---@field properties table<string, string|integer|boolean>
+
+---@class BlockQuery
+---@field name string|string[] in which `*` stands for any text
+---@field within number? 32 if left out
+---@field count integer? 256 if left out
+---@field properties table<string, string|integer|boolean>?
+
 ---@class Filter
 ---@field kind ("player"|"monster"|"npc"|"item"|"other")?
 ---@field name string? any part of it, in any case

@@ -39,6 +39,17 @@ impl Inflater {
         Ok(&self.plain[..zlib.total_out() as usize])
     }
 
+    /// Goes on from [`Inflater::begin`] until it has `length` bytes, or the stream ends.
+    pub(crate) fn extend(&mut self, deflated: &[u8], length: usize) -> Result<&[u8], FrameError> {
+        let zlib = self.zlib.as_mut().expect("a beginning has been made");
+        if length > zlib.total_out() as usize {
+            self.plain.resize(self.plain.len().max(length), 0);
+            let output = &mut self.plain[zlib.total_out() as usize..length];
+            zlib.decompress(&deflated[zlib.total_in() as usize..], output, FlushDecompress::None).map_err(damaged)?;
+        }
+        Ok(&self.plain[..length.min(zlib.total_out() as usize)])
+    }
+
     /// Goes on from [`Inflater::begin`] to the end, which must come after `size` bytes.
     pub(crate) fn finish(&mut self, deflated: &[u8], size: usize) -> Result<&[u8], FrameError> {
         let wrong_size = || damaged(format_args!("it does not inflate to the {size} bytes it states"));

@@ -4,6 +4,7 @@ mod forward;
 mod lane;
 mod parts;
 mod read;
+mod sealed;
 mod write;
 
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 use bot_packets::{Codec, Encoding, PacketDef, PacketIndex, Side, StateId, Tape};
 pub(crate) use forward::Overheard;
 use lane::Lane;
+pub use sealed::{KeptBody, Received, Sealed};
 
 use crate::transform::Unmade;
 use crate::{Cipher, CipherKey, Dialect, Envelope, FrameError, SendError};

@@ -8,20 +8,20 @@ use bot_packets::schema::Int;
 use bot_packets::{PacketIndex, Reader, Side};
 
 use super::lane::{Incoming, split_front};
-use super::{Frame, Wire};
+use super::{Frame, Received, Sealed, Wire};
 use crate::error::within;
 use crate::frame::{FOREIGN_ID, Id, read_id, skim};
 use crate::transform::{Compression, GZIP_MAGIC, decompress};
 use crate::{Envelope, FrameError, Inflater, Interest, Tally};
 
 /// What the start of a payload says.
-#[derive(Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(super) struct Head {
     pub id: u32,
     /// How much of the inflated payload is the id.
-    id_width: usize,
+    pub id_width: usize,
     /// 0 for a payload that is not deflated. Of any other, the [`Inflater`] has made a beginning.
-    inflated_size: usize,
+    pub inflated_size: usize,
 }
 
 impl Wire {
@@ -35,6 +35,23 @@ impl Wire {
         tally: &mut Tally,
         inflater: &'f mut Inflater,
     ) -> Result<Option<Frame<'f>>, FrameError> {
+        Ok(match self.read_sealed(from, input, wanted, None, tally, inflater)? {
+            Some(Received::Open(frame)) => Some(frame),
+            Some(Received::Sealed(_)) => unreachable!("no packet was asked for as it came"),
+            None => None,
+        })
+    }
+
+    /// The same as [`Wire::read`], but wanted frames that are also in `sealed` are not inflated.
+    pub fn read_sealed<'i: 'f, 'f>(
+        &mut self,
+        from: Side,
+        input: &mut &'i mut [u8],
+        wanted: &Interest,
+        sealed: Option<&Interest>,
+        tally: &mut Tally,
+        inflater: &'f mut Inflater,
+    ) -> Result<Option<Received<'f>>, FrameError> {
         loop {
             if self.lanes[from as usize].is_plain() {
                 if self.dialect.framer(from).is_skimmable {
@@ -43,7 +60,7 @@ impl Wire {
                     split_front(input, skipped);
                 }
             } else if let Some(part) = self.lanes[from as usize].backlog.as_mut().and_then(|it| it.ready.pop_front()) {
-                return Ok(Some(part.lend(inflater)));
+                return Ok(Some(Received::Open(part.lend(inflater))));
             }
             let Some(mut incoming) = self.take(from, input)? else { return Ok(None) };
             let head = self.identify(from, &mut incoming, inflater)?;
@@ -52,11 +69,31 @@ impl Wire {
             if !wanted.has(index) {
                 continue;
             }
+            if sealed.is_some_and(|sealed| sealed.has(index)) {
+                return self.leave_sealed(from, incoming, head, index, inflater).map(|it| Some(Received::Sealed(it)));
+            }
             if self.dialect.rules(index).parts.is_none() || self.lanes[from as usize].ignores_parts {
-                return self.deliver(from, incoming, head, index, inflater).map(Some);
+                return self.deliver(from, incoming, head, index, inflater).map(|frame| Some(Received::Open(frame)));
             }
             self.hold_part(from, incoming, head, index, inflater)?;
         }
+    }
+
+    #[inline(never)]
+    fn leave_sealed<'f>(
+        &mut self,
+        from: Side,
+        incoming: Incoming<'f>,
+        head: Head,
+        index: PacketIndex,
+        inflater: &'f mut Inflater,
+    ) -> Result<Sealed<'f>, FrameError> {
+        let rules = self.dialect.rules(index);
+        let needs_body = rules.is_required() || rules.is_gzipped || !self.dialect.framer(from).spare.is_empty();
+        if head.inflated_size == 0 || needs_body {
+            return Ok(Sealed::plain(index, self.deliver(from, incoming, head, index, inflater)?.body));
+        }
+        Ok(Sealed::deflated(index, incoming, head, inflater))
     }
 
     #[inline(always)]

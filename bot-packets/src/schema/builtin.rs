@@ -1,5 +1,6 @@
 //! The protocols that are compiled into the program.
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -26,6 +27,11 @@ impl Builtin {
     /// The version of a game that has this protocol number.
     pub fn numbered(game: &str, number: i32) -> Option<&'static Builtin> {
         builtins().iter().find(|it| it.game == game && it.manifest.number == Some(number))
+    }
+
+    /// The text of the file of that name beside its own definitions, if it has one.
+    pub fn companion(&self, name: &str) -> Option<Cow<'static, str>> {
+        embedded(self.folder, |path| path.ends_with(name)).next().map(|file| file.text)
     }
 
     /// A name that loads it.

@@ -51,10 +51,12 @@ fn lineage_names(file: &[u8]) -> Option<()> {
 }
 
 fn minecraft_tables(file: &[u8]) -> Option<()> {
-    let mut tables = Tables::default();
-    tables.apply(str::from_utf8(file).ok()?).ok()?;
-    assert_eq!(tables.name("items", -1), None);
-    tables.blocks().ok().map(drop)
+    let tables = Tables::of_layers(&[str::from_utf8(file).ok()?]).ok()?;
+    assert_eq!(tables.name("entities", -1), None);
+    for block in tables.blocks().iter() {
+        assert!(block.properties().all(|(name, value)| block.with(name, value).is_same_type(block)));
+    }
+    Some(())
 }
 
 fn accounts(file: &[u8]) -> Option<()> {
@@ -72,7 +74,7 @@ fn seeds() -> Vec<Vec<u8>> {
     seeds.extend([
         seed(&[3], "INSERT INTO `mapids` VALUES ('4', 'Land', '10', '12', '20', '21', '1');\n# note\n3,3,0\n1,2,15,"),
         seed(&[4], "# note\n67,Candle\n$68\t\\fRLamp $67"),
-        seed(&[5], "// note\n[items] - a! b*3\n[blocks] . 3p2~ N\n[items] @1-2 c"),
+        seed(&[5], "// note\n[item_types] - a::9 b*3\n[item_types] @1-2 c\n[recipes] c:2:a./ab/:a,b|c\n[shapes] - 0,0,0,16,8,16\n[outlines] 0 1x2,0\n[properties] open;half=top,bottom\n[block_types] air:0:- door:1:3:axe::0:2:a"),
         seed(&[6], "Title\nteam;Username;password\nred;\"a;b\";x\n;c;"),
     ]);
     seeds

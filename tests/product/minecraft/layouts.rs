@@ -131,9 +131,10 @@ fn a_release_that_minecraft_data_lacks_has_its_own_numbers() {
     let tables = Tables::of(&protocol("26.2")).unwrap();
     let name = |table, id| tables.name(table, id).unwrap().0;
     assert_eq!(
-        [1052, 1342, 1451].map(|id| name("items", id)),
+        [1052, 1342, 1451].map(|id| tables.item(id, 0).unwrap().name.as_str()),
         ["sulfur_cube_bucket", "music_disc_bounce", "sulfur_spike"]
     );
     assert_eq!([130, 151].map(|id| name("entities", id)), ["sulfur_cube", "zombie"]);
-    assert_eq!(tables.blocks().unwrap().len(), 32366);
+    // Two more stand for what is not loaded and what is not known.
+    assert_eq!(tables.blocks().state_count(), 32366 + 2);
 }

@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::task::Poll;
 use std::time::Duration;
 
-use futures::future::{Either, LocalBoxFuture, select};
+use futures::future::{Either, FutureExt, LocalBoxFuture, select};
 
 use super::Verb;
 use crate::engine::Legs;
@@ -32,7 +32,11 @@ impl<'a, V: Verb> IntoFuture for Call<'a, V> {
     type IntoFuture = LocalBoxFuture<'a, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(self.bot.never_at_once(self.bot.run_verb(self.verb, self.timeout, Legs::default())))
+        let action = self.bot.run_verb(self.verb, self.timeout, Legs::default());
+        if V::SPEC.rules.only_looks {
+            return Box::pin(self.bot.share_thread().then(|()| action));
+        }
+        Box::pin(self.bot.never_at_once(action))
     }
 }
 

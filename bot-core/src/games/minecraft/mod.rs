@@ -1,5 +1,6 @@
 //! Minecraft Java Edition.
 
+mod blocks;
 mod causes;
 mod chat;
 mod chunk_delay;
@@ -25,8 +26,10 @@ use bot_packets::games::minecraft::tables::{Tables, TablesError};
 use bot_packets::{Protocol, Schema};
 use uuid::Uuid;
 
+pub use self::blocks::{BlockPlace, BlockQuery, WorldBlock};
 use self::online::SessionServer;
 use self::terrain::ChunkStore;
+pub use self::verbs::find_blocks::{BlockAt, FindBlocks};
 use super::{Entry, read_settings};
 use crate::{ChatPace, Failure, Game, Outcome, Routes, Session, SetupError, Vars, cause};
 
@@ -72,16 +75,7 @@ impl Common {
     }
 
     fn chunks(&self, protocol: &Protocol) -> Outcome<Arc<ChunkStore>> {
-        self.chunks.get_or_init(|| self.new_chunk_store(protocol)).clone()
-    }
-
-    fn new_chunk_store(&self, protocol: &Protocol) -> Outcome<Arc<ChunkStore>> {
-        let blocks = self.tables(protocol)?.blocks().map_err(unusable)?;
-        if blocks.is_empty() {
-            let advice = "run `sockbot import`, or set --game terrain=false";
-            return Err(Failure::new(cause::BAD_SCRIPT, format!("{} has no table of blocks; {advice}", protocol.name)));
-        }
-        Ok(Arc::new(ChunkStore::new(self.release, blocks)))
+        self.chunks.get_or_init(|| Ok(Arc::new(ChunkStore::new(self.release, self.tables(protocol)?)))).clone()
     }
 }
 
@@ -92,10 +86,8 @@ fn unusable(error: TablesError) -> Failure {
 struct Minecraft(Arc<Common>);
 
 fn new(protocol: &Protocol, settings: Vars) -> Result<Box<dyn Game>, SetupError> {
-    let mut settings: Settings = read_settings(settings)?;
+    let settings: Settings = read_settings(settings)?;
     let release = release::of(protocol);
-    // The chunks of older releases are not read.
-    settings.terrain &= release >= release::V1_18;
     let session_server = Arc::new(SessionServer::new(&settings.online.session_server)?);
     let common = Common { release, settings, session_server, tables: OnceLock::new(), chunks: OnceLock::new() };
     Ok(Box::new(Minecraft(Arc::new(common))))

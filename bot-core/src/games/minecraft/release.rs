@@ -3,6 +3,7 @@
 pub const V1_9: i32 = 107;
 pub const V1_10: i32 = 210;
 pub const V1_11: i32 = 315;
+pub const V1_12: i32 = 335;
 pub const V1_13: i32 = 393;
 pub const V1_13_2: i32 = 404;
 pub const V1_14: i32 = 477;

@@ -8,11 +8,10 @@ use super::packets::items::*;
 use super::packets::login::*;
 use super::packets::movement::*;
 use super::packets::play::*;
-use super::packets::terrain::*;
 use super::session::{MinecraftSession, skip_credits};
 use super::world::{Units, entities};
-use super::{Common, hearing, login};
-use crate::Need::{Always, Chat, Terrain, World};
+use super::{Common, hearing, login, terrain};
+use crate::Need::{Always, Chat, World};
 use crate::{Handlers, Link, Outcome, Routes};
 
 type Table<'s> = Handlers<'s, MinecraftSession>;
@@ -31,7 +30,7 @@ pub(super) fn routes(schema: &Schema, common: &Common) -> Routes {
     table = moving(table);
     table = hearing(table);
     if common.settings.terrain {
-        table = terrain(table);
+        table = terrain::routes::add(table, common.release);
     }
     table.finish()
 }
@@ -199,15 +198,4 @@ fn hearing(table: Table) -> Table {
         .note::<PlayerChat>(Chat, |_, packet, link| hearing::hear_player(packet, link))
         .on::<PlayerChat>(Always, |session, packet, link| session.chat.acknowledge(packet, link))
         .note::<ScriptSpoke>(Always, |_, _, link| link.count_line())
-}
-
-fn terrain(table: Table) -> Table {
-    table
-        .on::<RegistryData>(Terrain, |session, packet, link| session.survey(link, |it| it.learn(packet)))
-        .on::<JoinGame>(Terrain, |session, packet, link| session.survey(link, |it| it.joined(packet)))
-        .on::<Respawned>(Terrain, |session, packet, link| session.survey(link, |it| it.enter(packet.destination())))
-        .on::<ChunkData>(Terrain, MinecraftSession::chunk_came)
-        .on::<UnloadChunk>(Terrain, |session, packet, link| session.survey(link, |it| it.unloaded(packet)))
-        .on::<BlockChange>(Terrain, |session, packet, link| session.survey(link, |it| it.block_changed(packet)))
-        .on::<SectionChange>(Terrain, |session, packet, link| session.survey(link, |it| it.section_changed(packet)))
 }

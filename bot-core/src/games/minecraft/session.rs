@@ -16,7 +16,6 @@ use super::packets::movement::Teleport;
 use super::packets::play::{
     ClientCommand, GameStateChange, Health, JoinGame, PingRequest, PingResponse, PlayerLoaded, Respawned,
 };
-use super::packets::terrain::ChunkData;
 use super::terrain::Terrain;
 use super::tick_rate::TickRate;
 use super::world::Tracker;
@@ -32,7 +31,7 @@ const WIN_GAME: i64 = 4;
 pub(super) struct MinecraftSession {
     pub common: Arc<Common>,
     pub movement: Movement,
-    terrain: Option<Box<Terrain>>,
+    pub terrain: Option<Box<Terrain>>,
     chunk_delay: Option<Box<ChunkDelay>>,
     pub chat: Chat,
     pub login: Login,
@@ -89,24 +88,33 @@ impl MinecraftSession {
         Ok(())
     }
 
+    /// `None` if the settings turn it off, or before the server has described its worlds.
+    #[allow(dead_code, reason = "verbs do not ask yet")]
+    pub fn terrain(&self) -> Option<&Terrain> {
+        self.terrain.as_deref()
+    }
+
     /// Changes the terrain, after which the bot may have to fall.
-    pub fn survey(&mut self, link: &mut Link, change: impl FnOnce(&mut Terrain)) -> Outcome {
+    pub fn survey(&mut self, link: &mut Link, change: impl FnOnce(&mut Terrain, &Link)) -> Outcome {
         let terrain = match &mut self.terrain {
             Some(terrain) => terrain,
-            none => none.insert(Box::new(Terrain::new(self.common.chunks(link.protocol())?))),
+            none => none.insert(Box::new(Terrain::new(self.common.chunks(link.protocol())?, link.walks()))),
         };
-        change(terrain);
-        self.check_footing(link);
+        let revision = terrain.revision();
+        change(terrain, link);
+        if terrain.revision() != revision {
+            self.check_footing(link);
+        }
         Ok(())
     }
 
-    pub fn chunk_came(&mut self, packet: ChunkData, link: &mut Link) -> Outcome {
-        let place = [packet.x() as i32, packet.z() as i32];
-        let is_new = !self.terrain.as_ref().is_some_and(|terrain| terrain.has_chunk(place));
-        if is_new && let Some(delay) = &mut self.chunk_delay {
+    /// A whole chunk has come, and is about to be loaded.
+    pub fn time_chunk(&mut self, place: [i32; 2], link: &mut Link) {
+        if let Some(delay) = &mut self.chunk_delay
+            && !self.terrain.as_ref().is_some_and(|terrain| terrain.has_chunk(place))
+        {
             link.record("chunk_delay", Some(delay.of(place, link.now())));
         }
-        self.survey(link, |terrain| terrain.load(packet))
     }
 
     fn note_position(&mut self, link: &Link) {
@@ -193,7 +201,8 @@ impl MinecraftSession {
 
     /// flying-squid sends only the nearest chunks until a client, once in play, gives its settings and turns its head.
     fn look_around(&mut self, link: &mut Link) -> Outcome {
-        let needs_chunks = self.movement.is_placed() && self.terrain.as_ref().is_some_and(|it| it.is_described());
+        let needs_chunks =
+            self.movement.is_placed() && self.terrain.as_ref().is_some_and(|it| it.keeps_all() && it.is_described());
         if needs_chunks && !self.has_looked {
             self.has_looked = true;
             send_settings(&self.common.settings, link)?;
@@ -205,6 +214,9 @@ impl MinecraftSession {
     pub fn placed(&mut self, packet: Teleport, link: &mut Link) -> Outcome {
         let is_spawn = !self.movement.is_placed();
         self.movement.teleported(packet, link)?;
+        if let (Some(terrain), Some(at)) = (&mut self.terrain, self.movement.position()) {
+            terrain.follow([at.x, at.y, at.z.unwrap_or_default()]);
+        }
         self.note_position(link);
         if is_spawn {
             link.send_if_known(PlayerLoaded {})?;

@@ -106,7 +106,7 @@ impl Walk {
     /// Moves the body by one tick. Returns whether it has arrived.
     pub fn tick(&mut self, body: &mut Body, terrain: Option<&Terrain>, now: Instant) -> Outcome<bool> {
         match terrain.filter(|terrain| terrain.is_described()) {
-            Some(terrain) if terrain.is_loaded(body.at) => self.follow(body, terrain, now),
+            Some(terrain) if terrain.has_chunk_at(body.at) => self.follow(body, terrain, now),
             Some(_) if self.waits(now) => Ok(false),
             Some(terrain) if !terrain.is_empty() => Err(self.blocked("the server has sent no terrain around the bot")),
             _ => Ok(self.go_straight(&mut body.at)),
@@ -189,7 +189,7 @@ impl Walk {
                 self.waiting = None;
                 self.ticks_on_step = 0;
             }
-            Err(_) if !terrain.is_loaded(self.aim.point) && self.waits(now) => {
+            Err(_) if !terrain.has_chunk_at(self.aim.point) && self.waits(now) => {
                 if let Some(waiting) = &mut self.waiting {
                     waiting.next_look = now + REPLAN_EVERY;
                 }

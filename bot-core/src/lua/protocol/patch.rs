@@ -107,8 +107,8 @@ impl PatchedSession {
         self.tell_base_what_was_sent(link)
     }
 
-    fn base_for(&mut self, packet: &Packet) -> Option<&mut dyn Session> {
-        if self.withheld == Some(packet.def.index) { None } else { Some(&mut *self.base) }
+    fn base_for(&mut self, packet: PacketIndex) -> Option<&mut dyn Session> {
+        if self.withheld == Some(packet) { None } else { Some(&mut *self.base) }
     }
 
     fn after(&mut self, packet: &Packet, link: &mut Link) -> Outcome {

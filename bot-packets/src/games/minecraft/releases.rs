@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 use super::facts::Facts;
 use super::protodef::{self, Definitions, STATES};
-use super::tables::{self, Tables};
+use super::tables::{self, lists::Lists};
 use super::wire_text::numbered;
 use super::{additions, corrections};
 use crate::Side;
@@ -86,7 +86,8 @@ pub fn import(folder: &Path) -> Result<Imported, ImportError> {
     let mut files =
         vec![(PathBuf::from("protocol.toml"), include_str!("../../../protocols/minecraft/protocol.toml").into())];
     let (mut base, mut before) = ("..".to_owned(), &Definitions::default());
-    let (facts, mut tables) = (Facts::new(data, defined.values().copied())?, Tables::default());
+    let facts = Facts::new(data, &defined)?;
+    let mut lists = Lists::default();
     for (index, (number, versions)) in releases.into_iter().enumerate() {
         // A release without data is taken for the one before it, if the one after it numbers its packets alike.
         let ids = |it: &Definitions| it.packets.iter().map(|(key, (id, _))| (key.clone(), *id)).collect::<Vec<_>>();
@@ -96,9 +97,10 @@ pub fn import(folder: &Path) -> Result<Imported, ImportError> {
         let manifest = format!("extends = {base:?}\nversions = {versions:?}\nnumber = {number}\n");
         files.push((Path::new(name).join("protocol.toml"), manifest));
         files.push((Path::new(name).join("packets.wire"), overlay(before, now)));
-        if let Some(paths) = defined.get(&number) {
-            let older = std::mem::replace(&mut tables, facts.tables(number, paths)?);
-            let changes = Some(tables.write_over(&older)).filter(|changes| !changes.is_empty());
+        if defined.contains_key(&number) {
+            let newer = facts.lists(number, &lists)?;
+            let changes = Some(newer.write_over(&lists)).filter(|changes| !changes.is_empty());
+            lists = newer;
             files
                 .extend(changes.map(|changes| (Path::new(name).join(tables::FILE), format!("// {CREDIT}\n{changes}"))));
         }

@@ -26,6 +26,7 @@ bot_packets::packets! {
     record Destination {
         /// A number before 1.16. Then the name of a dimension type, or from 1.16.2 to 1.18.2 the type itself.
         dimension: Value = "worldType" | "dimension" [before(V1_20_5)],
+        level_type: Option<&str> = "levelType" [before(V1_16)],
         world_name: Option<&str> = "worldName" [since(V1_16), before(V1_20_5)],
         world_state: Option<WorldState> = "worldState" [since(V1_20_5)],
     }

@@ -2,9 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use bot_packets::games::minecraft::tables::Block;
-
-use super::Terrain;
+use super::rough::Block;
+use super::{Terrain, cell};
 
 /// x, y and z. A player's is the middle of the soles.
 pub(in super::super) type Point = [f64; 3];
@@ -25,11 +24,6 @@ const JUMP_SPEED: f64 = 0.42;
 const GRAVITY: f64 = 0.08;
 const DRAG: f64 = 0.98;
 const SWIM_SPEED: f64 = 0.1;
-
-pub(super) fn cell(axis: f64) -> i32 {
-    // The world ends at 30 million; this keeps sums of cells from overflowing.
-    axis.floor().clamp(-1e8, 1e8) as i32
-}
 
 fn covered(axis: f64) -> RangeInclusive<i32> {
     cell(axis - HALF_WIDTH)..=cell(axis + HALF_WIDTH)

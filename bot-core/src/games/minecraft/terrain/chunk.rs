@@ -1,178 +1,191 @@
-//! Chunks as they come off the wire, stored once however many bots have them, and read in place.
+//! Chunks as they come off the wire. One is inflated and read only when a bot first looks into it.
 
-use std::hash::BuildHasher;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
-use bot_packets::Reader;
-use bot_packets::games::minecraft::tables::Block;
-use bot_packets::schema::Int;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use bot_net::{Dialect, Inflater, KeptBody, Sealed};
+use bot_packets::bind::{Either, PacketView};
+use bot_packets::games::minecraft::tables::{Blocks, State};
+use bot_packets::{Codec, Packet, PacketIndex, Reader, Tape};
 
+use super::sections::{Format, SECTION, Section, Stack};
+use crate::games::minecraft::packets::terrain::{ChunkBulk, ChunkData};
 use crate::games::minecraft::release;
 
-/// A dimension is at most 4,064 blocks high.
-const MAX_SECTIONS: usize = 254;
+/// The most chunks that one packet of 1.8 may hold. A vanilla server sends ten.
+pub(super) const MAX_BULK: usize = 1024;
+/// What a column and a changed block take beside the sections, in bytes.
+const COLUMN_WEIGHT: usize = 256;
+const CHANGE_WEIGHT: usize = 16;
 
-/// How a section packs one kind of value.
-struct Packing {
-    values: usize,
-    /// The widths at which values index a palette; wider ones stand for themselves.
-    palette_bits: [u8; 2],
+/// A packet that has not been decoded.
+pub(super) struct Source {
+    dialect: Arc<Dialect>,
+    index: PacketIndex,
+    body: KeptBody,
 }
 
-const BLOCKS: Packing = Packing { values: 4096, palette_bits: [4, 8] };
-const BIOMES: Packing = Packing { values: 64, palette_bits: [1, 3] };
-
-/// The chunks that any bot of a run holds.
-pub struct ChunkStore {
-    release: i32,
-    /// By state.
-    blocks: Vec<Block>,
-    shared: Mutex<SharedChunks>,
-}
-
-#[derive(Default)]
-struct SharedChunks {
-    by_hash: FxHashMap<u64, Weak<Chunk>>,
-    /// The size at which to sweep out those that are gone.
-    sweep_at: usize,
-}
-
-/// A column of sections.
-pub struct Chunk {
-    /// As the server sent them.
-    pub bytes: Box<[u8]>,
-    /// From the bottom up, as far as they are whole. Found when a block is first asked for.
-    sections: OnceLock<Box<[Section]>>,
-}
-
-struct Section {
-    /// 0 if the whole section is the palette's one block.
-    bits: u8,
-    /// Empty if the values are states.
-    palette: Box<[Block]>,
-    /// Where its values start in the chunk's bytes.
-    start: usize,
-}
-
-impl ChunkStore {
-    /// For a protocol number, and that release's blocks by state.
-    pub fn new(release: i32, blocks: Vec<Block>) -> ChunkStore {
-        ChunkStore { release, blocks, shared: Mutex::default() }
+impl Source {
+    pub fn of(sealed: &Sealed, dialect: &Arc<Dialect>) -> Source {
+        Source { dialect: dialect.clone(), index: sealed.index, body: sealed.keep() }
     }
 
-    /// A state that the tables lack, such as a mod's, is taken for a whole block.
-    pub(super) fn block_of(&self, state: i64) -> Block {
-        self.blocks.get(state as usize).copied().unwrap_or(Block::Solid(16))
-    }
-
-    /// The chunk with these bytes, which is another bot's if one has it already.
-    pub fn share(&self, bytes: &[u8]) -> Arc<Chunk> {
-        let hash = FxBuildHasher.hash_one(bytes);
-        let lock = || self.shared.lock().unwrap_or_else(PoisonError::into_inner);
-        // Comparing and copying are done without the lock.
-        let known = lock().by_hash.get(&hash).and_then(Weak::upgrade);
-        if let Some(chunk) = known.filter(|chunk| *chunk.bytes == *bytes) {
-            return chunk;
+    /// `None` if the packet is damaged.
+    pub fn decode<T>(&self, read: impl FnOnce(&Packet) -> T) -> Option<T> {
+        // The thread's own buffers are in use while a packet is handled, and a handler may look at blocks.
+        thread_local! {
+            static BUFFERS: RefCell<(Inflater, Tape)> = RefCell::default();
         }
-        let chunk = Arc::new(Chunk { bytes: bytes.into(), sections: OnceLock::new() });
-        let mut shared = lock();
-        if shared.by_hash.len() >= shared.sweep_at {
-            shared.by_hash.retain(|_, chunk| chunk.strong_count() > 0);
-            shared.sweep_at = 2 * shared.by_hash.len() + 64;
-        }
-        shared.by_hash.insert(hash, Arc::downgrade(&chunk));
-        chunk
+        let schema = self.dialect.schema();
+        let def = schema.packet(self.index);
+        BUFFERS.with_borrow_mut(|(inflater, tape)| {
+            let body = self.body.open(inflater).inspect_err(|error| tracing::warn!("{}: {error}", def.name)).ok()?;
+            let packet = Codec::new(schema).decode(def, body, tape).inspect_err(|error| tracing::warn!("{error}"));
+            Some(read(&packet.ok()?))
+        })
     }
 
-    fn read_section(&self, reader: &mut Reader) -> Option<Section> {
-        // A section starts with the count of its blocks, and from 26.1 that of its fluids.
-        reader.take(if self.release >= release::V26_1 { 4 } else { 2 }).ok()?;
-        let mut section = self.read_packed(reader, &BLOCKS)?;
-        self.read_packed(reader, &BIOMES)?;
-        if let Some(&first) = section.palette.first()
-            && section.palette.iter().all(|&block| block == first)
-        {
-            section.bits = 0;
-            section.palette = [first].into();
-        }
-        Some(section)
+    fn read_stacks(&self, blocks: &Blocks) -> Box<[Stack]> {
+        let format = Format { release: release::of(&self.dialect.protocol), blocks };
+        let is_bulk = format.release < release::V1_9 && ChunkBulk::indexes(self.dialect.schema()).contains(&self.index);
+        let stacks = self.decode(|packet| {
+            if is_bulk {
+                read_bulk(ChunkBulk::of(packet), format)
+            } else {
+                vec![read_one(ChunkData::of(packet), format)]
+            }
+        });
+        // The last stands for any that are missing.
+        stacks.into_iter().flatten().chain([Stack::cut_short(Vec::new(), blocks)]).collect()
     }
+}
 
-    fn read_packed(&self, reader: &mut Reader, packing: &Packing) -> Option<Section> {
-        let [stated] = reader.array().ok().filter(|&[bits]| bits <= 32)?;
-        let [narrowest, widest] = packing.palette_bits;
-        let (bits, entries) = match stated {
-            0 => (0, 1),
-            _ if stated <= widest => (stated.max(narrowest), reader.int(Int::VARINT).ok()?),
-            _ => (stated, 0),
-        };
-        let palette = (0..entries).map(|_| Some(self.block_of(reader.int(Int::VARINT).ok()?)));
-        let palette = palette.collect::<Option<_>>()?;
-        let needed = if bits == 0 { 0 } else { packing.values.div_ceil(64 / usize::from(bits)) };
-        // From 1.21.5 packed values are not preceded by their length.
-        let words = if self.release >= release::V1_21_5 {
-            needed
-        } else {
-            usize::try_from(reader.int(Int::VARINT).ok()?).ok().filter(|&words| words >= needed)?
-        };
-        let start = reader.position();
-        reader.take(words.checked_mul(8)?).ok()?;
-        Some(Section { bits, palette, start })
-    }
+fn read_one(packet: ChunkData, format: Format) -> Stack {
+    let mask: Vec<u64> = match packet.mask() {
+        Some(Either::Left(bits)) => vec![bits as u64],
+        Some(Either::Right(words)) => words.take(4).map(|word| word as u64).collect(),
+        None => Vec::new(),
+    };
+    format.read(&mask, packet.bytes())
+}
+
+fn read_bulk(packet: ChunkBulk, format: Format) -> Vec<Stack> {
+    let mut reader = Reader::new(packet.bytes());
+    let masks = packet.chunks().take(MAX_BULK).map(|chunk| chunk.mask() as u16);
+    masks.map(|mask| format.read_from_bulk(mask, packet.has_sky_light(), &mut reader)).collect()
+}
+
+/// The blocks of one packet, which all bots that were sent the same bytes share.
+pub(super) struct Chunk {
+    /// `None` if it was read at once.
+    source: Option<Source>,
+    /// One, or in 1.8 several.
+    stacks: OnceLock<Box<[Stack]>>,
+    /// The most bytes that each of its stacks takes, once read.
+    weight: usize,
 }
 
 impl Chunk {
-    /// `index` counts x, then z, then y from the bottom of the world. What is damaged or missing is an obstacle.
-    #[inline]
-    pub fn block(&self, index: usize, store: &ChunkStore) -> Block {
-        let sections = self.sections.get_or_init(|| {
-            let mut reader = Reader::new(&self.bytes);
-            std::iter::from_fn(|| store.read_section(&mut reader)).take(MAX_SECTIONS).collect()
-        });
-        let Some(section) = sections.get(index / BLOCKS.values) else { return Block::Obstacle };
-        if section.bits == 0 {
-            return section.palette[0];
-        }
-        let index = (index % BLOCKS.values) as u32;
-        let bits = u32::from(section.bits);
-        let values_per_word = 64 / bits;
-        let start = section.start + 8 * (index / values_per_word) as usize;
-        let word = self.bytes[start..].first_chunk().map_or(0, |bytes| u64::from_be_bytes(*bytes));
-        let value = word >> (index % values_per_word * bits) & ((1 << bits) - 1);
-        if section.palette.is_empty() {
-            store.block_of(value as i64)
-        } else {
-            section.palette.get(value as usize).copied().unwrap_or(Block::Obstacle)
-        }
+    pub fn sealed(sealed: &Sealed, stack_count: usize, dialect: &Arc<Dialect>) -> Chunk {
+        let weight = (sealed.bytes().len() + sealed.body_size()) / stack_count.max(1);
+        Chunk { source: Some(Source::of(sealed, dialect)), stacks: OnceLock::new(), weight }
+    }
+
+    pub fn of(stack: Stack) -> Chunk {
+        Chunk { source: None, weight: stack.weight(), stacks: OnceLock::from(Box::from([stack])) }
+    }
+
+    /// Reads it now and forgets its bytes, for a packet that is larger than its blocks.
+    pub fn read_at_once(mut self, blocks: &Blocks) -> Chunk {
+        self.stacks(blocks);
+        self.source = None;
+        self
+    }
+
+    /// Whether it was made of this packet. `None` if it has forgotten.
+    pub fn is_of(&self, sealed: &Sealed) -> Option<bool> {
+        self.source.as_ref().map(|source| source.index == sealed.index && sealed.is_same(&source.body))
+    }
+
+    pub fn stacks(&self, blocks: &Blocks) -> &[Stack] {
+        self.stacks.get_or_init(|| self.source.as_ref().expect("a chunk has stacks or a source").read_stacks(blocks))
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// The blocks of a chunk that have changed since it came, by their indexes.
+#[derive(Clone, Default)]
+pub(super) struct Changes {
+    states: BTreeMap<u32, State>,
+    /// A bit for each section that has any. Sections 64 apart share one.
+    sections: u64,
+}
 
-    fn store(number: i32) -> ChunkStore {
-        ChunkStore::new(number, vec![Block::Open, Block::Solid(16), Block::Water])
+impl Changes {
+    fn bit(index: u32) -> u64 {
+        1 << (index as usize / SECTION % 64)
     }
 
-    #[test]
-    fn equal_chunks_are_stored_once_read_late_and_forgotten() {
-        let store = store(770);
-        let first = store.share(&[0, 0, 0, 2, 0, 0]);
-        let second = store.share(&[0, 0, 0, 2, 0, 0]);
-        assert!(Arc::ptr_eq(&first, &second) && first.sections.get().is_none());
-        assert_eq!([4095, 4096].map(|index| first.block(index, &store)), [Block::Water, Block::Obstacle]);
-        (0..10_000_u32).for_each(|it| drop(store.share(&it.to_be_bytes())));
-        assert!(store.shared.lock().unwrap().by_hash.len() < 100);
+    #[inline]
+    pub fn get(&self, index: u32) -> Option<State> {
+        if self.sections & Changes::bit(index) == 0 { None } else { self.states.get(&index).copied() }
     }
 
-    #[test]
-    fn states_without_a_palette_never_straddle_words() {
-        let mut words = [0_u64; 1024];
-        words[1] = 2 << 15;
-        let bytes = [&[0, 0, 15][..], words.map(u64::to_be_bytes).as_flattened(), &[0, 0]].concat();
-        let store = store(770);
-        assert_eq!([4, 5].map(|index| store.share(&bytes).block(index, &store)), [Block::Open, Block::Water]);
+    pub fn in_section(&self, level: usize) -> impl Iterator<Item = (u32, State)> {
+        let start = (level * SECTION) as u32;
+        self.states.range(start..start + SECTION as u32).map(|(&index, &state)| (index, state))
+    }
+}
+
+/// One bot's chunk. Bots hear of changes at different times, so those are not shared.
+#[derive(Clone)]
+pub(super) struct Column {
+    chunk: Arc<Chunk>,
+    /// Which of the chunk's stacks it is.
+    part: u16,
+    pub changes: Option<Box<Changes>>,
+}
+
+impl Column {
+    pub fn new(chunk: Arc<Chunk>, part: usize) -> Column {
+        Column { chunk, part: part as u16, changes: None }
+    }
+
+    pub fn is_read(&self) -> bool {
+        self.chunk.stacks.get().is_some()
+    }
+
+    pub fn stack(&self, blocks: &Blocks) -> &Stack {
+        let stacks = self.chunk.stacks(blocks);
+        &stacks[usize::from(self.part).min(stacks.len() - 1)]
+    }
+
+    pub fn set(&mut self, index: u32, state: State) {
+        let changes = self.changes.get_or_insert_default();
+        changes.states.insert(index, state);
+        changes.sections |= Changes::bit(index);
+    }
+
+    /// Takes the sections that a partial chunk has.
+    pub fn replace_sections(&mut self, newer: &Stack, blocks: &Blocks) {
+        self.chunk = Arc::new(Chunk::of(self.stack(blocks).replaced_by(newer)));
+        self.part = 0;
+        if let Some(changes) = &mut self.changes {
+            changes.states.retain(|&index, _| matches!(newer.section(index as usize / SECTION), Section::Absent));
+        }
+    }
+
+    fn own_weight(&self) -> usize {
+        COLUMN_WEIGHT + self.changes.as_ref().map_or(0, |changes| CHANGE_WEIGHT * changes.states.len())
+    }
+
+    /// The most bytes that it can come to take.
+    pub fn weight(&self) -> usize {
+        self.own_weight() + self.chunk.weight
+    }
+
+    /// The bytes that it takes until it is read. Each chunk of a packet counts all of it, as each keeps it alive.
+    pub fn sealed_weight(&self) -> usize {
+        self.own_weight() + self.chunk.source.as_ref().map_or(0, |source| source.body.bytes().len())
     }
 }

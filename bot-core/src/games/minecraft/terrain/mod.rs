@@ -1,158 +1,340 @@
-//! The blocks around a bot, from 1.18 on.
+//! The blocks around a bot.
+//!
+//! A bot that walks or tracks keeps every chunk that it is sent. Any other keeps only those that it stands in, which
+//! is all that gravity needs. Either way a chunk stays compressed, and shared between bots, until one looks into it.
 
 mod body;
-pub mod chunk;
+mod chunk;
+mod columns;
 mod dimensions;
+mod find;
+mod neighbours;
+mod rough;
+pub(super) mod routes;
 mod search;
+pub mod sections;
+mod store;
+mod view;
 
+use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use bot_packets::bind::Either;
-use bot_packets::games::minecraft::tables::Block;
-use rustc_hash::FxHashMap;
+use bot_packets::games::minecraft::tables::{State, Tables};
 
 pub(super) use self::body::{Body, Point};
-use self::chunk::Chunk;
-pub(super) use self::chunk::ChunkStore;
-use self::dimensions::{Dimensions, Heights};
+use self::chunk::Column;
+use self::columns::{Area, ChunkPlace, Columns};
+use self::dimensions::{Dimension, Dimensions};
+pub(super) use self::find::{BlockSearch, Progress};
 pub(super) use self::search::{Aim, Place, Plan};
-use super::packets::play::{Destination, JoinGame};
-use super::packets::terrain::{BlockChange, ChunkData, Coordinates, RegistryData, SectionChange, UnloadChunk};
+pub(super) use self::store::ChunkStore;
+use self::store::SpareKey;
+pub(super) use self::view::View;
+use crate::system::lock;
 
-/// What a server can make one bot hold; later chunks are not seen. The widest view takes about half of it.
-const MAX_HELD_BYTES: usize = 256 << 20;
+/// A block's x, y and z.
+pub(super) type Cell = [i32; 3];
+
+/// What a server can make one bot hold, were all of it read; later chunks are not seen. The widest view takes less.
+const MAX_WEIGHT: usize = 256 << 20;
+/// The same for a bot that will keep only where it stands, but has yet to learn where that is.
+const MAX_WEIGHT_UNPLACED: usize = 32 << 20;
+/// How far from its middle a body can touch a block in one tick.
+const STANDING_MARGIN: i32 = 2;
+const REMEMBERED_CHANGES: usize = 256;
+/// A server that has sent no chunk for this long has sent all that it will.
+const QUIET: Duration = Duration::from_secs(2);
+/// After this long in a place, chunks that still come are those of a walk.
+const LONGEST_ARRIVAL: Duration = Duration::from_secs(15);
+
+/// Something that has happened to the terrain.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[allow(dead_code, reason = "walks do not ask yet")]
+pub(super) enum Change {
+    Block(Cell),
+    /// It came or went.
+    Chunk {
+        x: i32,
+        z: i32,
+    },
+}
 
 pub(super) struct Terrain {
     store: Arc<ChunkStore>,
-    dimensions: Dimensions,
-    world: String,
-    /// `None` if the server has not described this dimension, as one without terrain does not.
-    heights: Option<Heights>,
-    columns: FxHashMap<[i32; 2], Column>,
-    held_bytes: usize,
+    dimensions: Option<Arc<Dimensions>>,
+    /// `None` if the server has not described this one, as a server without terrain does not.
+    dimension: Option<Dimension>,
+    /// The hash of its name.
+    world: u32,
+    columns: Columns,
+    weight: u32,
+    revision: u64,
+    /// The x and z of the block that the bot is in. `None` until it has been placed in this world.
+    centre: Option<[i32; 2]>,
+    /// Where the chunks that it has been sent lie, whether it has kept them or not.
+    sent: Area,
+    /// Only a bot that keeps every chunk has one.
+    history: Option<Box<History>>,
 }
 
-struct Column {
-    chunk: Arc<Chunk>,
-    /// What has changed since, by index. Bots hear of changes at different times, so these are not shared.
-    changes: FxHashMap<u32, Block>,
+#[derive(Default)]
+struct History {
+    /// One for each of the latest revisions.
+    changes: VecDeque<Change>,
+    /// When the chunk came that the bot was put into.
+    arrived_at: Option<Instant>,
+    last_chunk_at: Option<Instant>,
 }
 
-impl Column {
-    fn size(&self) -> usize {
-        128 + self.chunk.bytes.len() + 16 * self.changes.len()
-    }
+/// The block that a coordinate lies in. The world ends at 30 million; the limit keeps sums from overflowing.
+pub(super) fn cell(axis: f64) -> i32 {
+    axis.floor().clamp(-1e8, 1e8) as i32
 }
 
-fn coordinates(given: Coordinates) -> [i32; 3] {
-    [given.x() as i32, given.y() as i32, given.z() as i32]
+fn chunk_of(x: i32, z: i32) -> ChunkPlace {
+    [x >> 4, z >> 4]
 }
 
+/// What others ask.
+#[allow(dead_code, reason = "movement and verbs do not ask all of it yet")]
 impl Terrain {
-    pub fn new(store: Arc<ChunkStore>) -> Terrain {
+    pub fn new(store: Arc<ChunkStore>, keeps_all: bool) -> Terrain {
         Terrain {
             store,
-            dimensions: Dimensions::default(),
-            world: String::new(),
-            heights: None,
-            columns: FxHashMap::default(),
-            held_bytes: 0,
+            dimensions: None,
+            dimension: None,
+            world: 0,
+            columns: Columns::default(),
+            weight: 0,
+            revision: 0,
+            centre: None,
+            sent: Area::EMPTY,
+            history: keeps_all.then(Box::default),
         }
     }
 
-    pub fn learn(&mut self, packet: RegistryData) {
-        self.dimensions.learn_from_all(packet.registries());
-        self.dimensions.learn_from_one(packet);
+    /// For reading blocks. It remembers the last chunk, so one should serve for many.
+    pub fn view(&self) -> View<'_> {
+        View::of(self)
     }
 
-    pub fn joined(&mut self, packet: JoinGame) {
-        self.dimensions.learn_from_all(packet.registries());
-        self.unload_all();
-        self.enter(packet.destination());
+    pub fn tables(&self) -> &Arc<Tables> {
+        &self.store.tables
     }
 
-    /// The chunks stay if it is the same world, as after a death.
-    pub fn enter(&mut self, destination: Destination) {
-        self.heights = self.dimensions.heights_of(destination);
-        if self.world != destination.name() {
-            self.world = destination.name().into();
-            self.unload_all();
-        }
+    /// Whether it keeps more than where the bot stands.
+    pub fn keeps_all(&self) -> bool {
+        self.history.is_some()
     }
 
-    pub fn load(&mut self, packet: ChunkData) {
-        let place = [packet.x() as i32, packet.z() as i32];
-        self.unload(place);
-        if self.held_bytes < MAX_HELD_BYTES {
-            let column = Column { chunk: self.store.share(packet.bytes()), changes: FxHashMap::default() };
-            self.held_bytes += column.size();
-            self.columns.insert(place, column);
-        }
-    }
-
-    pub fn unloaded(&mut self, packet: UnloadChunk) {
-        self.unload([packet.x() as i32, packet.z() as i32]);
-    }
-
-    pub fn block_changed(&mut self, packet: BlockChange) {
-        self.change(coordinates(packet.location()), packet.state());
-    }
-
-    pub fn section_changed(&mut self, packet: SectionChange) {
-        let Some(section) = packet.section() else { return };
-        let [x, y, z] = coordinates(section).map(|axis| axis << 4);
-        for change in packet.changes() {
-            // From the top: the state, then four bits each of x, z and y.
-            let Either::Left(packed) = change else { continue };
-            let offset = |shift: u8| (packed >> shift & 15) as i32;
-            self.change([x | offset(8), y | offset(0), z | offset(4)], packed >> 12);
-        }
-    }
-
-    fn unload_all(&mut self) {
-        self.columns = FxHashMap::default();
-        self.held_bytes = 0;
-    }
-
-    fn unload(&mut self, place: [i32; 2]) {
-        self.held_bytes -= self.columns.remove(&place).map_or(0, |column| column.size());
-    }
-
-    fn change(&mut self, [x, y, z]: [i32; 3], state: i64) {
-        let Some(index) = self.heights.and_then(|heights| heights.index([x, y, z])) else { return };
-        let Some(column) = self.columns.get_mut(&[x >> 4, z >> 4]) else { return };
-        let before = column.size();
-        column.changes.insert(index, self.store.block_of(state));
-        self.held_bytes += column.size() - before;
-        if self.held_bytes > 2 * MAX_HELD_BYTES {
-            self.unload([x >> 4, z >> 4]);
-        }
-    }
-
+    /// Whether chunks can be expected, and read.
     pub fn is_described(&self) -> bool {
-        self.heights.is_some()
+        self.dimension.is_some()
     }
 
     pub fn is_empty(&self) -> bool {
         self.columns.is_empty()
     }
 
-    pub fn has_chunk(&self, place: [i32; 2]) -> bool {
-        self.columns.contains_key(&place)
+    /// Whether it has the blocks at this x and z.
+    pub fn is_loaded(&self, x: i32, z: i32) -> bool {
+        self.is_described() && self.has_chunk(chunk_of(x, z))
     }
 
-    pub fn is_loaded(&self, [x, _, z]: Point) -> bool {
-        self.is_described() && self.columns.contains_key(&[x, z].map(|it| it.floor() as i32 >> 4))
+    pub fn has_chunk(&self, place: ChunkPlace) -> bool {
+        self.columns.get(place).is_some()
     }
 
-    /// The blocks at one x and z, by y. What has not been sent is an obstacle.
+    /// The y at which there can be blocks.
+    pub fn heights(&self) -> Range<i32> {
+        self.dimension.map_or(0..0, Dimension::heights)
+    }
+
+    /// As the nether is, where lava flows faster.
+    pub fn is_ultrawarm(&self) -> bool {
+        self.dimension.is_some_and(|dimension| dimension.is_ultrawarm)
+    }
+
+    /// Grows with every change.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// `None` if there have been too many to tell.
+    pub fn changes_since(&self, revision: u64) -> Option<impl Iterator<Item = Change>> {
+        let changes = &self.history.as_ref()?.changes;
+        let count = usize::try_from(self.revision.checked_sub(revision)?).ok()?;
+        Some(changes.range(changes.len().checked_sub(count)?..).copied())
+    }
+
+    /// Until when more chunks may come around a bot that has just been put somewhere.
+    pub fn expects_chunks_until(&self) -> Option<Instant> {
+        let history = self.history.as_ref()?;
+        Some((history.last_chunk_at? + QUIET).min(history.arrived_at? + LONGEST_ARRIVAL))
+    }
+
+    /// Sets a block before the server has confirmed it, as a client does.
+    pub fn predict(&mut self, cell: Cell, state: State) {
+        self.change(chunk_of(cell[0], cell[2]), [(cell, state)]);
+    }
+
+    /// The bot is here now.
     #[inline]
-    fn stack(&self, x: i32, z: i32) -> impl Fn(i32) -> Block {
-        let known = self.columns.get(&[x >> 4, z >> 4]).zip(self.heights);
-        move |y| {
-            let Some((column, heights)) = known else { return Block::Obstacle };
-            let Some(index) = heights.index([x, y, z]) else { return Block::Open };
-            column.changes.get(&index).copied().unwrap_or_else(|| column.chunk.block(index as usize, &self.store))
+    pub fn follow(&mut self, [x, _, z]: [f64; 3]) {
+        let centre = [cell(x), cell(z)];
+        let before = self.standing_area();
+        self.centre = Some(centre);
+        if !self.keeps_all() && before != self.standing_area() {
+            self.keep_only(Area::around(centre, STANDING_MARGIN));
         }
+    }
+}
+
+/// How chunks come, change and go.
+impl Terrain {
+    fn standing_area(&self) -> Option<Area> {
+        self.centre.map(|centre| Area::around(centre, STANDING_MARGIN))
+    }
+
+    fn spare_key(&self, place: ChunkPlace) -> SpareKey {
+        SpareKey { world: self.world, place }
+    }
+
+    fn keep_only(&mut self, area: Area) {
+        let store = self.store.clone();
+        let mut spare = lock(&store.spare);
+        self.weight = 0;
+        for (place, column) in std::mem::take(&mut self.columns).into_list() {
+            if area.contains(place) {
+                self.hold(place, column);
+            } else {
+                spare.put(self.spare_key(place), column);
+            }
+        }
+        for place in area.places() {
+            // One that this bot was never sent may be of another server, and the right one is on its way.
+            if !self.has_chunk(place)
+                && self.sent.contains(place)
+                && let Some(column) = spare.take_copy(self.spare_key(place))
+            {
+                self.hold(place, column);
+            }
+        }
+    }
+
+    fn record(&mut self, change: Change) {
+        self.revision += 1;
+        if let Some(history) = &mut self.history {
+            if history.changes.len() == REMEMBERED_CHANGES {
+                history.changes.pop_front();
+            }
+            history.changes.push_back(change);
+        }
+    }
+
+    fn hold(&mut self, place: ChunkPlace, column: Column) {
+        self.weight += column.weight() as u32;
+        self.columns.insert(place, column);
+        self.record(Change::Chunk { x: place[0], z: place[1] });
+    }
+
+    fn release(&mut self, place: ChunkPlace) {
+        if let Some(column) = self.columns.remove(place) {
+            self.weight -= column.weight() as u32;
+            self.record(Change::Chunk { x: place[0], z: place[1] });
+        }
+    }
+
+    fn load(&mut self, place: ChunkPlace, column: Column, now: Instant) {
+        // Before 1.17 every dimension is as high, so a chunk is description enough.
+        if self.store.release < super::release::V1_17 {
+            self.dimension.get_or_insert(Dimension::CLASSIC);
+        }
+        self.release(place);
+        self.sent.include(place);
+        let weight = self.weight as usize + column.weight();
+        if let Some(history) = &mut self.history {
+            if history.arrived_at.is_none() || self.centre.is_none_or(|[x, z]| chunk_of(x, z) == place) {
+                history.arrived_at = Some(now);
+            }
+            history.last_chunk_at = Some(now);
+            if weight <= MAX_WEIGHT {
+                self.hold(place, column);
+            }
+        } else if weight <= MAX_WEIGHT_UNPLACED && self.standing_area().is_none_or(|area| area.contains(place)) {
+            self.hold(place, column);
+        } else {
+            lock(&self.store.spare).put(self.spare_key(place), column);
+        }
+    }
+
+    fn unload(&mut self, place: ChunkPlace) {
+        self.release(place);
+        if !self.keeps_all() {
+            lock(&self.store.spare).remove(self.spare_key(place));
+        }
+    }
+
+    fn unload_all(&mut self) {
+        self.columns = Columns::default();
+        self.weight = 0;
+        self.sent = Area::EMPTY;
+        self.revision += 1;
+        if let Some(history) = &mut self.history {
+            **history = History::default();
+        }
+    }
+
+    /// Edits a chunk that the bot holds, and returns whether it does.
+    fn edit(&mut self, place: ChunkPlace, edit: impl FnOnce(&mut Column)) -> bool {
+        let Some(column) = self.columns.get_mut(place) else { return false };
+        self.weight -= column.weight() as u32;
+        edit(column);
+        self.weight += column.weight() as u32;
+        if self.weight as usize > 2 * MAX_WEIGHT {
+            self.release(place);
+        }
+        true
+    }
+
+    /// Sets blocks that all lie in one chunk.
+    fn change(&mut self, place: ChunkPlace, changes: impl IntoIterator<Item = (Cell, State)>) {
+        let Some(dimension) = self.dimension else { return };
+        let changes = changes.into_iter().filter_map(|(cell, state)| Some((cell, dimension.index(cell)?, state)));
+        if self.has_chunk(place) {
+            for (cell, index, state) in changes {
+                self.edit(place, |column| column.set(index, state));
+                self.record(Change::Block(cell));
+            }
+        } else if !self.keeps_all() {
+            let set_all = |column: &mut Column| changes.for_each(|(_, index, state)| column.set(index, state));
+            lock(&self.store.spare).change(self.spare_key(place), set_all);
+        }
+    }
+}
+
+#[cfg(test)]
+#[allow(dead_code, reason = "for the tests of movement")]
+impl Terrain {
+    /// Air in the chunks whose x and z are both in `chunks`, but for these blocks. Its heights are -64 to 319.
+    pub fn of_blocks(
+        tables: Arc<Tables>,
+        chunks: std::ops::RangeInclusive<i32>,
+        blocks: impl IntoIterator<Item = (Cell, State)>,
+    ) -> Terrain {
+        let mut terrain = Terrain::new(Arc::new(ChunkStore::new(super::release::V26_1, tables)), true);
+        terrain.dimension = Some(Dimension::OVERWORLD);
+        let air = Arc::new(chunk::Chunk::of(sections::Stack::of(Vec::new())));
+        for x in chunks.clone() {
+            for z in chunks.clone() {
+                terrain.hold([x, z], Column::new(air.clone(), 0));
+            }
+        }
+        for (cell, state) in blocks {
+            terrain.predict(cell, state);
+        }
+        terrain
     }
 }

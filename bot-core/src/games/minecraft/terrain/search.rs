@@ -2,11 +2,11 @@
 
 use std::cell::Cell;
 
-use bot_packets::games::minecraft::tables::Block;
 use pathfinding::directed::{astar::astar, bfs::bfs_reach};
 
-use super::body::{STEP_HEIGHT, Surface, cell, footprint};
-use super::{Point, Terrain};
+use super::body::{STEP_HEIGHT, Surface, footprint};
+use super::rough::Block;
+use super::{Point, Terrain, cell};
 use crate::Direction;
 
 /// A jump peaks at 1.25 blocks.
@@ -128,7 +128,7 @@ impl Terrain {
     fn goals(&self, start: Place, aim: &Aim) -> Option<Vec<Place>> {
         let [x, y, z] = aim.point;
         match aim.reach.map(|reach| reach.max(LEAST_REACH)) {
-            _ if !self.is_loaded(aim.point) => None,
+            _ if !self.has_chunk_at(aim.point) => None,
             None => {
                 let within = |y: f64, span: f64| self.places(cell(x), cell(z), y - span, y + span).collect::<Vec<_>>();
                 let exact = Some(within(y, 0.9)).filter(|exact| aim.has_height && !exact.is_empty());
@@ -154,7 +154,7 @@ impl Terrain {
             near.filter(|&from| self.can_step(from, to)).map(Some).collect()
         };
         let may_lead_on =
-            |place: Place| place == start || place.around().any(|(x, z)| !self.is_loaded([x.into(), 0.0, z.into()]));
+            |place: Place| place == start || place.around().any(|(x, z)| !self.has_chunk_at([x.into(), 0.0, z.into()]));
         !bfs_reach(None, sources).flatten().enumerate().any(|(count, place)| count > QUICK_SEARCH || may_lead_on(place))
     }
 
@@ -207,7 +207,7 @@ impl Terrain {
             Ok(places) => return Ok(Plan { places, is_whole: true }),
             Err(shortfall) => shortfall,
         };
-        let is_loaded = self.is_loaded(aim.point);
+        let is_loaded = self.has_chunk_at(aim.point);
         if aim.remaining(nearest) + 4.0 > aim.remaining(start) || (is_exhaustive && is_loaded) {
             return Err(if !is_loaded {
                 "the server has sent no terrain that leads there"

@@ -9,6 +9,7 @@ mod buy;
 mod click;
 mod close_window;
 mod command;
+pub(super) mod find_blocks;
 mod pick_up;
 mod respawn;
 mod talk;
@@ -32,6 +33,8 @@ pub(super) static VERBS: LazyLock<Verbs> = LazyLock::new(|| {
         .with(click::click)
         .with(close_window::close_window)
         .with(command::command)
+        .with(find_blocks::block_at)
+        .with(find_blocks::find_blocks)
         .with(pick_up::pick_up)
         .with(respawn::respawn)
         .with(talk::talk)

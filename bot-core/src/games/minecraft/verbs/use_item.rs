@@ -79,9 +79,7 @@ fn use_held(session: &mut MinecraftSession, link: &mut Link) -> Outcome {
 
 fn is_food(bot: &Player, item: &Item) -> Outcome<bool> {
     let Some(number) = raw_field(&item.raw, "itemId").as_i64() else { return Ok(false) };
-    bot.with(|session, link| {
-        Ok(session.tracker(link)?.tables.name("items", number).is_some_and(|(_, is_food)| is_food))
-    })
+    bot.with(|session, link| Ok(session.tracker(link)?.tables.item(number, 0).is_some_and(|it| it.is_food)))
 }
 
 async fn finish_eating(bot: &Player) -> Outcome {

@@ -19,8 +19,8 @@ const FULL_STACK: i64 = 64;
 pub(super) fn read(stack: Stack, slot: i64, tables: &Tables) -> Option<Item> {
     let number = stack.item_id()?;
     let count = stack.count().filter(|&count| count > 0)?;
-    let kind = match tables.name("items", number) {
-        Some((name, _)) => name.to_owned(),
+    let kind = match tables.item(number, stack.damage().unwrap_or(0)) {
+        Some(item) => item.name.clone(),
         None => format!("item_{number}"),
     };
     // Before 1.20.5, a custom name and the lore are in the stack's NBT.
