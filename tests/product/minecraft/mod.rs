@@ -1,8 +1,10 @@
+mod blocks;
 mod captures;
 mod duties;
 mod forks;
 mod layouts;
 mod session;
+mod tables;
 mod terrain;
 mod typed;
 mod unreadable;

@@ -32,6 +32,7 @@ pub(super) use self::search::{Aim, Place, Plan};
 pub(super) use self::store::ChunkStore;
 use self::store::SpareKey;
 pub(super) use self::view::View;
+use crate::kit::verbs::PATIENCE;
 use crate::system::lock;
 
 /// A block's x, y and z.
@@ -86,6 +87,8 @@ struct History {
     /// When the chunk came that the bot was put into.
     arrived_at: Option<Instant>,
     last_chunk_at: Option<Instant>,
+    /// When something first asked for blocks while the bot's own chunk was missing.
+    missed_since: Option<Instant>,
 }
 
 /// The block that a coordinate lies in. The world ends at 30 million; the limit keeps sums from overflowing.
@@ -169,10 +172,17 @@ impl Terrain {
         Some(changes.range(changes.len().checked_sub(count)?..).copied())
     }
 
-    /// Until when more chunks may come around a bot that has just been put somewhere.
-    pub fn expects_chunks_until(&self) -> Option<Instant> {
-        let history = self.history.as_ref()?;
-        Some((history.last_chunk_at? + QUIET).min(history.arrived_at? + LONGEST_ARRIVAL))
+    /// How much longer a missing chunk is worth waiting for. That is only while those around the bot are arriving.
+    pub fn patience(&mut self, now: Instant) -> Option<Duration> {
+        let has_ground = self.centre.is_some_and(|[x, z]| self.is_loaded(x, z));
+        let history = self.history.as_mut()?;
+        let until = if has_ground {
+            history.missed_since = None;
+            (history.last_chunk_at? + QUIET).min(history.arrived_at? + LONGEST_ARRIVAL)
+        } else {
+            *history.missed_since.get_or_insert(now) + PATIENCE
+        };
+        until.checked_duration_since(now).filter(|left| !left.is_zero())
     }
 
     /// Sets a block before the server has confirmed it, as a client does.
@@ -258,6 +268,7 @@ impl Terrain {
         if let Some(history) = &mut self.history {
             if history.arrived_at.is_none() || self.centre.is_none_or(|[x, z]| chunk_of(x, z) == place) {
                 history.arrived_at = Some(now);
+                history.missed_since = None;
             }
             history.last_chunk_at = Some(now);
             if weight <= MAX_WEIGHT {

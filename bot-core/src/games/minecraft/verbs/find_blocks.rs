@@ -1,6 +1,6 @@
 //! `block_at` and `find_blocks`
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bot_packets::games::minecraft::tables::{Block, StateSet, Tables};
 
@@ -9,8 +9,7 @@ use crate::bot::verb::bot_verb;
 use crate::games::minecraft::session::MinecraftSession;
 use crate::games::minecraft::terrain::{BlockSearch, Cell, Progress, Terrain, cell};
 use crate::games::minecraft::{BlockPlace, BlockQuery, WorldBlock};
-use crate::kit::verbs::PATIENCE;
-use crate::{Failure, Outcome, cause};
+use crate::{Failure, Link, Outcome, cause};
 
 bot_verb! {
     /// The block at a place, or nothing if the server has not sent it. It waits while chunks are still arriving.
@@ -30,23 +29,19 @@ struct Surroundings<'a> {
     feet: [f64; 3],
     /// In chunks.
     view_distance: u32,
+    /// How much longer a missing chunk is worth waiting for.
+    patience: Option<Duration>,
 }
 
-impl Surroundings<'_> {
-    fn of(session: &MinecraftSession) -> Outcome<Surroundings<'_>> {
-        let Some(terrain) = session.terrain.as_deref() else {
+impl<'a> Surroundings<'a> {
+    fn of(session: &'a mut MinecraftSession, link: &Link) -> Outcome<Surroundings<'a>> {
+        let Some(terrain) = session.terrain.as_deref_mut() else {
             return Err(Failure::new(cause::UNSUPPORTED, "the bot sees no blocks, since `terrain` is set to false"));
         };
         let at = session.movement.position().unwrap_or_default();
+        let feet = [at.x, at.y, at.z.unwrap_or_default()];
         let view_distance = session.common.settings.view_distance.unsigned_abs().into();
-        Ok(Surroundings { terrain, feet: [at.x, at.y, at.z.unwrap_or_default()], view_distance })
-    }
-
-    /// How much longer a missing chunk is worth waiting for, in a call that `began` then.
-    fn patience(&self, began: Instant, now: Instant) -> Option<Duration> {
-        let has_ground = self.terrain.is_loaded(cell(self.feet[0]), cell(self.feet[2]));
-        let until = if has_ground { self.terrain.expects_chunks_until()? } else { began + PATIENCE };
-        until.checked_duration_since(now).filter(|left| !left.is_zero())
+        Ok(Surroundings { patience: terrain.patience(link.now()), terrain, feet, view_distance })
     }
 
     fn is_in_view(&self, x: i32, z: i32) -> bool {
@@ -66,13 +61,12 @@ pub(super) async fn block_at(
     BlockAt { place: BlockPlace(place) }: BlockAt,
 ) -> Outcome<Option<WorldBlock>> {
     let [x, _, z] = place;
-    let began = bot.now();
     loop {
         let (block, patience) = bot.with(|session, link| {
-            let around = Surroundings::of(session)?;
+            let around = Surroundings::of(session, link)?;
             let block = Some(around.terrain.view().block(place)).filter(|block| !block.is_unloaded());
             let is_awaited = !around.terrain.is_loaded(x, z) && around.is_in_view(x, z);
-            let patience = around.patience(began, link.now()).filter(|_| is_awaited);
+            let patience = around.patience.filter(|_| is_awaited);
             Ok((block.map(|block| WorldBlock::new(block, place)), patience))
         })?;
         match patience {
@@ -85,8 +79,8 @@ pub(super) async fn block_at(
 pub(super) async fn find_blocks(bot: &Player, FindBlocks { query }: FindBlocks) -> Outcome<Vec<WorldBlock>> {
     let tables = bot.with(|session, link| session.common.tables(link.protocol()))?;
     let cells = nearest(bot, &states_of(&query, &tables)?, query.within, query.count).await?;
-    bot.with(|session, _| {
-        let view = Surroundings::of(session)?.terrain.view();
+    bot.with(|session, link| {
+        let view = Surroundings::of(session, link)?.terrain.view();
         Ok(cells.into_iter().map(|cell| WorldBlock::new(view.block(cell), cell)).collect())
     })
 }
@@ -111,17 +105,17 @@ fn states_of(query: &BlockQuery, tables: &Tables) -> Outcome<StateSet> {
 
 /// Up to `count` blocks in one of these states, nearest first. Other bots run meanwhile.
 pub(super) async fn nearest(bot: &Player, states: &StateSet, within: f64, count: usize) -> Outcome<Vec<Cell>> {
-    let began = bot.now();
-    let feet = bot.with(|session, _| Ok(Surroundings::of(session)?.feet))?;
+    let feet = bot.with(|session, link| Ok(Surroundings::of(session, link)?.feet))?;
     let mut search = BlockSearch::new(states, feet, within, count);
     loop {
         let (progress, patience) = bot.with(|session, link| {
-            let around = Surroundings::of(session)?;
-            let patience = around.patience(began, link.now());
-            Ok((search.advance(around.terrain, patience.map(|_| around.view_distance)), patience))
+            let around = Surroundings::of(session, link)?;
+            Ok((search.advance(around.terrain, around.patience.map(|_| around.view_distance)), around.patience))
         })?;
         match progress {
-            Progress::Done => return bot.with(|session, _| Ok(search.finish(Surroundings::of(session)?.terrain))),
+            Progress::Done => {
+                return bot.with(|session, link| Ok(search.finish(Surroundings::of(session, link)?.terrain)));
+            }
             Progress::Paused => bot.sleep(Duration::ZERO).await,
             Progress::Missing { x, z } => await_chunk(bot, x, z, patience.unwrap_or_default()).await?,
         }

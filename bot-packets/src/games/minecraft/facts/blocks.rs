@@ -1,4 +1,4 @@
-//! A release's blocks: their properties, shapes, hardness, tools and drops. Before 1.13 they are those of 1.13.
+//! A release's blocks: their properties, shapes, hardness, tools and drops. Before 1.13 they are those of 1.13.2.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use super::items::Item;
 use super::old_shapes::{self, Boxes};
-use super::{Facts, V1_13, V1_16, V1_17, V1_19, each, members, modern, modern_name_of};
+use super::{Facts, V1_13, V1_13_2, V1_16, V1_17, V1_19, each, members, modern, modern_name_of};
 use crate::games::minecraft::releases::ImportError;
 use crate::games::minecraft::tables::items::Gear;
 use crate::games::minecraft::tables::lists::{Lists, join};
@@ -91,8 +91,9 @@ fn by_name(blocks: &Json, number: i64) -> BTreeMap<&str, &Json> {
 
 impl Facts<'_> {
     pub(super) fn add_blocks(&self, number: i64, items: &[Item], lists: &mut Lists) -> Result<(), ImportError> {
-        let own = self.file(number.max(V1_13), "blocks")?;
-        let collisions = self.file(number.max(V1_13), "blockCollisionShapes")?;
+        let states_from = if number < V1_13 { V1_13_2 } else { number };
+        let own = self.file(states_from, "blocks")?;
+        let collisions = self.file(states_from, "blockCollisionShapes")?;
         let newest = by_name(&self.newest_blocks, i64::MAX);
         // Before 1.19, only the files of 1.17 have the right tools and drops.
         let digging_from = if number < V1_19 { V1_17 } else { number };

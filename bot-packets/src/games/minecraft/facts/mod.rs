@@ -26,12 +26,14 @@ const V1_11: i64 = 315;
 const V1_12: i64 = 335;
 /// The flattening: each variant of a block or item got its own name.
 const V1_13: i64 = 393;
+const V1_13_1: i64 = 401;
 const V1_13_2: i64 = 404;
 /// Before it, what is not alive is numbered apart.
 const V1_14: i64 = 477;
 const V1_16: i64 = 735;
 const V1_17: i64 = 755;
 const V1_19: i64 = 759;
+const V1_20_3: i64 = 765;
 /// From it, attributes go by number.
 const V1_20_5: i64 = 766;
 
@@ -122,6 +124,8 @@ impl<'a> Facts<'a> {
 
     /// Null if there is no such release, or it has no such file.
     fn file(&self, number: i64, kind: &str) -> Result<Json, ImportError> {
+        // minecraft-data gives 1.13.1 the files of 1.13, though it was the release that added the dead corals.
+        let number = if number == V1_13_1 { V1_13_2 } else { number };
         let read_kind = |kind: &str| match self.releases.get(&number).and_then(|paths| paths[kind].as_str()) {
             Some(folder) => read(self.data.join(folder).join(format!("{kind}.json"))),
             None => Ok(Json::Null),

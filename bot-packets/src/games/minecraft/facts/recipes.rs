@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value as Json;
 
 use super::items::Item;
-use super::{Facts, V1_11, each, members};
+use super::{Facts, V1_11, V1_20_3, V1_20_5, each, members};
 use crate::games::minecraft::releases::ImportError;
 use crate::games::minecraft::tables::lists::join;
 
@@ -34,6 +34,11 @@ impl Facts<'_> {
             }
         }
         let mut entries = Vec::new();
+        // This file takes only the first kind of each ingredient, so it serves only for what is new in it.
+        if number == V1_20_5 {
+            entries = self.recipes(V1_20_3, &self.items(V1_20_3)?)?;
+            forms.retain(|form, _| !entries.iter().any(|entry| entry.split(':').next() == Some(&form.result)));
+        }
         for (form, variants) in forms {
             let count = if form.count == 1 { String::new() } else { form.count.to_string() };
             for ingredients in merge(variants) {
