@@ -1,9 +1,11 @@
 mod accounts;
+mod blocks;
 mod captures;
 mod duties;
 mod forks;
 mod layouts;
 mod session;
+mod tables;
 mod terrain;
 mod typed;
 mod unreadable;

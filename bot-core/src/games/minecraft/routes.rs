@@ -8,11 +8,10 @@ use super::packets::items::*;
 use super::packets::login::*;
 use super::packets::movement::*;
 use super::packets::play::*;
-use super::packets::terrain::*;
 use super::session::{MinecraftSession, skip_credits};
 use super::world::{Units, entities};
-use super::{Common, chat, hearing, login};
-use crate::Need::{Always, Chat, Terrain, World};
+use super::{Common, chat, hearing, login, terrain};
+use crate::Need::{Always, Chat, World};
 use crate::{Handlers, Link, Outcome, Routes};
 
 type Table<'s> = Handlers<'s, MinecraftSession>;
@@ -32,7 +31,7 @@ pub(super) fn routes(schema: &Schema, common: &Common) -> Routes {
     table = chat::routes(table);
     table = hearing(table);
     if common.settings.terrain {
-        table = terrain(table);
+        table = terrain::routes::add(table, common.release);
     }
     table.finish()
 }
@@ -210,15 +209,4 @@ fn hearing(table: Table) -> Table {
         .note::<ProfilelessChat>(Chat, |_, packet, link| hearing::hear_profileless(packet, link))
         .note::<PlayerChat>(Chat, |_, packet, link| hearing::hear_player(packet, link))
         .note::<ScriptSpoke>(Always, |_, _, link| link.count_line())
-}
-
-fn terrain(table: Table) -> Table {
-    table
-        .on::<RegistryData>(Terrain, |session, packet, link| session.survey(link, |it| it.learn(packet)))
-        .on::<JoinGame>(Terrain, |session, packet, link| session.survey(link, |it| it.joined(packet)))
-        .on::<Respawned>(Terrain, |session, packet, link| session.survey(link, |it| it.enter(packet.destination())))
-        .on::<ChunkData>(Terrain, MinecraftSession::chunk_came)
-        .on::<UnloadChunk>(Terrain, |session, packet, link| session.survey(link, |it| it.unloaded(packet)))
-        .on::<BlockChange>(Terrain, |session, packet, link| session.survey(link, |it| it.block_changed(packet)))
-        .on::<SectionChange>(Terrain, |session, packet, link| session.survey(link, |it| it.section_changed(packet)))
 }

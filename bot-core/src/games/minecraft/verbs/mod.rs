@@ -10,6 +10,7 @@ mod click;
 mod close_window;
 mod command;
 mod confirm;
+pub(super) mod find_blocks;
 mod hand;
 mod pick_up;
 mod respawn;
@@ -35,6 +36,8 @@ pub(super) static VERBS: LazyLock<Verbs> = LazyLock::new(|| {
         .with(click::click)
         .with(close_window::close_window)
         .with(command::command)
+        .with(find_blocks::block_at)
+        .with(find_blocks::find_blocks)
         .with(pick_up::pick_up)
         .with(respawn::respawn)
         .with(talk::talk)

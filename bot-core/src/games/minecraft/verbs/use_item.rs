@@ -40,9 +40,7 @@ fn use_held(session: &mut MinecraftSession, link: &mut Link) -> Outcome {
 
 fn is_food(bot: &Player, item: &Item) -> Outcome<bool> {
     let Some(number) = raw_field(&item.raw, "itemId").as_i64() else { return Ok(false) };
-    bot.with(|session, link| {
-        Ok(session.tracker(link)?.tables.name("items", number).is_some_and(|(_, is_food)| is_food))
-    })
+    bot.with(|session, link| Ok(session.tracker(link)?.tables.item(number, 0).is_some_and(|it| it.is_food)))
 }
 
 /// Not every server sends the status that ends a meal, so a smaller helping or a fuller stomach will do as well.
