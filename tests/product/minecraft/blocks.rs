@@ -99,10 +99,25 @@ fn bulk_partial_and_empty_chunks_and_every_kind_of_change_are_followed() {
 fn a_damaged_chunk_is_known_as_far_as_it_is_whole() {
     let mut scene = playing(&watching("{0, 0, 0}, {0, 16, 0}, {16, 0, 0}"));
     send_chunk(&mut scene, [0, 0], 0xffff, &[STONE]);
-    let meta = vec![json!({"x": 1, "z": 0, "bitMap": 0xffff}); 5000];
-    scene.send("map_chunk_bulk", json!({"meta": meta, "data": "00"}));
+    // The second has more chunks than any server sends.
+    for (count, data) in [(1000, vec![0]), (5000, sections(&[STONE]))] {
+        let meta = vec![json!({"x": 1, "z": 0, "bitMap": 1}); count];
+        scene.send("map_chunk_bulk", json!({"meta": meta, "data": hex::encode(data)}));
+    }
     set(&mut scene, [0, 300, 0], STONE);
     assert_eq!((look(&mut scene), scene.failure()), ("stone - -".into(), String::new()));
+}
+
+#[test]
+fn a_server_cannot_make_a_bot_hold_chunks_without_end() {
+    let mut scene = playing(&watching("{0, 0, 0}, {16 * 2000, 0, 0}"));
+    for x in 0..=2000 {
+        // Each says that it is of full height, and is counted so before it is read.
+        let meta = json!([{"x": x, "z": 0, "bitMap": 0xffff}]);
+        let data = if x % 2000 == 0 { hex::encode(sections(&[STONE])) } else { "00".repeat(64) };
+        scene.send("map_chunk_bulk", json!({"meta": meta, "data": data}));
+    }
+    assert_eq!(look(&mut scene), "stone -");
 }
 
 #[test]

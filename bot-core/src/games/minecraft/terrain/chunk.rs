@@ -2,33 +2,35 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use bot_net::{Dialect, Inflater, KeptBody, Sealed};
 use bot_packets::bind::{Either, PacketView};
 use bot_packets::games::minecraft::tables::{Blocks, State};
-use bot_packets::{Codec, Packet, PacketIndex, Reader, Tape};
+use bot_packets::{Codec, Packet, PacketIndex, Tape};
 
-use super::sections::{Format, SECTION, Section, Stack};
+use super::sections::{Format, SECTION, Section, Stack, length_in_bulk};
 use crate::games::minecraft::packets::terrain::{ChunkBulk, ChunkData};
 use crate::games::minecraft::release;
 
-/// The most chunks that one packet of 1.8 may hold. A vanilla server sends ten.
-pub(super) const MAX_BULK: usize = 1024;
 /// What a column and a changed block take beside the sections, in bytes.
 const COLUMN_WEIGHT: usize = 256;
 const CHANGE_WEIGHT: usize = 16;
+/// The size of an ordinary chunk's packet, once inflated.
+const USUAL_BODY: usize = 64 << 10;
 
 /// A packet that has not been decoded.
 pub(super) struct Source {
     dialect: Arc<Dialect>,
     index: PacketIndex,
     body: KeptBody,
+    body_size: usize,
 }
 
 impl Source {
     pub fn of(sealed: &Sealed, dialect: &Arc<Dialect>) -> Source {
-        Source { dialect: dialect.clone(), index: sealed.index, body: sealed.keep() }
+        Source { dialect: dialect.clone(), index: sealed.index, body: sealed.keep(), body_size: sealed.body_size() }
     }
 
     /// `None` if the packet is damaged.
@@ -46,18 +48,18 @@ impl Source {
         })
     }
 
-    fn read_stacks(&self, blocks: &Blocks) -> Box<[Stack]> {
+    /// Reads some of the packet's chunks. It gives fewer if the packet is damaged.
+    fn read(&self, parts: Range<usize>, blocks: &Blocks) -> Vec<Stack> {
         let format = Format { release: release::of(&self.dialect.protocol), blocks };
         let is_bulk = format.release < release::V1_9 && ChunkBulk::indexes(self.dialect.schema()).contains(&self.index);
         let stacks = self.decode(|packet| {
             if is_bulk {
-                read_bulk(ChunkBulk::of(packet), format)
+                read_bulk(ChunkBulk::of(packet), parts, format)
             } else {
                 vec![read_one(ChunkData::of(packet), format)]
             }
         });
-        // The last stands for any that are missing.
-        stacks.into_iter().flatten().chain([Stack::cut_short(Vec::new(), blocks)]).collect()
+        stacks.unwrap_or_default()
     }
 }
 
@@ -70,46 +72,75 @@ fn read_one(packet: ChunkData, format: Format) -> Stack {
     format.read(&mask, packet.bytes())
 }
 
-fn read_bulk(packet: ChunkBulk, format: Format) -> Vec<Stack> {
-    let mut reader = Reader::new(packet.bytes());
-    let masks = packet.chunks().take(MAX_BULK).map(|chunk| chunk.mask() as u16);
-    masks.map(|mask| format.read_from_bulk(mask, packet.has_sky_light(), &mut reader)).collect()
+fn read_bulk(packet: ChunkBulk, parts: Range<usize>, format: Format) -> Vec<Stack> {
+    let mut stacks = Vec::new();
+    let mut rest = packet.bytes();
+    for (part, chunk) in packet.chunks().enumerate().take(parts.end) {
+        let mask = chunk.mask() as u16;
+        if parts.contains(&part) {
+            stacks.push(format.read(&[mask.into()], rest));
+        }
+        rest = rest.get(length_in_bulk(mask, packet.has_sky_light())..).unwrap_or_default();
+    }
+    stacks
+}
+
+/// What a packet's first bytes say that it holds.
+#[derive(Clone, Copy)]
+pub(super) struct Parts {
+    /// One, but for 1.8's packet of several chunks.
+    pub count: usize,
+    /// The most bytes that one of them takes once it is read.
+    pub largest: usize,
+}
+
+impl Parts {
+    pub fn one(sealed: &Sealed) -> Parts {
+        Parts { count: 1, largest: sealed.body_size() }
+    }
 }
 
 /// The blocks of one packet, which all bots that were sent the same bytes share.
 pub(super) struct Chunk {
     /// `None` if it was read at once.
     source: Option<Source>,
-    /// One, or in 1.8 several.
-    stacks: OnceLock<Box<[Stack]>>,
-    /// The most bytes that each of its stacks takes, once read.
+    /// One for each of its parts.
+    stacks: Box<[OnceLock<Stack>]>,
+    /// The most bytes that a bot keeps alive by holding one of its parts.
     weight: usize,
 }
 
 impl Chunk {
-    pub fn sealed(sealed: &Sealed, stack_count: usize, dialect: &Arc<Dialect>) -> Chunk {
-        let weight = (sealed.bytes().len() + sealed.body_size()) / stack_count.max(1);
-        Chunk { source: Some(Source::of(sealed, dialect)), stacks: OnceLock::new(), weight }
+    pub fn sealed(sealed: &Sealed, parts: Parts, dialect: &Arc<Dialect>) -> Chunk {
+        Chunk {
+            source: Some(Source::of(sealed, dialect)),
+            stacks: vec![OnceLock::new(); parts.count].into(),
+            weight: sealed.bytes().len() + parts.largest,
+        }
     }
 
-    pub fn of(stack: Stack) -> Chunk {
-        Chunk { source: None, weight: stack.weight(), stacks: OnceLock::from(Box::from([stack])) }
+    /// Reads it now, and does not keep its bytes.
+    pub fn read(sealed: &Sealed, parts: Parts, dialect: &Arc<Dialect>, blocks: &Blocks) -> Chunk {
+        let mut stacks = Source::of(sealed, dialect).read(0..parts.count, blocks);
+        stacks.resize(parts.count, Stack::cut_short(Vec::new(), blocks));
+        Chunk::of(stacks)
     }
 
-    /// Reads it now and forgets its bytes, for a packet that is larger than its blocks.
-    pub fn read_at_once(mut self, blocks: &Blocks) -> Chunk {
-        self.stacks(blocks);
-        self.source = None;
-        self
+    pub fn of(stacks: Vec<Stack>) -> Chunk {
+        let weight = stacks.iter().map(Stack::weight).sum();
+        Chunk { source: None, stacks: stacks.into_iter().map(OnceLock::from).collect(), weight }
     }
 
-    /// Whether it was made of this packet. `None` if it has forgotten.
+    /// Whether it was made of this packet. `None` if it has not kept that.
     pub fn is_of(&self, sealed: &Sealed) -> Option<bool> {
         self.source.as_ref().map(|source| source.index == sealed.index && sealed.is_same(&source.body))
     }
 
-    pub fn stacks(&self, blocks: &Blocks) -> &[Stack] {
-        self.stacks.get_or_init(|| self.source.as_ref().expect("a chunk has stacks or a source").read_stacks(blocks))
+    pub fn stack(&self, part: usize, blocks: &Blocks) -> &Stack {
+        self.stacks[part].get_or_init(|| {
+            let read = self.source.as_ref().and_then(|source| source.read(part..part + 1, blocks).pop());
+            read.unwrap_or_else(|| Stack::cut_short(Vec::new(), blocks))
+        })
     }
 }
 
@@ -152,12 +183,17 @@ impl Column {
     }
 
     pub fn is_read(&self) -> bool {
-        self.chunk.stacks.get().is_some()
+        self.chunk.stacks[usize::from(self.part)].get().is_some()
+    }
+
+    /// How many ordinary chunks could be read in the time that this one has yet to take.
+    pub fn cost_to_read(&self) -> u32 {
+        let unread = self.chunk.source.as_ref().filter(|_| !self.is_read());
+        unread.map_or(0, |source| source.body_size.div_ceil(USUAL_BODY) as u32)
     }
 
     pub fn stack(&self, blocks: &Blocks) -> &Stack {
-        let stacks = self.chunk.stacks(blocks);
-        &stacks[usize::from(self.part).min(stacks.len() - 1)]
+        self.chunk.stack(self.part.into(), blocks)
     }
 
     pub fn set(&mut self, index: u32, state: State) {
@@ -168,7 +204,7 @@ impl Column {
 
     /// Takes the sections that a partial chunk has.
     pub fn replace_sections(&mut self, newer: &Stack, blocks: &Blocks) {
-        self.chunk = Arc::new(Chunk::of(self.stack(blocks).replaced_by(newer)));
+        self.chunk = Arc::new(Chunk::of(vec![self.stack(blocks).replaced_by(newer)]));
         self.part = 0;
         if let Some(changes) = &mut self.changes {
             changes.states.retain(|&index, _| matches!(newer.section(index as usize / SECTION), Section::Absent));
@@ -184,8 +220,11 @@ impl Column {
         self.own_weight() + self.chunk.weight
     }
 
-    /// The bytes that it takes until it is read. Each chunk of a packet counts all of it, as each keeps it alive.
+    /// The bytes that it takes until it is read.
     pub fn sealed_weight(&self) -> usize {
-        self.own_weight() + self.chunk.source.as_ref().map_or(0, |source| source.body.bytes().len())
+        // The chunks of a packet share its bytes, though any one of them keeps all of those alive.
+        const MOST_SHARES: usize = 8;
+        let bytes = self.chunk.source.as_ref().map_or(0, |source| source.body.bytes().len());
+        self.own_weight() + bytes / self.chunk.stacks.len().min(MOST_SHARES)
     }
 }

@@ -337,7 +337,7 @@ impl Terrain {
     ) -> Terrain {
         let mut terrain = Terrain::new(Arc::new(ChunkStore::new(super::release::V26_1, tables)), true);
         terrain.dimension = Some(Dimension::OVERWORLD);
-        let air = Arc::new(chunk::Chunk::of(sections::Stack::of(Vec::new())));
+        let air = Arc::new(chunk::Chunk::of(vec![sections::Stack::of(Vec::new())]));
         for x in chunks.clone() {
             for z in chunks.clone() {
                 terrain.hold([x, z], Column::new(air.clone(), 0));

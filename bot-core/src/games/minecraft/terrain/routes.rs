@@ -9,9 +9,10 @@ use bot_packets::games::minecraft::tables::State;
 use bot_packets::schema::Int;
 use rustc_hash::FxBuildHasher;
 
-use super::chunk::{Chunk, Column, MAX_BULK};
+use super::chunk::{Chunk, Column, Parts};
 use super::columns::ChunkPlace;
 use super::dimensions::{Dimension, Dimensions};
+use super::sections::length_in_bulk;
 use super::{Cell, Change, Terrain, cell, chunk_of};
 use crate::Need::Always;
 use crate::games::minecraft::packets::play::{Destination, JoinGame, Respawned};
@@ -28,6 +29,8 @@ const CHUNK_START: usize = 11;
 const BULK_ENTRY: usize = 10;
 /// Whether there is sky light, and the count of chunks.
 const BULK_START: usize = 6;
+/// The most chunks that such a packet may hold. A vanilla server sends ten.
+const MAX_BULK: usize = 1024;
 
 pub(in super::super) fn add(table: Table, release: i32) -> Table {
     let table = table
@@ -85,41 +88,61 @@ impl ChunkStart {
     }
 }
 
-fn bulk_places(sealed: &mut Sealed) -> Option<Vec<ChunkPlace>> {
-    let mut reader = Reader::new(sealed.start(BULK_START).ok()?);
-    reader.bool().ok()?;
-    let count = usize::try_from(reader.int(Int::VARINT).ok()?).ok()?.min(MAX_BULK);
-    let start = reader.position();
-    let entries = sealed.start(start + count * BULK_ENTRY).ok()?.get(start..)?;
-    entries.chunks_exact(BULK_ENTRY).take(count).map(|entry| read_place(&mut Reader::new(entry))).collect()
+/// What the first bytes of a `map_chunk_bulk` say.
+struct BulkStart {
+    places: Vec<ChunkPlace>,
+    parts: Parts,
+}
+
+impl BulkStart {
+    fn of(sealed: &mut Sealed) -> Option<BulkStart> {
+        let mut reader = Reader::new(sealed.start(BULK_START).ok()?);
+        reader.bool().ok()?;
+        let count = usize::try_from(reader.int(Int::VARINT).ok()?).ok().filter(|&count| count <= MAX_BULK)?;
+        let start = reader.position();
+        let mut reader = Reader::new(sealed.start(start + count * BULK_ENTRY).ok()?.get(start..)?);
+        let mut places = Vec::new();
+        let mut largest = 0;
+        for _ in 0..count {
+            places.push(read_place(&mut reader)?);
+            largest = largest.max(length_in_bulk(u16::from_be_bytes(reader.array().ok()?), false));
+        }
+        Some(BulkStart { places, parts: Parts { count, largest } })
+    }
 }
 
 fn chunk_came(session: &mut MinecraftSession, sealed: &mut Sealed, link: &mut Link) -> Outcome {
     match ChunkStart::of(sealed, session.common.release) {
-        Some(ChunkStart::Whole(place)) => load(session, &[place], sealed, link),
+        Some(ChunkStart::Whole(place)) => load(session, &[place], Parts::one(sealed), sealed, link),
         Some(ChunkStart::Partial(place)) => session.survey(link, |it, link| it.replace_sections(place, sealed, link)),
         Some(ChunkStart::Gone(place)) => session.survey(link, |it, _| it.unload(place)),
-        None => count_placeless("map_chunk", link),
+        None => {
+            link.count_undecodable("map_chunk", "`map_chunk` is damaged before it says where it lies");
+            Ok(())
+        }
     }
 }
 
 fn bulk_came(session: &mut MinecraftSession, sealed: &mut Sealed, link: &mut Link) -> Outcome {
-    match bulk_places(sealed) {
-        Some(places) => load(session, &places, sealed, link),
-        None => count_placeless("map_chunk_bulk", link),
-    }
+    let Some(BulkStart { places, parts }) = BulkStart::of(sealed) else {
+        let message = format!("`map_chunk_bulk` has a damaged list of chunks, or one of over {MAX_BULK}");
+        link.count_undecodable("map_chunk_bulk", &message);
+        return Ok(());
+    };
+    load(session, &places, parts, sealed, link)
 }
 
-fn count_placeless(packet: &str, link: &mut Link) -> Outcome {
-    link.count_undecodable(packet, &format!("`{packet}` is damaged before it says where it lies"));
-    Ok(())
-}
-
-fn load(session: &mut MinecraftSession, places: &[ChunkPlace], sealed: &Sealed, link: &mut Link) -> Outcome {
+fn load(
+    session: &mut MinecraftSession,
+    places: &[ChunkPlace],
+    parts: Parts,
+    sealed: &Sealed,
+    link: &mut Link,
+) -> Outcome {
     for &place in places {
         session.time_chunk(place, link);
     }
-    session.survey(link, |terrain, link| terrain.load_all(places, sealed, link))
+    session.survey(link, |terrain, link| terrain.load_all(places, parts, sealed, link))
 }
 
 impl Terrain {
@@ -153,12 +176,12 @@ impl Terrain {
         self.centre = None;
     }
 
-    fn load_all(&mut self, places: &[ChunkPlace], sealed: &Sealed, link: &Link) {
+    fn load_all(&mut self, places: &[ChunkPlace], parts: Parts, sealed: &Sealed, link: &Link) {
         let dialect = link.wire().dialect();
         let chunk = if self.keeps_all() && !sealed.is_deflated() {
-            self.store.share_read(sealed, places.len(), dialect)
+            self.store.share_read(sealed, parts, dialect)
         } else {
-            self.store.share(sealed, places.len(), dialect)
+            self.store.share(sealed, parts, dialect)
         };
         for (part, &place) in places.iter().enumerate() {
             self.load(place, Column::new(chunk.clone(), part), link.now());
@@ -168,8 +191,8 @@ impl Terrain {
     fn replace_sections(&mut self, place: ChunkPlace, sealed: &Sealed, link: &Link) {
         let tables = self.store.tables.clone();
         let replace = |column: &mut Column| {
-            let newer = Chunk::sealed(sealed, 1, link.wire().dialect());
-            column.replace_sections(&newer.stacks(tables.blocks())[0], tables.blocks());
+            let newer = Chunk::sealed(sealed, Parts::one(sealed), link.wire().dialect());
+            column.replace_sections(newer.stack(0, tables.blocks()), tables.blocks());
         };
         if self.edit(place, replace) {
             self.record(Change::Chunk { x: place[0], z: place[1] });

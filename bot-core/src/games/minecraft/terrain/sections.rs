@@ -153,11 +153,22 @@ impl Stack {
         Stack { sections, beyond: pick(usize::MAX) }
     }
 
-    /// The most memory that it takes, in bytes.
+    /// The memory that it takes, in bytes.
     pub fn weight(&self) -> usize {
-        let is_large = |section: &&Section| !matches!(section, Section::Absent | Section::Uniform(_));
-        self.sections.iter().filter(is_large).count() * size_of::<[State; SECTION]>()
+        let blocks = self.sections.iter().map(|section| match section {
+            Section::Absent | Section::Uniform(_) => 0,
+            Section::Narrow(it) => size_of_val(&**it),
+            Section::Wide(it) => size_of_val(&**it),
+            Section::Direct(it) => size_of_val(&**it),
+        });
+        size_of_val(&*self.sections) + blocks.sum::<usize>()
     }
+}
+
+/// How many bytes a chunk takes in 1.8's packet of several: its blocks, their light, and its biomes.
+pub fn length_in_bulk(mask: u16, has_sky_light: bool) -> usize {
+    let light = LIGHT_BYTES * (1 + usize::from(has_sky_light));
+    mask.count_ones() as usize * (2 * SECTION + light) + BIOME_BYTES_OF_1_8
 }
 
 /// How a section packs one kind of value.
@@ -207,14 +218,6 @@ impl Format<'_> {
         let mut reader = Reader::new(bytes);
         let without = self.read_masked(mask, || self.read_section(&mut reader, LIGHT_BYTES));
         if without.beyond == Section::Absent { without } else { with_sky }
-    }
-
-    /// The next chunk of 1.8's packet of several.
-    pub fn read_from_bulk(self, mask: u16, has_sky_light: bool, reader: &mut Reader) -> Stack {
-        let stack = self.read_masked(&[mask.into()], || self.read_plain(reader));
-        let light = mask.count_ones() as usize * LIGHT_BYTES * (1 + usize::from(has_sky_light));
-        let _ = reader.take((light + BIOME_BYTES_OF_1_8).min(reader.rest().len()));
-        stack
     }
 
     fn read_masked(self, mask: &[u64], mut next: impl FnMut() -> Option<Section>) -> Stack {

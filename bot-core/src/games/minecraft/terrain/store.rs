@@ -9,7 +9,7 @@ use bot_packets::bind::PacketView;
 use bot_packets::games::minecraft::tables::Tables;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::chunk::{Chunk, Column, Source};
+use super::chunk::{Chunk, Column, Parts, Source};
 use super::columns::ChunkPlace;
 use super::dimensions::Dimensions;
 use crate::games::minecraft::packets::terrain::RegistryData;
@@ -53,19 +53,19 @@ impl ChunkStore {
     }
 
     /// The chunk of this packet, which is another bot's if one has it already. It stays as it came.
-    pub(super) fn share(&self, sealed: &Sealed, stack_count: usize, dialect: &Arc<Dialect>) -> Arc<Chunk> {
+    pub(super) fn share(&self, sealed: &Sealed, parts: Parts, dialect: &Arc<Dialect>) -> Arc<Chunk> {
         let bytes = sealed.bytes();
         let sample = SAMPLE.min(bytes.len());
         let hash = FxBuildHasher.hash_one((bytes.len(), &bytes[..sample], &bytes[bytes.len() - sample..]));
         let known = self.find(hash).filter(|chunk| chunk.is_of(sealed) == Some(true));
-        known.unwrap_or_else(|| self.enter(hash, Chunk::sealed(sealed, stack_count, dialect)))
+        known.unwrap_or_else(|| self.enter(hash, Chunk::sealed(sealed, parts, dialect)))
     }
 
     /// The same, but without keeping the packet. One that is not compressed is mostly light, which no bot needs.
-    pub(super) fn share_read(&self, sealed: &Sealed, stack_count: usize, dialect: &Arc<Dialect>) -> Arc<Chunk> {
+    pub(super) fn share_read(&self, sealed: &Sealed, parts: Parts, dialect: &Arc<Dialect>) -> Arc<Chunk> {
         let hash = FxBuildHasher.hash_one((sealed.index.get(), sealed.bytes()));
         let known = self.find(hash).filter(|chunk| chunk.is_of(sealed).is_none());
-        let read = || Chunk::sealed(sealed, stack_count, dialect).read_at_once(self.tables.blocks());
+        let read = || Chunk::read(sealed, parts, dialect, self.tables.blocks());
         known.unwrap_or_else(|| self.enter(hash, read()))
     }
 
@@ -197,7 +197,7 @@ mod tests {
         let dialect = Dialect::load("minecraft@1.21.5").unwrap();
         let index = dialect.schema().family(Side::Server, "map_chunk").next().unwrap().index;
         let store = ChunkStore::new(770, Arc::new(Tables::of(&dialect.protocol).unwrap()));
-        let share = |body: &[u8]| store.share(&Sealed::plain(index, body), 1, &dialect);
+        let share = |body: &[u8]| store.share(&Sealed::plain(index, body), Parts { count: 1, largest: 0 }, &dialect);
         let mut body = [0; 4000];
         let first = share(&body);
         assert!(Arc::ptr_eq(&first, &share(&body)) && !Column::new(first.clone(), 0).is_read());

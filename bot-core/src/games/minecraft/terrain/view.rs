@@ -51,6 +51,7 @@ impl<'a> View<'a> {
     }
 
     /// How many chunks this view had to inflate and read, which takes as long as some ten thousand blocks.
+    /// A large packet counts as several.
     pub fn chunks_opened(&self) -> u32 {
         self.chunks_opened.get()
     }
@@ -84,9 +85,7 @@ impl<'a> View<'a> {
 
     fn look_up(&self, place: ChunkPlace) -> Option<Opened<'a>> {
         let column = self.terrain.columns.get(place)?;
-        if !column.is_read() {
-            self.chunks_opened.update(|count| count + 1);
-        }
+        self.chunks_opened.update(|count| count + column.cost_to_read());
         Some(Opened { stack: column.stack(self.blocks), changes: column.changes.as_deref() })
     }
 }
