@@ -16,7 +16,7 @@ const timeout = 200_000
 
 /** A client that is placed at `at`, and then sends only what it is told to. */
 async function liar (t, version, port, username, { at = [0.5, FLOOR, 0.5], confirms = true } = {}) {
-  const client = protocol.createClient({ host: '127.0.0.1', port, username, auth: 'offline', version })
+  const client = protocol.createClient({ host: '127.0.0.1', port, username, auth: 'offline', version, validateChannelProtocol: false })
   t.after(() => client.end())
   const from = first => minecraftData(version).version['>='](first)
   const move = ([x, y, z], { onGround = true, yaw = 0, pitch = 0 } = {}) =>

@@ -52,7 +52,9 @@ class Game extends EventEmitter {
   }
 
   async #listen (version, port) {
-    this.#server = protocol.createServer({ host: '127.0.0.1', port, 'online-mode': false, version, maxPlayers: 1000 })
+    // The library would otherwise validate its own channel schema for each client, which costs more than judging it.
+    const settings = { 'online-mode': false, maxPlayers: 1000, validateChannelProtocol: false }
+    this.#server = protocol.createServer({ host: '127.0.0.1', port, version, ...settings })
     this.#server.on('playerJoin', client => this.#admit(client))
     await once(this.#server, 'listening')
     this.port = this.#server.socketServer.address().port
