@@ -119,7 +119,7 @@ function play (client, data, seen) {
     setTimeout(() => setHealth(0), 1200)
   }
   const answers = {
-    position_look: ({ x }) => {
+    position: ({ x }) => {
       if (x < 5 || own[44]) return
       client.write('collect', { collectedEntityId: 3, collectorEntityId: 1, pickupItemCount: 1 })
       client.write('entity_destroy', { entityIds: [3] })

@@ -101,7 +101,7 @@ test('minecraft-protocol parses all that we send on 26.1', { timeout }, async t 
   assert.deepEqual(Object.keys(result.traffic.sent).filter(name => !names.has(name)), [])
   assert.ok(Object.keys(result.traffic.sent).length >= 24, Object.keys(result.traffic.sent).join())
   assert.equal(received.get('play chat_message').message, 'héllo')
-  assert.equal(received.get('play position_look').x, 1.5)
+  assert.equal(received.get('play position').x, 1.5)
   assert.equal(received.get('play cookie_response').value.toString(), 'hi')
   assert.deepEqual(received.get('play resource_pack_receive'), { uuid, result: 0 })
 })

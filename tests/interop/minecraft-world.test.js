@@ -136,7 +136,7 @@ for (const version of ['1.21.5', '1.21.11', '26.1']) {
       client.write('login', data.loginPacket)
       client.write('position', { teleportId: 1, x: 2.5, y: 13, z: 2.5, dx: 0, dy: 0, dz: 0, yaw: 0, pitch: 0, flags: {} })
       client.write('map_chunk', { x: 0, z: 0, heightmaps: [], chunkData: chunk.dump(), blockEntities: [], ...chunk.dumpLight() })
-      client.on('position_look', ({ x, y, z }) => trail.push([x, y, z]))
+      for (const name of ['position', 'position_look']) client.on(name, ({ x, y, z }) => trail.push([x, y, z]))
     })
     await once(server, 'listening')
     const source = script(t, 'return function(bot) bot:join() bot:walk_to{ x = 13.5, z = 2.5 } bot:sleep(0.5) end')

@@ -6,3 +6,4 @@ SOCKBOT=$(realpath "$1")
 cd "$(dirname "$0")"
 npm install --silent --no-package-lock --ignore-scripts
 node --test --test-concurrency=1 --test-reporter=spec --test-force-exit minecraft-*.test.js
+cargo test --manifest-path ../../Cargo.toml --workspace --locked --lib -- --ignored --nocapture trajectories_match

@@ -11,7 +11,7 @@ use super::link::Signal;
 use super::waits::Wait;
 use super::worker::Receiving;
 use super::{Bot, Driver, Phase, State, Until, WaitId, Wake};
-use crate::{Event, Failure, Outcome, cause};
+use crate::{Event, Failure, Outcome};
 
 /// A few bytes can inflate to megabytes, so a bot's share of its thread is a time. Ordinary reads take far less.
 const SLICE: Duration = Duration::from_millis(20);
@@ -308,6 +308,7 @@ impl Engine {
         for signal in std::iter::from_fn(|| self.bot.state().link.signals.pop_front()).take(count) {
             match signal {
                 Signal::Accepted => self.bot.state().login_slot = None,
+                Signal::NeedsChanged => self.bot.state().refresh_interest(),
                 Signal::Event(event) => {
                     self.announce(&event, newest);
                     // No event slips between two waits for one.
@@ -329,9 +330,7 @@ impl Engine {
         state.link.home = None;
         let _ = state.with_session(|session, link| session.walk(None, link));
         drop(state);
-        let cancelled = Failure::new(cause::CANCELLED, "the action was cancelled: the bot died");
-        let is_mortal = |until: &Until| matches!(until, Until::Verb { outlives_death: false, .. });
-        self.wake_all(newest, is_mortal, Err(cancelled));
+        self.wake_all(newest, Until::is_mortal_verb, Err(Failure::action_cancelled("the bot died")));
     }
 
     pub(super) fn announce(&self, event: &Event, newest: WaitId) {

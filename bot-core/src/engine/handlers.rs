@@ -24,19 +24,22 @@ pub enum Need {
     Terrain,
     /// A bot whose session signs what it says.
     Signing,
+    /// Only while a vehicle [carries](Link::set_riding) the bot.
+    Riding,
 }
 
-/// A set of the sixteen values that [`Link::needs`] can have, a bit each.
-type Audience = u16;
+/// A set of the 32 values that [`Link::needs`] can have, a bit each.
+type Audience = u32;
 
 impl Need {
     fn audience(self) -> Audience {
         match self {
-            Need::Always => 0b1111_1111_1111_1111,
-            Need::Chat => 0b1010_1010_1010_1010,
-            Need::World => 0b1100_1100_1100_1100,
-            Need::Terrain => 0b1111_0000_1111_0000,
-            Need::Signing => 0b1111_1111_0000_0000,
+            Need::Always => 0xffff_ffff,
+            Need::Chat => 0xaaaa_aaaa,
+            Need::World => 0xcccc_cccc,
+            Need::Terrain => 0xf0f0_f0f0,
+            Need::Signing => 0xff00_ff00,
+            Need::Riding => 0xffff_0000,
         }
     }
 }

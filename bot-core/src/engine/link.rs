@@ -24,6 +24,7 @@ const MAX_HOPS: u8 = 8;
 #[derive(Debug)]
 pub(crate) enum Signal {
     Accepted,
+    NeedsChanged,
     Event(Event),
     Arrived(Outcome),
     Redial(Box<Target>),
@@ -85,6 +86,7 @@ pub struct Link {
     pub(crate) walks: bool,
     /// Whether the bot has [`Need::Signing`](crate::Need::Signing). A session sets it as it is resumed.
     pub(crate) signs: bool,
+    is_riding: bool,
     pub(crate) home: Option<Box<Home>>,
     pub(crate) world: Option<Box<World>>,
     /// Where the server has sent the bot, if not to the run's target.
@@ -119,6 +121,7 @@ impl Link {
             wanted_events: 0,
             walks: false,
             signs: false,
+            is_riding: false,
             home: None,
             world: None,
             hop: None,
@@ -193,13 +196,22 @@ impl Link {
         self.walks || self.world.is_some()
     }
 
-    /// Which of a session's optional packets this bot needs: a bit each for chat, world, terrain and signing.
+    /// Turns the handlers with [`Need::Riding`](crate::Need::Riding) on or off, from the next frame.
+    pub fn set_riding(&mut self, is_riding: bool) {
+        if self.is_riding != is_riding {
+            self.is_riding = is_riding;
+            self.signals.push_back(Signal::NeedsChanged);
+        }
+    }
+
+    /// Which of a session's optional packets this bot needs: a bit each for chat, world, terrain, signing and riding.
     #[inline]
     pub(crate) fn needs(&self) -> usize {
         usize::from(self.wants_chat())
             | usize::from(self.world.is_some()) << 1
             | usize::from(self.walks()) << 2
             | usize::from(self.signs) << 3
+            | usize::from(self.is_riding) << 4
     }
 
     /// Whether this version has a packet that the view covers, in any state.

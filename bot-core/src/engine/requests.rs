@@ -37,6 +37,13 @@ impl State {
         self.waits.add(until, if let Phase::Queued(since) = self.phase { since } else { now }, timeout)
     }
 
+    /// Ends the verbs that death would.
+    pub(crate) fn cancel_actions(&mut self, why: &str) {
+        for wait in self.waits.all.iter_mut().filter(|wait| wait.until.is_mortal_verb()) {
+            wait.decide(Err(Failure::action_cancelled(why)), self.link.now());
+        }
+    }
+
     pub(crate) fn cancel_walk(&mut self, why: &str) {
         self.movement = self.movement.wrapping_add(1);
         for wait in self.waits.all.iter_mut().filter(|wait| matches!(wait.until, Until::Arrived(_))) {

@@ -39,6 +39,14 @@ pub struct Parameter {
     pub is_optional: bool,
 }
 
+impl Parameter {
+    /// An option that is a keyword of Rust's, such as `r#use`, has its plain name in scripts.
+    #[doc(hidden)]
+    pub const fn name_of(identifier: &'static str) -> &'static str {
+        if let [b'r', b'#', ..] = identifier.as_bytes() { identifier.split_at(2).1 } else { identifier }
+    }
+}
+
 /// How a verb runs.
 #[derive(Debug, Clone, Copy)]
 pub struct VerbRules {

@@ -69,6 +69,11 @@ pub(crate) struct Waits {
 }
 
 impl Until {
+    /// Whether it is the wait of a verb that ends when the bot dies or is stopped.
+    pub fn is_mortal_verb(&self) -> bool {
+        matches!(self, Until::Verb { outlives_death: false, .. })
+    }
+
     pub fn is_login(&self) -> bool {
         matches!(self, Until::Connected | Until::Joined)
     }

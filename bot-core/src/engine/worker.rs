@@ -44,7 +44,7 @@ pub(crate) struct Worker {
     pub sent_tape: RefCell<Tape>,
     pub sent: RefCell<Tally>,
     /// By [`Link::needs`](crate::Link::needs): what is decoded for a bot whose behaviour listens to no packet.
-    pub base_interest: [Interest; 16],
+    pub base_interest: [Interest; 32],
     pub routes: Routes,
     /// Set in a simulation.
     pub virtual_time: Cell<Option<Instant>>,

@@ -42,6 +42,10 @@ impl Failure {
         Failure::new(cause::CANCELLED, format!("the walk was cancelled: {why}"))
     }
 
+    pub(crate) fn action_cancelled(why: &str) -> Failure {
+        Failure::new(cause::CANCELLED, format!("the action was cancelled: {why}"))
+    }
+
     /// Why `address` could not be reached.
     pub fn dialing(address: impl std::fmt::Display, error: &std::io::Error) -> Failure {
         // EMFILE and ENFILE, and Windows' WSAEMFILE.

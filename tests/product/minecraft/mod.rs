@@ -1,10 +1,13 @@
 mod accounts;
 mod blocks;
 mod captures;
+mod controls;
 mod duties;
 mod forks;
 mod layouts;
+mod physics;
 mod session;
+mod strip;
 mod tables;
 mod terrain;
 mod typed;

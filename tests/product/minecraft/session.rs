@@ -136,7 +136,9 @@ fn relative_teleports_add_to_the_position() {
 fn a_still_bot_repeats_its_position_each_second_and_a_walking_one_each_tick() {
     let mut scene = playing("1.21.4", "bot:join() bot:sleep(2.5) bot:walk_to{x = 4.8, z = 0.5} print(bot:now())");
     assert_eq!(scene.wait(2.5).sent_names(), "position tick_end position tick_end");
-    assert_eq!(scene.wait(2.0).sent_names(), ["position_look tick_end"; 20].join(" "));
+    let steps = "position tick_end ".repeat(18);
+    let walk = format!("player_input position_look tick_end {steps}player_input position tick_end");
+    assert_eq!(scene.wait(2.0).sent_names(), walk);
     assert_eq!(scene.printed(), ["3.5"]);
 }
 

@@ -41,7 +41,7 @@ macro_rules! verb {
                     is_optional: !concat!($(stringify!($default))?).is_empty(),
                 }),*],
                 options: &[$($crate::Parameter {
-                    name: stringify!($option),
+                    name: $crate::Parameter::name_of(stringify!($option)),
                     lua_type: <$option_kind as $crate::Argument>::LUA_TYPE,
                     is_optional: true,
                 }),*],
@@ -52,7 +52,7 @@ macro_rules! verb {
             fn read(_given: &mut $crate::Arguments) -> $crate::Outcome<Self> {
                 Ok($verb {
                     $($argument: _given.next(None$(.or(Some($default)))?)?,)*
-                    $($option: _given.option(stringify!($option), Some($option_default))?,)*
+                    $($option: _given.option($crate::Parameter::name_of(stringify!($option)), Some($option_default))?,)*
                 })
             }
 

@@ -9,6 +9,7 @@ mod login;
 mod movement;
 mod online;
 mod packets;
+mod physics;
 pub(super) mod query;
 mod release;
 mod routes;

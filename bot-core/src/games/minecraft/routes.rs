@@ -6,7 +6,6 @@ use super::packets::chat::*;
 use super::packets::entities::*;
 use super::packets::items::*;
 use super::packets::login::*;
-use super::packets::movement::*;
 use super::packets::play::*;
 use super::session::{MinecraftSession, skip_credits};
 use super::world::{Units, entities};
@@ -27,7 +26,7 @@ pub(super) fn routes(schema: &Schema, common: &Common) -> Routes {
     table = logging_in(table);
     table = requests(table);
     table = playing(table);
-    table = moving(table);
+    table = super::movement::routes(table, common);
     table = chat::routes(table);
     table = hearing(table);
     if common.settings.terrain {
@@ -191,15 +190,6 @@ fn playing(table: Table) -> Table {
         .note::<Respawned>(Always, MinecraftSession::respawned)
         .on::<Health>(Always, MinecraftSession::health_changed)
         .on::<StartConfiguration>(Always, |session, _, link| session.reconfigure(link))
-}
-
-fn moving(table: Table) -> Table {
-    table
-        .on::<Teleport>(Always, MinecraftSession::placed)
-        .note::<ScriptMoved>(Always, |session, packet, link| session.movement.script_moved(packet, link))
-        .note::<ScriptLooked>(Always, |session, packet, _| session.movement.script_looked(packet))
-        .on::<ScriptReported>(Always, |session, _, link| session.movement.script_reported(link))
-        .note::<ScriptEndedTick>(Always, |session, _, _| session.movement.script_ended_tick())
 }
 
 fn hearing(table: Table) -> Table {

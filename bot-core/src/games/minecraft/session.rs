@@ -126,7 +126,8 @@ impl MinecraftSession {
         }
     }
 
-    fn check_footing(&mut self, link: &mut Link) {
+    /// Wakes a bot that can no longer rest where it is.
+    pub fn check_footing(&mut self, link: &mut Link) {
         if let Some(terrain) = &self.terrain
             && self.movement.is_placed()
         {
@@ -188,10 +189,11 @@ impl MinecraftSession {
 
     pub fn health_changed(&mut self, packet: Health, link: &mut Link) -> Outcome {
         self.look_around(link)?;
+        self.movement.fed(packet.food(), link);
         let was_dead = self.is_dead;
         self.is_dead = packet.health() <= 0.0;
         if self.is_dead && !was_dead {
-            self.movement.unplace();
+            self.movement.died();
             link.emit(Event::Death);
             if self.common.settings.auto_respawn {
                 ask_to_respawn(link)?;
@@ -214,10 +216,7 @@ impl MinecraftSession {
 
     pub fn placed(&mut self, packet: Teleport, link: &mut Link) -> Outcome {
         let is_spawn = !self.movement.is_placed();
-        self.movement.teleported(packet, link)?;
-        if let (Some(terrain), Some(at)) = (&mut self.terrain, self.movement.position()) {
-            terrain.follow([at.x, at.y, at.z.unwrap_or_default()]);
-        }
+        self.movement.teleported(packet, self.terrain.as_deref_mut(), link)?;
         self.note_position(link);
         if is_spawn {
             link.send_if_known(PlayerLoaded {})?;
@@ -225,7 +224,6 @@ impl MinecraftSession {
         if !self.is_in_world {
             self.enter_world(link);
         }
-        self.check_footing(link);
         self.arm(link);
         Ok(())
     }
@@ -285,7 +283,7 @@ impl Session for MinecraftSession {
 
     fn timer(&mut self, link: &mut Link) -> Outcome {
         let now = link.now();
-        self.movement.tick(now, self.terrain.as_deref(), link)?;
+        self.movement.tick(now, self.terrain.as_deref_mut(), link)?;
         self.note_position(link);
         if let Some(ping) = &mut self.ping
             && ping.take_turn(now)

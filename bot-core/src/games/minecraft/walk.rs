@@ -2,11 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use super::terrain::{Aim, Body, Place, Plan, Point, Terrain};
+use super::physics::{Body, Controls, Input, Physics, fits, yaw_towards};
+use super::terrain::{Aim, Place, Plan, Point, Terrain};
 use crate::{Failure, Goal, Outcome, cause};
 
-/// Walking speed.
-const BLOCKS_PER_TICK: f64 = 4.317 / 20.0;
 /// A straight walk that the server puts back this often is walking into something.
 const MAX_BLIND_SETBACKS: u8 = 3;
 const MAX_SETBACKS: u8 = 8;
@@ -20,6 +19,12 @@ const MAX_TICKS_PER_STEP: u8 = 40;
 /// How long a walk waits for chunks that it needs.
 const CHUNK_PATIENCE: Duration = Duration::from_secs(5);
 const REPLAN_EVERY: Duration = Duration::from_secs(1);
+
+/// What a walk wants of a tick.
+pub(super) enum Steering {
+    Go(Input),
+    Arrived,
+}
 
 pub(super) struct Walk {
     aim: Aim,
@@ -103,14 +108,12 @@ impl Walk {
         Ok(())
     }
 
-    /// Moves the body by one tick. Returns whether it has arrived.
-    pub fn tick(&mut self, body: &mut Body, terrain: Option<&Terrain>, now: Instant) -> Outcome<bool> {
-        match terrain.filter(|terrain| terrain.is_described()) {
-            Some(terrain) if terrain.has_chunk_at(body.at) => self.follow(body, terrain, now),
-            Some(_) if self.waits(now) => Ok(false),
-            Some(terrain) if !terrain.is_empty() => Err(self.blocked("the server has sent no terrain around the bot")),
-            _ => Ok(self.go_straight(&mut body.at)),
-        }
+    pub fn target(&self) -> Point {
+        self.aim.point
+    }
+
+    pub fn is_within_reach(&self, at: Point) -> bool {
+        self.aim.is_within_reach(at)
     }
 
     /// Begins or goes on with a wait for chunks. Returns false once it has lasted too long.
@@ -119,48 +122,37 @@ impl Walk {
         now < waiting.since + CHUNK_PATIENCE
     }
 
-    /// Returns whether it has arrived.
-    fn go_straight(&self, at: &mut Point) -> bool {
-        let dx = self.aim.point[0] - at[0];
-        let dz = self.aim.point[2] - at[2];
-        let share = BLOCKS_PER_TICK / dx.hypot(dz);
-        if share < 1.0 {
-            at[0] += dx * share;
-            at[2] += dz * share;
-        } else {
-            at[0] = self.aim.point[0];
-            at[2] = self.aim.point[2];
-        }
-        share >= 1.0 || self.aim.is_within_reach(*at)
-    }
-
-    fn follow(&mut self, body: &mut Body, terrain: &Terrain, now: Instant) -> Outcome<bool> {
-        if self.plan.is_none() {
-            body.settle(terrain);
-            if body.rise.is_some() || self.waiting.is_some_and(|waiting| now < waiting.next_look) {
-                return Ok(false);
-            }
+    /// The keys for one tick.
+    pub fn steer(
+        &mut self,
+        body: &Body,
+        physics: &Physics,
+        head: Input,
+        terrain: &Terrain,
+        now: Instant,
+    ) -> Outcome<Steering> {
+        let afloat = Input { controls: Controls { jump: body.in_water, ..Controls::default() }, ..head };
+        let is_held = body.on_ground || body.in_water;
+        if self.plan.is_none() && is_held && self.waiting.is_none_or(|waiting| now >= waiting.next_look) {
             self.make_plan(body.at, terrain, now)?;
         }
-        let Some(plan) = &mut self.plan else { return Ok(false) };
+        let Some(plan) = &mut self.plan else { return Ok(Steering::Go(afloat)) };
         self.waiting = None;
-        let exact = |y| [self.aim.point[0], y, self.aim.point[2]];
         let is_last = plan.is_whole && plan.places.len() == 1;
         let mut target = plan.places[plan.places.len() - 1].middle();
+        let exact = [self.aim.point[0], target[1], self.aim.point[2]];
         // A goal too close to a wall is met in the middle of its block.
-        if is_last && self.aim.reach.is_none() && terrain.is_clear(body.at, exact(target[1])) {
-            target = exact(target[1]);
+        if is_last && self.aim.reach.is_none() && fits(exact, &terrain.view()) {
+            target = exact;
         }
-        body.advance(target, BLOCKS_PER_TICK, terrain);
+        let [east, up, south] = [0, 1, 2].map(|axis| target[axis] - body.at[axis]);
+        let is_level = body.in_water || (body.on_ground && up.abs() < 0.6);
+        let is_there = is_level && east.hypot(south) < if is_last { 0.005 } else { 0.25 };
+        if (is_there && is_last) || (is_held && self.aim.is_within_reach(body.at)) {
+            return Ok(Steering::Arrived);
+        }
         self.ticks_on_step += 1;
-
-        let is_there = body.is_at(target);
-        let is_at_goal =
-            is_there && is_last && (self.aim.reach.is_some() || !is_short_of(exact(target[1]), body, terrain));
-        if is_at_goal || (body.rise.is_none() && self.aim.is_within_reach(body.at)) {
-            return Ok(true);
-        }
-        if is_there && !is_last {
+        if is_there {
             self.ticks_on_step = 0;
             self.good_steps = self.good_steps.saturating_add(1);
             // The blocks may have changed since it was planned.
@@ -169,10 +161,18 @@ impl Walk {
             if !can_go_on {
                 self.plan = None;
             }
+            return if can_go_on { self.steer(body, physics, head, terrain, now) } else { Ok(Steering::Go(afloat)) };
         } else if self.ticks_on_step >= MAX_TICKS_PER_STEP {
             self.set_back().map_err(|_| self.blocked("something keeps getting in the way"))?;
         }
-        Ok(false)
+        // Push by what the present speed leaves to be done.
+        let east = east - body.velocity[0];
+        let south = south - body.velocity[2];
+        let full_push = 0.98 * physics.grip(body, &terrain.view()).acceleration;
+        let controls =
+            Controls { forward: true, jump: body.in_water || (up > 0.6 && body.hit_wall), ..Controls::default() };
+        let ease = (1.0 - east.hypot(south) / full_push).max(0.0);
+        Ok(Steering::Go(Input { controls, yaw: yaw_towards(east, south), pitch: 0.0, ease }))
     }
 
     fn make_plan(&mut self, from: Point, terrain: &Terrain, now: Instant) -> Outcome {
@@ -200,9 +200,4 @@ impl Walk {
         }
         Ok(())
     }
-}
-
-/// Whether the body has yet to get to a point that it can.
-fn is_short_of(point: Point, body: &Body, terrain: &Terrain) -> bool {
-    !body.is_at(point) && terrain.is_clear(body.at, point)
 }

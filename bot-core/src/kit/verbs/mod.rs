@@ -3,12 +3,14 @@
 
 mod follow;
 mod kill;
+mod stop;
 mod window;
 
 use std::time::Duration;
 
 pub use follow::Follow;
 pub use kill::Kill;
+pub use stop::{Stop, stop};
 pub use window::AwaitWindow;
 
 use crate::bot::verb::bot_verb;
@@ -20,7 +22,7 @@ pub const PATIENCE: Duration = Duration::from_secs(5);
 
 /// The start of a game's table: the verbs that work wherever there is a world.
 pub fn common() -> Verbs {
-    Verbs::default().with(follow::follow).with(kill::kill).with(window::window)
+    Verbs::default().with(follow::follow).with(kill::kill).with(stop::<()>).with(window::window)
 }
 
 /// The server has said no, in these words of its own.

@@ -1,4 +1,4 @@
-//! Where a player's body fits, and how it walks, jumps, falls and floats.
+//! Where a player's body fits.
 
 use std::ops::RangeInclusive;
 
@@ -18,12 +18,6 @@ pub(super) const STEP_HEIGHT: f64 = 0.6;
 const FLOAT_HEIGHT: f64 = 6.0 / 16.0;
 /// Below this, two heights are the same.
 const SLACK: f64 = 1e-4;
-
-// In blocks and ticks.
-const JUMP_SPEED: f64 = 0.42;
-const GRAVITY: f64 = 0.08;
-const DRAG: f64 = 0.98;
-const SWIM_SPEED: f64 = 0.1;
 
 fn covered(axis: f64) -> RangeInclusive<i32> {
     cell(axis - HALF_WIDTH)..=cell(axis + HALF_WIDTH)
@@ -104,70 +98,5 @@ impl Terrain {
             let is_harmless = |ground: Surface| matches!(ground.block, Block::Solid(_) | Block::Water);
             self.fits(point) && self.support(point, 0.0).is_some_and(is_harmless)
         })
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Default)]
-pub(in super::super) struct Body {
-    pub at: Point,
-    /// Upward speed. `None` on the ground or afloat.
-    pub rise: Option<f64>,
-}
-
-impl Body {
-    /// A tick of gravity or buoyancy.
-    pub fn settle(&mut self, terrain: &Terrain) {
-        let [x, y, z] = self.at;
-        let rise = self.rise.take().unwrap_or(-GRAVITY * DRAG);
-        // A server may put the bot where our rough shapes say it cannot be, such as on the low half of a stair.
-        if !terrain.fits(self.at) {
-            return;
-        }
-        if rise <= 0.0 && terrain.is_submerged(self.at) {
-            let surface = terrain.surfaces(cell(x), cell(z), y..=y + SWIM_SPEED).find(|it| it.block == Block::Water);
-            let higher = [x, surface.map_or(y + SWIM_SPEED, |it| it.height), z];
-            if terrain.fits(higher) {
-                self.at = higher;
-                self.rise = surface.is_none().then_some(0.0);
-            }
-        } else if rise > 0.0 && !terrain.fits([x, y + rise, z]) {
-            self.rise = Some(0.0);
-        } else if rise <= 0.0
-            && let Some(ground) = terrain.support(self.at, -rise)
-        {
-            self.at[1] = ground.height;
-        } else {
-            self.at[1] = y + rise;
-            self.rise = Some((rise - GRAVITY) * DRAG);
-        }
-    }
-
-    /// A tick of going towards a point at `speed`, stepping or jumping up to it as need be.
-    pub fn advance(&mut self, to: Point, speed: f64, terrain: &Terrain) {
-        let [x, y, z] = self.at;
-        let is_swimming = terrain.support(self.at, 0.0).is_some_and(|ground| ground.block == Block::Water);
-        let speed = if is_swimming { SWIM_SPEED } else { speed };
-        let share = speed / (to[0] - x).hypot(to[2] - z);
-        let [x, z] = if share < 1.0 { [x + (to[0] - x) * share, z + (to[2] - z) * share] } else { [to[0], to[2]] };
-        if !terrain.fits(self.at) {
-            // A body that is stuck by our rough shapes is let out.
-            self.at = [x, y.max(to[1]), z];
-            self.rise = None;
-            return;
-        }
-        let stepped = || terrain.support([x, y + STEP_HEIGHT, z], STEP_HEIGHT).map(|ground| [x, ground.height, z]);
-        if terrain.fits([x, y, z]) {
-            self.at = [x, y, z];
-        } else if self.rise.is_none() {
-            match stepped().filter(|&point| terrain.fits(point)) {
-                Some(point) => self.at = point,
-                None => self.rise = (to[1] > y).then_some(JUMP_SPEED),
-            }
-        }
-        self.settle(terrain);
-    }
-
-    pub fn is_at(&self, point: Point) -> bool {
-        self.rise.is_none() && (0..3).all(|axis| (self.at[axis] - point[axis]).abs() < SLACK)
     }
 }

@@ -23,7 +23,7 @@ use std::time::{Duration, Instant};
 
 use bot_packets::games::minecraft::tables::{State, Tables};
 
-pub(super) use self::body::{Body, Point};
+pub(super) use self::body::Point;
 use self::chunk::Column;
 use self::columns::{Area, ChunkPlace, Columns};
 use self::dimensions::{Dimension, Dimensions};

@@ -10,8 +10,10 @@ mod click;
 mod close_window;
 mod command;
 mod confirm;
+mod controls;
 pub(super) mod find_blocks;
 mod hand;
+mod look_at;
 mod pick_up;
 mod respawn;
 mod talk;
@@ -36,6 +38,9 @@ pub(super) static VERBS: LazyLock<Verbs> = LazyLock::new(|| {
         .with(click::click)
         .with(close_window::close_window)
         .with(command::command)
+        .with(controls::controls)
+        .with(controls::stop)
+        .with(look_at::look_at)
         .with(find_blocks::block_at)
         .with(find_blocks::find_blocks)
         .with(pick_up::pick_up)

@@ -27,7 +27,7 @@ pub(super) async fn use_item(bot: &Player, order: UseItem) -> Outcome {
     }
 }
 
-fn use_held(session: &mut MinecraftSession, link: &mut Link) -> Outcome {
+pub(super) fn use_held(session: &mut MinecraftSession, link: &mut Link) -> Outcome {
     if link.can_send::<UseHeld>() {
         let rotation = Rotation { yaw: session.movement.yaw, pitch: session.movement.pitch };
         return link.send(UseHeld { hand: MAIN_HAND, rotation });

@@ -27,8 +27,8 @@ type Metadata<'a> = List<'a, Metadatum<'static>>;
 /// What the numbers in packets stand for, in blocks.
 #[derive(Clone, Copy)]
 pub struct Units {
-    place: f64,
-    step: f64,
+    pub place: f64,
+    pub step: f64,
 }
 
 impl Units {
