@@ -129,6 +129,15 @@ fn use_draws_a_bow_until_it_is_released_and_a_rod_does_not_slow() {
 }
 
 #[test]
+fn a_meal_slows_the_bot_until_it_is_over() {
+    let mut strip = Strip::new("1.21.4", "bot:controls{forward = true} bot:use_item('bread')");
+    carry(&mut strip, 36, "bread");
+    assert_near(strip.speed(2, 2.0), 0.863, "eating");
+    strip.send("entity_status", json!({"entityId": OWN, "entityStatus": 9}));
+    assert_near(strip.speed(2, 1.5), 4.317, "afterwards");
+}
+
+#[test]
 fn use_raises_a_shield_in_the_other_hand_unless_the_main_one_has_a_use() {
     for (item, is_off_hand) in [("iron_sword", true), ("bow", false)] {
         let mut strip = Strip::new("1.21.4", "bot:controls{use = true}");

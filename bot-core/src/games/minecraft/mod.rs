@@ -33,7 +33,9 @@ use self::online::Services;
 #[cfg(feature = "minecraft-online")]
 pub use self::online::{DeviceCode, SignedIn, sign_in};
 use self::terrain::ChunkStore;
+pub use self::verbs::controls::HoldControls;
 pub use self::verbs::find_blocks::{BlockAt, FindBlocks};
+pub use self::verbs::look_at::{LookAt, Sight};
 use super::{Entry, read_settings};
 use crate::{ChatPace, Failure, Game, Outcome, Routes, Session, SetupError, Vars, cause};
 

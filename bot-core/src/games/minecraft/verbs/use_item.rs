@@ -43,8 +43,29 @@ fn is_food(bot: &Player, item: &Item) -> Outcome<bool> {
     bot.with(|session, link| Ok(session.tracker(link)?.tables.item(number, 0).is_some_and(|it| it.is_food)))
 }
 
+/// While this lives the bot moves slowly, as a player who eats does.
+struct Eating<'a>(&'a Player);
+
+impl Eating<'_> {
+    fn set(&self, is_eating: bool) {
+        // A bot that has lost its connection has no pace to restore.
+        let _ = self.0.with(|session, _| {
+            session.movement.set_using(is_eating);
+            Ok(())
+        });
+    }
+}
+
+impl Drop for Eating<'_> {
+    fn drop(&mut self) {
+        self.set(false);
+    }
+}
+
 /// Not every server sends the status that ends a meal, so a smaller helping or a fuller stomach will do as well.
 async fn finish_eating(bot: &Player) -> Outcome {
+    let eating = Eating(bot);
+    eating.set(true);
     let (slot, meal) = with_inventory(bot, |inventory, _| Ok((inventory.held_slot, inventory.held().cloned())))?;
     let mut food = bot.world(|world| raw_field(&world.status.raw, "food").as_i64())?;
     let answer = bot
@@ -59,6 +80,7 @@ async fn finish_eating(bot: &Player) -> Outcome {
             (count == meal.count - 1).then_some(Ok(()))
         })
         .await?;
+    drop(eating);
     let ignored = "the server did not let the bot eat or drink that; it may not be hungry";
     answer.unwrap_or_else(|| Err(Failure::denied(ignored)))?;
     settle(bot).await
