@@ -80,6 +80,24 @@ fn the_head_turns_to_a_point_a_block_or_an_entity() {
 }
 
 #[test]
+fn turning_the_head_all_the_time_neither_adds_reports_nor_slows_the_bot() {
+    for (version, keys, distance) in
+        [("1.8.9", "", 0.0), ("1.8.9", "forward = true", 17.0), ("26.1", "forward = true", 17.0)]
+    {
+        let script =
+            format!("bot:controls{{{keys}}} for z = 1, 999 do bot:look_at{{8.5, 0, 99 + z}} bot:sleep(0.01) end");
+        let mut strip = Strip::new(version, &script);
+        strip.trail(0.5);
+        let sent = strip.scene.wait(4.0).sent();
+        let names = sent.iter().filter_map(|it| it["name"].as_str());
+        let reports = names.filter(|name| is_movement(name) && *name != "tick_end").count();
+        assert!((80..=82).contains(&reports), "{version} {keys}: {reports}");
+        let z = sent.iter().rev().find_map(|it| it["fields"]["z"].as_f64()).unwrap();
+        assert!((z - 2.5 - distance).abs() < 0.3, "{version} {keys}: {z}");
+    }
+}
+
+#[test]
 fn stop_ends_walks_and_actions_and_keys_end_a_walk() {
     for interruption in ["bot:stop()", "bot:controls{jump = true}"] {
         let script = format!(

@@ -133,7 +133,7 @@ impl Movement {
         self.is_using = is_using;
     }
 
-    /// Turns the head to a point, and tells the server at once.
+    /// Turns the head to a point. The server is told at once, or by the next tick if the bot is under way.
     pub fn look_at(&mut self, [x, y, z]: Point, link: &mut Link) -> Outcome {
         let [own_x, own_y, own_z] = self.eyes();
         let across = (x - own_x).hypot(z - own_z);
@@ -141,7 +141,7 @@ impl Movement {
             self.yaw = yaw_towards(x - own_x, z - own_z);
         }
         self.pitch = (own_y - y).atan2(across).to_degrees();
-        if self.is_placed() { self.report(Report::MoveAndLook, link) } else { Ok(()) }
+        if self.is_placed() { self.report_look(link) } else { Ok(()) }
     }
 
     /// Looks at the chest of someone whose feet are there.

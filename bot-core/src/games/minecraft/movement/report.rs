@@ -1,6 +1,6 @@
 //! The packets that tell the server how the bot moves, in the order in which each release's client sends them.
 
-use super::{Movement, reports_every_tick};
+use super::{Movement, TICK, reports_every_tick};
 use crate::games::minecraft::packets::movement::{
     HeldKeys, Look, Move, MoveAndLook, MovementFlags, PlayerAction, PlayerInput, Still, TickEnd,
 };
@@ -9,6 +9,8 @@ use crate::games::minecraft::release;
 use crate::{Link, Outcome};
 
 const TICKS_PER_REPEAT: u8 = 20;
+/// A client sends one report a tick, and servers that count them allow only a few more.
+const MAX_EXTRA_REPORTS: u8 = 2;
 
 /// What a packet of movement tells the server.
 #[derive(Clone, Copy)]
@@ -25,9 +27,20 @@ pub(super) struct Told {
     keys: Controls,
     is_sprinting: bool,
     ticks_without_position: u8,
+    /// Reports that were sent between two ticks, and that no quiet tick has made up for yet.
+    extra_reports: u8,
+    /// The head has turned, and the next tick is to say so.
+    owes_look: bool,
 }
 
 impl Told {
+    /// For a tick that has nothing to say: whether an extra report stands in for it.
+    fn make_up_for_extra(&mut self) -> bool {
+        let had_extra = self.extra_reports > 0;
+        self.extra_reports = self.extra_reports.saturating_sub(1);
+        had_extra
+    }
+
     /// Counts a tick, and returns whether it is time to repeat the position.
     fn is_position_stale(&mut self) -> bool {
         self.ticks_without_position = self.ticks_without_position.saturating_add(1);
@@ -49,33 +62,70 @@ impl Movement {
         if let Report::Move | Report::MoveAndLook = report {
             self.told.ticks_without_position = 0;
         }
+        if let Report::Look | Report::MoveAndLook = report {
+            self.told.owes_look = false;
+        }
         link.send_if_known(TickEnd {})
+    }
+
+    /// Tells of a turn of the head between two ticks.
+    pub(super) fn report_look(&mut self, link: &mut Link) -> Outcome {
+        if self.pause(link) == TICK {
+            // An extra report of a body under way would be a tick in which it stood still.
+            if !self.body.is_still() || self.told.extra_reports == MAX_EXTRA_REPORTS {
+                self.told.owes_look = true;
+                return Ok(());
+            }
+            self.told.extra_reports += 1;
+        }
+        self.report(Report::MoveAndLook, link)
+    }
+
+    /// Whether the server has yet to learn where the bot looks.
+    pub fn owes_look(&self) -> bool {
+        self.told.owes_look
     }
 
     /// The report of a body at rest.
     pub(super) fn repeat(&mut self, link: &mut Link) -> Outcome {
-        let is_due = !reports_every_tick(link) || self.told.is_position_stale();
-        self.report(if is_due { Report::Move } else { Report::Still }, link)
+        if !reports_every_tick(link) {
+            self.told.extra_reports = 0;
+        }
+        let is_position_due = !reports_every_tick(link) || self.told.is_position_stale();
+        self.report_changes(is_position_due, self.told.owes_look, false, link)
+    }
+
+    fn report_changes(&mut self, has_moved: bool, has_turned: bool, has_new_flags: bool, link: &mut Link) -> Outcome {
+        let report = match (has_moved, has_turned) {
+            (true, true) => Report::MoveAndLook,
+            (true, false) => Report::Move,
+            (false, true) => Report::Look,
+            (false, false) if has_new_flags => Report::Still,
+            (false, false) => {
+                if self.told.make_up_for_extra() || !reports_every_tick(link) {
+                    return link.send_if_known(TickEnd {});
+                }
+                Report::Still
+            }
+        };
+        self.report(report, link)
     }
 
     /// Takes the head's new angles, and says what has changed in a tick.
     pub(super) fn report_tick(&mut self, before: &Body, input: Input, link: &mut Link) -> Outcome {
-        let has_turned = input.yaw != self.yaw || input.pitch != self.pitch;
-        self.yaw = input.yaw;
-        self.pitch = input.pitch;
+        let has_turned = self.told.owes_look || input.yaw != self.yaw || input.pitch != self.pitch;
+        // A verb has acted on where it turned the head, so a walk may turn it back only in the next tick.
+        if !self.told.owes_look {
+            self.yaw = input.yaw;
+            self.pitch = input.pitch;
+        }
         self.tell_keys(input.controls, link)?;
 
         let has_moved = self.told.is_position_stale() || self.body.at != before.at;
         let tells_of_walls = release::of(link.protocol()) >= release::V1_21_2;
         let has_new_flags =
             self.body.on_ground != before.on_ground || (tells_of_walls && self.body.hit_wall != before.hit_wall);
-        match (has_moved, has_turned) {
-            (true, true) => self.report(Report::MoveAndLook, link),
-            (true, false) => self.report(Report::Move, link),
-            (false, true) => self.report(Report::Look, link),
-            (false, false) if has_new_flags || reports_every_tick(link) => self.report(Report::Still, link),
-            (false, false) => link.send_if_known(TickEnd {}),
-        }
+        self.report_changes(has_moved, has_turned, has_new_flags, link)
     }
 
     /// Says which keys have changed, and whether the bot has begun or ceased to sprint.

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use super::{Player, require_playing};
+use super::{Player, SHORT_PATIENCE, require_playing};
 use crate::bot::verb::bot_verb;
 use crate::world::Entity;
 use crate::{Argument, EntityId, Outcome};
@@ -64,5 +64,8 @@ pub(super) async fn look_at(bot: &Player, order: LookAt) -> Outcome {
     bot.with(|session, link| match order.place {
         Sight::Point(point) => session.movement.look_at(point, link),
         Sight::Entity(entity) => session.movement.face(link.living(entity.0)?.position, link),
-    })
+    })?;
+    // What the script does next, such as loosing an arrow, must reach the server after the turn.
+    bot.answer(SHORT_PATIENCE).when(|session, _| (!session.movement.owes_look()).then_some(())).await?;
+    Ok(())
 }
