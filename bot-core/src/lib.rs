@@ -63,7 +63,7 @@ pub use lua::{Script, load_protocol};
 use model::LONGEST_WAIT;
 pub use model::{
     Accounts, Allowance, Cause, DEFAULT_TIMEOUT, Direction, Event, EventKind, Failure, Goal, Outcome, Position,
-    SetupError, Target, Tracking, Vars, cause, text, world,
+    SetupError, Target, Tracking, Vars, WalkOptions, cause, text, world,
 };
 pub use run::{
     Dialed, Peer, Program, Rehearsal, Replay, Report, Role, Run, Sample, Schedule, Server, Shard, Simulation, Stage,

@@ -143,6 +143,7 @@ for (const version of ['1.21.5', '1.21.11', '26.1']) {
     const result = await run(t, source, '--protocol', `minecraft@${version}`, '--target', `127.0.0.1:${server.socketServer.address().port}`)
     assert.equal(result.code, 0, result.stdout + result.stderr)
     assert.deepEqual(trail.at(-1), [13.5, 10, 2.5])
-    assert.deepEqual(new Set(trail.filter(([x]) => Math.floor(x) === 8).map(it => it[2])), new Set([12.5]))
+    const inGap = trail.filter(([x]) => Math.floor(x) === 8)
+    assert.ok(inGap.length > 0 && inGap.every(([, y, z]) => y === 10 && Math.abs(z - 12.5) <= 0.2), inGap.join(' '))
   })
 }

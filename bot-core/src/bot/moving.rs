@@ -7,7 +7,7 @@ use futures::future::{Either, select};
 
 use super::Waiting;
 use crate::engine::WaitId;
-use crate::{Bot, DEFAULT_TIMEOUT, Direction, Failure, Goal, Outcome, Position, cause};
+use crate::{Bot, DEFAULT_TIMEOUT, Direction, Failure, Goal, Outcome, Position, WalkOptions, cause};
 
 /// Without a pause, a loop around a walled-in bot would spin.
 const PAUSE_WHEN_BLOCKED: Duration = Duration::from_millis(250);
@@ -27,12 +27,19 @@ impl Bot {
 
     /// Walks one tile or block.
     pub fn step(&self, direction: Direction) -> Waiting<'_, ()> {
-        Waiting::new(self.clone(), UNLIMITED, move |timeout| self.walk(Goal::Step(direction), timeout))
+        self.walk_with(Goal::Step(direction), WalkOptions::default())
     }
 
     /// Walks to a place. A new movement, or death, cancels it.
     pub fn walk_to(&self, place: Position) -> Waiting<'_, ()> {
-        Waiting::new(self.clone(), UNLIMITED, move |timeout| self.walk(Goal::To(place), timeout))
+        self.walk_with(Goal::To(place), WalkOptions::default())
+    }
+
+    /// Walks to any kind of goal, such as [near](Goal::Near) a place.
+    pub fn walk_with(&self, goal: Goal, options: WalkOptions) -> Waiting<'_, ()> {
+        Waiting::new(self.clone(), UNLIMITED, async move |timeout| {
+            self.arrive_within(self.begin_walk(goal, options)?, timeout).await
+        })
     }
 
     /// Walks to one random place within `radius` of where the bot first wandered from. False if it did not get there.
@@ -47,10 +54,6 @@ impl Bot {
                 Err(failure) => Err(failure),
             }
         })
-    }
-
-    async fn walk(&self, goal: Goal, timeout: Duration) -> Outcome {
-        self.arrive_within(self.begin_walk(goal)?, timeout).await
     }
 
     async fn arrive_within(&self, walk: WaitId, timeout: Duration) -> Outcome {

@@ -99,7 +99,7 @@ impl Engine {
             Until::Verb { name, .. } => Err(timed_out(&format!("`{name}` was not done"))),
             Until::Packet(list) => Err(timed_out(&format!("no `{}` came", names_of(list, self.bot.worker().schema())))),
             Until::Event(kind) => Err(timed_out(&format!("no `{}` event came", kind.name()))),
-            Until::Arrived(last) if **last != self.bot.position() => {
+            Until::Arrived(last) if **last != self.bot.position() || self.bot.is_walk_busy() => {
                 **last = self.bot.position();
                 wait.deadline = now + wait.timeout;
                 self.bot.state().waits.all.push(wait);

@@ -7,7 +7,7 @@ use bot_packets::{Fit, PacketIndex, Source};
 use super::link::Home;
 use super::link::Signal;
 use super::{Bot, Phase, State, Until, WaitId};
-use crate::{DEFAULT_TIMEOUT, EventKind, Failure, Goal, Notice, Outcome, Position, Tracking, cause};
+use crate::{DEFAULT_TIMEOUT, EventKind, Failure, Goal, Notice, Outcome, Position, Tracking, WalkOptions, cause};
 
 impl State {
     fn require_open(&self) -> Outcome {
@@ -244,18 +244,25 @@ impl Bot {
         Ok(state.await_login(Until::Joined, timeout))
     }
 
-    pub(crate) fn begin_walk(&self, goal: Goal) -> Outcome<WaitId> {
-        if let Goal::To(place) = goal
+    pub(crate) fn begin_walk(&self, goal: Goal, options: WalkOptions) -> Outcome<WaitId> {
+        if let Goal::To(place) | Goal::Near(place, _) = goal
             && [place.x, place.y].into_iter().chain(place.z).any(|axis| !axis.is_finite())
         {
             return Err(Failure::script("a walk needs finite coordinates"));
         }
+        if matches!(goal, Goal::Near(_, distance) if distance.is_nan() || distance < 0.0) {
+            return Err(Failure::script("a walk needs a distance of 0 or more"));
+        }
         self.change().cancel_walk("another movement began");
-        self.continue_walk(goal)
+        self.continue_walk(|state| state.with_session(|session, link| session.walk_with(goal, options, link)))
     }
 
-    /// A further stretch of the movement that is going on.
-    pub(crate) fn continue_walk(&self, goal: Goal) -> Outcome<WaitId> {
+    pub(super) fn is_walk_busy(&self) -> bool {
+        self.state().session.as_ref().is_some_and(|session| session.is_walk_busy())
+    }
+
+    /// A further stretch of the movement that is going on, which `start` gives to the session.
+    pub(crate) fn continue_walk(&self, start: impl FnOnce(&mut State) -> Outcome) -> Outcome<WaitId> {
         let from = self.position();
         let mut state = self.change();
         state.require_online()?;
@@ -263,7 +270,7 @@ impl Bot {
             home.is_wandering = false;
         }
         state.link.signals.retain(|signal| !matches!(signal, Signal::Arrived(_)));
-        state.with_session(|session, link| session.walk(Some(goal), link))?;
+        start(&mut state)?;
         let now = state.link.now();
         Ok(state.waits.add(Until::Arrived(Box::new(from)), now, DEFAULT_TIMEOUT))
     }
@@ -278,7 +285,8 @@ impl Bot {
         let angle = state.link.random.f64() * std::f64::consts::TAU;
         let distance = state.link.random.f64().sqrt() * radius;
         drop(state);
-        let wait = self.begin_walk(Goal::To(home.shifted(distance * angle.cos(), distance * angle.sin())))?;
+        let goal = Goal::To(home.shifted(distance * angle.cos(), distance * angle.sin()));
+        let wait = self.begin_walk(goal, WalkOptions { any_height: true, is_stroll: true, sprint: None })?;
         self.state().link.home = Some(Box::new(Home { position: home, is_wandering: true }));
         Ok(wait)
     }

@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 
 use bot_packets::Schema;
 
-use crate::{Allowance, ChatPace, Doubt, Failure, Goal, Link, Outcome, Position, Routes, SetupError, Verbs};
+use crate::{
+    Allowance, ChatPace, Doubt, Failure, Goal, Link, Outcome, Position, Routes, SetupError, Verbs, WalkOptions,
+};
 
 /// A game with its settings read. One serves all the bots of a run.
 pub trait Game: Send + Sync {
@@ -102,6 +104,16 @@ pub trait Session: Any {
 
     /// Starts a walk in place of the current one, and later ends it with [`Link::arrived`]. `None` only stops.
     fn walk(&mut self, goal: Option<Goal>, link: &mut Link) -> Outcome;
+
+    /// [`Session::walk`], for a game that has a use for the options.
+    fn walk_with(&mut self, goal: Goal, _options: WalkOptions, link: &mut Link) -> Outcome {
+        self.walk(Some(goal), link)
+    }
+
+    /// Whether the walk stands still for something that ends by itself, such as a search. It does not time out then.
+    fn is_walk_busy(&self) -> bool {
+        false
+    }
 
     /// The behaviour has ended. The session may ask for a last sign of life, which [`Session::doubt`] then waits for.
     fn probe(&mut self, _link: &mut Link) -> Outcome {

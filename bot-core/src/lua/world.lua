@@ -73,6 +73,7 @@ local Bot = api.Bot
 local FILTER =
   { kind = "string", name = "string", id = "number", within = "number", dead = "boolean", where = "function" }
 local PLACE = { x = "number", y = "number", z = "number", cell = "number", map = "number" }
+local WALK = { distance = "number", sprint = "boolean" }
 
 ---@param text string
 function Bot:say(text)
@@ -90,12 +91,13 @@ function Bot:step(direction)
 end
 
 ---@param place Position|{ x: number?, y: number?, z: number?, cell: integer?, map: integer?, [integer]: number }
-function Bot:walk_to(place)
+---@param given { distance: number?, sprint: boolean? }?
+function Bot:walk_to(place, given)
   local id, usage = id_of(self), "bot:walk_to{x, y}"
   local x, y = need(place, "table", usage).x or place[1], place.y or place[2]
   need(x or place.z or y or place.cell, "number", usage)
   local axes = options({ x = x, y = y, z = place.z, cell = place.cell, map = place.map }, PLACE, usage)
-  await(native.walk_to(id, axes.x, axes.y, axes.z, axes.cell, axes.map))
+  await(native.walk_to(id, axes, options(given, WALK, "bot:walk_to(place, {distance, sprint})")))
 end
 
 ---@param given { radius: number? }?

@@ -5,7 +5,7 @@ use mlua::{BorrowedBytes, Table};
 use super::api::{Natives, lookup};
 use super::vm::to_lua;
 use crate::world::{Entity, Kind, is_named};
-use crate::{Direction, Failure, Goal, Position};
+use crate::{Direction, Failure, Goal, Position, WalkOptions};
 
 /// An entity as scripts see it.
 #[derive(serde::Serialize)]
@@ -21,20 +21,21 @@ pub(super) fn moving(natives: &Natives) -> mlua::Result<()> {
     })?;
     natives.method("position", |lua, it, ()| Ok(to_lua(lua, &it.bot.position())?))?;
     natives.method("step", |_, it, name: String| {
-        it.bot.begin_walk(Goal::Step(lookup("direction", &Direction::ALL, &name)?))
+        it.bot.begin_walk(Goal::Step(lookup("direction", &Direction::ALL, &name)?), WalkOptions::default())
     })?;
-    natives.method("walk_to", |_, it, (x, y, z, cell, map): (Option<f64>, Option<f64>, _, _, Option<i64>)| {
+    natives.method("walk_to", |_, it, (place, given): (Table, Table)| {
         let here = it.bot.position().unwrap_or_default();
+        let x: Option<f64> = place.get("x")?;
+        let y: Option<f64> = place.get("y")?;
+        let z: Option<f64> = place.get("z")?;
         if [x, y, z].into_iter().flatten().any(|axis| !axis.is_finite()) {
             return Err(Failure::script("`walk_to` needs finite coordinates"));
         }
-        it.bot.begin_walk(Goal::To(Position {
-            x: x.unwrap_or(here.x),
-            y: y.unwrap_or(here.y),
-            z,
-            map: map.or(here.map),
-            cell,
-        }))
+        let map = place.get::<Option<i64>>("map")?.or(here.map);
+        let position = Position { x: x.unwrap_or(here.x), y: y.unwrap_or(here.y), z, map, cell: place.get("cell")? };
+        let distance = given.get::<Option<f64>>("distance")?.filter(|&distance| distance != 0.0);
+        let goal = distance.map_or(Goal::To(position), |distance| Goal::Near(position, distance));
+        it.bot.begin_walk(goal, WalkOptions { any_height: y.is_none(), is_stroll: false, sprint: given.get("sprint")? })
     })?;
     natives.method("wander", |_, it, radius: f64| {
         if !radius.is_finite() {

@@ -20,7 +20,7 @@ pub use cause::Cause;
 pub use event::{Event, EventKind};
 pub use failure::{Failure, Outcome, SetupError};
 pub(crate) use interner::Interner;
-pub use position::{Direction, Goal, Position};
+pub use position::{Direction, Goal, Position, WalkOptions};
 pub use target::Target;
 pub use tracking::Tracking;
 

@@ -103,3 +103,14 @@ pub enum Goal {
     /// Anywhere within this [distance](Position::distance) of the place, which itself may be blocked.
     Near(Position, f64),
 }
+
+/// How to walk to a [`Goal`]. A game ignores what it has no use for.
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+pub struct WalkOptions {
+    /// With three axes: the goal is its x and z, at whatever height can be reached.
+    pub any_height: bool,
+    /// Another goal would do as well, so this one is not worth a long search.
+    pub is_stroll: bool,
+    /// Whether to sprint, where the game has that. With `None`, its session decides.
+    pub sprint: Option<bool>,
+}

@@ -5,6 +5,7 @@ mod controls;
 mod duties;
 mod forks;
 mod layouts;
+mod paths;
 mod physics;
 mod session;
 mod strip;

@@ -71,10 +71,17 @@ impl Strip {
         let blocks = self.tables.blocks();
         let mut words = block.split(' ');
         let mut wanted = blocks.named(words.next().unwrap()).unwrap();
-        for (property, value) in words.filter_map(|word| word.split_once('=')) {
+        let properties: Vec<_> = words.filter_map(|word| word.split_once('=')).collect();
+        for (property, value) in &properties {
             wanted = wanted.with(property, value);
         }
-        let state = (0..40_000).find(|&id| blocks.of_wire(id) == wanted.state()).unwrap();
+        // Before 1.13 the wire leaves some properties to the neighbours, so only those that are named can be asked for.
+        let is_alike = |id: &i64| {
+            let block = blocks.get(blocks.of_wire(*id));
+            block.is_same_type(wanted) && properties.iter().all(|(name, value)| block.property(name) == Some(value))
+        };
+        let exact = (0..40_000).find(|&id| blocks.of_wire(id) == wanted.state());
+        let state = exact.or_else(|| (0..4096).find(is_alike)).unwrap();
         let cells =
             heights.flat_map(|y| rows.clone().flat_map(move |z| (7..=9).map(move |x| json!({"x": x, "y": y, "z": z}))));
         let changes: Vec<_> = cells.map(|cell| ("block_change", json!({"location": cell, "type": state}))).collect();

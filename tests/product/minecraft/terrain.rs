@@ -76,6 +76,11 @@ fn trail(scene: &mut Scene, seconds: f64) -> Vec<[f64; 3]> {
     points.map(|[x, y, z]| [x, y - f64::from(BOTTOM), z]).collect()
 }
 
+/// Where the bot is after some seconds, to a fiftieth of a block.
+fn waits_at(scene: &mut Scene, seconds: f64) -> [f64; 3] {
+    trail(scene, seconds).last().unwrap().map(|axis| (axis * 50.0).round() / 50.0)
+}
+
 #[track_caller]
 fn assert_keeps_out_of_blocks(trail: &[[f64; 3]], land: Land) {
     for &[x, y, z] in trail {
@@ -111,11 +116,12 @@ fn it_jumps_up_drops_safely_swims_and_keeps_off_lava() {
         (12, 4) if z != 5 => LAVA,
         _ => flat(x, y, z),
     };
-    let mut scene = walking(course, "bot:walk_to{x = 15.5, z = 0.5}");
+    let mut scene = walking(course, "bot:walk_to({x = 15.5, z = 0.5}, {sprint = false})");
     let trail = trail(&mut scene, 15.0);
     assert_eq!((scene.printed(), trail.last()), (vec!["true".into()], Some(&[15.5, 5.0, 0.5])));
     assert_keeps_out_of_blocks(&trail, course);
-    assert!(trail.iter().any(|it| it[1] == 8.0) && trail.iter().any(|it| it[1] == 4.375));
+    assert!(trail.iter().any(|it| it[1] == 8.0) && trail.iter().any(|it| it[0].floor() == 8.0 && it[1] < 5.0));
+    assert!(trail.iter().all(|it| it[1] > 3.4), "the head stays above the water");
     assert!(trail.iter().all(|it| it[0].floor() != 12.0 || it[2].floor() == 5.0));
     let step = |it: &[[f64; 3]]| (it[1][0] - it[0][0]).hypot(it[1][2] - it[0][2]) < 0.22 && it[1][1] - it[0][1] < 0.63;
     assert!(trail.windows(2).all(step));
@@ -129,7 +135,8 @@ fn an_unreachable_goal_fails_at_once_with_the_reason() {
         (|x, y, z| if x.abs().max(z.abs()) == 3 && y < 7 { STONE } else { flat(x, y, z) }, "no way leads there"),
         // A drop of four blocks.
         (|x, y, z| if x > 4 && y > 0 { AIR } else { flat(x, y, z) }, "no way leads there"),
-        (|x, y, z| if x == 4 { AIR } else { flat(x, y, z) }, "no way leads there"),
+        // A gap of four.
+        (|x, y, z| if (4..8).contains(&x) { AIR } else { flat(x, y, z) }, "no way leads there"),
     ];
     for (land, reason) in cases {
         let printed = walking(land, "bot:walk_to{x = 9.5, z = 0.5}").wait(0.1).printed().concat();
@@ -142,7 +149,7 @@ fn an_unreachable_goal_fails_at_once_with_the_reason() {
 #[test]
 fn a_far_goal_is_approached_as_chunks_come_and_given_up_when_they_stop() {
     let mut scene = walking(flat, "bot:walk_to{x = 40.5, z = 0.5} print('there') bot:walk_to{x = 1e300, z = 0.5}");
-    assert_eq!(trail(&mut scene, 10.0).last(), Some(&[31.5, 5.0, 0.5]));
+    assert_eq!(waits_at(&mut scene, 10.0), [31.5, 5.0, 0.5]);
     scene.send("map_chunk", chunk(775, flat, 2, 0));
     assert!(trail(&mut scene, 30.0).contains(&[40.5, 5.0, 0.5]));
     let printed = scene.printed();
@@ -150,6 +157,66 @@ fn a_far_goal_is_approached_as_chunks_come_and_given_up_when_they_stop() {
         printed[0] == "there" && printed[1].ends_with("the server has sent no terrain that leads there"),
         "{printed:?}"
     );
+}
+
+#[test]
+fn a_server_that_is_slow_with_its_chunks_is_waited_for() {
+    // Neither the bot's own chunk nor the goal's comes within the 30 s that a walk may make no progress for.
+    let mut scene = logging_in("26.1", "bot:join() bot:walk_to{x = 20.5, z = 0.5} print('there')");
+    enter(&mut scene, 775);
+    scene.send("update_view_position", json!({}));
+    for (x, z) in [(0, 0), (-1, 0), (0, -1), (-1, -1), (1, 0)] {
+        let is_waiting = |it: &[f64; 3]| it[1] == 5.0 && it[0] < 15.7;
+        assert!(trail(&mut scene, 20.0).iter().all(is_waiting) && scene.printed().is_empty());
+        scene.send("map_chunk", chunk(775, flat, x, z));
+    }
+    assert_eq!(scene.wait(5.0).printed(), ["there"]);
+
+    // The goal's chunk has come, but not the one that the way goes through.
+    let walled: Land = |x, y, z| if x == 3 && z >= 0 && y < 8 { STONE } else { flat(x, y, z) };
+    let mut scene = logging_in("26.1", "bot:join() bot:walk_to{x = 6.5, z = 0.5} print('there')");
+    enter(&mut scene, 775);
+    scene.send("map_chunk", chunk(775, walled, 0, 0)).wait(20.0).send("map_chunk", chunk(775, walled, 0, -1));
+    assert_eq!(scene.wait(5.0).printed(), ["there"]);
+}
+
+#[test]
+fn a_chunk_that_is_left_out_is_walked_round() {
+    let mut scene = walking(flat, "bot:walk_to{x = 70.5, z = 0.5}");
+    for (x, z) in [(2, -1), (2, 1), (3, -1), (3, 0), (3, 1)] {
+        scene.send("map_chunk", chunk(775, flat, x, z));
+    }
+    assert_eq!(waits_at(&mut scene, 20.0), [63.5, 5.0, 0.5]);
+}
+
+#[test]
+fn a_long_search_takes_several_ticks_and_the_same_course_each_time() {
+    // The only way through the wall is at its far end, so most of the 6,000 places before it are tried.
+    let walled: Land = |x, y, z| if x == 30 && z < 63 && y < 8 { STONE } else { flat(x, y, z) };
+    let trails = [(); 2].map(|()| {
+        let mut scene = walking(walled, "bot:walk_to{x = 31.5, z = -60.5}");
+        for (x, z) in (-2..2).flat_map(|x| [-4, -3, 2, 3].map(|z| (x, z))) {
+            scene.send("map_chunk", chunk(775, walled, x, z));
+        }
+        assert!(trail(&mut scene, 0.12).iter().all(|it| *it == [0.5, 5.0, 0.5]));
+        let trail = trail(&mut scene, 25.0);
+        scene.send("keep_alive", json!({})).wait(25.0);
+        assert_eq!(scene.printed(), ["true"]);
+        trail
+    });
+    assert_eq!(trails[0], trails[1]);
+}
+
+#[test]
+fn explorers_spread_out() {
+    let script = std::fs::read_to_string(crate::support::program::script("explore.lua")).unwrap();
+    let mut scene =
+        logging_in("26.1", &format!("bot.vars.stride = 12 local run = (function() {script} end)() run(bot)"));
+    enter(&mut scene, 775);
+    send_land(&mut scene, 775, flat);
+    let [x, _, z] = *trail(&mut scene, 6.0).last().unwrap();
+    // The first bot's bearing is 137.5 degrees from east.
+    assert!(x < -12.0 && z > 12.0 && scene.failure().is_empty(), "{x}, {z}");
 }
 
 #[test]
@@ -186,7 +253,7 @@ fn slabs_and_open_doors_let_it_through_but_fences_and_shut_doors_do_not() {
         for (state, y) in gap.iter().zip(5..) {
             scene.send("block_change", json!({"location": {"x": 3, "y": BOTTOM + y, "z": 0}, "type": state}));
         }
-        let in_gap = trail(&mut scene, 5.0).into_iter().find(|it| it[0] == 3.5).map(|it| it[1]);
+        let in_gap = trail(&mut scene, 5.0).into_iter().find(|it| (3.35..3.65).contains(&it[0])).map(|it| it[1]);
         assert_eq!((in_gap, scene.printed() == ["true"]), (height, height.is_some()), "{gap:?}");
     }
 }

@@ -99,7 +99,8 @@ impl<S> Acting<S> {
     /// Walks to a goal with the verb's own legs.
     pub async fn walk(&self, goal: Goal) -> Outcome {
         self.take_legs()?;
-        self.wait(self.continue_walk(goal)?).await
+        let start = |state: &mut State| state.with_session(|session, link| session.walk(Some(goal), link));
+        self.wait(self.continue_walk(start)?).await
     }
 
     /// Walks until it is within `reach` of an entity, which may move meanwhile.
@@ -143,6 +144,16 @@ impl<S: Session> Acting<S> {
         let mut state = self.bot.change();
         let (session, link) = state.session_as()?;
         act(session, link)
+    }
+
+    /// [`Acting::walk`] to a kind of goal that only this game has. `start` gives it to the session.
+    pub async fn walk_by(&self, start: impl FnOnce(&mut S, &mut Link) -> Outcome) -> Outcome {
+        self.take_legs()?;
+        let wait = self.continue_walk(|state| {
+            let (session, link) = state.session_as()?;
+            start(session, link)
+        })?;
+        self.wait(wait).await
     }
 
     /// Waits up to `patience` for the server's answer to what has just been sent. See [`Answer`].

@@ -4,6 +4,7 @@ mod blocks;
 mod causes;
 mod chat;
 mod chunk_delay;
+mod click_block;
 mod hearing;
 mod login;
 mod movement;

@@ -19,10 +19,11 @@ use super::packets::play::{
 };
 use super::terrain::Terrain;
 use super::tick_rate::TickRate;
+use super::walk::Order;
 use super::world::Tracker;
 use super::{Common, release};
 use crate::kit::{KeepAlive, Pulse};
-use crate::{Doubt, Event, Failure, Goal, Link, Outcome, Position, Session, cause};
+use crate::{Doubt, Event, Failure, Goal, Link, Outcome, Position, Session, WalkOptions, cause};
 
 /// The id of the session's own pings. An answer with another is to the script's.
 const PING_ID: i64 = 0;
@@ -244,6 +245,15 @@ impl MinecraftSession {
         }
     }
 
+    pub fn begin_walk(&mut self, order: Order, link: &mut Link) -> Outcome {
+        if self.is_dead {
+            return Err(is_dead());
+        }
+        self.movement.begin_walk(order, link);
+        self.arm(link);
+        Ok(())
+    }
+
     /// Sets the timer for whatever is due first.
     pub fn arm(&self, link: &mut Link) {
         link.wake_at_first([self.movement.due(), self.ping.as_ref().map(|ping| ping.due())]);
@@ -322,12 +332,20 @@ impl Session for MinecraftSession {
     }
 
     fn walk(&mut self, goal: Option<Goal>, link: &mut Link) -> Outcome {
-        if self.is_dead && goal.is_some() {
-            return Err(is_dead());
-        }
-        self.movement.walk(goal, link);
-        self.arm(link);
-        Ok(())
+        let Some(goal) = goal else {
+            self.movement.stop_walking();
+            self.arm(link);
+            return Ok(());
+        };
+        self.walk_with(goal, WalkOptions::default(), link)
+    }
+
+    fn walk_with(&mut self, goal: Goal, options: WalkOptions, link: &mut Link) -> Outcome {
+        self.begin_walk(Order::new(goal, options, self.movement.body().at), link)
+    }
+
+    fn is_walk_busy(&self) -> bool {
+        self.movement.is_walk_busy()
     }
 
     fn explain(&self, failure: &mut Failure, link: &Link) {

@@ -12,7 +12,7 @@ use super::game::{HANDLER_PARTS, SessionScript};
 use super::session::LuaSession;
 use crate::{
     Admission, Allowance, ChatPace, Doubt, Failure, Game, Goal, Handlers, Link, Need, Outcome, Position, Routes,
-    Session, SetupError, Vars, Verbs,
+    Session, SetupError, Vars, Verbs, WalkOptions,
 };
 
 /// The game of a protocol that has a `patch`.
@@ -182,6 +182,14 @@ impl Session for PatchedSession {
 
     fn walk(&mut self, goal: Option<Goal>, link: &mut Link) -> Outcome {
         self.base.walk(goal, link)
+    }
+
+    fn walk_with(&mut self, goal: Goal, options: WalkOptions, link: &mut Link) -> Outcome {
+        self.base.walk_with(goal, options, link)
+    }
+
+    fn is_walk_busy(&self) -> bool {
+        self.base.is_walk_busy()
     }
 
     fn leave(&mut self, link: &mut Link) -> Outcome {

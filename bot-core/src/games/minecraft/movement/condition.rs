@@ -8,6 +8,8 @@ use crate::games::minecraft::physics::{Body, Controls, Physics};
 use crate::games::minecraft::release;
 use crate::{Link, Outcome};
 
+/// With less food than this, a player's health does not come back.
+const LEAST_TO_HEAL: i64 = 18;
 /// A player with no more food than this cannot sprint.
 const HUNGRY: i64 = 6;
 /// The bit of the abilities that says so.
@@ -139,6 +141,7 @@ impl Movement {
         self.told = Told::default();
         self.body = Body::standing_at(self.body.at);
         self.has_waited = false;
+        self.is_promised_chunks = false;
     }
 
     pub fn died(&mut self) {
@@ -149,6 +152,7 @@ impl Movement {
     }
 
     pub fn fed(&mut self, food: i64, link: &Link) {
+        self.is_peckish = food <= LEAST_TO_HEAL;
         self.change_condition(link, |condition| condition.is_hungry = food <= HUNGRY);
     }
 

@@ -49,6 +49,7 @@ impl Movement {
             self.relocate("the server moved the bot far away", link);
         }
         self.is_known = true;
+        self.landing = None;
         if let Some(terrain) = &mut terrain {
             terrain.follow([x, y, z]);
         }
@@ -63,7 +64,7 @@ impl Movement {
         self.due = Some(self.due.filter(|_| self.state == State::Moving).map_or(next, |due| due.min(next)));
         if let Some(walking) = &mut self.walk
             && distance >= LEAST_CORRECTION
-            && let Err(failure) = walking.walk.put_back(link.now())
+            && let Err(failure) = walking.walk.put_back([x, y, z], link.now())
         {
             self.end_walk(Err(failure), link);
         }

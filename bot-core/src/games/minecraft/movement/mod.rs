@@ -22,6 +22,7 @@ use super::packets::movement::{ScriptLooked, ScriptMoved};
 use super::physics::{Body, Controls, Input, Physics, Point, yaw_towards};
 use super::release;
 use super::terrain::{Terrain, View, cell};
+use super::walk::Landing;
 use crate::{Link, Outcome, Position};
 
 const TICK: Duration = Duration::from_millis(50);
@@ -52,11 +53,17 @@ pub(super) struct Movement {
     is_using: bool,
     told: Told,
     walk: Option<Box<Walking>>,
+    /// What is left of a walk that was stopped in mid-air.
+    landing: Option<Box<Landing>>,
     /// `None` for a plain player, which most bots are.
     condition: Option<Box<Condition>>,
     script_ends_ticks: bool,
     /// A walk in this world has waited in vain for a first chunk, so later ones need not.
     has_waited: bool,
+    /// The server has said where its chunks will lie, so the first is worth a longer wait.
+    is_promised_chunks: bool,
+    /// The bot has no food to spare for sprinting.
+    is_peckish: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -99,8 +106,10 @@ impl Movement {
         self.due.is_some()
     }
 
+    /// Of the next tick or repeat, or of a search's next slice.
     pub fn due(&self) -> Option<Instant> {
-        self.due
+        let slice = self.walk.as_ref().and_then(|walking| walking.walk.due());
+        self.due.map(|tick| slice.map_or(tick, |slice| slice.min(tick)))
     }
 
     /// The bot is dead or between worlds, and must not move until it is placed again.
@@ -117,6 +126,7 @@ impl Movement {
     pub fn hold(&mut self, keys: Controls, link: &Link) {
         if keys != self.keys {
             self.keys = keys;
+            self.landing.take_if(|_| keys.moves());
             self.wake(link);
         }
     }
@@ -134,14 +144,19 @@ impl Movement {
     }
 
     /// Turns the head to a point. The server is told at once, or by the next tick if the bot is under way.
-    pub fn look_at(&mut self, [x, y, z]: Point, link: &mut Link) -> Outcome {
+    pub fn look_at(&mut self, point: Point, link: &mut Link) -> Outcome {
+        let head = self.head_towards(point);
+        self.yaw = head.yaw;
+        self.pitch = head.pitch;
+        if self.is_placed() { self.report_look(link) } else { Ok(()) }
+    }
+
+    /// The angles at which the eyes see a point, with no key pressed.
+    fn head_towards(&self, [x, y, z]: Point) -> Input {
         let [own_x, own_y, own_z] = self.eyes();
         let across = (x - own_x).hypot(z - own_z);
-        if across > 0.0 {
-            self.yaw = yaw_towards(x - own_x, z - own_z);
-        }
-        self.pitch = (own_y - y).atan2(across).to_degrees();
-        if self.is_placed() { self.report_look(link) } else { Ok(()) }
+        let yaw = if across > 0.0 { yaw_towards(x - own_x, z - own_z) } else { self.yaw };
+        Input { yaw, pitch: (own_y - y).atan2(across).to_degrees(), ..Input::default() }
     }
 
     /// Looks at the chest of someone whose feet are there.
@@ -200,6 +215,9 @@ impl Movement {
     }
 
     pub fn tick(&mut self, now: Instant, mut terrain: Option<&mut Terrain>, link: &mut Link) -> Outcome {
+        if let (Some(walking), Some(terrain)) = (&mut self.walk, &terrain) {
+            walking.walk.think(terrain, now);
+        }
         let Some(due) = self.due.filter(|&due| due <= now) else { return Ok(()) };
         // A bot that walks too is the session's again once the script has stopped sending.
         if self.state == State::Scripted && link.walks() {
@@ -235,7 +253,7 @@ impl Movement {
         }
         let before = self.body;
         let physics = self.physics(terrain, link);
-        let steered = self.steer(&physics, terrain, link);
+        let steered = self.steer(&physics, terrain, link)?;
         let mut input = steered.unwrap_or_else(|| self.held());
         let is_at_rest = if self.is_flying() {
             true

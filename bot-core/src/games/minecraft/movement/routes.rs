@@ -10,7 +10,7 @@ use crate::games::minecraft::packets::movement::*;
 use crate::games::minecraft::packets::play::{JoinGame, Respawned};
 use crate::games::minecraft::session::MinecraftSession;
 use crate::games::minecraft::world::Units;
-use crate::{Handlers, Link, Outcome};
+use crate::{Handlers, Link, Need, Outcome};
 
 type Table<'s> = Handlers<'s, MinecraftSession>;
 
@@ -27,6 +27,7 @@ fn placing(table: Table) -> Table {
         .on::<Teleport>(Always, MinecraftSession::placed)
         // Death and a change of world end a ride without a word, but a teleport follows both.
         .note::<Teleport>(Riding, |session, _, link| link.set_riding(session.movement.is_riding()))
+        .note::<ViewCentre>(Need::Terrain, |session, _, _| session.movement.is_promised_chunks = true)
         .on::<Turned>(Always, |session, packet, link| session.movement.turned(packet, link))
         .note::<ScriptMoved>(Always, |session, packet, link| session.movement.script_moved(packet, link))
         .note::<ScriptLooked>(Always, |session, packet, _| session.movement.script_looked(packet))

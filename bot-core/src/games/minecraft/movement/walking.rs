@@ -3,12 +3,13 @@
 use std::time::{Duration, Instant};
 
 use super::{Movement, loaded_at};
+use crate::games::minecraft::click_block::click_block;
 use crate::games::minecraft::physics::{Controls, Input, Physics, yaw_towards};
 use crate::games::minecraft::terrain::Terrain;
-use crate::games::minecraft::walk::{Steering, Walk};
-use crate::{Failure, Goal, Link, Outcome, cause};
+use crate::games::minecraft::walk::{CHUNK_PATIENCE, Order, Situation, Steering, Walk};
+use crate::{Link, Outcome};
 
-/// How long a walk waits for the chunk that the bot stands in, or to be let off a vehicle.
+/// How long a walk waits for a first chunk from a server that may have none, or to be let off a vehicle.
 const PATIENCE: Duration = Duration::from_secs(5);
 /// A walk that ends this near its target ends exactly on it.
 const SNAP: f64 = 0.01;
@@ -22,18 +23,34 @@ pub(super) struct Walking {
 impl Walking {
     /// Begins or goes on with a wait. Returns false once it has lasted too long.
     pub fn waits(&mut self, now: Instant) -> bool {
-        now < *self.held_up.get_or_insert(now) + PATIENCE
+        self.waits_for(PATIENCE, now)
+    }
+
+    fn waits_for(&mut self, patience: Duration, now: Instant) -> bool {
+        now < *self.held_up.get_or_insert(now) + patience
     }
 }
 
 impl Movement {
-    /// Starts a walk, which releases the script's keys of movement. `None` only stops one.
-    pub fn walk(&mut self, goal: Option<Goal>, link: &Link) {
-        self.walk = goal.map(|goal| Box::new(Walking { walk: Walk::new(goal, self.body.at), held_up: None }));
-        if self.walk.is_some() {
-            self.keys = Controls { sneak: self.keys.sneak, use_item: self.keys.use_item, ..Controls::default() };
-            self.wake(link);
+    /// Starts a walk in place of any other, which releases the script's keys of movement.
+    pub fn begin_walk(&mut self, order: Order, link: &Link) {
+        self.stop_walking();
+        self.walk = Some(Box::new(Walking { walk: Walk::new(order), held_up: None }));
+        self.keys = Controls { sneak: self.keys.sneak, use_item: self.keys.use_item, ..Controls::default() };
+        self.wake(link);
+    }
+
+    pub fn stop_walking(&mut self) {
+        if let Some(walking) = self.walk.take()
+            && !self.body.on_ground
+            && let Some(landing) = walking.walk.into_landing()
+        {
+            self.landing = Some(Box::new(landing));
         }
+    }
+
+    pub fn is_walk_busy(&self) -> bool {
+        self.walk.as_ref().is_some_and(|walking| walking.walk.is_busy() || walking.held_up.is_some())
     }
 
     pub(super) fn end_walk(&mut self, outcome: Outcome, link: &mut Link) {
@@ -50,29 +67,35 @@ impl Movement {
     }
 
     /// What the walk does in this tick, if there is one and it goes on.
-    pub(super) fn steer(&mut self, physics: &Physics, terrain: Option<&Terrain>, link: &mut Link) -> Option<Input> {
+    pub(super) fn steer(
+        &mut self,
+        physics: &Physics,
+        terrain: Option<&Terrain>,
+        link: &mut Link,
+    ) -> Outcome<Option<Input>> {
         let held = self.held();
         let head = Input { controls: Controls::default(), ..held };
-        let now = link.now();
-        let walking = self.walk.as_mut()?;
-        let steering = if let Some(terrain) = loaded_at(terrain, self.body.at) {
-            walking.held_up = None;
-            walking.walk.steer(&self.body, physics, head, terrain, now)
-        } else if terrain.is_some_and(|it| it.is_described() && !(it.is_empty() && self.has_waited))
-            && walking.waits(now)
-        {
-            Ok(Steering::Go(head))
-        } else if terrain.is_some_and(|terrain| terrain.is_described() && !terrain.is_empty()) {
-            Err(Failure::new(cause::BLOCKED, "cannot walk: the server has sent no terrain around the bot"))
-        } else {
-            self.has_waited = true;
-            return self.go_straight(physics, head, link);
+        let Some(terrain) = loaded_at(terrain, self.body.at) else {
+            return Ok(self.steer_without_ground(physics, head, terrain, link));
         };
-        match steering {
+        let situation =
+            Situation { body: self.body, physics, head, is_well_fed: !self.is_peckish, terrain, now: link.now() };
+        if let Some(input) = self.landing.as_mut().and_then(|landing| landing.steer(situation)) {
+            return Ok(Some(input));
+        }
+        self.landing = None;
+        let Some(walking) = &mut self.walk else { return Ok(None) };
+        walking.held_up = None;
+        match walking.walk.steer(situation) {
             Ok(Steering::Go(mut input)) => {
                 input.controls.use_item |= held.controls.use_item;
                 input.controls.sneak |= self.is_sneaking;
-                return Some(input);
+                return Ok(Some(input));
+            }
+            Ok(Steering::Click(door, sighting)) => {
+                // As the game's client does, it clicks first and tells of its turn at the end of the tick.
+                click_block(door, sighting, link)?;
+                return Ok(Some(self.head_towards(sighting.point)));
             }
             Ok(Steering::Arrived) => {
                 let [x, _, z] = walking.walk.target();
@@ -85,7 +108,31 @@ impl Movement {
             }
             Err(failure) => self.end_walk(Err(failure), link),
         }
-        None
+        Ok(None)
+    }
+
+    /// Waits for the bot's own chunk, or goes straight if the server sends none at all.
+    fn steer_without_ground(
+        &mut self,
+        physics: &Physics,
+        head: Input,
+        terrain: Option<&Terrain>,
+        link: &mut Link,
+    ) -> Option<Input> {
+        let walking = self.walk.as_mut()?;
+        if let Some(terrain) = terrain.filter(|it| it.is_described() && !(it.is_empty() && self.has_waited)) {
+            let patience = if terrain.is_empty() && !self.is_promised_chunks { PATIENCE } else { CHUNK_PATIENCE };
+            if walking.waits_for(patience, link.now()) {
+                return Some(head);
+            } else if !terrain.is_empty() {
+                let failure = walking.walk.blocked("the server has sent no terrain around the bot");
+                self.end_walk(Err(failure), link);
+                return None;
+            }
+        }
+        walking.held_up = None;
+        self.has_waited = true;
+        self.go_straight(physics, head, link)
     }
 
     /// Moves the body by a walker's step, at the same height.

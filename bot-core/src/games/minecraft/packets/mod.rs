@@ -1,5 +1,6 @@
 //! Every packet and field that the session reads or sends, with the releases that have it.
 
+pub mod blocks;
 pub mod chat;
 pub mod entities;
 pub mod items;
@@ -12,6 +13,7 @@ pub mod terrain;
 use bot_packets::bind::Spec;
 
 pub const ALL: &[&[&Spec]] = &[
+    blocks::PACKETS,
     chat::PACKETS,
     entities::PACKETS,
     items::PACKETS,

@@ -19,6 +19,8 @@ bot_packets::packets! {
         dz: Option<f64> [since(V1_21_2)],
         relative_speeds: Option<RelativeSpeeds> = "flags" [since(V1_21_2)],
     }
+    /// Chunks around the bot will follow.
+    server ViewCentre = "update_view_position" [since(V1_14)] {}
     record RelativeSpeeds {
         x: Option<bool> = "dx" [since(V1_21_2)],
         y: Option<bool> = "dy" [since(V1_21_2)],

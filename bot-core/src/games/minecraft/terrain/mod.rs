@@ -3,16 +3,14 @@
 //! A bot that walks or tracks keeps every chunk that it is sent. Any other keeps only those that it stands in, which
 //! is all that gravity needs. Either way a chunk stays compressed, and shared between bots, until one looks into it.
 
-mod body;
 mod chunk;
 mod columns;
 mod dimensions;
 mod find;
 mod neighbours;
-mod rough;
 pub(super) mod routes;
-mod search;
 pub mod sections;
+mod sight;
 mod store;
 mod view;
 
@@ -23,12 +21,11 @@ use std::time::{Duration, Instant};
 
 use bot_packets::games::minecraft::tables::{State, Tables};
 
-pub(super) use self::body::Point;
 use self::chunk::Column;
 use self::columns::{Area, ChunkPlace, Columns};
 use self::dimensions::{Dimension, Dimensions};
 pub(super) use self::find::{BlockSearch, Progress};
-pub(super) use self::search::{Aim, Place, Plan};
+pub(super) use self::sight::Sighting;
 pub(super) use self::store::ChunkStore;
 use self::store::SpareKey;
 pub(super) use self::view::View;
@@ -52,7 +49,6 @@ const LONGEST_ARRIVAL: Duration = Duration::from_secs(15);
 
 /// Something that has happened to the terrain.
 #[derive(Debug, Clone, Copy, PartialEq)]
-#[allow(dead_code, reason = "walks do not ask yet")]
 pub(super) enum Change {
     Block(Cell),
     /// It came or went.
@@ -183,6 +179,12 @@ impl Terrain {
             *history.missed_since.get_or_insert(now) + PATIENCE
         };
         until.checked_duration_since(now).filter(|left| !left.is_zero())
+    }
+
+    /// When the latest chunk came, unless all came together with the bot's own.
+    pub fn last_late_chunk(&self) -> Option<Instant> {
+        let history = self.history.as_ref()?;
+        history.last_chunk_at.filter(|&last| Some(last) != history.arrived_at)
     }
 
     /// Sets a block before the server has confirmed it, as a client does.

@@ -45,7 +45,6 @@ impl<'a> View<'a> {
     }
 
     /// Whether it has the blocks at this x and z.
-    #[allow(dead_code, reason = "movement does not ask yet")]
     pub fn is_loaded(&self, x: i32, z: i32) -> bool {
         self.terrain.is_loaded(x, z)
     }

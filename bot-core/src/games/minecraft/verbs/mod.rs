@@ -4,6 +4,7 @@
 //! server has answered, since that answer is a change of slots and does not say what it answers. A verb that needs both
 //! takes the dialogue first.
 
+mod approach;
 mod attack;
 mod buy;
 mod click;

@@ -1,0 +1,21 @@
+//! The walk up to a block, for the verbs that act on one.
+
+use super::{Player, require_playing};
+use crate::Outcome;
+use crate::games::minecraft::terrain::Cell;
+use crate::games::minecraft::walk::{Aim, Order};
+
+/// How to go up to a block.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Approach {
+    /// The body must end outside the block's cell, so that something can be placed there.
+    pub keep_out: bool,
+}
+
+/// Takes the legs, and walks until a point of the block is in sight and within reach.
+#[expect(dead_code, reason = "no verb acts on a block yet")]
+pub(super) async fn approach_block(bot: &Player, cell: Cell, Approach { keep_out }: Approach) -> Outcome {
+    require_playing(bot)?;
+    let order = Order::to(Aim::Block { cell, keep_out });
+    bot.walk_by(|session, link| session.begin_walk(order, link)).await
+}
