@@ -60,11 +60,11 @@ pub use kit::{Tile, TileRoute};
 #[cfg(feature = "lua")]
 pub use lua::{CounterNames, annotations, repl};
 pub use lua::{Script, load_protocol};
-use model::LONGEST_WAIT;
 pub use model::{
-    Accounts, Allowance, Cause, DEFAULT_TIMEOUT, Direction, Event, EventKind, Failure, Goal, Outcome, Position,
-    SetupError, Target, Tracking, Vars, cause, text, world,
+    Accounts, Allowance, Cause, ChatKind, DEFAULT_TIMEOUT, Direction, Event, EventKind, Failure, Goal, Outcome,
+    Position, SetupError, Target, TitleKind, Topic, Tracking, Vars, cause, screen, text, world,
 };
+use model::{LONGEST_WAIT, Topics};
 pub use run::{
     Dialed, Peer, Program, Rehearsal, Replay, Report, Role, Run, Sample, Schedule, Server, Shard, Simulation, Stage,
     Stopper, Swarm,

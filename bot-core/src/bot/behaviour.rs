@@ -9,7 +9,7 @@ use bot_packets::Packet;
 use futures::future::LocalBoxFuture;
 
 use crate::engine::{Driver, WaitId, Wake};
-use crate::{Bot, Event, Failure, Outcome, Tracking, Vars};
+use crate::{Bot, Event, Failure, Outcome, Topics, Tracking, Vars};
 
 /// What a bot does. Any `async fn(Bot) -> Outcome` is one, and so is an async closure of that shape.
 #[async_trait::async_trait(?Send)]
@@ -21,7 +21,8 @@ pub trait Behaviour: Send + Sync {
     /// What its bots keep of the world. It is asked before any bot starts, and must always give the same answer.
     ///
     /// Rust code cannot be read for what it needs, so the default is everything. A bot that never looks around costs
-    /// much less with [`Tracking::Terrain`], or with [`Tracking::Nothing`] if it does not walk either.
+    /// much less with [`Tracking::Terrain`], or with [`Tracking::Nothing`] if it does not walk either. With
+    /// those it keeps only the topics that it names to [`Bot::keep`].
     fn tracking(&self) -> Tracking {
         Tracking::World
     }
@@ -70,6 +71,9 @@ impl RustDriver {
     pub fn new(bot: Bot, behaviour: Arc<dyn Behaviour>, vars: Rc<Vars>, tracking: Tracking) -> RustDriver {
         bot.mailbox().vars.get_or_init(|| vars);
         bot.begin_tracking(tracking);
+        if tracking == Tracking::World {
+            bot.keep_all(Topics::ALL);
+        }
         RustDriver { bot, behaviour, future: RefCell::new(None), waker: RefCell::new(Waker::noop().clone()) }
     }
 

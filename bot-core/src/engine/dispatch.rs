@@ -11,7 +11,7 @@ use super::link::Signal;
 use super::waits::Wait;
 use super::worker::Receiving;
 use super::{Bot, Driver, Phase, Until, WaitId, Wake};
-use crate::{Event, Failure, Outcome, cause};
+use crate::{ChatKind, Event, Failure, Outcome, cause};
 
 /// A few bytes can inflate to megabytes, so a bot's share of its thread is a time. Ordinary reads take far less.
 const SLICE: Duration = Duration::from_millis(20);
@@ -290,7 +290,8 @@ impl Engine {
     pub(super) fn announce(&self, event: &Event, newest: WaitId) {
         match event {
             Event::Joined => self.joined(),
-            Event::Chat { text, sender } => self.bot.state().time_echo(text, sender.as_deref()),
+            Event::Chat { kind: ChatKind::ActionBar, .. } => {}
+            Event::Chat { text, sender, .. } => self.bot.state().time_echo(text, sender.as_deref()),
             Event::Death => self.died(newest),
             _ => {}
         }

@@ -2,12 +2,13 @@
 
 use std::any::Any;
 
+use bot_net::Interest;
 use bot_packets::bind::PacketView;
 use bot_packets::{Codec, Packet, PacketIndex, Schema, Side};
 use rustc_hash::FxHashMap;
 
 use super::Worker;
-use crate::{Link, Outcome, Session};
+use crate::{EventKind, Link, Outcome, Session, Topic, Topics};
 
 /// For which bots a handler runs. A packet that no handler of a bot needs is not decoded for it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,20 +23,46 @@ pub enum Need {
     Terrain,
     /// A bot whose session signs what it says.
     Signing,
+    /// Only while something waits for that event.
+    Event(EventKind),
+    /// A bot that keeps any of these.
+    Topics(&'static [Topic]),
 }
 
-/// A set of the sixteen values that [`Link::needs`] can have, a bit each.
-type Audience = u16;
+/// A set of needs, a bit each. The low half holds the kinds of event, and the top byte the topics.
+pub(super) type Audience = u32;
+
+pub(super) const ALWAYS: Audience = 1 << 16;
+const WORLD: Audience = 1 << 17;
+const TERRAIN: Audience = 1 << 18;
+const SIGNING: Audience = 1 << 19;
+const FIRST_TOPIC: u32 = 24;
 
 impl Need {
     fn audience(self) -> Audience {
         match self {
-            Need::Always => 0b1111_1111_1111_1111,
-            Need::Chat => 0b1010_1010_1010_1010,
-            Need::World => 0b1100_1100_1100_1100,
-            Need::Terrain => 0b1111_0000_1111_0000,
-            Need::Signing => 0b1111_1111_0000_0000,
+            Need::Always => ALWAYS,
+            Need::Chat => EventKind::Chat.bit().into(),
+            Need::World => WORLD,
+            Need::Terrain => TERRAIN,
+            Need::Signing => SIGNING,
+            Need::Event(kind) => kind.bit().into(),
+            Need::Topics(topics) => {
+                topics.iter().fold(0, |all, &topic| all | Audience::from(Topics::of(topic).0) << FIRST_TOPIC)
+            }
         }
+    }
+}
+
+impl Link {
+    /// The needs that this bot has now.
+    #[inline]
+    pub(crate) fn needs(&self) -> Audience {
+        let world = if self.world.is_some() { WORLD } else { 0 };
+        let terrain = if self.walks() { TERRAIN } else { 0 };
+        let signing = if self.signs { SIGNING } else { 0 };
+        let topics = Audience::from(self.topics.0) << FIRST_TOPIC;
+        ALWAYS | world | terrain | signing | topics | Audience::from(self.wanted_events)
     }
 }
 
@@ -184,7 +211,7 @@ impl<S: Session> Dispatch for Table<S> {
         let session: &mut S = session.downcast_mut().expect("a game's handlers are for its own type of session");
         let needs = link.needs();
         for step in &self.steps[packet.def.index.get()] {
-            if step.audience >> needs & 1 != 0 {
+            if step.audience & needs != 0 {
                 self.handlers[step.handler](session, packet, link)?;
             }
         }
@@ -213,8 +240,8 @@ impl Routes {
 
     /// Whether a bot with these [needs](Link::needs) has a handler for the packet.
     #[inline]
-    pub(crate) fn handles(&self, packet: PacketIndex, needs: usize) -> bool {
-        self.audiences[packet.get()] >> needs & 1 != 0
+    pub(crate) fn handles(&self, packet: PacketIndex, needs: Audience) -> bool {
+        self.audiences[packet.get()] & needs != 0
     }
 
     /// Whether the packet's handlers take a part of it; see [`Handlers::salvage`].
@@ -230,6 +257,17 @@ impl Routes {
 }
 
 impl Worker {
+    /// What is decoded for a bot with these needs whose behaviour listens to no packet. Such bots share one set.
+    pub(super) fn base_interest(&self, needs: Audience) -> Interest {
+        let work_out = || {
+            let mut interest = self.setup.dialect.required().clone();
+            let received = self.schema().packets().iter().filter(|def| def.side == Side::Server);
+            interest.extend(received.map(|def| def.index).filter(|&index| self.routes.handles(index, needs)));
+            interest
+        };
+        self.base_interests.borrow_mut().entry(needs).or_insert_with(work_out).clone()
+    }
+
     /// Shows a session a packet that something else has sent on its link, if it watches for that one.
     #[inline]
     pub(crate) fn show_sent(

@@ -14,7 +14,7 @@ use futures::future::LocalBoxFuture;
 use super::Worker;
 use super::chat_queue::ChatQueue;
 use crate::world::World;
-use crate::{Allowance, Attempt, Event, EventKind, Failure, Outcome, Position, Target, cause};
+use crate::{Allowance, Attempt, Event, EventKind, Failure, Outcome, Position, Target, Topic, Topics, cause};
 
 const TRAIL_LENGTH: usize = 8;
 /// A Dofus login takes one, and a chain of Minecraft gateways a few.
@@ -86,6 +86,7 @@ pub struct Link {
     /// Whether the bot has [`Need::Signing`](crate::Need::Signing). A session sets it as it is resumed.
     pub(crate) signs: bool,
     pub(crate) home: Option<Box<Home>>,
+    pub(crate) topics: Topics,
     pub(crate) world: Option<Box<World>>,
     /// Where the server has sent the bot, if not to the run's target.
     pub(crate) hop: Option<Box<Target>>,
@@ -120,6 +121,7 @@ impl Link {
             walks: false,
             signs: false,
             home: None,
+            topics: Topics::default(),
             world: None,
             hop: None,
             hops: 0,
@@ -193,13 +195,9 @@ impl Link {
         self.walks || self.world.is_some()
     }
 
-    /// Which of a session's optional packets this bot needs: a bit each for chat, world, terrain and signing.
-    #[inline]
-    pub(crate) fn needs(&self) -> usize {
-        usize::from(self.wants_chat())
-            | usize::from(self.world.is_some()) << 1
-            | usize::from(self.walks()) << 2
-            | usize::from(self.signs) << 3
+    /// Whether the behaviour may ask about that.
+    pub fn keeps(&self, topic: Topic) -> bool {
+        self.topics.contains(topic)
     }
 
     /// Whether this version has a packet that the view covers, in any state.

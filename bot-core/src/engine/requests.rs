@@ -7,7 +7,7 @@ use bot_packets::{Fit, PacketIndex, Source};
 use super::link::Home;
 use super::link::Signal;
 use super::{Bot, Phase, State, Until, WaitId};
-use crate::{DEFAULT_TIMEOUT, EventKind, Failure, Goal, Notice, Outcome, Position, Tracking, cause};
+use crate::{DEFAULT_TIMEOUT, EventKind, Failure, Goal, Notice, Outcome, Position, Topics, Tracking, cause};
 
 impl State {
     fn require_open(&self) -> Outcome {
@@ -152,6 +152,9 @@ impl Bot {
         let mut state = self.change();
         state.subscribed_packets.extend(packets);
         state.subscribed_events.extend(event);
+        if let Some(topic) = event.and_then(EventKind::topic) {
+            state.link.topics.add(Topics::of(topic));
+        }
         state.refresh_interest();
     }
 

@@ -49,6 +49,11 @@ pub trait Game: Send + Sync {
         Ok(())
     }
 
+    /// Formatted text from one of its packets, as a player reads it. `None` if the game has no such thing.
+    fn text(&self, _component: &serde_json::Value) -> Option<String> {
+        None
+    }
+
     /// Computes for a script what Lua cannot, such as a hash. `None` if there is no such function.
     fn call(&self, _function: &str, _arguments: &[&[u8]]) -> Option<Outcome<Vec<u8>>> {
         None

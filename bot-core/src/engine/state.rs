@@ -10,6 +10,7 @@ use bot_packets::{Packet, PacketIndex};
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::Worker;
+use super::handlers::ALWAYS;
 use super::mailbox::Mailbox;
 use super::post::Delivery;
 use super::{WaitId, Waits, Wake, echo, exchanges, farewell, overtime, silence, timed};
@@ -136,7 +137,7 @@ impl Bot {
             session: None,
             phase: Phase::Offline,
             waits: Waits::default(),
-            interest: worker.base_interest[0].clone(),
+            interest: worker.base_interest(ALWAYS),
             subscribed_packets: Vec::new(),
             subscribed_events: Vec::new(),
             is_joining: false,
@@ -294,7 +295,7 @@ impl State {
         let echo = self.echoes.as_ref().is_some_and(|echoes| echoes.is_waiting()).then_some(EventKind::Chat);
         let kinds = self.waits.awaited_events().chain(self.subscribed_events.iter().copied()).chain(echo);
         self.link.wanted_events = kinds.fold(0, |bits, kind| bits | kind.bit());
-        self.interest = self.link.worker.base_interest[self.link.needs()].clone();
+        self.interest = self.link.worker.base_interest(self.link.needs());
         self.interest.extend(self.subscribed_packets.iter().copied().chain(self.waits.awaited_packets()));
     }
 

@@ -10,6 +10,7 @@ use bot_packets::{PacketIndex, Schema, Side, Tape};
 use rustc_hash::FxHashMap;
 use tokio::sync::Notify;
 
+use super::handlers::Audience;
 use super::post::{Inbox, Message};
 use super::stores::ThreadStores;
 use super::{Shared, catch_panic};
@@ -43,8 +44,8 @@ pub(crate) struct Worker {
     pub spare_buffers: RefCell<Vec<Vec<u8>>>,
     pub sent_tape: RefCell<Tape>,
     pub sent: RefCell<Tally>,
-    /// By [`Link::needs`](crate::Link::needs): what is decoded for a bot whose behaviour listens to no packet.
-    pub base_interest: [Interest; 16],
+    /// By [`Link::needs`](crate::Link::needs), for those that have come up.
+    pub(super) base_interests: RefCell<FxHashMap<Audience, Interest>>,
     pub routes: Routes,
     /// Set in a simulation.
     pub virtual_time: Cell<Option<Instant>>,
@@ -80,12 +81,6 @@ impl Worker {
         let schema = setup.dialect.schema();
         let game = setup.game.as_ref().filter(|_| side == Side::Client);
         let routes = game.map_or_else(|| Routes::empty(schema), |game| game.routes(schema));
-        let base_interest = std::array::from_fn(|needs| {
-            let mut interest = setup.dialect.required().clone();
-            let received = schema.packets().iter().filter(|def| def.side == Side::Server);
-            interest.extend(received.map(|def| def.index).filter(|&index| routes.handles(index, needs)));
-            interest
-        });
         lock(&metrics).ruled = setup.ruled.clone();
         Rc::new(Worker {
             open_attempts: shared.add_thread(),
@@ -111,7 +106,7 @@ impl Worker {
             spare_buffers: RefCell::default(),
             sent_tape: RefCell::default(),
             sent: RefCell::new(Tally::new(schema)),
-            base_interest,
+            base_interests: RefCell::default(),
             routes,
             virtual_time: Cell::new(None),
             families: RefCell::default(),

@@ -120,6 +120,7 @@ pub(super) fn natives(lua: &Lua, context: &Rc<Context>) -> mlua::Result<Table> {
     waits(&natives)?;
     world_api::moving(&natives)?;
     world_api::looking(&natives)?;
+    super::screen_api::natives(&natives)?;
     super::verbs::natives(&natives)?;
     store::natives(&natives)?;
     measuring(&natives)?;

@@ -10,6 +10,7 @@ mod host;
 mod message;
 mod protocol;
 pub mod repl;
+mod screen_api;
 mod script;
 mod store;
 mod timer;

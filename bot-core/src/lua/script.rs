@@ -96,6 +96,7 @@ impl Script {
     /// Has a bot keep what this script will ask about.
     pub(super) fn prepare(&self, bot: &Bot) {
         bot.begin_tracking(self.tracking());
+        bot.keep_all(self.analysis.topics);
     }
 
     pub(super) fn compile(&self, lua: &Lua) -> Result<Function, String> {

@@ -1,7 +1,8 @@
 //! What happens to a bot, in one shape for every game.
 
-use crate::Failure;
+use crate::screen::Dialog;
 use crate::world::Entity;
+use crate::{Failure, Topic};
 
 /// Something that has happened to a bot. Those about entities come only if it tracks the world.
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]
@@ -15,7 +16,18 @@ pub enum Event {
         text: String,
         /// A player's name.
         sender: Option<String>,
+        /// Whom it is for. A line of the action bar comes only to those who listen for [`EventKind::ActionBar`].
+        kind: ChatKind,
     },
+    /// Large text in the middle of the screen.
+    Title {
+        /// Without formatting, and never empty.
+        text: String,
+        /// Which of the two lines it is.
+        kind: TitleKind,
+    },
+    /// The server shows a form. It can come before the bot has joined.
+    Dialog(Box<Dialog>),
     /// The bot's character has died.
     Death,
     /// The connection is lost. It does not come at the end of the run.
@@ -44,12 +56,52 @@ pub enum Event {
     },
 }
 
+/// Whom a chat line is from and for, as far as the protocol tells.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ChatKind {
+    /// A player's, for all who are near or on a channel that is open to all.
+    Public,
+    /// A player's, for this bot alone.
+    Whisper,
+    /// For the bot's party or team.
+    Party,
+    /// For the bot's guild or clan.
+    Guild,
+    /// The server's own. The copy of a whisper that the bot has sent is one too.
+    System,
+    /// Shown above the hotbar for a moment, and not in the chat.
+    ActionBar,
+}
+
+impl ChatKind {
+    /// Each with its name in scripts.
+    pub const ALL: [(&'static str, ChatKind); 6] = [
+        ("public", ChatKind::Public),
+        ("whisper", ChatKind::Whisper),
+        ("party", ChatKind::Party),
+        ("guild", ChatKind::Guild),
+        ("system", ChatKind::System),
+        ("action_bar", ChatKind::ActionBar),
+    ];
+}
+
+/// The two lines of a title.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TitleKind {
+    /// The upper one.
+    Title,
+    /// The lower and smaller one.
+    Subtitle,
+}
+
 /// An [`Event`] without its fields, to say which to listen for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum EventKind {
     /// [`Event::Joined`]
     Joined,
-    /// [`Event::Chat`]
+    /// [`Event::Chat`], but for the action bar.
     Chat,
     /// [`Event::Death`]
     Death,
@@ -65,11 +117,17 @@ pub enum EventKind {
     Damage,
     /// [`Event::Message`]
     Message,
+    /// [`Event::Chat`] of the kind [`ChatKind::ActionBar`]. Servers renew it many times a second, so it is kept apart.
+    ActionBar,
+    /// [`Event::Title`]
+    Title,
+    /// [`Event::Dialog`]
+    Dialog,
 }
 
 impl EventKind {
     /// Each with its name in scripts.
-    pub const ALL: [(&'static str, EventKind); 9] = [
+    pub const ALL: [(&'static str, EventKind); 12] = [
         ("joined", EventKind::Joined),
         ("chat", EventKind::Chat),
         ("death", EventKind::Death),
@@ -79,6 +137,9 @@ impl EventKind {
         ("vanish", EventKind::Vanish),
         ("damage", EventKind::Damage),
         ("message", EventKind::Message),
+        ("action_bar", EventKind::ActionBar),
+        ("title", EventKind::Title),
+        ("dialog", EventKind::Dialog),
     ];
 
     /// As scripts spell it.
@@ -88,6 +149,15 @@ impl EventKind {
 
     pub(crate) fn bit(self) -> u16 {
         1 << self as u16
+    }
+
+    /// What a bot must keep from its login on, for these events to be whole.
+    pub(crate) fn topic(self) -> Option<Topic> {
+        match self {
+            EventKind::Chat | EventKind::ActionBar => Some(Topic::ChatKinds),
+            EventKind::Dialog => Some(Topic::Dialogs),
+            _ => None,
+        }
     }
 
     pub(crate) fn needs_world(self) -> bool {
@@ -100,7 +170,10 @@ impl Event {
     pub fn kind(&self) -> EventKind {
         match self {
             Event::Joined => EventKind::Joined,
+            Event::Chat { kind: ChatKind::ActionBar, .. } => EventKind::ActionBar,
             Event::Chat { .. } => EventKind::Chat,
+            Event::Title { .. } => EventKind::Title,
+            Event::Dialog(_) => EventKind::Dialog,
             Event::Death => EventKind::Death,
             Event::Disconnect(_) => EventKind::Disconnect,
             Event::Appear(_) => EventKind::Appear,

@@ -7,6 +7,7 @@ mod event;
 mod failure;
 mod interner;
 mod position;
+pub mod screen;
 mod target;
 pub mod text;
 mod tracking;
@@ -17,12 +18,13 @@ use std::time::Duration;
 pub use accounts::Accounts;
 pub use allowance::Allowance;
 pub use cause::Cause;
-pub use event::{Event, EventKind};
+pub use event::{ChatKind, Event, EventKind, TitleKind};
 pub use failure::{Failure, Outcome, SetupError};
 pub(crate) use interner::Interner;
 pub use position::{Direction, Goal, Position};
 pub use target::Target;
-pub use tracking::Tracking;
+pub(crate) use tracking::Topics;
+pub use tracking::{Topic, Tracking};
 
 /// Values for a behaviour's `vars`, or for a game's settings.
 pub type Vars = toml::Table;

@@ -180,3 +180,13 @@ fn frames_in_a_container_reach_the_session_and_the_handlers() {
     assert_eq!(scene.send_wire("000910000e789c4bdac07497911100086401f4").sent_names(), "SequenceNumberMessage");
     assert_eq!(scene.printed(), ["true"]);
 }
+
+#[test]
+fn a_line_has_the_kind_of_its_channel() {
+    let mut scene = playing("dofus", "bot:on_event('chat', function(e) print(e.kind) end)");
+    for channel in [0, 2, 4, 5, 9] {
+        scene.send("ChatServerMessage", json!({"channel": channel, "content": "hi"}));
+    }
+    scene.send("TextInformationMessage", json!({"parameters": ["hi"]}));
+    assert_eq!(scene.printed(), ["public", "guild", "party", "public", "whisper", "system"]);
+}

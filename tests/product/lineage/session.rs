@@ -272,3 +272,13 @@ fn the_example_greets_and_walks_on_a_gbk_server_that_checks_speed() {
         workspace.run(&format!("run {example} --protocol lineage --target {address} --bots 2 --username 騎士{{id}}"));
     assert!(run.expect(0).stdout.contains("騎士1 hears: 騎士2: hello, 騎士1"));
 }
+
+#[test]
+fn a_line_has_the_kind_of_its_channel() {
+    let mut scene = playing("", 3, "bot:on_event('chat', function(e) print(e.kind) end) bot:join()");
+    for channel in [3, 4, 9, 11] {
+        scene.send("S_GLOBALCHAT", json!({"channel": channel, "text": "hi"}));
+    }
+    scene.send("S_WHISPERCHAT", json!({"sender": "Ann", "text": "hi"}));
+    assert_eq!(scene.printed(), ["public", "guild", "system", "party", "whisper"]);
+}

@@ -1,8 +1,12 @@
 mod accounts;
 mod captures;
+mod dialogs;
 mod duties;
 mod forks;
+mod hearing;
 mod layouts;
+mod networks;
+mod screen;
 mod session;
 mod terrain;
 mod typed;

@@ -126,3 +126,13 @@ fn recorded_chat_is_heard_with_its_speaker_and_the_position_follows() {
     assert_eq!(printed[..4], [welcome, "joined", "Marrow\thello from the meadow", "Marrow\t你好，传奇世界"]);
     assert_eq!(printed[5..], ["小白龙\thi 你好", "小白龙\tpsst", "109\t100", "nil\tnot_connected", welcome, "joined"]);
 }
+
+#[test]
+fn a_line_has_the_kind_of_its_type() {
+    let mut scene = super::playing("", "bot:on_event('chat', function(e) print(e.kind) end) bot:join()");
+    scene.send("ObjectChat", json!({"Text": "Ann: hi"}));
+    for number in [1, 2, 5, 6, 7, 8] {
+        scene.send("Chat", json!({"Message": "hi", "Type": number}));
+    }
+    assert_eq!(scene.printed(), ["public", "public", "system", "party", "whisper", "system", "guild"]);
+}

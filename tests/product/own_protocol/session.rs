@@ -85,3 +85,11 @@ fn pings_are_timed_and_a_server_that_stops_answering_them_fails_the_bot() {
         assert_eq!(summary["failures"].get("silent").is_some(), code == 1);
     }
 }
+
+#[test]
+fn a_session_can_say_what_kind_a_line_is() {
+    let lines = "s:chat('a') s:chat('b', 'Ann') s:chat('c', 'Ann', 'guild') s:chat('d', nil, 'gild')";
+    let workspace = game(&format!("return {{ on = {{ Ping = function(s) pcall(function() {lines} end) end }} }}"));
+    let mut scene = stage(&workspace).play("bot:on_event('chat', function(e) print(e.kind) end) bot:join()");
+    assert_eq!(scene.send("Ping", json!({})).printed(), ["system", "public", "guild"]);
+}

@@ -2,10 +2,24 @@
 
 use super::data::{Data, Named, notice_key};
 use super::packets::playing::{Notice, Spoken};
-use crate::{Event, Link};
+use crate::{ChatKind, Event, Link};
+
+// Channels.
+const TEAM: i64 = 1;
+const GUILD: i64 = 2;
+const PARTY: i64 = 4;
+const PRIVATE: i64 = 9;
+const INFORMATION: i64 = 10;
 
 pub(super) fn spoken(line: Spoken, link: &mut Link) {
-    link.emit(Event::Chat { text: line.text().into(), sender: Some(line.sender().into()) });
+    let kind = match line.channel() {
+        TEAM | PARTY => ChatKind::Party,
+        GUILD => ChatKind::Guild,
+        PRIVATE => ChatKind::Whisper,
+        INFORMATION => ChatKind::System,
+        _ => ChatKind::Public,
+    };
+    link.emit(Event::Chat { text: line.text().into(), sender: Some(line.sender().into()), kind });
 }
 
 /// Text number 0 is just its first parameter, which is how emulators speak. The others need the client's data.
@@ -17,7 +31,11 @@ pub(super) fn announced(notice: Notice, data: &Data, link: &mut Link) {
         data.known(Named::Notice, notice_key(notice.kind(), notice.id()))
     };
     if let Some(template) = template {
-        link.emit(Event::Chat { text: fill(&template, '%', notice.parameters()), sender: None });
+        link.emit(Event::Chat {
+            text: fill(&template, '%', notice.parameters()),
+            sender: None,
+            kind: ChatKind::System,
+        });
     }
 }
 

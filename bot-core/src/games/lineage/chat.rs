@@ -2,10 +2,24 @@
 
 use super::names::Names;
 use super::packets::Say;
-use crate::{Event, Failure, Link, Outcome};
+use crate::{ChatKind, Event, Failure, Link, Outcome};
 
 /// Fits a frame in any encoding.
 const LONGEST_TEXT: usize = 30_000;
+
+// Channels of `S_GLOBALCHAT`.
+const CLAN: i64 = 4;
+const SERVER: i64 = 9;
+const PARTY: i64 = 11;
+
+pub(super) fn kind_of(channel: i64) -> ChatKind {
+    match channel {
+        CLAN => ChatKind::Guild,
+        SERVER => ChatKind::System,
+        PARTY => ChatKind::Party,
+        _ => ChatKind::Public,
+    }
+}
 
 /// Without its colour codes: a backslash, `f` and one selector.
 pub(super) fn plain(text: &str) -> String {
@@ -19,13 +33,13 @@ pub(super) fn plain(text: &str) -> String {
 }
 
 /// A player's line.
-pub(super) fn heard(text: &str, sender: Option<&str>, link: &mut Link) {
-    link.emit(Event::Chat { text: plain(text), sender: sender.map(Into::into) });
+pub(super) fn heard(text: &str, sender: Option<&str>, kind: ChatKind, link: &mut Link) {
+    link.emit(Event::Chat { text: plain(text), sender: sender.map(Into::into), kind });
 }
 
 /// A line of the server's or an NPC's, which can refer to the client's text table.
 pub(super) fn announced(text: &str, names: &Names, link: &mut Link) {
-    link.emit(Event::Chat { text: names.resolve(text), sender: None });
+    link.emit(Event::Chat { text: names.resolve(text), sender: None, kind: ChatKind::System });
 }
 
 /// Text that cannot be sent must fail the caller now, not the connection later.

@@ -140,7 +140,7 @@ bot_packets::packets! {
     client Tell<'a> = "C_CHATWHISPER" { target: &'a str, text: &'a str }
     watched Said = "C_CHAT" & "C_CHATGLOBAL" {}
     server Speech = "S_NORMALCHAT" { text: &str }
-    server GlobalLine = "S_GLOBALCHAT" { text: &str }
+    server GlobalLine = "S_GLOBALCHAT" { channel: i64, text: &str }
     server Shout = "S_NPCSHOUT" { text: &str }
     server Whispered = "S_WHISPERCHAT" { sender: &str, text: &str }
     server ServerMessage = "S_SERVERMSG" { message_id: i64, args: List<&str> }

@@ -6,7 +6,7 @@ use super::packets::*;
 use super::session::LineageSession;
 use super::{chat, entities, inventory, messages, vitals, windows};
 use crate::Need::{Always, Chat, World};
-use crate::{Handlers, Routes};
+use crate::{ChatKind, Handlers, Routes};
 
 type Table<'s> = Handlers<'s, LineageSession>;
 
@@ -63,9 +63,9 @@ fn login(table: Table) -> Table {
 
 fn hearing(table: Table) -> Table {
     table
-        .note::<Speech>(Chat, |_, line, link| chat::heard(line.text(), None, link))
-        .note::<GlobalLine>(Chat, |_, line, link| chat::heard(line.text(), None, link))
-        .note::<Whispered>(Chat, |_, line, link| chat::heard(line.text(), Some(line.sender()), link))
+        .note::<Speech>(Chat, |_, line, link| chat::heard(line.text(), None, ChatKind::Public, link))
+        .note::<GlobalLine>(Chat, |_, line, link| chat::heard(line.text(), None, chat::kind_of(line.channel()), link))
+        .note::<Whispered>(Chat, |_, line, link| chat::heard(line.text(), Some(line.sender()), ChatKind::Whisper, link))
         .note::<Shout>(Chat, |session, line, link| chat::announced(line.text(), session.names(), link))
         .note::<ServerMessage>(Chat, |session, message, link| {
             if message.message_id() == messages::MUTED {

@@ -1,4 +1,4 @@
-//! The login and configuration states, and the reasons for a kick.
+//! The login and configuration states.
 
 use std::any::Any;
 use std::collections::BTreeMap;
@@ -8,12 +8,12 @@ use bot_packets::Side;
 use super::chat::Chat;
 use super::online::{self, Authenticated, Identity};
 use super::packets::login::{
-    ClientSettings, CookieRequest, CookieResponse, EncryptionRequest, FinishConfiguration, Handshake, Kick,
+    ClientSettings, CookieRequest, CookieResponse, EncryptionRequest, FinishConfiguration, Handshake,
     LoginAcknowledged, LoginStart, LoginSuccess, PluginMessage, ResourcePack, ResourcePackStatus, StoreCookie,
     Transfer,
 };
-use super::{Common, Settings, causes, offline_uuid, release, text};
-use crate::{Cause, Failure, Link, Outcome, Target, cause};
+use super::{Common, Settings, offline_uuid, release};
+use crate::{Failure, Link, Outcome, Target, cause};
 
 const LONGEST_NAME: usize = 16;
 const MAX_COOKIES: usize = 64;
@@ -30,39 +30,6 @@ const PACK_LOADED: u8 = 0;
 const BRAND: &[u8] = b"\x07sockbot";
 const ALL_SKIN_PARTS: u8 = 0x7f;
 const RIGHT_HANDED: u8 = 1;
-
-/// A kind of kick that can be told from its message.
-struct KnownKick {
-    /// Any one of these, in lower case.
-    words: &'static [&'static str],
-    cause: Cause,
-    advice: &'static str,
-}
-
-const KNOWN_KICKS: &[KnownKick] = &[
-    KnownKick {
-        words: &["outdated", "incompatible client", "wrong protocol", "unsupported client version"],
-        cause: cause::WRONG_VERSION,
-        advice: "; leave the version out of --protocol to ask the server",
-    },
-    KnownKick {
-        words: &["connection throttled"],
-        cause: causes::THROTTLED,
-        advice: "; set connection-throttle to -1 in the server's bukkit.yml",
-    },
-    KnownKick {
-        words: &["server is full"],
-        cause: cause::SERVER_FULL,
-        advice: "; raise max-players in the server's server.properties",
-    },
-    KnownKick {
-        words: &["flying is not enabled"],
-        cause: cause::KICKED,
-        advice: "; set allow-flight in the server's server.properties",
-    },
-    KnownKick { words: &["banned"], cause: cause::BANNED, advice: "" },
-    KnownKick { words: &["logged in from another location"], cause: cause::DISPLACED, advice: "" },
-];
 
 #[derive(Default)]
 pub(super) struct Login {
@@ -199,14 +166,4 @@ pub(super) fn send_settings(settings: &Settings, link: &mut Link) -> Outcome {
         skin_parts: ALL_SKIN_PARTS,
         main_hand: RIGHT_HANDED,
     })
-}
-
-pub(super) fn kicked(kick: Kick) -> Failure {
-    let reason = text::of_field(kick.reason());
-    let message = format!("kicked by the server: {}", reason.trim());
-    let lower_case = reason.to_lowercase();
-    match KNOWN_KICKS.iter().find(|known| known.words.iter().any(|words| lower_case.contains(words))) {
-        Some(known) => Failure::new(known.cause, message + known.advice),
-        None => Failure::new(cause::KICKED, message),
-    }
 }

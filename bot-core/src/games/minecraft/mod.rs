@@ -3,14 +3,18 @@
 mod causes;
 mod chat;
 mod chunk_delay;
+mod dialog;
 mod hearing;
+mod language;
 mod login;
 mod movement;
 mod online;
 mod packets;
 pub(super) mod query;
+mod refusals;
 mod release;
 mod routes;
+mod screen;
 mod session;
 mod signing;
 pub(super) mod terrain;
@@ -26,6 +30,7 @@ use bot_packets::games::minecraft::tables::{Tables, TablesError};
 use bot_packets::{Protocol, Schema};
 use uuid::Uuid;
 
+use self::language::Language;
 use self::online::Services;
 #[cfg(feature = "minecraft-online")]
 pub use self::online::{DeviceCode, SignedIn, sign_in};
@@ -39,7 +44,7 @@ pub(super) const ENTRY: Entry = Entry {
     packets: packets::ALL,
     ask_version: Some(|dialect, target, settings| Box::pin(query::ask_version(dialect, target, settings))),
     demo_settings: "",
-    path_settings: &["sign_in_folder"],
+    path_settings: &["language_file", "sign_in_folder"],
     verbs: &verbs::VERBS,
     causes: causes::ALL,
 };
@@ -47,6 +52,8 @@ pub(super) const ENTRY: Entry = Entry {
 #[derive(Debug, serde::Deserialize)]
 struct Settings {
     locale: String,
+    /// Empty for none.
+    language_file: String,
     view_distance: i8,
     /// Seconds between round-trip measurements; 0 for none.
     ping_every: u32,
@@ -64,6 +71,7 @@ struct Common {
     /// The protocol number.
     release: i32,
     settings: Settings,
+    language: Arc<Language>,
     services: Arc<Services>,
     tables: OnceLock<Outcome<Arc<Tables>>>,
     chunks: OnceLock<Outcome<Arc<ChunkStore>>>,
@@ -99,8 +107,9 @@ fn new(protocol: &Protocol, settings: Vars) -> Result<Box<dyn Game>, SetupError>
     let release = release::of(protocol);
     // The chunks of older releases are not read.
     settings.terrain &= release >= release::V1_18;
+    let language = Arc::new(Language::read(&settings.language_file, &settings.locale)?);
     let services = Arc::new(Services::new(&settings.online)?);
-    let common = Common { release, settings, services, tables: OnceLock::new(), chunks: OnceLock::new() };
+    let common = Common { release, settings, language, services, tables: OnceLock::new(), chunks: OnceLock::new() };
     Ok(Box::new(Minecraft(Arc::new(common))))
 }
 
@@ -130,6 +139,10 @@ impl Game for Minecraft {
 
     fn closes_after_client(&self) -> bool {
         true
+    }
+
+    fn text(&self, component: &serde_json::Value) -> Option<String> {
+        Some(self.0.language.plain(&text::from_script(component)))
     }
 
     fn call(&self, function: &str, arguments: &[&[u8]]) -> Option<Outcome<Vec<u8>>> {

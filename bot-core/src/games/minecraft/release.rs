@@ -26,6 +26,7 @@ pub const V1_21: i32 = 767;
 pub const V1_21_2: i32 = 768;
 pub const V1_21_4: i32 = 769;
 pub const V1_21_5: i32 = 770;
+pub const V1_21_6: i32 = 771;
 pub const V1_21_9: i32 = 773;
 pub const V26_1: i32 = 775;
 pub const V26_2: i32 = 776;

@@ -11,8 +11,8 @@ use super::packets::play::*;
 use super::packets::terrain::*;
 use super::session::{MinecraftSession, skip_credits};
 use super::world::{Units, entities};
-use super::{Common, chat, hearing, login};
-use crate::Need::{Always, Chat, Terrain, World};
+use super::{Common, chat, dialog, hearing, login, refusals, screen};
+use crate::Need::{Always, Terrain, World};
 use crate::{Handlers, Link, Outcome, Routes};
 
 type Table<'s> = Handlers<'s, MinecraftSession>;
@@ -29,8 +29,10 @@ pub(super) fn routes(schema: &Schema, common: &Common) -> Routes {
     table = requests(table);
     table = playing(table);
     table = moving(table);
-    table = chat::routes(table);
-    table = hearing(table);
+    table = chat::routes(table).note::<ScriptSpoke>(Always, |_, _, link| link.count_line());
+    table = screen::routes(table, common);
+    table = dialog::routes(table);
+    table = hearing::routes(table);
     if common.settings.terrain {
         table = terrain(table);
     }
@@ -62,7 +64,7 @@ fn others(table: Table, units: Units) -> Table {
             session.track(link, |it, link| it.entities.player_spawned(packet, &it.tables, link))
         })
         .on::<EntityDescribed>(World, |session, packet, link| {
-            session.track(link, |it, link| entities::described(packet, &it.tables, link))
+            session.track(link, |it, link| it.entities.described(packet, &it.tables, link))
         })
         .note::<EntitiesRemoved>(World, |_, packet, link| entities::removed(packet, link))
         .note::<EntityRemoved>(World, |_, packet, link| link.vanish(packet.id()))
@@ -126,7 +128,10 @@ fn login_step(
 
 fn logging_in(table: Table) -> Table {
     table
-        .on::<Kick>(Always, |_, packet, _| Err(login::kicked(packet)))
+        .on::<Kick>(Always, |session, packet, _| Err(refusals::kicked(packet, session)))
+        .note::<EncryptionRequest>(Always, |session, packet, _| {
+            session.was_asked_for_account = packet.should_authenticate() != Some(false);
+        })
         .on::<EncryptionRequest>(Always, |session, packet, link| {
             login_step(session, link, |session, link| session.login.encrypt(packet, &session.common, link))
         })
@@ -201,15 +206,6 @@ fn moving(table: Table) -> Table {
         .note::<ScriptLooked>(Always, |session, packet, _| session.movement.script_looked(packet))
         .on::<ScriptReported>(Always, |session, _, link| session.movement.script_reported(link))
         .note::<ScriptEndedTick>(Always, |session, _, _| session.movement.script_ended_tick())
-}
-
-fn hearing(table: Table) -> Table {
-    table
-        .note::<LegacyChat>(Chat, |_, packet, link| hearing::hear_legacy(packet, link))
-        .note::<SystemChat>(Chat, |_, packet, link| hearing::hear_system(packet, link))
-        .note::<ProfilelessChat>(Chat, |_, packet, link| hearing::hear_profileless(packet, link))
-        .note::<PlayerChat>(Chat, |_, packet, link| hearing::hear_player(packet, link))
-        .note::<ScriptSpoke>(Always, |_, _, link| link.count_line())
 }
 
 fn terrain(table: Table) -> Table {

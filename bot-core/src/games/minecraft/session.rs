@@ -18,6 +18,7 @@ use super::packets::play::{
     ClientCommand, GameStateChange, Health, JoinGame, PingRequest, PingResponse, PlayerLoaded, Respawned,
 };
 use super::packets::terrain::ChunkData;
+use super::screen::Screen;
 use super::terrain::Terrain;
 use super::tick_rate::TickRate;
 use super::world::Tracker;
@@ -38,12 +39,14 @@ pub(super) struct MinecraftSession {
     pub chat: Chat,
     pub login: Login,
     tracker: Option<Box<Tracker>>,
+    pub screen: Option<Box<Screen>>,
     /// Placed since the last `login` packet.
     pub is_in_world: bool,
     /// A hash of the world's name, which is smaller than the name.
     world: u32,
     pub is_dead: bool,
     has_looked: bool,
+    pub was_asked_for_account: bool,
     ping: Option<Box<KeepAlive>>,
     /// The game's own thread sends keep-alives and the time, whereas another answers pings and closes connections.
     pub pulse: Pulse,
@@ -60,10 +63,12 @@ impl MinecraftSession {
             chat: Chat::default(),
             login: Login::default(),
             tracker: None,
+            screen: None,
             is_in_world: false,
             world: 0,
             is_dead: false,
             has_looked: false,
+            was_asked_for_account: false,
             ping: None,
             pulse: Pulse::default(),
             tick_rate: TickRate::default(),
@@ -79,7 +84,7 @@ impl MinecraftSession {
     pub fn tracker(&mut self, link: &Link) -> Outcome<&mut Tracker> {
         let tracker = match &mut self.tracker {
             Some(tracker) => tracker,
-            none => none.insert(Box::new(Tracker::new(self.common.tables(link.protocol())?, self.common.release))),
+            none => none.insert(Box::new(Tracker::new(self.common.tables(link.protocol())?, &self.common))),
         };
         Ok(tracker)
     }
@@ -321,10 +326,16 @@ impl Session for MinecraftSession {
     }
 
     fn explain(&self, failure: &mut Failure, link: &Link) {
+        if self.screen.as_ref().is_some_and(|screen| screen.dialogs.explain(failure, link)) {
+            return;
+        }
         match (failure.cause, server_state(link)) {
             (cause::CLOSED, "login") => {
                 let ours = &link.protocol().name;
-                failure.message += &format!(" during login, giving no reason; it may run another version than {ours}");
+                failure.message += &format!(
+                    " during login, giving no reason; it may run another version than {ours}, or be BungeeCord with \
+                     a connection_throttle in its config.yml"
+                );
             }
             (cause::TIMEOUT | cause::STILL_JOINING, "play") => {
                 failure.message += ": it accepted the login, but sent no position";

@@ -39,7 +39,7 @@ bot_packets::packets! {
 
     // Chat.
     server ChatLine = "Chat" { text: &str = "Message", kind: i64 = "Type" }
-    server NearbyLine = "ObjectChat" { text: &str = "Text" }
+    server NearbyLine = "ObjectChat" { text: &str = "Text", kind: i64 = "Type" }
     client Say<'a> = "Chat" { text: &'a str = "Message" }
     watched ScriptSaid = "Chat" {}
 

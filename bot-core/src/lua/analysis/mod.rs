@@ -13,13 +13,19 @@ use std::collections::BTreeSet;
 
 use self::code::{Code, Span, Text};
 use self::holders::Holders;
-use crate::Tracking;
 use crate::verdict::Names;
+use crate::{EventKind, Topic, Topics, Tracking};
 
 /// Besides the verbs that say so themselves.
 const WORLD_METHODS: &[&str] = &["track", "nearest", "entities", "self", "inventory"];
-const WORLD_EVENTS: &[&str] = &["appear", "move", "vanish", "damage"];
 const EVENT_METHODS: &[&str] = &["on_event", "expect_event"];
+const TOPIC_METHODS: &[(&str, Topic)] = &[
+    ("players", Topic::Players),
+    ("scoreboard", Topic::Scoreboard),
+    ("boss_bars", Topic::BossBars),
+    ("dialog", Topic::Dialogs),
+    ("answer_dialog", Topic::Dialogs),
+];
 const WALKING_METHODS: &[&str] = &["step", "walk_to", "wander"];
 
 /// The names that a script can give to `bot:count`.
@@ -62,6 +68,7 @@ impl Default for CounterNames {
 #[derive(Default)]
 pub(super) struct Analysis {
     pub tracking: Tracking,
+    pub topics: Topics,
     pub counters: CounterNames,
     pub causes: Names,
 }
@@ -103,6 +110,7 @@ impl Analysis {
 
     fn assume_anything(&mut self) {
         self.tracking = Tracking::World;
+        self.topics = Topics::ALL;
         self.counters.add(Text::UNKNOWN);
         self.add_cause(Text::UNKNOWN);
     }
@@ -119,20 +127,35 @@ impl Analysis {
             Some(span) => code.texts(span),
             None => vec![Text::UNKNOWN],
         };
-        let may_be_world_event = |event: &Text| match event {
-            Text::Exact(name) => WORLD_EVENTS.contains(&name.as_str()),
-            Text::Prefix(prefix) => WORLD_EVENTS.iter().any(|name| name.starts_with(prefix)),
-        };
         if method.name == "count" {
             for name in first_argument() {
                 self.counters.add(name);
             }
         } else if WALKING_METHODS.contains(&method.name) {
             self.tracking = self.tracking.max(Tracking::Terrain);
-        } else if needs_world(method.name)
-            || (EVENT_METHODS.contains(&method.name) && first_argument().iter().any(may_be_world_event))
-        {
+        } else if needs_world(method.name) {
             self.tracking = Tracking::World;
+        } else if EVENT_METHODS.contains(&method.name) {
+            for event in first_argument() {
+                self.note_event(&event);
+            }
+        } else if let Some(&(_, topic)) = TOPIC_METHODS.iter().find(|(name, _)| *name == method.name) {
+            self.topics.add(Topics::of(topic));
+        }
+    }
+
+    fn note_event(&mut self, event: &Text) {
+        let may_be = |name: &str| match event {
+            Text::Exact(exact) => name == exact,
+            Text::Prefix(prefix) => name.starts_with(prefix),
+        };
+        for (_, kind) in EventKind::ALL.into_iter().filter(|(name, _)| may_be(name)) {
+            if kind.needs_world() {
+                self.tracking = Tracking::World;
+            }
+            if let Some(topic) = kind.topic() {
+                self.topics.add(Topics::of(topic));
+            }
         }
     }
 }

@@ -8,11 +8,11 @@ use mlua::{BString, BorrowedStr, FromLuaMulti, IntoLua, Lua, MultiValue, Value};
 use super::game::SessionScript;
 use super::world;
 use crate::kit::KeepAlive;
-use crate::lua::api::duration;
+use crate::lua::api::{duration, lookup};
 use crate::lua::host::Context;
 use crate::lua::timer::Timers;
 use crate::lua::vm::to_lua;
-use crate::{Event, Failure, LONGEST_WAIT, Link, Outcome, cause};
+use crate::{ChatKind, Event, Failure, LONGEST_WAIT, Link, Outcome, cause};
 
 /// What a session has between its turns, apart from its Lua table.
 pub(super) struct Kept {
@@ -69,8 +69,13 @@ impl Turn<'_> {
             "joined" => link.emit(Event::Joined),
             "died" => link.emit(Event::Death),
             "chat" => {
-                let (text, sender): (BString, Option<BString>) = read(lua, given)?;
-                link.emit(Event::Chat { text: text.to_string(), sender: sender.map(|it| it.to_string()) });
+                let (text, sender, kind): (BString, Option<BString>, Option<String>) = read(lua, given)?;
+                let kind = match kind {
+                    Some(name) => lookup("kind of chat", &ChatKind::ALL, &name)?,
+                    None if sender.is_some() => ChatKind::Public,
+                    None => ChatKind::System,
+                };
+                link.emit(Event::Chat { text: text.to_string(), sender: sender.map(|it| it.to_string()), kind });
             }
             "arrived" => link.arrived(Ok(())),
             "blocked" => link.arrived(Err(Failure::new(cause::BLOCKED, "the way is blocked"))),

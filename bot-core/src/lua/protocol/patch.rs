@@ -90,6 +90,10 @@ impl Game for PatchedGame {
         self.base.permit(id, body, link)
     }
 
+    fn text(&self, component: &serde_json::Value) -> Option<String> {
+        self.base.text(component)
+    }
+
     fn call(&self, function: &str, arguments: &[&[u8]]) -> Option<Outcome<Vec<u8>>> {
         self.base.call(function, arguments)
     }

@@ -62,6 +62,7 @@ pub fn converse(
         // There is no telling what will be typed.
         bot.will_walk();
         bot.track();
+        bot.keep_all(crate::Topics::ALL);
         let driver = host.driver(&load(&host, vars, console)?, bot.clone());
         engine::spawn(Engine::new(bot.clone(), driver), None);
         let wake = |outcome| {

@@ -58,7 +58,11 @@ bot_packets::packets! {
     // Chat
 
     client Say<'a> = "ChatClientMultiMessage" { text: &'a str = "content", channel: u8 }
-    server Spoken = "ChatServerMessage" [descendants] { text: &str = "content", sender: &str = "senderName" }
+    server Spoken = "ChatServerMessage" [descendants] {
+        channel: i64,
+        text: &str = "content",
+        sender: &str = "senderName",
+    }
     server Notice = "TextInformationMessage" { kind: i64 = "msgType", id: i64 = "msgId", parameters: List<&str> }
     client SayPrivately<'a> = "ChatClientPrivateMessage" { text: &'a str = "content", receiver: Receiver<'a> }
     part NameSearch<'a> { kind: &'a str = "_type", name: &'a str }

@@ -11,10 +11,15 @@ bot_packets::packets! {
         place: Option<i64> = "type" [before(V1_19_1)],
         is_action_bar: Option<bool> = "isActionBar" [since(V1_19_1)],
     }
-    server ProfilelessChat = "profileless_chat" [since(V1_19_3)] { content: Value = "message", sender: Value = "name" }
+    server ProfilelessChat = "profileless_chat" [since(V1_19_3)] {
+        content: Value = "message",
+        sender: Value = "name",
+        chat_type: Value = "type",
+    }
     server PlayerChat = "player_chat" [since(V1_19)] {
         sender: Value = "networkName" | "senderName",
         sender_uuid: &str = "senderUuid",
+        chat_type: Value = "type",
         /// What the server has made of the line, if anything.
         decorated: Value = "unsignedChatContent",
         signed_content: Value = "signedChatContent" [before(V1_19_1)],

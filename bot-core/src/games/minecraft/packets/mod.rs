@@ -6,6 +6,7 @@ pub mod items;
 pub mod login;
 pub mod movement;
 pub mod play;
+pub mod screen;
 pub mod signing;
 pub mod terrain;
 
@@ -18,6 +19,7 @@ pub const ALL: &[&[&Spec]] = &[
     login::PACKETS,
     movement::PACKETS,
     play::PACKETS,
+    screen::PACKETS,
     signing::PACKETS,
     terrain::PACKETS,
 ];

@@ -1,18 +1,22 @@
 //! Players, mobs and dropped items in view.
 
+use std::sync::Arc;
+
 use bot_packets::View;
 use bot_packets::bind::List;
 use bot_packets::games::minecraft::tables::Tables;
 use rustc_hash::FxHashMap;
 
 use super::{is_own, items, raw_number, set_raw};
+use crate::games::minecraft::language::Language;
 use crate::games::minecraft::movement::shifted;
 use crate::games::minecraft::packets::entities::{
     Animation, Damage, EntitiesRemoved, EntityDescribed, EntityMoved, EntitySpawned, EntityStatus, Metadatum,
     MobSpawned, Placement, PlayerList, PlayerSpawned, PlayersUnlisted,
 };
 use crate::games::minecraft::packets::movement::RelativeAxes;
-use crate::games::minecraft::{release, text};
+use crate::games::minecraft::release;
+use crate::text::strip_codes;
 use crate::world::{Entity, Kind};
 use crate::{Link, Position};
 
@@ -81,8 +85,8 @@ struct Arrival<'a> {
     metadata: Option<Metadata<'a>>,
 }
 
-#[derive(Default)]
 pub struct Entities {
+    language: Arc<Language>,
     /// By UUID, from the player list.
     player_names: FxHashMap<u128, Box<str>>,
     /// The ids of players that came into view before the list named them.
@@ -100,6 +104,10 @@ fn entity_mut(id: i64, link: &mut Link) -> Option<&mut Entity> {
 }
 
 impl Entities {
+    pub fn new(language: Arc<Language>) -> Entities {
+        Entities { language, player_names: FxHashMap::default(), unnamed: FxHashMap::default(), own_attacker: None }
+    }
+
     pub fn spawned(&mut self, packet: EntitySpawned, tables: &Tables, link: &mut Link) {
         let species = match packet.species() {
             number if release::of(link.protocol()) >= release::V1_14 => Species::look_up(tables, "entities", number),
@@ -147,7 +155,7 @@ impl Entities {
         };
         place(&mut entity.position, placement, None, Units::of(release));
         if let Some(metadata) = metadata {
-            describe(&mut entity, metadata, release, tables);
+            describe(&mut entity, metadata, release, tables, &self.language);
         }
         link.appear(entity);
     }
@@ -189,6 +197,13 @@ impl Entities {
     pub fn unlisted(&mut self, packet: PlayersUnlisted) {
         for uuid in packet.uuids().filter_map(parse_uuid) {
             self.player_names.remove(&uuid);
+        }
+    }
+
+    pub fn described(&self, packet: EntityDescribed, tables: &Tables, link: &mut Link) {
+        let release = release::of(link.protocol());
+        if let Some(entity) = entity_mut(packet.id(), link) {
+            describe(entity, packet.metadata(), release, tables, &self.language);
         }
     }
 
@@ -249,15 +264,8 @@ fn hurt(id: i64, link: &mut Link) {
     }
 }
 
-pub fn described(packet: EntityDescribed, tables: &Tables, link: &mut Link) {
-    let release = release::of(link.protocol());
-    if let Some(entity) = entity_mut(packet.id(), link) {
-        describe(entity, packet.metadata(), release, tables);
-    }
-}
-
 /// Takes what metadata says of an entity's name, health or item.
-fn describe(entity: &mut Entity, metadata: Metadata, release: i32, tables: &Tables) {
+fn describe(entity: &mut Entity, metadata: Metadata, release: i32, tables: &Tables, language: &Language) {
     for entry in metadata {
         if entity.kind == Kind::Item {
             if let Some(item) = entry.stack().and_then(|stack| items::read(stack, 0, tables)) {
@@ -265,7 +273,11 @@ fn describe(entity: &mut Entity, metadata: Metadata, release: i32, tables: &Tabl
                 set_raw(&mut entity.raw, "count", item.count);
             }
         } else if entry.key() == CUSTOM_NAME_KEY && entity.kind != Kind::Player {
-            let name = text::of_field(entry.value());
+            // Before 1.13 it is no component, though it may look like JSON.
+            let name = match entry.value().as_str() {
+                Some(name) if release < release::V1_13 => strip_codes(name),
+                _ => language.of_field(entry.value()),
+            };
             if !name.is_empty() {
                 entity.name = name;
             }

@@ -12,6 +12,7 @@ use bot_packets::games::minecraft::tables::Tables;
 use self::entities::Entities;
 pub(super) use self::entities::Units;
 pub(super) use self::inventory::{Claim, ClickKind, HOTBAR, Inventory, OUTSIDE, answer_transaction};
+use super::Common;
 use super::packets::play::{Destination, Experience, Health, JoinGame, Respawned};
 use crate::games::fields::raw_field;
 use crate::world::Raw;
@@ -45,11 +46,11 @@ pub(super) fn is_own(id: i64, link: &Link) -> bool {
 }
 
 impl Tracker {
-    pub fn new(tables: Arc<Tables>, release: i32) -> Tracker {
+    pub fn new(tables: Arc<Tables>, common: &Common) -> Tracker {
         Tracker {
             tables,
-            inventory: Inventory::new(release),
-            entities: Entities::default(),
+            inventory: Inventory::new(common.release),
+            entities: Entities::new(common.language.clone()),
             blows: Allowance::new(1, BLOW_EVERY),
         }
     }

@@ -1,0 +1,2 @@
+return { format = 1, data = {
+  ["logins"] = 1, } }
