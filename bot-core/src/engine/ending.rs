@@ -7,7 +7,7 @@ use bot_packets::Side;
 
 use super::farewell::Farewell;
 use super::{Ending, Engine, Phase, State};
-use crate::{Event, EventKind, Failure, Target, cause};
+use crate::{Event, EventKind, Failure, Link, Target, cause};
 
 /// How long a bot that is still joining at the end of the run is given to get in.
 pub(crate) const JOIN_GRACE: Duration = Duration::from_secs(5);
@@ -46,7 +46,8 @@ impl State {
         let must_close = setup.game.as_ref().is_some_and(|game| game.closes_after_client());
         let can_tell = self.can_judge_close();
         let is_judged = can_tell && self.link.worker.side == Side::Client && (must_close || self.link.awaits_bytes);
-        is_judged.then(|| Box::new(Farewell { bot: self.link.name.clone(), last_packets: self.link.trail, must_close }))
+        let Link { name, trail, hop, .. } = &self.link;
+        is_judged.then(|| Box::new(Farewell { bot: name.clone(), last_packets: *trail, hop: hop.clone(), must_close }))
     }
 }
 

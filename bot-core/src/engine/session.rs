@@ -4,8 +4,9 @@ use std::any::Any;
 use std::time::{Duration, Instant};
 
 use bot_packets::Schema;
+use futures::future::LocalBoxFuture;
 
-use crate::{Allowance, ChatPace, Doubt, Failure, Goal, Link, Outcome, Position, Routes, SetupError, Verbs};
+use crate::{Allowance, ChatPace, Doubt, Failure, Goal, Link, Outcome, Position, Routes, SetupError, Target, Verbs};
 
 /// A game with its settings read. One serves all the bots of a run.
 pub trait Game: Send + Sync {
@@ -41,6 +42,12 @@ pub trait Game: Send + Sync {
     /// Whether its servers are known to close a connection once the client has. One that does not has then died.
     fn closes_after_client(&self) -> bool {
         false
+    }
+
+    /// Asks the server something on a new connection, and says whether it answered. That clears a server which
+    /// has not closed a connection: some forget to.
+    fn answers_anew(&self, _target: &Target) -> LocalBoxFuture<'static, bool> {
+        Box::pin(async { false })
     }
 
     /// Sees each frame before a bot sends it, and stops one that the server would punish with

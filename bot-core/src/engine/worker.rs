@@ -58,6 +58,8 @@ pub(crate) struct Worker {
     pub last_answered_request: Cell<Option<Instant>>,
     /// When the server last closed a connection in answer to a bot's close.
     pub last_goodbye: Cell<Option<Instant>>,
+    /// The latest question to a server that has left a connection open.
+    pub(super) inquiry: RefCell<Option<super::farewell::Inquiry>>,
     /// False where a recording or a test plays the server, since those owe no answers.
     pub has_live_server: Cell<bool>,
     inbox: Inbox,
@@ -87,6 +89,7 @@ impl Worker {
             slowest_answer: Cell::default(),
             last_answered_request: Cell::default(),
             last_goodbye: Cell::default(),
+            inquiry: RefCell::default(),
             has_live_server: Cell::new(true),
             held: RefCell::default(),
             inbox: Inbox::default(),

@@ -1,5 +1,8 @@
 //! A server that has stopped reading or answering fails a run that has no threshold, and a healthy one does not.
 
+use std::net::{TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+
 use super::{LET_IN, asking_game, causes, rehearse};
 use crate::support::program::{Workspace, script};
 
@@ -201,4 +204,27 @@ fn a_server_that_tells_a_bot_that_it_is_muted_is_not_dead() {
     let workspace = Workspace::new();
     workspace.write("bot.lua", &format!("return function(bot) bot:join() {speak} {flood} {speak} end"));
     workspace.run("test bot.lua -p lineage --threshold chat_echo.count==4").expect(0);
+}
+
+#[test]
+fn a_minecraft_server_that_leaves_connections_open_is_asked_whether_it_lives() {
+    let workspace = Workspace::new();
+    let (_server, address) = workspace.serve("-p minecraft@1.21.4");
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let words = format!("run bot.lua -p minecraft@1.21.4 -t {} --bots 20 --threads 1", listener.local_addr().unwrap());
+    let left_open = Arc::new(Mutex::new(Vec::new()));
+    let clients = left_open.clone();
+    std::thread::spawn(move || {
+        for client in listener.incoming().flatten() {
+            let server = TcpStream::connect(&address).unwrap();
+            for (from, to) in [(&client, &server), (&server, &client)] {
+                let [mut from, mut to] = [from, to].map(|it| it.try_clone().unwrap());
+                std::thread::spawn(move || std::io::copy(&mut from, &mut to));
+            }
+            clients.lock().unwrap().push(client);
+        }
+    });
+    workspace.write("bot.lua", "return function(bot) bot:join() bot:quit() end").run(&words).expect(0);
+    let questions = left_open.lock().unwrap().len() - 20;
+    assert!((1..20).contains(&questions), "{questions}");
 }

@@ -28,6 +28,7 @@ use std::sync::{Arc, OnceLock};
 
 use bot_packets::games::minecraft::tables::{Tables, TablesError};
 use bot_packets::{Protocol, Schema};
+use futures::future::LocalBoxFuture;
 use uuid::Uuid;
 
 use self::language::Language;
@@ -36,7 +37,7 @@ use self::online::Services;
 pub use self::online::{DeviceCode, SignedIn, sign_in};
 use self::terrain::ChunkStore;
 use super::{Entry, read_settings};
-use crate::{ChatPace, Failure, Game, Outcome, Routes, Session, SetupError, Vars, cause};
+use crate::{ChatPace, Failure, Game, Outcome, Routes, Session, SetupError, Target, Vars, cause};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "minecraft",
@@ -143,6 +144,11 @@ impl Game for Minecraft {
 
     fn text(&self, component: &serde_json::Value) -> Option<String> {
         Some(self.0.language.plain(&text::from_script(component)))
+    }
+
+    /// Pumpkin never closes the connection of a player who has left.
+    fn answers_anew(&self, target: &Target) -> LocalBoxFuture<'static, bool> {
+        Box::pin(query::answers(target.clone(), self.0.clone()))
     }
 
     fn call(&self, function: &str, arguments: &[&[u8]]) -> Option<Outcome<Vec<u8>>> {

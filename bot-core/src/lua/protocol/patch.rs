@@ -6,13 +6,14 @@ use std::time::Instant;
 
 use bot_net::Dialect;
 use bot_packets::{Packet, PacketIndex, Schema};
+use futures::future::LocalBoxFuture;
 use mlua::Value;
 
 use super::game::{HANDLER_PARTS, SessionScript};
 use super::session::LuaSession;
 use crate::{
     Admission, Allowance, ChatPace, Doubt, Failure, Game, Goal, Handlers, Link, Need, Outcome, Position, Routes,
-    Session, SetupError, Vars, Verbs,
+    Session, SetupError, Target, Vars, Verbs,
 };
 
 /// The game of a protocol that has a `patch`.
@@ -84,6 +85,10 @@ impl Game for PatchedGame {
 
     fn closes_after_client(&self) -> bool {
         self.base.closes_after_client()
+    }
+
+    fn answers_anew(&self, target: &Target) -> LocalBoxFuture<'static, bool> {
+        self.base.answers_anew(target)
     }
 
     fn permit(&self, id: u32, body: &[u8], link: &Link) -> Outcome {

@@ -13,6 +13,7 @@ use bot_packets::{Fit, Side, fields};
 use futures::FutureExt;
 use tokio::time::{Instant, timeout};
 
+use super::Common;
 use super::login::handshake_host;
 use crate::query::{Deadline, Kind, Status, milliseconds_since};
 use crate::{Failure, Outcome, Target, Vars, cause, text};
@@ -45,6 +46,12 @@ pub(super) async fn ask_version(dialect: Arc<Dialect>, target: Target, settings:
     let number = answer::integer(&status.raw["version"]["protocol"]).and_then(|number| number.try_into().ok());
     let number = number.ok_or_else(|| Failure::new(cause::PROTOCOL, unanswered("its status has no protocol number")));
     Ok((number?, text::printable(status.version.as_deref().unwrap_or("an unnamed version")).into()))
+}
+
+/// Whether the server that a run's bots play on gives its status.
+pub(super) async fn answers(target: Target, common: Arc<Common>) -> bool {
+    let host = handshake_host(&common.settings.handshake_host, &target);
+    ask_status(&target, host, common.release, Deadline::after(VERSION_TIMEOUT)).await.is_ok()
 }
 
 /// Whether it could not come from a server of another age or version.
