@@ -78,6 +78,14 @@ fn a_respawn_in_place_does_not_end_a_walk() {
 }
 
 #[test]
+fn a_new_life_starts_whole_though_the_server_does_not_say_so() {
+    let mut scene = playing("1.12.2", "bot:join() bot:sleep(1) print(bot:self().health, bot:self().raw.food)");
+    scene.send("update_health", json!({"health": 0, "food": 3}));
+    put(scene.send("respawn", json!({})), 0.5);
+    assert_eq!(scene.wait(1.0).printed(), ["20.0\t20"]);
+}
+
+#[test]
 fn a_wanderer_that_is_sent_far_away_wanders_there() {
     let mut scene = playing("1.21.4", "bot:join() while true do bot:wander{radius = 3} end");
     put(scene.wait(5.0), 2000.5);

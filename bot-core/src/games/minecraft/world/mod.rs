@@ -19,6 +19,7 @@ use crate::world::Raw;
 use crate::{Allowance, Link};
 
 const FULL_HEALTH: f64 = 20.0;
+const FULL_FOOD: i64 = 20;
 /// A sword is back at full strength after this.
 const BLOW_EVERY: Duration = Duration::from_millis(625);
 
@@ -71,7 +72,11 @@ impl Tracker {
 
     fn enter(&mut self, destination: Destination, link: &mut Link) {
         let Some(world) = link.world_mut() else { return };
-        world.status.dead = false;
+        if std::mem::take(&mut world.status.dead) {
+            // The game's client starts a new life whole, and Cuberite relies on that.
+            world.status.health = Some(FULL_HEALTH);
+            set_raw(&mut world.status.raw, "food", FULL_FOOD);
+        }
         if world.status.map_name.as_deref() != Some(destination.name()) {
             world.status.map_name = Some(destination.name().into());
             link.vanish_all();
