@@ -9,7 +9,7 @@ use bot_packets::{Codec, Packet, PacketIndex, Schema, Side};
 use rustc_hash::FxHashMap;
 
 use super::Worker;
-use crate::{Link, Outcome, Session};
+use crate::{EventKind, Link, Outcome, Session, Topic, Topics};
 
 /// For which bots a handler runs. A packet that no handler of a bot needs is not decoded for it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,21 +26,49 @@ pub enum Need {
     Signing,
     /// Only while a vehicle [carries](Link::set_riding) the bot.
     Riding,
+    /// Only while something waits for that event.
+    Event(EventKind),
+    /// A bot that keeps any of these.
+    Topics(&'static [Topic]),
 }
 
-/// A set of the 32 values that [`Link::needs`] can have, a bit each.
-type Audience = u32;
+/// A set of needs, a bit each. The low half holds the kinds of event, and the top byte the topics.
+pub(super) type Audience = u32;
+
+pub(super) const ALWAYS: Audience = 1 << 16;
+const WORLD: Audience = 1 << 17;
+const TERRAIN: Audience = 1 << 18;
+const SIGNING: Audience = 1 << 19;
+const RIDING: Audience = 1 << 20;
+const FIRST_TOPIC: u32 = 24;
 
 impl Need {
     fn audience(self) -> Audience {
         match self {
-            Need::Always => 0xffff_ffff,
-            Need::Chat => 0xaaaa_aaaa,
-            Need::World => 0xcccc_cccc,
-            Need::Terrain => 0xf0f0_f0f0,
-            Need::Signing => 0xff00_ff00,
-            Need::Riding => 0xffff_0000,
+            Need::Always => ALWAYS,
+            Need::Chat => EventKind::Chat.bit().into(),
+            Need::World => WORLD,
+            Need::Terrain => TERRAIN,
+            Need::Signing => SIGNING,
+            Need::Riding => RIDING,
+            Need::Event(kind) => kind.bit().into(),
+            Need::Topics(topics) => {
+                topics.iter().fold(0, |all, &topic| all | Audience::from(Topics::of(topic).0) << FIRST_TOPIC)
+            }
         }
+    }
+}
+
+impl Link {
+    /// The needs that this bot has now.
+    #[inline]
+    pub(crate) fn needs(&self) -> Audience {
+        let world = if self.world.is_some() { WORLD } else { 0 };
+        let terrain = if self.walks() { TERRAIN } else { 0 };
+        let signing = if self.signs { SIGNING } else { 0 };
+        let riding = if self.is_riding { RIDING } else { 0 };
+        let topics = Audience::from(self.topics.0) << FIRST_TOPIC;
+        ALWAYS | world | terrain | signing | riding | topics | Audience::from(self.wanted_events)
     }
 }
 
@@ -225,7 +253,7 @@ impl<S: Session> Dispatch for Table<S> {
         let session = as_own(session);
         let needs = link.needs();
         for step in &self.steps[packet.def.index.get()] {
-            if step.audience >> needs & 1 != 0 {
+            if step.audience & needs != 0 {
                 self.handlers[step.handler](session, packet, link)?;
             }
         }
@@ -269,8 +297,8 @@ impl Routes {
 
     /// Whether a bot with these [needs](Link::needs) has a handler for the packet.
     #[inline]
-    pub(crate) fn handles(&self, packet: PacketIndex, needs: usize) -> bool {
-        self.audiences[packet.get()] >> needs & 1 != 0
+    pub(crate) fn handles(&self, packet: PacketIndex, needs: Audience) -> bool {
+        self.audiences[packet.get()] & needs != 0
     }
 
     /// Whether the packet's handlers take a part of it; see [`Handlers::salvage`].
@@ -291,6 +319,18 @@ impl Routes {
 }
 
 impl Worker {
+    /// What is decoded for a bot with these needs whose behaviour listens to no packet. Such bots share one set.
+    pub(super) fn base_interest(&self, needs: Audience) -> Interest {
+        let work_out = || {
+            let mut interest = self.setup.dialect.required().clone();
+            let received = self.schema().packets().iter().filter(|def| def.side == Side::Server);
+            let is_handled = |&index: &PacketIndex| self.routes.handles(index, needs) || self.routes.sealed.has(index);
+            interest.extend(received.map(|def| def.index).filter(is_handled));
+            interest
+        };
+        self.base_interests.borrow_mut().entry(needs).or_insert_with(work_out).clone()
+    }
+
     /// Shows a session a packet that something else has sent on its link, if it watches for that one.
     #[inline]
     pub(crate) fn show_sent(

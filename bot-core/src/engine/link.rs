@@ -14,7 +14,7 @@ use futures::future::LocalBoxFuture;
 use super::Worker;
 use super::chat_queue::ChatQueue;
 use crate::world::World;
-use crate::{Allowance, Attempt, Event, EventKind, Failure, Outcome, Position, Target, cause};
+use crate::{Allowance, Attempt, Event, EventKind, Failure, Outcome, Position, Target, Topic, Topics, cause};
 
 const TRAIL_LENGTH: usize = 8;
 /// A Dofus login takes one, and a chain of Minecraft gateways a few.
@@ -86,8 +86,9 @@ pub struct Link {
     pub(crate) walks: bool,
     /// Whether the bot has [`Need::Signing`](crate::Need::Signing). A session sets it as it is resumed.
     pub(crate) signs: bool,
-    is_riding: bool,
+    pub(super) is_riding: bool,
     pub(crate) home: Option<Box<Home>>,
+    pub(crate) topics: Topics,
     pub(crate) world: Option<Box<World>>,
     /// Where the server has sent the bot, if not to the run's target.
     pub(crate) hop: Option<Box<Target>>,
@@ -123,6 +124,7 @@ impl Link {
             signs: false,
             is_riding: false,
             home: None,
+            topics: Topics::default(),
             world: None,
             hop: None,
             hops: 0,
@@ -204,14 +206,9 @@ impl Link {
         }
     }
 
-    /// Which of a session's optional packets this bot needs: a bit each for chat, world, terrain, signing and riding.
-    #[inline]
-    pub(crate) fn needs(&self) -> usize {
-        usize::from(self.wants_chat())
-            | usize::from(self.world.is_some()) << 1
-            | usize::from(self.walks()) << 2
-            | usize::from(self.signs) << 3
-            | usize::from(self.is_riding) << 4
+    /// Whether the behaviour may ask about that.
+    pub fn keeps(&self, topic: Topic) -> bool {
+        self.topics.contains(topic)
     }
 
     /// Whether this version has a packet that the view covers, in any state.

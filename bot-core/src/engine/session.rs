@@ -4,9 +4,10 @@ use std::any::Any;
 use std::time::{Duration, Instant};
 
 use bot_packets::Schema;
+use futures::future::LocalBoxFuture;
 
 use crate::{
-    Allowance, ChatPace, Doubt, Failure, Goal, Link, Outcome, Position, Routes, SetupError, Verbs, WalkOptions,
+    Allowance, ChatPace, Doubt, Failure, Goal, Link, Outcome, Position, Routes, SetupError, Target, Verbs, WalkOptions,
 };
 
 /// A game with its settings read. One serves all the bots of a run.
@@ -45,10 +46,21 @@ pub trait Game: Send + Sync {
         false
     }
 
+    /// Asks the server something on a new connection, and says whether it answered. That clears a server which
+    /// has not closed a connection: some forget to.
+    fn answers_anew(&self, _target: &Target) -> LocalBoxFuture<'static, bool> {
+        Box::pin(async { false })
+    }
+
     /// Sees each frame before a bot sends it, and stops one that the server would punish with
     /// [`cause::OVER_LIMIT`](crate::cause::OVER_LIMIT).
     fn permit(&self, _id: u32, _body: &[u8], _link: &Link) -> Outcome {
         Ok(())
+    }
+
+    /// Formatted text from one of its packets, as a player reads it. `None` if the game has no such thing.
+    fn text(&self, _component: &serde_json::Value) -> Option<String> {
+        None
     }
 
     /// Computes for a script what Lua cannot, such as a hash. `None` if there is no such function.

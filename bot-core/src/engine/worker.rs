@@ -10,6 +10,7 @@ use bot_packets::{PacketIndex, Schema, Side, Tape};
 use rustc_hash::FxHashMap;
 use tokio::sync::Notify;
 
+use super::handlers::Audience;
 use super::post::{Inbox, Message};
 use super::stores::ThreadStores;
 use super::{Shared, catch_panic};
@@ -43,8 +44,8 @@ pub(crate) struct Worker {
     pub spare_buffers: RefCell<Vec<Vec<u8>>>,
     pub sent_tape: RefCell<Tape>,
     pub sent: RefCell<Tally>,
-    /// By [`Link::needs`](crate::Link::needs): what is decoded for a bot whose behaviour listens to no packet.
-    pub base_interest: [Interest; 32],
+    /// By [`Link::needs`](crate::Link::needs), for those that have come up.
+    pub(super) base_interests: RefCell<FxHashMap<Audience, Interest>>,
     pub routes: Routes,
     /// Set in a simulation.
     pub virtual_time: Cell<Option<Instant>>,
@@ -57,6 +58,8 @@ pub(crate) struct Worker {
     pub last_answered_request: Cell<Option<Instant>>,
     /// When the server last closed a connection in answer to a bot's close.
     pub last_goodbye: Cell<Option<Instant>>,
+    /// The latest question to a server that has left a connection open.
+    pub(super) inquiry: RefCell<Option<super::farewell::Inquiry>>,
     /// False where a recording or a test plays the server, since those owe no answers.
     pub has_live_server: Cell<bool>,
     inbox: Inbox,
@@ -80,19 +83,13 @@ impl Worker {
         let schema = setup.dialect.schema();
         let game = setup.game.as_ref().filter(|_| side == Side::Client);
         let routes = game.map_or_else(|| Routes::empty(schema), |game| game.routes(schema));
-        let base_interest = std::array::from_fn(|needs| {
-            let mut interest = setup.dialect.required().clone();
-            let received = schema.packets().iter().filter(|def| def.side == Side::Server);
-            let is_handled = |&index: &PacketIndex| routes.handles(index, needs) || routes.sealed.has(index);
-            interest.extend(received.map(|def| def.index).filter(is_handled));
-            interest
-        });
         lock(&metrics).ruled = setup.ruled.clone();
         Rc::new(Worker {
             open_attempts: shared.add_thread(),
             slowest_answer: Cell::default(),
             last_answered_request: Cell::default(),
             last_goodbye: Cell::default(),
+            inquiry: RefCell::default(),
             has_live_server: Cell::new(true),
             held: RefCell::default(),
             inbox: Inbox::default(),
@@ -112,7 +109,7 @@ impl Worker {
             spare_buffers: RefCell::default(),
             sent_tape: RefCell::default(),
             sent: RefCell::new(Tally::new(schema)),
-            base_interest,
+            base_interests: RefCell::default(),
             routes,
             virtual_time: Cell::new(None),
             families: RefCell::default(),

@@ -5,15 +5,19 @@ mod causes;
 mod chat;
 mod chunk_delay;
 mod click_block;
+mod dialog;
 mod hearing;
+mod language;
 mod login;
 mod movement;
 mod online;
 mod packets;
 mod physics;
 pub(super) mod query;
+mod refusals;
 mod release;
 mod routes;
+mod screen;
 mod session;
 mod signing;
 pub(super) mod terrain;
@@ -27,9 +31,11 @@ use std::sync::{Arc, OnceLock};
 
 use bot_packets::games::minecraft::tables::{Tables, TablesError};
 use bot_packets::{Protocol, Schema};
+use futures::future::LocalBoxFuture;
 use uuid::Uuid;
 
 pub use self::blocks::{BlockPlace, BlockQuery, WorldBlock};
+use self::language::Language;
 use self::online::Services;
 #[cfg(feature = "minecraft-online")]
 pub use self::online::{DeviceCode, SignedIn, sign_in};
@@ -38,7 +44,7 @@ pub use self::verbs::controls::HoldControls;
 pub use self::verbs::find_blocks::{BlockAt, FindBlocks};
 pub use self::verbs::look_at::{LookAt, Sight};
 use super::{Entry, read_settings};
-use crate::{ChatPace, Failure, Game, Outcome, Routes, Session, SetupError, Vars, cause};
+use crate::{ChatPace, Failure, Game, Outcome, Routes, Session, SetupError, Target, Vars, cause};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "minecraft",
@@ -46,7 +52,7 @@ pub(super) const ENTRY: Entry = Entry {
     packets: packets::ALL,
     ask_version: Some(|dialect, target, settings| Box::pin(query::ask_version(dialect, target, settings))),
     demo_settings: "",
-    path_settings: &["sign_in_folder"],
+    path_settings: &["language_file", "sign_in_folder"],
     verbs: &verbs::VERBS,
     causes: causes::ALL,
 };
@@ -54,6 +60,8 @@ pub(super) const ENTRY: Entry = Entry {
 #[derive(Debug, serde::Deserialize)]
 struct Settings {
     locale: String,
+    /// Empty for none.
+    language_file: String,
     view_distance: i8,
     /// Seconds between round-trip measurements; 0 for none.
     ping_every: u32,
@@ -71,6 +79,7 @@ struct Common {
     /// The protocol number.
     release: i32,
     settings: Settings,
+    language: Arc<Language>,
     services: Arc<Services>,
     tables: OnceLock<Outcome<Arc<Tables>>>,
     chunks: OnceLock<Outcome<Arc<ChunkStore>>>,
@@ -95,8 +104,9 @@ struct Minecraft(Arc<Common>);
 fn new(protocol: &Protocol, settings: Vars) -> Result<Box<dyn Game>, SetupError> {
     let settings: Settings = read_settings(settings)?;
     let release = release::of(protocol);
+    let language = Arc::new(Language::read(&settings.language_file, &settings.locale)?);
     let services = Arc::new(Services::new(&settings.online)?);
-    let common = Common { release, settings, services, tables: OnceLock::new(), chunks: OnceLock::new() };
+    let common = Common { release, settings, language, services, tables: OnceLock::new(), chunks: OnceLock::new() };
     Ok(Box::new(Minecraft(Arc::new(common))))
 }
 
@@ -126,6 +136,15 @@ impl Game for Minecraft {
 
     fn closes_after_client(&self) -> bool {
         true
+    }
+
+    fn text(&self, component: &serde_json::Value) -> Option<String> {
+        Some(self.0.language.plain(&text::from_script(component)))
+    }
+
+    /// Pumpkin never closes the connection of a player who has left.
+    fn answers_anew(&self, target: &Target) -> LocalBoxFuture<'static, bool> {
+        Box::pin(query::answers(target.clone(), self.0.clone()))
     }
 
     fn call(&self, function: &str, arguments: &[&[u8]]) -> Option<Outcome<Vec<u8>>> {

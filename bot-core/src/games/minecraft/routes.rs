@@ -9,8 +9,8 @@ use super::packets::login::*;
 use super::packets::play::*;
 use super::session::{MinecraftSession, skip_credits};
 use super::world::{Units, entities};
-use super::{Common, chat, hearing, login, terrain};
-use crate::Need::{Always, Chat, World};
+use super::{Common, chat, dialog, hearing, login, refusals, screen, terrain};
+use crate::Need::{Always, World};
 use crate::{Handlers, Link, Outcome, Routes};
 
 type Table<'s> = Handlers<'s, MinecraftSession>;
@@ -27,8 +27,10 @@ pub(super) fn routes(schema: &Schema, common: &Common) -> Routes {
     table = requests(table);
     table = playing(table);
     table = super::movement::routes(table, common);
-    table = chat::routes(table);
-    table = hearing(table);
+    table = chat::routes(table).note::<ScriptSpoke>(Always, |_, _, link| link.count_line());
+    table = screen::routes(table, common);
+    table = dialog::routes(table);
+    table = hearing::routes(table);
     if common.settings.terrain {
         table = terrain::routes::add(table, common.release);
     }
@@ -60,7 +62,7 @@ fn others(table: Table, units: Units) -> Table {
             session.track(link, |it, link| it.entities.player_spawned(packet, &it.tables, link))
         })
         .on::<EntityDescribed>(World, |session, packet, link| {
-            session.track(link, |it, link| entities::described(packet, &it.tables, link))
+            session.track(link, |it, link| it.entities.described(packet, &it.tables, link))
         })
         .note::<EntitiesRemoved>(World, |_, packet, link| entities::removed(packet, link))
         .note::<EntityRemoved>(World, |_, packet, link| link.vanish(packet.id()))
@@ -124,7 +126,10 @@ fn login_step(
 
 fn logging_in(table: Table) -> Table {
     table
-        .on::<Kick>(Always, |_, packet, _| Err(login::kicked(packet)))
+        .on::<Kick>(Always, |session, packet, _| Err(refusals::kicked(packet, session)))
+        .note::<EncryptionRequest>(Always, |session, packet, _| {
+            session.was_asked_for_account = packet.should_authenticate() != Some(false);
+        })
         .on::<EncryptionRequest>(Always, |session, packet, link| {
             login_step(session, link, |session, link| session.login.encrypt(packet, &session.common, link))
         })
@@ -190,13 +195,4 @@ fn playing(table: Table) -> Table {
         .note::<Respawned>(Always, MinecraftSession::respawned)
         .on::<Health>(Always, MinecraftSession::health_changed)
         .on::<StartConfiguration>(Always, |session, _, link| session.reconfigure(link))
-}
-
-fn hearing(table: Table) -> Table {
-    table
-        .note::<LegacyChat>(Chat, |_, packet, link| hearing::hear_legacy(packet, link))
-        .note::<SystemChat>(Chat, |_, packet, link| hearing::hear_system(packet, link))
-        .note::<ProfilelessChat>(Chat, |_, packet, link| hearing::hear_profileless(packet, link))
-        .note::<PlayerChat>(Chat, |_, packet, link| hearing::hear_player(packet, link))
-        .note::<ScriptSpoke>(Always, |_, _, link| link.count_line())
 }

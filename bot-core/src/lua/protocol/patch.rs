@@ -6,13 +6,14 @@ use std::time::Instant;
 
 use bot_net::Dialect;
 use bot_packets::{Packet, PacketIndex, Schema};
+use futures::future::LocalBoxFuture;
 use mlua::Value;
 
 use super::game::{HANDLER_PARTS, SessionScript};
 use super::session::LuaSession;
 use crate::{
     Admission, Allowance, ChatPace, Doubt, Failure, Game, Goal, Handlers, Link, Need, Outcome, Position, Routes,
-    Session, SetupError, Vars, Verbs, WalkOptions,
+    Session, SetupError, Target, Vars, Verbs, WalkOptions,
 };
 
 /// The game of a protocol that has a `patch`.
@@ -86,8 +87,16 @@ impl Game for PatchedGame {
         self.base.closes_after_client()
     }
 
+    fn answers_anew(&self, target: &Target) -> LocalBoxFuture<'static, bool> {
+        self.base.answers_anew(target)
+    }
+
     fn permit(&self, id: u32, body: &[u8], link: &Link) -> Outcome {
         self.base.permit(id, body, link)
+    }
+
+    fn text(&self, component: &serde_json::Value) -> Option<String> {
+        self.base.text(component)
     }
 
     fn call(&self, function: &str, arguments: &[&[u8]]) -> Option<Outcome<Vec<u8>>> {

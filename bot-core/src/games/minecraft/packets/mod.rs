@@ -7,6 +7,7 @@ pub mod items;
 pub mod login;
 pub mod movement;
 pub mod play;
+pub mod screen;
 pub mod signing;
 pub mod terrain;
 
@@ -20,6 +21,7 @@ pub const ALL: &[&[&Spec]] = &[
     login::PACKETS,
     movement::PACKETS,
     play::PACKETS,
+    screen::PACKETS,
     signing::PACKETS,
     terrain::PACKETS,
 ];

@@ -12,12 +12,14 @@ use bot_packets::games::minecraft::tables::Tables;
 use self::entities::Entities;
 pub(super) use self::entities::Units;
 pub(super) use self::inventory::{Claim, ClickKind, HOTBAR, Inventory, OUTSIDE, answer_transaction};
+use super::Common;
 use super::packets::play::{Destination, Experience, Health, JoinGame, Respawned};
 use crate::games::fields::raw_field;
 use crate::world::Raw;
 use crate::{Allowance, Link};
 
 const FULL_HEALTH: f64 = 20.0;
+const FULL_FOOD: i64 = 20;
 /// A sword is back at full strength after this.
 const BLOW_EVERY: Duration = Duration::from_millis(625);
 
@@ -45,11 +47,11 @@ pub(super) fn is_own(id: i64, link: &Link) -> bool {
 }
 
 impl Tracker {
-    pub fn new(tables: Arc<Tables>, release: i32) -> Tracker {
+    pub fn new(tables: Arc<Tables>, common: &Common) -> Tracker {
         Tracker {
             tables,
-            inventory: Inventory::new(release),
-            entities: Entities::default(),
+            inventory: Inventory::new(common.release),
+            entities: Entities::new(common.language.clone()),
             blows: Allowance::new(1, BLOW_EVERY),
         }
     }
@@ -70,7 +72,11 @@ impl Tracker {
 
     fn enter(&mut self, destination: Destination, link: &mut Link) {
         let Some(world) = link.world_mut() else { return };
-        world.status.dead = false;
+        if std::mem::take(&mut world.status.dead) {
+            // The game's client starts a new life whole, and Cuberite relies on that.
+            world.status.health = Some(FULL_HEALTH);
+            set_raw(&mut world.status.raw, "food", FULL_FOOD);
+        }
         if world.status.map_name.as_deref() != Some(destination.name()) {
             world.status.map_name = Some(destination.name().into());
             link.vanish_all();
