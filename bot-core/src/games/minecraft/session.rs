@@ -91,7 +91,6 @@ impl MinecraftSession {
     }
 
     /// `None` if the settings turn it off, or before the server has described its worlds.
-    #[allow(dead_code, reason = "verbs do not ask yet")]
     pub fn terrain(&self) -> Option<&Terrain> {
         self.terrain.as_deref()
     }

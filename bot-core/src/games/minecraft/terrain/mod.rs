@@ -97,7 +97,6 @@ fn chunk_of(x: i32, z: i32) -> ChunkPlace {
 }
 
 /// What others ask.
-#[allow(dead_code, reason = "movement and verbs do not ask all of it yet")]
 impl Terrain {
     pub fn new(store: Arc<ChunkStore>, keeps_all: bool) -> Terrain {
         Terrain {
@@ -329,7 +328,6 @@ impl Terrain {
 }
 
 #[cfg(test)]
-#[allow(dead_code, reason = "for the tests of movement")]
 impl Terrain {
     /// Air in the chunks whose x and z are both in `chunks`, but for these blocks. Its heights are -64 to 319.
     pub fn of_blocks(
