@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::time::{Duration, Instant};
 
-use bot_packets::Schema;
+use bot_packets::{Protocol, Schema};
 
 use crate::{
     Allowance, ChatPace, Doubt, Failure, Goal, Link, Outcome, Position, Routes, SetupError, Verbs, WalkOptions,
@@ -52,7 +52,7 @@ pub trait Game: Send + Sync {
     }
 
     /// Computes for a script what Lua cannot, such as a hash. `None` if there is no such function.
-    fn call(&self, _function: &str, _arguments: &[&[u8]]) -> Option<Outcome<Vec<u8>>> {
+    fn call(&self, _function: &str, _arguments: &[&[u8]], _protocol: &Protocol) -> Option<Outcome<Vec<u8>>> {
         None
     }
 }

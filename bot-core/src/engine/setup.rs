@@ -99,7 +99,7 @@ impl Setup {
 
     /// Calls a function that the game offers to behaviours.
     pub(crate) fn call(&self, function: &str, arguments: &[&[u8]]) -> Outcome<Vec<u8>> {
-        let outcome = self.game.as_ref().and_then(|game| game.call(function, arguments));
+        let outcome = self.game.as_ref().and_then(|game| game.call(function, arguments, &self.dialect.protocol));
         outcome.unwrap_or_else(|| Err(Failure::script(format!("this game has no function `{function}`"))))
     }
 

@@ -103,6 +103,15 @@ impl<S> Acting<S> {
         self.wait(self.continue_walk(start)?).await
     }
 
+    /// Fails with `blocked` unless an entity is within `reach`.
+    pub fn require_near(&self, entity: EntityId, reach: f64) -> Outcome {
+        let target = self.living(entity)?;
+        if self.position().unwrap_or_default().distance(target.position) > reach {
+            return Err(Failure::new(cause::BLOCKED, format!("`{}` is out of reach", target.name)));
+        }
+        Ok(())
+    }
+
     /// Walks until it is within `reach` of an entity, which may move meanwhile.
     pub async fn approach(&self, entity: EntityId, reach: f64) -> Outcome {
         let gone = || Failure::new(cause::GONE, "the target is no longer in view");

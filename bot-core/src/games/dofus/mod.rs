@@ -102,7 +102,7 @@ impl Game for Dofus {
         true
     }
 
-    fn call(&self, function: &str, arguments: &[&[u8]]) -> Option<Outcome<Vec<u8>>> {
+    fn call(&self, function: &str, arguments: &[&[u8]], _: &Protocol) -> Option<Outcome<Vec<u8>>> {
         Some(match (function, arguments) {
             ("credentials", []) => Ok(self.settings.credentials.name().into()),
             ("rsa_public_key", []) => self.server_key().map(|key| key.public_der.clone()),

@@ -35,8 +35,11 @@ use self::online::Services;
 pub use self::online::{DeviceCode, SignedIn, sign_in};
 use self::terrain::ChunkStore;
 pub use self::verbs::controls::HoldControls;
+pub use self::verbs::dig::Dig;
 pub use self::verbs::find_blocks::{BlockAt, FindBlocks};
 pub use self::verbs::look_at::{LookAt, Sight};
+pub use self::verbs::place::Place;
+pub use self::verbs::use_block::UseBlock;
 use super::{Entry, read_settings};
 use crate::{ChatPace, Failure, Game, Outcome, Routes, Session, SetupError, Vars, cause};
 
@@ -107,6 +110,19 @@ fn offline_uuid(name: &[u8]) -> Uuid {
     uuid::Builder::from_md5_bytes(digest.into()).into_uuid()
 }
 
+/// The number by which packets name a `block` in its default state, an `item` or an `entity`.
+fn wire_id(kind: &str, name: &str, tables: &Tables) -> Option<i64> {
+    match kind {
+        "block" => {
+            let state = tables.blocks().named(name)?.state();
+            (0..=u16::MAX.into()).find(|&id| tables.blocks().of_wire(id) == state)
+        }
+        "item" => Some(tables.item_named(name).ok()??.number.into()),
+        "entity" => tables.id("entities", name),
+        _ => None,
+    }
+}
+
 impl Game for Minecraft {
     fn session(&self) -> Box<dyn Session> {
         Box::new(session::MinecraftSession::new(self.0.clone()))
@@ -128,8 +144,15 @@ impl Game for Minecraft {
         true
     }
 
-    fn call(&self, function: &str, arguments: &[&[u8]]) -> Option<Outcome<Vec<u8>>> {
-        let ("offline_uuid", [name]) = (function, arguments) else { return None };
-        Some(Ok(offline_uuid(name).to_string().into()))
+    fn call(&self, function: &str, arguments: &[&[u8]], protocol: &Protocol) -> Option<Outcome<Vec<u8>>> {
+        match (function, arguments) {
+            ("offline_uuid", [name]) => Some(Ok(offline_uuid(name).to_string().into())),
+            ("id_of", [kind, name]) => Some(self.0.tables(protocol).and_then(|tables| {
+                let [kind, name] = [kind, name].map(|text| String::from_utf8_lossy(text));
+                let unknown = || Failure::script(format!("this version has no {kind} `{name}`"));
+                Ok(wire_id(&kind, &name, &tables).ok_or_else(unknown)?.to_string().into())
+            })),
+            _ => None,
+        }
     }
 }

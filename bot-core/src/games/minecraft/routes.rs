@@ -6,6 +6,7 @@ use super::packets::chat::*;
 use super::packets::entities::*;
 use super::packets::items::*;
 use super::packets::login::*;
+use super::packets::movement::{Abilities, Attributes};
 use super::packets::play::*;
 use super::session::{MinecraftSession, skip_credits};
 use super::world::{Units, entities};
@@ -40,6 +41,13 @@ fn own_status(table: Table) -> Table {
         .on::<JoinGame>(World, |session, packet, link| session.track(link, |it, link| it.joined(packet, link)))
         .on::<Respawned>(World, |session, packet, link| session.track(link, |it, link| it.respawned(packet, link)))
         .on::<Health>(World, |session, packet, link| session.track(link, |it, link| it.health(packet, link)))
+        .on::<Abilities>(World, |session, packet, link| session.track(link, |it, _| it.hands.abilities_changed(packet)))
+        .on::<Attributes>(World, |session, packet, link| {
+            if !super::world::is_own(packet.id(), link) {
+                return Ok(());
+            }
+            session.track(link, |it, _| it.hands.attributes_changed(packet))
+        })
         .note::<Experience>(World, |_, packet, link| super::world::experience(packet, link))
 }
 

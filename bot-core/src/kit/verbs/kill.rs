@@ -5,12 +5,14 @@ use crate::bot::verb::bot_verb;
 use crate::{Acting, EntityId, Event, EventKind, Outcome};
 
 bot_verb! {
-    /// Chases and strikes an entity until it is dead.
-    pub struct Kill = kill(entity: EntityId) {} -> ()
+    /// Chases and strikes an entity until it is dead. With `stay` it fails rather than chase.
+    pub struct Kill = kill(entity: EntityId) { stay: bool = false } -> ()
 }
 
-pub(super) async fn kill(bot: &Acting<()>, Kill { entity }: Kill) -> Outcome {
-    bot.take_legs()?;
+pub(super) async fn kill(bot: &Acting<()>, Kill { entity, stay }: Kill) -> Outcome {
+    if !stay {
+        bot.take_legs()?;
+    }
     // A game may take the body away between two looks.
     let mut departures = bot.events(EventKind::Vanish);
     let mut is_dead = || -> Outcome<bool> {
@@ -19,7 +21,7 @@ pub(super) async fn kill(bot: &Acting<()>, Kill { entity }: Kill) -> Outcome {
         Ok(departures.drain().into_iter().any(died) || lies_dead)
     };
     while !is_dead()? {
-        if let Err(failure) = bot.step_of(Attack { entity }).await {
+        if let Err(failure) = bot.step_of(Attack { entity, stay }).await {
             return if is_dead()? { Ok(()) } else { Err(failure) };
         }
     }

@@ -36,8 +36,14 @@ pub fn unanswered<V: Verb>() -> Failure {
 }
 
 bot_verb! {
-    /// Walks up to an entity and strikes one blow, at the game's pace.
-    pub struct Attack = attack(entity: EntityId) {} -> ()
+    /// Walks up to an entity and strikes one blow, at the game's pace. With `stay` it fails rather than walk.
+    pub struct Attack = attack(entity: EntityId) { stay: bool = false } -> ()
+}
+
+bot_verb! {
+    /// Finds, harvests and picks up until the bot carries `count` more of something. Gives how many it has gained.
+    pub struct Gather = gather(name: String, count: Count = Count(1)) { within: f64 = 48.0 } -> i64,
+    timeout: Duration::MAX
 }
 
 bot_verb! {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use bot_net::Dialect;
-use bot_packets::{Packet, PacketIndex, Schema};
+use bot_packets::{Packet, PacketIndex, Protocol, Schema};
 use mlua::Value;
 
 use super::game::{HANDLER_PARTS, SessionScript};
@@ -90,8 +90,8 @@ impl Game for PatchedGame {
         self.base.permit(id, body, link)
     }
 
-    fn call(&self, function: &str, arguments: &[&[u8]]) -> Option<Outcome<Vec<u8>>> {
-        self.base.call(function, arguments)
+    fn call(&self, function: &str, arguments: &[&[u8]], protocol: &Protocol) -> Option<Outcome<Vec<u8>>> {
+        self.base.call(function, arguments, protocol)
     }
 }
 

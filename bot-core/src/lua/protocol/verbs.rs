@@ -49,6 +49,9 @@ pub(super) fn table(names: &[String]) -> Result<Verbs, String> {
 }
 
 async fn attack(bot: &Bot, order: Attack) -> Outcome {
+    if order.stay {
+        return Err(Failure::new(cause::UNSUPPORTED, "this game's `attack` cannot `stay`"));
+    }
     let earliest_end = bot.worker().now() + SHORTEST_BLOW;
     run::<Attack>(bot, json!([bot.living(order.entity)?])).await?;
     bot.pace(|_, _| Some(earliest_end)).await

@@ -10,7 +10,10 @@ use crate::kit::verbs::{Attack, unanswered};
 const NOBODY: i64 = 0;
 
 /// It claims nothing: the pace keeps blows apart, and no other verb has its answers.
-pub(super) async fn attack(bot: &Player, Attack { entity }: Attack) -> Outcome {
+pub(super) async fn attack(bot: &Player, Attack { entity, stay }: Attack) -> Outcome {
+    if stay {
+        bot.require_near(entity, ARMS_LENGTH)?;
+    }
     walk_up_to(bot, entity, ARMS_LENGTH).await?;
     let target = pace_at(bot, entity, |session| session.pace.swing).await?;
     request(bot, Strike { target_id: target.id, x: target.position.x as i64, y: target.position.y as i64 })?;

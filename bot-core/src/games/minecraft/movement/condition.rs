@@ -93,7 +93,7 @@ impl Condition {
 }
 
 /// Modifiers of the first kind add to the base, those of the second add shares of that sum, and the rest multiply.
-fn value_of(attribute: Attribute) -> f64 {
+pub(in super::super) fn value_of(attribute: Attribute) -> f64 {
     let amounts = |operation: i64| {
         let modifiers =
             attribute.modifiers().filter(move |it| it.operation() == operation && !SPRINTING.contains(&it.id()));

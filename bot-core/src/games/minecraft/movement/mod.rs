@@ -12,7 +12,7 @@ mod walking;
 use std::time::{Duration, Instant};
 
 use self::condition::Condition;
-pub(super) use self::condition::Effect;
+pub(super) use self::condition::{Effect, value_of};
 pub(super) use self::forces::shifted;
 pub(super) use self::report::Report;
 use self::report::Told;

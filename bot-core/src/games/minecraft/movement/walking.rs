@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::{Movement, loaded_at};
-use crate::games::minecraft::click_block::click_block;
+use crate::games::minecraft::click_block::{Hand, click_block};
 use crate::games::minecraft::physics::{Controls, Input, Physics, yaw_towards};
 use crate::games::minecraft::terrain::Terrain;
 use crate::games::minecraft::walk::{CHUNK_PATIENCE, Order, Situation, Steering, Walk};
@@ -94,7 +94,7 @@ impl Movement {
             }
             Ok(Steering::Click(door, sighting)) => {
                 // As the game's client does, it clicks first and tells of its turn at the end of the tick.
-                click_block(door, sighting, link)?;
+                click_block(door, sighting, Hand::default(), link)?;
                 return Ok(Some(self.head_towards(sighting.point)));
             }
             Ok(Steering::Arrived) => {

@@ -12,6 +12,7 @@ pub(super) mod routes;
 pub mod sections;
 mod sight;
 mod store;
+mod support;
 mod view;
 
 use std::collections::VecDeque;
@@ -28,6 +29,7 @@ pub(super) use self::find::{BlockSearch, Progress};
 pub(super) use self::sight::Sighting;
 pub(super) use self::store::ChunkStore;
 use self::store::SpareKey;
+pub(super) use self::support::{Support, beside};
 pub(super) use self::view::View;
 use crate::kit::verbs::PATIENCE;
 use crate::system::lock;

@@ -64,6 +64,17 @@ impl View<'_> {
 
     /// A point of a block that eyes at `eyes` can see within `reach`. A block without collision counts as a cube.
     pub fn sighting(&self, eyes: Point, cell: Cell, reach: f64) -> Option<Sighting> {
+        self.sighting_of_faces(eyes, cell, reach, |_| true)
+    }
+
+    /// [`View::sighting`] of only the faces that are `wanted`.
+    pub fn sighting_of_faces(
+        &self,
+        eyes: Point,
+        cell: Cell,
+        reach: f64,
+        wanted: impl Fn(Facing) -> bool,
+    ) -> Option<Sighting> {
         let outline = outline(self.block(cell).boxes());
         let low = [0, 1, 2].map(|axis| f64::from(cell[axis]) + outline.min[axis]);
         let high = [0, 1, 2].map(|axis| f64::from(cell[axis]) + outline.max[axis]);
@@ -75,13 +86,14 @@ impl View<'_> {
         let is_outside = |axis: &usize| !(low[*axis]..=high[*axis]).contains(&eyes[*axis]);
         let turned_to_eyes = || (0..3).filter(is_outside);
         if turned_to_eyes().next().is_none() {
-            return Some(Sighting { point: middle, face: Facing::Up });
+            return wanted(Facing::Up).then_some(Sighting { point: middle, face: Facing::Up });
         }
         let on_face = |mut point: Point, axis: usize| {
             let is_beyond = eyes[axis] > high[axis];
             point[axis] = if is_beyond { high[axis] } else { low[axis] };
-            let is_seen = distance(eyes, point) <= reach && self.is_in_sight(eyes, point);
-            is_seen.then_some(Sighting { point, face: FACES[axis][usize::from(is_beyond)] })
+            let face = FACES[axis][usize::from(is_beyond)];
+            let is_seen = wanted(face) && distance(eyes, point) <= reach && self.is_in_sight(eyes, point);
+            is_seen.then_some(Sighting { point, face })
         };
         [middle, nearest].into_iter().find_map(|point| turned_to_eyes().find_map(|axis| on_face(point, axis)))
     }

@@ -10,11 +10,12 @@ use crate::games::minecraft::walk::{Aim, Order};
 pub(super) struct Approach {
     /// The body must end outside the block's cell, so that something can be placed there.
     pub keep_out: bool,
+    /// It may dig its way there.
+    pub dig: bool,
 }
 
 /// Takes the legs, and walks until a point of the block is in sight and within reach.
-#[expect(dead_code, reason = "no verb acts on a block yet")]
-pub(super) async fn approach_block(bot: &Player, cell: Cell, Approach { keep_out }: Approach) -> Outcome {
+pub(super) async fn approach_block(bot: &Player, cell: Cell, Approach { keep_out, dig: _dig }: Approach) -> Outcome {
     require_playing(bot)?;
     let order = Order::to(Aim::Block { cell, keep_out });
     bot.walk_by(|session, link| session.begin_walk(order, link)).await

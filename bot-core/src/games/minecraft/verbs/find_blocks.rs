@@ -36,7 +36,7 @@ struct Surroundings<'a> {
 impl<'a> Surroundings<'a> {
     fn of(session: &'a mut MinecraftSession, link: &Link) -> Outcome<Surroundings<'a>> {
         let Some(terrain) = session.terrain.as_deref_mut() else {
-            return Err(Failure::new(cause::UNSUPPORTED, "the bot sees no blocks, since `terrain` is set to false"));
+            return Err(sees_no_blocks());
         };
         let at = session.movement.position().unwrap_or_default();
         let feet = [at.x, at.y, at.z.unwrap_or_default()];
@@ -48,6 +48,10 @@ impl<'a> Surroundings<'a> {
         let away = |block: i32, own: f64| (block >> 4).abs_diff(cell(own) >> 4);
         away(x, self.feet[0]).max(away(z, self.feet[2])) <= self.view_distance
     }
+}
+
+pub(super) fn sees_no_blocks() -> Failure {
+    Failure::new(cause::UNSUPPORTED, "the bot sees no blocks, since `terrain` is set to false")
 }
 
 async fn await_chunk(bot: &Player, x: i32, z: i32, patience: Duration) -> Outcome {

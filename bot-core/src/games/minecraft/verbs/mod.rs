@@ -12,12 +12,18 @@ mod close_window;
 mod command;
 mod confirm;
 pub(super) mod controls;
+pub(super) mod dig;
 pub(super) mod find_blocks;
+mod gather;
 mod hand;
 pub(super) mod look_at;
 mod pick_up;
+pub(super) mod place;
+mod reach;
 mod respawn;
 mod talk;
+mod tools;
+pub(super) mod use_block;
 mod use_item;
 mod whisper;
 
@@ -28,7 +34,7 @@ use super::packets::entities::{HitPoint, Interact, RIGHT_CLICK, RIGHT_CLICK_AT};
 use super::packets::items::MAIN_HAND;
 use super::release;
 use super::session::{MinecraftSession, is_dead};
-use super::world::Inventory;
+use super::world::{Inventory, Stack, Tracker};
 use crate::kit::verbs::{self, PATIENCE, unanswered};
 use crate::{Acting, EntityId, Failure, Link, Outcome, Position, Verb, Verbs, cause};
 
@@ -42,11 +48,15 @@ pub(super) static VERBS: LazyLock<Verbs> = LazyLock::new(|| {
         .with(controls::controls)
         .with(controls::stop)
         .with(look_at::look_at)
+        .with(dig::dig)
         .with(find_blocks::block_at)
         .with(find_blocks::find_blocks)
+        .with(gather::gather)
         .with(pick_up::pick_up)
+        .with(place::place)
         .with(respawn::respawn)
         .with(talk::talk)
+        .with(use_block::use_block)
         .with(use_item::use_item)
         .with(whisper::whisper)
 });
@@ -90,7 +100,16 @@ async fn settle(bot: &Player) -> Outcome {
 }
 
 fn with_inventory<T>(bot: &Player, act: impl FnOnce(&mut Inventory, &mut Link) -> Outcome<T>) -> Outcome<T> {
-    bot.with(|session, link| act(&mut session.tracker(link)?.inventory, link))
+    bot.with(|session, link| {
+        let Tracker { inventory, hands, .. } = session.tracker(link)?;
+        let held = inventory.held().map(Stack::number);
+        let outcome = act(inventory, link);
+        // A weapon that is taken in hand has to gather its strength.
+        if inventory.held().map(Stack::number) != held {
+            hands.tire(link.now());
+        }
+        outcome
+    })
 }
 
 /// Closes any window, and right-clicks an entity.

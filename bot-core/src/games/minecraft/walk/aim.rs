@@ -24,7 +24,7 @@ pub(in crate::games::minecraft) enum Aim {
     Spot { point: Point, has_height: bool },
     /// Anywhere within `reach` of a point, or of its column if no height was asked for.
     Near { point: Point, has_height: bool, reach: f64 },
-    /// Anywhere that the hands reach a block from. With `keep_out`, the body must not be in it.
+    /// Anywhere that the hands reach a block from. With `keep_out`, anywhere outside it that they can fill it from.
     Block { cell: Cell, keep_out: bool },
 }
 
@@ -68,7 +68,13 @@ impl Aim {
             return false;
         }
         let is_inside = east.abs().max(south.abs()) < 0.5 + HALF_WIDTH && -0.5 < up && up < HEIGHT + 0.5;
-        !(keep_out && is_inside) && ground.view.sighting([x, y + EYE_HEIGHT, z], cell, BLOCK_REACH).is_some()
+        let eyes = [x, y + EYE_HEIGHT, z];
+        if keep_out {
+            !is_inside
+                && (ground.view.adjoins_floor(at, cell) || ground.view.support(eyes, cell, BLOCK_REACH).is_some())
+        } else {
+            ground.view.sighting(eyes, cell, BLOCK_REACH).is_some()
+        }
     }
 }
 

@@ -1,32 +1,30 @@
 //! Follows the bot's status, the entities around it and its inventory, for scripts that ask.
 
 pub(super) mod entities;
+mod hands;
 mod inventory;
 mod items;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use bot_packets::games::minecraft::tables::Tables;
 
 use self::entities::Entities;
 pub(super) use self::entities::Units;
-pub(super) use self::inventory::{Claim, ClickKind, HOTBAR, Inventory, OUTSIDE, answer_transaction};
+pub(super) use self::hands::{Abort, Hands};
+pub(super) use self::inventory::{Claim, ClickKind, HOTBAR, Inventory, OUTSIDE, Stack, answer_transaction};
 use super::packets::play::{Destination, Experience, Health, JoinGame, Respawned};
+use crate::Link;
 use crate::games::fields::raw_field;
 use crate::world::Raw;
-use crate::{Allowance, Link};
 
 const FULL_HEALTH: f64 = 20.0;
-/// A sword is back at full strength after this.
-const BLOW_EVERY: Duration = Duration::from_millis(625);
 
 pub(super) struct Tracker {
     pub tables: Arc<Tables>,
     pub inventory: Inventory,
     pub entities: Entities,
-    /// The pace of the bot's attacks. It is kept here since only a bot that tracks can attack.
-    pub blows: Allowance,
+    pub hands: Hands,
 }
 
 fn set_raw(raw: &mut Raw, key: &'static str, value: impl Into<serde_json::Value>) {
@@ -46,12 +44,7 @@ pub(super) fn is_own(id: i64, link: &Link) -> bool {
 
 impl Tracker {
     pub fn new(tables: Arc<Tables>, release: i32) -> Tracker {
-        Tracker {
-            tables,
-            inventory: Inventory::new(release),
-            entities: Entities::default(),
-            blows: Allowance::new(1, BLOW_EVERY),
-        }
+        Tracker { tables, inventory: Inventory::new(release), entities: Entities::default(), hands: Hands::default() }
     }
 
     pub fn joined(&mut self, packet: JoinGame, link: &mut Link) {
@@ -60,6 +53,7 @@ impl Tracker {
         world.status.id = Some(packet.entity_id());
         world.status.name = Some(name);
         self.inventory = Inventory::new(super::release::of(link.protocol()));
+        self.hands = Hands::default();
         link.vanish_all();
         self.enter(packet.destination(), link);
     }

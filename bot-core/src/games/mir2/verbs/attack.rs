@@ -20,7 +20,11 @@ const PLAIN_BLOW: u8 = 0;
 
 pub(super) async fn attack(bot: &Mir2Bot, order: Attack) -> Outcome {
     require_life(bot)?;
-    bot.approach(order.entity, 1.0).await?;
+    if order.stay {
+        bot.require_near(order.entity, 1.0)?;
+    } else {
+        bot.approach(order.entity, 1.0).await?;
+    }
     await_turn(bot, order.entity).await?;
     bot.with(|session, link| strike(order.entity, session, link))?;
     // Nothing else awaited an answer when the blow left, so the first one is the blow's.

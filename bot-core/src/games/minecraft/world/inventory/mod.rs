@@ -5,6 +5,7 @@
 
 mod claim;
 mod clicking;
+mod enchantments;
 mod hash;
 mod layout;
 mod prediction;
