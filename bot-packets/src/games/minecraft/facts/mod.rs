@@ -34,10 +34,19 @@ const V1_16: i64 = 735;
 const V1_17: i64 = 755;
 const V1_19: i64 = 759;
 const V1_20_3: i64 = 765;
+/// From it, attributes go by number.
 const V1_20_5: i64 = 766;
 
 const MENU_KEYS: &[&str] =
     &["container.", "merchant.trades", "entity.minecraft.villager", "entity.minecraft.wandering"];
+/// minecraft-data gives this release the attributes of 1.17.
+#[rustfmt::skip]
+const ATTRIBUTES_OF_1_20_5: &[&str] = &[
+    "armor", "armor_toughness", "attack_damage", "attack_knockback", "attack_speed", "block_break_speed",
+    "block_interaction_range", "entity_interaction_range", "fall_damage_multiplier", "flying_speed", "follow_range",
+    "gravity", "jump_strength", "knockback_resistance", "luck", "max_absorption", "max_health", "movement_speed",
+    "safe_fall_distance", "scale", "spawn_reinforcements", "step_height",
+];
 
 pub(super) struct Facts<'a> {
     data: &'a Path,
@@ -139,6 +148,7 @@ impl<'a> Facts<'a> {
         lists.set("enchantments", by_id(each(&self.file(number, "enchantments")?), name_of));
         let effect = |effect: &Json| name_of(effect).replace("bad_luck", "unluck");
         lists.set("effects", by_id(each(&self.file(number, "effects")?), effect));
+        lists.set("attributes", self.attributes(number)?);
         Ok(lists)
     }
 
@@ -162,6 +172,17 @@ impl<'a> Facts<'a> {
             |(name, [width, height]): (String, [f32; 2])| join(&[&name, &width.to_string(), &height.to_string()]);
         lists.set("sizes", sizes.into_iter().map(entry).collect());
         Ok(())
+    }
+
+    fn attributes(&self, number: i64) -> Result<Vec<String>, ImportError> {
+        let name = |attribute: &Json| Some(attribute["resource"].as_str()?.rsplit([':', '.']).next()?.to_owned());
+        Ok(match number {
+            ..V1_20_5 => Vec::new(),
+            V1_20_5 => ATTRIBUTES_OF_1_20_5.iter().map(|&name| name.into()).collect(),
+            // Its file is that of the release before, and only its packet's labels know the new order.
+            _ if additions::releases().into_iter().any(|added| added == number) => Vec::new(),
+            _ => each(&self.file(number, "attributes")?).filter_map(name).collect(),
+        })
     }
 }
 

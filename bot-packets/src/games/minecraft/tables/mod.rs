@@ -31,7 +31,7 @@ pub(super) const GAP: &str = "-";
 /// Follows the name of a hostile entity.
 pub(super) const MARK: char = '!';
 /// The lists that are looked up as they are.
-const PLAIN_LISTS: &[&str] = &["effects", "enchantments", "entities", "menus", "objects"];
+const PLAIN_LISTS: &[&str] = &["attributes", "effects", "enchantments", "entities", "menus", "objects"];
 
 /// Why a version's tables could not be loaded.
 #[derive(Debug, thiserror::Error)]
@@ -99,7 +99,8 @@ impl Tables {
         Ok(Tables { blocks, items, recipes, sizes: sizes.into_iter().collect(), plain: lists })
     }
 
-    /// The name of an entry of `entities`, `objects`, `effects` or `enchantments`, and whether it is a hostile mob.
+    /// The name of an entry of `entities`, `objects`, `effects`, `enchantments` or `attributes`, and whether it is a
+    /// hostile mob.
     pub fn name(&self, table: &str, id: i64) -> Option<(&str, bool)> {
         let entry = self.plain.get(table).get(usize::try_from(id).ok()?).filter(|entry| ***entry != *GAP)?;
         Some((entry.trim_end_matches(MARK), entry.ends_with(MARK)))
