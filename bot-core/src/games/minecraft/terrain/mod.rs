@@ -12,6 +12,7 @@ pub(super) mod routes;
 pub mod sections;
 mod sight;
 mod store;
+mod support;
 mod view;
 
 use std::collections::VecDeque;
@@ -28,6 +29,7 @@ pub(super) use self::find::{BlockSearch, Progress};
 pub(super) use self::sight::Sighting;
 pub(super) use self::store::ChunkStore;
 use self::store::SpareKey;
+pub(super) use self::support::{Support, beside};
 pub(super) use self::view::View;
 use crate::kit::verbs::PATIENCE;
 use crate::system::lock;
@@ -97,7 +99,6 @@ fn chunk_of(x: i32, z: i32) -> ChunkPlace {
 }
 
 /// What others ask.
-#[allow(dead_code, reason = "movement and verbs do not ask all of it yet")]
 impl Terrain {
     pub fn new(store: Arc<ChunkStore>, keeps_all: bool) -> Terrain {
         Terrain {
@@ -329,7 +330,6 @@ impl Terrain {
 }
 
 #[cfg(test)]
-#[allow(dead_code, reason = "for the tests of movement")]
 impl Terrain {
     /// Air in the chunks whose x and z are both in `chunks`, but for these blocks. Its heights are -64 to 319.
     pub fn of_blocks(
