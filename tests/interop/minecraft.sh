@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# minecraft.sh SOCKBOT: checks against flying-squid, minecraft-protocol and mineflayer. Needs Node.js 20 or later.
+# minecraft.sh SOCKBOT: checks against flying-squid, minecraft-protocol, mineflayer and its physics. Needs Node.js 20 or later.
 set -euo pipefail
 export SOCKBOT
 SOCKBOT=$(realpath "$1")

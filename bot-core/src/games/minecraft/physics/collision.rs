@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use bot_packets::games::minecraft::tables::Kind;
 
-use super::{Body, HALF_WIDTH, HEIGHT, Point, Tick, cell_of, floor};
+use super::{Body, HALF_WIDTH, Point, Tick, cell_of, floor};
 use crate::games::minecraft::release::*;
 use crate::games::minecraft::terrain::{Cell, View};
 
@@ -65,11 +65,6 @@ fn add(a: Point, b: Point) -> Point {
 
 fn level_length_squared(movement: Point) -> f64 {
     movement[X] * movement[X] + movement[Z] * movement[Z]
-}
-
-/// Whether a player who stands there is inside no block.
-pub(in super::super) fn fits(at: Point, blocks: &View) -> bool {
-    Obstacles { blocks, feet: at[Y], is_descending: false }.is_free(Bounds::of_player(at, HEIGHT))
 }
 
 impl Body {

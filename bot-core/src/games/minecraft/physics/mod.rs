@@ -11,7 +11,6 @@ mod posture;
 mod reference;
 mod travel;
 
-pub(super) use self::collision::fits;
 use self::posture::Pose;
 use super::release::V1_21_2;
 use super::terrain::{Cell, View, cell as floor};
