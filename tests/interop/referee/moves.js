@@ -8,8 +8,10 @@ const MOST_DISAGREEMENT = 0.25
 const MOST_FLOATING_TICKS = 80
 /** Sinking more slowly than this, in blocks a move, is floating. */
 const SLOWEST_FALL = 0.03125
-/** The game's client catches up this many ticks at once after a pause, and otherwise sends at most a move a tick. */
-const LONGEST_BURST = 10
+/** The game's client sends at most a move a tick. A player may be this many ahead of the clock. */
+const HEAD_START = 10
+/** Moves that a busy machine has held up arrive together, so this many unused ticks can be made up for. */
+const MOST_SAVED_TICKS = 200
 /** Vanilla asks again each second for ever. This leaves a busy machine ample time. */
 const TICKS_TO_CONFIRM = 200
 /** The game's client does not report a move shorter than this. */
@@ -31,7 +33,7 @@ class Moves {
   #ticksUnconfirmed = null
   #tickStart = this.position
   #movesThisTick = 0
-  #allowance = LONGEST_BURST
+  #allowance = HEAD_START
   #isFloating = false
   #floatingTicks = 0
   #movesDenyingGround = 0
@@ -67,7 +69,7 @@ class Moves {
   tick (elapsed) {
     this.#tickStart = this.position
     this.#movesThisTick = 0
-    this.#allowance = Math.max(Math.min(this.#allowance, LONGEST_BURST), this.#allowance - 2) + elapsed
+    this.#allowance = Math.min(this.#allowance, MOST_SAVED_TICKS) + elapsed
     if (this.player.from('1.9')) this.#countFloating()
     if (this.isAwaitingTeleport && ++this.#ticksUnconfirmed > TICKS_TO_CONFIRM) {
       this.player.object('unconfirmed teleport', `to ${show(this.position)}`)
@@ -87,8 +89,8 @@ class Moves {
     this.yaw = yaw
     this.pitch = pitch
     if (--this.#allowance < 0) {
-      this.player.object('too many moves', `more than ${LONGEST_BURST} ahead of one a tick`)
-      this.#allowance = LONGEST_BURST
+      this.player.object('too many moves', `more than ${HEAD_START} ahead of one a tick`)
+      this.#allowance = HEAD_START
     }
     // 1.8 confirms a teleport by moving to it.
     if (!this.player.from('1.9') && 'x' in packet && Math.hypot(...difference(to, this.position)) < 0.5) this.#ticksUnconfirmed = null
