@@ -74,7 +74,10 @@ for (const version of ['1.18.2', '1.19.4', '1.20.2', '1.21.4']) {
     await until('the building', () => obstacles.every(([at, block]) => watcher.blockAt(at).name === block))
 
     const trail = []
-    watcher.on('entityMoved', entity => entity === walker && trail.push(entity.position.clone()))
+    // mineflayer's `entityMoved` also comes for each turn of the head.
+    for (const name of ['rel_entity_move', 'entity_move_look', 'entity_teleport', 'sync_entity_position']) {
+      watcher._client.on(name, ({ entityId }) => entityId === walker.id && trail.push(walker.position.clone()))
+    }
     watcher.chat(`go ${goal.x} ${goal.z}`)
     const result = await finished
     assert.equal(result.code, 0, result.stdout + result.stderr)

@@ -33,7 +33,7 @@ fn assert_arrives(strip: &mut Strip, goal: [f64; 3]) -> Vec<[f64; 3]> {
 
 #[track_caller]
 fn assert_fails(strip: &mut Strip, reason: &str) {
-    let printed = strip.scene.wait(20.0).printed().concat();
+    let printed = strip.scene.wait(28.0).printed().concat();
     assert!(printed.starts_with("cannot walk to") && printed.ends_with(reason), "{printed}, in {}", strip.number);
 }
 
@@ -133,7 +133,9 @@ fn it_opens_a_door_or_a_gate_with_one_click_and_waits_for_the_server() {
             set(&mut strip, false);
             let clicks = clicks(&mut strip, 4.0);
             let [click] = &clicks[..] else { panic!("{clicks:?} in {version}") };
-            assert_eq!((&click["location"], &click["direction"]), (&json!({"x": 8, "y": FLOOR, "z": 8}), &json!(2)));
+            assert_eq!(click["location"], json!({"x": 8, "y": FLOOR, "z": 8}));
+            // Its top, or its north side.
+            assert!([json!(1), json!(2)].contains(&click["direction"]), "{click}");
             set(&mut strip, true);
             assert_arrives(&mut strip, GOAL);
         }

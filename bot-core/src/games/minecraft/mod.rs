@@ -44,6 +44,7 @@ pub use self::verbs::controls::HoldControls;
 pub use self::verbs::dig::Dig;
 pub use self::verbs::find_blocks::{BlockAt, FindBlocks};
 pub use self::verbs::look_at::{LookAt, Sight};
+pub use self::verbs::make_way::MakeWay;
 pub use self::verbs::place::Place;
 pub use self::verbs::use_block::UseBlock;
 use super::{Entry, read_settings};

@@ -6,7 +6,7 @@ use super::{Movement, loaded_at};
 use crate::games::minecraft::click_block::{Hand, click_block};
 use crate::games::minecraft::physics::{Controls, Input, Physics, yaw_towards};
 use crate::games::minecraft::terrain::Terrain;
-use crate::games::minecraft::walk::{CHUNK_PATIENCE, Order, Situation, Steering, Walk};
+use crate::games::minecraft::walk::{CHUNK_PATIENCE, Chore, Order, Situation, Steering, Walk};
 use crate::{Link, Outcome};
 
 /// How long a walk waits for a first chunk from a server that may have none, or to be let off a vehicle.
@@ -47,6 +47,10 @@ impl Movement {
         {
             self.landing = Some(Box::new(landing));
         }
+    }
+
+    pub fn take_chore(&mut self) -> Option<Chore> {
+        self.walk.as_mut()?.walk.take_chore()
     }
 
     pub fn is_walk_busy(&self) -> bool {

@@ -1,5 +1,6 @@
 //! The walk up to a block, for the verbs that act on one.
 
+use super::make_way::walk_and_work;
 use super::{Player, require_playing};
 use crate::Outcome;
 use crate::games::minecraft::terrain::Cell;
@@ -15,8 +16,8 @@ pub(super) struct Approach {
 }
 
 /// Takes the legs, and walks until a point of the block is in sight and within reach.
-pub(super) async fn approach_block(bot: &Player, cell: Cell, Approach { keep_out, dig: _dig }: Approach) -> Outcome {
+pub(super) async fn approach_block(bot: &Player, cell: Cell, Approach { keep_out, dig }: Approach) -> Outcome {
     require_playing(bot)?;
-    let order = Order::to(Aim::Block { cell, keep_out });
-    bot.walk_by(|session, link| session.begin_walk(order, link)).await
+    let order = Order { digs: dig, ..Order::to(Aim::Block { cell, keep_out }) };
+    walk_and_work(bot, order).await
 }

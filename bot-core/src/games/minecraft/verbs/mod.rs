@@ -17,6 +17,7 @@ pub(super) mod find_blocks;
 mod gather;
 mod hand;
 pub(super) mod look_at;
+pub(super) mod make_way;
 mod pick_up;
 pub(super) mod place;
 mod reach;
@@ -52,6 +53,7 @@ pub(super) static VERBS: LazyLock<Verbs> = LazyLock::new(|| {
         .with(find_blocks::block_at)
         .with(find_blocks::find_blocks)
         .with(gather::gather)
+        .with(make_way::make_way)
         .with(pick_up::pick_up)
         .with(place::place)
         .with(respawn::respawn)

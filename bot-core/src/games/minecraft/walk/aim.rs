@@ -8,7 +8,7 @@ use crate::games::minecraft::physics::{HALF_WIDTH, HEIGHT, Point};
 use crate::games::minecraft::terrain::{Cell, cell as cell_of};
 
 /// The farthest that the middle of a block is from a point on it.
-pub(super) const LEAST_REACH: f64 = 0.75;
+const LEAST_REACH: f64 = 0.75;
 /// A server allows 4.5 blocks from the eyes.
 pub(super) const BLOCK_REACH: f64 = 4.25;
 const EYE_HEIGHT: f64 = 1.62;
@@ -18,10 +18,20 @@ const ROUGH_HEIGHT: f64 = 2.0;
 /// The places within a wider reach are too many to list.
 const LONGEST_LISTED_REACH: f64 = 6.0;
 
+/// What the y of a spot counts for.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(in crate::games::minecraft) enum Height {
+    Any,
+    /// It counts if there is a floor near it.
+    Preferred,
+    /// It counts even in rock or in the air, for a walk that makes its own way.
+    Required,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(in crate::games::minecraft) enum Aim {
-    /// That very x and z. Its height counts only if it was asked for, and there is a floor near it.
-    Spot { point: Point, has_height: bool },
+    /// That very x and z.
+    Spot { point: Point, height: Height },
     /// Anywhere within `reach` of a point, or of its column if no height was asked for.
     Near { point: Point, has_height: bool, reach: f64 },
     /// Anywhere that the hands reach a block from. With `keep_out`, anywhere outside it that they can fill it from.
@@ -29,6 +39,10 @@ pub(in crate::games::minecraft) enum Aim {
 }
 
 impl Aim {
+    pub fn near(point: Point, has_height: bool, reach: f64) -> Aim {
+        Aim::Near { point, has_height, reach: reach.clamp(LEAST_REACH, 1e6) }
+    }
+
     pub fn point(&self) -> Point {
         match *self {
             Aim::Spot { point, .. } | Aim::Near { point, .. } => point,
@@ -94,18 +108,18 @@ impl Target {
         // Caves far below a near goal are not what was meant.
         let any_height = around(start.y(), (16.0 + aim.reach() + target.distance(start)).min(512.0));
         target.heights = match aim {
-            Aim::Spot { has_height: true, .. } => {
+            Aim::Spot { height: Height::Required, .. } => around(y, EXACT_HEIGHT),
+            Aim::Spot { height: Height::Preferred, .. } => {
                 let [x, z] = aim.column();
                 let has_floor = |span: &f64| ground.places([x, z], y - span, y + span).any(Place::is_restful);
-                // A walk that makes its own way can end where there is no floor yet.
-                let span = if abilities.digs || abilities.bridges || !ground.view.is_loaded(x, z) {
+                let span = if !ground.view.is_loaded(x, z) {
                     Some(EXACT_HEIGHT)
                 } else {
                     [EXACT_HEIGHT, ROUGH_HEIGHT].into_iter().find(has_floor)
                 };
                 span.map_or(any_height, |span| around(y, span))
             }
-            Aim::Spot { .. } | Aim::Near { has_height: false, .. } => any_height,
+            Aim::Spot { height: Height::Any, .. } | Aim::Near { has_height: false, .. } => any_height,
             Aim::Near { .. } => around(y, aim.reach()),
             Aim::Block { .. } => around(y + 0.5 - EYE_HEIGHT, BLOCK_REACH + 0.5),
         };

@@ -18,8 +18,8 @@ mod work;
 
 use std::time::{Duration, Instant};
 
-pub(super) use self::aim::Aim;
 use self::aim::BLOCK_REACH;
+pub(super) use self::aim::{Aim, Height};
 use self::follow::{Follower, Next};
 use self::ground::{Ground, is_door};
 use self::moves::Abilities;
@@ -87,6 +87,7 @@ enum Phase {
 struct Knock {
     door: Cell,
     at: Instant,
+    is_second: bool,
 }
 
 /// The rest of a jump whose walk has been stopped or replaced. Letting go in mid-air could drop the bot into a gap,
@@ -159,10 +160,9 @@ impl Walk {
         self.order.aim.is_within_reach(at)
     }
 
-    /// What the bot is standing still for.
-    #[expect(dead_code, reason = "no verb digs yet")]
-    pub fn chore(&self) -> Option<Chore> {
-        self.chore
+    /// What the bot is standing still for. The walk asks again at each tick until that is done.
+    pub fn take_chore(&mut self) -> Option<Chore> {
+        self.chore.take()
     }
 
     /// Whether the bot is standing still for a reason that will end by itself.
@@ -319,27 +319,24 @@ impl Walk {
         }
     }
 
-    /// Clicks only once, since a second click would shut the door again on a server that is merely slow.
+    /// A second click would shut the door again on a server that is merely slow, so it comes only after a long wait. It
+    /// is needed when somebody else has clicked at the same moment.
     fn open(&mut self, door: Cell, input: Input, walker: &Walker, now: Instant) -> Outcome<Steering> {
-        match self.knock.filter(|knock| knock.door == door) {
-            // It lets go of the keys to click.
-            None if walker.body.on_ground && walker.velocity().length() > 0.05 => {}
-            None => {
-                self.knock = Some(Knock { door, at: now });
-                let upper = [door[0], door[1] + 1, door[2]];
-                let parts = [door, upper].into_iter().filter(|&cell| is_door(walker.ground.block(cell)));
-                for cell in parts {
-                    if let Some(sighting) = walker.ground.view.sighting(walker.body.eyes(), cell, BLOCK_REACH) {
-                        return Ok(Steering::Click(cell, sighting));
-                    }
-                }
-            }
-            Some(knock) if now >= knock.at + DOOR_PATIENCE => {
-                self.detour(Some(Refusal::Door(door)))?;
-            }
-            Some(_) => {}
+        let knock = self.knock.filter(|knock| knock.door == door);
+        // The bot lets go of the keys to click.
+        let is_moving = walker.body.on_ground && walker.velocity().length() > 0.05;
+        if is_moving || knock.is_some_and(|knock| now < knock.at + DOOR_PATIENCE) {
+            return Ok(Steering::Go(input));
+        } else if knock.is_some_and(|knock| knock.is_second) {
+            self.detour(Some(Refusal::Door(door)))?;
+            return Ok(Steering::Go(input));
         }
-        Ok(Steering::Go(input))
+        self.knock = Some(Knock { door, at: now, is_second: knock.is_some() });
+        let upper = [door[0], door[1] + 1, door[2]];
+        let click =
+            |cell| Some(Steering::Click(cell, walker.ground.view.sighting(walker.body.eyes(), cell, BLOCK_REACH)?));
+        let mut parts = [door, upper].into_iter().filter(|&cell| is_door(walker.ground.block(cell)));
+        Ok(parts.find_map(click).unwrap_or(Steering::Go(input)))
     }
 
     fn end_stage(&mut self, at: Point) -> Outcome {

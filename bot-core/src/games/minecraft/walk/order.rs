@@ -1,6 +1,6 @@
 //! What a walk is asked to do.
 
-use super::aim::{Aim, LEAST_REACH};
+use super::aim::{Aim, Height};
 use crate::games::minecraft::physics::Point;
 use crate::{Goal, WalkOptions};
 
@@ -44,8 +44,10 @@ impl Order {
             },
         };
         let aim = match goal {
-            Goal::Near(_, reach) => Aim::Near { point, has_height, reach: reach.clamp(LEAST_REACH, 1e6) },
-            Goal::Step(_) | Goal::To(_) => Aim::Spot { point, has_height },
+            Goal::Near(_, reach) => Aim::near(point, has_height, reach),
+            Goal::Step(_) | Goal::To(_) => {
+                Aim::Spot { point, height: if has_height { Height::Preferred } else { Height::Any } }
+            }
         };
         let scope = match goal {
             Goal::Step(_) => Scope::Step,
