@@ -6,6 +6,7 @@ mod dialogs;
 mod duties;
 mod forks;
 mod hearing;
+mod items;
 mod layouts;
 mod networks;
 mod paths;
@@ -19,6 +20,7 @@ mod typed;
 mod unreadable;
 mod verbs;
 mod windows;
+mod workshop;
 mod world;
 
 #[test]

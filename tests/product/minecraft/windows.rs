@@ -192,6 +192,14 @@ fn a_server_that_ignores_the_request_for_statistics_is_asked_for_the_window() {
 }
 
 #[test]
+fn a_slow_server_has_answered_all_that_it_was_asked_before_the_click_ends() {
+    let mut scene = with_menu("1.21.4", &[(0, stones(5))], "bot:click(0)");
+    assert!(agree(scene.wait(1.0)).printed().is_empty());
+    fill(&mut scene, 90, &[]);
+    assert_eq!(agree(&mut scene).printed(), ["done"]);
+}
+
+#[test]
 fn an_accepted_click_with_unknown_effects_is_followed_by_a_look() {
     for (slot, clicks) in [(9, 1), (1, 2)] {
         let mut scene = start("1.8.9", &format!("bot:click({slot})"));

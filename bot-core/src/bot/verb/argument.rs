@@ -47,6 +47,10 @@ impl VerbOutput for Item {
     const LUA_TYPE: &'static str = "Item";
 }
 
+impl VerbOutput for Vec<Item> {
+    const LUA_TYPE: &'static str = "Item[]";
+}
+
 impl VerbOutput for Window {
     const LUA_TYPE: &'static str = "Window";
 }

@@ -40,12 +40,16 @@ use self::online::Services;
 #[cfg(feature = "minecraft-online")]
 pub use self::online::{DeviceCode, SignedIn, sign_in};
 use self::terrain::ChunkStore;
+pub use self::verbs::containers::{Container, Deposit, DropItems, Withdraw};
 pub use self::verbs::controls::HoldControls;
+pub use self::verbs::craft::Craft;
 pub use self::verbs::dig::Dig;
+pub use self::verbs::equip::{Equipment, Unequip};
 pub use self::verbs::find_blocks::{BlockAt, FindBlocks};
 pub use self::verbs::look_at::{LookAt, Sight};
 pub use self::verbs::make_way::MakeWay;
 pub use self::verbs::place::Place;
+pub use self::verbs::smelt::Smelt;
 pub use self::verbs::use_block::UseBlock;
 use super::{Entry, read_settings};
 use crate::{ChatPace, Failure, Game, Outcome, Routes, Session, SetupError, Target, Vars, cause};

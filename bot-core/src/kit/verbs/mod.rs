@@ -14,7 +14,7 @@ pub use stop::{Stop, stop};
 pub use window::AwaitWindow;
 
 use crate::bot::verb::bot_verb;
-use crate::world::Window;
+use crate::world::{Item, Window};
 use crate::{Count, EntityId, Failure, ItemChoice, Verb, VerbOutput, Verbs, cause};
 
 /// How long a server is given for a request that it refuses by saying nothing.
@@ -54,6 +54,12 @@ bot_verb! {
 bot_verb! {
     /// Uses a carried item.
     pub struct UseItem = use_item(item: ItemChoice) {} -> ()
+}
+
+bot_verb! {
+    /// Wears or wields a carried item, and gives it. What it replaces goes into the inventory. Nothing changes if it
+    /// is worn already.
+    pub struct Equip = equip(item: ItemChoice) { off_hand: bool = false } -> Item
 }
 
 bot_verb! {

@@ -43,6 +43,7 @@ bot_packets::packets! {
         stack: Stack = "item",
     }
     server CursorItem = "set_cursor_item" [since(V1_21_2)] { stack: Stack = "contents" }
+    server WindowProperty = "craft_progress_bar" { property: i64, value: i64 }
     server Statistics = "statistics" {}
     server InventorySlot = "set_player_inventory" [since(V1_21_2)] { index: i64 = "slotId", stack: Stack = "contents" }
     server HeldSlot = "held_item_slot" { slot: i64 }

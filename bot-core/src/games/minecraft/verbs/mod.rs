@@ -11,8 +11,11 @@ mod click;
 mod close_window;
 mod command;
 mod confirm;
+pub(super) mod containers;
 pub(super) mod controls;
+pub(super) mod craft;
 pub(super) mod dig;
+pub(super) mod equip;
 pub(super) mod find_blocks;
 mod gather;
 mod hand;
@@ -22,11 +25,14 @@ mod pick_up;
 pub(super) mod place;
 mod reach;
 mod respawn;
+pub(super) mod smelt;
 mod talk;
 mod tools;
 pub(super) mod use_block;
 mod use_item;
+mod wanted;
 mod whisper;
+mod window_in_use;
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -46,6 +52,13 @@ pub(super) static VERBS: LazyLock<Verbs> = LazyLock::new(|| {
         .with(click::click)
         .with(close_window::close_window)
         .with(command::command)
+        .with(containers::deposit)
+        .with(containers::drop)
+        .with(containers::withdraw)
+        .with(craft::craft)
+        .with(equip::equip)
+        .with(equip::equipment)
+        .with(equip::unequip)
         .with(controls::controls)
         .with(controls::stop)
         .with(look_at::look_at)
@@ -57,6 +70,7 @@ pub(super) static VERBS: LazyLock<Verbs> = LazyLock::new(|| {
         .with(pick_up::pick_up)
         .with(place::place)
         .with(respawn::respawn)
+        .with(smelt::smelt)
         .with(talk::talk)
         .with(use_block::use_block)
         .with(use_item::use_item)

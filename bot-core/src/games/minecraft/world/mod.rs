@@ -12,7 +12,9 @@ use bot_packets::games::minecraft::tables::Tables;
 use self::entities::Entities;
 pub(super) use self::entities::Units;
 pub(super) use self::hands::{Abort, Hands};
-pub(super) use self::inventory::{Claim, ClickKind, HOTBAR, Inventory, OUTSIDE, Stack, answer_transaction};
+pub(super) use self::inventory::{
+    ARMOUR, Claim, ClickKind, HOTBAR, Inventory, OFF_HAND, OUTSIDE, Stack, WindowKind, answer_transaction,
+};
 use super::Common;
 use super::packets::play::{Destination, Experience, Health, JoinGame, Respawned};
 use crate::Link;

@@ -2,18 +2,11 @@
 
 use super::reply::reply;
 use super::{Mir2Bot, require_life, unmet_requirement};
-use crate::bot::verb::bot_verb;
 use crate::games::fields::raw_field;
 use crate::games::mir2::inventory::{BAG, WORN};
-use crate::kit::verbs::refused;
+use crate::kit::verbs::{Equip, refused};
 use crate::world::{Item, find_item};
 use crate::{Failure, ItemChoice, Outcome, Part};
-
-bot_verb! {
-    /// Wears or wields a carried item, and gives it. What it replaces goes into the inventory. Nothing changes if it
-    /// is worn already.
-    pub struct Equip = equip(item: ItemChoice) {} -> Item
-}
 
 bot_packets::packets! {
     client PutOn = "EquipItem" { grid: i64 = "Grid", id: u64 = "UniqueID", slot: i64 = "To" }
@@ -21,6 +14,9 @@ bot_packets::packets! {
 }
 
 pub(super) async fn equip(bot: &Mir2Bot, order: Equip) -> Outcome<Item> {
+    if order.off_hand {
+        return Err(Failure::new(crate::cause::UNSUPPORTED, "Mir 2 has no off hand"));
+    }
     let _hands = bot.claim(Part::Hands).await;
     require_life(bot)?;
     let worn = items_in(WORN, bot)?;

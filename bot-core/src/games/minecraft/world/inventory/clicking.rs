@@ -123,14 +123,6 @@ impl Inventory {
         self.put(place, stack);
     }
 
-    /// Puts what is on the cursor among the bot's things, as far as there is room.
-    pub fn stow(&mut self, link: &mut Link) -> Outcome {
-        while let Some(slot) = self.cursor().and_then(|held| self.slot_with_room(self.carried_slots(), held)) {
-            self.click(slot, ClickKind::LEFT, link)?;
-        }
-        Ok(())
-    }
-
     /// Has the server send the whole window, by ending a drag that never began, which does nothing, as if out of step.
     fn ask_for_contents(&mut self, link: &mut Link) -> Outcome {
         self.last_action = self.last_action % i16::MAX + 1;
@@ -149,7 +141,12 @@ impl Inventory {
 
     /// Asks a server that is silent about clicks that it agrees with, in the releases where one may be.
     pub fn ask_after_clicks(&mut self, link: &mut Link) -> Outcome {
-        if self.release >= V1_17_1 { self.ask_for_contents(link) } else { Ok(()) }
+        if self.release < V1_17_1 {
+            return Ok(());
+        }
+        self.ask_for_contents(link)?;
+        // A server that is only slow answers everything, and these contents must not come amid later clicks.
+        self.round_trips.begin(link)
     }
 
     /// Asks for what has come of accepted clicks if the bot cannot work that out, and returns whether it has asked.
@@ -161,6 +158,10 @@ impl Inventory {
         unconfirmed.is_answered = false;
         self.ask_for_contents(link)?;
         Ok(true)
+    }
+
+    pub fn has_unconfirmed_clicks(&self) -> bool {
+        self.unconfirmed.is_some()
     }
 
     /// Whether the server has said something that the last click is about.

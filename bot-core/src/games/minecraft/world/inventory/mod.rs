@@ -8,7 +8,9 @@ mod clicking;
 mod enchantments;
 mod hash;
 mod layout;
+mod moving;
 mod prediction;
+mod questions;
 mod stack;
 
 use std::ops::Range;
@@ -18,6 +20,7 @@ use bot_packets::games::minecraft::tables::Tables;
 pub use self::claim::Claim;
 use self::clicking::Unconfirmed;
 pub use self::clicking::{RoundTrips, answer_transaction};
+pub use self::layout::Kind as WindowKind;
 use self::layout::Layout;
 pub use self::prediction::{ClickKind, OUTSIDE};
 pub use self::stack::Stack;
@@ -26,7 +29,7 @@ use crate::games::minecraft::packets::items::{
     CursorItem, HeldSlot, Hold, InventorySlot, LeaveWindow, TradeList, WindowClosed, WindowItems, WindowOpened,
     WindowSlot,
 };
-use crate::games::minecraft::{release, text};
+use crate::games::minecraft::text;
 use crate::world::{Item, Window};
 use crate::{Link, Outcome};
 
@@ -37,8 +40,8 @@ const CARRIED: Range<i64> = 9..45;
 const CARRIED_COUNT: i64 = CARRIED.end - CARRIED.start;
 pub const HOTBAR: Range<i64> = 36..45;
 /// From the head to the feet.
-const ARMOUR: Range<i64> = 5..9;
-const OFF_HAND: i64 = 45;
+pub const ARMOUR: Range<i64> = 5..9;
+pub const OFF_HAND: i64 = 45;
 const OWN_SLOTS: usize = 46;
 const MAX_WINDOW_SLOTS: usize = 256;
 /// In `set_slot`, the window that stands for the cursor: -1, as a signed or unsigned byte.
@@ -310,61 +313,8 @@ impl Inventory {
     }
 }
 
-/// What verbs ask and do.
+/// What verbs do, apart from clicking.
 impl Inventory {
-    /// Of the open window, or else of the bot's own.
-    pub fn window_id(&self) -> i64 {
-        self.open.as_ref().map_or(OWN_WINDOW, |open| open.id)
-    }
-
-    pub fn has_open_window(&self) -> bool {
-        self.open.is_some()
-    }
-
-    pub fn stack(&self, slot: i64) -> Option<&Stack> {
-        self.get(self.place(slot)?)
-    }
-
-    pub fn own_stack(&self, own_slot: i64) -> Option<&Stack> {
-        self.get(own_place(own_slot)?)
-    }
-
-    /// What is in the main hand.
-    pub fn held(&self) -> Option<&Stack> {
-        self.own_stack(self.held_slot)
-    }
-
-    pub fn cursor(&self) -> Option<&Stack> {
-        self.cursor.as_ref()
-    }
-
-    pub fn offers(&self) -> Option<&[Item]> {
-        self.open.as_ref()?.offers.as_deref()
-    }
-
-    /// How many of that name the bot carries.
-    pub fn count(&self, name: &str) -> i64 {
-        let stacks = self.carried_slots().filter_map(|slot| self.stack(slot));
-        stacks.filter(|stack| stack.name() == name).map(|stack| stack.count).sum()
-    }
-
-    /// The slots of the backpack, and then of the hotbar.
-    pub fn carried_slots(&self) -> Range<i64> {
-        let first = self.layout().size;
-        first..first + CARRIED_COUNT
-    }
-
-    /// `None` for one that the open window does not have.
-    pub fn slot_of(&self, own_slot: i64) -> Option<i64> {
-        let is_there = self.open.is_none() || CARRIED.contains(&own_slot);
-        is_there.then(|| own_slot - CARRIED.start + self.layout().size)
-    }
-
-    pub fn slot_count(&self) -> i64 {
-        let has_off_hand = self.open.is_none() && self.release >= release::V1_9;
-        self.carried_slots().end + i64::from(has_off_hand)
-    }
-
     /// Takes an open window of whose contents the server has said nothing for an empty one.
     pub fn show_window(&mut self, link: &mut Link) {
         if let Some(open) = &mut self.open {

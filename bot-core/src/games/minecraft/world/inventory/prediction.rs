@@ -194,6 +194,11 @@ impl Inventory {
         }
     }
 
+    /// How many more of a stack's kind the bot can carry.
+    pub fn room_for(&self, stack: &Stack) -> i64 {
+        self.carried_slots().map(|slot| self.room(slot, stack)).sum()
+    }
+
     /// The one of these slots that is best for more of a stack's kind: one that has some already, or else an empty one.
     pub fn slot_with_room(&self, slots: Range<i64>, stack: &Stack) -> Option<i64> {
         slots.filter(|&slot| self.room(slot, stack) > 0).min_by_key(|&slot| self.stack(slot).is_none())

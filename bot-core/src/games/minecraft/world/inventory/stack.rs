@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hasher};
 use std::sync::Arc;
 
 use bot_packets::bind::RecordView;
-use bot_packets::games::minecraft::tables::Tables;
+use bot_packets::games::minecraft::tables::{EquipmentSlot, ItemId, Tables};
 use serde_json::Value as Json;
 
 use super::{ARMOUR, OFF_HAND};
@@ -17,6 +17,7 @@ use crate::world::Item;
 const MAX_DATA_BYTES: usize = 32 * 1024;
 /// The most that the game lets a component make of a stack's limit.
 const LARGEST_LIMIT: i64 = 99;
+const USUAL_LIMIT: i64 = 64;
 
 #[derive(Clone)]
 pub struct Stack {
@@ -27,10 +28,13 @@ pub struct Stack {
 /// What the parts of a stack share when it is split.
 struct Goods {
     item: Item,
+    /// `None` for an item that the tables lack.
+    type_id: Option<ItemId>,
     number: i64,
     damage: i64,
     limit: i64,
     worn_at: Option<i64>,
+    fuel_ticks: u16,
     /// [`Data`] as JSON text, which takes far less memory than a tree. It is empty if there is none, or too much.
     data: Box<[u8]>,
     /// Of all the data, whether it is kept or not.
@@ -63,29 +67,13 @@ fn data_of(stack: SentStack) -> Vec<u8> {
     text
 }
 
-fn usual_limit(name: &str) -> i64 {
-    const SINGLE: &str = "sword shovel pickaxe axe hoe helmet chestplate leggings boots bow shield elytra trident \
-        shears rod potion _bucket stew soup boat minecart bed saddle horse_armor shulker_box enchanted_book \
-        writable_book flint_and_steel totem_of_undying";
-    const SIXTEEN: &str = "ender_pearl snowball egg sign banner bucket armor_stand written_book honey_bottle";
-    let is_among = |endings: &str| endings.split(' ').any(|ending| name.ends_with(ending));
-    if is_among(SINGLE) {
-        1
-    } else if is_among(SIXTEEN) && !name.ends_with("spawn_egg") {
-        16
-    } else {
-        64
-    }
-}
-
-fn worn_at(name: &str) -> Option<i64> {
-    match name.rsplit('_').next()? {
-        "helmet" | "head" | "skull" | "pumpkin" => Some(ARMOUR.start),
-        "chestplate" | "elytra" => Some(ARMOUR.start + 1),
-        "leggings" => Some(ARMOUR.start + 2),
-        "boots" => Some(ARMOUR.start + 3),
-        "shield" => Some(OFF_HAND),
-        _ => None,
+fn own_slot_of(slot: EquipmentSlot) -> i64 {
+    match slot {
+        EquipmentSlot::Head => ARMOUR.start,
+        EquipmentSlot::Chest => ARMOUR.start + 1,
+        EquipmentSlot::Legs => ARMOUR.start + 2,
+        EquipmentSlot::Feet => ARMOUR.start + 3,
+        EquipmentSlot::OffHand => OFF_HAND,
     }
 }
 
@@ -93,18 +81,22 @@ impl Stack {
     /// `None` for an empty slot.
     pub(super) fn read(stack: SentStack, tables: &Tables) -> Option<Stack> {
         let item = items::read(stack, 0, tables)?;
-        let type_name = raw_field(&item.raw, "type").as_str().unwrap_or_default();
+        let number = stack.item_id()?;
+        let damage = stack.damage().unwrap_or_default();
+        let kind = tables.item(number, damage);
         let own_limit = stack.components().into_iter().flatten().find(|it| it.kind() == Some("max_stack_size"));
-        let limit = own_limit.and_then(|it| it.data().as_i64()).unwrap_or_else(|| usual_limit(type_name));
+        let limit = own_limit.and_then(|it| it.data().as_i64()).or(kind.map(|kind| kind.stack_size.into()));
         let data = data_of(stack);
         let mut digest = DefaultHasher::new();
         digest.write(&data);
         let count = item.count;
         let goods = Goods {
-            number: stack.item_id()?,
-            damage: stack.damage().unwrap_or_default(),
-            limit: limit.clamp(1, LARGEST_LIMIT),
-            worn_at: worn_at(type_name),
+            type_id: kind.map(|kind| kind.id),
+            number,
+            damage,
+            limit: limit.unwrap_or(USUAL_LIMIT).clamp(1, LARGEST_LIMIT),
+            worn_at: kind.and_then(|kind| kind.slot).map(own_slot_of),
+            fuel_ticks: kind.map_or(0, |kind| kind.fuel_ticks),
             data: if data.len() <= MAX_DATA_BYTES { data.into() } else { Box::default() },
             digest: digest.finish(),
             item,
@@ -120,6 +112,20 @@ impl Stack {
     /// A custom name, or else the type's.
     pub fn name(&self) -> &str {
         &self.goods.item.name
+    }
+
+    /// Such as `oak_log`, in every version.
+    pub fn type_name(&self) -> &str {
+        raw_field(&self.goods.item.raw, "type").as_str().unwrap_or_default()
+    }
+
+    pub fn type_id(&self) -> Option<ItemId> {
+        self.goods.type_id
+    }
+
+    /// How long each burns in a furnace.
+    pub fn fuel_ticks(&self) -> i64 {
+        self.goods.fuel_ticks.into()
     }
 
     /// The item's number on the wire.
@@ -148,7 +154,7 @@ impl Stack {
     }
 
     /// `None` for none of them.
-    pub(super) fn with_count(&self, count: i64) -> Option<Stack> {
+    pub fn with_count(&self, count: i64) -> Option<Stack> {
         (count > 0).then(|| Stack { goods: self.goods.clone(), count })
     }
 
