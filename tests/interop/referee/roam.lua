@@ -26,5 +26,11 @@ return function(bot)
       local goal = { x = math.random(-120, 120) + 0.5, z = math.random(-120, 120) + 0.5 }
       bot:count(pcall(bot.walk_to, bot, goal, { distance = 3 }) and "roamed" or "not_reached")
     end
+    -- A bot may have dropped into a hollow that it cannot leave.
+    if bot.vars.roam and not pcall(bot.walk_to, bot, { x = 0.5, y = 16, z = 0.5 }) then
+      bot:count("fetched_home")
+      bot:command("tp 0.5 16 0.5")
+      bot:sleep(3)
+    end
   until not bot.vars.roam
 end
