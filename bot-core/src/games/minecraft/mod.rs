@@ -129,8 +129,12 @@ fn offline_uuid(name: &[u8]) -> Uuid {
 fn wire_id(kind: &str, name: &str, tables: &Tables) -> Option<i64> {
     match kind {
         "block" => {
-            let state = tables.blocks().named(name)?.state();
-            (0..=u16::MAX.into()).find(|&id| tables.blocks().of_wire(id) == state)
+            let blocks = tables.blocks();
+            let wanted = blocks.named(name)?;
+            let mut ids = 0..=i64::from(u16::MAX);
+            // Before 1.13 not every state has a number.
+            let exact = ids.clone().find(|&id| blocks.of_wire(id) == wanted.state());
+            exact.or_else(|| ids.find(|&id| blocks.get(blocks.of_wire(id)).is_same_type(wanted)))
         }
         "item" => Some(tables.item_named(name).ok()??.number.into()),
         "entity" => tables.id("entities", name),

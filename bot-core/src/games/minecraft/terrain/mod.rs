@@ -29,7 +29,7 @@ pub(super) use self::find::{BlockSearch, Progress};
 pub(super) use self::sight::Sighting;
 pub(super) use self::store::ChunkStore;
 use self::store::SpareKey;
-pub(super) use self::support::{Support, beside};
+pub(super) use self::support::{SIDES, Support, beside, floor_under, raised};
 pub(super) use self::view::View;
 use crate::kit::verbs::PATIENCE;
 use crate::system::lock;

@@ -1,9 +1,11 @@
-//! What a new block can be placed against.
+//! What a new block can be placed against, and which blocks bear a player.
 
 use bot_packets::games::minecraft::tables::Facing;
 
 use super::{Cell, Sighting, View, cell as cell_of};
 use crate::games::minecraft::physics::Point;
+
+pub(in crate::games::minecraft) const SIDES: [Facing; 4] = [Facing::North, Facing::South, Facing::West, Facing::East];
 
 /// The neighbour of an empty cell, and a point on the face that it turns to that cell.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -16,7 +18,25 @@ pub(in crate::games::minecraft) fn beside(cell: Cell, side: Facing) -> Cell {
     [0, 1, 2].map(|axis| cell[axis].saturating_add(side.offset()[axis]))
 }
 
+pub(in crate::games::minecraft) fn raised([x, y, z]: Cell, levels: i32) -> Cell {
+    [x, y + levels, z]
+}
+
+pub(in crate::games::minecraft) fn floor_under([x, y, z]: Point) -> Cell {
+    [x, y - 0.01, z].map(cell_of)
+}
+
 impl View<'_> {
+    /// Whether it is solid, with room for a player on it.
+    pub fn is_floor(&self, cell: Cell) -> bool {
+        self.block(cell).has_collision() && (1..=2).all(|levels| !self.block(raised(cell, levels)).has_collision())
+    }
+
+    /// Whether one climbs from it to a higher floor. Without it, that climb would be too high.
+    pub fn is_step(&self, cell: Cell) -> bool {
+        self.is_floor(cell) && SIDES.into_iter().any(|side| self.is_floor(raised(beside(cell, side), 1)))
+    }
+
     fn is_support(&self, cell: Cell) -> bool {
         let block = self.block(cell);
         block.has_collision() && !block.is_replaceable() && !block.is_unloaded()
@@ -44,7 +64,7 @@ impl View<'_> {
 
     /// Whether a cell lies next to the block that feet at `feet` stand on, whose side one sees by leaning out.
     pub fn adjoins_floor(&self, feet: Point, cell: Cell) -> bool {
-        let floor = [feet[0], feet[1] - 0.01, feet[2]].map(cell_of);
+        let floor = floor_under(feet);
         floor[1] == cell[1] && floor[0].abs_diff(cell[0]) + floor[2].abs_diff(cell[2]) == 1 && self.is_support(floor)
     }
 }

@@ -37,19 +37,19 @@ pub(super) async fn attack(bot: &Player, Attack { entity, stay }: Attack) -> Out
     if raw_field(&target.raw, "type").as_str().is_some_and(|species| FORBIDDEN_TARGETS.contains(&species)) {
         return Err(Failure::denied(format!("`{}` cannot be attacked", target.name)));
     }
-    let _hands = loop {
+    loop {
         if !stay {
             close_in(bot, entity).await?;
         } else if !can_hit(bot, entity)? {
             return Err(out_of_reach(bot, entity)?);
         }
         bot.pace(next_blow).await?;
-        let hands = bot.claim(Part::Hands).await;
+        let _hands = bot.claim(Part::Hands).await;
         require_playing(bot)?;
         if bot.with(|session, link| strike(entity, session, link))? {
-            break hands;
+            break;
         }
-    };
+    }
 
     // Each generation of servers shows a hit in its own way. A miss gets no answer.
     let id = entity.0;

@@ -83,7 +83,6 @@ pub(super) async fn use_block(bot: &Player, order: UseBlock) -> Outcome<Option<W
 }
 
 /// Walks into reach, closes any window, and clicks. It claims nothing, and does not wait for an answer.
-#[allow(dead_code, reason = "no verb opens a chest yet")]
 pub(super) async fn right_click_block(bot: &Player, cell: Cell) -> Outcome {
     walk_up_to(bot, cell).await?;
     click_from_here(bot, cell).map(drop)

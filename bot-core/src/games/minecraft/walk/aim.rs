@@ -149,7 +149,7 @@ impl Target {
         }
         match self.aim {
             Aim::Spot { .. } => place.beside([0, 0], 0) == self.aim.column(),
-            Aim::Block { cell, .. } if self.digs && is_next_to_body(cell, place) => true,
+            Aim::Block { cell, .. } if self.digs => is_next_to_head(cell, place),
             Aim::Near { .. } | Aim::Block { .. } => self.aim.is_met_at(place.middle(), ground),
         }
     }
@@ -191,8 +191,8 @@ impl Target {
     }
 }
 
-/// Whether a block shares a face with one of the two that a body is in, so that nothing can hide it.
-fn is_next_to_body(cell: Cell, place: Place) -> bool {
+/// Nothing can hide such a block, and it is none of the stairs by which the bot has come.
+fn is_next_to_head(cell: Cell, place: Place) -> bool {
     let aside = cell[0].abs_diff(place.cell[0]) + cell[2].abs_diff(place.cell[2]);
-    matches!((aside, cell[1] - place.cell[1]), (1, 0 | 1) | (0, -1 | 2))
+    matches!((aside, cell[1] - place.cell[1]), (1, 1) | (0, 2))
 }

@@ -31,7 +31,7 @@ use self::steer::{Flat, Walker};
 pub(super) use self::work::Chore;
 use super::physics::{Body, Input, Physics, Point};
 use super::release;
-use super::terrain::{Cell, Sighting, Terrain};
+use super::terrain::{Cell, Sighting, Terrain, floor_under};
 use crate::{Failure, Outcome, cause};
 
 /// A straight walk that the server puts back this often is walking into something.
@@ -122,6 +122,8 @@ pub(super) struct Walk {
     fruitless_stages: u8,
     knock: Option<Knock>,
     chore: Option<Chore>,
+    /// The floors from which it has dug. A search knows only the terrain as it was, and may plan to dig them away.
+    stairs: Vec<Cell>,
 }
 
 impl Walk {
@@ -140,6 +142,7 @@ impl Walk {
             fruitless_stages: 0,
             knock: None,
             chore: None,
+            stairs: Vec::new(),
         }
     }
 
@@ -308,7 +311,16 @@ impl Walk {
         match next {
             Next::Go(input) => Ok(Steering::Go(input)),
             Next::Open(door, input) => self.open(door, input, walker, situation.now),
+            Next::Work(Chore::Dig(cell), _) if self.stairs.contains(&cell) && walker.ground.view.is_step(cell) => {
+                // The next plan sees the step. If it still has to dig it, it may.
+                self.stairs.retain(|&stair| stair != cell);
+                self.detour(None).and_then(|()| stay())
+            }
             Next::Work(chore, input) => {
+                let floor = floor_under(at);
+                if self.stairs.last() != Some(&floor) {
+                    self.stairs.push(floor);
+                }
                 self.chore = Some(chore);
                 Ok(Steering::Go(input))
             }

@@ -11,6 +11,8 @@ use crate::games::minecraft::terrain::Cell;
 const DIGGING_COST: f32 = 150.0;
 const COST_A_HARDNESS: f32 = 100.0;
 const PLACING_COST: u32 = 400;
+/// A step may be the only way back up, so almost any detour is better than digging it.
+const STEP_DIGGING_COST: u32 = 3000;
 
 /// What the hands must do before a walk can go on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -72,6 +74,9 @@ impl Ground<'_> {
             } else if block.has_collision() {
                 let hardness = block.hardness().filter(|_| abilities.digs && self.is_safe_to_dig(cell))?;
                 cost += (DIGGING_COST + COST_A_HARDNESS * hardness) as u32;
+                if self.view.is_step(cell) {
+                    cost += STEP_DIGGING_COST;
+                }
             }
         }
         Some(cost)

@@ -3,10 +3,9 @@
 use bot_packets::games::minecraft::tables::{Facing, Kind};
 
 use crate::games::minecraft::physics::Point;
-use crate::games::minecraft::terrain::{Cell, View, beside, cell as cell_of};
+use crate::games::minecraft::terrain::{Cell, SIDES, View, beside, cell as cell_of, floor_under, raised};
 use crate::games::minecraft::verbs::reach::{distance, middle};
 
-const SIDES: [Facing; 4] = [Facing::North, Facing::South, Facing::West, Facing::East];
 /// A player reaches this many blocks above the ground.
 const HIGHEST_REACHED: i32 = 5;
 /// What lies this near a block that was passed over probably shares its fate.
@@ -17,7 +16,8 @@ const BURIED: f64 = 8.0;
 const A_LEVEL_DOWN: f64 = 1.0;
 const OUT_OF_REACH: f64 = 24.0;
 const NEAR_A_FAILURE: f64 = 6.0;
-const STEP_OR_LID: f64 = 16.0;
+const STEP_OR_LID: f64 = 64.0;
+const KEEPS_ITS_DROP: f64 = 12.0;
 const SPILLS: f64 = 12.0;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -34,15 +34,11 @@ pub(super) fn choose(cells: &[Cell], feet: Point, passed_over: &[Cell], view: &V
     Some(Candidate { cell, is_buried: is_buried(cell, view) })
 }
 
-fn raised([x, y, z]: Cell, levels: i32) -> Cell {
-    [x, y + levels, z]
-}
-
 /// Lava would flow out, sand would fall on the bot's head, or the bot itself would fall.
 fn is_dangerous(cell: Cell, feet: Point, view: &View) -> bool {
     let is_in_column = (middle(cell)[0] - feet[0]).abs().max((middle(cell)[2] - feet[2]).abs()) < 0.8;
     let is_overhead = is_in_column && cell[1] > cell_of(feet[1]);
-    let is_underfoot = is_in_column && cell[1] == cell_of(feet[1] - 0.01);
+    let is_underfoot = is_in_column && cell[1] == floor_under(feet)[1];
     Facing::ALL.into_iter().any(|side| view.block(beside(cell, side)).is_lava())
         || (is_overhead && view.block(raised(cell, 1)).falls())
         || (is_underfoot && is_lid(cell, view))
@@ -57,17 +53,14 @@ fn is_buried(cell: Cell, view: &View) -> bool {
     Facing::ALL.into_iter().all(covers)
 }
 
-fn is_floor(cell: Cell, view: &View) -> bool {
-    view.block(cell).has_collision() && (1..=2).all(|levels| !view.block(raised(cell, levels)).has_collision())
-}
-
-/// Whether one climbs from it to a higher floor. Without it, that climb would be too high.
-fn is_step(cell: Cell, view: &View) -> bool {
-    is_floor(cell, view) && SIDES.into_iter().any(|side| is_floor(raised(beside(cell, side), 1), view))
+/// Whether its drop would lie in a gap that no player can get next to.
+fn is_in_crevice(cell: Cell, view: &View) -> bool {
+    let is_beside_a_floor = |side| (1..=3).any(|depth| view.is_floor(raised(beside(cell, side), -depth)));
+    view.block(raised(cell, -1)).has_collision() && !view.is_floor(cell) && !SIDES.into_iter().any(is_beside_a_floor)
 }
 
 fn is_lid(cell: Cell, view: &View) -> bool {
-    is_floor(cell, view) && !view.block(raised(cell, -1)).has_collision()
+    view.is_floor(cell) && !view.block(raised(cell, -1)).has_collision()
 }
 
 /// Whether there is no ground within reach beneath it, as in the crown of a tall tree.
@@ -86,10 +79,12 @@ fn cost(cell: Cell, feet: Point, passed_over: &[Cell], view: &View) -> f64 {
     let levels_up = cell[1] - cell_of(feet[1]);
     let holds_water = SIDES.into_iter().chain([Facing::Up]).any(|side| view.block(beside(cell, side)).is_water());
     let is_near = |other: &Cell| distance(middle(*other), middle(cell)) <= NEIGHBOURHOOD;
+    let is_buried = is_buried(cell, view);
     let drawbacks = [
-        (is_buried(cell, view), BURIED),
+        (is_buried, BURIED),
+        (!is_buried && is_in_crevice(cell, view), KEEPS_ITS_DROP),
         (levels_up > HIGHEST_REACHED && is_aloft(cell, view), OUT_OF_REACH),
-        (is_step(cell, view) || is_lid(cell, view), STEP_OR_LID),
+        (view.is_step(cell) || is_lid(cell, view), STEP_OR_LID),
         (holds_water || view.block(raised(cell, 1)).falls(), SPILLS),
     ];
     distance(waist, middle(cell))
