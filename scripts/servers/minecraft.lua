@@ -1,6 +1,7 @@
 -- A practice Minecraft server for bots: status, offline login, an empty world, chat and keep-alives, in any version.
 -- The command /menu opens a menu.
--- It sends no terrain or registries, so a real game client cannot play on it.
+-- It sends too little for a real game client to play on it.
+--   --set world=true      give each player ground, trees and a chest, to dig and build with
 --   --set max_players=N   refuse logins beyond this many
 --   --set compression=N   the compression threshold; -1 for none
 
@@ -74,6 +75,13 @@ local function refusal(client, name, number)
   end
 end
 
+---A load test needs none, and does not pay for it.
+---@param client Bot
+---@return table?
+local function world_of(client)
+  return client.vars.world and require "minecraft.world" or nil
+end
+
 ---Takes the client as far as the play state.
 ---@param client Bot
 ---@param number integer
@@ -108,6 +116,10 @@ local function log_in(client, number)
   client:send("success", { uuid = client:call("offline_uuid", name), username = name }, LOOSE)
   if client:has("login_acknowledged") then
     client:expect("login_acknowledged")
+    local world = world_of(client)
+    if world then
+      world.configure(client)
+    end
     client:send("finish_configuration")
     client:expect("finish_configuration")
   end
@@ -186,6 +198,9 @@ local function answer_menu(client)
     end)
   end
   client:on("window_click", function(click)
+    if client.vars.world and click.windowId ~= MENU_WINDOW then
+      return
+    end
     local choice = click.windowId == MENU_WINDOW and MENU[click.slot]
     if choice then
       local packet, fields = system_line(client, "You chose " .. choice)
@@ -233,20 +248,27 @@ return function(client)
     return
   end
   local name = log_in(client, handshake.protocolVersion)
-  local world = "minecraft:overworld"
-  client:send("login", {
+  local world, world_name = world_of(client), "minecraft:overworld"
+  local login = {
     entityId = client.id,
-    worldNames = { world },
-    worldName = world,
-    worldType = world,
-    worldState = { name = world, previousGamemode = 255 },
+    worldNames = { world_name },
+    worldName = world_name,
+    worldType = world_name,
+    worldState = { name = world_name, previousGamemode = 255 },
     maxPlayers = 100,
     viewDistance = 2,
     simulationDistance = 2,
-  }, LOOSE)
+  }
+  if world then
+    world.describe(client, login)
+  end
+  client:send("login", login, LOOSE)
   client:send("update_health", { health = 20, food = 20, foodSaturation = 5 })
   client.is_playing = true
   follow_moves(client)
+  if world then
+    world.enter(client, SPAWN, component(client, "Chest"))
+  end
   relay_chat(client, name)
   answer_menu(client)
   keep_alive(client)

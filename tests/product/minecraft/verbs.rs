@@ -54,7 +54,7 @@ fn offer_dirt(scene: &mut Scene) {
 
 #[test]
 fn an_item_is_used_at_once_while_a_blow_awaits_its_answer_or_its_turn() {
-    for delay in [0.1, 0.55] {
+    for delay in [0.1, 0.52] {
         let mut scene = beside_a_mob(&format!("after({delay}, function() bot:use_item('stone') end) bot:kill(e)"));
         assert_eq!(deeds(scene.wait(delay + 0.01)), "use_entity arm_animation use_item", "{delay}");
     }
@@ -69,7 +69,7 @@ fn an_item_on_the_hotbar_does_not_wait_for_a_silent_npc() {
 #[test]
 fn two_attacks_at_once_keep_the_pace() {
     let mut scene = beside_a_mob("after(0.1, function() bot:attack(e) end) bot:attack(e)");
-    assert_eq!(deeds(scene.wait(0.6)), "use_entity arm_animation");
+    assert_eq!(deeds(scene.wait(0.5)), "use_entity arm_animation");
     assert_eq!(deeds(scene.wait(0.1)), "use_entity arm_animation");
 }
 

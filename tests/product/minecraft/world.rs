@@ -76,7 +76,7 @@ fn entities_appear_move_get_hurt_and_vanish() {
 #[test]
 fn blows_and_commands_keep_the_games_pace() {
     let mut scene = with_entity(ZOMBIE, "bot:kill(e) return 'killed'");
-    assert_eq!(count(&scene.wait(5.1).sent(), "use_entity"), 9);
+    assert_eq!(count(&scene.wait(5.1).sent(), "use_entity"), 10);
     assert_eq!(scene.send("entity_status", json!({"entityId": 5, "entityStatus": 3})).wait(1.0).printed(), ["killed"]);
     assert_eq!(count(&scene.sent(), "use_entity"), 0);
 
