@@ -7,7 +7,8 @@ const { run, script } = require('./support')
 const timeout = 200_000
 const bots = Object.keys(GOALS).length
 
-describe('doors, a gate, a ladder, stairs, ice, water and gaps', { concurrency: 2 }, () => {
+// One at a time: a referee that is starting holds this process up for so long that another's bots take their server for dead.
+describe('doors, a gate, a ladder, stairs, ice, water and gaps', () => {
   for (const version of ['1.8.9', '1.12.2', '1.16.5', '1.21.4', '26.1']) {
     test(version, { timeout }, async t => {
       const game = await Game.start({ version })
@@ -23,7 +24,7 @@ describe('doors, a gate, a ladder, stairs, ice, water and gaps', { concurrency: 
   }
 })
 
-describe('a way is dug and bridged only when that is asked for', { concurrency: 2 }, () => {
+describe('a way is dug and bridged only when that is asked for', () => {
   for (const version of ['1.8.9', '26.1']) {
     test(version, { timeout }, async t => {
       const game = await Game.start({ version })

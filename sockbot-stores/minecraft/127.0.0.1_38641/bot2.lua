@@ -1,2 +1,0 @@
-return { format = 1, data = {
-  ["logins"] = 1, } }
