@@ -99,7 +99,7 @@ test('each bot plays as the account of its name, with the token that was saved',
   assert.deepEqual(game.players.map(it => it.username).sort(), ['Ann', 'Bob'])
   assert.deepEqual([...new Set(services.calls)], ['join', 'hasJoined'])
   assert.doesNotMatch(fs.readFileSync(recording, 'latin1'), new RegExp(`${SECRET}|${Buffer.from(SECRET).toString('hex')}`))
-  assertFailed(await join('Cat'), 'online_mode', /`Cat` is not signed in.*signed in: ann, bob/)
+  assertFailed(await join('Cat'), 'online_mode', /name is not signed in.*signed in: ann, bob/)
 })
 
 test('of several runs, only one renews a token', { timeout }, async t => {

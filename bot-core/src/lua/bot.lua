@@ -66,13 +66,17 @@ end
 ---@param usage string
 ---@return table
 local function options(given, allowed, usage)
-  for key, value in pairs(need(given or {}, "table", usage)) do
+  -- The calls below would double the stack of a bot that only joins and waits.
+  if not given then
+    return {}
+  end
+  for key, value in pairs(need(given, "table", usage)) do
     if not allowed[key] then
       raise("script", ("there is no option `%s` in %s"):format(key, usage))
     end
     need(value, allowed[key], usage)
   end
-  return given or {}
+  return given
 end
 
 ---@param names any

@@ -111,7 +111,8 @@ function World:use(click, title)
   if not face then
     return
   elseif self:block(on) == "chest" then
-    return self.slots:open_chest(title, self.client.protocol.number >= V1_14 and 2 or "minecraft:chest")
+    self.slots:open_chest(title, self.client.protocol.number >= V1_14 and 2 or "minecraft:chest")
+    return
   end
   local at = { x = on.x + face[1], y = on.y + face[2], z = on.z + face[3] }
   if held and PLACEABLE[held] and self:block(at) == "air" then

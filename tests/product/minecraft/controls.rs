@@ -213,3 +213,13 @@ fn a_walk_gets_off_first_or_says_that_it_cannot() {
     assert_eq!(deeds(&mut strip.scene, 7.0), "[shift] []");
     assert!(strip.scene.printed()[0].ends_with("the server keeps the bot on its vehicle"));
 }
+
+#[test]
+fn keys_that_are_pressed_on_joining_wait_for_the_ground() {
+    for version in VERSIONS {
+        let mut strip = Strip::before_chunks(version, "bot:controls{forward = true} bot:sleep(1) bot:stop()");
+        assert_eq!(strip.after(2.0), [8.5, 0.0, 2.5], "{version}");
+        let [_, y, z] = strip.send_ground().after(3.0);
+        assert!(y == 0.0 && (6.5..7.1).contains(&z), "{version}: {y}, {z}");
+    }
+}

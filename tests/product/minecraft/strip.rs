@@ -25,14 +25,19 @@ pub struct Strip {
 impl Strip {
     /// The bot stands at 8.5, 2.5 and faces south. Its script goes on from `body` a second later.
     pub fn new(version: &str, body: &str) -> Strip {
+        let mut strip = Strip::before_chunks(version, &format!("bot:sleep(1) {body}"));
+        strip.send_ground().put(f64::from(FLOOR));
+        strip.scene.wait(0.51).sent();
+        strip
+    }
+
+    /// The bot has been placed and its script has begun on `body`, but no chunk has come.
+    pub fn before_chunks(version: &str, body: &str) -> Strip {
         let protocol = Protocol::load(&format!("minecraft@{version}")).unwrap();
-        let scene = logging_in(version, &format!("bot:join() bot:sleep(1) {body} bot:sleep(999)"));
+        let scene = logging_in(version, &format!("bot:join() {body} bot:sleep(999)"));
         let mut strip =
             Strip { scene, tables: Tables::of(&protocol).unwrap(), number: protocol.manifest.number.unwrap() };
         strip.enter();
-        strip.fill("stone", FLOOR - 1..=FLOOR - 1, 0..=31);
-        strip.put(f64::from(FLOOR));
-        strip.scene.wait(0.51).sent();
         strip
     }
 
@@ -44,8 +49,11 @@ impl Strip {
             self.scene.send("registry_data", json!({"id": "minecraft:dimension_type", "entries": entries}));
             self.scene.send("finish_configuration", json!({}));
         }
-        self.scene.send("login", json!({"entityId": OWN}));
+        self.scene.send("login", json!({"entityId": OWN, "levelType": "default"}));
         self.scene.send("position", json!({"x": 8.5, "y": FLOOR, "z": 2.5}));
+    }
+
+    pub fn send_ground(&mut self) -> &mut Self {
         // One section of air, in each format.
         let (mask, length) = match self.number {
             47 => (1, 8192 + 2 * 2048 + 256),
@@ -58,6 +66,7 @@ impl Strip {
             let chunk = json!({"z": z, "groundUp": true, "bitMap": mask, "chunkData": data, "heightmaps": heightmaps});
             self.scene.send("map_chunk", chunk);
         }
+        self.fill("stone", FLOOR - 1..=FLOOR - 1, 0..=31)
     }
 
     /// Teleports the bot to its starting place, at that height.

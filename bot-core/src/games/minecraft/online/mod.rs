@@ -65,7 +65,7 @@ pub(super) fn answer(
     if request.should_authenticate() == Some(false) {
         return KeyExchange::new(server_key, challenge)?.finish(link);
     }
-    let identity = *identity.ok_or_else(|| services.no_account(link.username()))?;
+    let identity = *identity.ok_or_else(|| services.no_account())?;
     let exchange = KeyExchange::new(server_key, challenge)?;
     let hash = server_hash(&[request.server_id().as_bytes(), &exchange.secret, server_key]);
     let signs = release::of(link.protocol()) >= release::V1_19_3 && services.gives_chat_keys();

@@ -32,7 +32,7 @@ impl Services {
         Ok(None)
     }
 
-    pub(super) fn no_account(&self, _: &str) -> Failure {
+    pub(super) fn no_account(&self) -> Failure {
         unavailable()
     }
 

@@ -1,5 +1,6 @@
 //! `controls`, and `stop`, which releases them.
 
+use super::find_blocks::await_ground;
 use super::use_item::use_held;
 use super::{Player, require_playing};
 use crate::bot::verb::bot_verb;
@@ -40,6 +41,9 @@ pub(super) async fn controls(bot: &Player, order: HoldControls) -> Outcome {
     let keys = Controls { forward, back, left, right, jump, sneak, sprint, use_item: false };
     if keys == Controls::default() && !is_pressed {
         return bot.with(release_all);
+    }
+    if keys.moves() {
+        await_ground(bot).await?;
     }
     let was_pressed = bot.with(|session, _| Ok(session.movement.is_use_pressed))?;
     let _hands = if is_pressed && !was_pressed { Some(bot.claim(Part::Hands).await) } else { None };

@@ -80,6 +80,16 @@ pub(super) async fn block_at(
     }
 }
 
+/// Waits for the chunk that the bot is in, if one is to be expected. A server holds a player still until it is sent.
+pub(super) async fn await_ground(bot: &Player) -> Outcome {
+    let (is_expected, feet) =
+        bot.with(|session, _| Ok((session.terrain().is_some_and(Terrain::is_described), session.movement.body().at)))?;
+    if is_expected {
+        block_at(bot, BlockAt { place: BlockPlace(feet.map(cell)) }).await?;
+    }
+    Ok(())
+}
+
 pub(super) async fn find_blocks(bot: &Player, FindBlocks { query }: FindBlocks) -> Outcome<Vec<WorldBlock>> {
     let tables = bot.with(|session, link| session.common.tables(link.protocol()))?;
     let cells = nearest(bot, &states_of(&query, &tables)?, query.within, query.count).await?;

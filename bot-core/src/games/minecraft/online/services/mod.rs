@@ -80,7 +80,7 @@ impl Services {
     }
 
     fn required_account(&self, username: &str) -> Outcome<Arc<Account>> {
-        self.account(username).cloned().ok_or_else(|| self.no_account(username))
+        self.account(username).cloned().ok_or_else(|| self.no_account())
     }
 
     /// The account that `sockbot login` has saved under that name, if there is one. No service is asked.
@@ -94,12 +94,13 @@ impl Services {
         }))
     }
 
-    /// For a bot that has no account, on a server that wants one.
-    pub(super) fn no_account(&self, username: &str) -> Failure {
-        let mut message = format!(
-            "the server is in online mode and wants a Minecraft account, and `{username}` is not signed in; run \
+    /// For a bot that has no account, on a server that wants one. It names no bot, so that a swarm's failures are
+    /// reported as one.
+    pub(super) fn no_account(&self) -> Failure {
+        let mut message = String::from(
+            "the server is in online mode and wants a Minecraft account, and the bot's name is not signed in; run \
              `sockbot login minecraft` and give the account's name with --username, or set online-mode=false in the \
-             server's server.properties"
+             server's server.properties",
         );
         match self.accounts() {
             Ok(accounts) if accounts.is_empty() => {}
