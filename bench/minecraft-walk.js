@@ -34,7 +34,7 @@ const source = ([x, z]) => `return function(bot)
   bot:sleep(2)
   local last, longest = bot:now(), 0
   bot:every(0.001, function() longest, last = math.max(longest, bot:now() - last), bot:now() end)
-  local _, failure = pcall(bot.walk_to, bot, { x = ${x + 0.5}, z = ${z + 0.5}, timeout = 3 })
+  local _, failure = pcall(bot.walk_to, bot, { x = ${x + 0.5}, z = ${z + 0.5} }, { timeout = 3 })
   bot:sleep(0.01)
   print(("longest gap of a 1 ms timer %.1f ms; %s"):format(longest * 1000, failure and failure.message))
   bot:quit()

@@ -1,11 +1,11 @@
 -- From an empty inventory to a furnace and a chest of stone, in any version of Minecraft. It needs trees in view.
 
----Puts a block on the turf near the bot, and gives its place. Bare dirt could be a step of the way out of its mine.
+---Puts a block on level ground near the bot, and gives its place.
 ---@param bot Bot
 ---@param item string
 ---@return { x: integer, y: integer, z: integer }
 local function build(bot, item)
-  for _, ground in ipairs(bot:find_blocks { name = { "grass_block", "podzol" }, within = 12 }) do
+  for _, ground in ipairs(bot:find_blocks { name = { "grass_block", "podzol", "dirt" }, within = 12 }) do
     local at = { x = ground.x, y = ground.y + 1, z = ground.z }
     local above = bot:block_at { x = at.x, y = at.y + 1, z = at.z }
     if above and above.name == "air" and pcall(bot.place, bot, item, at) then
@@ -27,7 +27,10 @@ return function(bot)
   bot:craft("chest")
   local chest = build(bot, "chest")
 
+  local home = assert(bot:position())
   bot:gather("stone", 12)
+  -- A furnace on the stairs of its mine would wall the bot in.
+  bot:walk_to(home)
   bot:craft("furnace")
   build(bot, "furnace")
   bot:deposit(chest, "cobblestone", 4)

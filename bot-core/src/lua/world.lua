@@ -73,7 +73,7 @@ local Bot = api.Bot
 local FILTER =
   { kind = "string", name = "string", id = "number", within = "number", dead = "boolean", where = "function" }
 local PLACE = { x = "number", y = "number", z = "number", cell = "number", map = "number" }
-local WALK = { distance = "number", sprint = "boolean" }
+local WALK = { distance = "number", sprint = "boolean", timeout = "number" }
 
 ---@param text string
 function Bot:say(text)
@@ -91,13 +91,13 @@ function Bot:step(direction)
 end
 
 ---@param place Position|{ x: number?, y: number?, z: number?, cell: integer?, map: integer?, [integer]: number }
----@param given { distance: number?, sprint: boolean? }?
+---@param given { distance: number?, sprint: boolean?, timeout: number? }?
 function Bot:walk_to(place, given)
   local id, usage = id_of(self), "bot:walk_to{x, y}"
   local x, y = need(place, "table", usage).x or place[1], place.y or place[2]
   need(x or place.z or y or place.cell, "number", usage)
   local axes = options({ x = x, y = y, z = place.z, cell = place.cell, map = place.map }, PLACE, usage)
-  await(native.walk_to(id, axes, options(given, WALK, "bot:walk_to(place, {distance, sprint})")))
+  await(native.walk_to(id, axes, options(given, WALK, "bot:walk_to(place, {distance, sprint, timeout})")))
 end
 
 ---@param given { radius: number? }?

@@ -2,7 +2,7 @@
 
 use mlua::{BorrowedBytes, Table};
 
-use super::api::{Natives, lookup};
+use super::api::{Natives, duration, lookup};
 use super::vm::to_lua;
 use crate::world::{Entity, Kind, is_named};
 use crate::{Direction, Failure, Goal, Position, WalkOptions};
@@ -35,7 +35,12 @@ pub(super) fn moving(natives: &Natives) -> mlua::Result<()> {
         let position = Position { x: x.unwrap_or(here.x), y: y.unwrap_or(here.y), z, map, cell: place.get("cell")? };
         let distance = given.get::<Option<f64>>("distance")?.filter(|&distance| distance != 0.0);
         let goal = distance.map_or(Goal::To(position), |distance| Goal::Near(position, distance));
-        it.bot.begin_walk(goal, WalkOptions { any_height: y.is_none(), is_stroll: false, sprint: given.get("sprint")? })
+        let options = WalkOptions { any_height: y.is_none(), is_stroll: false, sprint: given.get("sprint")? };
+        let Some(timeout) = given.get::<Option<f64>>("timeout")?.map(duration).transpose()? else {
+            return it.bot.begin_walk(goal, options);
+        };
+        let bot = it.bot.clone();
+        Ok(it.bot.begin_job(async move { bot.walk_with(goal, options).timeout(timeout).await }))
     })?;
     natives.method("wander", |_, it, radius: f64| {
         if !radius.is_finite() {

@@ -244,6 +244,16 @@ fn a_distance_ends_the_walk_short_of_a_goal_that_may_be_solid() {
 }
 
 #[test]
+fn a_timeout_stops_a_walk_that_takes_longer() {
+    assert_arrives(&mut walking("26.1", "{x = 8.5, z = 14.5}, {timeout = 10}"), GOAL);
+
+    let mut strip = walking("26.1", "{x = 8.5, z = 14.5}, {timeout = 1}");
+    let [_, _, z] = strip.after(10.0);
+    assert_eq!(strip.scene.printed(), ["the walk was not done within 1s"]);
+    assert!((6.0..7.0).contains(&z), "{z}");
+}
+
+#[test]
 fn it_sprints_on_a_long_way_while_it_is_well_fed_or_as_it_is_told() {
     let cases = [
         (28.5, "nil", 20, true),
