@@ -182,7 +182,20 @@ fn blocks_are_found_nearest_first_once_their_chunks_have_come() {
         "birch_log 0 60 0",
         "4096\t1",
     ];
-    assert_eq!(scene.wait(3.0).printed(), expected);
+    assert_eq!(scene.wait(26.0).printed(), expected);
+}
+
+#[test]
+fn a_search_for_blocks_waits_for_a_slow_servers_chunks() {
+    let mut scene = playing("bot:join() print(bot:find_blocks{ name = 'oak_log', within = 48, count = 1 }[1].x)");
+    let near = [[1, 1], [0, 0], [-1, -1], [-1, 0], [-1, 1], [0, -1], [0, 1], [1, -1], [1, 0]];
+    let pauses = [0.0, 20.0, 10.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0];
+    for (place, pause) in near.into_iter().zip(pauses) {
+        assert_eq!(scene.wait(pause).printed(), [""; 0]);
+        send_chunk(&mut scene, place, 1, &[STONE]);
+    }
+    send_chunk(scene.wait(4.0), [2, 0], 0b10, &[LOG]);
+    assert_eq!(scene.wait(6.0).printed(), ["32"]);
 }
 
 #[test]

@@ -1,11 +1,8 @@
 //! One bot's state, and how it enters, changes and leaves a world. `routes` says which packet comes where.
 
 use std::any::Any;
-use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-
-use rustc_hash::FxBuildHasher;
 
 use super::chat::{self, Chat};
 use super::chunk_delay::ChunkDelay;
@@ -152,7 +149,7 @@ impl MinecraftSession {
 
     pub fn joined(&mut self, packet: JoinGame, link: &mut Link) -> Outcome {
         self.leave_world(link);
-        self.begin_world(world_hash(packet.destination().name()), link);
+        self.begin_world(packet.destination().world_hash(), link);
         // Later releases are told these during configuration.
         if self.common.release < release::V1_20_2 {
             send_settings(&self.common.settings, link)?;
@@ -183,7 +180,7 @@ impl MinecraftSession {
 
     /// Plugins also send this to show a new skin, and then put the bot where it was.
     pub fn respawned(&mut self, packet: Respawned, link: &mut Link) {
-        let world = world_hash(packet.destination().name());
+        let world = packet.destination().world_hash();
         if world != self.world {
             self.movement.relocate("the bot was sent to another world", link);
         }
@@ -262,10 +259,6 @@ impl MinecraftSession {
     pub fn arm(&self, link: &mut Link) {
         link.wake_at_first([self.movement.due(), self.ping.as_ref().map(|ping| ping.due())]);
     }
-}
-
-fn world_hash(name: &str) -> u32 {
-    FxBuildHasher.hash_one(name) as u32
 }
 
 /// A player who leaves the End is in no world until the client has closed the credits.

@@ -141,7 +141,6 @@ impl Movement {
         self.told = Told::default();
         self.body = Body::standing_at(self.body.at);
         self.has_waited = false;
-        self.is_promised_chunks = false;
     }
 
     pub fn died(&mut self) {

@@ -60,8 +60,6 @@ pub(super) struct Movement {
     script_ends_ticks: bool,
     /// A walk in this world has waited in vain for a first chunk, so later ones need not.
     has_waited: bool,
-    /// The server has said where its chunks will lie, so the first is worth a longer wait.
-    is_promised_chunks: bool,
     /// The bot has no food to spare for sprinting.
     is_peckish: bool,
 }

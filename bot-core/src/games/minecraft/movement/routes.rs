@@ -27,7 +27,11 @@ fn placing(table: Table) -> Table {
         .on::<Teleport>(Always, MinecraftSession::placed)
         // Death and a change of world end a ride without a word, but a teleport follows both.
         .note::<Teleport>(Riding, |session, _, link| link.set_riding(session.movement.is_riding()))
-        .note::<ViewCentre>(Need::Terrain, |session, _, _| session.movement.is_promised_chunks = true)
+        .note::<ViewCentre>(Need::Terrain, |session, _, _| {
+            if let Some(terrain) = &mut session.terrain {
+                terrain.expect_chunks();
+            }
+        })
         .on::<Turned>(Always, |session, packet, link| session.movement.turned(packet, link))
         .note::<ScriptMoved>(Always, |session, packet, link| session.movement.script_moved(packet, link))
         .note::<ScriptLooked>(Always, |session, packet, _| session.movement.script_looked(packet))

@@ -6,10 +6,10 @@ use super::{Movement, loaded_at};
 use crate::games::minecraft::click_block::{Hand, click_block};
 use crate::games::minecraft::physics::{Controls, Input, Physics, yaw_towards};
 use crate::games::minecraft::terrain::Terrain;
-use crate::games::minecraft::walk::{CHUNK_PATIENCE, Chore, Order, Situation, Steering, Walk};
+use crate::games::minecraft::walk::{Chore, Order, Situation, Steering, Walk};
 use crate::{Link, Outcome};
 
-/// How long a walk waits for a first chunk from a server that may have none, or to be let off a vehicle.
+/// How long a walk waits to be let off a vehicle.
 const PATIENCE: Duration = Duration::from_secs(5);
 /// A walk that ends this near its target ends exactly on it.
 const SNAP: f64 = 0.01;
@@ -125,8 +125,7 @@ impl Movement {
     ) -> Option<Input> {
         let walking = self.walk.as_mut()?;
         if let Some(terrain) = terrain.filter(|it| it.is_described() && !(it.is_empty() && self.has_waited)) {
-            let patience = if terrain.is_empty() && !self.is_promised_chunks { PATIENCE } else { CHUNK_PATIENCE };
-            if walking.waits_for(patience, link.now()) {
+            if walking.waits_for(terrain.patience_for_ground(), link.now()) {
                 return Some(head);
             } else if !terrain.is_empty() {
                 let failure = walking.walk.blocked("the server has sent no terrain around the bot");

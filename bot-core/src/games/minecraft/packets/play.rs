@@ -1,6 +1,9 @@
 //! Staying connected, entering a world, and the bot's own health.
 
+use std::hash::BuildHasher;
+
 use bot_packets::Value;
+use rustc_hash::FxBuildHasher;
 
 use crate::games::minecraft::release::*;
 
@@ -39,6 +42,11 @@ bot_packets::packets! {
 }
 
 impl<'a> Destination<'a> {
+    /// Tells worlds apart, and is smaller than the name.
+    pub fn world_hash(&self) -> u32 {
+        FxBuildHasher.hash_one(self.name()) as u32
+    }
+
     /// The world's name, in any release.
     pub fn name(&self) -> &'a str {
         if let Some(name) = self.world_state().map(|state| state.name()).or(self.world_name()) {

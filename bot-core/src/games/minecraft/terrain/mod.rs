@@ -3,6 +3,7 @@
 //! A bot that walks or tracks keeps every chunk that it is sent. Any other keeps only those that it stands in, which
 //! is all that gravity needs. Either way a chunk stays compressed, and shared between bots, until one looks into it.
 
+mod arrival;
 mod chunk;
 mod columns;
 mod dimensions;
@@ -18,10 +19,12 @@ mod view;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use bot_packets::games::minecraft::tables::{State, Tables};
 
+use self::arrival::Arrival;
+pub(super) use self::arrival::CHUNK_PATIENCE;
 use self::chunk::Column;
 use self::columns::{Area, ChunkPlace, Columns};
 use self::dimensions::{Dimension, Dimensions};
@@ -31,7 +34,6 @@ pub(super) use self::store::ChunkStore;
 use self::store::SpareKey;
 pub(super) use self::support::{SIDES, Support, beside, floor_under, raised};
 pub(super) use self::view::View;
-use crate::kit::verbs::PATIENCE;
 use crate::system::lock;
 
 /// A block's x, y and z.
@@ -44,10 +46,6 @@ const MAX_WEIGHT_UNPLACED: usize = 32 << 20;
 /// How far from its middle a body can touch a block in one tick.
 const STANDING_MARGIN: i32 = 2;
 const REMEMBERED_CHANGES: usize = 256;
-/// A server that has sent no chunk for this long has sent all that it will.
-const QUIET: Duration = Duration::from_secs(2);
-/// After this long in a place, chunks that still come are those of a walk.
-const LONGEST_ARRIVAL: Duration = Duration::from_secs(15);
 
 /// Something that has happened to the terrain.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -82,11 +80,7 @@ pub(super) struct Terrain {
 struct History {
     /// One for each of the latest revisions.
     changes: VecDeque<Change>,
-    /// When the chunk came that the bot was put into.
-    arrived_at: Option<Instant>,
-    last_chunk_at: Option<Instant>,
-    /// When something first asked for blocks while the bot's own chunk was missing.
-    missed_since: Option<Instant>,
+    arrival: Arrival,
 }
 
 /// The block that a coordinate lies in. The world ends at 30 million; the limit keeps sums from overflowing.
@@ -169,23 +163,11 @@ impl Terrain {
         Some(changes.range(changes.len().checked_sub(count)?..).copied())
     }
 
-    /// How much longer a missing chunk is worth waiting for. That is only while those around the bot are arriving.
-    pub fn patience(&mut self, now: Instant) -> Option<Duration> {
-        let has_ground = self.centre.is_some_and(|[x, z]| self.is_loaded(x, z));
-        let history = self.history.as_mut()?;
-        let until = if has_ground {
-            history.missed_since = None;
-            (history.last_chunk_at? + QUIET).min(history.arrived_at? + LONGEST_ARRIVAL)
-        } else {
-            *history.missed_since.get_or_insert(now) + PATIENCE
-        };
-        until.checked_duration_since(now).filter(|left| !left.is_zero())
-    }
-
-    /// When the latest chunk came, unless all came together with the bot's own.
-    pub fn last_late_chunk(&self) -> Option<Instant> {
-        let history = self.history.as_ref()?;
-        history.last_chunk_at.filter(|&last| Some(last) != history.arrived_at)
+    /// The server has said where its chunks will lie.
+    pub fn expect_chunks(&mut self) {
+        if let Some(history) = &mut self.history {
+            history.arrival.is_promised = true;
+        }
     }
 
     /// Sets a block before the server has confirmed it, as a client does.
@@ -269,11 +251,7 @@ impl Terrain {
         self.sent.include(place);
         let weight = self.weight as usize + column.weight();
         if let Some(history) = &mut self.history {
-            if history.arrived_at.is_none() || self.centre.is_none_or(|[x, z]| chunk_of(x, z) == place) {
-                history.arrived_at = Some(now);
-                history.missed_since = None;
-            }
-            history.last_chunk_at = Some(now);
+            history.arrival.chunk_came(self.centre.is_none_or(|[x, z]| chunk_of(x, z) == place), now);
             if weight <= MAX_WEIGHT {
                 self.hold(place, column);
             }

@@ -1,13 +1,10 @@
 //! What each packet does to the terrain.
 
-use std::hash::BuildHasher;
-
 use bot_net::Sealed;
 use bot_packets::Reader;
 use bot_packets::bind::Either;
 use bot_packets::games::minecraft::tables::State;
 use bot_packets::schema::Int;
-use rustc_hash::FxBuildHasher;
 
 use super::chunk::{Chunk, Column, Parts};
 use super::columns::ChunkPlace;
@@ -166,7 +163,7 @@ impl Terrain {
     /// The chunks stay if it is the same world, as after a death.
     fn enter(&mut self, destination: Destination) {
         let described = Dimension::of_destination(destination, self.dimensions.as_deref(), self.store.release);
-        let world = FxBuildHasher.hash_one(destination.name()) as u32;
+        let world = destination.world_hash();
         if self.world != world {
             self.unload_all();
         }

@@ -24,7 +24,6 @@ use self::follow::{Follower, Next};
 use self::ground::{Ground, is_door};
 use self::moves::Abilities;
 pub(super) use self::order::Order;
-pub(super) use self::plan::CHUNK_PATIENCE;
 use self::plan::{Plan, Planner, Reason};
 use self::search::Refusal;
 use self::steer::{Flat, Walker};

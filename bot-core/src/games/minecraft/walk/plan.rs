@@ -10,15 +10,10 @@ use super::order::{Order, Scope};
 use super::search::{Found, MOST_PLACES, Obstacle, Refusal, SHORT_SEARCH, Search};
 use super::steer::Flat;
 use crate::games::minecraft::physics::{Point, STEP_HEIGHT};
-use crate::games::minecraft::terrain::{Change, Terrain, cell as cell_of};
+use crate::games::minecraft::terrain::{CHUNK_PATIENCE, Change, Terrain, cell as cell_of};
 
 /// The other bots of the thread have it between two slices of a search.
 const SLICE_EVERY: Duration = Duration::from_millis(2);
-/// A server that has sent no chunk for this long has no more to send. It is just short of the time after which a
-/// silent connection is given up.
-pub(in crate::games::minecraft) const CHUNK_PATIENCE: Duration = Duration::from_secs(25);
-/// A server that is sending the chunks around a bot does not pause for longer.
-const LONGEST_LULL: Duration = Duration::from_secs(5);
 /// Chunks come in batches, so a search is not begun again for each.
 const SEARCH_AGAIN_AFTER: Duration = Duration::from_millis(250);
 /// A step that takes more moves than this is a walk.
@@ -137,17 +132,13 @@ impl Planner {
 
     /// Until when chunks that are evidently still on their way could open a way.
     fn hope(&self, obstacle: Obstacle, terrain: &Terrain, now: Instant) -> Option<Instant> {
-        // Every server sends the chunks next to a player's own.
-        let lacks_neighbour = SIDES.into_iter().chain(CORNERS).any(|heading| {
-            let [x, z] = self.start.beside(heading, 16);
-            !terrain.is_loaded(x, z)
-        });
+        let [x, _, z] = self.start.cell;
         if obstacle != (Obstacle::NoWay { met_missing_chunks: true }) {
             None
-        } else if lacks_neighbour || self.has_new_chunks(terrain) {
+        } else if terrain.lacks_neighbour([x, z]) || self.has_new_chunks(terrain) {
             Some(now + CHUNK_PATIENCE)
         } else {
-            terrain.last_late_chunk().map(|last| last + LONGEST_LULL).filter(|&until| until > now)
+            terrain.end_of_lull().filter(|&until| until > now)
         }
     }
 }
