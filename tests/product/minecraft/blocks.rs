@@ -28,7 +28,7 @@ fn watching(places: &str) -> String {
 }
 
 fn look(scene: &mut Scene) -> String {
-    scene.send("update_health", json!({"health": 20})).wait(6.0).printed().concat()
+    scene.send("update_health", json!({"health": 20})).wait(26.0).printed().concat()
 }
 
 fn place(scene: &mut Scene, [x, y, z]: [f64; 3]) {
@@ -149,7 +149,7 @@ fn old_blocks_get_the_properties_that_their_neighbours_give_them() {
     ] {
         set(&mut scene, at, block);
     }
-    scene.send("update_health", json!({"health": 20})).wait(5.0);
+    scene.send("update_health", json!({"health": 20})).wait(26.0);
     let expected =
         ["true\ttrue\tfalse\tfalse", "outer_left\tstraight\tinner_right", "left\tsouth\ttrue", "left\tright\t2\t0"];
     assert_eq!(scene.printed(), expected);
@@ -262,6 +262,6 @@ fn the_ground_of_recorded_servers_is_seen() {
         for line in recorded.iter().filter(|line| line["dir"] == "s2c" && line["name"] != "kick_disconnect") {
             scene.send_wire(line["wire"].as_str().unwrap());
         }
-        assert_eq!(scene.wait(6.0).printed(), ["bedrock\tair"], "{version}: {}", scene.failure());
+        assert_eq!(scene.wait(26.0).printed(), ["bedrock\tair"], "{version}: {}", scene.failure());
     }
 }

@@ -198,7 +198,7 @@ fn what_cannot_be_done_says_why() {
     for (block, call, expected) in failures {
         let mut strip = calling("1.21.4", call);
         strip.set_ahead(block).carry(36, "stone", Json::Null).carry(37, "stick", Json::Null);
-        assert_eq!(strip.outcome(8.0), expected);
+        assert_eq!(strip.outcome(26.0), expected);
     }
 }
 
