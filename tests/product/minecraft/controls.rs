@@ -223,3 +223,13 @@ fn keys_that_are_pressed_on_joining_wait_for_the_ground() {
         assert!(y == 0.0 && (6.5..7.1).contains(&z), "{version}: {y}, {z}");
     }
 }
+
+#[test]
+fn a_turn_on_joining_waits_until_the_server_has_let_go_of_the_bot() {
+    let script = "bot:look_at{ 8.5, 9, -99 } bot:controls{forward = true} bot:sleep(0.3) bot:stop()";
+    let mut strip = Strip::before_chunks("1.12.2", script);
+    strip.after(1.0);
+    // Cuberite follows the chunk with a teleport that faces south.
+    let [_, _, z] = strip.send_ground().put(f64::from(FLOOR)).after(3.0);
+    assert!(z < 2.0, "{z}");
+}

@@ -11,6 +11,9 @@ use crate::games::minecraft::terrain::{BlockSearch, Cell, Progress, Terrain, cel
 use crate::games::minecraft::{BlockPlace, BlockQuery, WorldBlock};
 use crate::{Failure, Link, Outcome, cause};
 
+/// How long after the chunk of a held player a server lets go of it: two ticks.
+const LAST_PLACING: Duration = Duration::from_millis(100);
+
 bot_verb! {
     /// The block at a place, or nothing if the server has not sent it. It waits while chunks are still arriving.
     pub struct BlockAt = block_at(place: BlockPlace) {} -> Option<WorldBlock>,
@@ -80,12 +83,15 @@ pub(super) async fn block_at(
     }
 }
 
-/// Waits for the chunk that the bot is in, if one is to be expected. A server holds a player still until it is sent.
+/// Waits for the chunk that the bot is in, if one is to be expected. A server holds a player still until it is sent,
+/// and may then place and turn it once more.
 pub(super) async fn await_ground(bot: &Player) -> Outcome {
-    let (is_expected, feet) =
-        bot.with(|session, _| Ok((session.terrain().is_some_and(Terrain::is_described), session.movement.body().at)))?;
-    if is_expected {
-        block_at(bot, BlockAt { place: BlockPlace(feet.map(cell)) }).await?;
+    let feet = bot.with(|session, _| Ok(session.movement.body().at.map(cell)))?;
+    let is_expected = |terrain: &Terrain| terrain.is_described() && !terrain.is_loaded(feet[0], feet[2]);
+    if bot.with(|session, _| Ok(session.terrain().is_some_and(is_expected)))?
+        && block_at(bot, BlockAt { place: BlockPlace(feet) }).await?.is_some()
+    {
+        bot.sleep(LAST_PLACING).await;
     }
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use serde_json::Value as Json;
 
+use super::find_blocks::await_ground;
 use super::{Player, SHORT_PATIENCE, require_playing};
 use crate::bot::verb::bot_verb;
 use crate::world::Entity;
@@ -60,6 +61,7 @@ impl Argument for Sight {
 }
 
 pub(super) async fn look_at(bot: &Player, order: LookAt) -> Outcome {
+    await_ground(bot).await?;
     require_playing(bot)?;
     bot.with(|session, link| match order.place {
         Sight::Point(point) => session.movement.look_at(point, link),
