@@ -7,12 +7,16 @@
 --   --set drink_below=0.5 the share of its health at which it drinks
 --   --set keep=2          it goes shopping with fewer potions than this
 --   --set buy=3           how many it buys at once
+--   --set spend=N         how much of the gold that it entered with it may spend; by default a quarter
+--   --set patience=300    it fails after this many seconds without a kill
 --   --set kills=N         it stops after this many; by default never
 
 local LOOT_RADIUS = 5
 -- Some games drop loot a moment after the kill, and potions take a while to work.
 local LOOT_DELAY, DRINK_PAUSE = 0.4, 2
 local SHOP_PAUSE, SHUN_SECONDS = 20, 60
+-- It fails rather than go on dying to what it cannot beat.
+local MOST_DEATHS_WITHOUT_A_KILL = 3
 -- What the world can do to an errand. Any other failure ends the bot.
 local SETBACKS = {
   blocked = true, cancelled = true, dead = true, denied = true, gone = true, no_item = true, timeout = true,
@@ -23,7 +27,12 @@ return function(bot)
   local vars = bot.vars
   local potion, radius = vars.potion or "potion", vars.radius or 12
   local home, shop_place
-  local kills, next_shopping, next_drink = 0, 0, 0
+  local kills, drinks, next_shopping, next_drink = 0, 0, 0, 0
+  ---The gold that it does not touch.
+  local savings = 0
+  local last_kill_at, deaths_since_kill = 0, 0
+  ---@type string?
+  local last_setback
   ---Until when to leave alone what could not be reached or taken, by id.
   ---@type table<integer, number>
   local shunned = {}
@@ -37,6 +46,7 @@ return function(bot)
       error(problem, 0)
     elseif not succeeded then
       bot:count("setbacks_" .. problem.cause)
+      last_setback = problem.message
     end
     return succeeded, problem
   end
@@ -70,6 +80,7 @@ return function(bot)
     local is_low = me.health and me.max_health and me.health <= me.max_health * (vars.drink_below or 0.5)
     if is_low and not me.dead and bot:now() >= next_drink and potions_left() > 0 and try(bot.use_item, potion) then
       bot:count("potions")
+      drinks = drinks + 1
       next_drink = bot:now() + DRINK_PAUSE
     end
   end
@@ -84,10 +95,15 @@ return function(bot)
 
   local function restock()
     local shop = find_shop() or (shop_place and try(bot.walk_to, shop_place) and find_shop())
-    if shop and try(bot.buy, shop, potion, vars.buy or 3) then
-      bot:count("purchases")
-    else
+    local had = potions_left() + drinks
+    local allowance = math.max(math.floor((bot:self().gold or 0) - savings), 0)
+    if not (shop and try(bot.buy, shop, potion, vars.buy or 3, { max_cost = allowance })) then
       next_shopping = bot:now() + SHOP_PAUSE
+      return
+    end
+    bot:count("purchases")
+    if potions_left() + drinks <= had then
+      error(("what it bought is not named `%s` in its bag; set `potion` to a part of both names"):format(potion), 0)
     end
   end
 
@@ -108,18 +124,36 @@ return function(bot)
       bot:sleep(1)
     elseif try_on(bot.kill, prey) then
       kills = kills + 1
+      last_kill_at, deaths_since_kill, last_setback = bot:now(), 0, nil
       bot:count("kills")
       loot()
     end
   end
 
+  local function require_progress()
+    local idle = bot:now() - last_kill_at
+    if deaths_since_kill >= MOST_DEATHS_WITHOUT_A_KILL then
+      error(("it has died %d times without a kill; set `monster` to one that it can beat"):format(deaths_since_kill), 0)
+    elseif idle > (vars.patience or 300) then
+      local why = bot:nearest { kind = "monster", name = vars.monster } and last_setback or "no such monster is in view"
+      error(("it has killed nothing for %.0f s: %s"):format(idle, why), 0)
+    end
+  end
+
+  bot:on_event("death", function()
+    bot:count("deaths")
+    deaths_since_kill = deaths_since_kill + 1
+  end)
   bot:track()
   bot:join()
   -- The surroundings are described just after the entry.
   bot:sleep(0.5)
+  local gold = bot:self().gold or 0
+  savings, last_kill_at = gold - (vars.spend or gold // 4), bot:now()
   bot:every(0.25, drink_if_low)
 
   while kills < (vars.kills or math.huge) do
+    require_progress()
     local me = bot:self()
     home = home and home.map == me.map and home or me
     for id, time in pairs(shunned) do
@@ -129,7 +163,6 @@ return function(bot)
       find_shop()
     end
     if me.dead then
-      bot:count("deaths")
       try(bot.respawn)
       bot:sleep(1)
     elseif bot:now() >= next_shopping and potions_left() < (vars.keep or 2) then

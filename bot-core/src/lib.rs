@@ -56,7 +56,7 @@ pub use engine::{
 };
 pub use games::query;
 use kit::route;
-pub use kit::{Tile, TileRoute};
+pub use kit::{NextStep, Tile, TileRoute};
 #[cfg(feature = "lua")]
 pub use lua::{CounterNames, annotations, repl};
 pub use lua::{Script, load_protocol};

@@ -7,6 +7,6 @@ pub mod verbs;
 
 pub use keep_alive::KeepAlive;
 pub use pulse::Pulse;
-pub use route::{Tile, TileRoute};
+pub use route::{NextStep, Tile, TileRoute};
 
 pub use crate::{Handlers, Need, Routes};

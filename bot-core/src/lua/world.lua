@@ -95,7 +95,7 @@ end
 function Bot:walk_to(place, given)
   local id, usage = id_of(self), "bot:walk_to{x, y}"
   local x, y = need(place, "table", usage).x or place[1], place.y or place[2]
-  need(x or place.z or y or place.cell, "number", usage)
+  need(x or place.z or y or place.cell or place.map, "number", usage)
   local axes = options({ x = x, y = y, z = place.z, cell = place.cell, map = place.map }, PLACE, usage)
   await(native.walk_to(id, axes, options(given, WALK, "bot:walk_to(place, {distance, sprint, timeout})")))
 end

@@ -31,10 +31,15 @@ pub(super) fn moving(natives: &Natives) -> mlua::Result<()> {
         if [x, y, z].into_iter().flatten().any(|axis| !axis.is_finite()) {
             return Err(Failure::script("`walk_to` needs finite coordinates"));
         }
-        let map = place.get::<Option<i64>>("map")?.or(here.map);
+        let named_map: Option<i64> = place.get("map")?;
+        let map = named_map.or(here.map);
         let position = Position { x: x.unwrap_or(here.x), y: y.unwrap_or(here.y), z, map, cell: place.get("cell")? };
         let distance = given.get::<Option<f64>>("distance")?.filter(|&distance| distance != 0.0);
-        let goal = distance.map_or(Goal::To(position), |distance| Goal::Near(position, distance));
+        let goal = match (named_map, distance) {
+            (Some(map), _) if x.or(y).or(z).is_none() && position.cell.is_none() => Goal::on_map(map),
+            (_, Some(distance)) => Goal::Near(position, distance),
+            (_, None) => Goal::To(position),
+        };
         let options = WalkOptions { any_height: y.is_none(), is_stroll: false, sprint: given.get("sprint")? };
         let Some(timeout) = given.get::<Option<f64>>("timeout")?.map(duration).transpose()? else {
             return it.bot.begin_walk(goal, options);
@@ -57,9 +62,11 @@ pub(super) fn looking(natives: &Natives) -> mlua::Result<()> {
         let id = filter.get::<Option<i64>>("id")?;
         let name = filter.get::<Option<String>>("name")?;
         let within = filter.get::<Option<f64>>("within")?;
-        let dead = filter.get::<bool>("dead")?;
+        // An id alone finds its entity, dead or alive.
+        let dead = filter.get::<Option<bool>>("dead")?.or(id.is_none().then_some(false));
         let wanted = |entity: &Entity, distance| {
-            id.map_or(entity.dead == dead, |id| id == entity.id)
+            id.is_none_or(|id| id == entity.id)
+                && dead.is_none_or(|dead| dead == entity.dead)
                 && kind.is_none_or(|kind| kind == entity.kind)
                 && within.is_none_or(|within| distance <= within)
                 && name.as_ref().is_none_or(|name| is_named(&entity.name, name))

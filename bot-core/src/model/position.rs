@@ -104,6 +104,21 @@ pub enum Goal {
     Near(Position, f64),
 }
 
+impl Goal {
+    /// Anywhere on a map.
+    pub fn on_map(map: i64) -> Goal {
+        Goal::Near(Position { map: Some(map), ..Position::default() }, f64::INFINITY)
+    }
+
+    /// The map that it names, if any.
+    pub fn map(self) -> Option<i64> {
+        match self {
+            Goal::Step(_) => None,
+            Goal::To(place) | Goal::Near(place, _) => place.map,
+        }
+    }
+}
+
 /// How to walk to a [`Goal`]. A game ignores what it has no use for.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
 pub struct WalkOptions {

@@ -127,6 +127,16 @@ fn buying_needs_the_goods_and_the_kamas() {
 }
 
 #[test]
+fn buying_keeps_to_its_max_cost() {
+    let script = "try(bot.buy, baker, 'bread', 2, {max_cost = 19}) try(bot.buy, baker, 'bread', 2, {max_cost = 20})";
+    let mut scene = in_village("dofus@2.68", script);
+    let shop = json!({"npcSellerId": -1, "objectsInfos": [{"objectGID": 468, "objectPrice": 10}]});
+    (0..2).for_each(|_| _ = scene.send("ExchangeStartOkNpcShopMessage", shop.clone()));
+    assert_eq!(scene.sent_names().matches("ExchangeBuyMessage").count(), 1);
+    assert_eq!(scene.send("ExchangeBuyOkMessage", json!({})).printed(), ["denied", "ok"]);
+}
+
+#[test]
 fn items_are_used_and_picked_up() {
     let script = "try(bot.use_item, 'bread') try(bot.use_item, 'bread') try(bot.attack, baker)
         try(bot.pick_up, bot:nearest{kind = 'item'})

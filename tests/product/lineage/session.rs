@@ -39,7 +39,7 @@ fn listed(stage: Stage, language: u8, script: &str, names: &[&str]) -> Scene {
     scene
 }
 
-fn place(scene: &mut Scene, map: u16, x: u16, y: u16) -> &mut Scene {
+pub fn place(scene: &mut Scene, map: u16, x: u16, y: u16) -> &mut Scene {
     scene.send("S_MAPID", json!({"map_id": map})).send("S_CHARPACK", json!({"object_id": OWN_ID, "x": x, "y": y}))
 }
 

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::session::{playing, replay};
-use crate::support::program::{self, Workspace};
+use crate::support::program::Workspace;
 use crate::support::scene::Scene;
 
 /// `try` prints how a call ends, and `after` runs a function once, beside the script.
@@ -27,7 +27,7 @@ pub fn in_the_village(settings: &str, script: &str) -> Scene {
     scene
 }
 
-fn path_setting(key: &str, workspace: &Workspace, name: &str) -> String {
+pub fn path_setting(key: &str, workspace: &Workspace, name: &str) -> String {
     format!("{key} = {}\n", json!(workspace.path(name)))
 }
 
@@ -80,7 +80,7 @@ fn a_walk_goes_around_fences_and_monsters() {
     let (_workspace, setting) = with_map("# rows\n3,3,3,3\n3,2,3,3\n3,2,3,3\n3,2,3,3\n3,2,3,0\n");
     let mut scene = in_the_village(&setting, "try(bot.walk_to, bot, {101, 201}) try(bot.walk_to, bot, {102, 202})");
     let left: Vec<_> = scene.wait(9.0).sent().iter().map(|it| json!([it["fields"]["x"], it["fields"]["y"]])).collect();
-    assert_eq!(json!(left), json!([[100, 200], [100, 199], [101, 198], [101, 199], [102, 200]]));
+    assert_eq!(json!(left), json!([[100, 200], [100, 199], [100, 198], [101, 199], [102, 200]]));
     assert_eq!(scene.printed(), ["ok", "blocked: cannot walk to 102, 202: that tile is blocked"]);
 }
 
@@ -107,14 +107,17 @@ fn bad_map_data_is_named() {
 }
 
 #[test]
-fn the_hunt_script_kills_loots_drinks_and_buys() {
-    let workspace = Workspace::new();
-    let (_server, address) = workspace.serve("--protocol lineage");
-    let hunt = program::script("hunt.lua");
-    let flags = "--bots 2 --set kills=3 --once --duration 90s --summary s.json";
-    workspace.run(&format!("run {hunt} --protocol lineage --target {address} {flags}")).expect(0);
-    let counters = &workspace.json("s.json")["counters"];
-    for (counter, least) in [("kills", 6), ("loot", 6), ("potions", 2), ("purchases", 2)] {
-        assert!(counters[counter].as_u64() >= Some(least), "{counters}");
+fn weight_and_food_follow_the_servers_notices() {
+    let mut scene = in_the_village("", "bot:sleep(1) local raw = bot:self().raw print(raw.weight, raw.food)");
+    for notice in [json!({"sub": 10, "weight": 76}), json!({"sub": 11, "food": 40}), json!({"sub": 87, "karma": 1})] {
+        scene.send("S_PACKETBOX", notice);
     }
+    assert_eq!(scene.wait(1.0).printed(), ["76\t40"]);
+}
+
+#[test]
+fn an_id_finds_the_dead_unless_the_living_are_asked_for() {
+    let script = "bot:sleep(1) print(#bot:entities{id = 20}, #bot:entities{id = 20, dead = false}, #bot:entities{id = 21, dead = true})";
+    let mut scene = in_the_village("", script);
+    assert_eq!(scene.send("S_DOACTIONGFX", json!({"object_id": GOBLIN, "action": 8})).wait(1.0).printed(), ["1\t0\t0"]);
 }

@@ -95,6 +95,15 @@ fn buying_gives_the_whole_name_and_count_and_closes_the_window() {
 }
 
 #[test]
+fn a_purchase_over_its_max_cost_makes_no_trade() {
+    let mut scene = beside_a_mob("print(outcome(bot.buy, bot, e, 'dirt', 5, {max_cost = 1}))");
+    offer_dirt(&mut scene);
+    let printed = scene.wait(1.0).printed().concat();
+    assert!(printed.starts_with("denied: that costs ") && printed.ends_with("`max_cost` of 1"), "{printed}");
+    assert_eq!(deeds(&mut scene), "use_entity use_entity close_window");
+}
+
+#[test]
 fn a_purchase_that_times_out_closes_its_window() {
     let mut scene = beside_a_mob("print(outcome(bot.buy, bot, e, 'dirt', 1, {timeout = 1}))");
     offer_dirt(&mut scene);

@@ -217,6 +217,15 @@ impl Argument for bool {
     }
 }
 
+impl Argument for i64 {
+    const LUA_TYPE: &'static str = "integer";
+    const EXPECTED: &'static str = "whole number";
+
+    fn read(value: &Json) -> Option<i64> {
+        integer(value)
+    }
+}
+
 impl Argument for f64 {
     const LUA_TYPE: &'static str = "number";
     const EXPECTED: &'static str = "number";

@@ -9,12 +9,14 @@ mod messages;
 mod movement;
 pub(super) mod names;
 mod packets;
+mod portals;
 mod routes;
 mod session;
 mod settings;
 pub mod terrain;
 mod verbs;
 mod vitals;
+mod walk;
 mod windows;
 
 use std::io::Read;
@@ -33,7 +35,7 @@ pub(super) const ENTRY: Entry = Entry {
     packets: &[packets::PACKETS],
     ask_version: None,
     demo_settings: "stock_limits = false",
-    path_settings: &["maps", "map_table", "names"],
+    path_settings: &["maps", "map_table", "portal_table", "names"],
     verbs: &verbs::VERBS,
     causes: causes::ALL,
 };

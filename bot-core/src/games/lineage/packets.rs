@@ -59,6 +59,8 @@ bot_packets::packets! {
     server Health = "S_HPUPDATE" { hp: f64, max_hp: f64 }
     server Mana = "S_MPUPDATE" { mp: f64, max_mp: f64 }
     server Experience = "S_EXP" [versions("3.0-us", "3.50c"), keep("exp")] { level: i64 }
+    /// One of some forty small messages. Changes of weight and food come only here.
+    server Notice = "S_PACKETBOX" { weight: Option<i64>, food: Option<i64> }
 
     // Movement
 

@@ -242,6 +242,10 @@ impl Session for LineageSession {
         self.advance(link)
     }
 
+    fn is_walk_busy(&self) -> bool {
+        self.movement.is_searching()
+    }
+
     fn leave(&mut self, link: &mut Link) -> Outcome {
         // Before the key has come there is no cipher to send with.
         if self.is_in_world { link.send(Quit {}) } else { Ok(()) }

@@ -24,6 +24,7 @@ pub(super) struct Settings {
     pub stock_limits: bool,
     maps: String,
     map_table: String,
+    portal_table: String,
     #[serde(rename = "names")]
     names_file: String,
     #[serde(skip)]
@@ -57,7 +58,9 @@ impl Settings {
         let settings: Settings = read_settings(settings)?;
         Ok(Settings {
             limits: read_settings(protocol.manifest.limits.clone())?,
-            atlas: given(&settings.maps).map(|maps| Atlas::open(maps, given(&settings.map_table))).transpose()?,
+            atlas: given(&settings.maps)
+                .map(|maps| Atlas::open(maps, given(&settings.map_table), given(&settings.portal_table)))
+                .transpose()?,
             names: given(&settings.names_file).map(Names::read).transpose()?.unwrap_or_default(),
             ..settings
         })

@@ -1,20 +1,27 @@
 //! L1J's text maps: a line a row, and a number a tile. Where each map lies is in a separate table.
 
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use super::portals::Portals;
 use super::read_text;
-use crate::route::neighbour;
+use crate::route::{neighbour, steps_between};
 use crate::{Direction, Failure, Outcome, SetupError, Tile, cause};
 
 const EAST_IS_OPEN: u8 = 1;
 const NORTH_IS_OPEN: u8 = 2;
+const IS_OPEN: u8 = EAST_IS_OPEN | NORTH_IS_OPEN;
+/// Our own bit, in place of those of the file that say nothing of walls.
+const IS_PORTAL: u8 = 4;
 /// Five times the mainland.
 const MAX_TILES: usize = 16 << 20;
 /// From the `maps` folder of an L1J-TW server.
 const STOCK_TABLE: &str = "../db/Taiwan/mapids.sql";
+/// Beside that table.
+const STOCK_PORTALS: &str = "dungeon.sql";
 
 /// The part of the world that one map's file covers.
 #[derive(Debug, Clone, Copy)]
@@ -29,7 +36,12 @@ pub struct Bounds {
 pub struct Map {
     bounds: Bounds,
     tiles: Vec<u8>,
+    /// Each tile's, worked out when a walk first needs them.
+    regions: OnceLock<Vec<Region>>,
 }
+
+/// Tiles between which one can walk share a number. Walls and portals have none.
+type Region = Option<NonZeroU32>;
 
 #[derive(Debug)]
 struct ListedMap {
@@ -42,10 +54,11 @@ struct ListedMap {
 pub(super) struct Atlas {
     folder: PathBuf,
     maps: FxHashMap<i64, ListedMap>,
+    pub portals: Portals,
 }
 
 impl Atlas {
-    pub fn open(folder: &Path, table: Option<&Path>) -> Result<Atlas, SetupError> {
+    pub fn open(folder: &Path, table: Option<&Path>, portal_table: Option<&Path>) -> Result<Atlas, SetupError> {
         folder.read_dir().map_err(SetupError::io(format!("cannot open the maps folder {}", folder.display())))?;
         let table = table.map_or_else(|| folder.join(STOCK_TABLE), Into::into);
         let advice = "set map_table to the server's mapids.sql, or to lines of `id,startX,endX,startY,endY`";
@@ -59,7 +72,9 @@ impl Atlas {
         if maps.is_empty() {
             return Err(SetupError::Setting(format!("{} lists no maps; {advice}", table.display())));
         }
-        Ok(Atlas { folder: folder.into(), maps })
+        let stock_portals = Some(table.with_file_name(STOCK_PORTALS)).filter(|path| path.exists());
+        let portals = portal_table.or(stock_portals.as_deref()).map(Portals::read).transpose()?.unwrap_or_default();
+        Ok(Atlas { folder: folder.into(), maps, portals })
     }
 
     pub fn map(&self, id: i64) -> Outcome<Arc<Map>> {
@@ -69,17 +84,28 @@ impl Atlas {
         let read = || {
             let path = self.folder.join(format!("{id}.txt"));
             let map = read_text(&path).map_err(|error| error.to_string()).and_then(|text| Map::parse(&text, *bounds));
-            map.map(Arc::new).map_err(|why| unusable(format!("{}: {why}", path.display())))
+            let mut map = map.map_err(|why| unusable(format!("{}: {why}", path.display())))?;
+            for portal in self.portals.on(id) {
+                if let Some(index) = map.index(portal.tile) {
+                    map.tiles[index] |= IS_PORTAL;
+                }
+            }
+            Ok(Arc::new(map))
         };
         map.get_or_init(read).clone()
     }
 }
 
-/// An `INSERT` or a line of CSV: the id, perhaps a name, and the four bounds.
-pub fn table_row(line: &str) -> Option<(i64, Bounds)> {
+/// The cells of an `INSERT` or a line of CSV, with `None` for those that are not numbers.
+pub(super) fn numbers_of(line: &str) -> impl Iterator<Item = Option<i32>> {
     let row = line.split_once("VALUES").map_or(line, |(_, values)| values);
     let cells = row.split(',').map(|cell| cell.trim_matches(|it: char| it.is_whitespace() || "\"'();".contains(it)));
-    let mut numbers = cells.map(|cell| cell.parse::<u16>().ok().map(i32::from));
+    cells.map(|cell| cell.parse::<u16>().ok().map(i32::from))
+}
+
+/// A row with the id, perhaps a name, and the four bounds.
+pub fn table_row(line: &str) -> Option<(i64, Bounds)> {
+    let mut numbers = numbers_of(line);
     let id = numbers.next()??;
     let [left, right, top, bottom] = numbers.flatten().take(4).collect::<Vec<_>>()[..] else { return None };
     let length = |first: i32, last: i32| usize::try_from(last - first).ok().map(|it| it + 1);
@@ -100,26 +126,95 @@ impl Map {
                 if x >= width || y >= height {
                     return Err(format!("line {line_number} is outside the {width} x {height} tiles in map_table"));
                 }
-                tiles[y * width + x] =
+                let bits: u8 =
                     cell.parse().map_err(|_| format!("tile {} of line {line_number} is not a number to 255", x + 1))?;
+                tiles[y * width + x] = bits & IS_OPEN;
             }
         }
-        if tiles.iter().all(|&tile| tile == 0) { Err("it has no tiles".into()) } else { Ok(Map { bounds, tiles }) }
+        if tiles.iter().all(|&tile| tile == 0) {
+            Err("it has no tiles".into())
+        } else {
+            Ok(Map { bounds, tiles, regions: OnceLock::new() })
+        }
     }
 
-    fn has(&self, (x, y): Tile, bits: u8) -> bool {
+    fn index(&self, (x, y): Tile) -> Option<usize> {
         let Bounds { origin, width, height } = self.bounds;
         let column = x.wrapping_sub(origin.0) as usize;
         let row = y.wrapping_sub(origin.1) as usize;
-        column < width && row < height && self.tiles[row * width + column] & bits != 0
+        (column < width && row < height).then(|| row * width + column)
     }
 
-    /// A tile holds its own north and east edges. A diagonal step needs one of the two ways round its corner.
+    fn has(&self, tile: Tile, bits: u8) -> bool {
+        self.index(tile).is_some_and(|index| self.tiles[index] & bits != 0)
+    }
+
+    /// A portal can be entered from any side, although a third of them are walls in the map.
+    pub(super) fn is_portal(&self, tile: Tile) -> bool {
+        self.has(tile, IS_PORTAL)
+    }
+
+    fn is_ground(&self, tile: Tile) -> bool {
+        self.has(tile, IS_OPEN) && !self.is_portal(tile)
+    }
+
+    /// A tile holds its own north and east edges. A diagonal step needs one of the two ways round its corner. It
+    /// keeps off portals.
     pub fn can_step(&self, from: Tile, direction: Direction) -> bool {
         let to = neighbour(from, direction);
         let along_row = |y: i32| from.0 == to.0 || self.has((from.0.min(to.0), y), EAST_IS_OPEN);
         let along_column = |x: i32| from.1 == to.1 || self.has((x, from.1.max(to.1)), NORTH_IS_OPEN);
-        self.has(to, EAST_IS_OPEN | NORTH_IS_OPEN)
-            && ((along_row(from.1) && along_column(to.0)) || (along_column(from.0) && along_row(to.1)))
+        self.is_ground(to) && ((along_row(from.1) && along_column(to.0)) || (along_column(from.0) && along_row(to.1)))
+    }
+}
+
+/// Which places are joined, as far as walls go.
+impl Map {
+    /// Whether a walk leads to within `reach` steps of a tile. A portal is reached from the tiles beside it.
+    pub(super) fn joins(&self, from: Tile, to: Tile, reach: u32) -> bool {
+        let reach = if self.is_portal(to) { reach.max(1) } else { reach };
+        let regions = self.regions.get_or_init(|| self.find_regions());
+        let region = |tile| self.index(tile).and_then(|index| regions[index]);
+        // A portal may have put the bot on a wall or on another portal, from where it can step to several regions.
+        let own: Vec<_> = self.steps_from(from).chain([from]).filter_map(region).collect();
+        let Bounds { origin, width, height } = self.bounds;
+        let span = |middle: i32, first: i32, length: usize| {
+            middle.saturating_sub_unsigned(reach).max(first)
+                ..middle.saturating_add_unsigned(reach).saturating_add(1).min(first + length as i32)
+        };
+        let mut near = span(to.1, origin.1, height).flat_map(|y| span(to.0, origin.0, width).map(move |x| (x, y)));
+        steps_between(from, to) <= reach || near.any(|tile| region(tile).is_some_and(|it| own.contains(&it)))
+    }
+
+    fn steps_from(&self, tile: Tile) -> impl Iterator<Item = Tile> {
+        Direction::ALL.into_iter().filter(move |it| self.can_step(tile, it.1)).map(move |it| neighbour(tile, it.1))
+    }
+
+    fn find_regions(&self) -> Vec<Region> {
+        let Bounds { origin, width, height } = self.bounds;
+        let mut regions: Vec<Region> = vec![None; self.tiles.len()];
+        let mut region = NonZeroU32::MIN;
+        let tiles = (0..height as i32).flat_map(|y| (0..width as i32).map(move |x| (origin.0 + x, origin.1 + y)));
+        for (index, first) in tiles.enumerate() {
+            if regions[index].is_some() || !self.is_ground(first) {
+                continue;
+            }
+            regions[index] = Some(region);
+            let mut edge = vec![first];
+            while let Some(tile) = edge.pop() {
+                for (_, direction) in Direction::ALL {
+                    let next = neighbour(tile, direction);
+                    if let Some(index) = self.index(next)
+                        && regions[index].is_none()
+                        && self.can_step(tile, direction)
+                    {
+                        regions[index] = Some(region);
+                        edge.push(next);
+                    }
+                }
+            }
+            region = region.saturating_add(1);
+        }
+        regions
     }
 }

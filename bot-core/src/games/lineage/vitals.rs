@@ -1,7 +1,7 @@
 //! The bot's own figures, and who hurts whom.
 
 use super::PICKS_UP;
-use super::packets::{AreaSpell, Blow, Experience, Health, Mana, OwnStatus};
+use super::packets::{AreaSpell, Blow, Experience, Health, Mana, Notice, OwnStatus};
 use crate::Link;
 use crate::games::fields::kept;
 use crate::world::{Raw, Status};
@@ -95,6 +95,13 @@ pub(super) fn experience(packet: Experience, link: &mut Link) {
     if let Some(status) = own_status(link) {
         status.level = Some(packet.level());
         replace_raw(status, kept(packet));
+    }
+}
+
+pub(super) fn noticed(packet: Notice, link: &mut Link) {
+    let figures = [("weight", packet.weight()), ("food", packet.food())];
+    if let Some(status) = own_status(link) {
+        replace_raw(status, figures.into_iter().filter_map(|(name, value)| Some((name, value?.into()))).collect());
     }
 }
 

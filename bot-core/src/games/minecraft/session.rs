@@ -338,6 +338,9 @@ impl Session for MinecraftSession {
     }
 
     fn walk_with(&mut self, goal: Goal, options: WalkOptions, link: &mut Link) -> Outcome {
+        if goal.map().is_some() {
+            return Err(Failure::new(cause::UNSUPPORTED, "Minecraft has no `map`, and a walk stays in its world"));
+        }
         self.begin_walk(Order::new(goal, options, self.movement.body().at), link)
     }
 

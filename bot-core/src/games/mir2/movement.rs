@@ -6,9 +6,12 @@ use rustc_hash::FxHashSet;
 
 use super::maps::{Cell, Maps};
 use super::packets::{self, MapEntered, OpenDoor};
-use crate::kit::route::neighbour;
+use crate::kit::route::{SLICE_EVERY, neighbour};
 use crate::world::{Kind, World};
-use crate::{Allowance, Attempt, Direction, Doubt, Event, Failure, Goal, Link, Outcome, Position, Tile, TileRoute};
+use crate::{
+    Allowance, Attempt, Direction, Doubt, Event, Failure, Goal, Link, NextStep, Outcome, Position, Tile, TileRoute,
+    cause,
+};
 
 /// The delay after a step, a blow or a spell.
 pub(super) const STEP: Duration = Duration::from_millis(600);
@@ -103,8 +106,14 @@ impl Movement {
         self.is_dead
     }
 
-    pub fn walk(&mut self, goal: Option<Goal>) {
+    pub fn walk(&mut self, goal: Option<Goal>) -> Outcome {
+        self.walk = None;
+        if let Some(map) = goal.and_then(Goal::map).filter(|&map| map != self.map) {
+            let message = format!("cannot walk to map {map}: the exits of map {} are not known; walk to one", self.map);
+            return Err(Failure::new(cause::BLOCKED, message));
+        }
         self.walk = goal.map(|goal| Box::new(Walk { goal, route: None }));
+        Ok(())
     }
 
     pub fn leave_world(&mut self, link: &mut Link) {
@@ -249,8 +258,15 @@ impl Movement {
         let entities = link.world().into_iter().flat_map(World::entities);
         let standing = entities.filter(|entity| !entity.dead && entity.kind != Kind::Item);
         let taken: FxHashSet<Tile> = standing.map(|it| (it.position.x as i32, it.position.y as i32)).collect();
-        let is_open = |tile| cell(tile) != Cell::Wall && !taken.contains(&tile);
-        let Some(direction) = route.next(at, is_open)? else { return Ok(true) };
+        let can_step = |from, direction| cell(neighbour(from, direction)) != Cell::Wall;
+        let direction = match route.advance(at, can_step, |tile| taken.contains(&tile))? {
+            NextStep::Go(direction) => direction,
+            NextStep::Arrived => return Ok(true),
+            NextStep::Searching => {
+                self.ready_at = Some(now + SLICE_EVERY);
+                return Ok(false);
+            }
+        };
 
         let next = neighbour(at, direction);
         if let Cell::Door(door) = cell(next) {
@@ -260,7 +276,7 @@ impl Movement {
         let is_run = self.run_up_ends > Some(now)
             && route.goes_on(direction)
             && cell(after) == Cell::Open
-            && is_open(after)
+            && !taken.contains(&after)
             && self.runs.as_mut().is_some_and(|runs| runs.take(now));
         if is_run {
             link.send(packets::Run { direction: direction as u8 })?;

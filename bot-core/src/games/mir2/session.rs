@@ -134,7 +134,7 @@ impl Session for Mir2Session {
         if goal.is_some() {
             self.require_life()?;
         }
-        self.movement.walk(goal);
+        self.movement.walk(goal)?;
         self.timer(link)
     }
 

@@ -15,7 +15,7 @@ pub use window::AwaitWindow;
 
 use crate::bot::verb::bot_verb;
 use crate::world::{Item, Window};
-use crate::{Count, EntityId, Failure, ItemChoice, Verb, VerbOutput, Verbs, cause};
+use crate::{Count, EntityId, Failure, ItemChoice, Outcome, Verb, VerbOutput, Verbs, cause};
 
 /// How long a server is given for a request that it refuses by saying nothing.
 pub const PATIENCE: Duration = Duration::from_secs(5);
@@ -68,8 +68,21 @@ bot_verb! {
 }
 
 bot_verb! {
-    /// Buys from an NPC, all the way from opening its shop to having the goods.
-    pub struct Buy = buy(npc: EntityId, name: String, count: Count = Count(1)) {} -> Bought
+    /// Buys from an NPC, all the way from opening its shop to having the goods. It pays no more than `max_cost`.
+    pub struct Buy = buy(npc: EntityId, name: String, count: Count = Count(1)) { max_cost: Option<i64> = None } -> Bought
+}
+
+impl Buy {
+    /// Refuses to pay more than `max_cost`, or a price that the shop has not told.
+    pub fn allow_cost(&self, cost: Option<i64>) -> Outcome {
+        match (self.max_cost, cost) {
+            (Some(most), Some(cost)) if cost > most => {
+                Err(Failure::denied(format!("that costs {cost}, which is over the `max_cost` of {most}")))
+            }
+            (Some(_), None) => Err(Failure::denied("the shop names no price to hold against `max_cost`")),
+            _ => Ok(()),
+        }
+    }
 }
 
 /// What [`Buy`] has brought.

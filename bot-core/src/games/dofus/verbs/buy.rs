@@ -43,6 +43,7 @@ async fn buy_in_open_shop(bot: &Bot, order: &Buy, currency: Currency) -> Outcome
 fn send_order(order: &Buy, currency: Currency, link: &mut Link) -> Outcome<Bought> {
     let ware = link.ware(&order.name)?.clone();
     let count = order.count.0;
+    order.allow_cost(ware.price.map(|price| price.saturating_mul(count)))?;
     let kamas = link.world().and_then(|world| world.status.gold);
     if let (Some(price), Some(kamas)) = (ware.price, kamas) {
         let cost = price.saturating_mul(count);

@@ -24,6 +24,7 @@ pub(super) async fn buy(bot: &Mir2Bot, order: Buy) -> Outcome<Bought> {
     open_shop(bot, order.npc).await?;
     let count = order.count.0;
     let ware = bot.with(|_, link| link.ware(&order.name).cloned())?;
+    order.allow_cost(ware.price.map(|price| price.saturating_mul(count)))?;
     require_gold(bot, &ware, count)?;
 
     // The server sells at most one stack at a time.

@@ -1,0 +1,71 @@
+//! `scripts/hunt.lua`
+
+use serde_json::{Value as Json, json};
+
+use super::session::{OWN_ID, place, playing};
+use super::world::SHOP;
+use crate::support::program::{self, Workspace};
+use crate::support::scene::Scene;
+
+/// Beside a shop, with 1,000 adena and no potions. It has just asked for the wares.
+fn shopping() -> Scene {
+    let source = std::fs::read_to_string(program::script("hunt.lua")).unwrap();
+    let mut scene = playing("", 3, &format!("bot:track() local hunt = (function() {source} end)() hunt(bot)"));
+    scene.send("S_CHARPACK", json!({"object_id": SHOP, "name": "$1420", "x": 100, "y": 199}));
+    scene.send("S_INVLIST", json!({"items": [{"item_id": 1, "name": "$4 (1000)", "count": 1000}]}));
+    assert!(scene.wait(1.0).sent_names().ends_with("C_NPCACTION"));
+    scene
+}
+
+fn wares(price: u32) -> Json {
+    json!({"object_id": SHOP, "items": [{"index": 6, "name": "Potion", "icon": 80, "price": price}]})
+}
+
+#[test]
+fn it_spends_a_quarter_of_its_gold_at_most() {
+    assert!(shopping().send("S_SHOWSHOPBUYLIST", wares(83)).wait(1.0).sent_names().contains("C_RESULT"));
+    assert!(!shopping().send("S_SHOWSHOPBUYLIST", wares(84)).wait(1.0).sent_names().contains("C_RESULT"));
+}
+
+#[test]
+fn a_purchase_that_it_cannot_find_in_its_bag_is_not_repeated() {
+    let mut scene = shopping();
+    scene.send("S_SHOWSHOPBUYLIST", wares(10));
+    scene.send("S_ADDITEM", json!({"item_id": 2, "name": "$26 (3)", "count": 3, "icon": 80}));
+    assert!(scene.failure().contains("what it bought is not named `potion` in its bag"), "{}", scene.failure());
+}
+
+#[test]
+fn it_fails_when_it_only_dies() {
+    let mut scene = shopping();
+    for _ in 0..3 {
+        assert_eq!(scene.failure(), "");
+        scene.send("S_DOACTIONGFX", json!({"object_id": OWN_ID, "action": 8})).wait(3.0);
+        place(&mut scene, 4, 100, 200).wait(3.0);
+    }
+    assert!(scene.failure().contains("it has died 3 times without a kill"), "{}", scene.failure());
+}
+
+#[test]
+fn it_fails_when_it_finds_nothing_to_kill_in_either_game() {
+    for game in ["lineage", "mir2"] {
+        let flags = "--set monster=dragon --duration 10m";
+        let hunt = program::script("hunt.lua");
+        Workspace::new()
+            .run(&format!("test {hunt} --protocol {game} {flags}"))
+            .expect_error(1, "no such monster is in view");
+    }
+}
+
+#[test]
+fn the_hunt_script_kills_loots_drinks_and_buys() {
+    let workspace = Workspace::new();
+    let (_server, address) = workspace.serve("--protocol lineage");
+    let hunt = program::script("hunt.lua");
+    let flags = "--bots 2 --set kills=3 --once --duration 90s --summary s.json";
+    workspace.run(&format!("run {hunt} --protocol lineage --target {address} {flags}")).expect(0);
+    let counters = &workspace.json("s.json")["counters"];
+    for (counter, least) in [("kills", 6), ("loot", 6), ("potions", 2), ("purchases", 2)] {
+        assert!(counters[counter].as_u64() >= Some(least), "{counters}");
+    }
+}
