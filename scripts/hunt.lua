@@ -135,7 +135,8 @@ return function(bot)
     if deaths_since_kill >= MOST_DEATHS_WITHOUT_A_KILL then
       error(("it has died %d times without a kill; set `monster` to one that it can beat"):format(deaths_since_kill), 0)
     elseif idle > (vars.patience or 300) then
-      local why = bot:nearest { kind = "monster", name = vars.monster } and last_setback or "no such monster is in view"
+      local is_in_view = bot:nearest { kind = "monster", name = vars.monster }
+      local why = is_in_view and last_setback or "no such monster is within its radius"
       error(("it has killed nothing for %.0f s: %s"):format(idle, why), 0)
     end
   end

@@ -1,6 +1,6 @@
-//! How long planning a walk holds up the other bots of a thread. Run with `cargo bench -p bot-core --bench route`.
+//! How long planning a walk takes. Run with `cargo bench -p bot-core --bench route`.
 
-use bot_core::{Goal, Position, Tile, TileRoute};
+use bot_core::{Direction, Goal, NextStep, Position, Tile, TileRoute};
 use criterion::{Criterion, criterion_group, criterion_main};
 
 const SIZE: i32 = 700;
@@ -31,6 +31,13 @@ fn planning(criterion: &mut Criterion) {
         criterion.bench_function(&name, |bencher| bencher.iter(|| assert!(plan(&is_open))));
     }
     let is_open = obstacles(1);
+    criterion.bench_function("one slice of a long search", |bencher| {
+        let can_step = |(x, y): Tile, direction: Direction| {
+            x != 300 && is_open((x + direction.offset().0, y + direction.offset().1))
+        };
+        let slice = || TileRoute::new(FROM, Goal::To(Position::at(TO.0, TO.1))).advance(FROM, can_step, |_| false);
+        bencher.iter(|| assert_eq!(slice(), Ok(NextStep::Searching)));
+    });
     for (name, radius) in [("a goal in a closed room", 5), ("a goal in a closed town", 60)] {
         let is_open = |(x, y): Tile| (x - TO.0).abs().max((y - TO.1).abs()) != radius && is_open((x, y));
         criterion.bench_function(name, |bencher| bencher.iter(|| assert!(!plan(&is_open))));

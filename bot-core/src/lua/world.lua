@@ -90,14 +90,19 @@ function Bot:step(direction)
   await(native.step(id_of(self), need(direction, "string", "bot:step(direction)")))
 end
 
----@param place Position|{ x: number?, y: number?, z: number?, cell: integer?, map: integer?, [integer]: number }
+---@param place Position|Entity|{ x: number?, y: number?, z: number?, cell: integer?, map: integer?, [integer]: number }
 ---@param given { distance: number?, sprint: boolean?, timeout: number? }?
 function Bot:walk_to(place, given)
   local id, usage = id_of(self), "bot:walk_to{x, y}"
   local x, y = need(place, "table", usage).x or place[1], place.y or place[2]
   need(x or place.z or y or place.cell or place.map, "number", usage)
   local axes = options({ x = x, y = y, z = place.z, cell = place.cell, map = place.map }, PLACE, usage)
-  await(native.walk_to(id, axes, options(given, WALK, "bot:walk_to(place, {distance, sprint, timeout})")))
+  local chosen = options(given, WALK, "bot:walk_to(place, {distance, sprint, timeout})")
+  -- On plain tiles a living entity fills its own, so the walk ends beside it.
+  if place.kind and place.kind ~= "item" and not (place.dead or place.z or place.cell or chosen.distance) then
+    chosen = { distance = 1, sprint = chosen.sprint, timeout = chosen.timeout }
+  end
+  await(native.walk_to(id, axes, chosen))
 end
 
 ---@param given { radius: number? }?

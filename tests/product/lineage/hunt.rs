@@ -53,7 +53,7 @@ fn it_fails_when_it_finds_nothing_to_kill_in_either_game() {
         let hunt = program::script("hunt.lua");
         Workspace::new()
             .run(&format!("test {hunt} --protocol {game} {flags}"))
-            .expect_error(1, "no such monster is in view");
+            .expect_error(1, "no such monster is within its radius");
     }
 }
 

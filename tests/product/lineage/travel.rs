@@ -98,3 +98,10 @@ fn a_table_without_portals_is_named() {
     let flags = "--game maps=maps --game portal_table=empty.csv";
     workspace.run(&format!("demo --protocol lineage {flags}")).expect_error(2, "empty.csv lists no portals");
 }
+
+#[test]
+fn a_walk_to_an_npc_ends_beside_it_and_one_to_an_item_on_it() {
+    let script = "for _, kind in ipairs{'npc', 'item'} do
+        bot:walk_to(bot:nearest{kind = kind}) print(bot:nearest{kind = kind}.distance) end";
+    assert_eq!(in_the_village("", script).wait(9.0).printed(), ["1.0", "0.0"]);
+}

@@ -23,6 +23,7 @@ const MAX_REFUSALS: usize = 64;
 const DETOUR: usize = 24;
 
 /// A walk in progress, in a game with eight directions.
+#[derive(Debug)]
 pub struct TileRoute {
     target: Target,
     is_single_step: bool,

@@ -26,7 +26,7 @@ pub(super) enum Found {
 }
 
 /// The best way so far to one tile, packed into four bytes. Zero is a tile that has not been met.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 struct Visit(u32);
 
 impl Visit {
@@ -50,7 +50,7 @@ impl Visit {
     }
 }
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 struct Visits(FxHashMap<Tile, Box<[Visit]>>);
 
 impl Visits {
@@ -61,6 +61,7 @@ impl Visits {
     }
 }
 
+#[derive(Debug)]
 pub(super) struct Search {
     pub from: Tile,
     target: Target,

@@ -1,14 +1,16 @@
 //! L1J's text maps: a line a row, and a number a tile. Where each map lies is in a separate table.
 
-use std::num::NonZeroU32;
+mod regions;
+
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use self::regions::Region;
 use super::portals::Portals;
 use super::read_text;
-use crate::route::{neighbour, steps_between};
+use crate::route::neighbour;
 use crate::{Direction, Failure, Outcome, SetupError, Tile, cause};
 
 const EAST_IS_OPEN: u8 = 1;
@@ -39,9 +41,6 @@ pub struct Map {
     /// Each tile's, worked out when a walk first needs them.
     regions: OnceLock<Vec<Region>>,
 }
-
-/// Tiles between which one can walk share a number. Walls and portals have none.
-type Region = Option<NonZeroU32>;
 
 #[derive(Debug)]
 struct ListedMap {
@@ -165,56 +164,5 @@ impl Map {
         let along_row = |y: i32| from.0 == to.0 || self.has((from.0.min(to.0), y), EAST_IS_OPEN);
         let along_column = |x: i32| from.1 == to.1 || self.has((x, from.1.max(to.1)), NORTH_IS_OPEN);
         self.is_ground(to) && ((along_row(from.1) && along_column(to.0)) || (along_column(from.0) && along_row(to.1)))
-    }
-}
-
-/// Which places are joined, as far as walls go.
-impl Map {
-    /// Whether a walk leads to within `reach` steps of a tile. A portal is reached from the tiles beside it.
-    pub(super) fn joins(&self, from: Tile, to: Tile, reach: u32) -> bool {
-        let reach = if self.is_portal(to) { reach.max(1) } else { reach };
-        let regions = self.regions.get_or_init(|| self.find_regions());
-        let region = |tile| self.index(tile).and_then(|index| regions[index]);
-        // A portal may have put the bot on a wall or on another portal, from where it can step to several regions.
-        let own: Vec<_> = self.steps_from(from).chain([from]).filter_map(region).collect();
-        let Bounds { origin, width, height } = self.bounds;
-        let span = |middle: i32, first: i32, length: usize| {
-            middle.saturating_sub_unsigned(reach).max(first)
-                ..middle.saturating_add_unsigned(reach).saturating_add(1).min(first + length as i32)
-        };
-        let mut near = span(to.1, origin.1, height).flat_map(|y| span(to.0, origin.0, width).map(move |x| (x, y)));
-        steps_between(from, to) <= reach || near.any(|tile| region(tile).is_some_and(|it| own.contains(&it)))
-    }
-
-    fn steps_from(&self, tile: Tile) -> impl Iterator<Item = Tile> {
-        Direction::ALL.into_iter().filter(move |it| self.can_step(tile, it.1)).map(move |it| neighbour(tile, it.1))
-    }
-
-    fn find_regions(&self) -> Vec<Region> {
-        let Bounds { origin, width, height } = self.bounds;
-        let mut regions: Vec<Region> = vec![None; self.tiles.len()];
-        let mut region = NonZeroU32::MIN;
-        let tiles = (0..height as i32).flat_map(|y| (0..width as i32).map(move |x| (origin.0 + x, origin.1 + y)));
-        for (index, first) in tiles.enumerate() {
-            if regions[index].is_some() || !self.is_ground(first) {
-                continue;
-            }
-            regions[index] = Some(region);
-            let mut edge = vec![first];
-            while let Some(tile) = edge.pop() {
-                for (_, direction) in Direction::ALL {
-                    let next = neighbour(tile, direction);
-                    if let Some(index) = self.index(next)
-                        && regions[index].is_none()
-                        && self.can_step(tile, direction)
-                    {
-                        regions[index] = Some(region);
-                        edge.push(next);
-                    }
-                }
-            }
-            region = region.saturating_add(1);
-        }
-        regions
     }
 }
