@@ -1,7 +1,7 @@
 // Seeded random chunks, packed by prismarine-chunk, are read alike by `block_at` and `find_blocks` in every format.
 const assert = require('node:assert/strict')
 const { once } = require('node:events')
-const { test } = require('node:test')
+const { describe, test } = require('node:test')
 const minecraftData = require('minecraft-data')
 const protocol = require('minecraft-protocol')
 const blockOf = require('prismarine-block')
@@ -86,47 +86,50 @@ function enter (client, { data, column }, feet) {
   client.write('map_chunk', { ...CHUNK, heightmaps, chunkData: column.dump(), blockEntities: [], ...contents })
 }
 
-for (const version of VERSIONS) {
-  test(`random chunks are read as prismarine-chunk packed them, ${version}`, { timeout: 200_000 }, async t => {
-    const world = makeWorld(version)
-    const feet = world.blocks.at(-1).at.offset(0.25, 1, 0.375)
-    const server = protocol.createServer({ host: '127.0.0.1', port: 0, 'online-mode': false, version })
-    t.after(() => server.close())
-    server.on('playerJoin', client => enter(client, world, feet))
-    await once(server, 'listening')
+// Each search waits a while for the chunks next to the only one that is sent, so all wait together.
+describe('random chunks are read as prismarine-chunk packed them', { concurrency: true }, () => {
+  for (const version of VERSIONS) {
+    test(version, { timeout: 200_000 }, async t => {
+      const world = makeWorld(version)
+      const feet = world.blocks.at(-1).at.offset(0.25, 1, 0.375)
+      const server = protocol.createServer({ host: '127.0.0.1', port: 0, 'online-mode': false, version })
+      t.after(() => server.close())
+      server.on('playerJoin', client => enter(client, world, feet))
+      await once(server, 'listening')
 
-    const probes = Array.from({ length: PROBES }, () => world.blocks[world.random(world.blocks.length)])
-    const sought = [2, 5, 9].map(section => world.blocks[4096 * section].state.name).filter(name => name !== 'air')
-    const source = script(t, `return function(bot)
-      bot:join()
-      -- A bot waits only so long for its chunk, and this server may be slower.
-      while not bot:block_at(bot:position()) do bot:sleep(0.1) end
-      for _, place in ipairs{ ${probes.map(({ at }) => `{ ${at.x}, ${at.y}, ${at.z} }`).join(', ')} } do
-        local block, pairs_of = bot:block_at(place), {}
-        for name, value in pairs(block.properties) do table.insert(pairs_of, name .. "=" .. tostring(value)) end
-        print("at " .. block.name .. " " .. table.concat(pairs_of, " "))
-      end
-      for _, block in ipairs(bot:find_blocks{ name = { "${sought.join('", "')}" }, within = 400, count = 4096 }) do
-        print("found " .. block.x .. " " .. block.y .. " " .. block.z)
-      end
-    end`)
-    const result = await run(t, source, '--protocol', `minecraft@${version}`, '--target', `127.0.0.1:${server.socketServer.address().port}`)
-    assert.equal(result.code, 0, result.stderr)
+      const probes = Array.from({ length: PROBES }, () => world.blocks[world.random(world.blocks.length)])
+      const sought = [2, 5, 9].map(section => world.blocks[4096 * section].state.name).filter(name => name !== 'air')
+      const source = script(t, `return function(bot)
+        bot:join()
+        -- A bot waits only so long for its chunk, and this server may be slower.
+        while not bot:block_at(bot:position()) do bot:sleep(0.1) end
+        for _, place in ipairs{ ${probes.map(({ at }) => `{ ${at.x}, ${at.y}, ${at.z} }`).join(', ')} } do
+          local block, pairs_of = bot:block_at(place), {}
+          for name, value in pairs(block.properties) do table.insert(pairs_of, name .. "=" .. tostring(value)) end
+          print("at " .. block.name .. " " .. table.concat(pairs_of, " "))
+        end
+        for _, block in ipairs(bot:find_blocks{ name = { "${sought.join('", "')}" }, within = 400, count = 4096 }) do
+          print("found " .. block.x .. " " .. block.y .. " " .. block.z)
+        end
+      end`)
+      const result = await run(t, source, '--protocol', `minecraft@${version}`, '--target', `127.0.0.1:${server.socketServer.address().port}`)
+      assert.equal(result.code, 0, result.stderr)
 
-    const lines = word => [...result.stdout.matchAll(new RegExp(`\\b${word} (.*)`, 'g'))].map(match => match[1].trim().split(' '))
-    const seen = lines('at')
-    probes.forEach(({ at, state }, index) => {
-      const [name, ...pairs] = seen[index]
-      assert.equal(name, state.name, `at ${at}`)
-      for (const [key, value] of Object.entries(state.properties)) {
-        assert.ok(pairs.includes(`${key}=${value}`.toLowerCase()), `${name} at ${at} has ${pairs}, without ${key}=${value}`)
-      }
+      const lines = word => [...result.stdout.matchAll(new RegExp(`\\b${word} (.*)`, 'g'))].map(match => match[1].trim().split(' '))
+      const seen = lines('at')
+      probes.forEach(({ at, state }, index) => {
+        const [name, ...pairs] = seen[index]
+        assert.equal(name, state.name, `at ${at}`)
+        for (const [key, value] of Object.entries(state.properties)) {
+          assert.ok(pairs.includes(`${key}=${value}`.toLowerCase()), `${name} at ${at} has ${pairs}, without ${key}=${value}`)
+        }
+      })
+
+      const distance = at => at.offset(0.5, 0.5, 0.5).distanceSquared(feet)
+      const matching = world.blocks.filter(({ state }) => sought.includes(state.name)).map(({ at }) => at)
+      const expected = matching.sort((a, b) => distance(a) - distance(b) || a.x - b.x || a.y - b.y || a.z - b.z).slice(0, 4096)
+      assert.ok(expected.length > 200)
+      assert.deepEqual(lines('found').map(String), expected.map(at => String(at.toArray())))
     })
-
-    const distance = at => at.offset(0.5, 0.5, 0.5).distanceSquared(feet)
-    const matching = world.blocks.filter(({ state }) => sought.includes(state.name)).map(({ at }) => at)
-    const expected = matching.sort((a, b) => distance(a) - distance(b) || a.x - b.x || a.y - b.y || a.z - b.z).slice(0, 4096)
-    assert.ok(expected.length > 200)
-    assert.deepEqual(lines('found').map(String), expected.map(at => String(at.toArray())))
-  })
-}
+  }
+})

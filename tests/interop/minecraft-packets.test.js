@@ -8,9 +8,6 @@ const minecraftData = require('minecraft-data')
 const { corrected } = require('./minecraft-corrections')
 const { root, scratch, sockbot } = require('./support')
 
-// minecraft-protocol skips the zero before an inline registry entry instead of writing it.
-Buffer.allocUnsafe = Buffer.alloc
-
 const SAMPLES = 4
 const builtIn = path.join(root, 'bot-packets/protocols/minecraft')
 let seed = 1

@@ -4,6 +4,9 @@ const fs = require('node:fs')
 const os = require('node:os')
 const path = require('node:path')
 
+// minecraft-protocol steps over the zero before an inline registry entry without writing it, so its buffers must start out zeroed.
+Buffer.allocUnsafe = Buffer.alloc
+
 const root = path.join(__dirname, '../..')
 
 /** A folder that goes when the test does. */
