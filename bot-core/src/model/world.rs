@@ -76,6 +76,13 @@ pub struct Item {
     pub raw: Raw,
 }
 
+impl Item {
+    /// What buying it this many times costs, if it has a price.
+    pub fn cost_of(&self, count: i64) -> Option<i64> {
+        self.price.map(|price| price.saturating_mul(count))
+    }
+}
+
 /// The bot's own character. What a game does not have, or has not told yet, is `None`.
 #[derive(Debug, Clone, PartialEq, Default, serde::Serialize)]
 pub struct Status {

@@ -224,8 +224,12 @@ impl TileRoute {
             |from, direction| allows(from, direction) && (ignores_crowd || !is_taken(neighbour(from, direction)));
         let mut search = under_way.unwrap_or_else(|| Box::new(Search::new(at, self.target)));
         let found = match search.advance(&allows_now) {
-            Found::Paused if is_new && self.is_walled_in(at, &allows) => return Err(self.blocked(NO_WAY)),
-            Found::Paused if is_new && self.is_walled_in(at, &allows_now) => Found::Nothing,
+            Found::Paused if is_new && self.is_walled_in(at, &allows_now) => {
+                if self.is_walled_in(at, &allows) {
+                    return Err(self.blocked(NO_WAY));
+                }
+                Found::Nothing
+            }
             found => found,
         };
         match found {

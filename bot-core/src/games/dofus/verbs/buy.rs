@@ -43,13 +43,14 @@ async fn buy_in_open_shop(bot: &Bot, order: &Buy, currency: Currency) -> Outcome
 fn send_order(order: &Buy, currency: Currency, link: &mut Link) -> Outcome<Bought> {
     let ware = link.ware(&order.name)?.clone();
     let count = order.count.0;
-    order.allow_cost(ware.price.map(|price| price.saturating_mul(count)))?;
+    let cost = ware.cost_of(count);
+    order.allow_cost(cost)?;
     let kamas = link.world().and_then(|world| world.status.gold);
-    if let (Some(price), Some(kamas)) = (ware.price, kamas) {
-        let cost = price.saturating_mul(count);
-        if currency == Currency::Kamas && kamas < cost {
-            return Err(Failure::denied(format!("that costs {cost} kamas, which is more than the bot has")));
-        }
+    if let (Some(cost), Some(kamas)) = (cost, kamas)
+        && currency == Currency::Kamas
+        && kamas < cost
+    {
+        return Err(Failure::denied(format!("that costs {cost} kamas, which is more than the bot has")));
     }
     link.send(Order { kind: ware.id, count })?;
     Ok(Bought { name: ware.name, count })

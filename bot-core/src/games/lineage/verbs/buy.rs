@@ -19,7 +19,7 @@ pub(super) async fn buy(bot: &Player, order: Buy) -> Outcome<Bought> {
     let _dialogue = bot.claim(Part::Dialogue).await;
     open_shop(bot, order.npc).await?;
     let ware = bot.with(|_, link| link.ware(&order.name).cloned())?;
-    order.allow_cost(ware.price.map(|price| price.saturating_mul(count)))?;
+    order.allow_cost(ware.cost_of(count))?;
     let bought = Bought { name: ware.name.clone(), count };
     // The shop's answer shows that the server has taken the last request, so this one need not wait.
     request(bot, Order { object_id: order.npc.0, kind: "buy", orders: vec![OrderLine { id: ware.id, count }] })?;

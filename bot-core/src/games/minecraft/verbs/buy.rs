@@ -39,7 +39,7 @@ pub(super) async fn buy(bot: &Player, order: Buy) -> Outcome<Bought> {
         let offer = find_offer(bot, &order.name)?;
         // The price may rise with each trade.
         let trades_left = (order.count.0 - bought.count - 1) / offer.count.max(1) + 1;
-        order.allow_cost(offer.price.map(|price| price.saturating_mul(trades_left).saturating_add(spent)))?;
+        order.allow_cost(offer.cost_of(trades_left).map(|cost| cost.saturating_add(spent)))?;
         spent += offer.price.unwrap_or_default();
         bought.count += trade_once(bot, &offer).await?;
         bought.name = offer.name;

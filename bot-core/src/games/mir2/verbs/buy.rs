@@ -24,7 +24,7 @@ pub(super) async fn buy(bot: &Mir2Bot, order: Buy) -> Outcome<Bought> {
     open_shop(bot, order.npc).await?;
     let count = order.count.0;
     let ware = bot.with(|_, link| link.ware(&order.name).cloned())?;
-    order.allow_cost(ware.price.map(|price| price.saturating_mul(count)))?;
+    order.allow_cost(ware.cost_of(count))?;
     require_gold(bot, &ware, count)?;
 
     // The server sells at most one stack at a time.
@@ -53,8 +53,7 @@ async fn open_shop(bot: &Mir2Bot, npc: EntityId) -> Outcome {
 
 /// The server would ignore a purchase that the bot cannot pay for.
 fn require_gold(bot: &Mir2Bot, ware: &Item, count: i64) -> Outcome {
-    let (Some(price), Some(gold)) = (ware.price, bot.world(|world| world.status.gold)?) else { return Ok(()) };
-    let cost = price.saturating_mul(count);
+    let (Some(cost), Some(gold)) = (ware.cost_of(count), bot.world(|world| world.status.gold)?) else { return Ok(()) };
     if cost > gold {
         return Err(Failure::denied(format!("that costs {cost} gold, and the bot has {gold}")));
     }
