@@ -61,8 +61,8 @@ pub use kit::{NextStep, Tile, TileRoute};
 pub use lua::{CounterNames, annotations, repl};
 pub use lua::{Script, load_protocol};
 pub use model::{
-    Accounts, Allowance, Cause, ChatKind, DEFAULT_TIMEOUT, Direction, Event, EventKind, Failure, Goal, Outcome,
-    Position, SetupError, Target, TitleKind, Topic, Tracking, Vars, WalkOptions, cause, screen, text, world,
+    Accounts, Allowance, Cause, ChatKind, DEFAULT_TIMEOUT, Direction, Event, EventKind, Failure, Goal, OfferKind,
+    Outcome, Position, SetupError, Target, TitleKind, Topic, Tracking, Vars, WalkOptions, cause, screen, text, world,
 };
 use model::{LONGEST_WAIT, Topics};
 pub use run::{

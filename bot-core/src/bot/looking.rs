@@ -36,6 +36,12 @@ impl Bot {
         self.survey(wanted, usize::MAX, |found| found.into_iter().map(|it| (it.0.clone(), it.1)).collect())
     }
 
+    /// The ids of the entities that are attacking the bot.
+    pub fn attackers(&self) -> Outcome<Vec<i64>> {
+        let now = self.worker().now();
+        self.world(|world| world.attackers(now).map(|entity| entity.id).collect())
+    }
+
     /// The nearest living entity for which `wanted` holds.
     pub fn nearest(&self, wanted: impl Fn(&Entity) -> bool) -> Outcome<Option<Entity>> {
         self.survey(|entity, _| !entity.dead && wanted(entity), 1, |found| found.first().map(|it| it.0.clone()))

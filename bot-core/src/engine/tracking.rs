@@ -65,7 +65,10 @@ impl Link {
     /// An entity has left view.
     pub fn vanish(&mut self, id: i64) {
         self.emit_about(EventKind::Vanish, id, Event::Vanish);
-        self.world_mut().map(|world| world.entities.remove(&id));
+        if let Some(world) = self.world_mut() {
+            world.entities.remove(&id);
+            world.attackers.remove(&id);
+        }
     }
 
     /// The bot has left the map.
@@ -74,10 +77,23 @@ impl Link {
         ids.into_iter().for_each(|id| self.vanish(id));
     }
 
+    /// An entity has struck at the bot. [`Link::damaged`] does this too, so it is needed only for a miss.
+    pub fn attacked_by(&mut self, id: i64) {
+        let now = self.now();
+        if let Some(world) = self.world_mut().filter(|world| world.entities.contains_key(&id)) {
+            world.attackers.insert(id, now);
+        }
+    }
+
     /// `id` is an entity's or the bot's own. Call it after the new health is in place.
     pub fn damaged(&mut self, id: i64, amount: Option<f64>, attacker: Option<i64>) {
         match self.world() {
-            Some(world) if world.status.id == Some(id) => self.emit(Event::Damage { entity: None, amount, attacker }),
+            Some(world) if world.status.id == Some(id) => {
+                if let Some(attacker) = attacker {
+                    self.attacked_by(attacker);
+                }
+                self.emit(Event::Damage { entity: None, amount, attacker });
+            }
             _ => self.emit_about(EventKind::Damage, id, |entity| Event::Damage {
                 entity: Some(entity),
                 amount,

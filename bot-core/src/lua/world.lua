@@ -45,9 +45,25 @@ local Bot = api.Bot
 ---@field max_mana number?
 ---@field level integer?
 ---@field gold integer?
+---@field weight number? from 0 to 1
+---@field experience integer?
+---@field effects string[]
+---@field in_fight boolean
 ---@field dead boolean
 ---@field map_name string?
 ---@field raw table
+
+---@class Skill
+---@field id integer
+---@field name string
+---@field mana integer?
+---@field range integer?
+---@field raw table
+
+---@class Member
+---@field name string
+---@field id integer?
+---@field health number? from 0 to 1
 
 ---@class Block
 ---@field name string such as `oak_log`, in every version of Minecraft
@@ -68,10 +84,13 @@ local Bot = api.Bot
 ---@field id integer?
 ---@field within number?
 ---@field dead boolean? the dead instead of the living
+---@field attacking boolean? those that are attacking the bot
 ---@field where (fun(entity: Entity): any)?
 
-local FILTER =
-  { kind = "string", name = "string", id = "number", within = "number", dead = "boolean", where = "function" }
+local FILTER = {
+  kind = "string", name = "string", id = "number", within = "number", dead = "boolean", attacking = "boolean",
+  where = "function",
+}
 local PLACE = { x = "number", y = "number", z = "number", cell = "number", map = "number" }
 local WALK = { distance = "number", sprint = "boolean", timeout = "number" }
 

@@ -4,7 +4,7 @@ use mlua::{BorrowedBytes, Table};
 
 use super::api::{Natives, duration, lookup};
 use super::vm::to_lua;
-use crate::world::{Entity, Kind, is_named};
+use crate::world::{Entity, Kind, Status, is_named};
 use crate::{Direction, Failure, Goal, Position, WalkOptions};
 
 /// An entity as scripts see it.
@@ -13,6 +13,14 @@ struct Seen<'a> {
     #[serde(flatten)]
     entity: &'a Entity,
     distance: f64,
+}
+
+/// The bot's own character as scripts see it.
+#[derive(serde::Serialize)]
+struct Own<'a> {
+    #[serde(flatten)]
+    status: &'a Status,
+    in_fight: bool,
 }
 
 pub(super) fn moving(natives: &Natives) -> mlua::Result<()> {
@@ -64,8 +72,11 @@ pub(super) fn looking(natives: &Natives) -> mlua::Result<()> {
         let within = filter.get::<Option<f64>>("within")?;
         // An id alone finds its entity, dead or alive.
         let dead = filter.get::<Option<bool>>("dead")?.or(id.is_none().then_some(false));
+        let attacking = filter.get::<Option<bool>>("attacking")?;
+        let attackers = if attacking.is_some() { it.bot.attackers()? } else { Vec::new() };
         let wanted = |entity: &Entity, distance| {
             id.is_none_or(|id| id == entity.id)
+                && attacking.is_none_or(|attacking| attacking == attackers.contains(&entity.id))
                 && dead.is_none_or(|dead| dead == entity.dead)
                 && kind.is_none_or(|kind| kind == entity.kind)
                 && within.is_none_or(|within| distance <= within)
@@ -75,6 +86,9 @@ pub(super) fn looking(natives: &Natives) -> mlua::Result<()> {
             to_lua(lua, &found.into_iter().map(|(entity, distance)| Seen { entity, distance }).collect::<Vec<_>>())
         })??)
     })?;
-    natives.method("status", |lua, it, ()| Ok(it.bot.world(|world| to_lua(lua, &world.status))??))?;
+    natives.method("status", |lua, it, ()| {
+        let in_fight = !it.bot.attackers()?.is_empty();
+        Ok(it.bot.world(|world| to_lua(lua, &Own { status: &world.status, in_fight }))??)
+    })?;
     natives.method("inventory", |lua, it, ()| Ok(it.bot.world(|world| to_lua(lua, &world.inventory))??))
 }

@@ -18,6 +18,15 @@ pub enum Event {
         sender: Option<String>,
         /// Whom it is for. A line of the action bar comes only to those who listen for [`EventKind::ActionBar`].
         kind: ChatKind,
+        /// The game's number for a line of the server's own, which is the same in every language.
+        number: Option<i64>,
+    },
+    /// Another player asks the bot into a party or a trade. `accept` and `decline` answer.
+    Offer {
+        /// What is offered.
+        kind: OfferKind,
+        /// The player's name.
+        from: String,
     },
     /// Large text in the middle of the screen.
     Title {
@@ -86,6 +95,16 @@ impl ChatKind {
     ];
 }
 
+/// What another player can ask a bot into.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OfferKind {
+    /// Their party.
+    Party,
+    /// A trade of items.
+    Trade,
+}
+
 /// The two lines of a title.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -123,11 +142,13 @@ pub enum EventKind {
     Title,
     /// [`Event::Dialog`]
     Dialog,
+    /// [`Event::Offer`]
+    Offer,
 }
 
 impl EventKind {
     /// Each with its name in scripts.
-    pub const ALL: [(&'static str, EventKind); 12] = [
+    pub const ALL: [(&'static str, EventKind); 13] = [
         ("joined", EventKind::Joined),
         ("chat", EventKind::Chat),
         ("death", EventKind::Death),
@@ -140,6 +161,7 @@ impl EventKind {
         ("action_bar", EventKind::ActionBar),
         ("title", EventKind::Title),
         ("dialog", EventKind::Dialog),
+        ("offer", EventKind::Offer),
     ];
 
     /// As scripts spell it.
@@ -161,7 +183,7 @@ impl EventKind {
     }
 
     pub(crate) fn needs_world(self) -> bool {
-        matches!(self, EventKind::Appear | EventKind::Move | EventKind::Vanish | EventKind::Damage)
+        matches!(self, EventKind::Appear | EventKind::Move | EventKind::Vanish | EventKind::Damage | EventKind::Offer)
     }
 }
 
@@ -174,6 +196,7 @@ impl Event {
             Event::Chat { .. } => EventKind::Chat,
             Event::Title { .. } => EventKind::Title,
             Event::Dialog(_) => EventKind::Dialog,
+            Event::Offer { .. } => EventKind::Offer,
             Event::Death => EventKind::Death,
             Event::Disconnect(_) => EventKind::Disconnect,
             Event::Appear(_) => EventKind::Appear,

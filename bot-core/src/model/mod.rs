@@ -18,7 +18,7 @@ use std::time::Duration;
 pub use accounts::Accounts;
 pub use allowance::Allowance;
 pub use cause::Cause;
-pub use event::{ChatKind, Event, EventKind, TitleKind};
+pub use event::{ChatKind, Event, EventKind, OfferKind, TitleKind};
 pub use failure::{Failure, Outcome, SetupError};
 pub(crate) use interner::Interner;
 pub use position::{Direction, Goal, Position, WalkOptions};

@@ -1,5 +1,7 @@
 //! What a bot knows of its surroundings, in one shape for every game. It exists only for bots that ask for it.
 
+use std::time::{Duration, Instant};
+
 use rustc_hash::FxHashMap;
 
 use crate::Position;
@@ -35,7 +37,7 @@ impl Kind {
     ];
 }
 
-fn as_map<S: serde::Serializer>(raw: &Raw, serializer: S) -> Result<S::Ok, S::Error> {
+pub(crate) fn as_map<S: serde::Serializer>(raw: &Raw, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_map(raw.iter().map(|(key, value)| (key, value)))
 }
 
@@ -102,6 +104,12 @@ pub struct Status {
     pub level: Option<i64>,
     /// The money that it carries, whatever the game calls that.
     pub gold: Option<i64>,
+    /// The share of what it can carry that it does carry, from 0 to 1.
+    pub weight: Option<f64>,
+    /// In the game's own points. Some games count from 0 again at each level.
+    pub experience: Option<i64>,
+    /// What is acting on it for a time, such as `haste` or `poison`.
+    pub effects: Vec<String>,
     /// True until it has respawned.
     pub dead: bool,
     /// Of the map or dimension that it is in.
@@ -134,8 +142,13 @@ pub struct World {
     /// The dialogue, shop or container that is open.
     pub window: Option<Window>,
     pub(crate) entities: FxHashMap<i64, Entity>,
+    /// When each of the entities that have attacked the bot last did.
+    pub(crate) attackers: FxHashMap<i64, Instant>,
     pub(crate) unweighed: usize,
 }
+
+/// How long after its last blow an entity still counts as attacking. The slowest monsters strike every few seconds.
+const ATTACK_LASTS: Duration = Duration::from_secs(6);
 
 /// Roughly the bytes of memory that it takes.
 pub(crate) fn weight_of(value: &serde_json::Value) -> usize {
@@ -162,6 +175,12 @@ impl World {
     /// All that are in view, in no special order.
     pub fn entities(&self) -> impl Iterator<Item = &Entity> {
         self.entities.values()
+    }
+
+    /// The living entities that have struck at the bot in the moments before `now`, whether they hit or missed.
+    pub fn attackers(&self, now: Instant) -> impl Iterator<Item = &Entity> {
+        let recent = self.attackers.iter().filter(move |(_, time)| now.duration_since(**time) <= ATTACK_LASTS);
+        recent.filter_map(|(id, _)| self.entity(*id)).filter(|entity| !entity.dead)
     }
 
     /// Roughly the bytes of what piles up from one packet to the next.

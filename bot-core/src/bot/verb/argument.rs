@@ -75,13 +75,18 @@ fn mismatch(expected: &str, found: &Json, spec: &VerbSpec) -> Failure {
 
 impl Arguments {
     pub(super) fn new(spec: &'static VerbSpec, mut values: Vec<Json>) -> Outcome<Arguments> {
+        let is_known = |name: &str| name == "timeout" || spec.options.iter().any(|option| option.name == name);
+        // The options may follow the last argument that was given, with no nils for those left out.
+        let is_early = spec.arguments.get(values.len().wrapping_sub(1)).is_some_and(|last| last.is_optional);
+        let only_options = |last: &mut Json| last.as_object().is_some_and(|it| it.keys().all(|name| is_known(name)));
+        let early_options = values.pop_if(|last| is_early && only_options(last));
         values.resize(spec.arguments.len() + 1, Json::Null);
-        let options = match values.pop().unwrap_or_default() {
+        let last = values.pop();
+        let options = match early_options.or(last).unwrap_or_default() {
             Json::Null => Map::new(),
             Json::Object(options) => options,
             other => return Err(mismatch("table", &other, spec)),
         };
-        let is_known = |name: &str| name == "timeout" || spec.options.iter().any(|option| option.name == name);
         if let Some(unknown) = options.keys().find(|name| !is_known(name)) {
             return Err(Failure::script(format!("there is no option `{unknown}` in {}", spec.usage())));
         }

@@ -19,7 +19,7 @@ pub(super) fn spoken(line: Spoken, link: &mut Link) {
         INFORMATION => ChatKind::System,
         _ => ChatKind::Public,
     };
-    link.emit(Event::Chat { text: line.text().into(), sender: Some(line.sender().into()), kind });
+    link.emit(Event::Chat { text: line.text().into(), sender: Some(line.sender().into()), kind, number: None });
 }
 
 /// Text number 0 is just its first parameter, which is how emulators speak. The others need the client's data.
@@ -32,6 +32,7 @@ pub(super) fn announced(notice: Notice, data: &Data, link: &mut Link) {
     };
     if let Some(template) = template {
         link.emit(Event::Chat {
+            number: None,
             text: fill(&template, '%', notice.parameters()),
             sender: None,
             kind: ChatKind::System,

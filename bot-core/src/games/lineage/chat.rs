@@ -34,12 +34,12 @@ pub(super) fn plain(text: &str) -> String {
 
 /// A player's line.
 pub(super) fn heard(text: &str, sender: Option<&str>, kind: ChatKind, link: &mut Link) {
-    link.emit(Event::Chat { text: plain(text), sender: sender.map(Into::into), kind });
+    link.emit(Event::Chat { text: plain(text), sender: sender.map(Into::into), kind, number: None });
 }
 
 /// A line of the server's or an NPC's, which can refer to the client's text table.
 pub(super) fn announced(text: &str, names: &Names, link: &mut Link) {
-    link.emit(Event::Chat { text: names.resolve(text), sender: None, kind: ChatKind::System });
+    link.emit(Event::Chat { text: names.resolve(text), sender: None, kind: ChatKind::System, number: None });
 }
 
 /// Text that cannot be sent must fail the caller now, not the connection later.

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use bot_packets::games::minecraft::tables::Block;
 use serde_json::Value as Json;
 
-use super::terrain::{Cell, cell};
-use crate::{Argument, Position, VerbOutput};
+use super::terrain::Cell;
+use crate::kit::verbs::{BlockPlace, Container};
+use crate::{Argument, VerbOutput};
 
 /// A block of the world.
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]
@@ -43,35 +44,15 @@ impl VerbOutput for Vec<WorldBlock> {
     const LUA_TYPE: &'static str = "Block[]";
 }
 
-/// A block's x, y and z. Any point within the block stands for it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct BlockPlace(pub [i32; 3]);
-
-impl From<[i32; 3]> for BlockPlace {
-    fn from(cell: [i32; 3]) -> BlockPlace {
-        BlockPlace(cell)
-    }
-}
-
 impl From<&WorldBlock> for BlockPlace {
     fn from(block: &WorldBlock) -> BlockPlace {
         BlockPlace([block.x, block.y, block.z])
     }
 }
 
-impl From<Position> for BlockPlace {
-    fn from(position: Position) -> BlockPlace {
-        BlockPlace([position.x, position.y, position.z.unwrap_or_default()].map(cell))
-    }
-}
-
-impl Argument for BlockPlace {
-    const LUA_TYPE: &'static str = "Block|Position|number[]";
-    const EXPECTED: &'static str = "table with x, y and z";
-
-    fn read(value: &Json) -> Option<BlockPlace> {
-        let axis = |name: &str, place: &str| Some(cell(value.get(name).or(value.get(place))?.as_f64()?));
-        Some(BlockPlace([axis("x", "1")?, axis("y", "2")?, axis("z", "3")?]))
+impl From<&WorldBlock> for Container {
+    fn from(block: &WorldBlock) -> Container {
+        Container::Block(block.into())
     }
 }
 

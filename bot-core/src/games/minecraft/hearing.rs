@@ -79,7 +79,7 @@ fn title(content: Value, kind: TitleKind, session: &MinecraftSession, link: &mut
 
 fn action_bar(content: Value, session: &MinecraftSession, link: &mut Link) {
     if let Some(text) = visible(content, &session.common.language) {
-        link.emit(Event::Chat { text, sender: None, kind: ChatKind::ActionBar });
+        link.emit(Event::Chat { text, sender: None, kind: ChatKind::ActionBar, number: None });
     }
 }
 
@@ -117,7 +117,7 @@ impl Ear<'_> {
         } else if let Some(text) = packet.plain_text() {
             if self.listens_for(kind) {
                 let sender = Some(self.session.common.language.of_field(packet.sender()));
-                self.link.emit(Event::Chat { text: strip_codes(text), sender, kind });
+                self.link.emit(Event::Chat { text: strip_codes(text), sender, kind, number: None });
             }
         } else {
             self.hear(packet.signed_content(), Some(packet.sender()), kind);
@@ -140,11 +140,14 @@ impl Ear<'_> {
         let kind = kind_of_wording(key).unwrap_or(kind);
         self.link.emit(match speech(key, &content) {
             Some([speaker, text]) => {
-                Event::Chat { text: language.plain(text), sender: Some(language.plain(speaker)), kind }
+                Event::Chat { text: language.plain(text), sender: Some(language.plain(speaker)), kind, number: None }
             }
-            None => {
-                Event::Chat { text: language.plain(&content), sender: sender.map(|it| language.of_field(it)), kind }
-            }
+            None => Event::Chat {
+                text: language.plain(&content),
+                sender: sender.map(|it| language.of_field(it)),
+                kind,
+                number: None,
+            },
         });
     }
 

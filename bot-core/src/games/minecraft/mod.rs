@@ -34,17 +34,15 @@ use bot_packets::{Protocol, Schema};
 use futures::future::LocalBoxFuture;
 use uuid::Uuid;
 
-pub use self::blocks::{BlockPlace, BlockQuery, WorldBlock};
+pub use self::blocks::{BlockQuery, WorldBlock};
 use self::language::Language;
 use self::online::Services;
 #[cfg(feature = "minecraft-online")]
 pub use self::online::{DeviceCode, SignedIn, sign_in};
 use self::terrain::ChunkStore;
-pub use self::verbs::containers::{Container, Deposit, DropItems, Withdraw};
 pub use self::verbs::controls::HoldControls;
 pub use self::verbs::craft::Craft;
 pub use self::verbs::dig::Dig;
-pub use self::verbs::equip::{Equipment, Unequip};
 pub use self::verbs::find_blocks::{BlockAt, FindBlocks};
 pub use self::verbs::look_at::{LookAt, Sight};
 pub use self::verbs::make_way::MakeWay;
@@ -52,6 +50,7 @@ pub use self::verbs::place::Place;
 pub use self::verbs::smelt::Smelt;
 pub use self::verbs::use_block::UseBlock;
 use super::{Entry, read_settings};
+pub use crate::kit::verbs::BlockPlace;
 use crate::{ChatPace, Failure, Game, Outcome, Routes, Session, SetupError, Target, Vars, cause};
 
 pub(super) const ENTRY: Entry = Entry {

@@ -57,9 +57,12 @@ pub(super) fn heard_nearby(packet: NearbyLine) -> Event {
 /// `parts` is the line, split where the speaker's name would end. No name has a space.
 fn event(line: &str, parts: Option<(&str, &str)>, kind: ChatKind) -> Event {
     match parts {
-        Some((name, said)) if !name.contains(' ') => {
-            Event::Chat { text: said.strip_prefix(' ').unwrap_or(said).into(), sender: Some(name.into()), kind }
-        }
-        _ => Event::Chat { text: line.into(), sender: None, kind },
+        Some((name, said)) if !name.contains(' ') => Event::Chat {
+            text: said.strip_prefix(' ').unwrap_or(said).into(),
+            sender: Some(name.into()),
+            kind,
+            number: None,
+        },
+        _ => Event::Chat { text: line.into(), sender: None, kind, number: None },
     }
 }

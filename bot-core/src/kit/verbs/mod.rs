@@ -1,20 +1,28 @@
 //! The verbs that more than one game has. Each game does them in its own `verbs` folder, apart from the few here that
 //! are made of others.
 
+mod company;
 mod follow;
+mod items;
 mod kill;
+mod skills;
 mod stop;
+mod targets;
 mod window;
 
 use std::time::Duration;
 
+pub use company::{Accept, Decline, Give, Invite, LeaveParty, Member, Party};
 pub use follow::Follow;
+pub use items::{Deposit, DropItems, Equip, Equipment, Repair, Sell, Sold, Unequip, UseItem, Withdraw};
 pub use kill::Kill;
+pub use skills::{Cast, Learn, Skill, Skills};
 pub use stop::{Stop, stop};
+pub use targets::{BlockPlace, Container, UseTarget};
 pub use window::AwaitWindow;
 
 use crate::bot::verb::bot_verb;
-use crate::world::{Item, Window};
+use crate::world::Window;
 use crate::{Count, EntityId, Failure, ItemChoice, Outcome, Verb, VerbOutput, Verbs, cause};
 
 /// How long a server is given for a request that it refuses by saying nothing.
@@ -49,17 +57,6 @@ bot_verb! {
 bot_verb! {
     /// Walks up to an item on the ground and takes it.
     pub struct PickUp = pick_up(entity: EntityId) {} -> ()
-}
-
-bot_verb! {
-    /// Uses a carried item.
-    pub struct UseItem = use_item(item: ItemChoice) {} -> ()
-}
-
-bot_verb! {
-    /// Wears or wields a carried item, and gives it. What it replaces goes into the inventory. Nothing changes if it
-    /// is worn already.
-    pub struct Equip = equip(item: ItemChoice) { off_hand: bool = false } -> Item
 }
 
 bot_verb! {

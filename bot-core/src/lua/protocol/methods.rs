@@ -75,7 +75,12 @@ impl Turn<'_> {
                     None if sender.is_some() => ChatKind::Public,
                     None => ChatKind::System,
                 };
-                link.emit(Event::Chat { text: text.to_string(), sender: sender.map(|it| it.to_string()), kind });
+                link.emit(Event::Chat {
+                    text: text.to_string(),
+                    sender: sender.map(|it| it.to_string()),
+                    kind,
+                    number: None,
+                });
             }
             "arrived" => link.arrived(Ok(())),
             "blocked" => link.arrived(Err(Failure::new(cause::BLOCKED, "the way is blocked"))),

@@ -98,6 +98,7 @@ async fn talk(bot: &Bot, order: Talk) -> Outcome<Window> {
 }
 
 async fn use_item(bot: &Bot, order: UseItem) -> Outcome {
+    order.refuse_target()?;
     run::<UseItem>(bot, json!([bot.carried(&order.item)?])).await.map(drop)
 }
 

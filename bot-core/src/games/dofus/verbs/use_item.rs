@@ -10,6 +10,7 @@ const INFORMATION: i64 = 0;
 const LIFE_IS_FULL: i64 = 225;
 
 pub(super) async fn use_item(bot: &Bot, order: UseItem) -> Outcome {
+    order.refuse_target()?;
     let _hands = bot.claim(Part::Hands).await;
     // An open dialogue has to be closed first, which must not happen in the middle of a `talk` or a `buy`.
     let dialogue = bot.claim(Part::Dialogue).await;

@@ -1,68 +1,11 @@
 //! `deposit`, `withdraw` and `drop`
 
-use serde_json::Value as Json;
-
 use super::Player;
 use super::wanted::Wanted;
 use super::window_in_use::{Destination, WindowInUse};
-use crate::bot::verb::bot_verb;
 use crate::games::minecraft::world::{Inventory, WindowKind};
-use crate::games::minecraft::{BlockPlace, WorldBlock};
-use crate::world::Entity;
-use crate::{Argument, Count, EntityId, Failure, ItemChoice, Outcome, Verb};
-
-bot_verb! {
-    /// Walks up to a chest and puts items in: by default all of that name, and without a name all that the bot carries.
-    /// It gives their number.
-    pub struct Deposit = deposit(at: Container, item: Option<ItemChoice> = None, count: Option<Count> = None) {} -> i64
-}
-
-bot_verb! {
-    /// Walks up to a chest and takes items out: by default all of that name, and without a name all that it holds. It
-    /// gives their number.
-    pub struct Withdraw = withdraw(at: Container, item: Option<ItemChoice> = None, count: Option<Count> = None) {} -> i64
-}
-
-bot_verb! {
-    /// Throws carried items on the ground, by default all of that name. It gives their number.
-    pub struct DropItems = drop(item: ItemChoice, count: Option<Count> = None) {} -> i64
-}
-
-/// Something that holds items.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Container {
-    /// Such as a chest, a barrel or a hopper.
-    Block(BlockPlace),
-    /// Such as a minecart with a chest, or an NPC that keeps a bank.
-    Entity(EntityId),
-}
-
-impl From<[i32; 3]> for Container {
-    fn from(cell: [i32; 3]) -> Container {
-        Container::Block(cell.into())
-    }
-}
-
-impl From<&WorldBlock> for Container {
-    fn from(block: &WorldBlock) -> Container {
-        Container::Block(block.into())
-    }
-}
-
-impl From<&Entity> for Container {
-    fn from(entity: &Entity) -> Container {
-        Container::Entity(entity.into())
-    }
-}
-
-impl Argument for Container {
-    const LUA_TYPE: &'static str = "Block|Position|number[]|Entity|integer";
-    const EXPECTED: &'static str = "block or an entity";
-
-    fn read(value: &Json) -> Option<Container> {
-        EntityId::read(value).map(Container::Entity).or_else(|| BlockPlace::read(value).map(Container::Block))
-    }
-}
+use crate::kit::verbs::{BlockPlace, Container, Deposit, DropItems, Withdraw};
+use crate::{Failure, Outcome, Verb};
 
 async fn open<V: Verb>(bot: &Player, container: Container) -> Outcome<WindowInUse<'_>> {
     let window = match container {

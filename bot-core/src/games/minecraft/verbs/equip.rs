@@ -5,21 +5,11 @@ use super::hand::take_in_hand;
 use super::wanted::Wanted;
 use super::window_in_use::{Step, WindowInUse};
 use super::{Player, with_inventory};
-use crate::bot::verb::bot_verb;
 use crate::games::minecraft::world::{ARMOUR, ClickKind, HOTBAR, Inventory, OFF_HAND, Stack};
 use crate::kit::verbs::{Equip, refused};
+use crate::kit::verbs::{Equipment, Unequip};
 use crate::world::Item;
-use crate::{Failure, ItemChoice, Outcome, cause};
-
-bot_verb! {
-    /// Takes off what is worn, or puts away what is in a hand. Nothing changes if the item is only carried.
-    pub struct Unequip = unequip(item: ItemChoice) {} -> ()
-}
-
-bot_verb! {
-    /// What the bot wears and holds. Each item says where, as `raw.equipped`.
-    pub struct Equipment = equipment() {} -> Vec<Item>, outlives_death: true, only_looks: true
-}
+use crate::{Failure, Outcome, cause};
 
 /// The name of the part of the body, if that slot of the bot's own window is one.
 fn body_part(inventory: &Inventory, own_slot: i64) -> Option<&'static str> {

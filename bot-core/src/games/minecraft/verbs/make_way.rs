@@ -9,7 +9,7 @@ use super::dig::dig_in_reach;
 use super::place::place_in_reach;
 use super::{Player, require_playing};
 use crate::bot::verb::bot_verb;
-use crate::games::minecraft::blocks::BlockPlace;
+use crate::games::minecraft::BlockPlace;
 use crate::games::minecraft::walk::{Aim, Chore, Height, Order};
 use crate::{Failure, ItemChoice, LONGEST_WAIT, Outcome, cause};
 

@@ -16,6 +16,7 @@ use crate::{Failure, Link, Outcome};
 const SMALLEST_SURE_MEAL: i64 = 2;
 
 pub(super) async fn use_item(bot: &Player, order: UseItem) -> Outcome {
+    order.refuse_target()?;
     require_playing(bot)?;
     let (_hands, item) = hands_with(bot, &order.item).await?;
     bot.with(use_held)?;
