@@ -31,6 +31,8 @@ pub mod parsers {
     pub use super::dofus::data::files as dofus_files;
     pub use super::gamespy3::sections::Sections;
     #[cfg(feature = "lineage")]
+    pub use super::lineage::data::sql as lineage_sql;
+    #[cfg(feature = "lineage")]
     pub use super::lineage::names::Names;
     #[cfg(feature = "lineage")]
     pub use super::lineage::terrain as lineage_maps;

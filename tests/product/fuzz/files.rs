@@ -1,7 +1,7 @@
 //! The map and data files that users point sockbot at.
 
 use bot_core::games::mir2::maps::{Cell, Terrain};
-use bot_core::games::parsers::{Names, dofus_files, lineage_maps};
+use bot_core::games::parsers::{Names, dofus_files, lineage_maps, lineage_sql};
 use bot_core::{Accounts, Direction};
 use bot_packets::games::minecraft::tables::Tables;
 use serde_json::Value as Json;
@@ -11,8 +11,8 @@ use crate::support::captures;
 
 pub const FILES: Target = Target { name: "files", seeds, check: |mut input| pick(&mut input, &KINDS)?(input) };
 
-const KINDS: [Check; 7] =
-    [mir2_map, dofus_objects, dofus_texts, lineage_map, lineage_names, minecraft_tables, accounts];
+const KINDS: [Check; 8] =
+    [mir2_map, dofus_objects, dofus_texts, lineage_map, lineage_names, minecraft_tables, accounts, lineage_table];
 
 fn mir2_map(file: &[u8]) -> Option<()> {
     let terrain = Terrain::parse(file).ok()?;
@@ -34,7 +34,8 @@ fn dofus_texts(file: &[u8]) -> Option<()> {
 /// A row of the table of maps, and then that map.
 fn lineage_map(file: &[u8]) -> Option<()> {
     let (row, text) = str::from_utf8(file).ok()?.split_once('\n')?;
-    let map = lineage_maps::Map::parse(text, lineage_maps::table_row(row)?.1).ok()?;
+    let map = lineage_maps::Map::parse(text, lineage_maps::table_row(lineage_sql::number_rows(row).ok()?.first()?)?.1)
+        .ok()?;
     for (x, y) in [(0, 0), (10, 20), (11, 21), (65535, 65535)] {
         assert!(!map.can_step((-2, y), Direction::East) && !map.can_step((x, -2), Direction::South));
         map.can_step((x, y), Direction::NorthEast);
@@ -48,6 +49,15 @@ fn lineage_names(file: &[u8]) -> Option<()> {
     assert_eq!(names.resolve("a $ b"), "a $ b");
     names.resolve(text);
     Some(())
+}
+
+fn lineage_table(file: &[u8]) -> Option<()> {
+    let text = str::from_utf8(file).ok()?;
+    let read = lineage_sql::read_rows(text, |row| {
+        assert!(!row.cells.is_empty());
+        row.number("id").map(drop)
+    });
+    read.inspect_err(|error| assert!(error.line <= text.lines().count() + 1)).ok()
 }
 
 fn minecraft_tables(file: &[u8]) -> Option<()> {
@@ -76,6 +86,7 @@ fn seeds() -> Vec<Vec<u8>> {
         seed(&[4], "# note\n67,Candle\n$68\t\\fRLamp $67"),
         seed(&[5], "// note\n[item_types] - a::9 b*3\n[item_types] @1-2 c\n[recipes] c:2:a./ab/:a,b|c\n[shapes] - 0,0,0,16,8,16\n[outlines] 0 1x2,0\n[properties] open;half=top,bottom\n[block_types] air:0:- door:1:3:axe::0:2:a"),
         seed(&[6], "Title\nteam;Username;password\nred;\"a;b\";x\n;c;"),
+        seed(&[7], "/* a */ -- b\nCREATE TABLE `t` (`id` int(4), name text COMMENT 'x,y', KEY (`id`));\nINSERT INTO `t` VALUES ('1', 'it''s \\'燈'), (-2, NULL);\nREPLACE INTO t (name, id) VALUES (\"a\", 3);"),
     ]);
     seeds
 }

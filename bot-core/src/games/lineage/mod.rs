@@ -2,6 +2,7 @@
 
 mod causes;
 mod chat;
+pub(super) mod data;
 mod entities;
 mod inventory;
 mod login;
@@ -35,7 +36,7 @@ pub(super) const ENTRY: Entry = Entry {
     packets: &[packets::PACKETS],
     ask_version: None,
     demo_settings: "stock_limits = false",
-    path_settings: &["maps", "map_table", "portal_table", "names"],
+    path_settings: &["maps", "map_table", "portal_table", "tables", "names"],
     verbs: &verbs::VERBS,
     causes: causes::ALL,
 };

@@ -5,8 +5,9 @@ use std::path::Path;
 use pathfinding::prelude::{astar, dijkstra_all};
 use rustc_hash::FxHashMap;
 
+use super::data::sql;
 use super::read_text;
-use super::terrain::{Atlas, numbers_of};
+use super::terrain::Atlas;
 use crate::route::steps_between;
 use crate::{SetupError, Tile};
 
@@ -34,8 +35,8 @@ impl Portals {
     pub fn read(path: &Path) -> Result<Portals, SetupError> {
         let text = read_text(path).map_err(SetupError::io(format!("cannot read the portals in {}", path.display())))?;
         let mut portals = Portals::default();
-        for line in text.lines() {
-            if let [x, y, map, to_x, to_y, to_map] = numbers_of(line).take(6).flatten().collect::<Vec<_>>()[..] {
+        for row in sql::number_rows(&text).map_err(|error| error.in_file(path))? {
+            if let [x, y, map, to_x, to_y, to_map] = row.into_iter().take(6).flatten().collect::<Vec<_>>()[..] {
                 let portal = Portal { tile: (x, y), to: Place { map: to_map.into(), tile: (to_x, to_y) } };
                 portals.0.entry(map.into()).or_default().push(portal);
             }

@@ -1,15 +1,19 @@
 //! The `[game]` and `[limits]` tables. docs/lineage.md describes them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bot_packets::Protocol;
 use serde::{Deserialize, Deserializer};
 
+use super::data::{Data, Tables};
 use super::names::Names;
 use super::terrain::Atlas;
 use crate::games::read_settings;
 use crate::{SetupError, Vars};
+
+/// From the `maps` folder of an L1J-TW server.
+const STOCK_TABLES: &str = "../db/Taiwan";
 
 #[derive(Debug, Deserialize)]
 pub(super) struct Settings {
@@ -25,6 +29,7 @@ pub(super) struct Settings {
     maps: String,
     map_table: String,
     portal_table: String,
+    tables: String,
     #[serde(rename = "names")]
     names_file: String,
     #[serde(skip)]
@@ -33,6 +38,8 @@ pub(super) struct Settings {
     pub atlas: Option<Atlas>,
     #[serde(skip)]
     pub names: Names,
+    #[serde(skip)]
+    pub data: Data,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -56,14 +63,29 @@ fn milliseconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, 
 impl Settings {
     pub fn read(protocol: &Protocol, settings: Vars) -> Result<Settings, SetupError> {
         let settings: Settings = read_settings(settings)?;
+        let folder = settings.tables_folder()?;
+        let tables = Tables(&folder);
+        let has_tables = !settings.maps.is_empty() || !settings.tables.is_empty();
+        let data = if has_tables { Data::read(tables)? } else { Data::default() };
+        let names = given(&settings.names_file).map(Names::read).transpose()?.unwrap_or_default();
         Ok(Settings {
             limits: read_settings(protocol.manifest.limits.clone())?,
             atlas: given(&settings.maps)
-                .map(|maps| Atlas::open(maps, given(&settings.map_table), given(&settings.portal_table)))
+                .map(|maps| Atlas::open(maps, tables, given(&settings.map_table), given(&settings.portal_table)))
                 .transpose()?,
-            names: given(&settings.names_file).map(Names::read).transpose()?.unwrap_or_default(),
+            names: names.with_words_of(&data),
+            data,
             ..settings
         })
+    }
+
+    fn tables_folder(&self) -> Result<PathBuf, SetupError> {
+        if let Some(folder) = given(&self.tables) {
+            folder.read_dir().map_err(SetupError::io(format!("cannot open the tables folder {}", folder.display())))?;
+            return Ok(folder.into());
+        }
+        let beside_map_table = given(&self.map_table).and_then(Path::parent);
+        Ok(beside_map_table.map_or_else(|| Path::new(&self.maps).join(STOCK_TABLES), Into::into))
     }
 }
 
@@ -85,6 +107,12 @@ pub(super) enum Class {
 }
 
 impl Class {
+    pub fn from_number(number: i64) -> Option<Class> {
+        use Class::{DarkElf, DragonKnight, Elf, Illusionist, Knight, Royal, Wizard};
+        let classes = [Royal, Knight, Elf, Wizard, DarkElf, DragonKnight, Illusionist];
+        classes.into_iter().find(|&class| class as i64 == number)
+    }
+
     /// Str, dex, con, wis, cha and int: at least the class's minimum, and 75 in all.
     pub fn starting_stats(self) -> [u8; 6] {
         match self {

@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use self::regions::Region;
+use super::data::{Tables, sql};
 use super::portals::Portals;
 use super::read_text;
 use crate::route::neighbour;
@@ -20,10 +21,6 @@ const IS_OPEN: u8 = EAST_IS_OPEN | NORTH_IS_OPEN;
 const IS_PORTAL: u8 = 4;
 /// Five times the mainland.
 const MAX_TILES: usize = 16 << 20;
-/// From the `maps` folder of an L1J-TW server.
-const STOCK_TABLE: &str = "../db/Taiwan/mapids.sql";
-/// Beside that table.
-const STOCK_PORTALS: &str = "dungeon.sql";
 
 /// The part of the world that one map's file covers.
 #[derive(Debug, Clone, Copy)]
@@ -57,21 +54,27 @@ pub(super) struct Atlas {
 }
 
 impl Atlas {
-    pub fn open(folder: &Path, table: Option<&Path>, portal_table: Option<&Path>) -> Result<Atlas, SetupError> {
+    pub fn open(
+        folder: &Path,
+        tables: Tables,
+        table: Option<&Path>,
+        portal_table: Option<&Path>,
+    ) -> Result<Atlas, SetupError> {
         folder.read_dir().map_err(SetupError::io(format!("cannot open the maps folder {}", folder.display())))?;
-        let table = table.map_or_else(|| folder.join(STOCK_TABLE), Into::into);
+        let table = table.map_or_else(|| tables.path("mapids"), Into::into);
         let advice = "set map_table to the server's mapids.sql, or to lines of `id,startX,endX,startY,endY`";
         let text = read_text(&table)
             .map_err(|error| SetupError::Setting(format!("cannot read {}: {error}; {advice}", table.display())))?;
-        let maps: FxHashMap<_, _> = text
-            .lines()
-            .filter_map(table_row)
+        let maps: FxHashMap<_, _> = sql::number_rows(&text)
+            .map_err(|error| error.in_file(&table))?
+            .iter()
+            .filter_map(|row| table_row(row))
             .map(|(id, bounds)| (id, ListedMap { bounds, map: OnceLock::new() }))
             .collect();
         if maps.is_empty() {
             return Err(SetupError::Setting(format!("{} lists no maps; {advice}", table.display())));
         }
-        let stock_portals = Some(table.with_file_name(STOCK_PORTALS)).filter(|path| path.exists());
+        let stock_portals = Some(tables.path("dungeon")).filter(|path| path.exists());
         let portals = portal_table.or(stock_portals.as_deref()).map(Portals::read).transpose()?.unwrap_or_default();
         Ok(Atlas { folder: folder.into(), maps, portals })
     }
@@ -95,16 +98,9 @@ impl Atlas {
     }
 }
 
-/// The cells of an `INSERT` or a line of CSV, with `None` for those that are not numbers.
-pub(super) fn numbers_of(line: &str) -> impl Iterator<Item = Option<i32>> {
-    let row = line.split_once("VALUES").map_or(line, |(_, values)| values);
-    let cells = row.split(',').map(|cell| cell.trim_matches(|it: char| it.is_whitespace() || "\"'();".contains(it)));
-    cells.map(|cell| cell.parse::<u16>().ok().map(i32::from))
-}
-
 /// A row with the id, perhaps a name, and the four bounds.
-pub fn table_row(line: &str) -> Option<(i64, Bounds)> {
-    let mut numbers = numbers_of(line);
+pub fn table_row(row: &[Option<i32>]) -> Option<(i64, Bounds)> {
+    let mut numbers = row.iter().copied();
     let id = numbers.next()??;
     let [left, right, top, bottom] = numbers.flatten().take(4).collect::<Vec<_>>()[..] else { return None };
     let length = |first: i32, last: i32| usize::try_from(last - first).ok().map(|it| it + 1);
