@@ -24,6 +24,8 @@ use crate::{Error, console};
 
 /// Seconds between progress lines.
 const PROGRESS_EVERY: u64 = 5;
+/// Seconds between a single bot's status lines, which change slowly and stand among what it prints.
+const STATUS_EVERY: u64 = 30;
 /// How often the bots online are counted, for the merged peak.
 const COUNT_ONLINE_EVERY: Duration = Duration::from_millis(100);
 
@@ -134,6 +136,11 @@ impl Watch<'_> {
             }
             if let Some(dashboard) = &mut dashboard {
                 dashboard.draw(info, totals, &sample, self.criteria);
+            } else if let Some(status) = sample.status.as_ref().filter(|_| info.planned_bots == 1) {
+                if !self.quiet && (second % STATUS_EVERY == 0 || sample.is_last) {
+                    let away = if sample.online == 0 && !sample.is_last { "not connected; " } else { "" };
+                    console::log(&format!("{second:>4} s  {away}{status}"));
+                }
             } else if shows_progress && (*second == 1 || second % PROGRESS_EVERY == 0) {
                 console::log(&progress.line(&sample));
             }

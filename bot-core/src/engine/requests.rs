@@ -115,6 +115,13 @@ impl Bot {
         (self.worker().setup.notify)(Notice { bot, text, cause: None });
     }
 
+    /// Says how the bot is doing. A run of one bot shows that in place of its packet rates.
+    pub fn status(&self, text: &str) {
+        let worker = self.worker();
+        let text = crate::text::printable(&worker.setup.masked(text)).to_string();
+        *crate::system::lock(&worker.shared.status) = Some(text);
+    }
+
     /// Keeps what was decided for its role, from the start of its behaviour.
     pub(crate) fn begin_tracking(&self, tracking: Tracking) {
         let mut state = self.change();

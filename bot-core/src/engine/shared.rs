@@ -27,6 +27,8 @@ pub(crate) struct Shared {
     pub shards: OnceLock<u64>,
     /// Messages between bots, which every thread hears.
     pub post: Post,
+    /// The line by which a bot has last said how it is doing.
+    pub status: Mutex<Option<String>>,
     /// Each thread's own.
     open_attempts: Mutex<Vec<Arc<Mutex<OpenAttempts>>>>,
     logins: Arc<Semaphore>,
@@ -45,6 +47,7 @@ impl Shared {
             bots_without_leave: OnceLock::new(),
             shards: OnceLock::new(),
             post: Post::default(),
+            status: Mutex::default(),
             open_attempts: Mutex::default(),
             logins: Arc::new(Semaphore::new(logins_in_flight.unwrap_or(Semaphore::MAX_PERMITS))),
             connect_gap,

@@ -169,6 +169,10 @@ fn environment(natives: &Natives) -> mlua::Result<()> {
         it.bot.notify(&text.to_string());
         Ok(true)
     })?;
+    natives.method("show_status", |_, it, text: BString| {
+        it.bot.status(&text.to_string());
+        Ok(true)
+    })?;
     natives.method("tell", |lua, it, (to, data): (Option<String>, Value)| {
         it.bot.tell(to.as_deref(), message::to_json(lua, data)?).map(|()| true)
     })?;

@@ -304,6 +304,11 @@ function Bot:notify(text)
   must(native.notify(id_of(self), tostring(text)))
 end
 
+---@param text string
+function Bot:status(text)
+  must(native.show_status(id_of(self), need(text, "string", "bot:status(text)")))
+end
+
 ---@param name string? a bot of this process; nil is every other one
 ---@param data any
 function Bot:tell(name, data)

@@ -18,6 +18,7 @@ pub use items::{Deposit, DropItems, Equip, Equipment, Repair, Sell, Sold, Unequi
 pub use kill::Kill;
 pub use skills::{Cast, Learn, Skill, Skills};
 pub use stop::{Stop, stop};
+pub(crate) use targets::cell;
 pub use targets::{BlockPlace, Container, UseTarget};
 pub use window::AwaitWindow;
 

@@ -9,8 +9,9 @@ use crate::{Argument, EntityId, Failure, ItemChoice, Outcome, Position, cause};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct BlockPlace(pub [i32; 3]);
 
-fn cell(axis: f64) -> i32 {
-    axis.floor() as i32
+/// The block that a coordinate lies in. The bounds leave room to step from it without overflow.
+pub(crate) fn cell(axis: f64) -> i32 {
+    axis.floor().clamp(-1e8, 1e8) as i32
 }
 
 impl From<[i32; 3]> for BlockPlace {

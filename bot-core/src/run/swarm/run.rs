@@ -29,6 +29,8 @@ pub struct Sample {
     pub metrics: Metrics,
     /// The attempts that are open now, as unanswered ones of their present age. A later sample counts each for good.
     pub open: BTreeMap<String, Timing>,
+    /// What a bot has last given to [`Bot::status`](crate::Bot::status).
+    pub status: Option<String>,
 }
 
 impl Sample {
@@ -147,6 +149,7 @@ impl Run {
             metrics.add(&measured);
         }
         Sample {
+            status: crate::system::lock(&self.shared.status).clone(),
             elapsed: self.began.elapsed(),
             online: self.online(),
             online_peak: self.shared.online_peak.load(Relaxed),

@@ -34,6 +34,7 @@ pub(super) use self::store::ChunkStore;
 use self::store::SpareKey;
 pub(super) use self::support::{SIDES, Support, beside, floor_under, raised};
 pub(super) use self::view::View;
+pub(super) use crate::kit::verbs::cell;
 use crate::system::lock;
 
 /// A block's x, y and z.
@@ -81,11 +82,6 @@ struct History {
     /// One for each of the latest revisions.
     changes: VecDeque<Change>,
     arrival: Arrival,
-}
-
-/// The block that a coordinate lies in. The world ends at 30 million; the limit keeps sums from overflowing.
-pub(super) fn cell(axis: f64) -> i32 {
-    axis.floor().clamp(-1e8, 1e8) as i32
 }
 
 fn chunk_of(x: i32, z: i32) -> ChunkPlace {

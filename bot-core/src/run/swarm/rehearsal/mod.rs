@@ -174,7 +174,7 @@ impl Rehearsal {
         let online = shared.online.load(Relaxed);
         let online_peak = shared.online_peak.load(Relaxed);
         let open = shared.open_attempts(self.worker.now());
-        Ok(Some(Sample { elapsed, online, online_peak, is_last: self.is_over, metrics, open }))
+        Ok(Some(Sample { elapsed, online, online_peak, is_last: self.is_over, metrics, open, status: None }))
     }
 
     /// The checks and failures of the server's script, among the rest that it counted.

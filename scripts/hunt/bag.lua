@@ -1,0 +1,146 @@
+-- What the hunter carries: its gear, and what the item rules make of the rest.
+
+local Settings = require("hunt.settings")
+
+---@class Hunt.Bag
+---@field private hunter Hunt.Hunter
+---@field private tried table<integer, integer> the level at which each item was last put on, or refused
+local Bag = {}
+Bag.__index = Bag
+
+local PLACES = { ring = 2, bracelet = 2 }
+local RETRY_AFTER = 600
+
+---@param hunter Hunt.Hunter
+---@return Hunt.Bag
+function Bag.new(hunter)
+  return setmetatable({ hunter = hunter, tried = {} }, Bag)
+end
+
+---@return Item[] loose all that is not worn
+function Bag:loose()
+  local loose = {}
+  for _, item in ipairs(self.hunter.bot:inventory()) do
+    loose[#loose + 1] = not item.raw.equipped and item or nil
+  end
+  return loose
+end
+
+---@param name string any part of it
+---@return integer count worn ones included
+function Bag:count(name)
+  local count = 0
+  for _, items in ipairs { self:loose(), self.hunter.bot:equipment() } do
+    for _, item in ipairs(items) do
+      count = count + (Settings.is_named(item.name, name) and item.count or 0)
+    end
+  end
+  return count
+end
+
+---@private
+---@param item Item
+---@return boolean
+function Bag:is_supply(item)
+  local settings = self.hunter.settings
+  local names = { settings.potion }
+  names[#names + 1] = settings.mana_potion
+  names[#names + 1] = settings.escape
+  for _, stop in ipairs(settings.town) do
+    for _, supply in ipairs(stop.buy or {}) do
+      names[#names + 1] = supply.item
+    end
+  end
+  for _, name in ipairs(names) do
+    if Settings.is_named(item.name, name) then
+      return true
+    end
+  end
+  return false
+end
+
+---The loose items that a rule gives that fate. A wildcard never takes what the hunt itself needs.
+---@param fate "sell"|"store"|"drop"
+---@return Item[]
+function Bag:marked(fate)
+  local marked, gold = {}, self.hunter.bot:self().gold
+  for _, item in ipairs(next(self.hunter.settings.items) and self:loose() or {}) do
+    local rule, pattern = Settings.rule_for(self.hunter.settings.items, item.name)
+    -- In Lineage the gold is an item like any other.
+    local is_needed = item.raw.money or (item.count == gold and gold > 1) or self:is_supply(item)
+    local is_spared = is_needed and pattern and pattern:find("*", 1, true)
+    marked[#marked + 1] = rule == fate and not is_spared and not self.hunter:shuns(fate .. item.id) and item or nil
+  end
+  return marked
+end
+
+---Does not offer an item for that fate again for a while.
+---@param fate "sell"|"store"|"drop"
+---@param item Item
+function Bag:put_off(fate, item)
+  self.hunter:shun(fate .. item.id, RETRY_AFTER)
+end
+
+---@return boolean is_busy
+function Bag:drop_unwanted()
+  local hunter, item = self.hunter, self:marked("drop")[1]
+  if item then
+    self:put_off("drop", item)
+    local is_dropped, setback = hunter:try(hunter.bot.drop, item)
+    hunter:log("%s %s", is_dropped and "dropped" or setback.message .. "; it keeps", item.name)
+  end
+  return item ~= nil
+end
+
+---@param item Item
+---@param worn Item[]
+---@return boolean
+local function is_improvement(item, worn)
+  local raw, rivals, is_better = item.raw, 0, false
+  if not raw.slot or raw.wearable == false or raw.cursed or raw.durability == 0 then
+    return false
+  end
+  -- A bow needs arrows, so going from a blade to a bow or back is the player's choice.
+  local is_ranged, wields_ranged = (raw.range or 1) > 2, false
+  for _, rival in ipairs(worn) do
+    if rival.raw.slot == raw.slot then
+      rivals = rivals + 1
+      is_better = is_better or (raw.power or 0) > (rival.raw.power or 0) or rival.raw.durability == 0
+      wields_ranged = (rival.raw.range or 1) > 2
+    end
+  end
+  return is_ranged == wields_ranged and (is_better or rivals < (PLACES[raw.slot] or 1))
+end
+
+---Puts on one item that is better than what it wears.
+---@return boolean is_busy
+function Bag:wear_best()
+  local hunter, bot = self.hunter, self.hunter.bot
+  if not hunter.settings.wear_best then
+    return false
+  end
+  local level, worn, best = bot:self().level or 0, bot:equipment(), nil
+  for _, item in ipairs(self:loose()) do
+    local is_best = not best or (item.raw.power or 0) > (best.raw.power or 0)
+    best = is_best and self.tried[item.id] ~= level and is_improvement(item, worn) and item or best
+  end
+  if not best then
+    return false
+  end
+  self.tried[best.id] = level
+  if hunter:try(bot.equip, best) then
+    hunter:log("wears %s", best.name)
+  end
+  return true
+end
+
+---@return number durability of the most worn-out piece of its gear, from 0 to 1
+function Bag:worst_durability()
+  local worst = 1
+  for _, item in ipairs(self.hunter.bot:equipment()) do
+    worst = math.min(worst, item.raw.durability or 1)
+  end
+  return worst
+end
+
+return Bag

@@ -1,0 +1,146 @@
+-- Staying alive: potions, rest, flight, and the way back from death.
+
+local Hunter = require("hunt.hunter")
+
+---@class Hunt.Care
+---@field drunk table<string, integer> how many of each potion it has used
+---@field private hunter Hunt.Hunter
+---@field private progress Hunt.Progress
+---@field private bag Hunt.Bag
+---@field private prey Hunt.Prey
+---@field private skills Hunt.Skills
+local Care = {}
+Care.__index = Care
+
+-- Potions take a while to work.
+local DRINK_PAUSE = 2
+-- Hunger, a heavy load or poison can stop the body from mending.
+local REST_PATIENCE, PAUSE_AFTER_VAIN_REST = 70, 120
+-- What follows the bot through a whole flight has to be fought.
+local FLIGHT_STEPS, FLIGHT_SECONDS, PAUSE_AFTER_FLIGHT = 14, 12, 20
+
+---@param hunter Hunt.Hunter
+---@param progress Hunt.Progress
+---@param bag Hunt.Bag
+---@param prey Hunt.Prey
+---@param skills Hunt.Skills
+---@return Hunt.Care
+function Care.new(hunter, progress, bag, prey, skills)
+  local fields = { hunter = hunter, progress = progress, bag = bag, prey = prey, skills = skills, drunk = {} }
+  local self, bot, settings = setmetatable(fields, Care), hunter.bot, hunter.settings
+  bot:every(0.25, function()
+    local me = bot:self()
+    if not me.dead and Hunter.share(me.health, me.max_health) <= settings.drink_below then
+      self:drink(settings.potion)
+    end
+    if not me.dead and settings.mana_potion and Hunter.share(me.mana, me.max_mana) <= settings.drink_mana_below then
+      self:drink(settings.mana_potion)
+    end
+  end)
+  bot:on_event("death", function()
+    local killer = bot:nearest { kind = "monster", attacking = true }
+    hunter:log("was killed%s", killer and " by " .. killer.name or "")
+    if killer then
+      prey:lost_to(killer)
+    end
+  end)
+  return self
+end
+
+---@private
+---@param potion string
+function Care:drink(potion)
+  local hunter = self.hunter
+  if not hunter:shuns(potion) and self.bag:count(potion) > 0 then
+    hunter:shun(potion, DRINK_PAUSE)
+    -- It is counted first, so that a purchase in the same moment is not taken for a failed one.
+    self.drunk[potion] = (self.drunk[potion] or 0) + 1
+    if hunter:try(hunter.bot.use_item, potion) then
+      hunter.bot:count("potions")
+    end
+  end
+end
+
+---@return boolean is_busy
+function Care:come_back_to_life()
+  local bot = self.hunter.bot
+  if not bot:self().dead then
+    return false
+  end
+  self.hunter:begin("coming back to life")
+  self.hunter:try(bot.respawn)
+  bot:sleep(1)
+  return true
+end
+
+---@return Entity? threat what it should run from now
+function Care:threat()
+  local hunter, me = self.hunter, self.hunter.bot:self()
+  if not me.in_fight or hunter:shuns(self.flee) then
+    return nil
+  end
+  local is_losing = Hunter.share(me.health, me.max_health) < hunter.settings.flee_below
+  return hunter.bot:nearest {
+    kind = "monster", attacking = true,
+    where = function(monster) return is_losing or self.prey:rule_for(monster) == "avoid" end,
+  }
+end
+
+---@param from number
+---@param to number
+---@return integer
+local function sign(from, to)
+  return to > from and 1 or to < from and -1 or math.random(-1, 1)
+end
+
+---@return boolean is_busy
+function Care:flee()
+  local hunter, bot, threat = self.hunter, self.hunter.bot, self:threat()
+  if not threat then
+    return false
+  end
+  hunter:begin("fleeing from %s", threat.name)
+  bot:count("flights")
+  local escape, me = hunter.settings.escape, bot:self()
+  if not (escape and self.bag:count(escape) > 0 and hunter:try(bot.use_item, escape)) then
+    local away = { x = me.x + sign(threat.x, me.x) * FLIGHT_STEPS, y = me.y + sign(threat.y, me.y) * FLIGHT_STEPS }
+    hunter:try(bot.walk_to, away, { distance = 4, timeout = FLIGHT_SECONDS })
+  end
+  hunter:shun(self.flee, PAUSE_AFTER_FLIGHT)
+  return true
+end
+
+---Stands until health and mana are back, it is attacked, or resting proves of no use.
+---@return boolean is_busy
+function Care:rest()
+  local hunter, bot, settings = self.hunter, self.hunter.bot, self.hunter.settings
+  ---@return number health, number mana which counts as full if the bot does not rest for it
+  local function shares()
+    local me = bot:self()
+    local mana = settings.rest_mana_below > 0 and Hunter.share(me.mana, me.max_mana) or 1
+    return Hunter.share(me.health, me.max_health), mana
+  end
+  local health, mana = shares()
+  if (health >= settings.rest_below and mana >= settings.rest_mana_below) or hunter:shuns(self.rest) then
+    return false
+  end
+  hunter:begin("resting")
+  local best, last_gain = health + mana, bot:now()
+  while math.min(health, mana) < settings.rest_until and not (bot:self().dead or hunter:attacker()) do
+    if not self.skills:support() then
+      bot:sleep(0.5)
+    end
+    health, mana = shares()
+    if health + mana > best then
+      self.progress:excuse(last_gain)
+      best, last_gain = health + mana, bot:now()
+    elseif bot:now() - last_gain > REST_PATIENCE then
+      hunter:log("resting does not help")
+      hunter:shun(self.rest, PAUSE_AFTER_VAIN_REST)
+      break
+    end
+  end
+  return true
+end
+
+return Care

@@ -1,0 +1,116 @@
+-- One fight, from the first blow to the loot.
+
+local Hunter = require("hunt.hunter")
+local Settings = require("hunt.settings")
+
+---@class Hunt.Fight
+---@field private hunter Hunt.Hunter
+---@field private progress Hunt.Progress
+---@field private prey Hunt.Prey
+---@field private skills Hunt.Skills
+---@field private care Hunt.Care
+---@field private enemy Entity? as it was last seen
+local Fight = {}
+Fight.__index = Fight
+
+local LONGEST_FIGHT, LONGEST_BLOW, LONGEST_LOOTING = 120, 25, 15
+local MOST_SETBACKS_IN_A_ROW = 2
+-- Something that cannot be reached is left alone, but not for long if it can reach the bot.
+local SHUN_SECONDS, SHUN_ATTACKER_SECONDS = 60, 5
+-- Some games drop loot a moment after the kill.
+local LOOT_RADIUS, LOOT_DELAY = 5, 0.4
+
+---@param hunter Hunt.Hunter
+---@param progress Hunt.Progress
+---@param prey Hunt.Prey
+---@param skills Hunt.Skills
+---@param care Hunt.Care
+---@return Hunt.Fight
+function Fight.new(hunter, progress, prey, skills, care)
+  local self = setmetatable({ hunter = hunter, progress = progress, prey = prey, skills = skills, care = care }, Fight)
+  -- A game may take the body away between two looks.
+  hunter.bot:on_event("vanish", function(entity)
+    self.enemy = self.enemy and self.enemy.id == entity.id and entity or self.enemy
+  end)
+  return self
+end
+
+---@private
+---@param corpse Entity
+function Fight:loot(corpse)
+  local hunter, bot = self.hunter, self.hunter.bot
+  bot:sleep(LOOT_DELAY)
+  if corpse.raw.harvestable and hunter.settings.harvest and not hunter:attacker() then
+    if hunter:try(bot.gather, corpse.name, 1, { within = 2, timeout = LONGEST_LOOTING }) then
+      bot:count("harvests")
+    end
+  end
+  for _, item in ipairs(bot:entities { kind = "item", within = LOOT_RADIUS }) do
+    local rule = Settings.rule_for(hunter.settings.items, item.name)
+    if rule ~= "ignore" and rule ~= "drop" and not hunter:shuns(item.id) and not hunter:attacker() then
+      if hunter:try(bot.pick_up, item, { timeout = LONGEST_LOOTING }) then
+        bot:count("loot")
+      else
+        hunter:shun(item.id, SHUN_SECONDS)
+      end
+    end
+  end
+end
+
+---Strikes until the enemy is dead, the bot gives up, or something more urgent comes up.
+---@private
+---@param enemy Entity
+function Fight:fight(enemy)
+  local hunter, bot = self.hunter, self.hunter.bot
+  local id, deadline, blows, setbacks = enemy.id, bot:now() + LONGEST_FIGHT, 0, 0
+  ---A fight that has begun is finished first, since two half-dead enemies hurt more than one.
+  local function is_called_away()
+    local attacker = blows == 0 and not bot:nearest { id = id, attacking = true } and hunter:attacker()
+    return attacker or self.care:threat()
+  end
+  hunter.doing = "fighting " .. enemy.name
+  self.enemy = enemy
+  while setbacks < MOST_SETBACKS_IN_A_ROW and bot:now() < deadline do
+    local seen = bot:nearest { id = id }
+    enemy = seen or self.enemy or enemy
+    if enemy.dead and blows > 0 then
+      self.progress:killed()
+      hunter:log("killed %s", enemy.name)
+      hunter.doing = "hunting"
+      return self:loot(enemy)
+    elseif enemy.dead or not seen or bot:self().dead or is_called_away() then
+      return
+    end
+    if self.skills:support() then
+      bot:sleep(0.05)
+    elseif self.skills:strike(enemy) then
+      blows, setbacks = blows + 1, 0
+    else
+      local has_struck, setback = hunter:try_until(is_called_away, bot.attack, id, { timeout = LONGEST_BLOW })
+      blows = blows + (has_struck and 1 or 0)
+      setbacks = (has_struck or Hunter.was_interrupted(setback)) and 0 or setbacks + 1
+    end
+  end
+  hunter:log("gives up on %s: %s", enemy.name, setbacks > 0 and hunter.last_setback or "it does not die")
+  hunter:shun(id, bot:nearest { id = id, attacking = true } and SHUN_ATTACKER_SECONDS or SHUN_SECONDS)
+end
+
+---@return boolean is_busy
+function Fight:fight_back()
+  local attacker = self.hunter:attacker()
+  if attacker then
+    self:fight(attacker)
+  end
+  return attacker ~= nil
+end
+
+---@return boolean is_busy
+function Fight:hunt()
+  local prey = self.prey:choose()
+  if prey then
+    self:fight(prey)
+  end
+  return prey ~= nil
+end
+
+return Fight

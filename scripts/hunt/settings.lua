@@ -1,0 +1,240 @@
+-- The hunter's settings: their defaults, and a clear error for each mistake.
+
+local Settings = {}
+
+---@class Hunt.Place
+---@field map integer?
+---@field x number?
+---@field y number?
+
+---@class Hunt.Ground: Hunt.Place
+---@field level integer? the lowest level at which it is used
+---@field radius number?
+
+---@class Hunt.SkillRule
+---@field name string
+---@field on ("enemy"|"self"|"leader")?
+---@field health_below number?
+---@field mana_above number?
+---@field every number?
+---@field unless_effect string?
+
+---@class Hunt.Supply
+---@field item string
+---@field count integer?
+---@field below integer?
+---@field level integer?
+---@field teaches string?
+---@field at_once integer? bought on top of what is left, in place of `count`
+
+---@class Hunt.Lesson
+---@field skill string
+---@field level integer?
+
+---@class Hunt.Stop: Hunt.Place
+---@field npc string?
+---@field sell boolean?
+---@field store boolean?
+---@field repair boolean?
+---@field buy Hunt.Supply[]?
+---@field learn Hunt.Lesson[]?
+
+---@class Hunt.Settings
+---@field monster string?
+---@field shop string?
+---@field spend number?
+---@field mana_potion string?
+---@field escape string?
+---@field leader string?
+---@field log boolean?
+local DEFAULTS = {
+  potion = "potion",
+  radius = 12,
+  drink_below = 0.5,
+  drink_mana_below = 0.3,
+  keep = 2,
+  buy = 3,
+  patience = 300,
+  kills = math.huge,
+  rest_below = 0.35,
+  rest_mana_below = 0,
+  rest_until = 0.9,
+  flee_below = 0.2,
+  town_at_weight = 0.8,
+  town_at_loot = 20,
+  repair_below = 0.2,
+  wear_best = true,
+  harvest = true,
+  assist = true,
+  grounds = {}, ---@type Hunt.Ground[]
+  monsters = {}, ---@type table<string, string>
+  items = {}, ---@type table<string, string>
+  skills = {}, ---@type Hunt.SkillRule[]
+  town = {}, ---@type Hunt.Stop[]
+  party = {}, ---@type string[]
+}
+
+---Gives the value as the hunter uses it, or raises an error that names the setting.
+---@alias Hunt.Reader fun(value: any, name: string): any
+
+---@param holds boolean
+---@param name string
+---@param expected string
+local function expect(holds, name, expected)
+  if not holds then
+    error(("the hunter's setting `%s` must be %s"):format(name, expected), 0)
+  end
+end
+
+---@type Hunt.Reader
+local function text(value, name)
+  -- `--set` makes a number of a name that is all digits.
+  expect(type(value) == "string" or type(value) == "number", name, "a name")
+  return tostring(value)
+end
+
+---@type Hunt.Reader
+local function amount(value, name)
+  expect(type(value) == "number" and value >= 0, name, "a number of 0 or more")
+  return value
+end
+
+---@type Hunt.Reader
+local function share(value, name)
+  expect(type(value) == "number" and value >= 0 and value <= 1, name, "a share from 0 to 1")
+  return value
+end
+
+---@type Hunt.Reader
+local function switch(value, name)
+  expect(type(value) == "boolean", name, "true or false")
+  return value
+end
+
+---@param ... string
+---@return Hunt.Reader
+local function one_of(...)
+  local words = { ... }
+  return function(value, name)
+    local is_known = false
+    for _, word in ipairs(words) do
+      is_known = is_known or word == value
+    end
+    expect(is_known, name, "one of: " .. table.concat(words, ", "))
+    return value
+  end
+end
+
+---@param read Hunt.Reader
+---@return Hunt.Reader
+local function list_of(read)
+  return function(value, name)
+    expect(type(value) == "table" and (#value > 0 or next(value) == nil), name, "a list")
+    local list = {}
+    for index, member in ipairs(value) do
+      list[index] = read(member, ("%s[%d]"):format(name, index))
+    end
+    return list
+  end
+end
+
+---@param read Hunt.Reader
+---@return Hunt.Reader
+local function by_name(read)
+  return function(value, name)
+    expect(type(value) == "table" and #value == 0, name, "a table of names")
+    local rules = {}
+    for pattern, rule in pairs(value) do
+      rules[pattern] = read(rule, name .. "." .. pattern)
+    end
+    return rules
+  end
+end
+
+---@param readers table<string, Hunt.Reader>
+---@param ... string the keys that it cannot do without
+---@return Hunt.Reader
+local function table_of(readers, ...)
+  local required = { ... }
+  return function(value, name)
+    expect(type(value) == "table", name, "a table")
+    local fields = {}
+    for key, field in pairs(value) do
+      if not readers[key] then
+        error(("the hunter has no setting `%s.%s`"):format(name, key), 0)
+      end
+      fields[key] = readers[key](field, name .. "." .. key)
+    end
+    for _, key in ipairs(required) do
+      expect(fields[key] ~= nil, name .. "." .. key, "given")
+    end
+    expect((fields.x == nil) == (fields.y == nil), name, "given both `x` and `y`, or neither")
+    return fields
+  end
+end
+
+local SUPPLY = table_of({ item = text, count = amount, below = amount, level = amount, teaches = text }, "item")
+local LESSON = table_of({ skill = text, level = amount }, "skill")
+
+---@type table<string, Hunt.Reader>
+local READERS = {
+  monster = text, potion = text, mana_potion = text, shop = text, escape = text, leader = text,
+  radius = amount, keep = amount, buy = amount, spend = amount, patience = amount, kills = amount,
+  drink_below = amount, drink_mana_below = share, flee_below = share,
+  rest_below = share, rest_mana_below = share, rest_until = share,
+  town_at_weight = share, town_at_loot = amount, repair_below = share,
+  wear_best = switch, harvest = switch, assist = switch, log = switch,
+  party = list_of(text),
+  monsters = by_name(one_of("attack", "ignore", "avoid")),
+  items = by_name(one_of("keep", "sell", "store", "drop", "ignore")),
+  grounds = list_of(table_of({ level = amount, map = amount, x = amount, y = amount, radius = amount }, "x", "y")),
+  skills = list_of(table_of({
+    name = text, on = one_of("enemy", "self", "leader"), health_below = share, mana_above = share, every = amount,
+    unless_effect = text,
+  }, "name")),
+  town = list_of(table_of({
+    npc = text, map = amount, x = amount, y = amount, sell = switch, store = switch, repair = switch,
+    buy = list_of(SUPPLY), learn = list_of(LESSON),
+  }, "npc")),
+}
+
+---@param vars table<string, any>
+---@return Hunt.Settings
+function Settings.read(vars)
+  local settings = setmetatable({}, { __index = DEFAULTS })
+  for name, value in pairs(vars) do
+    if READERS[name] then
+      settings[name] = READERS[name](value, name)
+    else
+      -- It may be meant for another script of the same scenario.
+      print(("the hunter has no setting `%s`"):format(name))
+    end
+  end
+  return settings
+end
+
+---@param name string
+---@param part string
+---@return boolean
+function Settings.is_named(name, part)
+  return name:lower():find(part:lower(), 1, true) ~= nil
+end
+
+---The rule whose pattern is the whole name. `*` stands for any text, and the pattern that spells out most wins.
+---@param rules table<string, string>
+---@param name string
+---@return string? rule, string? pattern
+function Settings.rule_for(rules, name)
+  local best, best_length = nil, -1
+  for pattern in pairs(rules) do
+    local length = #pattern:gsub("%*", "")
+    local as_lua = pattern:lower():gsub("[%^%$%(%)%%%.%[%]%+%-%?]", "%%%0"):gsub("%*+", ".*")
+    local is_better = length > best_length or (length == best_length and pattern < best)
+    if is_better and name:lower():find("^" .. as_lua .. "$") then
+      best, best_length = pattern, length
+    end
+  end
+  return rules[best], best
+end
+
+return Settings

@@ -1,0 +1,283 @@
+-- The trip to town: when it is due, and what is done at each stop.
+
+local Hunter = require("hunt.hunter")
+local Skills = require("hunt.skills")
+
+---@class Hunt.Town
+---@field private hunter Hunt.Hunter
+---@field private progress Hunt.Progress
+---@field private bag Hunt.Bag
+---@field private care Hunt.Care
+---@field private stops Hunt.Stop[]
+---@field private next_stop integer? while it is on a trip
+---@field private visits integer of the next stop so far
+---@field private pause number from the end of a trip to the next
+---@field private refused { fate: "sell"|"store", item: Item }[] on this trip
+---@field private seen_at table<Hunt.Stop, Position> for the stops that were given no place
+local Town = {}
+Town.__index = Town
+
+-- The pause doubles for as long as trips leave something wanting.
+local SHORTEST_PAUSE, LONGEST_PAUSE = 20, 900
+-- Attacks can cut a visit short again and again.
+local MOST_VISITS = 30
+local NEAR_THE_NPC = 3
+
+---@param hunter Hunt.Hunter
+---@param progress Hunt.Progress
+---@param bag Hunt.Bag
+---@param care Hunt.Care
+---@return Hunt.Town
+function Town.new(hunter, progress, bag, care)
+  local settings = hunter.settings
+  local potions = { item = settings.potion, below = settings.keep, at_once = settings.buy }
+  local nearest_shop = { npc = settings.shop, sell = true, buy = { potions } }
+  return setmetatable({
+    hunter = hunter, progress = progress, bag = bag, care = care,
+    stops = #settings.town > 0 and settings.town or { nearest_shop },
+    visits = 0, pause = SHORTEST_PAUSE, refused = {}, seen_at = {},
+  }, Town)
+end
+
+---@private
+---@param level integer?
+---@param skill string?
+---@return boolean is_wanted the bot has the level, and lacks the skill
+function Town:is_ready_for(level, skill)
+  local bot = self.hunter.bot
+  return (bot:self().level or 1) >= (level or 0) and not (skill and Skills.known(bot, skill))
+end
+
+---@private
+---@param supply Hunt.Supply
+---@return integer missing
+function Town:shortfall(supply)
+  if not self:is_ready_for(supply.level, supply.teaches) then
+    return 0
+  end
+  local count = self.bag:count(supply.item)
+  if supply.at_once then
+    return count < supply.below and supply.at_once or 0
+  end
+  return math.max((supply.count or 1) - count, 0)
+end
+
+---@private
+---@param stop Hunt.Stop
+---@return string? need something to pay for that is worth a trip
+function Town:need_at(stop)
+  for _, supply in ipairs(stop.buy or {}) do
+    if self:shortfall(supply) > 0 and self.bag:count(supply.item) < (supply.below or 1) then
+      return "it needs " .. supply.item
+    end
+  end
+  for _, lesson in ipairs(stop.learn or {}) do
+    if self:is_ready_for(lesson.level, lesson.skill) then
+      return "it can learn " .. lesson.skill
+    end
+  end
+  return stop.repair and self.bag:worst_durability() < self.hunter.settings.repair_below and "its gear is worn" or nil
+end
+
+---@private
+---@return string? reason for a trip
+---@return boolean costs_gold
+function Town:reason()
+  local settings, need, sells, stores = self.hunter.settings, nil, nil, nil
+  for _, stop in ipairs(self.stops) do
+    need = need or self:need_at(stop)
+    sells, stores = sells or stop.sell, stores or stop.store
+  end
+  local loot = (sells and #self.bag:marked("sell") or 0) + (stores and #self.bag:marked("store") or 0)
+  if loot >= math.max(settings.town_at_loot, 1) then
+    return "its bag is full", false
+  elseif loot > 0 and (self.hunter.bot:self().weight or 0) >= settings.town_at_weight then
+    return "its load is heavy", false
+  end
+  return need, true
+end
+
+---@private
+---@param stop Hunt.Stop
+---@return Entity? npc
+function Town:npc_of(stop)
+  local bot = self.hunter.bot
+  local npc = bot:nearest {
+    kind = "npc", name = stop.npc, where = function(npc) return stop.npc or npc.raw.sells ~= false end,
+  }
+  -- The hunt may lead out of its sight.
+  self.seen_at[stop] = npc and bot:position() or self.seen_at[stop]
+  return npc
+end
+
+---@private
+---@param npc Entity
+---@param fate "sell"|"store"
+function Town:part_with(npc, fate)
+  local hunter, bot = self.hunter, self.hunter.bot
+  for _, item in ipairs(self.bag:marked(fate)) do
+    local succeeded, result = hunter:try(fate == "sell" and bot.sell or bot.deposit, npc, item, item.count)
+    if not succeeded then
+      hunter:log("keeps %s: %s", item.name, result.message)
+      self.refused[#self.refused + 1] = { fate = fate, item = item }
+    elseif fate == "sell" then
+      bot:count("sales")
+      hunter:log("sold %d %s for %d", result.count, result.name, result.gold)
+    else
+      bot:count("deposits")
+      hunter:log("stored %d %s", result, item.name)
+    end
+  end
+end
+
+---Buys as many of the missing as it can afford.
+---@private
+---@param npc Entity
+---@param supply Hunt.Supply
+function Town:restock(npc, supply)
+  local hunter, bot, name = self.hunter, self.hunter.bot, supply.item
+  local function ever_had()
+    return self.bag:count(name) + (self.care.drunk[name] or 0)
+  end
+  local count, had = math.floor(self:shortfall(supply)), ever_had()
+  while count > 0 and self.progress:allowance() > 0 do
+    local succeeded, result = hunter:try(bot.buy, npc, name, count, { max_cost = self.progress:allowance() })
+    if succeeded and ever_had() <= had then
+      error(("what it bought is not named `%s` in its bag; give a part of both names"):format(name), 0)
+    elseif succeeded then
+      bot:count("purchases")
+      hunter:log("bought %d %s", result.count, result.name)
+      break
+    end
+    -- Only a refusal is sure to have cost nothing.
+    count = result.cause == "denied" and count // 2 or 0
+    if count == 0 then
+      hunter:log("cannot buy %s: %s", name, result.message)
+    end
+  end
+  if supply.teaches and self:is_ready_for(supply.level, supply.teaches) and self.bag:count(name) > 0 then
+    local succeeded, setback = hunter:try(bot.use_item, name)
+    hunter:log("%s", succeeded and "read " .. name or setback.message)
+  end
+end
+
+---@private
+---@param stop Hunt.Stop
+---@param npc Entity
+function Town:deal(stop, npc)
+  local hunter, bot = self.hunter, self.hunter.bot
+  if stop.sell then
+    self:part_with(npc, "sell")
+  end
+  if stop.store then
+    self:part_with(npc, "store")
+  end
+  if stop.repair and self.bag:worst_durability() < 1 then
+    local succeeded, result = hunter:try(bot.repair, npc, { max_cost = self.progress:allowance() })
+    bot:count("repairs", succeeded and result or 0)
+    hunter:log("%s", succeeded and ("had %d items repaired"):format(result) or result.message)
+  end
+  for _, lesson in ipairs(stop.learn or {}) do
+    if self:is_ready_for(lesson.level, lesson.skill) then
+      local succeeded, result = hunter:try(bot.learn, npc, lesson.skill, { max_cost = self.progress:allowance() })
+      hunter:log("%s", succeeded and "learnt " .. result.name or result.message)
+    end
+  end
+  for _, supply in ipairs(stop.buy or {}) do
+    self:restock(npc, supply)
+  end
+end
+
+---@private
+---@param stop Hunt.Stop
+---@return boolean
+function Town:has_business_at(stop)
+  local has_business = self:need_at(stop) ~= nil
+    or (stop.sell and #self.bag:marked("sell") > 0)
+    or (stop.store and #self.bag:marked("store") > 0)
+    or (stop.repair and self.bag:worst_durability() < 0.8)
+  for _, supply in ipairs(stop.buy or {}) do
+    has_business = has_business or self:shortfall(supply) > 0
+  end
+  return has_business or false
+end
+
+---@private
+---@param stop Hunt.Stop
+---@return boolean is_over false if the visit was cut short
+function Town:visit(stop)
+  local hunter, bot = self.hunter, self.hunter.bot
+  local place = stop.x and stop or (not self:npc_of(stop) and self.seen_at[stop])
+  if place then
+    hunter:begin("going to %s", stop.npc or "the shop")
+    local began = bot:now()
+    local has_arrived, setback = hunter:travel(place, NEAR_THE_NPC)
+    if has_arrived then
+      self.progress:excuse(began)
+    elseif setback and Hunter.was_interrupted(setback) then
+      return false
+    elseif setback then
+      hunter:log("cannot reach %s: %s", stop.npc or "the shop", setback.message)
+      return true
+    end
+  end
+  local npc = self:npc_of(stop)
+  if npc then
+    hunter:begin("dealing with %s", npc.name)
+    self:deal(stop, npc)
+  elseif stop.npc then
+    hunter:log("sees no NPC called `%s`", stop.npc)
+  end
+  return true
+end
+
+---@private
+function Town:end_trip()
+  self.next_stop = nil
+  -- What no stop would take must not send it back to town.
+  for _, refusal in ipairs(self.refused) do
+    self.bag:put_off(refusal.fate, refusal.item)
+  end
+  self.pause = self:reason() and math.min(self.pause * 2, LONGEST_PAUSE) or SHORTEST_PAUSE
+  self.hunter:shun(self, self.pause)
+  self.hunter.bot:count("town_trips")
+end
+
+---@private
+function Town:begin_trip_if_due()
+  for _, stop in ipairs(self.stops) do
+    if not stop.x and not self.seen_at[stop] then
+      self:npc_of(stop)
+    end
+  end
+  if self.hunter:shuns(self) or not (self.stops[1].x or next(self.seen_at)) then
+    return
+  end
+  local reason, costs_gold = self:reason()
+  local has_means = self.progress:allowance() > 0 or #self.bag:marked("sell") > 0
+  if reason and (has_means or not costs_gold) then
+    self.hunter:log("goes to town, since %s", reason)
+    self.next_stop, self.visits, self.refused = 1, 0, {}
+  end
+end
+
+---Goes on with a trip, or begins one that is due. Each call visits one stop.
+---@return boolean is_busy
+function Town:run_errand()
+  if not self.next_stop then
+    self:begin_trip_if_due()
+  end
+  if not self.next_stop then
+    return false
+  end
+  local stop = self.stops[self.next_stop]
+  self.visits = self.visits + 1
+  if not stop then
+    self:end_trip()
+  elseif not self:has_business_at(stop) or self:visit(stop) or self.visits >= MOST_VISITS then
+    self.next_stop, self.visits = self.next_stop + 1, 0
+  end
+  return true
+end
+
+return Town
