@@ -3,8 +3,8 @@
 local Settings = require("hunt.settings")
 
 ---@class Hunt.Bag
----@field private hunter Hunt.Hunter
----@field private tried table<integer, integer> the level at which each item was last put on, or refused
+---@field package hunter Hunt.Hunter
+---@field package tried table<integer, integer> the level at which each item was last put on, or refused
 local Bag = {}
 Bag.__index = Bag
 
@@ -38,7 +38,7 @@ function Bag:count(name)
   return count
 end
 
----@private
+---@package
 ---@param item Item
 ---@return boolean
 function Bag:is_supply(item)

@@ -4,11 +4,11 @@ local Hunter = require("hunt.hunter")
 
 ---@class Hunt.Care
 ---@field drunk table<string, integer> how many of each potion it has used
----@field private hunter Hunt.Hunter
----@field private progress Hunt.Progress
----@field private bag Hunt.Bag
----@field private prey Hunt.Prey
----@field private skills Hunt.Skills
+---@field package hunter Hunt.Hunter
+---@field package progress Hunt.Progress
+---@field package bag Hunt.Bag
+---@field package prey Hunt.Prey
+---@field package skills Hunt.Skills
 local Care = {}
 Care.__index = Care
 
@@ -47,7 +47,7 @@ function Care.new(hunter, progress, bag, prey, skills)
   return self
 end
 
----@private
+---@package
 ---@param potion string
 function Care:drink(potion)
   local hunter = self.hunter

@@ -3,9 +3,9 @@
 local Hunter = require("hunt.hunter")
 
 ---@class Hunt.Company
----@field private hunter Hunt.Hunter
----@field private progress Hunt.Progress
----@field private leader_place Hunt.Place? where the leader was last known to be
+---@field package hunter Hunt.Hunter
+---@field package progress Hunt.Progress
+---@field package leader_place Hunt.Place? where the leader was last known to be
 local Company = {}
 Company.__index = Company
 
@@ -53,7 +53,7 @@ function Company.new(hunter, progress)
   return self
 end
 
----@private
+---@package
 ---@param name string?
 ---@return Entity?
 function Company:player(name)
@@ -67,7 +67,7 @@ function Company:leader()
   return self:player(self.hunter.settings.leader)
 end
 
----@private
+---@package
 function Company:invite_missing()
   local hunter, members = self.hunter, {}
   for _, member in ipairs(hunter.bot:party()) do
@@ -84,7 +84,7 @@ function Company:invite_missing()
 end
 
 ---A follower's work is to be with its leader.
----@private
+---@package
 function Company:watch_leader()
   local leader = self:leader()
   if leader then

@@ -4,12 +4,12 @@ local Hunter = require("hunt.hunter")
 local Settings = require("hunt.settings")
 
 ---@class Hunt.Fight
----@field private hunter Hunt.Hunter
----@field private progress Hunt.Progress
----@field private prey Hunt.Prey
----@field private skills Hunt.Skills
----@field private care Hunt.Care
----@field private enemy Entity? as it was last seen
+---@field package hunter Hunt.Hunter
+---@field package progress Hunt.Progress
+---@field package prey Hunt.Prey
+---@field package skills Hunt.Skills
+---@field package care Hunt.Care
+---@field package enemy Entity? as it was last seen
 local Fight = {}
 Fight.__index = Fight
 
@@ -35,7 +35,7 @@ function Fight.new(hunter, progress, prey, skills, care)
   return self
 end
 
----@private
+---@package
 ---@param corpse Entity
 function Fight:loot(corpse)
   local hunter, bot = self.hunter, self.hunter.bot
@@ -58,7 +58,7 @@ function Fight:loot(corpse)
 end
 
 ---Strikes until the enemy is dead, the bot gives up, or something more urgent comes up.
----@private
+---@package
 ---@param enemy Entity
 function Fight:fight(enemy)
   local hunter, bot = self.hunter, self.hunter.bot
@@ -77,7 +77,8 @@ function Fight:fight(enemy)
       self.progress:killed()
       hunter:log("killed %s", enemy.name)
       hunter.doing = "hunting"
-      return self:loot(enemy)
+      self:loot(enemy)
+      return
     elseif enemy.dead or not seen or bot:self().dead or is_called_away() then
       return
     end

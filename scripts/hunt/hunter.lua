@@ -5,8 +5,8 @@
 ---@field settings Hunt.Settings
 ---@field doing string
 ---@field last_setback string?
----@field private shunned table<any, number> until when
----@field private should_stop (fun(): any)? ends the present errand
+---@field package shunned table<any, number> until when
+---@field package should_stop (fun(): any)? ends the present errand
 local Hunter = {}
 Hunter.__index = Hunter
 
@@ -93,10 +93,10 @@ function Hunter:try(action, ...)
 end
 
 ---Whether an errand was only cut short, so that nothing speaks against trying it again.
----@param setback BotError
+---@param setback BotError?
 ---@return boolean
 function Hunter.was_interrupted(setback)
-  return setback.cause == "cancelled" or setback.cause == "dead"
+  return setback ~= nil and (setback.cause == "cancelled" or setback.cause == "dead")
 end
 
 ---Like `try`, but the action is cancelled as soon as `should_stop` holds.

@@ -4,9 +4,9 @@ local Hunter = require("hunt.hunter")
 local Settings = require("hunt.settings")
 
 ---@class Hunt.Prey
----@field private hunter Hunt.Hunter
----@field private progress Hunt.Progress
----@field private company Hunt.Company
+---@field package hunter Hunt.Hunter
+---@field package progress Hunt.Progress
+---@field package company Hunt.Company
 local Prey = {}
 Prey.__index = Prey
 
@@ -27,8 +27,8 @@ function Prey.new(hunter, progress, company)
   return setmetatable({ hunter = hunter, progress = progress, company = company }, Prey)
 end
 
----@private
----@return Hunt.Place centre, number radius
+---@package
+---@return Hunt.Place|Position centre, number radius
 function Prey:ground()
   local settings, me, leader = self.hunter.settings, self.hunter.bot:self(), self.company:leader()
   if leader then
@@ -53,7 +53,7 @@ function Prey:rule_for(monster)
   return Settings.is_named(monster.name, settings.monster) and "attack" or "ignore"
 end
 
----@private
+---@package
 ---@param monster Entity
 ---@param me Status
 ---@return boolean

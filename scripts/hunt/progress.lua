@@ -4,7 +4,7 @@
 ---@class Hunt.Record
 ---@field run_began number as a time of day
 ---@field began number
----@field home Hunt.Place
+---@field home Hunt.Place|Position
 ---@field first_gold integer
 ---@field savings number the gold that it does not touch
 ---@field experience integer gained
@@ -15,9 +15,9 @@
 
 ---@class Hunt.Progress
 ---@field record Hunt.Record
----@field private hunter Hunt.Hunter
----@field private seen Status
----@field private last_success number
+---@field package hunter Hunt.Hunter
+---@field package seen Status
+---@field package last_success number
 local Progress = {}
 Progress.__index = Progress
 
@@ -56,7 +56,7 @@ function Progress.new(hunter)
   return self
 end
 
----@private
+---@package
 function Progress:update()
   local bot, record, before, me = self.hunter.bot, self.record, self.seen, self.hunter.bot:self()
   self.seen = me

@@ -138,6 +138,12 @@ local function list_of(read)
   end
 end
 
+---`--set` cannot give a list, so one name stands for a list of one.
+---@type Hunt.Reader
+local function names(value, name)
+  return list_of(text)(type(value) == "table" and value or { value }, name)
+end
+
 ---@param read Hunt.Reader
 ---@return Hunt.Reader
 local function by_name(read)
@@ -184,7 +190,7 @@ local READERS = {
   rest_below = share, rest_mana_below = share, rest_until = share,
   town_at_weight = share, town_at_loot = amount, repair_below = share,
   wear_best = switch, harvest = switch, assist = switch, log = switch,
-  party = list_of(text),
+  party = names,
   monsters = by_name(one_of("attack", "ignore", "avoid")),
   items = by_name(one_of("keep", "sell", "store", "drop", "ignore")),
   grounds = list_of(table_of({ level = amount, map = amount, x = amount, y = amount, radius = amount }, "x", "y")),

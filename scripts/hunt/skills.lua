@@ -4,8 +4,8 @@ local Hunter = require("hunt.hunter")
 local Settings = require("hunt.settings")
 
 ---@class Hunt.Skills
----@field private hunter Hunt.Hunter
----@field private company Hunt.Company
+---@field package hunter Hunt.Hunter
+---@field package company Hunt.Company
 local Skills = {}
 Skills.__index = Skills
 
@@ -45,7 +45,7 @@ local function has_effect(me, name)
   return false
 end
 
----@private
+---@package
 ---@param rule Hunt.SkillRule
 ---@param health number? the target's, from 0 to 1
 ---@return Skill? skill if it is to be used now
@@ -59,7 +59,7 @@ function Skills:due(rule, health)
   return skill and (skill.mana or 0) <= (me.mana or math.huge) and skill or nil
 end
 
----@private
+---@package
 ---@param rule Hunt.SkillRule
 ---@param skill Skill
 ---@param target Entity?

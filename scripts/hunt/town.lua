@@ -4,16 +4,16 @@ local Hunter = require("hunt.hunter")
 local Skills = require("hunt.skills")
 
 ---@class Hunt.Town
----@field private hunter Hunt.Hunter
----@field private progress Hunt.Progress
----@field private bag Hunt.Bag
----@field private care Hunt.Care
----@field private stops Hunt.Stop[]
----@field private next_stop integer? while it is on a trip
----@field private visits integer of the next stop so far
----@field private pause number from the end of a trip to the next
----@field private refused { fate: "sell"|"store", item: Item }[] on this trip
----@field private seen_at table<Hunt.Stop, Position> for the stops that were given no place
+---@field package hunter Hunt.Hunter
+---@field package progress Hunt.Progress
+---@field package bag Hunt.Bag
+---@field package care Hunt.Care
+---@field package stops Hunt.Stop[]
+---@field package next_stop integer? while it is on a trip
+---@field package visits integer of the next stop so far
+---@field package pause number from the end of a trip to the next
+---@field package refused { fate: "sell"|"store", item: Item }[] on this trip
+---@field package seen_at table<Hunt.Stop, Position> for the stops that were given no place
 local Town = {}
 Town.__index = Town
 
@@ -39,7 +39,7 @@ function Town.new(hunter, progress, bag, care)
   }, Town)
 end
 
----@private
+---@package
 ---@param level integer?
 ---@param skill string?
 ---@return boolean is_wanted the bot has the level, and lacks the skill
@@ -48,7 +48,7 @@ function Town:is_ready_for(level, skill)
   return (bot:self().level or 1) >= (level or 0) and not (skill and Skills.known(bot, skill))
 end
 
----@private
+---@package
 ---@param supply Hunt.Supply
 ---@return integer missing
 function Town:shortfall(supply)
@@ -62,7 +62,7 @@ function Town:shortfall(supply)
   return math.max((supply.count or 1) - count, 0)
 end
 
----@private
+---@package
 ---@param stop Hunt.Stop
 ---@return string? need something to pay for that is worth a trip
 function Town:need_at(stop)
@@ -79,7 +79,7 @@ function Town:need_at(stop)
   return stop.repair and self.bag:worst_durability() < self.hunter.settings.repair_below and "its gear is worn" or nil
 end
 
----@private
+---@package
 ---@return string? reason for a trip
 ---@return boolean costs_gold
 function Town:reason()
@@ -97,7 +97,7 @@ function Town:reason()
   return need, true
 end
 
----@private
+---@package
 ---@param stop Hunt.Stop
 ---@return Entity? npc
 function Town:npc_of(stop)
@@ -110,7 +110,7 @@ function Town:npc_of(stop)
   return npc
 end
 
----@private
+---@package
 ---@param npc Entity
 ---@param fate "sell"|"store"
 function Town:part_with(npc, fate)
@@ -131,7 +131,7 @@ function Town:part_with(npc, fate)
 end
 
 ---Buys as many of the missing as it can afford.
----@private
+---@package
 ---@param npc Entity
 ---@param supply Hunt.Supply
 function Town:restock(npc, supply)
@@ -161,7 +161,7 @@ function Town:restock(npc, supply)
   end
 end
 
----@private
+---@package
 ---@param stop Hunt.Stop
 ---@param npc Entity
 function Town:deal(stop, npc)
@@ -188,7 +188,7 @@ function Town:deal(stop, npc)
   end
 end
 
----@private
+---@package
 ---@param stop Hunt.Stop
 ---@return boolean
 function Town:has_business_at(stop)
@@ -202,7 +202,7 @@ function Town:has_business_at(stop)
   return has_business or false
 end
 
----@private
+---@package
 ---@param stop Hunt.Stop
 ---@return boolean is_over false if the visit was cut short
 function Town:visit(stop)
@@ -214,7 +214,7 @@ function Town:visit(stop)
     local has_arrived, setback = hunter:travel(place, NEAR_THE_NPC)
     if has_arrived then
       self.progress:excuse(began)
-    elseif setback and Hunter.was_interrupted(setback) then
+    elseif Hunter.was_interrupted(setback) then
       return false
     elseif setback then
       hunter:log("cannot reach %s: %s", stop.npc or "the shop", setback.message)
@@ -231,7 +231,7 @@ function Town:visit(stop)
   return true
 end
 
----@private
+---@package
 function Town:end_trip()
   self.next_stop = nil
   -- What no stop would take must not send it back to town.
@@ -243,7 +243,7 @@ function Town:end_trip()
   self.hunter.bot:count("town_trips")
 end
 
----@private
+---@package
 function Town:begin_trip_if_due()
   for _, stop in ipairs(self.stops) do
     if not stop.x and not self.seen_at[stop] then
