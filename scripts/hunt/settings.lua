@@ -31,6 +31,10 @@ local Settings = {}
 ---@field skill string
 ---@field level integer?
 
+---@class Hunt.Talk
+---@field choice string?
+---@field level integer?
+
 ---@class Hunt.Stop: Hunt.Place
 ---@field npc string?
 ---@field sell boolean?
@@ -38,6 +42,7 @@ local Settings = {}
 ---@field repair boolean?
 ---@field buy Hunt.Supply[]?
 ---@field learn Hunt.Lesson[]?
+---@field talk Hunt.Talk[]?
 
 ---@class Hunt.Settings
 ---@field monster string?
@@ -200,7 +205,7 @@ local READERS = {
   }, "name")),
   town = list_of(table_of({
     npc = text, map = amount, x = amount, y = amount, sell = switch, store = switch, repair = switch,
-    buy = list_of(SUPPLY), learn = list_of(LESSON),
+    buy = list_of(SUPPLY), learn = list_of(LESSON), talk = list_of(table_of { choice = text, level = amount }),
   }, "npc")),
 }
 

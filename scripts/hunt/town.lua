@@ -62,6 +62,20 @@ function Town:shortfall(supply)
   return math.max((supply.count or 1) - count, 0)
 end
 
+---Each talk is had once in a character's life, so the store remembers it.
+---@package
+---@param stop Hunt.Stop
+---@return Hunt.Talk? talk, string key
+function Town:talk_due_at(stop)
+  for _, talk in ipairs(stop.talk or {}) do
+    local key = ("%s/%s/%s"):format(stop.npc, talk.level or "", talk.choice or "")
+    if self:is_ready_for(talk.level) and not (self.hunter.bot.store.hunt_talks or {})[key] then
+      return talk, key
+    end
+  end
+  return nil, ""
+end
+
 ---@package
 ---@param stop Hunt.Stop
 ---@return string? need something to pay for that is worth a trip
@@ -85,6 +99,9 @@ end
 function Town:reason()
   local settings, need, sells, stores = self.hunter.settings, nil, nil, nil
   for _, stop in ipairs(self.stops) do
+    if self:talk_due_at(stop) then
+      return "it is to talk to " .. stop.npc, false
+    end
     need = need or self:need_at(stop)
     sells, stores = sells or stop.sell, stores or stop.store
   end
@@ -164,8 +181,30 @@ end
 ---@package
 ---@param stop Hunt.Stop
 ---@param npc Entity
+function Town:have_talks(stop, npc)
+  local hunter, bot = self.hunter, self.hunter.bot
+  local talk, key = self:talk_due_at(stop)
+  while talk do
+    local succeeded, result = hunter:try(bot.talk, npc)
+    if succeeded and talk.choice then
+      succeeded, result = hunter:try(bot.talk, npc, talk.choice)
+    end
+    if not succeeded then
+      hunter:log("cannot talk to %s: %s", npc.name, result.message)
+      return
+    end
+    bot.store.hunt_talks = bot.store.hunt_talks or {}
+    bot.store.hunt_talks[key] = true
+    talk, key = self:talk_due_at(stop)
+  end
+end
+
+---@package
+---@param stop Hunt.Stop
+---@param npc Entity
 function Town:deal(stop, npc)
   local hunter, bot = self.hunter, self.hunter.bot
+  self:have_talks(stop, npc)
   if stop.sell then
     self:part_with(npc, "sell")
   end
@@ -193,6 +232,7 @@ end
 ---@return boolean
 function Town:has_business_at(stop)
   local has_business = self:need_at(stop) ~= nil
+    or self:talk_due_at(stop) ~= nil
     or (stop.sell and #self.bag:marked("sell") > 0)
     or (stop.store and #self.bag:marked("store") > 0)
     or (stop.repair and self.bag:worst_durability() < 0.8)
