@@ -1,8 +1,10 @@
 //! What the games' sessions share, so that they behave alike.
 
+pub(crate) mod background;
 mod keep_alive;
 mod pulse;
 pub(crate) mod route;
+pub(crate) mod travel;
 pub mod verbs;
 
 pub use keep_alive::KeepAlive;

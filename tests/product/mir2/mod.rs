@@ -1,12 +1,14 @@
 mod actions;
 mod binding;
 mod captures;
+mod database;
 mod equip;
 mod limits;
 mod login;
 mod maps;
 mod play;
 mod practice;
+mod travel;
 mod world;
 
 use serde_json::{Value as Json, json};

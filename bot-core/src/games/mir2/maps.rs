@@ -1,11 +1,14 @@
 //! The walls and doors of the user's `.map` files, in the nine formats that Crystal reads.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use crate::{Failure, Outcome, SetupError, Tile, cause};
+use super::regions::Regions;
+use crate::kit::background::Background;
+use crate::{Failure, Link, Outcome, SetupError, Tile, cause};
 
 /// Enough for 2,000 x 2,000 cells in the widest format.
 const LARGEST_FILE: u64 = 160 << 20;
@@ -53,6 +56,8 @@ pub struct Terrain {
     height: usize,
     /// Column by column.
     cells: Vec<Cell>,
+    /// Found when a journey first needs them.
+    regions: OnceLock<Regions>,
 }
 
 /// A cell is a wall if `cell[offset] & mask == value`.
@@ -147,7 +152,8 @@ impl Terrain {
         let Format { width, height, header, cell, .. } = format;
         let needed = (width * height).saturating_mul(cell).saturating_add(header);
         let cells = file.get(header..needed).ok_or(MapError::Cut { width, height, needed, found: file.len() })?;
-        Ok(Terrain { height, cells: cells.chunks_exact(cell).map(|it| format.read_cell(it)).collect() })
+        let cells = cells.chunks_exact(cell).map(|it| format.read_cell(it)).collect();
+        Ok(Terrain { height, cells, regions: OnceLock::new() })
     }
 
     /// Reads a `.map` file.
@@ -160,12 +166,25 @@ impl Terrain {
 
     /// Beyond the edges is wall.
     #[inline]
-    pub fn cell(&self, (x, y): Tile) -> Cell {
-        let (Ok(x), Ok(y)) = (usize::try_from(x), usize::try_from(y)) else { return Cell::Wall };
-        if y >= self.height {
-            return Cell::Wall;
-        }
-        self.cells.get(x * self.height + y).copied().unwrap_or(Cell::Wall)
+    pub fn cell(&self, tile: Tile) -> Cell {
+        self.index(tile).map_or(Cell::Wall, |index| self.cells[index])
+    }
+
+    /// A tile's place among [`Terrain::tiles`].
+    #[inline]
+    pub(super) fn index(&self, (x, y): Tile) -> Option<usize> {
+        let (Ok(x), Ok(y)) = (usize::try_from(x), usize::try_from(y)) else { return None };
+        let index = x * self.height + y;
+        (y < self.height && index < self.cells.len()).then_some(index)
+    }
+
+    pub(super) fn tiles(&self) -> impl Iterator<Item = Tile> {
+        (0..self.cells.len()).map(|index| ((index / self.height) as i32, (index % self.height) as i32))
+    }
+
+    /// Whether a walk leads to within `reach` steps of a tile. The first call looks at the whole map.
+    pub(super) fn joins(&self, from: Tile, to: Tile, reach: u32) -> bool {
+        self.regions.get_or_init(|| Regions::find(self)).joins(self, from, to, reach)
     }
 }
 
@@ -173,6 +192,13 @@ impl Terrain {
 struct MapFile {
     path: PathBuf,
     terrain: OnceLock<Result<Terrain, MapError>>,
+    is_requested: AtomicBool,
+}
+
+impl MapFile {
+    fn read(&self) -> &Result<Terrain, MapError> {
+        self.terrain.get_or_init(|| Terrain::read(&self.path))
+    }
 }
 
 /// A folder of maps, each read when the first bot walks on it. A server can only name files that were listed here.
@@ -180,7 +206,7 @@ struct MapFile {
 pub(super) struct Maps {
     folder: String,
     /// By name in lower case, since servers run on Windows.
-    files: FxHashMap<String, MapFile>,
+    files: FxHashMap<String, Arc<MapFile>>,
 }
 
 impl Maps {
@@ -190,7 +216,8 @@ impl Maps {
         for entry in entries.flatten() {
             let file_name = entry.file_name().to_string_lossy().to_lowercase();
             if let Some(name) = file_name.strip_suffix(".map") {
-                files.insert(name.to_owned(), MapFile { path: entry.path(), terrain: OnceLock::new() });
+                let file = MapFile { path: entry.path(), terrain: OnceLock::new(), is_requested: false.into() };
+                files.insert(name.to_owned(), Arc::new(file));
             }
         }
         if files.is_empty() {
@@ -199,12 +226,24 @@ impl Maps {
         Ok(Maps { folder: folder.into(), files })
     }
 
+    /// `None` while the file is being read in the background.
+    pub fn terrain_if_read(&self, name: &str, link: &Link) -> Option<Outcome<&Terrain>> {
+        if let Some(file) = self.files.get(&name.to_lowercase()) {
+            if file.terrain.get().is_none() && !file.is_requested.swap(true, Ordering::Relaxed) {
+                let file = file.clone();
+                Background::start(link, move || file.read().is_ok());
+            }
+            file.terrain.get()?;
+        }
+        Some(self.terrain(name))
+    }
+
+    /// It waits for the file to be read.
     pub fn terrain(&self, name: &str) -> Outcome<&Terrain> {
         let unusable = |message| Failure::new(cause::BAD_MAP, message);
-        let Some(MapFile { path, terrain }) = self.files.get(&name.to_lowercase()) else {
+        let Some(file) = self.files.get(&name.to_lowercase()) else {
             return Err(unusable(format!("the bot is on {name}.map, which is not in {}", self.folder)));
         };
-        let terrain = terrain.get_or_init(|| Terrain::read(path));
-        terrain.as_ref().map_err(|error| unusable(format!("cannot use {}: {error}", path.display())))
+        file.read().as_ref().map_err(|error| unusable(format!("cannot use {}: {error}", file.path.display())))
     }
 }

@@ -1,18 +1,26 @@
 //! Legend of Mir 2, as the Crystal server speaks it.
 
+mod atlas;
 mod causes;
 mod chat;
+mod database;
 mod dialogue;
+mod facts;
 mod inventory;
+mod journey;
 mod limits;
 mod login;
 pub mod maps;
 mod movement;
+mod npc_scripts;
 mod packets;
+mod planner;
 mod refusals;
+mod regions;
 mod routes;
 mod session;
 mod settings;
+mod teleporters;
 mod tracker;
 mod verbs;
 mod vitals;
@@ -32,7 +40,7 @@ pub(super) const ENTRY: Entry = Entry {
     packets: &[packets::PACKETS],
     ask_version: None,
     demo_settings: "stock_limits = false",
-    path_settings: &["client_file", "maps"],
+    path_settings: &["client_file", "maps", "database"],
     verbs: &verbs::VERBS,
     causes: causes::ALL,
 };

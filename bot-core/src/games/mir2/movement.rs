@@ -1,12 +1,18 @@
 //! Where the bot is, and its steps. The server queues an early step, so each waits out the delay of the one before.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
 
-use super::maps::{Cell, Maps};
+use super::journey::{Journey, Order};
+use super::maps::Cell;
 use super::packets::{self, MapEntered, OpenDoor};
+use super::settings::Settings;
+use super::teleporters::Teleporters;
+use crate::kit::background::LOOK_EVERY;
 use crate::kit::route::{SLICE_EVERY, neighbour};
+use crate::kit::travel::Place;
 use crate::world::{Kind, World};
 use crate::{
     Allowance, Attempt, Direction, Doubt, Event, Failure, Goal, Link, NextStep, Outcome, Position, Tile, TileRoute,
@@ -27,6 +33,8 @@ const RUN_RECOVERY: Duration = Duration::from_millis(1600);
 pub(super) const STEP_TIMEOUT: Duration = Duration::from_secs(20);
 /// Some of a script's actions get no answer, such as a spell that a hero casts.
 const ACTION_TIMEOUT: Duration = Duration::from_secs(3);
+/// The server ignores an exit within 2 s of the last.
+const BETWEEN_EXITS: Duration = Duration::from_millis(2050);
 const SLOW_POISON: i64 = 4;
 
 /// A step of ours that awaits its answer.
@@ -41,13 +49,23 @@ struct Walk {
     goal: Goal,
     /// Planned once no answer is awaited, since only then is the start known.
     route: Option<TileRoute>,
+    /// `None` unless it began on another map than its goal's. The route is then that of one leg.
+    journey: Option<Box<Journey>>,
+    /// It waits for something other than the server's delay.
+    resumes_at: Option<Instant>,
+    /// Its goal was picked at random.
+    is_stroll: bool,
 }
 
 pub(super) struct Movement {
+    settings: Arc<Settings>,
+    pub teleporters: Teleporters,
     /// `None` outside the world.
     at: Option<Tile>,
     map: i64,
+    map_before: i64,
     map_file: Box<str>,
+    exits_open_at: Option<Instant>,
     walk: Option<Box<Walk>>,
     stride: Option<Stride>,
     /// How many actions of the script or of a verb await their answer.
@@ -64,10 +82,13 @@ pub(super) struct Movement {
 }
 
 impl Movement {
-    pub fn new(may_run: bool) -> Movement {
+    pub fn new(settings: Arc<Settings>) -> Movement {
         Movement {
             at: None,
             map: 0,
+            map_before: 0,
+            exits_open_at: None,
+            teleporters: Teleporters::default(),
             map_file: Box::default(),
             walk: None,
             stride: None,
@@ -75,9 +96,10 @@ impl Movement {
             action_delay: STEP,
             ready_at: None,
             run_up_ends: None,
-            runs: may_run.then(|| Allowance::new(FREE_RUNS, RUN_RECOVERY)),
+            runs: settings.run.then(|| Allowance::new(FREE_RUNS, RUN_RECOVERY)),
             is_slowed: false,
             is_dead: false,
+            settings,
         }
     }
 
@@ -102,25 +124,29 @@ impl Movement {
         }
     }
 
+    /// Whether the walk waits for a map to be read, for a plan, or for a teleporter.
+    pub fn is_waiting(&self) -> bool {
+        self.walk.as_ref().is_some_and(|walk| walk.resumes_at.is_some())
+    }
+
     pub fn is_dead(&self) -> bool {
         self.is_dead
     }
 
-    pub fn walk(&mut self, goal: Option<Goal>) -> Outcome {
-        self.walk = None;
-        if let Some(map) = goal.and_then(Goal::map).filter(|&map| map != self.map) {
-            let message = format!("cannot walk to map {map}: the exits of map {} are not known; walk to one", self.map);
-            return Err(Failure::new(cause::BLOCKED, message));
-        }
-        self.walk = goal.map(|goal| Box::new(Walk { goal, route: None }));
-        Ok(())
+    pub fn walk(&mut self, goal: Option<Goal>, is_stroll: bool) {
+        let Settings { atlas, teleport_gold, .. } = &*self.settings;
+        self.walk = goal.map(|goal| {
+            let is_elsewhere = goal.map().is_some_and(|map| map != self.map);
+            let journey = is_elsewhere.then(|| Box::new(Journey::new(atlas.clone(), goal, *teleport_gold)));
+            Box::new(Walk { goal, route: None, journey, resumes_at: None, is_stroll })
+        });
     }
 
     pub fn leave_world(&mut self, link: &mut Link) {
         if self.walk.is_some() {
             link.arrived(Err(Failure::walk_cancelled("the bot logged out")));
         }
-        *self = Movement::new(self.runs.is_some());
+        *self = Movement::new(self.settings.clone());
     }
 
     /// The script or a verb has sent a packet that `UserLocation` answers, and that is followed by this delay.
@@ -138,7 +164,8 @@ impl Movement {
     }
 
     pub fn enter_map(&mut self, map: MapEntered) {
-        self.map = map.index();
+        self.map_before = std::mem::replace(&mut self.map, map.index());
+        self.settings.atlas.name_file(self.map, map.file());
         self.map_file = map.file().into();
     }
 
@@ -201,21 +228,49 @@ impl Movement {
         self.run_up_ends = has_moved.then(|| now + RUN_UP);
     }
 
-    /// An exit or a teleport. A walk has arrived if the exit was its goal.
+    /// An exit or a teleport. A walk has arrived if the exit was its goal, and a journey goes on.
     pub fn teleported(&mut self, tile: Tile, link: &mut Link) {
+        let now = link.now();
+        let to = Place { map: self.map, tile };
+        let crossed = self.tiles_of_stride();
+        let goal = self.route().map(|route| route.goal()).filter(|goal| crossed.contains(goal));
+        if !crossed.is_empty() {
+            let tiles = if goal.is_some() { goal.as_slice() } else { &crossed };
+            self.settings.atlas.exit_taken(self.map_before, tiles, to);
+            self.exits_open_at = Some(now + BETWEEN_EXITS);
+            self.teleporters.forget_talk();
+        }
+        self.teleporters.moved(to, now);
         let failure = link.relocated("the bot was moved to another place");
-        let outcome = if self.is_stepping_onto_goal() { Ok(()) } else { Err(failure) };
-        if self.walk.take().is_some() {
-            link.arrived(outcome);
+        if let Some(mut walk) = self.walk.take() {
+            walk.route = None;
+            if goal.is_some() && walk.journey.as_ref().is_none_or(|journey| journey.is_on_last_leg()) {
+                link.arrived(Ok(()));
+            } else if walk.journey.as_mut().is_some_and(|journey| journey.moved(!crossed.is_empty())) {
+                self.walk = Some(walk);
+            } else {
+                link.arrived(Err(failure));
+            }
         }
         self.answered(tile, link);
     }
 
-    fn is_stepping_onto_goal(&mut self) -> bool {
-        let Some(goal) = self.route().map(|route| route.goal()) else { return false };
-        let (Some(at), Some(stride)) = (self.at, &self.stride) else { return false };
+    /// The tiles that the step under way goes over.
+    fn tiles_of_stride(&self) -> Vec<Tile> {
+        let (Some(at), Some(stride)) = (self.at, &self.stride) else { return Vec::new() };
         let next = neighbour(at, stride.direction);
-        goal == next || (stride.is_run && goal == neighbour(next, stride.direction))
+        if stride.is_run { vec![next, neighbour(next, stride.direction)] } else { vec![next] }
+    }
+
+    /// The script or a verb has asked an NPC for a page.
+    pub fn npc_called(&mut self, npc: i64, key: &str, link: &Link) {
+        self.teleporters.called(self.map, npc, key, link.now());
+    }
+
+    pub fn page_shown<'a>(&mut self, lines: impl Iterator<Item = &'a str>) {
+        if let Some(journey) = self.walk.as_mut().and_then(|walk| walk.journey.as_mut()) {
+            journey.page_shown(lines);
+        }
     }
 
     fn route(&mut self) -> Option<&mut TileRoute> {
@@ -223,20 +278,27 @@ impl Movement {
     }
 
     pub fn due(&self) -> Option<Instant> {
-        match &self.stride {
+        let step = match &self.stride {
             Some(stride) => Some(stride.sent + STEP_TIMEOUT),
-            None => self.ready_at.filter(|_| self.walk.is_some()),
-        }
+            None => self.walk.as_ref().and_then(|walk| self.ready_at.max(walk.resumes_at)),
+        };
+        step.into_iter().chain(self.teleporters.due()).min()
     }
 
-    pub fn tick(&mut self, maps: Option<&Maps>, link: &mut Link) {
+    pub fn tick(&mut self, link: &mut Link) {
         let now = link.now();
+        self.teleporters.tick(&self.settings.atlas, now);
         if let Some(stride) = self.stride.take_if(|stride| stride.sent + STEP_TIMEOUT <= now) {
             stride.attempt.failed();
+            // The server says nothing to a step onto an exit that is only for groups.
+            if let Some(Walk { journey: Some(journey), route, .. }) = self.walk.as_deref_mut() {
+                journey.give_up("gets no answer");
+                *route = None;
+            }
         }
         self.give_up_answers(now);
         if self.stride.is_none() && self.open_actions == 0 {
-            let has_arrived = self.advance(maps, link);
+            let has_arrived = self.advance(link);
             if has_arrived != Ok(false) {
                 self.walk = None;
                 link.arrived(has_arrived.map(drop));
@@ -244,21 +306,64 @@ impl Movement {
         }
     }
 
-    /// Takes the walk's next step if it is time. Returns whether the bot has arrived.
-    fn advance(&mut self, maps: Option<&Maps>, link: &mut Link) -> Outcome<bool> {
+    /// Does what is due for the walk, leg by leg if it is a journey. Returns whether the bot has arrived.
+    fn advance(&mut self, link: &mut Link) -> Outcome<bool> {
+        loop {
+            let (Some(tile), Some(walk)) = (self.at, &mut self.walk) else { return Ok(false) };
+            let at = Place { map: self.map, tile };
+            if walk.route.is_none() {
+                let order = walk.journey.as_mut().map(|journey| journey.next(at, &self.teleporters, link));
+                match order.transpose()?.unwrap_or(Order::Walk(walk.goal)) {
+                    Order::Walk(goal) => walk.route = Some(TileRoute::new(tile, goal)),
+                    Order::Wait(until) => {
+                        walk.resumes_at = Some(until);
+                        return Ok(false);
+                    }
+                }
+            }
+            walk.resumes_at = None;
+            let has_arrived = self.step(tile, link);
+            let Some(Walk { journey: Some(journey), route, .. }) = self.walk.as_deref_mut() else { return has_arrived };
+            match has_arrived {
+                _ if journey.is_on_last_leg() => return has_arrived,
+                Ok(true) => journey.reached(at, link.now()),
+                Err(failure) if failure.cause == cause::BLOCKED => journey.barred(&failure, link.now()),
+                _ => return has_arrived,
+            }
+            *route = None;
+        }
+    }
+
+    /// Takes the route's next step if it is time. Returns whether the bot is at its end.
+    fn step(&mut self, at: Tile, link: &mut Link) -> Outcome<bool> {
         let now = link.now();
-        let (Some(at), Some(walk)) = (self.at, &mut self.walk) else { return Ok(false) };
-        let route = walk.route.get_or_insert_with(|| TileRoute::new(at, walk.goal));
+        let Some(Walk { route: Some(route), resumes_at, is_stroll, .. }) = self.walk.as_deref_mut() else {
+            return Ok(false);
+        };
         if self.ready_at > Some(now) {
             return Ok(route.is_goal(at));
         }
-        let terrain = maps.map(|maps| maps.terrain(&self.map_file)).transpose()?;
+        let atlas = &self.settings.atlas;
+        let terrain = match atlas.terrain.as_ref().map(|maps| maps.terrain_if_read(&self.map_file, link)) {
+            Some(None) => {
+                *resumes_at = Some(now + LOOK_EVERY);
+                return Ok(false);
+            }
+            terrain => terrain.flatten().transpose()?,
+        };
+        // A walk goes round the exits, unless it was sent onto one.
+        let exits = &atlas.area(self.map).exits;
+        let wanted = Some(route.goal()).filter(|_| route.reach() == 0 && !*is_stroll);
+        let is_avoided = |tile| exits.contains_key(&tile) && Some(tile) != wanted;
         let unknown = |(x, y): Tile| if x < 0 || y < 0 { Cell::Wall } else { Cell::Open };
         let cell = |tile| terrain.map_or_else(|| unknown(tile), |terrain| terrain.cell(tile));
         let entities = link.world().into_iter().flat_map(World::entities);
         let standing = entities.filter(|entity| !entity.dead && entity.kind != Kind::Item);
         let taken: FxHashSet<Tile> = standing.map(|it| (it.position.x as i32, it.position.y as i32)).collect();
-        let can_step = |from, direction| cell(neighbour(from, direction)) != Cell::Wall;
+        let can_step = |from, direction| {
+            let to = neighbour(from, direction);
+            cell(to) != Cell::Wall && !is_avoided(to)
+        };
         let direction = match route.advance(at, can_step, |tile| taken.contains(&tile))? {
             NextStep::Go(direction) => direction,
             NextStep::Arrived => return Ok(true),
@@ -269,14 +374,21 @@ impl Movement {
         };
 
         let next = neighbour(at, direction);
+        if exits.contains_key(&next) && self.exits_open_at > Some(now) {
+            *resumes_at = self.exits_open_at;
+            return Ok(false);
+        }
         if let Cell::Door(door) = cell(next) {
             link.send(OpenDoor { door })?;
         }
         let after = neighbour(next, direction);
+        let is_overloaded = link.world().is_some_and(|world| world.status.weight >= Some(1.0));
         let is_run = self.run_up_ends > Some(now)
             && route.goes_on(direction)
             && cell(after) == Cell::Open
             && !taken.contains(&after)
+            && !exits.contains_key(&after)
+            && !is_overloaded
             && self.runs.as_mut().is_some_and(|runs| runs.take(now));
         if is_run {
             link.send(packets::Run { direction: direction as u8 })?;

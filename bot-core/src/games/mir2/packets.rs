@@ -65,6 +65,16 @@ bot_packets::packets! {
     watched ScriptTurned = "Turn" & "Harvest" {}
     watched ScriptActed = "Walk" & "Run" & "Attack" & "RangeAttack" & "Magic" {}
 
+    // Journeys.
+    server MapListed = "NewMapInfo" { index: i64 = "MapIndex", info: MapListing = "Info" }
+    record MapListing { exits: List<ListedExit> = "Movements" }
+    record ListedExit { to_map: i64 = "Destination", at: Point = "Location" }
+    server NpcSeen = "ObjectNPC" { object: Object = ".." }
+    server ItemChangedHands = "GainedItem" & "DeleteItem" {}
+    client AskForMap = "RequestMapInfo" { map: i64 = "MapIndex" }
+    client AskNpc<'a> = "CallNPC" { npc: i64 = "ObjectID", key: &'a str = "Key" }
+    watched ScriptAskedNpc = "CallNPC" { npc: i64 = "ObjectID", key: &str = "Key" }
+
     // What is in view.
     record Object { id: i64 = "ObjectID", at: Point = "Location" }
     server Player = "ObjectPlayer" [keep("Class", "Gender", "Level", "GuildName")] {

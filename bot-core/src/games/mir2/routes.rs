@@ -23,6 +23,7 @@ pub(super) fn routes(schema: &Schema) -> Routes {
     table = vitals(table);
     table = login(table);
     table = playing(table);
+    table = journeys(table);
     table = table.after_each(|session, _, link| session.after_packet(link));
     // These are the most frequent packets, and make nothing due.
     table
@@ -44,8 +45,14 @@ fn view(table: Table) -> Table {
         .note::<LoggedOut>(World, |session, _, link| session.tracker().leave_map(link))
         .note::<Player>(World, |session, player, link| link.appear(session.tracker().player(player)))
         .note::<Hero>(World, |session, hero, link| link.appear(session.tracker().hero(hero)))
-        .note::<Monster>(World, |session, monster, link| link.appear(session.tracker().monster(monster)))
-        .note::<Npc>(World, |session, npc, link| link.appear(session.tracker().npc(npc)))
+        .note::<Monster>(World, |session, monster, link| {
+            let monster = session.tracker().monster(monster);
+            link.appear(session.settings.atlas.facts.monster(monster));
+        })
+        .note::<Npc>(World, |session, npc, link| {
+            let npc = session.tracker().npc(npc);
+            link.appear(session.settings.atlas.facts.npc(npc));
+        })
         .note::<GroundItem>(World, |session, item, link| link.appear(session.tracker().item(item)))
         .note::<GroundGold>(World, |session, gold, link| link.appear(session.tracker().gold(gold)))
         .note::<ObjectGone>(World, |_, packet, link| link.vanish(packet.id()))
@@ -125,6 +132,21 @@ fn vitals(mut table: Table) -> Table {
 
 fn add_gold(amount: i64, status: &mut Status) {
     status.gold = status.gold.map(|gold| gold.saturating_add(amount));
+}
+
+fn journeys(table: Table) -> Table {
+    table
+        .note::<MapListed>(Always, |session, map, _| {
+            let exits = map.info().exits().map(|exit| (exit.at().tile(), exit.to_map()));
+            session.settings.atlas.exits_listed(map.index(), exits);
+        })
+        .note::<NpcSeen>(Always, |session, npc, _| {
+            session.movement.teleporters.npc_seen(npc.object().id(), npc.object().at().tile());
+        })
+        .note::<NpcPage>(Always, |session, page, _| session.movement.page_shown(page.lines()))
+        .note::<ScriptAskedNpc>(Always, |session, call, link| session.movement.npc_called(call.npc(), call.key(), link))
+        .note::<GoldLost>(Always, |session, gold, _| session.movement.teleporters.paid(gold.amount().unsigned_abs()))
+        .note::<ItemChangedHands>(Always, |session, _, _| session.movement.teleporters.forget_talk())
 }
 
 fn login(table: Table) -> Table {

@@ -10,7 +10,7 @@ use super::packets::{Disconnect, Entered, LogOut, Ping, Pong, Say};
 use super::settings::Settings;
 use super::tracker::Tracker;
 use crate::kit::KeepAlive;
-use crate::{Doubt, Event, Failure, Goal, Link, Outcome, Position, Session, cause};
+use crate::{Doubt, Event, Failure, Goal, Link, Outcome, Position, Session, WalkOptions, cause};
 
 pub(super) struct Mir2Session {
     pub settings: Arc<Settings>,
@@ -24,7 +24,7 @@ pub(super) struct Mir2Session {
 
 impl Mir2Session {
     pub fn new(settings: Arc<Settings>) -> Self {
-        let movement = Movement::new(settings.run);
+        let movement = Movement::new(settings.clone());
         Mir2Session { settings, login: Login::default(), movement, tracker: None, keep_alive: None }
     }
 
@@ -90,7 +90,7 @@ impl Session for Mir2Session {
     fn timer(&mut self, link: &mut Link) -> Outcome {
         self.keep_alive(link)?;
         self.login.tick(&self.settings, link)?;
-        self.movement.tick(self.settings.terrain.as_ref(), link);
+        self.movement.tick(link);
         if let Some(tracker) = &mut self.tracker {
             tracker.tick(link);
         }
@@ -131,11 +131,21 @@ impl Session for Mir2Session {
     }
 
     fn walk(&mut self, goal: Option<Goal>, link: &mut Link) -> Outcome {
-        if goal.is_some() {
-            self.require_life()?;
+        if let Some(goal) = goal {
+            return self.walk_with(goal, WalkOptions::default(), link);
         }
-        self.movement.walk(goal)?;
+        self.movement.walk(None, false);
         self.timer(link)
+    }
+
+    fn walk_with(&mut self, goal: Goal, options: WalkOptions, link: &mut Link) -> Outcome {
+        self.require_life()?;
+        self.movement.walk(Some(goal), options.is_stroll);
+        self.timer(link)
+    }
+
+    fn is_walk_busy(&self) -> bool {
+        self.movement.is_waiting()
     }
 
     fn leave(&mut self, link: &mut Link) -> Outcome {

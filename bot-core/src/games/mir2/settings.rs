@@ -1,8 +1,10 @@
 //! The `[game]` table.
 
+use std::sync::Arc;
+
 use md5::{Digest, Md5};
 
-use super::maps::Maps;
+use super::atlas::Atlas;
 use crate::games::read_settings;
 use crate::{SetupError, Vars};
 
@@ -38,8 +40,11 @@ pub(super) struct Settings {
     pub run: bool,
     #[serde(rename = "maps")]
     map_folder: String,
+    database: String,
+    /// From the two above.
     #[serde(skip)]
-    pub terrain: Option<Maps>,
+    pub atlas: Arc<Atlas>,
+    pub teleport_gold: u64,
     pub keep_alive: std::num::NonZeroU16,
     pub stock_limits: bool,
 }
@@ -60,7 +65,7 @@ impl Settings {
             }
             _ => return Err(invalid("give `client_file` or `version_hash`, not both")),
         };
-        let terrain = (!settings.map_folder.is_empty()).then(|| Maps::list(&settings.map_folder)).transpose()?;
-        Ok(Settings { hash, terrain, ..settings })
+        let atlas = Arc::new(Atlas::read(&settings.map_folder, &settings.database)?);
+        Ok(Settings { hash, atlas, ..settings })
     }
 }

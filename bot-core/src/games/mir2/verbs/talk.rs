@@ -60,6 +60,7 @@ pub(super) async fn open_page<V: Verb>(bot: &Mir2Bot, npc: EntityId, key: &str) 
     }
     bot.with(|session, link| {
         session.tracker().dialogue.npc = Some(npc.0);
+        session.movement.npc_called(npc.0, &bracketed, link);
         link.send(CallNpc { npc: npc.0, key: &bracketed })
     })?;
     // A shop's goods follow its page.

@@ -1,0 +1,182 @@
+//! What an NPC offers, as far as its script on the server tells.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+
+use bot_packets::text_file;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Tile;
+
+/// The key of the page that a click on an NPC opens.
+pub(super) const MAIN: &str = "@MAIN";
+/// In UTF-16 units, without the brackets. The server kicks for more.
+const LONGEST_KEY: usize = 28;
+/// No teleporter hides its offers deeper.
+pub(super) const MOST_KEYS: usize = 8;
+/// Each word for `raw`, with the pages that the server gives that meaning.
+const SERVICES: [(&str, &[&str]); 4] = [
+    ("sells", &["@BUY", "@BUYSELL", "@BUYNEW", "@BUYSELLNEW"]),
+    ("buys", &["@SELL", "@BUYSELL", "@BUYSELLNEW"]),
+    ("stores", &["@STORAGE"]),
+    ("repairs", &["@REPAIR", "@SREPAIR"]),
+];
+
+/// The pages by their keys, in upper case.
+#[derive(Debug, Default)]
+pub(super) struct NpcScript(FxHashMap<String, Page>);
+
+/// All that a page may do. Its conditions are not weighed, since only the server knows which of them hold.
+#[derive(Debug, Default, Clone)]
+struct Page {
+    links: Vec<String>,
+    jumps: Vec<String>,
+    moves: Vec<Destination>,
+    fare: u64,
+    /// It takes an item, say, or runs lines from another file.
+    does_more: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Destination {
+    /// A map's file, in lower case.
+    pub file: String,
+    /// `None` for a random one.
+    pub tile: Option<Tile>,
+}
+
+/// Choices that move the player and cost nothing but gold.
+#[derive(Debug)]
+pub(super) struct Offer {
+    /// From the first page's on.
+    pub keys: Vec<String>,
+    pub to: Destination,
+    /// The most that they can cost.
+    pub fare: u64,
+}
+
+#[derive(Clone, Copy)]
+enum Section {
+    Conditions,
+    Words,
+    Actions,
+}
+
+/// The keys of a line's links, in upper case. A link is `<label/@key>`, or `<label/@key/colour>`.
+pub(super) fn links_in(line: &str) -> impl Iterator<Item = String> {
+    let tags = line.split('<').skip(1).filter_map(|rest| rest.split_once('>'));
+    let keys = tags.filter_map(|(tag, _)| tag.split_once("/@")?.1.split('/').next());
+    keys.map(|key| format!("@{}", key.to_uppercase()))
+}
+
+/// Finds a file by a path that was written for Windows, where case does not matter.
+pub(super) fn find_file(folder: &Path, path: &str) -> Option<PathBuf> {
+    path.split(['/', '\\']).filter(|name| !name.is_empty()).try_fold(folder.to_owned(), |folder, name| {
+        let mut entries = std::fs::read_dir(folder).ok()?.flatten();
+        Some(entries.find(|entry| entry.file_name().eq_ignore_ascii_case(name))?.path())
+    })
+}
+
+impl NpcScript {
+    pub fn read(path: &Path) -> std::io::Result<NpcScript> {
+        const LARGEST_FILE: u64 = 4 << 20;
+        if path.metadata()?.len() > LARGEST_FILE {
+            return Err(std::io::Error::other(format!("it is over {} MiB", LARGEST_FILE >> 20)));
+        }
+        Ok(NpcScript::parse(&text_file::decode_lossy(&std::fs::read(path)?)))
+    }
+
+    fn parse(text: &str) -> NpcScript {
+        let mut pages: Vec<(String, Page)> = Vec::new();
+        let mut section = Section::Words;
+        for line in text.lines().filter(|line| !line.starts_with(';')) {
+            if let Some(key) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+                pages.push((key.to_uppercase(), Page::default()));
+                section = Section::Words;
+            } else if let Some((_, page)) = pages.last_mut() {
+                section = page.read_line(line, section);
+            }
+        }
+        // Of two pages with one key, the server takes the first.
+        NpcScript(pages.into_iter().rev().collect())
+    }
+
+    /// The words for `raw` that apply.
+    pub fn services(&self) -> Vec<&'static str> {
+        let is_linked = |key: &String| self.0.values().any(|page| page.links.contains(key));
+        let offers = |keys: &[&str]| self.0.keys().any(|key| keys.contains(&key.as_str()) && is_linked(key));
+        SERVICES.iter().filter(|(_, keys)| offers(keys)).map(|&(word, _)| word).collect()
+    }
+
+    pub fn offers(&self) -> Vec<Offer> {
+        let mut offers = Vec::new();
+        let mut seen = FxHashSet::from_iter([MAIN.to_owned()]);
+        let mut open = VecDeque::from([(vec![MAIN.to_owned()], 0)]);
+        while let Some((keys, paid)) = open.pop_front() {
+            let Some(page) = keys.last().and_then(|key| self.with_jumps(key)) else { continue };
+            let fare = page.fare.saturating_add(paid);
+            if let Some(to) = page.moves.first() {
+                if page.moves.iter().all(|other| other == to) {
+                    offers.push(Offer { keys, to: to.clone(), fare });
+                }
+            } else if keys.len() < MOST_KEYS {
+                let links = page.links.into_iter().filter(|key| key.encode_utf16().count() <= LONGEST_KEY);
+                let links = links.filter(|key| seen.insert(key.clone()));
+                open.extend(links.map(|key| ([&keys[..], &[key]].concat(), fare)));
+            }
+        }
+        offers
+    }
+
+    /// A page together with those that it may jump to. `None` unless all that they do is understood and harmless.
+    fn with_jumps(&self, key: &str) -> Option<Page> {
+        let mut whole = Page::default();
+        let mut seen = FxHashSet::from_iter([key]);
+        let mut open = vec![self.0.get(key)?];
+        while let Some(page) = open.pop() {
+            // A page that is jumped to again could take its fare twice.
+            let comes_round = page.fare > 0 && page.jumps.iter().any(|key| seen.contains(key.as_str()));
+            if page.does_more || comes_round {
+                return None;
+            }
+            whole.links.extend_from_slice(&page.links);
+            whole.moves.extend_from_slice(&page.moves);
+            whole.fare = whole.fare.saturating_add(page.fare);
+            open.extend(page.jumps.iter().filter(|key| seen.insert(key.as_str())).filter_map(|key| self.0.get(key)));
+        }
+        Some(whole)
+    }
+}
+
+impl Page {
+    /// Returns the section that the next line is in.
+    fn read_line(&mut self, line: &str, section: Section) -> Section {
+        let upper = line.to_uppercase();
+        let words: Vec<&str> = upper.split_whitespace().collect();
+        match (&words[..], section) {
+            (["#IF", ..], _) => return Section::Conditions,
+            (["#SAY" | "#ELSESAY", ..], _) => return Section::Words,
+            (["#ACT" | "#ELSEACT", ..], _) => return Section::Actions,
+            _ if line.starts_with('#') => self.does_more = true,
+            (_, Section::Conditions) => {}
+            (_, Section::Words) => self.links.extend(links_in(line)),
+            (_, Section::Actions) => self.does_more |= self.read_action(&words).is_none(),
+        }
+        section
+    }
+
+    /// `None` if it is not understood.
+    fn read_action(&mut self, words: &[&str]) -> Option<()> {
+        match words {
+            [] | ["BREAK" | "LOCALMESSAGE", ..] => {}
+            ["GOTO", key, ..] => self.jumps.push((*key).to_owned()),
+            ["TAKEGOLD", amount, ..] => self.fare = self.fare.saturating_add(amount.parse().ok()?),
+            ["MOVE", file, place @ ..] => {
+                let (x, y) = if let [x, y, ..] = place { (x.parse().ok()?, y.parse().ok()?) } else { (0, 0) };
+                self.moves.push(Destination { file: file.to_lowercase(), tile: (x > 0 && y > 0).then_some((x, y)) });
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+}
