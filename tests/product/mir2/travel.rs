@@ -158,6 +158,18 @@ fn a_shut_exit_is_left_for_another_or_named() {
 }
 
 #[test]
+fn a_bot_waits_for_the_only_door_but_not_for_ever() {
+    let blocked_for = |seconds| {
+        let mut realm = with_database(&[DOOR], &[DOOR], "", "bot:track() bot:sleep(1) bot:walk_to{map = 2}");
+        realm.scene.send("ObjectPlayer", json!({"ObjectID": 5, "Location": {"X": 13, "Y": 10}})).wait(seconds);
+        realm.scene.send("ObjectRemove", json!({"ObjectID": 5}));
+        realm.play()
+    };
+    assert_eq!(blocked_for(12.0), "exit [1, 13, 10]; at [2, 5, 5]");
+    assert!(blocked_for(17.0).contains("the exit at 13, 10 of map 1 is out of reach"));
+}
+
+#[test]
 fn the_exit_is_chosen_from_which_the_walls_let_the_bot_reach_its_goal() {
     let exits = [DOOR, ([1, 10, 18], [2, 15, 5])];
     let (folder, setting) = server_folder(&database(83, &exits), "");

@@ -16,6 +16,8 @@ use crate::{Failure, Goal, Link, Outcome, TileRoute, cause};
 const MOST_PLANS: u32 = 200;
 /// Somebody who stands in a doorway usually moves on.
 const MOST_APPROACHES: u32 = 4;
+/// If there is no other way, a blocked one gets this many more rounds of those, for a crowd to get through.
+const SPARE_ROUNDS: u32 = 4;
 const BETWEEN_APPROACHES: Duration = Duration::from_secs(1);
 /// For a page, a teleport or a map's exits. The server refuses all three silently.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -32,7 +34,10 @@ pub(super) struct Journey {
     not_before: Option<Instant>,
     plans: u32,
     closed: Vec<Passage<How>>,
-    /// Why the last of those was given up.
+    /// Those of them that the bot could not get to.
+    barred: Vec<Passage<How>>,
+    spare_rounds: u32,
+    /// Why the last of them was given up.
     setback: Option<String>,
     asked: Vec<i64>,
 }
@@ -71,6 +76,8 @@ impl Journey {
             not_before: None,
             plans: 0,
             closed: Vec::new(),
+            barred: Vec::new(),
+            spare_rounds: SPARE_ROUNDS,
             setback: None,
             asked: Vec::new(),
         }
@@ -136,6 +143,12 @@ impl Journey {
                 self.asked.extend(&maps);
                 return Ok(Leg::Asking { maps, until: link.now() + PATIENCE });
             }
+            _ if !self.barred.is_empty() && self.spare_rounds > 0 => {
+                self.spare_rounds -= 1;
+                self.closed.retain(|passage| !self.barred.contains(passage));
+                self.barred.clear();
+                return Ok(Leg::Unplanned);
+            }
             Plan::TooDear => "the teleporters on the way cost more than `teleport_gold`, or than the bot has",
             Plan::NoWay if !self.atlas.has_database => "no known exits lead there; set `database`, or walk to one",
             Plan::NoWay if self.atlas.terrain.is_none() => "no exits lead there",
@@ -190,12 +203,13 @@ impl Journey {
 
     /// The walk to a passage is blocked.
     pub fn barred(&mut self, failure: &Failure, now: Instant) {
-        match &mut self.leg {
-            Leg::Approaching { tries, .. } if *tries < MOST_APPROACHES => {
-                *tries += 1;
-                self.not_before = Some(now + BETWEEN_APPROACHES);
-            }
-            _ => self.give_up(&format!("is out of reach ({})", failure.message)),
+        let Leg::Approaching { passage, tries, .. } = &mut self.leg else { return };
+        if *tries < MOST_APPROACHES {
+            *tries += 1;
+            self.not_before = Some(now + BETWEEN_APPROACHES);
+        } else {
+            self.barred.push(passage.clone());
+            self.give_up(&format!("is out of reach ({})", failure.message));
         }
     }
 

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use bot_packets::text_file;
+use pathfinding::prelude::bfs_reach;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Tile;
@@ -131,20 +132,23 @@ impl NpcScript {
     /// A page together with those that it may jump to. `None` unless all that they do is understood and harmless.
     fn with_jumps(&self, key: &str) -> Option<Page> {
         let mut whole = Page::default();
-        let mut seen = FxHashSet::from_iter([key]);
-        let mut open = vec![self.0.get(key)?];
-        while let Some(page) = open.pop() {
-            // A page that is jumped to again could take its fare twice.
-            let comes_round = page.fare > 0 && page.jumps.iter().any(|key| seen.contains(key.as_str()));
-            if page.does_more || comes_round {
+        for (key, page) in self.pages_from(key) {
+            // A page that leads back to itself could take its fare again and again.
+            let leads_back = |next: &String| self.pages_from(next).any(|(other, _)| other == key);
+            if page.does_more || (page.fare > 0 && page.jumps.iter().any(leads_back)) {
                 return None;
             }
             whole.links.extend_from_slice(&page.links);
             whole.moves.extend_from_slice(&page.moves);
             whole.fare = whole.fare.saturating_add(page.fare);
-            open.extend(page.jumps.iter().filter(|key| seen.insert(key.as_str())).filter_map(|key| self.0.get(key)));
         }
         Some(whole)
+    }
+
+    /// A page and all that its jumps lead to, with their keys.
+    fn pages_from<'a>(&'a self, key: &'a str) -> impl Iterator<Item = (&'a str, &'a Page)> {
+        let jumps = |key: &&str| self.0.get(*key).into_iter().flat_map(|page| page.jumps.iter().map(String::as_str));
+        bfs_reach(key, jumps).filter_map(|key| Some((key, self.0.get(key)?)))
     }
 }
 
@@ -178,5 +182,36 @@ impl Page {
             _ => return None,
         }
         Some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The fares of the offers of a script whose first page links to `[@go]`.
+    fn fares(pages: &str) -> Vec<u64> {
+        let script = NpcScript::parse(&format!("[@MAIN]\n<Go/@go>\n[@go]\n#ACT\n{pages}"));
+        script.offers().iter().map(|offer| offer.fare).collect()
+    }
+
+    #[test]
+    fn an_offer_costs_all_that_its_pages_may_take() {
+        assert_eq!(fares("MOVE 3\n;TAKEGOLD 9"), [0]);
+        assert_eq!(fares("TAKEGOLD 5\nGOTO @on\n[@on]\n#ACT\nMOVE 3 1 1\nTAKEGOLD 7"), [12]);
+        assert_eq!(fares("TAKEGOLD 5\n#SAY\n<On/@on>\n[@on]\n#ACT\nMOVE 3 1 1\nTAKEGOLD 7"), [12]);
+    }
+
+    #[test]
+    fn a_page_whose_cost_or_destination_is_in_doubt_is_no_offer() {
+        for pages in [
+            "MOVE 3\nTAKEGOLD %A1",
+            "MOVE 3\n#INCLUDE [Toll.txt] @Main",
+            "MOVE 3\nGOTO @toll\n[@toll]\n#ACT\nTAKEITEM Pearl",
+            "MOVE 3\n#ELSEACT\nMOVE 4",
+            "MOVE 3\nTAKEGOLD 1\nGOTO @again\n[@again]\n#ACT\nGOTO @go",
+        ] {
+            assert!(fares(pages).is_empty(), "{pages}");
+        }
     }
 }
