@@ -1,5 +1,6 @@
 //! Lineage 1, as the L1J emulator speaks it.
 
+mod background;
 mod causes;
 mod chat;
 pub(super) mod data;
@@ -18,6 +19,7 @@ pub mod terrain;
 mod verbs;
 mod vitals;
 mod walk;
+mod ways;
 mod windows;
 
 use std::io::Read;
@@ -36,7 +38,7 @@ pub(super) const ENTRY: Entry = Entry {
     packets: &[packets::PACKETS],
     ask_version: None,
     demo_settings: "stock_limits = false",
-    path_settings: &["maps", "map_table", "portal_table", "tables", "names"],
+    path_settings: &["maps", "map_table", "portal_table", "tables", "npc_actions", "names"],
     verbs: &verbs::VERBS,
     causes: causes::ALL,
 };

@@ -64,7 +64,7 @@ impl Movement {
     }
 
     /// The bot's own `S_CHARPACK`. One that only changes its looks may have crossed a step on the way.
-    pub fn shown(&mut self, own: Object, link: &mut Link) {
+    pub fn shown(&mut self, own: Object, settings: &Settings, link: &mut Link) {
         let left = self.at;
         if !self.is_placed || !self.is_stepping(link) {
             self.at = Some(Place { map: self.map, tile: (own.x() as i32, own.y() as i32) });
@@ -73,15 +73,20 @@ impl Movement {
         self.is_placed = true;
         self.set_speed(own.speed());
         if std::mem::take(&mut self.is_arriving) {
-            self.teleported(left, link);
+            self.teleported(left, settings, link);
         }
     }
 
     /// A walk ends, unless it was to go through this portal and on. It ends well if the portal was its goal.
-    fn teleported(&mut self, left: Option<Place>, link: &mut Link) {
+    fn teleported(&mut self, left: Option<Place>, settings: &Settings, link: &mut Link) {
         let failure = link.relocated("the server moved the bot");
-        let (Some(mut walk), Some(left)) = (self.walk.take(), left) else { return };
-        if walk.goes_on_from(left) {
+        let walk = self.walk.take();
+        let (Some(left), Some(reached)) = (left, self.at) else { return };
+        if left.map != reached.map && self.is_stepping(link) {
+            settings.ways.remember(left, reached);
+        }
+        let Some(mut walk) = walk else { return };
+        if walk.goes_on(left, reached) {
             self.walk = Some(walk);
         } else {
             link.arrived(if walk.ends_at(left) { Ok(()) } else { Err(failure) });
@@ -113,7 +118,7 @@ impl Movement {
             return Ok(());
         }
         let (Some(walk), Some(at)) = (&mut self.walk, self.at) else { return Ok(()) };
-        match walk.next(at, settings.atlas.as_ref(), link) {
+        match walk.next(at, &settings.ways, link) {
             Ok(NextStep::Go(direction)) => {
                 let (x, y) = at.tile;
                 self.stepped(at.tile, direction, settings.limits.step, link);

@@ -83,7 +83,7 @@ impl LineageSession {
         if let Some(status) = vitals::own_status(link) {
             status.name = Some(object.name().into());
         }
-        self.movement.shown(object, link);
+        self.movement.shown(object, &self.settings, link);
         self.revive(link);
         if self.is_in_world {
             return Ok(());

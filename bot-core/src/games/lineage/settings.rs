@@ -1,19 +1,23 @@
 //! The `[game]` and `[limits]` tables. docs/lineage.md describes them.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use bot_packets::Protocol;
 use serde::{Deserialize, Deserializer};
 
-use super::data::{Data, Tables};
+use super::data::{Data, Tables, read_teleporters};
 use super::names::Names;
+use super::portals::read_portals;
 use super::terrain::Atlas;
+use super::ways::Ways;
 use crate::games::read_settings;
 use crate::{SetupError, Vars};
 
-/// From the `maps` folder of an L1J-TW server.
+// From the `maps` folder of an L1J-TW server.
 const STOCK_TABLES: &str = "../db/Taiwan";
+const STOCK_NPC_ACTIONS: &str = "../data/xml/NpcActions";
 
 #[derive(Debug, Deserialize)]
 pub(super) struct Settings {
@@ -30,12 +34,14 @@ pub(super) struct Settings {
     map_table: String,
     portal_table: String,
     tables: String,
+    npc_actions: String,
+    teleport_gold: u32,
     #[serde(rename = "names")]
     names_file: String,
     #[serde(skip)]
     pub limits: Limits,
     #[serde(skip)]
-    pub atlas: Option<Atlas>,
+    pub ways: Arc<Ways>,
     #[serde(skip)]
     pub names: Names,
     #[serde(skip)]
@@ -70,13 +76,26 @@ impl Settings {
         let names = given(&settings.names_file).map(Names::read).transpose()?.unwrap_or_default();
         Ok(Settings {
             limits: read_settings(protocol.manifest.limits.clone())?,
-            atlas: given(&settings.maps)
-                .map(|maps| Atlas::open(maps, tables, given(&settings.map_table), given(&settings.portal_table)))
-                .transpose()?,
+            ways: Arc::new(settings.ways(tables, &data)?),
             names: names.with_words_of(&data),
             data,
             ..settings
         })
+    }
+
+    fn ways(&self, tables: Tables, data: &Data) -> Result<Ways, SetupError> {
+        let maps = given(&self.maps);
+        let given_or = |setting: &str, stock: PathBuf| {
+            given(setting).map(PathBuf::from).or_else(|| (maps.is_some() && stock.exists()).then_some(stock))
+        };
+        let portal_table = given_or(&self.portal_table, tables.path("dungeon"));
+        let mut passages = portal_table.as_deref().map(read_portals).transpose()?.unwrap_or_default();
+        let map_table = given(&self.map_table).map_or_else(|| tables.path("mapids"), Into::into);
+        let atlas = maps.map(|maps| Atlas::open(maps, &map_table, &passages)).transpose()?;
+        if let Some(folder) = given_or(&self.npc_actions, Path::new(&self.maps).join(STOCK_NPC_ACTIONS)) {
+            passages.extend(read_teleporters(&folder, tables, data)?);
+        }
+        Ok(Ways::new(atlas, passages, self.teleport_gold.into()))
     }
 
     fn tables_folder(&self) -> Result<PathBuf, SetupError> {

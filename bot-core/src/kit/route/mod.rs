@@ -31,8 +31,6 @@ pub struct TileRoute {
     /// The tiles to come, last first, ending with the one the bot stands on.
     ahead: Vec<Tile>,
     search: Option<Box<Search>>,
-    /// No way goes round those who stand about, and the search now asks whether there is one without them.
-    ignores_crowd: bool,
 }
 
 /// What a walk does next.
@@ -98,7 +96,6 @@ impl TileRoute {
             refused: FxHashSet::default(),
             ahead: Vec::new(),
             search: None,
-            ignores_crowd: false,
         }
     }
 
@@ -192,7 +189,7 @@ impl TileRoute {
             return false;
         };
         let target = Target { tile: self.ahead[rejoin], reach: 0 };
-        let Found::Way(detour) = Search::new(at, target).advance(&can_step) else { return false };
+        let Found::Way(detour) = Search::new(at, target).advance(&can_step, &|_| false) else { return false };
         self.ahead.truncate(rejoin);
         self.ahead.extend(detour);
         true
@@ -210,7 +207,6 @@ impl TileRoute {
         let is_new = under_way.is_none();
         let allows = |from, direction| can_step(from, direction) && !self.refused.contains(&neighbour(from, direction));
         if is_new {
-            self.ignores_crowd = false;
             if self.target.reach == 0 && !approaches(self.goal()).any(|(from, direction)| allows(from, direction)) {
                 return Err(self.blocked("that tile is blocked"));
             } else if self.target.reach == 0 && is_taken(self.goal()) {
@@ -219,11 +215,10 @@ impl TileRoute {
                 return Err(self.blocked("the server refuses the steps"));
             }
         }
-        let ignores_crowd = self.ignores_crowd;
-        let allows_now =
-            |from, direction| allows(from, direction) && (ignores_crowd || !is_taken(neighbour(from, direction)));
+        let allows_now = |from, direction| allows(from, direction) && !is_taken(neighbour(from, direction));
         let mut search = under_way.unwrap_or_else(|| Box::new(Search::new(at, self.target)));
-        let found = match search.advance(&allows_now) {
+        let ignores_crowd = search.ignores_crowd();
+        let found = match search.advance(&allows, is_taken) {
             Found::Paused if is_new && self.is_walled_in(at, &allows_now) => {
                 if self.is_walled_in(at, &allows) {
                     return Err(self.blocked(NO_WAY));
@@ -238,8 +233,8 @@ impl TileRoute {
             Found::Paused => self.search = Some(search),
             Found::Nothing if ignores_crowd => return Err(self.blocked(NO_WAY)),
             Found::Nothing => {
-                self.ignores_crowd = true;
-                self.search = Some(Box::new(Search::new(at, self.target)));
+                search.ignore_crowd();
+                self.search = Some(search);
             }
             Found::TooFar => return Err(self.blocked("it is further away than any map is wide")),
         }
@@ -341,6 +336,21 @@ mod tests {
         assert_eq!(reason(9, (3, 9)), "cannot walk to 5, 0: somebody stands in the only way for now");
         assert_eq!(reason(9, (5, 0)), "cannot walk to 5, 0: somebody stands there for now");
         assert_eq!(reason(999, (1, 1)), "cannot walk to 5, 0: no way leads there");
+    }
+
+    #[test]
+    fn a_search_that_fails_tries_no_tile_twice() {
+        for taken in [(1, 1), (999, 999)] {
+            let asked = std::cell::Cell::new(0);
+            let can_step = |from, direction| {
+                let (x, y) = neighbour(from, direction);
+                asked.set(asked.get() + usize::from((from, (x, y)) == ((2, 150), (3, 150))));
+                x.abs().max(y.abs()) < 200 && x != 3
+            };
+            let mut route = TileRoute::new((0, 0), Goal::To(Position::at(5, 0)));
+            while route.advance((0, 0), can_step, |tile| tile == taken).is_ok() {}
+            assert_eq!(asked.get(), 1);
+        }
     }
 
     #[test]

@@ -68,16 +68,31 @@ pub(super) struct Search {
     visits: Visits,
     /// By the estimated cost of the whole way.
     frontier: BinaryHeap<Reverse<(u64, Tile)>>,
+    /// The steps that only somebody standing there has barred. `None` once the search ignores the crowd.
+    held_up: Option<Vec<(Tile, Visit)>>,
 }
 
 impl Search {
     pub fn new(from: Tile, target: Target) -> Search {
         let mut visits = Visits::default();
         *visits.at(from) = Visit::new(0, Direction::North);
-        Search { from, target, visits, frontier: [Reverse((0, from))].into() }
+        Search { from, target, visits, frontier: [Reverse((0, from))].into(), held_up: Some(Vec::new()) }
     }
 
-    pub fn advance(&mut self, can_step: &impl Fn(Tile, Direction) -> bool) -> Found {
+    pub fn ignores_crowd(&self) -> bool {
+        self.held_up.is_none()
+    }
+
+    /// Goes on through those who stood in its way. No tile is tried twice.
+    pub fn ignore_crowd(&mut self) {
+        for (tile, visit) in self.held_up.take().unwrap_or_default() {
+            if *self.visits.at(tile) == Visit::default() {
+                self.meet(tile, visit);
+            }
+        }
+    }
+
+    pub fn advance(&mut self, can_step: &impl Fn(Tile, Direction) -> bool, is_taken: &impl Fn(Tile) -> bool) -> Found {
         for _ in 0..SLICE {
             let Some(Reverse((_, tile))) = self.frontier.pop() else { return Found::Nothing };
             if self.target.is_met(tile) {
@@ -85,12 +100,12 @@ impl Search {
             } else if self.visits.0.len() > MOST_PAGES {
                 return Found::TooFar;
             }
-            self.expand(tile, can_step);
+            self.expand(tile, can_step, is_taken);
         }
         Found::Paused
     }
 
-    fn expand(&mut self, tile: Tile, can_step: &impl Fn(Tile, Direction) -> bool) {
+    fn expand(&mut self, tile: Tile, can_step: &impl Fn(Tile, Direction) -> bool, is_taken: &impl Fn(Tile) -> bool) {
         let visit = self.visits.at(tile);
         // With an estimate that overrates, A* would go through a tile again for each slightly better way to it.
         if visit.is_done() {
@@ -105,10 +120,18 @@ impl Search {
             let known = self.visits.at(to);
             let is_better = *known == Visit::default() || (!known.is_done() && cost < known.cost());
             if is_better && can_step(tile, direction) {
-                *known = Visit::new(cost, direction);
-                self.frontier.push(Reverse((u64::from(cost) + self.estimate(to), to)));
+                let visit = Visit::new(cost, direction);
+                match &mut self.held_up {
+                    Some(held_up) if is_taken(to) => held_up.push((to, visit)),
+                    _ => self.meet(to, visit),
+                }
             }
         }
+    }
+
+    fn meet(&mut self, tile: Tile, visit: Visit) {
+        *self.visits.at(tile) = visit;
+        self.frontier.push(Reverse((u64::from(visit.cost()) + self.estimate(tile), tile)));
     }
 
     /// Overrating what is left by a fifth spares most of the search, for a way at most that much longer.

@@ -5,6 +5,7 @@ mod npcs;
 mod skills;
 mod sprites;
 pub mod sql;
+mod teleporters;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -13,6 +14,7 @@ pub(super) use self::items::ItemFacts;
 pub(super) use self::npcs::NpcFacts;
 pub(super) use self::skills::{SkillFacts, SkillTarget};
 use self::sql::Row;
+pub(super) use self::teleporters::read_teleporters;
 use super::read_text;
 use crate::SetupError;
 

@@ -18,7 +18,8 @@ pub(in super::super) struct NpcFacts {
     pub buys: bool,
     pub stores: bool,
     /// The name that the server sends.
-    pub reference: Box<str>,
+    pub(super) reference: Box<str>,
+    pub(super) gfx: i64,
 }
 
 impl NpcFacts {
@@ -55,7 +56,8 @@ impl Npcs {
         let mut npcs = Npcs::default();
         tables.read("npc", |row| {
             let id = row.key("npcid")?;
-            npcs.by_gfx.entry(row.number("gfxid")?).or_default().push(npcs.all.len());
+            let gfx = row.number("gfxid")?;
+            npcs.by_gfx.entry(gfx).or_default().push(npcs.all.len());
             npcs.all.push(NpcFacts {
                 id,
                 name: row.text("name").into(),
@@ -67,6 +69,7 @@ impl Npcs {
                 buys: buyers.contains(&id),
                 stores: row.text("impl") == "L1Dwarf",
                 reference: row.text("nameid").into(),
+                gfx,
             });
             Ok(())
         })?;

@@ -8,8 +8,8 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use self::regions::Region;
-use super::data::{Tables, sql};
-use super::portals::Portals;
+use super::data::sql;
+use super::portals::{Passage, Place};
 use super::read_text;
 use crate::route::neighbour;
 use crate::{Direction, Failure, Outcome, SetupError, Tile, cause};
@@ -50,23 +50,17 @@ struct ListedMap {
 pub(super) struct Atlas {
     folder: PathBuf,
     maps: FxHashMap<i64, ListedMap>,
-    pub portals: Portals,
+    portals: Vec<Place>,
 }
 
 impl Atlas {
-    pub fn open(
-        folder: &Path,
-        tables: Tables,
-        table: Option<&Path>,
-        portal_table: Option<&Path>,
-    ) -> Result<Atlas, SetupError> {
+    pub fn open(folder: &Path, table: &Path, portals: &[Passage]) -> Result<Atlas, SetupError> {
         folder.read_dir().map_err(SetupError::io(format!("cannot open the maps folder {}", folder.display())))?;
-        let table = table.map_or_else(|| tables.path("mapids"), Into::into);
         let advice = "set map_table to the server's mapids.sql, or to lines of `id,startX,endX,startY,endY`";
-        let text = read_text(&table)
+        let text = read_text(table)
             .map_err(|error| SetupError::Setting(format!("cannot read {}: {error}; {advice}", table.display())))?;
         let maps: FxHashMap<_, _> = sql::number_rows(&text)
-            .map_err(|error| error.in_file(&table))?
+            .map_err(|error| error.in_file(table))?
             .iter()
             .filter_map(|row| table_row(row))
             .map(|(id, bounds)| (id, ListedMap { bounds, map: OnceLock::new() }))
@@ -74,11 +68,15 @@ impl Atlas {
         if maps.is_empty() {
             return Err(SetupError::Setting(format!("{} lists no maps; {advice}", table.display())));
         }
-        let stock_portals = Some(tables.path("dungeon")).filter(|path| path.exists());
-        let portals = portal_table.or(stock_portals.as_deref()).map(Portals::read).transpose()?.unwrap_or_default();
-        Ok(Atlas { folder: folder.into(), maps, portals })
+        Ok(Atlas { folder: folder.into(), maps, portals: portals.iter().map(|portal| portal.from).collect() })
     }
 
+    /// Never waits.
+    pub fn map_if_read(&self, id: i64) -> Option<Outcome<Arc<Map>>> {
+        self.maps.get(&id)?.map.get().cloned()
+    }
+
+    /// The first call for a map reads it, which for the mainland is too long for a thread with bots on it.
     pub fn map(&self, id: i64) -> Outcome<Arc<Map>> {
         let unusable = |why: String| Failure::new(cause::BAD_MAP, format!("cannot walk on map {id}: {why}"));
         let ListedMap { bounds, map } =
@@ -87,7 +85,7 @@ impl Atlas {
             let path = self.folder.join(format!("{id}.txt"));
             let map = read_text(&path).map_err(|error| error.to_string()).and_then(|text| Map::parse(&text, *bounds));
             let mut map = map.map_err(|why| unusable(format!("{}: {why}", path.display())))?;
-            for portal in self.portals.on(id) {
+            for portal in self.portals.iter().filter(|portal| portal.map == id) {
                 if let Some(index) = map.index(portal.tile) {
                     map.tiles[index] |= IS_PORTAL;
                 }
