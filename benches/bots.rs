@@ -53,6 +53,7 @@ const MIR2: Game = Game {
             ("StartGame", json!({"Result": 4})),
             ("MapInformation", json!({})),
             ("UserInformation", json!({})),
+            ("SwitchGroup", json!({})),
         ]
     },
     appear: |id| ("ObjectMonster", json!({"ObjectID": id, "Name": "Deer", "Location": {"X": id}})),

@@ -3,13 +3,18 @@
 local world = require "mir2.world"
 
 local SLOTS, STARTING_POTIONS, HEALING = 46, 2, 10
-local INVENTORY, GOODS_ID = 1, 1
+local INVENTORY, GOODS_ID, HEALTH_STAT = 1, 1, 12
 local PAGES = {
   ["[@MAIN]"] = { "The hens bite. You will want {potions/Red}.", "<Buy/@BUY> <Goodbye/@exit>" },
   ["[@BUY]"] = { "This is all I have." },
 }
 
-local bag = { POTION = { Index = 1, Name = "HealthPotion", Type = 13, StackSize = 5, Price = 10 } }
+local bag = {
+  POTION = {
+    Index = 1, Name = "HealthPotion", Type = 13, StackSize = 5, Price = 10, RequiredClass = 31, RequiredGender = 3,
+    Stats = { Values = { { Key = HEALTH_STAT, Value = HEALING } } },
+  },
+}
 
 ---@param count integer
 ---@return table

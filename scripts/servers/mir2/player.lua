@@ -157,6 +157,7 @@ function player.play(client, character)
   world.tell(me, "BaseStatsInfo", { Stats = { Stats = { { Type = HEALTH_STAT, Base = MAX_HEALTH } } } })
   camp.settle(world.start_point(character.Index))
   world.add(me)
+  world.tell(me, "SwitchGroup")
 
   local function leave()
     if me.client == client then

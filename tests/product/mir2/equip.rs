@@ -161,6 +161,7 @@ impl Behaviour for Squire {
 fn it_is_a_method_in_rust() {
     let mut scene = Stage::new("mir2", "").cast(Role::rust(Squire));
     feed(&mut scene, &frames()[ENTRY]);
+    scene.send("SwitchGroup", json!({}));
     replay_exchange(&mut scene, SWORD_REQUEST);
     assert_eq!(scene.wait(0.1).failure(), "wields: WoodenSword true");
 }

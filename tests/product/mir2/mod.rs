@@ -34,7 +34,7 @@ fn playing(settings: &str, script: &str) -> Scene {
     let mut scene = logging_in(settings, script);
     assert_eq!(scene.send("LoginSuccess", json!({"Characters": [{"Index": 7}]})).sent_names(), "StartGame");
     scene.send("StartGame", json!({"Result": 4})).send("MapInformation", json!({"MapIndex": 1, "FileName": "Field"}));
-    scene.send("UserInformation", at(10, 10));
+    scene.send("UserInformation", at(10, 10)).send("SwitchGroup", json!({}));
     scene
 }
 

@@ -21,7 +21,7 @@ fn playing(act: impl AsyncFn(&Bot) -> Outcome + Send + Sync + 'static) -> Scene 
     scene.send("Connected", json!({})).send("ClientVersion", json!({"Result": 1}));
     scene.send("LoginSuccess", json!({"Characters": [{"Index": 7}]})).send("StartGame", json!({"Result": 4}));
     scene.send("MapInformation", json!({"MapIndex": 1, "FileName": "Field"}));
-    scene.send("UserInformation", json!({"Location": {"X": 10, "Y": 10}}));
+    scene.send("UserInformation", json!({"Location": {"X": 10, "Y": 10}})).send("SwitchGroup", json!({}));
     scene.send("ObjectMonster", json!({"ObjectID": 1, "Location": {"X": 30, "Y": 10}})).sent();
     scene.wait(0.1);
     scene

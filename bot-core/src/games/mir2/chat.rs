@@ -14,6 +14,7 @@ pub(super) const PACE: ChatPace = ChatPace::Rows { length: 6, pause: Duration::f
 const NORMAL: i64 = 0;
 const SHOUTS: [i64; 3] = [1, 14, 15];
 pub(super) const NOTICE: i64 = 2;
+pub(super) const HINT: i64 = 3;
 const GROUP: i64 = 5;
 const WHISPER_IN: i64 = 6;
 pub(super) const WHISPER_OUT: i64 = 7;

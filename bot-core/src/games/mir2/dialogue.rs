@@ -5,7 +5,17 @@ use crate::Link;
 use crate::world::{Window, is_named};
 
 pub(super) const FIRST_PAGE: &str = "@MAIN";
-const SHOP_PAGES: [&str; 4] = ["@BUY", "@BUYSELL", "@BUYNEW", "@BUYSELLNEW"];
+
+/// Something that the server does only while a page with one of these keys is open.
+pub(super) struct Service {
+    pub noun: &'static str,
+    keys: &'static [&'static str],
+}
+
+pub(super) const SHOP: Service = Service { noun: "shop", keys: &["@BUY", "@BUYSELL", "@BUYNEW", "@BUYSELLNEW"] };
+pub(super) const BUYER: Service = Service { noun: "buyer", keys: &["@SELL", "@BUYSELL"] };
+pub(super) const REPAIRS: Service = Service { noun: "repairs", keys: &["@REPAIR"] };
+pub(super) const STORE: Service = Service { noun: "storage", keys: &["@STORAGE"] };
 
 /// A kind of tag: `open`, a label, `separator`, a value, `close`.
 struct Markup {
@@ -26,14 +36,20 @@ struct Choice {
 pub(super) struct Dialogue {
     /// Whom the bot last called.
     pub npc: Option<i64>,
+    /// The key of the page that it last asked for.
+    pub key: String,
+    /// What the NPC multiplies the cost of a repair by.
+    pub repair_rate: f32,
     /// The NPC whose page `talk` has left open, until the bot does something that may make the server forget it.
     pub open_with: Option<i64>,
     /// The links of the page shown. The server answers no other key but the first page's.
     choices: Vec<Choice>,
 }
 
-pub(super) fn is_shop(key: &str) -> bool {
-    SHOP_PAGES.iter().any(|page| page.eq_ignore_ascii_case(key))
+impl Service {
+    pub fn is_at(&self, key: &str) -> bool {
+        self.keys.iter().any(|page| page.eq_ignore_ascii_case(key))
+    }
 }
 
 impl Markup {
@@ -89,7 +105,7 @@ impl Dialogue {
         Some(&choice.key)
     }
 
-    pub fn shop_key(&self) -> Option<&str> {
-        self.choices.iter().map(|choice| choice.key.as_str()).find(|key| is_shop(key))
+    pub fn key_for(&self, service: &Service) -> Option<&str> {
+        self.choices.iter().map(|choice| choice.key.as_str()).find(|key| service.is_at(key))
     }
 }

@@ -1,69 +1,34 @@
 //! What the character carries, wears and has in storage. The server names only changes, so its rules are repeated here.
 
-use std::ops::Range;
-
 use rustc_hash::FxHashMap;
 
+use super::kinds::{AMULET_BELT, Kind, Wear};
 use super::packets::{
-    Belongings, ItemConsigned, ItemInfo, ItemPutOn, ItemReduced, ItemSplitOff, ItemTakenOff, ItemUsed, ItemsMerged,
-    NpcGoods, StatList, Transfer, UserItem,
+    Belongings, ItemConsigned, ItemInfo, ItemPutOn, ItemReduced, ItemRepaired, ItemSplitOff, ItemTakenOff, ItemUsed,
+    ItemWorn, ItemsCombined, ItemsMerged, NpcGoods, Transfer, UserItem,
 };
+use super::stats::Bonuses;
+use super::vitals::Character;
 use crate::world::Item;
 
 // Grids, by their numbers on the wire.
 pub(super) const BAG: i64 = 1;
 pub(super) const WORN: i64 = 2;
+pub(super) const TRADE: i64 = 3;
 pub(super) const STORAGE: i64 = 4;
-// The first slots of the bag.
-const POTION_BELT: Range<usize> = 0..4;
-const AMULET_BELT: Range<usize> = 4..6;
-// Item types.
-const AMULET: i64 = 8;
-const POTION: i64 = 13;
-const SCROLL: i64 = 17;
-const SCRIPT: i64 = 21;
 
+pub(super) const TRADE_SLOTS: usize = 10;
 const MAX_KINDS: usize = 1 << 16;
 const MAX_SLOTS: usize = 1024;
-// Kinds are kept for the whole connection, so each must stay small.
-const MAX_STATS: usize = 64;
-const LONGEST_NAME: usize = 256;
-
-#[derive(Clone, Copy)]
-struct Bonus {
-    stat: i64,
-    amount: i64,
-}
-
-/// Who can use or wear an item.
-#[derive(Clone, Copy)]
-pub(super) struct Requirements {
-    /// A bit for each class that can.
-    pub classes: i64,
-    /// A bit for each gender that can.
-    pub genders: i64,
-    /// The number of what `amount` is compared with: the level or a stat.
-    pub measure: i64,
-    pub amount: i64,
-}
-
-/// What `NewItemInfo` says of all the items with one index.
-struct Kind {
-    name: String,
-    item_type: i64,
-    belt: Option<Range<usize>>,
-    stack_size: i64,
-    price: i64,
-    bonuses: Vec<Bonus>,
-    requirements: Requirements,
-}
 
 #[derive(Clone)]
 struct Stack {
     id: i64,
     index: i64,
     count: i64,
-    bonuses: Vec<Bonus>,
+    wear: Wear,
+    is_cursed: bool,
+    bonuses: Bonuses,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -77,55 +42,27 @@ pub(super) struct Inventory {
     /// Sent once a connection, so it outlives a log-out.
     kinds: FxHashMap<i64, Kind>,
     grids: FxHashMap<i64, Vec<Option<Stack>>>,
-}
-
-fn bonuses_of(stats: StatList) -> Vec<Bonus> {
-    stats.values().take(MAX_STATS).map(|value| Bonus { stat: value.stat(), amount: value.amount() }).collect()
+    /// How many items have come into the bag so far.
+    pub gains: i64,
 }
 
 fn stack_of(item: UserItem) -> Stack {
-    Stack { id: item.id(), index: item.index(), count: item.count(), bonuses: bonuses_of(item.added_stats()) }
-}
-
-/// As the game shows it: `Ring2` and `Ring[old]` are variants that players know as `Ring`.
-fn shown_name(name: &str) -> String {
-    let name = &name[..name.floor_char_boundary(LONGEST_NAME)];
-    let mut parts = name.trim_end_matches(|letter: char| letter.is_ascii_digit()).split('[');
-    let mut shown = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        shown += part.split_once(']').map_or(part, |(_variant, rest)| rest);
+    Stack {
+        id: item.id(),
+        index: item.index(),
+        count: item.count(),
+        wear: Wear { left: item.durability(), greatest: item.greatest_durability() },
+        is_cursed: item.is_cursed(),
+        bonuses: Bonuses::of(item.added_stats()),
     }
-    shown
 }
 
 /// The server's news.
 impl Inventory {
     pub fn define(&mut self, info: ItemInfo) {
-        if self.kinds.len() >= MAX_KINDS {
-            return;
+        if self.kinds.len() < MAX_KINDS {
+            self.kinds.insert(info.index(), Kind::of(info));
         }
-        let item_type = info.item_type();
-        let belt = match item_type {
-            POTION | SCROLL => Some(POTION_BELT),
-            SCRIPT if info.effect() == 1 => Some(POTION_BELT),
-            AMULET => Some(AMULET_BELT),
-            _ => None,
-        };
-        let kind = Kind {
-            name: shown_name(info.name()),
-            item_type,
-            belt,
-            stack_size: info.stack_size(),
-            price: info.price(),
-            bonuses: bonuses_of(info.stats()),
-            requirements: Requirements {
-                classes: info.required_class(),
-                genders: info.required_gender(),
-                measure: info.required_type(),
-                amount: info.required_amount(),
-            },
-        };
-        self.kinds.insert(info.index(), kind);
     }
 
     pub fn listed(&mut self, packet: Belongings) {
@@ -146,6 +83,7 @@ impl Inventory {
     /// The server fills up the stacks of the same kind first.
     pub fn gained(&mut self, item: UserItem) {
         let mut new = stack_of(item);
+        self.gains += new.count;
         let alike = self.stacks(BAG).filter(|(_, stack)| stack.index == new.index);
         let ids: Vec<i64> = alike.map(|(_, stack)| stack.id).collect();
         for id in ids {
@@ -212,6 +150,38 @@ impl Inventory {
         }
     }
 
+    pub fn worn_down(&mut self, packet: ItemWorn) {
+        if let Some(stack) = self.stack(packet.id()) {
+            stack.wear.left = packet.durability();
+        }
+    }
+
+    pub fn repaired(&mut self, packet: ItemRepaired) {
+        if let Some(stack) = self.stack(packet.id()) {
+            stack.wear = Wear { left: packet.durability(), greatest: packet.greatest_durability() };
+        }
+    }
+
+    pub fn refreshed(&mut self, item: UserItem) {
+        if let Some(stack) = self.stack(item.id()) {
+            *stack = stack_of(item);
+        }
+    }
+
+    pub fn combined(&mut self, packet: ItemsCombined) {
+        if packet.success() {
+            self.take(packet.from(), 1);
+        }
+        if packet.is_destroyed() {
+            self.take(packet.to(), i64::MAX);
+        }
+    }
+
+    /// A trade begins, or what was put into one has changed hands.
+    pub fn clear_trade(&mut self) {
+        self.grids.insert(TRADE, vec![None; TRADE_SLOTS]);
+    }
+
     pub fn take(&mut self, id: i64, count: i64) {
         let Some(slot) = self.find(id).and_then(|place| self.slot(place)) else { return };
         let Some(stack) = slot else { return };
@@ -231,7 +201,7 @@ impl Inventory {
     }
 
     fn find(&self, id: i64) -> Option<Place> {
-        [BAG, WORN, STORAGE].into_iter().find_map(|grid| {
+        [BAG, WORN, STORAGE, TRADE].into_iter().find_map(|grid| {
             let (slot, _) = self.stacks(grid).find(|(_, stack)| stack.id == id)?;
             Some(Place { grid, slot })
         })
@@ -267,34 +237,69 @@ impl Inventory {
         taken
     }
 
-    /// Into the first free slot that suits it, or else the first free one.
-    fn put(&mut self, grid: i64, stack: Stack) {
-        let belt = self.kinds.get(&stack.index).and_then(|kind| kind.belt.clone()).filter(|_| grid == BAG);
-        let Some(slots) = self.grids.get_mut(&grid) else { return };
+    /// The first free slot that suits an item of that kind, or else the first free one.
+    pub fn free_slot(&self, grid: i64, index: i64) -> Option<usize> {
+        let belt = self.kind(index).and_then(Kind::belt).filter(|_| grid == BAG);
+        let slots = self.grids.get(&grid)?;
         let suitable = belt.unwrap_or(AMULET_BELT.end..slots.len());
-        let free = suitable.chain(0..slots.len()).find(|&slot| matches!(slots.get(slot), Some(None)));
-        if let Some(free) = free {
-            slots[free] = Some(stack);
+        suitable.chain(0..slots.len()).find(|&slot| matches!(slots.get(slot), Some(None)))
+    }
+
+    fn put(&mut self, grid: i64, stack: Stack) {
+        if let Some(slot) = self.free_slot(grid, stack.index).and_then(|slot| self.slot(Place { grid, slot })) {
+            *slot = Some(stack);
         }
+    }
+
+    /// The stacks of a grid whose kind is known.
+    fn known(&self, grid: i64) -> impl Iterator<Item = (&Kind, &Stack)> {
+        self.stacks(grid).filter_map(|(_, stack)| Some((self.kind(stack.index)?, stack)))
     }
 }
 
 /// What the world and the verbs are told.
 impl Inventory {
+    pub fn kind(&self, index: i64) -> Option<&Kind> {
+        self.kinds.get(&index)
+    }
+
     pub fn stack_size(&self, index: i64) -> i64 {
-        self.kinds.get(&index).map_or(1, |kind| kind.stack_size.max(1))
+        self.kind(index).map_or(1, |kind| kind.stack_size)
     }
 
-    pub fn requirements(&self, index: i64) -> Option<Requirements> {
-        self.kinds.get(&index).map(|kind| kind.requirements)
+    /// Whether the server has told what the grid holds.
+    pub fn is_listed(&self, grid: i64) -> bool {
+        self.grids.contains_key(&grid)
     }
 
-    fn item(&self, stack: &Stack) -> Item {
-        let mut raw = Vec::with_capacity(3);
-        raw.push(("ItemIndex", stack.index.into()));
-        let name = match self.kinds.get(&stack.index) {
+    /// Of the bag.
+    pub fn free_slots(&self) -> usize {
+        self.grids.get(&BAG).into_iter().flatten().filter(|slot| slot.is_none()).count()
+    }
+
+    /// Of the bag. What is worn has limits of its own.
+    pub fn weight(&self) -> i64 {
+        self.known(BAG).map(|(kind, stack)| kind.weight_of(stack.count)).sum()
+    }
+
+    pub fn holds_bow(&self) -> bool {
+        self.known(WORN).any(|(kind, _)| kind.is_bow())
+    }
+
+    /// What an NPC with this rate asks to mend an item that is carried or worn, if it needs that.
+    pub fn repair_cost(&self, id: i64, rate: f32) -> Option<i64> {
+        let (kind, stack) = self.known(WORN).chain(self.known(BAG)).find(|(_, stack)| stack.id == id)?;
+        kind.repair_cost(stack.wear, &stack.bonuses, rate)
+    }
+
+    fn item(&self, stack: &Stack, is_worn: bool, character: Character) -> Item {
+        let mut raw = vec![("ItemIndex", stack.index.into())];
+        if stack.is_cursed {
+            raw.push(("cursed", true.into()));
+        }
+        let name = match self.kind(stack.index) {
             Some(kind) => {
-                raw.push(("Type", kind.item_type.into()));
+                kind.describe(stack.wear, &stack.bonuses, is_worn, character, &mut raw);
                 kind.name.clone()
             }
             None => format!("item {}", stack.index),
@@ -302,10 +307,10 @@ impl Inventory {
         Item { id: stack.id, name, count: stack.count, price: None, raw }
     }
 
-    pub fn items(&self, grid: i64) -> Vec<Item> {
+    pub fn items(&self, grid: i64, character: Character) -> Vec<Item> {
         let mut items = Vec::new();
         for (slot, stack) in self.stacks(grid) {
-            let mut item = self.item(stack);
+            let mut item = self.item(stack, grid == WORN, character);
             item.raw.push(("Slot", slot.into()));
             items.push(item);
         }
@@ -313,13 +318,13 @@ impl Inventory {
     }
 
     /// Second-hand goods get no price, which depends on their wear.
-    pub fn goods(&self, shop: NpcGoods) -> Vec<Item> {
+    pub fn goods(&self, shop: NpcGoods, character: Character) -> Vec<Item> {
         let rate = shop.rate() as f32;
         let mut goods = Vec::new();
         for entry in shop.items() {
-            let mut item = self.item(&stack_of(entry));
+            let mut item = self.item(&stack_of(entry), false, character);
             if entry.is_new_stock() {
-                item.price = self.kinds.get(&entry.index()).map(|kind| (kind.price as f32 * rate) as i64);
+                item.price = self.kind(entry.index()).map(|kind| (kind.price as f32 * rate) as i64);
             }
             goods.push(item);
         }
@@ -328,17 +333,7 @@ impl Inventory {
 
     /// How much the worn items add to a stat.
     pub fn bonus(&self, stat: i64) -> i64 {
-        let mut total = 0;
-        for (_, stack) in self.stacks(WORN) {
-            let of_its_kind = self.kinds.get(&stack.index).into_iter().flat_map(|kind| &kind.bonuses);
-            let bonuses = of_its_kind.chain(&stack.bonuses).filter(|bonus| bonus.stat == stat);
-            total += bonuses.map(|bonus| bonus.amount).sum::<i64>();
-        }
-        total
+        let whole = self.known(WORN).filter(|(kind, stack)| !kind.is_broken(stack.wear));
+        whole.map(|(kind, stack)| kind.bonuses.get(stat) + stack.bonuses.get(stat)).sum()
     }
-}
-
-#[test]
-fn variants_are_shown_under_their_plain_name() {
-    assert_eq!(["Ring12", "Ring[old]2", "(HP)Drug[a]Small"].map(shown_name), ["Ring", "Ring", "(HP)DrugSmall"]);
 }

@@ -77,7 +77,7 @@ bot_packets::packets! {
 
     // What is in view.
     record Object { id: i64 = "ObjectID", at: Point = "Location" }
-    server Player = "ObjectPlayer" [keep("Class", "Gender", "Level", "GuildName")] {
+    server Player = "ObjectPlayer" [keep("Class", "Gender", "Level", "GuildName", "Direction")] {
         object: Object = "..",
         name: &str = "Name",
         is_dead: bool = "Dead",
@@ -91,6 +91,7 @@ bot_packets::packets! {
         object: Object = "..",
         name: &str = "Name",
         is_dead: bool = "Dead",
+        is_skeleton: bool = "Skeleton",
         ai: i64 = "AI",
         master: i64 = "MasterObjectId",
     }
@@ -99,10 +100,15 @@ bot_packets::packets! {
     server GroundGold = "ObjectGold" [keep("Gold")] { object: Object = ".." }
     server ObjectGone = "ObjectRemove" & "ObjectHide" { id: i64 = "ObjectID" }
     server ObjectMoved = "ObjectTurn" & "ObjectWalk" & "ObjectRun" & "ObjectPushed" & "ObjectDash"
-        & "ObjectDashAttack" & "ObjectBackStep"
+        & "ObjectDashAttack" & "ObjectBackStep" & "ObjectAttack" & "ObjectRangeAttack" & "ObjectMagic"
+        & "ObjectHarvest"
     {
         object: Object = "..",
+        direction: i64 = "Direction",
     }
+    server ObjectSwung = "ObjectAttack" { object: Object = "..", direction: i64 = "Direction" }
+    server ObjectShot = "ObjectRangeAttack" { id: i64 = "ObjectID", target: i64 = "TargetID" }
+    server ObjectHarvested = "ObjectHarvested" { id: i64 = "ObjectID" }
     server ObjectRenamed = "ObjectName" { id: i64 = "ObjectID", name: &str = "Name" }
     server ObjectHealth = "ObjectHealth" { id: i64 = "ObjectID", percent: f64 = "Percent" }
     server ObjectDied = "ObjectDied" { object: Object = ".." }
@@ -139,6 +145,70 @@ bot_packets::packets! {
         cap: f64 = "Max",
     }
 
+    record Buff {
+        number: i64 = "Type",
+        owner: i64 = "ObjectID",
+        is_paused: bool = "Paused",
+        stats: StatList = "Stats",
+    }
+    server BuffAdded = "AddBuff" { buff: Buff = "Buff" }
+    server BuffRemoved = "RemoveBuff" { number: i64 = "Type", owner: i64 = "ObjectID" }
+    server BuffPaused = "PauseBuff" { number: i64 = "Type", owner: i64 = "ObjectID", is_paused: bool = "Paused" }
+
+    // Skills.
+    record SkillInfo {
+        spell: i64 = "Spell",
+        name: &str = "Name",
+        level: i64 = "Level",
+        base_cost: i64 = "BaseCost",
+        cost_per_level: i64 = "LevelCost",
+        range: i64 = "Range",
+        delay: i64 = "Delay",
+        /// In milliseconds from now, so it is negative.
+        last_used: i64 = "CastTime",
+    }
+    server KnownSkills = "UserInformation" { skills: List<SkillInfo> = "Magics" }
+    server SkillLearnt = "NewMagic" { skill: SkillInfo = "Magic", is_for_hero: bool = "Hero" }
+    server SkillForgotten = "RemoveMagic" { place: i64 = "PlaceId" }
+    server SkillLevelled = "MagicLeveled" { owner: i64 = "ObjectID", spell: i64 = "Spell", level: i64 = "Level" }
+    server SkillDelay = "MagicDelay" { owner: i64 = "ObjectID", spell: i64 = "Spell", milliseconds: i64 = "Delay" }
+    server SkillToggled = "SpellToggle" { owner: i64 = "ObjectID", spell: i64 = "Spell", is_on: bool = "CanUse" }
+
+    // Parties and trades.
+    /// On entry it comes after everything that is in view.
+    server PartiesAllowed = "SwitchGroup" { is_allowed: bool = "AllowGroup" }
+    server PartyOffered = "GroupInvite" { name: &str = "Name" }
+    server MemberAdded = "AddMember" { name: &str = "Name" }
+    server MemberRemoved = "DeleteMember" { name: &str = "Name" }
+    server PartyEnded = "DeleteGroup" {}
+    server TradeOffered = "TradeRequest" { name: &str = "Name" }
+    server TradeBegun = "TradeAccept" {}
+    server TradeDone = "TradeConfirm" {}
+    server ItemOffered = "DepositTradeItem" { transfer: Transfer = ".." }
+    server ItemWithheld = "RetrieveTradeItem" { transfer: Transfer = ".." }
+
+    client AllowParties = "SwitchGroup" { is_allowed: bool = "AllowGroup" }
+    client AllowTrades = "ChangeTrade" { is_allowed: bool = "AllowTrade" }
+
+    // Quests.
+    record Reward { item: ItemInfo = "Item" }
+    record QuestInfo {
+        index: i64 = "Index",
+        name: &str = "Name",
+        giver: i64 = "NPCIndex",
+        taker: i64 = "FinishNPCIndex",
+        tasks: List<&str> = "TaskDescription",
+        least_level: i64 = "MinLevelNeeded",
+        greatest_level: i64 = "MaxLevelNeeded",
+        classes: i64 = "ClassNeeded",
+        follows: i64 = "QuestNeeded",
+        choices: List<Reward> = "RewardsSelectItem",
+    }
+    record QuestProgress { id: i64 = "Id", tasks: List<&str> = "TaskList", is_ready: bool = "Completed" }
+    server QuestDefined = "NewQuestInfo" { info: QuestInfo = "Info" }
+    server QuestChanged = "ChangeQuest" { quest: QuestProgress = "Quest", change: i64 = "QuestState" }
+    server QuestsFinished = "CompleteQuest" { ids: List<i64> = "CompletedQuests" }
+
     // Items.
     record StatList { values: List<StatValue> = "Values" }
     record StatValue { stat: i64 = "Key", amount: i64 = "Value" }
@@ -146,6 +216,9 @@ bot_packets::packets! {
         id: i64 = "UniqueID",
         index: i64 = "ItemIndex",
         count: i64 = "Count",
+        durability: i64 = "CurrentDura",
+        greatest_durability: i64 = "MaxDura",
+        is_cursed: bool = "Cursed",
         added_stats: StatList = "AddedStats",
         is_new_stock: bool = "IsShopItem",
     }
@@ -153,6 +226,10 @@ bot_packets::packets! {
         index: i64 = "Index",
         name: &str = "Name",
         item_type: i64 = "Type",
+        shape: i64 = "Shape",
+        weight: i64 = "Weight",
+        durability: i64 = "Durability",
+        bind: i64 = "Bind",
         effect: i64 = "Effect",
         stack_size: i64 = "StackSize",
         price: i64 = "Price",
@@ -191,8 +268,22 @@ bot_packets::packets! {
     server ItemStored = "StoreItem" { transfer: Transfer = ".." }
     server ItemTakenBack = "TakeBackItem" { transfer: Transfer = ".." }
     server ItemsMerged = "MergeItem" { from: i64 = "IDFrom", to: i64 = "IDTo", success: bool = "Success" }
+    server ItemsCombined = "CombineItem" {
+        from: i64 = "IDFrom",
+        to: i64 = "IDTo",
+        success: bool = "Success",
+        is_destroyed: bool = "Destroy",
+    }
+    server ItemWorn = "DuraChanged" { id: i64 = "UniqueID", durability: i64 = "CurrentDura" }
+    server ItemRepaired = "ItemRepaired" {
+        id: i64 = "UniqueID",
+        durability: i64 = "CurrentDura",
+        greatest_durability: i64 = "MaxDura",
+    }
+    server ItemRefreshed = "RefreshItem" & "ItemUpgraded" { item: UserItem = "Item" }
 
     // NPCs.
+    server RepairRate = "NPCRepair" { rate: f64 = "Rate" }
     server NpcPage = "NPCResponse" { lines: List<&str> = "Page" }
     server NpcGoods = "NPCGoods" { items: List<UserItem> = "List", rate: f64 = "Rate" }
 }

@@ -3,15 +3,17 @@
 use bot_packets::Schema;
 use bot_packets::bind::PacketView;
 
-use super::inventory::{BAG, Inventory, STORAGE};
+use super::inventory::{BAG, Inventory, STORAGE, TRADE};
 use super::movement::{STEP, TURN};
 use super::packets::*;
 use super::session::Mir2Session;
+use super::skills::SLAYING;
+use super::tracker::own_id;
 use super::vitals::Vitals;
 use super::{chat, refusals, tracker};
 use crate::Need::{Always, Chat, World};
 use crate::world::Status;
-use crate::{Handlers, Routes};
+use crate::{Handlers, OfferKind, Routes};
 
 type Table<'s> = Handlers<'s, Mir2Session>;
 
@@ -21,13 +23,18 @@ pub(super) fn routes(schema: &Schema) -> Routes {
     table = view(table);
     table = items(table);
     table = vitals(table);
+    table = skills(table);
+    table = company(table);
+    table = quests(table);
     table = login(table);
     table = playing(table);
     table = journeys(table);
     table = table.after_each(|session, _, link| session.after_packet(link));
     // These are the most frequent packets, and make nothing due.
     table
-        .note::<ObjectMoved>(World, |session, packet, link| session.tracker().moved(packet.object(), link))
+        .note::<ObjectMoved>(World, |session, packet, link| session.tracker().acted(packet, link))
+        .note::<ObjectSwung>(World, |session, packet, link| tracker::swung(packet, session.movement.tile(), link))
+        .note::<ObjectShot>(World, |_, packet, link| tracker::shot(packet, link))
         .note::<ChatLine>(Chat, |_, line, link| {
             // A mute is told in a notice, whose words depend on the server's language.
             if line.kind() == chat::NOTICE {
@@ -42,6 +49,7 @@ pub(super) fn routes(schema: &Schema) -> Routes {
 fn view(table: Table) -> Table {
     table
         .note::<MapEntered>(World, |session, map, link| session.tracker().enter_map(map.index(), link))
+        .note::<Entered>(World, |session, _, _| session.tracker().enter_world())
         .note::<LoggedOut>(World, |session, _, link| session.tracker().leave_map(link))
         .note::<Player>(World, |session, player, link| link.appear(session.tracker().player(player)))
         .note::<Hero>(World, |session, hero, link| link.appear(session.tracker().hero(hero)))
@@ -59,11 +67,13 @@ fn view(table: Table) -> Table {
         .note::<ObjectRenamed>(World, |_, packet, link| tracker::renamed(packet, link))
         .note::<ObjectHealth>(World, |_, packet, link| tracker::metered(packet, link))
         .note::<ObjectRevived>(World, |_, packet, link| tracker::revived(packet, link))
+        .note::<ObjectHarvested>(World, |_, packet, link| tracker::harvested(packet, link))
         .note::<ObjectDied>(World, |session, packet, link| session.tracker().died(packet.object(), link))
         .note::<ObjectStruck>(World, |session, packet, link| session.tracker().object_struck(packet, link))
         .note::<Struck>(World, |session, packet, link| session.tracker().struck(packet, link))
         .note::<Damage>(World, |session, packet, link| session.tracker().damaged(packet, link))
         .note::<NpcPage>(World, |session, page, link| session.tracker().dialogue.read_page(page, link))
+        .note::<RepairRate>(World, |session, packet, _| session.tracker().dialogue.repair_rate = packet.rate() as f32)
         .note::<NpcGoods>(World, |session, goods, link| session.tracker().show_goods(goods, link))
 }
 
@@ -95,6 +105,14 @@ fn items(mut table: Table) -> Table {
     table = on_items::<ItemMoved>(table, |inventory, it| inventory.moved(it.transfer(), it.grid(), it.grid()));
     table = on_items::<ItemStored>(table, |inventory, packet| inventory.moved(packet.transfer(), BAG, STORAGE));
     table = on_items::<ItemTakenBack>(table, |inventory, packet| inventory.moved(packet.transfer(), STORAGE, BAG));
+    table = on_items::<ItemOffered>(table, |inventory, packet| inventory.moved(packet.transfer(), BAG, TRADE));
+    table = on_items::<ItemWithheld>(table, |inventory, packet| inventory.moved(packet.transfer(), TRADE, BAG));
+    table = on_items::<TradeBegun>(table, |inventory, _| inventory.clear_trade());
+    table = on_items::<TradeDone>(table, |inventory, _| inventory.clear_trade());
+    table = on_items::<ItemWorn>(table, |inventory, packet| inventory.worn_down(packet));
+    table = on_items::<ItemRepaired>(table, |inventory, packet| inventory.repaired(packet));
+    table = on_items::<ItemRefreshed>(table, |inventory, packet| inventory.refreshed(packet.item()));
+    table = on_items::<ItemsCombined>(table, |inventory, packet| inventory.combined(packet));
     on_items::<ItemsMerged>(table, |inventory, packet| inventory.merged(packet))
 }
 
@@ -114,6 +132,24 @@ fn on_vitals<V: PacketView + 'static>(
 fn vitals(mut table: Table) -> Table {
     table = on_vitals::<OwnCharacter>(table, |vitals, packet, status| vitals.entered(packet, status));
     table = on_vitals::<Level>(table, |vitals, packet, status| vitals.levelled(packet, status));
+    // What can be worn depends on the class and the level.
+    table = table.note::<Level>(World, |session, _, link| session.tracker().show_inventory(link));
+    table = on_vitals::<Poisoned>(table, |vitals, packet, _| vitals.effects.poisons = packet.poisons());
+    table = on_vitals::<BuffAdded>(table, |vitals, packet, status| {
+        if status.id == Some(packet.buff().owner()) {
+            vitals.effects.add(packet.buff());
+        }
+    });
+    table = on_vitals::<BuffRemoved>(table, |vitals, packet, status| {
+        if status.id == Some(packet.owner()) {
+            vitals.effects.remove(packet.number());
+        }
+    });
+    table = on_vitals::<BuffPaused>(table, |vitals, packet, status| {
+        if status.id == Some(packet.owner()) {
+            vitals.effects.pause(packet.number(), packet.is_paused());
+        }
+    });
     table = on_vitals::<ClassStats>(table, |vitals, packet, _| vitals.learn_growth(packet));
     table = on_vitals::<ExperienceGained>(table, |vitals, packet, _| vitals.gain_experience(packet.amount()));
     table = on_vitals::<GoldGained>(table, |_, packet, status| add_gold(packet.amount(), status));
@@ -147,6 +183,54 @@ fn journeys(table: Table) -> Table {
         .note::<ScriptAskedNpc>(Always, |session, call, link| session.movement.npc_called(call.npc(), call.key(), link))
         .note::<GoldLost>(Always, |session, gold, _| session.movement.teleporters.paid(gold.amount().unsigned_abs()))
         .note::<ItemChangedHands>(Always, |session, _, _| session.movement.teleporters.forget_talk())
+}
+
+/// The same packets tell of a hero's skills.
+fn skills(table: Table) -> Table {
+    table
+        .note::<KnownSkills>(World, |session, packet, link| session.tracker().skills.listed(packet, link.now()))
+        .note::<SkillForgotten>(World, |session, packet, _| session.tracker().skills.forget(packet.place()))
+        .note::<SkillLearnt>(World, |session, packet, link| {
+            if !packet.is_for_hero() {
+                session.tracker().skills.learn(packet.skill(), link.now());
+            }
+        })
+        .note::<SkillLevelled>(World, |session, packet, link| {
+            if own_id(link) == Some(packet.owner()) {
+                session.tracker().skills.set_level(packet.spell(), packet.level());
+            }
+        })
+        .note::<SkillDelay>(World, |session, packet, link| {
+            if own_id(link) == Some(packet.owner()) {
+                session.tracker().skills.set_delay(packet.spell(), packet.milliseconds());
+            }
+        })
+        .note::<SkillToggled>(World, |session, packet, link| {
+            if own_id(link) == Some(packet.owner()) && packet.spell() == SLAYING {
+                session.tracker().skills.can_slay = packet.is_on();
+            }
+        })
+}
+
+fn company(table: Table) -> Table {
+    table
+        .note::<PartiesAllowed>(World, |session, _, link| session.loaded(link))
+        .note::<MemberAdded>(World, |session, member, _| session.tracker().company.add(member.name()))
+        .note::<MemberRemoved>(World, |session, member, _| session.tracker().company.remove(member.name()))
+        .note::<PartyEnded>(World, |session, _, _| session.tracker().company.members.clear())
+        .note::<PartyOffered>(World, |session, offer, link| {
+            session.tracker().company.offered(OfferKind::Party, offer.name(), link);
+        })
+        .note::<TradeOffered>(World, |session, offer, link| {
+            session.tracker().company.offered(OfferKind::Trade, offer.name(), link);
+        })
+}
+
+fn quests(table: Table) -> Table {
+    table
+        .note::<QuestDefined>(World, |session, packet, _| session.tracker().quests.define(packet.info()))
+        .note::<QuestChanged>(World, |session, packet, _| session.tracker().quests.changed(packet))
+        .note::<QuestsFinished>(World, |session, packet, _| session.tracker().quests.list_finished(packet))
 }
 
 fn login(table: Table) -> Table {

@@ -12,6 +12,11 @@ use super::tracker::Tracker;
 use crate::kit::KeepAlive;
 use crate::{Doubt, Event, Failure, Goal, Link, Outcome, Position, Session, WalkOptions, cause};
 
+/// How long a server is given to describe the surroundings, if it does not mark the end of that.
+const LONGEST_LOADING: Duration = Duration::from_secs(1);
+/// By then a behaviour that has just joined has set up its listeners.
+const SETTLING: Duration = Duration::from_millis(50);
+
 pub(super) struct Mir2Session {
     pub settings: Arc<Settings>,
     pub login: Login,
@@ -51,7 +56,33 @@ impl Mir2Session {
         self.movement.enter_world(packet.at().tile());
         link.set_character(packet.name());
         self.login.finish(link);
-        link.emit(Event::Joined);
+        // A script that logs in by hand may act as soon as it has seen this packet.
+        if link.world().is_some() && link.is_managed() {
+            self.tracker().loading_ends = Some(link.now() + LONGEST_LOADING);
+        } else {
+            link.emit(Event::Joined);
+        }
+    }
+
+    /// A bot that tracks its world has joined only once it has been told what is around it.
+    pub fn loaded(&mut self, link: &mut Link) {
+        let tracker = self.tracker();
+        if tracker.loading_ends.take().is_some() {
+            tracker.settles_at = Some(link.now() + SETTLING);
+            link.emit(Event::Joined);
+        }
+    }
+
+    fn tick_tracker(&mut self, link: &mut Link) -> Outcome {
+        let is_in_world = self.position().is_some();
+        let Some(tracker) = &mut self.tracker else { return Ok(()) };
+        tracker.tick(link);
+        match tracker.loading_ends {
+            Some(end) if end <= link.now() => self.loaded(link),
+            None if is_in_world => tracker.company.take_offers_if_wanted(link)?,
+            _ => {}
+        }
+        Ok(())
     }
 
     pub fn pong(&mut self, packet: Pong) {
@@ -91,9 +122,7 @@ impl Session for Mir2Session {
         self.keep_alive(link)?;
         self.login.tick(&self.settings, link)?;
         self.movement.tick(link);
-        if let Some(tracker) = &mut self.tracker {
-            tracker.tick(link);
-        }
+        self.tick_tracker(link)?;
         link.wake_at_first([
             self.keep_alive.as_ref().map(KeepAlive::due),
             self.login.due(),

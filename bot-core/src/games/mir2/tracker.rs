@@ -2,19 +2,24 @@
 
 use std::time::{Duration, Instant};
 
+use super::company::Company;
 use super::dialogue::Dialogue;
 use super::inventory::{BAG, Inventory};
+use super::monsters::{self, HARVESTABLE};
 use super::packets::{
-    Damage, GroundGold, GroundItem, Hero, Monster, Npc, NpcGoods, Object, ObjectHealth, ObjectRenamed, ObjectRevived,
-    ObjectStruck, Player, Struck,
+    Damage, GroundGold, GroundItem, Hero, Monster, Npc, NpcGoods, Object, ObjectHarvested, ObjectHealth, ObjectMoved,
+    ObjectRenamed, ObjectRevived, ObjectShot, ObjectStruck, ObjectSwung, Player, Struck,
 };
+use super::quests::Quests;
+use super::skills::Skills;
 use super::vitals::Vitals;
 use crate::games::fields::kept;
-use crate::world::{Entity, Kind, Raw};
-use crate::{Link, Position};
+use crate::kit::route::direction_to;
+use crate::world::{Entity, Item, Kind, Raw};
+use crate::{Link, Position, Tile};
 
-/// The `AI` of guards and town archers, which travel as monsters but are not to be hunted.
-const GUARDS: [i64; 3] = [6, 57, 58];
+/// The key of `raw` that tells which way a player faces.
+pub(super) const FACING: &str = "Direction";
 /// A wound is followed at once by the new health, if the bot may see that at all.
 const HEALTH_FOLLOWS_WITHIN: Duration = Duration::from_millis(20);
 
@@ -38,8 +43,15 @@ pub(super) struct Tracker {
     pub inventory: Inventory,
     pub dialogue: Dialogue,
     pub vitals: Vitals,
+    pub skills: Skills,
+    pub company: Company,
+    pub quests: Quests,
     /// When the bot may strike again.
     pub next_blow: Option<Instant>,
+    /// While the server describes the surroundings on entry, when to stop waiting for that.
+    pub loading_ends: Option<Instant>,
+    /// When to look whether the behaviour listens for offers.
+    pub settles_at: Option<Instant>,
     map: i64,
     last_blow: Option<Blow>,
     wound: Option<Wound>,
@@ -53,6 +65,41 @@ fn split_count(label: &str) -> Option<(&str, i64)> {
 
 fn entity_mut(id: i64, link: &mut Link) -> Option<&mut Entity> {
     link.world_mut()?.entity_mut(id)
+}
+
+fn set_raw(entity: &mut Entity, key: &str, value: impl Into<serde_json::Value>) {
+    if let Some(field) = entity.raw.iter_mut().find(|field| field.0 == key) {
+        field.1 = value.into();
+    }
+}
+
+pub(super) fn own_id(link: &Link) -> Option<i64> {
+    link.world()?.status.id
+}
+
+pub(super) fn harvested(packet: ObjectHarvested, link: &mut Link) {
+    if let Some(entity) = entity_mut(packet.id(), link) {
+        set_raw(entity, HARVESTABLE, false);
+    }
+}
+
+/// A miss does not say whose it was, so a monster that swings at the bot's tile counts as attacking.
+pub(super) fn swung(packet: ObjectSwung, own_tile: Option<Tile>, link: &mut Link) {
+    let id = packet.object().id();
+    let from = packet.object().at().tile();
+    let is_beside = |(x, y): &Tile| x.abs_diff(from.0) <= 1 && y.abs_diff(from.1) <= 1;
+    let towards_bot = own_tile.filter(is_beside).and_then(|tile| direction_to(from, tile));
+    if towards_bot.is_some_and(|direction| direction as i64 == packet.direction())
+        && link.living(id).is_ok_and(|entity| entity.kind == Kind::Monster)
+    {
+        link.attacked_by(id);
+    }
+}
+
+pub(super) fn shot(packet: ObjectShot, link: &mut Link) {
+    if own_id(link) == Some(packet.target()) {
+        link.attacked_by(packet.id());
+    }
 }
 
 pub(super) fn renamed(packet: ObjectRenamed, link: &mut Link) {
@@ -75,6 +122,12 @@ pub(super) fn revived(packet: ObjectRevived, link: &mut Link) {
 }
 
 impl Tracker {
+    /// Forgets what belonged to the last character, or to its last time in the world.
+    pub fn enter_world(&mut self) {
+        self.company = Company::default();
+        self.quests.forget_progress();
+    }
+
     pub fn enter_map(&mut self, map: i64, link: &mut Link) {
         self.leave_map(link);
         self.map = map;
@@ -107,9 +160,10 @@ impl Tracker {
     }
 
     pub fn monster(&self, monster: Monster) -> Entity {
-        let is_tame = monster.master() != 0 || GUARDS.contains(&monster.ai());
-        let kind = if is_tame { Kind::Other } else { Kind::Monster };
-        Entity { dead: monster.is_dead(), ..self.entity(monster.object(), kind, monster.name(), kept(monster)) }
+        let mut raw = kept(monster);
+        monsters::describe(monster, &mut raw);
+        let entity = self.entity(monster.object(), monsters::kind_of(monster), monster.name(), raw);
+        Entity { dead: monster.is_dead(), ..entity }
     }
 
     pub fn npc(&self, npc: Npc) -> Entity {
@@ -133,6 +187,14 @@ impl Tracker {
         link.moved(object.id(), |position| *position = self.position_of(object));
     }
 
+    /// A trade needs the players to face each other, so the way that they face is kept too.
+    pub fn acted(&self, packet: ObjectMoved, link: &mut Link) {
+        if let Some(player) = entity_mut(packet.object().id(), link).filter(|entity| entity.kind == Kind::Player) {
+            set_raw(player, FACING, packet.direction());
+        }
+        self.moved(packet.object(), link);
+    }
+
     pub fn died(&self, object: Object, link: &mut Link) {
         self.moved(object, link);
         if let Some(entity) = entity_mut(object.id(), link) {
@@ -150,8 +212,7 @@ impl Tracker {
     }
 
     pub fn struck(&mut self, packet: Struck, link: &Link) {
-        let own_id = link.world().and_then(|world| world.status.id);
-        self.last_blow = own_id.map(|victim| Blow { victim, attacker: packet.attacker() });
+        self.last_blow = own_id(link).map(|victim| Blow { victim, attacker: packet.attacker() });
     }
 
     pub fn damaged(&mut self, packet: Damage, link: &mut Link) {
@@ -162,16 +223,20 @@ impl Tracker {
         }
     }
 
+    pub fn items(&self, grid: i64) -> Vec<Item> {
+        self.inventory.items(grid, self.vitals.character)
+    }
+
     pub fn show_inventory(&self, link: &mut Link) {
         if let Some(world) = link.world_mut() {
-            world.inventory = self.inventory.items(BAG);
+            world.inventory = self.items(BAG);
             self.vitals.derive(&self.inventory, &mut world.status);
         }
     }
 
     pub fn show_goods(&self, goods: NpcGoods, link: &mut Link) {
         if let Some(world) = link.world_mut() {
-            world.window.get_or_insert_default().items = self.inventory.goods(goods);
+            world.window.get_or_insert_default().items = self.inventory.goods(goods, self.vitals.character);
         }
     }
 
@@ -190,11 +255,13 @@ impl Tracker {
     }
 
     pub fn due(&self) -> Option<Instant> {
-        self.wound.as_ref().map(|wound| wound.due)
+        let wound = self.wound.as_ref().map(|wound| wound.due);
+        [wound, self.loading_ends, self.settles_at].into_iter().flatten().min()
     }
 
     pub fn tick(&mut self, link: &mut Link) {
-        if self.due().is_some_and(|due| due <= link.now()) {
+        self.settles_at.take_if(|time| *time <= link.now());
+        if self.wound.as_ref().is_some_and(|wound| wound.due <= link.now()) {
             self.report_wound(link);
         }
     }

@@ -1,15 +1,17 @@
-//! `equip`
+//! `equip`, `unequip` and `equipment`
 
-use super::reply::reply;
-use super::{Mir2Bot, require_life, unmet_requirement};
-use crate::games::fields::raw_field;
+use super::reply::{reply, reply_or_silence};
+use super::stacks::{free_slot, items_in, slot_of};
+use super::{Mir2Bot, index_of, require_life, unmet_requirement};
 use crate::games::mir2::inventory::{BAG, WORN};
-use crate::kit::verbs::{Equip, refused};
+use crate::games::mir2::packets::ItemTakenOff;
+use crate::kit::verbs::{Equip, Equipment, Unequip, refused};
 use crate::world::{Item, find_item};
-use crate::{Failure, ItemChoice, Outcome, Part};
+use crate::{Failure, ItemChoice, Outcome, Part, Verb};
 
 bot_packets::packets! {
     client PutOn = "EquipItem" { grid: i64 = "Grid", id: u64 = "UniqueID", slot: i64 = "To" }
+    client TakeOff = "RemoveItem" { grid: i64 = "Grid", id: u64 = "UniqueID", slot: i64 = "To" }
     server PutOnResult = "EquipItem" { id: i64 = "UniqueID", success: bool = "Success" }
 }
 
@@ -24,7 +26,7 @@ pub(super) async fn equip(bot: &Mir2Bot, order: Equip) -> Outcome<Item> {
     if worn.contains(&item) {
         return Ok(item);
     }
-    let slots = slots_for(&item);
+    let slots = slots_for(&item, bot)?;
     if slots.is_empty() {
         return Err(Failure::denied(format!("`{}` is not something to wear or wield", item.name)));
     }
@@ -33,7 +35,7 @@ pub(super) async fn equip(bot: &Mir2Bot, order: Equip) -> Outcome<Item> {
     let free = slots.iter().find(|&&slot| occupant(slot, &worn).is_none());
     let slots = free.map_or(slots, std::slice::from_ref);
     for &slot in slots {
-        if put_on(bot, &item, slot).await? {
+        if put_on::<Equip>(bot, &item, slot).await? {
             let now_worn = items_in(WORN, bot)?.into_iter().find(|worn| worn.id == item.id);
             return Ok(now_worn.unwrap_or(item));
         }
@@ -44,8 +46,16 @@ pub(super) async fn equip(bot: &Mir2Bot, order: Equip) -> Outcome<Item> {
     Err(refused::<Equip>(possible_reasons(&item, occupant(slots[0], &worn))))
 }
 
-fn items_in(grid: i64, bot: &Mir2Bot) -> Outcome<Vec<Item>> {
-    bot.with(|session, _| Ok(session.tracker().inventory.items(grid)))
+pub(super) async fn unequip(bot: &Mir2Bot, order: Unequip) -> Outcome {
+    let _hands = bot.claim(Part::Hands).await;
+    require_life(bot)?;
+    let worn = items_in(WORN, bot)?;
+    let item = choose(&order.item, &worn, bot)?;
+    if worn.contains(&item) { take_off::<Unequip>(bot, &item).await } else { Ok(()) }
+}
+
+pub(super) async fn equipment(bot: &Mir2Bot, _: Equipment) -> Outcome<Vec<Item>> {
+    items_in(WORN, bot)
 }
 
 /// What is worn comes first, so that a name means the same item when it is given again.
@@ -63,37 +73,35 @@ fn choose(choice: &ItemChoice, worn: &[Item], bot: &Mir2Bot) -> Outcome<Item> {
     }
 }
 
-/// The slots that take an item of its type. Of a pair, the left comes first.
-fn slots_for(item: &Item) -> &'static [i64] {
-    match raw_field(&item.raw, "Type").as_i64() {
-        Some(1) => &[0],    // weapon
-        Some(2) => &[1],    // armour
-        Some(4) => &[2],    // helmet
-        Some(5) => &[4],    // necklace
-        Some(6) => &[5, 6], // bracelet
-        Some(7) => &[7, 8], // ring
-        Some(8) => &[9],    // amulet
-        Some(9) => &[10],   // belt
-        Some(10) => &[11],  // boots
-        Some(11) => &[12],  // stone
-        Some(12) => &[3],   // torch
-        Some(19) => &[13],  // mount
-        _ => &[],
-    }
+fn slots_for(item: &Item, bot: &Mir2Bot) -> Outcome<&'static [i64]> {
+    bot.with(|session, _| {
+        let gear = session.tracker().inventory.kind(index_of(item)).and_then(|kind| kind.gear());
+        Ok(gear.map_or(&[][..], |gear| gear.slots))
+    })
 }
 
 fn occupant(slot: i64, worn: &[Item]) -> Option<&Item> {
-    worn.iter().find(|item| raw_field(&item.raw, "Slot").as_i64() == Some(slot))
+    worn.iter().find(|item| slot_of(item) == slot)
 }
 
 /// Returns whether the server has agreed. The inventory has then followed its answer already.
-async fn put_on(bot: &Mir2Bot, item: &Item, slot: i64) -> Outcome<bool> {
+pub(super) async fn put_on<V: Verb>(bot: &Mir2Bot, item: &Item, slot: i64) -> Outcome<bool> {
     let id = item.id;
     bot.with(|_, link| link.send(PutOn { grid: BAG, id: id as u64, slot }))?;
     let result = reply(bot, |watch| {
         watch.on::<PutOnResult>(move |result, _, _| (result.id() == id).then(|| Ok(result.success())))
     });
-    result.await?.required::<Equip>()
+    result.await?.required::<V>()
+}
+
+pub(super) async fn take_off<V: Verb>(bot: &Mir2Bot, item: &Item) -> Outcome {
+    let id = item.id;
+    let slot = free_slot(bot, BAG, item)?;
+    bot.with(|_, link| link.send(TakeOff { grid: BAG, id: id as u64, slot }))?;
+    let result = reply_or_silence(bot, |watch| {
+        watch.on::<ItemTakenOff>(move |result, _, _| (result.id() == id).then(|| Ok(result.success())))
+    });
+    result.await?.granted::<V>(&format!("`{}` is cursed or cannot come off", item.name))
 }
 
 /// The server gives no reason. These are the rest of its rules.

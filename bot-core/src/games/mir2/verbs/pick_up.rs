@@ -1,6 +1,6 @@
 //! `pick_up`
 
-use super::reply::reply;
+use super::reply::{reply, reply_or_silence};
 use super::{Mir2Bot, leave_dialogue, require_life};
 use crate::games::mir2::movement::STEP_TIMEOUT;
 use crate::kit::verbs::PickUp;
@@ -32,7 +32,7 @@ async fn take_first(bot: &Mir2Bot, wanted: EntityId) -> Outcome<EntityId> {
         leave_dialogue(session);
         link.send(Take {})
     })?;
-    let gain = reply(bot, |watch| {
+    let gain = reply_or_silence(bot, |watch| {
         watch
             .on::<Gained>(|_, _, _| Some(Ok(())))
             .on::<Removed>(move |removed, _, _| (removed.id() == wanted.0).then_some(Ok(())))
