@@ -9,6 +9,8 @@ local Bag = {}
 Bag.__index = Bag
 
 local PLACES = { ring = 2, bracelet = 2 }
+-- A light burns down while it is worn, and cannot be mended.
+local BURNS_DOWN = { torch = true }
 local RETRY_AFTER = 600
 
 ---@param hunter Hunt.Hunter
@@ -97,7 +99,7 @@ end
 ---@return boolean
 local function is_improvement(item, worn)
   local raw, rivals, is_better = item.raw, 0, false
-  if not raw.slot or raw.wearable == false or raw.cursed or raw.durability == 0 then
+  if not raw.slot or BURNS_DOWN[raw.slot] or raw.wearable == false or raw.cursed or raw.durability == 0 then
     return false
   end
   -- A bow needs arrows, so going from a blade to a bow or back is the player's choice.
@@ -138,7 +140,7 @@ end
 function Bag:worst_durability()
   local worst = 1
   for _, item in ipairs(self.hunter.bot:equipment()) do
-    worst = math.min(worst, item.raw.durability or 1)
+    worst = math.min(worst, not BURNS_DOWN[item.raw.slot] and item.raw.durability or 1)
   end
   return worst
 end

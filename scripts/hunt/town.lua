@@ -12,7 +12,7 @@ local Skills = require("hunt.skills")
 ---@field package next_stop integer? while it is on a trip
 ---@field package visits integer of the next stop so far
 ---@field package pause number from the end of a trip to the next
----@field package refused { fate: "sell"|"store", item: Item }[] on this trip
+---@field package refusals table<integer, string> why each item was not taken on this trip
 ---@field package seen_at table<Hunt.Stop, Position> for the stops that were given no place
 local Town = {}
 Town.__index = Town
@@ -35,7 +35,7 @@ function Town.new(hunter, progress, bag, care)
   return setmetatable({
     hunter = hunter, progress = progress, bag = bag, care = care,
     stops = #settings.town > 0 and settings.town or { nearest_shop },
-    visits = 0, pause = SHORTEST_PAUSE, refused = {}, seen_at = {},
+    visits = 0, pause = SHORTEST_PAUSE, refusals = {}, seen_at = {},
   }, Town)
 end
 
@@ -135,8 +135,7 @@ function Town:part_with(npc, fate)
   for _, item in ipairs(self.bag:marked(fate)) do
     local succeeded, result = hunter:try(fate == "sell" and bot.sell or bot.deposit, npc, item, item.count)
     if not succeeded then
-      hunter:log("keeps %s: %s", item.name, result.message)
-      self.refused[#self.refused + 1] = { fate = fate, item = item }
+      self.refusals[item.id] = result.message
     elseif fate == "sell" then
       bot:count("sales")
       hunter:log("sold %d %s for %d", result.count, result.name, result.gold)
@@ -275,8 +274,13 @@ end
 function Town:end_trip()
   self.next_stop = nil
   -- What no stop would take must not send it back to town.
-  for _, refusal in ipairs(self.refused) do
-    self.bag:put_off(refusal.fate, refusal.item)
+  for _, fate in ipairs { "sell", "store" } do
+    for _, item in ipairs(self.bag:marked(fate)) do
+      if self.refusals[item.id] then
+        self.hunter:log("keeps %s: %s", item.name, self.refusals[item.id])
+        self.bag:put_off(fate, item)
+      end
+    end
   end
   self.pause = self:reason() and math.min(self.pause * 2, LONGEST_PAUSE) or SHORTEST_PAUSE
   self.hunter:shun(self, self.pause)
@@ -297,7 +301,7 @@ function Town:begin_trip_if_due()
   local has_means = self.progress:allowance() > 0 or #self.bag:marked("sell") > 0
   if reason and (has_means or not costs_gold) then
     self.hunter:log("goes to town, since %s", reason)
-    self.next_stop, self.visits, self.refused = 1, 0, {}
+    self.next_stop, self.visits, self.refusals = 1, 0, {}
   end
 end
 
