@@ -7,21 +7,15 @@ use bot_packets::text_file;
 use pathfinding::prelude::bfs_reach;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::dialogue::{BUYER, FIRST_PAGE, REPAIRS, SHOP, STORE, Service};
 use crate::Tile;
 
-/// The key of the page that a click on an NPC opens.
-pub(super) const MAIN: &str = "@MAIN";
 /// In UTF-16 units, without the brackets. The server kicks for more.
 const LONGEST_KEY: usize = 28;
 /// No teleporter hides its offers deeper.
 pub(super) const MOST_KEYS: usize = 8;
-/// Each word for `raw`, with the pages that the server gives that meaning.
-const SERVICES: [(&str, &[&str]); 4] = [
-    ("sells", &["@BUY", "@BUYSELL", "@BUYNEW", "@BUYSELLNEW"]),
-    ("buys", &["@SELL", "@BUYSELL", "@BUYSELLNEW"]),
-    ("stores", &["@STORAGE"]),
-    ("repairs", &["@REPAIR", "@SREPAIR"]),
-];
+/// Each with its word for `raw`.
+const SERVICES: [(&str, Service); 4] = [("sells", SHOP), ("buys", BUYER), ("stores", STORE), ("repairs", REPAIRS)];
 
 /// The pages by their keys, in upper case.
 #[derive(Debug, Default)]
@@ -105,14 +99,14 @@ impl NpcScript {
     /// The words for `raw` that apply.
     pub fn services(&self) -> Vec<&'static str> {
         let is_linked = |key: &String| self.0.values().any(|page| page.links.contains(key));
-        let offers = |keys: &[&str]| self.0.keys().any(|key| keys.contains(&key.as_str()) && is_linked(key));
-        SERVICES.iter().filter(|(_, keys)| offers(keys)).map(|&(word, _)| word).collect()
+        let offers = |service: &Service| self.0.keys().any(|key| service.is_at(key) && is_linked(key));
+        SERVICES.iter().filter(|(_, service)| offers(service)).map(|&(word, _)| word).collect()
     }
 
     pub fn offers(&self) -> Vec<Offer> {
         let mut offers = Vec::new();
-        let mut seen = FxHashSet::from_iter([MAIN.to_owned()]);
-        let mut open = VecDeque::from([(vec![MAIN.to_owned()], 0)]);
+        let mut seen = FxHashSet::from_iter([FIRST_PAGE.to_owned()]);
+        let mut open = VecDeque::from([(vec![FIRST_PAGE.to_owned()], 0)]);
         while let Some((keys, paid)) = open.pop_front() {
             let Some(page) = keys.last().and_then(|key| self.with_jumps(key)) else { continue };
             let fare = page.fare.saturating_add(paid);

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use super::atlas::{Atlas, Teleport};
-use super::npc_scripts::{MAIN, MOST_KEYS};
+use super::dialogue::FIRST_PAGE;
+use super::npc_scripts::MOST_KEYS;
 use crate::Tile;
 use crate::kit::travel::Place;
 
@@ -49,7 +50,7 @@ impl Teleporters {
         let Some(&(_, tile)) = self.npcs.iter().find(|npc| npc.0 == id) else { return };
         let npc = Place { map, tile };
         let key = key.trim_matches(['[', ']']).to_uppercase();
-        if key == MAIN {
+        if key == FIRST_PAGE {
             self.talk = Some(Box::new(Talk { npc, keys: Vec::new(), paid: 0, at: now, moved_to: None }));
         }
         self.talk.take_if(|talk| talk.npc != npc || talk.keys.len() == MOST_KEYS);
