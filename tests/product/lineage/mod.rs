@@ -1,4 +1,5 @@
 mod captures;
+mod data;
 mod hunt;
 mod layouts;
 mod session;

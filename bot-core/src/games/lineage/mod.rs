@@ -1,6 +1,5 @@
 //! Lineage 1, as the L1J emulator speaks it.
 
-mod background;
 mod causes;
 mod chat;
 pub(super) mod data;

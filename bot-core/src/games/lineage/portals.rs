@@ -6,23 +6,12 @@ use std::sync::Arc;
 
 use super::data::sql;
 use super::read_text;
-use crate::{SetupError, Tile};
+use crate::SetupError;
+use crate::kit::travel;
+pub(super) use crate::kit::travel::Place;
 
-/// A tile of a map.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct Place {
-    pub map: i64,
-    pub tile: Tile,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub(super) struct Passage {
-    /// The portal's tile, or the one on which the teleporter stands.
-    pub from: Place,
-    pub to: Place,
-    /// `None` for a portal.
-    pub teleporter: Option<Arc<Teleporter>>,
-}
+/// A portal, unless it has a teleporter.
+pub(super) type Passage = travel::Passage<Option<Arc<Teleporter>>>;
 
 /// One offer of an NPC.
 #[derive(Debug, PartialEq)]
@@ -32,29 +21,19 @@ pub(super) struct Teleporter {
     pub gfx: i64,
     pub sent_name: Box<str>,
     pub action: Box<str>,
-    /// In adena.
-    pub fare: i64,
     pub levels: RangeInclusive<i64>,
 }
 
-impl Passage {
-    /// How many steps short of `from` a walk to it ends.
-    pub fn reach(&self) -> u32 {
-        if self.teleporter.is_some() { 2 } else { 0 }
-    }
-
-    pub fn fare(&self) -> i64 {
-        self.teleporter.as_ref().map_or(0, |it| it.fare)
-    }
+pub(super) fn portal(from: Place, to: Place) -> Passage {
+    Passage { from, reach: 0, to_map: to.map, to_tile: Some(to.tile), fare: 0, how: None }
 }
 
-impl std::fmt::Display for Passage {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let Place { map, tile: (x, y) } = self.from;
-        match &self.teleporter {
-            Some(teleporter) => write!(formatter, "the teleporter {} at {x}, {y} of map {map}", teleporter.name),
-            None => write!(formatter, "the portal at {x}, {y} of map {map}"),
-        }
+/// For messages.
+pub(super) fn describe(passage: &Passage) -> String {
+    let Place { map, tile: (x, y) } = passage.from;
+    match &passage.how {
+        Some(teleporter) => format!("the teleporter {} at {x}, {y} of map {map}", teleporter.name),
+        None => format!("the portal at {x}, {y} of map {map}"),
     }
 }
 
@@ -64,7 +43,7 @@ pub(super) fn read_portals(path: &Path) -> Result<Vec<Passage>, SetupError> {
     for row in sql::number_rows(&text).map_err(|error| error.in_file(path))? {
         if let [x, y, map, to_x, to_y, to_map] = row.into_iter().take(6).flatten().collect::<Vec<_>>()[..] {
             let from = Place { map: map.into(), tile: (x, y) };
-            portals.push(Passage { from, to: Place { map: to_map.into(), tile: (to_x, to_y) }, teleporter: None });
+            portals.push(portal(from, Place { map: to_map.into(), tile: (to_x, to_y) }));
         }
     }
     if portals.is_empty() {

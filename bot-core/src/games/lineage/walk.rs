@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
 
-use super::background::Task;
 use super::packets::Choose;
 use super::portals::{Passage, Place, Teleporter};
 use super::terrain::Map;
-use super::ways::{Customer, Trip, Ways};
+use super::ways::{Plan, Traveller, Ways, blocked};
 use crate::games::fields::raw_field;
+use crate::kit::background::{Background, LOOK_EVERY};
+use crate::kit::travel::{Start, Trip};
 use crate::route::{NO_WAY, SLICE_EVERY, neighbour, steps_between};
 use crate::world::{Entity, Kind, World};
 use crate::{Direction, Goal, Link, NextStep, Outcome, Position, Tile, TileRoute};
@@ -19,8 +20,6 @@ use crate::{Direction, Goal, Link, NextStep, Outcome, Position, Tile, TileRoute}
 const PORTAL_PATIENCE: Duration = Duration::from_secs(5);
 /// No journey needs as many, unless the server's portals lead elsewhere than the table says.
 const MOST_PORTALS: usize = 200;
-/// How often a walk asks after a map that is being read, or a plan.
-const ASK_EVERY: Duration = Duration::from_millis(10);
 
 pub(super) struct Walk {
     /// The map that it ends on.
@@ -43,14 +42,14 @@ struct Journey {
     leg: Leg,
     closed: Vec<Passage>,
     portals_tried: usize,
-    fares_paid: i64,
+    fares_paid: u64,
 }
 
 #[derive(Default)]
 enum Leg {
     #[default]
     Unplanned,
-    Planning(Task<Option<Passage>>),
+    Planning(Background<Outcome<Plan>>),
     To(Passage, Box<Stretch>),
     /// The NPC should come into view by that time.
     Seeking(Passage, Arc<Teleporter>, Instant),
@@ -80,12 +79,12 @@ impl Walk {
         self.resumes_at = None;
         match std::mem::take(&mut journey.leg) {
             Leg::In(passage) => {
-                journey.fares_paid += passage.fare();
+                journey.fares_paid += passage.fare;
                 true
             }
             // Portals come in rows, and a bot that remembers only one of a row may step on another first.
-            Leg::To(Passage { from, to, teleporter: None }, _) => {
-                from == left || (to.map == reached.map && steps_between(from.tile, left.tile) == 1)
+            Leg::To(Passage { from, to_map, how: None, .. }, _) => {
+                from == left || (to_map == reached.map && steps_between(from.tile, left.tile) == 1)
             }
             _ => false,
         }
@@ -113,23 +112,23 @@ impl Journey {
     fn next(&mut self, at: Place, goal: Place, reach: u32, ways: &Arc<Ways>, link: &mut Link) -> Outcome<Next> {
         self.leg = match &mut self.leg {
             Leg::Unplanned | Leg::Last => self.plan(at, goal, reach, ways, link)?,
-            Leg::Planning(task) => match task.poll()? {
-                None => return Ok(Next::Wait(ASK_EVERY)),
-                Some(None) => Leg::Last,
-                Some(Some(passage)) => Leg::to(at.tile, passage.from.tile, passage),
+            Leg::Planning(task) => match task.take().transpose()? {
+                None => return Ok(Next::Wait(LOOK_EVERY)),
+                Some(Start::OnFoot) => Leg::Last,
+                Some(Start::Through(passage)) => Leg::to(at.tile, passage.from.tile, passage),
             },
-            Leg::To(passage, stretch) => match (stretch.next(at, ways, link)?, &passage.teleporter) {
+            Leg::To(passage, stretch) => match (stretch.next(at, ways, link)?, &passage.how) {
                 (Next::Arrived, None) => Leg::In(passage.clone()),
                 (Next::Arrived, Some(npc)) => Leg::Seeking(passage.clone(), npc.clone(), link.now() + PORTAL_PATIENCE),
                 (next, _) => return Ok(next),
             },
             Leg::Seeking(passage, teleporter, until) => match find(teleporter, at.tile, link) {
-                Some((object_id, tile)) if steps_between(at.tile, tile) <= passage.reach() => {
+                Some((object_id, tile)) if steps_between(at.tile, tile) <= passage.reach => {
                     link.send(Choose { object_id, action: &teleporter.action })?;
                     Leg::In(passage.clone())
                 }
                 Some((_, tile)) => Leg::to(at.tile, tile, passage.clone()),
-                None if link.now() < *until => return Ok(Next::Wait(ASK_EVERY)),
+                None if link.now() < *until => return Ok(Next::Wait(LOOK_EVERY)),
                 None => {
                     self.closed.push(passage.clone());
                     Leg::Unplanned
@@ -145,24 +144,23 @@ impl Journey {
     }
 
     fn plan(&mut self, from: Place, goal: Place, reach: u32, ways: &Arc<Ways>, link: &Link) -> Outcome<Leg> {
-        let customer = link.world().map(|World { status, .. }| Customer {
-            level: status.level.unwrap_or(1),
-            gold: status.gold.unwrap_or(0),
-            allowance: ways.teleport_gold - self.fares_paid,
-        });
-        let trip = Trip { from, goal, reach, closed: self.closed.clone(), customer };
         self.portals_tried += 1;
         if self.portals_tried > MOST_PORTALS {
-            return Err(trip.blocked("the server's portals do not lead where portal_table says"));
+            return Err(blocked(goal, "the server's portals do not lead where portal_table says"));
         }
-        let shared = ways.clone();
-        Ok(Leg::Planning(ways.background.start(link, move || shared.plan(&trip))))
+        let status = link.world().map(|world| &world.status);
+        let gold = status.and_then(|status| status.gold?.try_into().ok()).unwrap_or(0);
+        let trip = Trip { from, goal, reach, budget: ways.teleport_gold.saturating_sub(self.fares_paid).min(gold) };
+        let level = status.map(|status| status.level.unwrap_or(1));
+        let traveller = Traveller { level, gold, closed: self.closed.clone() };
+        let ways = ways.clone();
+        Ok(Leg::Planning(Background::start(link, move || ways.plan(trip, &traveller))))
     }
 }
 
 impl Leg {
     fn to(from: Tile, (x, y): Tile, passage: Passage) -> Leg {
-        let goal = Goal::Near(Position::at(x, y), passage.reach().into());
+        let goal = Goal::Near(Position::at(x, y), passage.reach.into());
         Leg::To(passage, Box::new(Stretch::new(from, goal)))
     }
 }
@@ -185,9 +183,9 @@ fn find(teleporter: &Teleporter, at: Tile, link: &Link) -> Option<(i64, Tile)> {
 /// A walk over one map.
 struct Stretch {
     route: TileRoute,
-    reading: Option<Task<Arc<Map>>>,
+    reading: Option<Background<Outcome<Arc<Map>>>>,
     /// Whether walls leave any way, which a search of the mainland would try a million tiles to find out.
-    checking: Option<Task<bool>>,
+    checking: Option<Background<bool>>,
 }
 
 impl Stretch {
@@ -201,8 +199,10 @@ impl Stretch {
             Some(map) => map,
             None => {
                 let atlas = atlas.clone();
-                let read = || ways.background.start(link, move || atlas.map(at.map));
-                let Some(map) = self.reading.get_or_insert_with(read).poll()? else { return Ok(Next::Wait(ASK_EVERY)) };
+                let read = || Background::start(link, move || atlas.map(at.map));
+                let Some(map) = self.reading.get_or_insert_with(read).take().transpose()? else {
+                    return Ok(Next::Wait(LOOK_EVERY));
+                };
                 map
             }
         };
@@ -212,9 +212,9 @@ impl Stretch {
         if self.route.is_searching() && !was_searching {
             let goal = self.route.goal();
             let reach = self.route.reach();
-            self.checking = Some(ways.background.start(link, move || Ok(map.joins(at.tile, goal, reach))));
+            self.checking = Some(Background::start(link, move || map.joins(at.tile, goal, reach)));
         }
-        match self.checking.as_mut().map(Task::poll).transpose()?.flatten() {
+        match self.checking.as_ref().and_then(Background::take) {
             Some(false) if self.route.is_searching() => return Err(self.route.blocked(NO_WAY)),
             Some(_) => self.checking = None,
             None => {}

@@ -1,94 +1,64 @@
 //! All that the bots know of getting about, and the choice of portals and teleporters for a journey.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use pathfinding::prelude::dijkstra_all;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::background::Background;
-use super::portals::{Passage, Place};
+use super::portals::{Passage, Place, Teleporter, describe, portal};
 use super::terrain::Atlas;
-use crate::route::steps_between;
+use crate::kit::travel::{Chart, Start, Trip};
 use crate::{Failure, Outcome, Tile, cause};
 
-/// Going to another map counts as this many steps. It is high, so that few maps off the way have to be read.
-const PASSAGE_COST: u64 = 500;
-/// Twice as many as a stock server has.
+/// Over twice as many as a stock server has.
 const MOST_REMEMBERED: usize = 4_000;
+/// A way that the bot may not take is followed this far, to find what forbids it.
+const MOST_EXPLAINED: usize = 20;
+
+pub(super) type Plan = Start<Option<Arc<Teleporter>>>;
 
 /// Shared by all bots.
 #[derive(Debug, Default)]
 pub(super) struct Ways {
     pub atlas: Option<Arc<Atlas>>,
-    pub background: Background,
     /// The most adena that one walk may spend.
-    pub teleport_gold: i64,
+    pub teleport_gold: u64,
     listed: Vec<Passage>,
     /// The portals that bots have gone through. `None` where a table lists them.
     remembered: Option<Mutex<Vec<Passage>>>,
 }
 
-/// What a journey is planned for.
-pub(super) struct Trip {
-    pub from: Place,
-    pub goal: Place,
-    /// How many steps short of the goal will do.
-    pub reach: u32,
-    /// Those that were tried and did nothing.
-    pub closed: Vec<Passage>,
+/// Whom a journey is planned for.
+pub(super) struct Traveller {
     /// `None` for a bot that does not track the world, and so cannot find an NPC.
-    pub customer: Option<Customer>,
+    pub level: Option<i64>,
+    pub gold: u64,
+    /// Those that it has tried, and that did nothing.
+    pub closed: Vec<Passage>,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Customer {
-    pub level: i64,
-    pub gold: i64,
-    /// What is left of `teleport_gold`.
-    pub allowance: i64,
-}
-
-impl Trip {
-    /// Why the bot may not take this passage, if with it the fares come to that much.
-    fn objection(&self, passage: &Passage, fares: i64) -> Option<String> {
+impl Traveller {
+    /// Why it cannot take this passage, whatever it pays.
+    fn objection(&self, passage: &Passage) -> Option<String> {
         if self.closed.contains(passage) {
             return Some("is shut".into());
         }
-        let teleporter = passage.teleporter.as_ref()?;
-        let Some(Customer { level, gold, allowance }) = self.customer else {
-            return Some("can be found only by a bot that tracks the world; call bot:track()".into());
-        };
-        if !teleporter.levels.contains(&level) {
-            Some(format!("does not take characters of level {level}"))
-        } else if fares > allowance {
-            Some(format!("brings the fares to {fares} adena, and `teleport_gold` allows {allowance}"))
-        } else {
-            (fares > gold).then(|| format!("brings the fares to {fares} adena, and the bot has {gold}"))
+        let levels = &passage.how.as_ref()?.levels;
+        match self.level {
+            None => Some("can be found only by a bot that tracks the world; call bot:track()".into()),
+            Some(level) => (!levels.contains(&level)).then(|| format!("does not take characters of level {level}")),
         }
-    }
-
-    pub fn blocked(&self, why: &str) -> Failure {
-        Failure::new(cause::BLOCKED, format!("cannot walk to map {}: {why}", self.goal.map))
     }
 }
 
-/// Where a journey comes out after some passages.
-#[derive(Clone, Copy)]
-struct Stage<'a> {
-    at: Place,
-    steps: u64,
-    fares: i64,
-    /// The index of the stage before it, and the passage from there.
-    before: Option<(usize, &'a Passage)>,
+pub(super) fn blocked(goal: Place, why: &str) -> Failure {
+    Failure::new(cause::BLOCKED, format!("cannot walk to map {}: {why}", goal.map))
 }
 
 impl Ways {
-    pub fn new(atlas: Option<Atlas>, listed: Vec<Passage>, teleport_gold: i64) -> Ways {
-        let has_portals = listed.iter().any(|passage| passage.teleporter.is_none());
-        let remembered = (!has_portals).then(Mutex::default);
-        Ways { atlas: atlas.map(Arc::new), background: Background::default(), teleport_gold, listed, remembered }
+    pub fn new(atlas: Option<Atlas>, listed: Vec<Passage>, teleport_gold: u64) -> Ways {
+        let has_portals = listed.iter().any(|passage| passage.how.is_none());
+        Ways { atlas: atlas.map(Arc::new), teleport_gold, listed, remembered: (!has_portals).then(Mutex::default) }
     }
 
     fn remembered(&self) -> Option<MutexGuard<'_, Vec<Passage>>> {
@@ -99,7 +69,7 @@ impl Ways {
     pub fn remember(&self, from: Place, to: Place) {
         self.forget(from);
         if let Some(mut portals) = self.remembered().filter(|portals| portals.len() < MOST_REMEMBERED) {
-            portals.push(Passage { from, to, teleporter: None });
+            portals.push(portal(from, to));
         }
     }
 
@@ -110,89 +80,94 @@ impl Ways {
         }
     }
 
-    /// The passage to take next, or `None` if a walk leads to the goal from here. It may read many maps.
-    pub fn plan(&self, trip: &Trip) -> Outcome<Option<Passage>> {
-        let remembered = self.remembered().as_deref().cloned().unwrap_or_default();
-        let passages: Vec<&Passage> = self.listed.iter().chain(&remembered).collect();
-        if passages.is_empty() && trip.from.map != trip.goal.map {
-            return Err(trip.blocked("no portals are known; set `maps`, and if need be `portal_table`"));
-        }
+    /// It may read many maps, so it is not for a thread with bots.
+    pub fn plan(&self, trip: Trip, traveller: &Traveller) -> Outcome<Plan> {
         // The search passes over a map that cannot be read, but the user should hear of this one.
         if let Some(atlas) = &self.atlas {
             atlas.map(trip.from.map)?;
         }
-        if let Some(way) = self.search(trip, &passages, |passage, fares| trip.objection(passage, fares).is_none()) {
-            return Ok(way.first().map(|&(passage, _)| passage.clone()));
+        let remembered = self.remembered().as_deref().cloned().unwrap_or_default();
+        let known: Vec<&Passage> = self.listed.iter().chain(&remembered).collect();
+        let usable = known.iter().copied().filter(|it| it.fare <= trip.budget && traveller.objection(it).is_none());
+        if let Some(plan) = self.search(trip, &usable.collect::<Vec<_>>()) {
+            return Ok(plan);
         }
-        let forbidden = self.search(trip, &passages, |_, _| true).unwrap_or_default();
-        let objection = forbidden.iter().find_map(|&(it, fares)| Some(format!("{it} {}", trip.objection(it, fares)?)));
         let (x, y) = trip.goal.tile;
-        Err(trip.blocked(&match (trip.closed.last(), objection) {
-            (Some(passage), _) => format!("{passage} is shut"),
-            (None, Some(objection)) => objection,
-            (None, None) if trip.reach == u32::MAX => "no portals lead there".into(),
-            (None, None) => format!("no portals lead to where {x}, {y} can be reached"),
-        }))
+        let shut = traveller.closed.last().map(|passage| format!("{} is shut", describe(passage)));
+        let why = match shut.or_else(|| self.hindrance(trip, traveller, &known)) {
+            Some(why) => why,
+            None if known.is_empty() => "no portals are known; set `maps`, and if need be `portal_table`".into(),
+            None if trip.reach == u32::MAX => "no portals lead there".into(),
+            None => format!("no portals lead to where {x}, {y} can be reached"),
+        };
+        Err(blocked(trip.goal, &why))
     }
 
-    /// Without maps, every tile of a map is taken to be joined to every other.
-    fn joins(&self, from: Place, to: Tile, reach: u32) -> bool {
-        self.atlas.as_ref().is_none_or(|atlas| atlas.map(from.map).is_ok_and(|map| map.joins(from.tile, to, reach)))
-    }
-
-    /// A* over the passages. Gives those of the way in order, each with the fares so far. An adena counts as a step.
-    fn search<'a>(
-        &self,
-        trip: &Trip,
-        passages: &[&'a Passage],
-        allows: impl Fn(&Passage, i64) -> bool,
-    ) -> Option<Vec<(&'a Passage, i64)>> {
-        let least_costs = least_costs(passages, trip.goal.map);
-        let mut stages = vec![Stage { at: trip.from, steps: 0, fares: 0, before: None }];
-        let mut frontier = BinaryHeap::from([Reverse((0, 0))]);
-        // A place is worth coming to again only with more left for fares.
-        let mut least_fares = FxHashMap::default();
-        while let Some(Reverse((_, index))) = frontier.pop() {
-            let Stage { at, steps, fares, .. } = stages[index];
-            if least_fares.get(&at).is_some_and(|&least| least <= fares) {
-                continue;
+    /// The first thing that stops this traveller on the way that anybody else would take.
+    fn hindrance(&self, trip: Trip, traveller: &Traveller, known: &[&Passage]) -> Option<String> {
+        let mut from = trip.from;
+        let mut fares = 0;
+        for _ in 0..MOST_EXPLAINED {
+            let rest = Trip { from, budget: u64::MAX, ..trip };
+            let Start::Through(passage) = self.search(rest, known)? else { return None };
+            fares += passage.fare;
+            let limit = if trip.budget < traveller.gold || fares > self.teleport_gold {
+                format!("`teleport_gold` is {}", self.teleport_gold)
+            } else {
+                format!("the bot has {}", traveller.gold)
+            };
+            let too_dear = (fares > trip.budget).then(|| format!("brings the fares to {fares} adena, and {limit}"));
+            if let Some(why) = traveller.objection(&passage).or(too_dear) {
+                return Some(format!("{} {why}", describe(&passage)));
             }
-            least_fares.insert(at, fares);
-            if at.map == trip.goal.map && self.joins(at, trip.goal.tile, trip.reach) {
-                return Some(way_to(&stages, index));
-            }
-            for &passage in passages.iter().filter(|passage| passage.from.map == at.map) {
-                let Some(least_cost) = least_costs.get(&passage.to.map) else { continue };
-                let fares = fares + passage.fare();
-                // Only a step onto a portal opens it, so coming out on one is of no use.
-                let is_under_foot = passage.from == at && passage.teleporter.is_none();
-                if !is_under_foot && allows(passage, fares) && self.joins(at, passage.from.tile, passage.reach()) {
-                    let steps = steps + u64::from(steps_between(at.tile, passage.from.tile)) + PASSAGE_COST;
-                    frontier.push(Reverse((steps + fares.unsigned_abs() + least_cost, stages.len())));
-                    stages.push(Stage { at: passage.to, steps, fares, before: Some((index, passage)) });
-                }
-            }
+            from = Place { map: passage.to_map, tile: passage.to_tile? };
         }
         None
     }
-}
 
-fn way_to<'a>(stages: &[Stage<'a>], mut index: usize) -> Vec<(&'a Passage, i64)> {
-    let mut way = Vec::new();
-    while let Some((before, passage)) = stages[index].before {
-        way.push((passage, stages[index].fares));
-        index = before;
+    /// A server has hundreds of maps, so those off the most direct ways are read only if walls bar all of these.
+    fn search(&self, trip: Trip, passages: &[&Passage]) -> Option<Plan> {
+        let passages_left = passages_left(passages, trip.goal.map);
+        let chart = |is_direct: bool| {
+            let helps = |it: &Passage| {
+                let left = passages_left.get(&it.to_map);
+                left.is_some() && (!is_direct || left < passages_left.get(&it.from.map))
+            };
+            let passages = passages.iter().copied().filter(|it| helps(it)).collect();
+            Selection { atlas: self.atlas.as_deref(), passages, goal: trip.goal }
+        };
+        trip.plan(&chart(true)).or_else(|| trip.plan(&chart(false)))
     }
-    way.reverse();
-    way
 }
 
-/// For each map from which passages lead to this one, the least that they cost.
-fn least_costs(passages: &[&Passage], goal: i64) -> FxHashMap<i64, u64> {
-    let mut sources: FxHashMap<i64, FxHashSet<i64>> = FxHashMap::default();
+/// For each map from which passages lead to this one, how few of them do.
+fn passages_left(passages: &[&Passage], goal: i64) -> FxHashMap<i64, u32> {
+    let mut sources: FxHashMap<i64, Vec<(i64, u32)>> = FxHashMap::default();
     for passage in passages {
-        sources.entry(passage.to.map).or_default().insert(passage.from.map);
+        sources.entry(passage.to_map).or_default().push((passage.from.map, 1));
     }
-    let costs = dijkstra_all(&goal, |map| sources.get(map).into_iter().flatten().map(|&map| (map, PASSAGE_COST)));
-    costs.into_iter().map(|(map, (_, cost))| (map, cost)).chain([(goal, 0)]).collect()
+    let counts = dijkstra_all(&goal, |map| sources.get(map).into_iter().flatten().copied());
+    counts.into_iter().map(|(map, (_, count))| (map, count)).chain([(goal, 0)]).collect()
+}
+
+/// The passages that one search may use.
+struct Selection<'a> {
+    atlas: Option<&'a Atlas>,
+    passages: Vec<&'a Passage>,
+    goal: Place,
+}
+
+impl Chart for Selection<'_> {
+    type How = Option<Arc<Teleporter>>;
+
+    fn passages(&self, map: i64) -> Vec<Passage> {
+        self.passages.iter().copied().filter(|passage| passage.from.map == map).cloned().collect()
+    }
+
+    fn joins(&self, from: Place, to: Tile, reach: u32) -> bool {
+        // Only a step onto a portal opens it, so coming out on one is of no use.
+        let is_on_portal = reach == 0 && from.tile == to && from != self.goal;
+        let is_joined = |atlas: &Atlas| atlas.map(from.map).is_ok_and(|map| map.joins(from.tile, to, reach));
+        !is_on_portal && self.atlas.is_none_or(is_joined)
+    }
 }

@@ -15,7 +15,7 @@ use crate::world::Raw;
 
 /// In the order of [`Class`].
 const CLASS_COLUMNS: [&str; 7] =
-    ["use_royal", "use_knight", "use_mage", "use_elf", "use_darkelf", "use_dragonknight", "use_illusionist"];
+    ["use_royal", "use_knight", "use_elf", "use_mage", "use_darkelf", "use_dragonknight", "use_illusionist"];
 /// The tables do not say what a potion does, but those that heal share one delay.
 const HEALING_DELAY: i64 = 2;
 /// The server's code knows these by number.

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Data, Tables};
 use crate::SetupError;
-use crate::games::lineage::portals::{Passage, Place, Teleporter};
+use crate::games::lineage::portals::{Passage, Place, Teleporter, portal};
 use crate::games::lineage::read_text;
 
 /// The ways back to the valley in which characters start are in the server's code, and in none of its files.
@@ -18,6 +18,8 @@ const TO_THE_VALLEY: [(i64, &str); 3] =
     [(50016, "0"), (50055, "teleport hidden-valley"), (50065, "teleport valley-in")];
 const VALLEY: Place = Place { map: 2005, tile: (32682, 32874) };
 const VALLEY_LEVELS: RangeInclusive<i64> = 1..=12;
+/// The server listens from 3 tiles away.
+const TALKING_REACH: u32 = 2;
 /// The bot cannot tell whether it meets these, and such offers belong to quests.
 const CONDITIONS: [&str; 2] = ["QuestId", "Class"];
 
@@ -26,7 +28,7 @@ type Attributes = FxHashMap<String, String>;
 struct Offer {
     action: Box<str>,
     to: Place,
-    fare: i64,
+    fare: u64,
     levels: RangeInclusive<i64>,
 }
 
@@ -61,10 +63,10 @@ pub(in super::super) fn read_teleporters(
                 gfx: npc.gfx,
                 sent_name: npc.reference.clone(),
                 action: offer.action.clone(),
-                fare: offer.fare,
                 levels: offer.levels.clone(),
             };
-            passages.push(Passage { from, to: offer.to, teleporter: Some(Arc::new(teleporter)) });
+            let how = Some(Arc::new(teleporter));
+            passages.push(Passage { reach: TALKING_REACH, fare: offer.fare, how, ..portal(from, offer.to) });
         }
         Ok(())
     })?;
@@ -131,7 +133,7 @@ impl Offers {
         }
         let lowest: i32 = number("Level")?.or(number("LevelMin")?).unwrap_or(0);
         let highest = number("Level")?.or(number("LevelMax")?).unwrap_or(i32::MAX);
-        let fare = number("Price")?.unwrap_or(0).max(0).into();
+        let fare = number("Price")?.unwrap_or(0).try_into().unwrap_or(0);
         let to = Place { map: map.into(), tile: (x, y) };
         for npc in npcs.split(',').filter(|npc| !npc.trim().is_empty()) {
             let offer = Offer { action: action.into(), to, fare, levels: lowest.into()..=highest.into() };
