@@ -71,6 +71,10 @@ impl Markup {
     }
 }
 
+pub(super) fn without_colours(line: &str) -> String {
+    COLOUR.strip(line, |_, _| {})
+}
+
 impl Dialogue {
     pub fn read_page(&mut self, page: NpcPage, link: &mut Link) {
         let Some(world) = link.world_mut() else { return };
@@ -89,7 +93,7 @@ impl Dialogue {
     fn read_line(&mut self, line: &str) -> String {
         // Doubled brackets make a link a large button.
         let line = line.replace("<<", "<").replace(">>", ">");
-        let line = COLOUR.strip(&line, |_, _| {});
+        let line = without_colours(&line);
         LINK.strip(&line, |label, value| {
             let key = value.split_once('/').map_or(value, |(key, _colour)| key);
             self.choices.push(Choice { label: label.into(), key: format!("@{key}") });

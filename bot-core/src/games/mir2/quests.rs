@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::dialogue::without_colours;
 use super::packets::{QuestChanged, QuestInfo, QuestsFinished};
 use super::vitals::Character;
 
@@ -71,7 +72,7 @@ pub(super) struct Quests {
 }
 
 fn line(text: &str) -> String {
-    text[..text.floor_char_boundary(LONGEST_LINE)].into()
+    without_colours(&text[..text.floor_char_boundary(LONGEST_LINE)])
 }
 
 fn lines<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<String> {
@@ -129,7 +130,9 @@ impl Quests {
         if self.finished.contains(&quest.id) {
             return Some(Quest { state: QuestState::Finished, ..quest.clone() });
         }
-        let is_open = definition.levels.contains(&character.level)
+        // A database may hold quests that no NPC gives.
+        let is_open = quest.giver != 0
+            && definition.levels.contains(&character.level)
             && character.is_of(definition.classes)
             && (definition.follows <= 0 || self.finished.contains(&definition.follows));
         is_open.then(|| quest.clone())

@@ -74,7 +74,9 @@ impl Learnt {
             _ => ("target", "enemy".into()),
         });
         let mana = self.base_cost + self.cost_per_level * self.level;
-        Skill { id: spell, name: self.name.clone(), mana: Some(mana), range: Some(self.range.max(1)), raw }
+        // The server states a range for every skill, even for a blow.
+        let range = if manner_of(spell) == Manner::Spell { self.range.max(1) } else { 1 };
+        Skill { id: spell, name: self.name.clone(), mana: Some(mana), range: Some(range), raw }
     }
 }
 
