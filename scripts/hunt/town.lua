@@ -260,6 +260,10 @@ function Town:visit(stop)
       return true
     end
   end
+  if place and not self:npc_of(stop) then
+    -- Who is in a room is told a moment after its door.
+    bot:sleep(1)
+  end
   local npc = self:npc_of(stop)
   if npc then
     hunter:begin("dealing with %s", npc.name)

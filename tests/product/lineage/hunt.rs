@@ -9,8 +9,7 @@ use crate::support::scene::Scene;
 
 /// Beside a shop, with 1,000 adena and no potions. It has just asked for the wares.
 fn shopping() -> Scene {
-    let source = std::fs::read_to_string(program::script("hunt.lua")).unwrap();
-    let mut scene = playing("", 3, &format!("bot:track() local hunt = (function() {source} end)() hunt(bot)"));
+    let mut scene = playing("", 3, "require('hunt')(bot)");
     scene.send("S_CHARPACK", json!({"object_id": SHOP, "name": "$1420", "x": 100, "y": 199}));
     scene.send("S_INVLIST", json!({"items": [{"item_id": 1, "name": "$4 (1000)", "count": 1000}]}));
     assert!(scene.wait(1.0).sent_names().ends_with("C_NPCACTION"));

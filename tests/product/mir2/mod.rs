@@ -3,6 +3,7 @@ mod binding;
 mod captures;
 mod database;
 mod equip;
+mod hunter;
 mod limits;
 mod login;
 mod maps;

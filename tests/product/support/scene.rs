@@ -44,8 +44,11 @@ impl Stage {
     }
 
     /// `body` is that of the script's `function(bot)`, and starts on line 1 of `test.lua`.
+    /// It can require the ready scripts.
     pub fn play(self, body: &str) -> Scene {
-        self.cast(Role::lua(Script::new("test.lua", format!("return function(bot) {body}\nend")).unwrap()))
+        let ready_script = |file: &str| std::fs::read_to_string(super::program::script(file));
+        let script = Script::with_modules("test.lua", format!("return function(bot) {body}\nend"), ready_script);
+        self.cast(Role::lua(script.unwrap()))
     }
 
     pub fn cast(mut self, role: Role) -> Scene {
