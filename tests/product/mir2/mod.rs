@@ -1,14 +1,19 @@
 mod actions;
 mod binding;
 mod captures;
+mod company;
 mod database;
 mod equip;
+mod fighting;
 mod hunter;
 mod limits;
 mod login;
 mod maps;
 mod play;
 mod practice;
+mod replay;
+mod state;
+mod town;
 mod travel;
 mod world;
 

@@ -211,7 +211,8 @@ impl Tracker {
         }
     }
 
-    pub fn struck(&mut self, packet: Struck, link: &Link) {
+    pub fn struck(&mut self, packet: Struck, link: &mut Link) {
+        link.attacked_by(packet.attacker());
         self.last_blow = own_id(link).map(|victim| Blow { victim, attacker: packet.attacker() });
     }
 
