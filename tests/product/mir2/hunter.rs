@@ -19,6 +19,7 @@ fn hunter(settings: &str) -> Scene {
         bot:join() bot:sleep(1) require('hunt')(bot)"
     );
     let mut scene = playing("", &script);
+    scene.send("UserSlotsRefresh", json!({"Inventory": vec![Json::Null; 46]}));
     scene.send("HealthChanged", json!({"HP": 20, "MP": 20})).wait(0.9).sent();
     scene
 }
