@@ -38,8 +38,8 @@ pub(super) fn heard(text: &str, sender: Option<&str>, kind: ChatKind, link: &mut
 }
 
 /// A line of the server's or an NPC's, which can refer to the client's text table.
-pub(super) fn announced(text: &str, names: &Names, link: &mut Link) {
-    link.emit(Event::Chat { text: names.resolve(text), sender: None, kind: ChatKind::System, number: None });
+pub(super) fn announced(text: &str, number: Option<i64>, names: &Names, link: &mut Link) {
+    link.emit(Event::Chat { text: names.resolve(text), sender: None, kind: ChatKind::System, number });
 }
 
 /// Text that cannot be sent must fail the caller now, not the connection later.

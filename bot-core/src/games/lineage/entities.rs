@@ -1,29 +1,58 @@
 //! The players, monsters, NPCs and items in view.
 
+use super::company::Company;
+use super::items::{Appraiser, GOLD, without_count};
 use super::names::Names;
 use super::packets::{Animation, HealthMeter, Object, ObjectMoved, ObjectRenamed, Resurrection};
-use super::{DIES, inventory};
+use super::{DIES, Settings, doors};
 use crate::games::fields::kept;
 use crate::world::{Entity, Kind};
 use crate::{Direction, Link, Position};
 
 const PLAYER_FLAG: i64 = 4;
 
-pub(super) fn appeared(object: Object, map: i64, names: &Names, link: &mut Link) {
-    link.appear(Entity {
+/// `known_health` is for a member of the party, whose health this packet hides.
+pub(super) fn appeared(object: Object, map: i64, known_health: Option<f64>, appraiser: Appraiser, link: &mut Link) {
+    let Settings { data, names, .. } = appraiser.settings;
+    let mut entity = Entity {
         id: object.object_id(),
         kind: kind(object),
-        name: inventory::name(object.name(), object.amount(), names),
+        name: names.resolve(object.name()),
         position: place(object.x(), object.y(), map),
-        health: health_share(object.hp_percent()),
+        health: health_share(object.hp_percent()).or(known_health),
         dead: object.pose() == DIES,
         raw: kept(object),
-    });
+    };
+    let is_wild = entity.kind != Kind::Player && object.owner().is_empty();
+    if let Some(state) = doors::state(object) {
+        entity.raw.push(("door", state.into()));
+    } else if let Some(facts) = is_wild.then(|| data.npc(object.name(), object.gfx(), object.level())).flatten() {
+        entity.kind = facts.kind;
+        entity.raw.extend(facts.raw());
+        if entity.name.is_empty() {
+            entity.name = facts.name.to_string();
+        }
+    } else if entity.kind == Kind::Item {
+        let facts = data.ground_item(object.name(), object.gfx());
+        let name = without_count(object.name(), object.amount());
+        entity.name = names.resolve_item(name, facts);
+        entity.raw.extend(facts.into_iter().flat_map(|facts| facts.raw(appraiser.class, appraiser.level)));
+        entity.raw.extend((name == GOLD).then(|| ("money", true.into())));
+    }
+    link.appear(entity);
+}
+
+pub(super) fn turned(id: i64, heading: i64, link: &mut Link) {
+    let field = find(id, link).and_then(|entity| entity.raw.iter_mut().find(|(field, _)| *field == "heading"));
+    if let Some((_, value)) = field {
+        *value = heading.into();
+    }
 }
 
 pub(super) fn moved(step: ObjectMoved, map: i64, link: &mut Link) {
     let (_, direction) = Direction::ALL[step.heading() as usize % Direction::ALL.len()];
     let (east, south) = direction.offset();
+    turned(step.object_id(), step.heading(), link);
     link.moved(step.object_id(), |at| *at = place(step.x(), step.y(), map).shifted(east.into(), south.into()));
 }
 
@@ -33,7 +62,8 @@ pub(super) fn renamed(packet: ObjectRenamed, names: &Names, link: &mut Link) {
     }
 }
 
-pub(super) fn metered(packet: HealthMeter, link: &mut Link) {
+pub(super) fn metered(packet: HealthMeter, company: &mut Company, link: &mut Link) {
+    company.set_health(packet.object_id(), health_share(packet.hp_percent()));
     if let Some(entity) = find(packet.object_id(), link) {
         entity.health = health_share(packet.hp_percent());
     }

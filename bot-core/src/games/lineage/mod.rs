@@ -2,9 +2,14 @@
 
 mod causes;
 mod chat;
+mod company;
 pub(super) mod data;
+mod doors;
+mod effects;
 mod entities;
+mod entry;
 mod inventory;
+mod items;
 mod login;
 mod messages;
 mod movement;
@@ -14,6 +19,8 @@ mod portals;
 mod routes;
 mod session;
 mod settings;
+mod skills;
+mod speed;
 pub mod terrain;
 mod verbs;
 mod vitals;
@@ -43,6 +50,7 @@ pub(super) const ENTRY: Entry = Entry {
 };
 
 // Actions, in `S_DOACTIONGFX` and `S_ATTACKPACKET`.
+const SWINGS: i64 = 1;
 const DIES: i64 = 8;
 const PICKS_UP: i64 = 15;
 /// Eight times the largest map.

@@ -1,17 +1,17 @@
 //! Where the bot is. The server neither confirms nor corrects a step, so the bot counts its own.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use super::Settings;
 use super::packets::{Object, Step, Stepped};
 use super::portals::Place;
+use super::speed::Speed;
 use super::walk::Walk;
+use super::{Settings, doors};
 use crate::route::neighbour;
 use crate::{Direction, Goal, Link, NextStep, Outcome, Position, Tile};
 
 const TAIWAN: i64 = 3;
 const TAIWAN_HEADING_MASK: u8 = 0x49;
-const SLOWED: i64 = 2;
 
 #[derive(Default)]
 pub(super) struct Movement {
@@ -22,8 +22,8 @@ pub(super) struct Movement {
     heading_mask: u8,
     /// False between a map packet and the position that follows it, and while dead.
     is_placed: bool,
-    is_held: bool,
-    is_slowed: bool,
+    pub is_held: bool,
+    pub speed: Speed,
     /// When the last step ends.
     pub busy_until: Option<Instant>,
     walk: Option<Box<Walk>>,
@@ -38,10 +38,6 @@ impl Movement {
 
     pub fn set_language(&mut self, language: i64) {
         self.heading_mask = if language == TAIWAN { TAIWAN_HEADING_MASK } else { 0 };
-    }
-
-    pub fn set_speed(&mut self, speed: i64) {
-        self.is_slowed = speed == SLOWED;
     }
 
     /// Follows `S_PARALYSIS`, whose kinds come in pairs: a start and its end.
@@ -71,7 +67,7 @@ impl Movement {
             self.heading = own.heading() as u8;
         }
         self.is_placed = true;
-        self.set_speed(own.speed());
+        self.speed.shown(own);
         if std::mem::take(&mut self.is_arriving) {
             self.teleported(left, settings, link);
         }
@@ -121,7 +117,8 @@ impl Movement {
         match walk.next(at, &settings.ways, link) {
             Ok(NextStep::Go(direction)) => {
                 let (x, y) = at.tile;
-                self.stepped(at.tile, direction, settings.limits.step, link);
+                self.stepped(at.tile, direction, settings, link);
+                doors::open_at(neighbour(at.tile, direction), link)?;
                 return link.send(Step { x, y, heading: self.heading ^ self.heading_mask });
             }
             Ok(NextStep::Searching) => {}
@@ -134,10 +131,10 @@ impl Movement {
     }
 
     /// The pace counts from now, so that steps never bunch up after a stall.
-    fn stepped(&mut self, from: Tile, direction: Direction, pace: Duration, link: &Link) {
+    fn stepped(&mut self, from: Tile, direction: Direction, settings: &Settings, link: &Link) {
         self.at = Some(Place { map: self.at.map_or(self.map, |at| at.map), tile: neighbour(from, direction) });
         self.heading = direction as u8;
-        self.busy_until = Some(link.now() + if self.is_slowed { pace * 4 / 3 } else { pace });
+        self.busy_until = Some(link.now() + self.speed.step(settings));
     }
 
     /// The script has sent `C_MOVECHAR` itself. A Taiwan server ignores its coordinates, and the others believe them.
@@ -146,7 +143,7 @@ impl Movement {
         let from = self.at.filter(|_| self.heading_mask != 0).map_or(stated, |at| at.tile);
         let heading = step.heading() as u8 ^ self.heading_mask;
         if let Some(&(_, direction)) = Direction::ALL.get(usize::from(heading)) {
-            self.stepped(from, direction, settings.limits.step, link);
+            self.stepped(from, direction, settings, link);
         }
     }
 }

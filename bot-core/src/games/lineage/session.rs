@@ -3,16 +3,22 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::company::Company;
+use super::entry::Entry;
+use super::items::Appraiser;
 use super::login::Login;
 use super::movement::Movement;
 use super::names::Names;
 use super::packets::{
-    AcceptTeleport, Animation, ConfirmEntry, Haste, Object, OwnStatus, Quit, Restart, Resurrection, Say, ServerMessage,
+    AcceptTeleport, Animation, ConfirmEntry, Object, OwnStatus, Quit, Restart, Resurrection, Say, ServerMessage,
     StayAlive, TeleportOffer, Turn,
 };
+use super::settings::Class;
+use super::skills::Learnt;
+use super::speed::Speed;
 use super::verbs::Pace;
 use super::vitals::{self, Vitals};
-use super::{DIES, Settings, causes, chat, messages};
+use super::{DIES, Settings, causes, chat, inventory, messages};
 use crate::kit::KeepAlive;
 use crate::{Event, Failure, Goal, Link, Outcome, Position, Session, cause};
 
@@ -31,12 +37,24 @@ impl Death {
     }
 }
 
+/// What only a bot that tracks its world, or does verbs, has to remember.
+#[derive(Default)]
+pub(super) struct Character {
+    pub pace: Pace,
+    pub skills: Learnt,
+    pub company: Company,
+    /// Until the bot has joined.
+    pub entry: Option<Entry>,
+}
+
 pub(super) struct LineageSession {
     pub settings: Arc<Settings>,
     pub login: Login,
     pub movement: Movement,
     pub vitals: Vitals,
-    pub pace: Pace,
+    character: Option<Box<Character>>,
+    /// As its sprite showed when it was last not polymorphed.
+    class: Class,
     own_id: Option<i64>,
     is_in_world: bool,
     was_too_fast: bool,
@@ -49,11 +67,12 @@ pub(super) struct LineageSession {
 impl LineageSession {
     pub fn new(settings: Arc<Settings>) -> Self {
         LineageSession {
+            class: settings.class,
             settings,
             login: Login::default(),
             movement: Movement::default(),
             vitals: Vitals::default(),
-            pace: Pace::default(),
+            character: None,
             own_id: None,
             is_in_world: false,
             was_too_fast: false,
@@ -65,6 +84,15 @@ impl LineageSession {
 
     pub fn names(&self) -> &Names {
         &self.settings.names
+    }
+
+    pub fn character(&mut self) -> &mut Character {
+        self.character.get_or_insert_default()
+    }
+
+    pub fn appraiser(&self, link: &Link) -> Appraiser<'_> {
+        let level = link.world().and_then(|world| world.status.level).unwrap_or(1);
+        Appraiser { settings: &self.settings, class: self.class, level }
     }
 
     pub fn is_own(&self, object_id: i64) -> bool {
@@ -89,6 +117,8 @@ impl LineageSession {
             return Ok(());
         }
         self.is_in_world = true;
+        self.class = self.movement.speed.class().unwrap_or(self.class);
+        inventory::appraise_again(self.appraiser(link), link);
         link.set_character(object.name());
         self.entered(link)
     }
@@ -114,9 +144,10 @@ impl LineageSession {
         }
     }
 
-    pub fn hasted(&mut self, haste: Haste, _: &mut Link) {
-        if self.is_own(haste.object_id()) {
-            self.movement.set_speed(haste.speed());
+    /// Does nothing unless the object is the bot.
+    pub fn change_speed(&mut self, object_id: i64, change: impl FnOnce(&mut Speed)) {
+        if self.is_own(object_id) {
+            change(&mut self.movement.speed);
         }
     }
 
@@ -133,6 +164,7 @@ impl LineageSession {
     pub fn left_world(&mut self) {
         self.movement.set_placed(false);
         self.own_id = None;
+        self.character = None;
         self.is_in_world = false;
         self.death = None;
     }
@@ -158,8 +190,16 @@ impl LineageSession {
         self.login.entered();
         self.plan_keep_alive(link);
         link.phase("placed");
-        link.emit(Event::Joined);
+        match self.entry() {
+            Some(entry) => entry.placed_at = Some(link.now()),
+            None => link.emit(Event::Joined),
+        }
+        link.accepted();
         if link.is_managed() { link.send(ConfirmEntry {}) } else { Ok(()) }
+    }
+
+    pub fn entry(&mut self) -> Option<&mut Entry> {
+        self.character.as_mut()?.entry.as_mut()
     }
 
     fn plan_keep_alive(&mut self, link: &Link) {
@@ -171,6 +211,10 @@ impl LineageSession {
     /// Sends whatever is due, and asks to be woken for the rest.
     pub fn advance(&mut self, link: &mut Link) -> Outcome {
         let now = link.now();
+        if self.entry().and_then(|entry| entry.ends_at()).is_some_and(|time| time <= now) {
+            self.character().entry = None;
+            link.emit(Event::Joined);
+        }
         self.movement.tick(&self.settings, link)?;
         if let Some(death) = &mut self.death
             && death.due().is_some_and(|time| time <= now)
@@ -190,6 +234,7 @@ impl LineageSession {
         }
         let due = [
             self.movement.due(),
+            self.entry().and_then(|entry| entry.ends_at()),
             self.death.as_ref().and_then(Death::due),
             self.keep_alive.as_ref().map(KeepAlive::due),
         ];

@@ -1,10 +1,13 @@
 //! The bot's own figures, and who hurts whom.
 
 use super::PICKS_UP;
-use super::packets::{AreaSpell, Blow, Experience, Health, Mana, Notice, OwnStatus};
+use super::packets::{AreaSpell, Blow, Experience, Figures, Health, Mana, Notice, OwnStatus};
 use crate::Link;
 use crate::games::fields::kept;
 use crate::world::{Raw, Status};
+
+/// The weight that the server states for a full load.
+const FULL_LOAD: f64 = 242.0;
 
 #[derive(Default)]
 pub(super) struct Vitals {
@@ -19,6 +22,8 @@ impl Vitals {
         let Some(status) = own_status(link) else { return };
         status.id = Some(packet.object_id());
         status.level = Some(packet.level());
+        status.experience = Some(packet.exp());
+        status.weight = Some(load(packet.weight()));
         status.mana = Some(packet.mp());
         status.max_mana = Some(packet.max_mp());
         replace_raw(status, kept(packet));
@@ -50,6 +55,7 @@ impl Vitals {
     }
 
     pub fn blow(&mut self, blow: Blow, link: &mut Link) {
+        note_attack(blow.target_id(), blow.attacker_id(), link);
         if blow.action() != PICKS_UP && blow.damage() > 0.0 {
             self.hit(blow.target_id(), Some(blow.damage()), blow.attacker_id(), link);
         }
@@ -58,6 +64,7 @@ impl Vitals {
     /// Its damage figure is a constant, so it tells nothing.
     pub fn area_spell(&mut self, spell: AreaSpell, link: &mut Link) {
         for target in spell.targets() {
+            note_attack(target.target_id(), spell.attacker_id(), link);
             self.hit(target.target_id(), None, spell.attacker_id(), link);
         }
     }
@@ -70,6 +77,17 @@ impl Vitals {
             link.damaged(target, amount, attacker);
         }
     }
+}
+
+/// A miss counts too.
+fn note_attack(target: i64, attacker: i64, link: &mut Link) {
+    if own_status(link).is_some_and(|status| status.id == Some(target)) {
+        link.attacked_by(attacker);
+    }
+}
+
+fn load(weight: i64) -> f64 {
+    (weight as f64 / FULL_LOAD).min(1.0)
 }
 
 /// `None` for a bot that does not track its world.
@@ -94,6 +112,14 @@ pub(super) fn mana(packet: Mana, link: &mut Link) {
 pub(super) fn experience(packet: Experience, link: &mut Link) {
     if let Some(status) = own_status(link) {
         status.level = Some(packet.level());
+        status.experience = Some(packet.exp());
+        replace_raw(status, kept(packet));
+    }
+}
+
+pub(super) fn figures(packet: Figures, link: &mut Link) {
+    if let Some(status) = own_status(link) {
+        status.weight = Some(load(packet.weight()));
         replace_raw(status, kept(packet));
     }
 }
@@ -101,6 +127,7 @@ pub(super) fn experience(packet: Experience, link: &mut Link) {
 pub(super) fn noticed(packet: Notice, link: &mut Link) {
     let figures = [("weight", packet.weight()), ("food", packet.food())];
     if let Some(status) = own_status(link) {
+        status.weight = packet.weight().map(load).or(status.weight);
         replace_raw(status, figures.into_iter().filter_map(|(name, value)| Some((name, value?.into()))).collect());
     }
 }

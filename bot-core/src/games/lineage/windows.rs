@@ -1,7 +1,8 @@
-//! The dialogue or shop that the bot has open.
+//! The dialogue, shop or warehouse that the bot has open.
 
+use super::items::Appraiser;
 use super::names::Names;
-use super::packets::{Bid, Bids, Dialogue, Ware, Wares};
+use super::packets::{Bid, Bids, Dialogue, Stored, Ware, Wares};
 use crate::Link;
 use crate::games::fields::kept;
 use crate::world::{Item, Window};
@@ -22,20 +23,22 @@ pub(super) fn dialogue(packet: Dialogue, names: &Names, link: &mut Link) {
     show(Some(Window { title: packet.page().into(), text, ..Window::default() }), link);
 }
 
-pub(super) fn wares(packet: Wares, names: &Names, link: &mut Link) {
-    let item = |ware: Ware| Item {
-        id: ware.index(),
-        name: names.resolve(ware.name()),
-        count: 1,
-        price: Some(ware.price()),
-        raw: kept(ware),
-    };
-    show(Some(Window { title: "buy".into(), items: packet.items().map(item).collect(), ..Window::default() }), link);
+fn show_list(title: &str, items: Vec<Item>, link: &mut Link) {
+    show(Some(Window { title: title.into(), items, ..Window::default() }), link);
 }
 
-/// What a shop would pay for the bot's items, which it names only by their ids.
+pub(super) fn wares(packet: Wares, appraiser: Appraiser, link: &mut Link) {
+    let item = |ware: Ware| Item { price: Some(ware.price()), ..appraiser.item(ware.index(), 1, kept(ware)) };
+    show_list("buy", packet.items().map(item).collect(), link);
+}
+
+/// What a shop would pay for each of the bot's items, which it names only by their ids.
 pub(super) fn bids(packet: Bids, link: &mut Link) {
-    let item =
-        |bid: Bid| Item { id: bid.item_id(), name: String::new(), count: 1, price: Some(bid.price()), raw: Vec::new() };
-    show(Some(Window { title: "sell".into(), items: packet.items().map(item).collect(), ..Window::default() }), link);
+    let item = |bid: Bid| Some(Item { price: Some(bid.price()), ..link.carried(bid.item_id()).ok()?.clone() });
+    show_list("sell", packet.items().filter_map(item).collect(), link);
+}
+
+pub(super) fn stored(packet: Stored, appraiser: Appraiser, link: &mut Link) {
+    let items = packet.items().map(|item| appraiser.item(item.item_id(), item.count(), kept(item)));
+    show_list("retrieve", items.collect(), link);
 }

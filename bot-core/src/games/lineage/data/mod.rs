@@ -11,8 +11,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub(super) use self::items::ItemFacts;
-pub(super) use self::npcs::NpcFacts;
-pub(super) use self::skills::{SkillFacts, SkillTarget};
+pub(super) use self::skills::SkillTarget;
 use self::sql::Row;
 pub(super) use self::teleporters::read_teleporters;
 use super::read_text;

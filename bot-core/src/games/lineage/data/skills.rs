@@ -37,7 +37,7 @@ pub(in super::super) struct SkillFacts {
     pub duration: Duration,
     /// From 1 to 10 for common magic. The classes' own skills are above that.
     pub circle: i64,
-    pub(super) reference: Box<str>,
+    pub reference: Box<str>,
 }
 
 impl SkillFacts {
