@@ -40,7 +40,6 @@ pub(in super::super) struct ItemFacts {
     pub teaches: Option<i64>,
     pub weight: f64,
     pub use_delay: Duration,
-    pub is_stackable: bool,
     pub(super) identified: Box<str>,
     pub(super) unidentified: Box<str>,
     is_barred_to: [bool; 7],
@@ -82,7 +81,6 @@ impl ItemFacts {
 pub(super) struct Items {
     pub all: Vec<ItemFacts>,
     // These hold indices into `all`.
-    by_id: FxHashMap<i64, usize>,
     by_icon: FxHashMap<i64, Vec<usize>>,
     by_ground_gfx: FxHashMap<i64, Vec<usize>>,
 }
@@ -98,7 +96,6 @@ impl Items {
 
     fn add(&mut self, row: Row, facts: ItemFacts) -> Result<(), String> {
         let index = self.all.len();
-        self.by_id.insert(facts.id, index);
         self.by_icon.entry(row.number("invgfx")?).or_default().push(index);
         self.by_ground_gfx.entry(row.number("grdgfx")?).or_default().push(index);
         self.all.push(facts);
@@ -121,10 +118,6 @@ impl Data {
 
     pub fn ground_item(&self, sent_name: &str, gfx: i64) -> Option<&ItemFacts> {
         self.items.named(sent_name, self.items.by_ground_gfx.get(&gfx)?)
-    }
-
-    pub fn item_by_id(&self, id: i64) -> Option<&ItemFacts> {
-        self.items.by_id.get(&id).map(|&index| &self.items.all[index])
     }
 }
 
@@ -158,7 +151,6 @@ fn supply(row: Row, skills: &Skills) -> Result<ItemFacts, String> {
         heals,
         teaches: skill.filter(|_| kind == "spellbook").and_then(|name| skills.id_of(name)),
         use_delay: milliseconds(row.number("delay_time")?),
-        is_stackable: row.number("stackable")? != 0,
         ..item
     })
 }

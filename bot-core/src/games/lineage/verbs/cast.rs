@@ -126,6 +126,9 @@ pub(super) async fn learn(bot: &Player, Learn { npc, skill, max_cost }: Learn) -
     if let Some(known) = learnt(bot)?.into_iter().find(is_meant) {
         return Ok(known);
     }
+    if !bot.with(|_, link| Ok(link.can_send::<BuySkills>()))? {
+        return Err(Failure::new(cause::UNSUPPORTED, "this version's teachers sell no skills; use a spell book"));
+    }
     let _dialogue = engage(bot, npc).await?;
     request(bot, AskTeacher { object_id: npc.0 })?;
     let answer = answer_unless::<Learn, _>(bot, &[])
