@@ -228,17 +228,20 @@ fn a_map_that_is_slow_to_read_holds_up_nothing_else() {
     assert!(std::process::Command::new("mkfifo").arg(&map).status().unwrap().success());
     let script = "return function(bot)
         bot:join()
-        bot:every(0.3, function() io.open('ticked', 'w'):close() end)
+        bot:every(0.3, function() bot:notify('tick') end)
         bot:walk_to{32692, 32864}
     end";
     workspace.write("walk.lua", script);
     let (_server, address) = workspace.serve("--protocol lineage");
-    let run = workspace.start(&format!("run walk.lua --protocol lineage --target {address} --game maps=maps"));
-    let has_ticked = (0..400).any(|_| {
-        std::thread::sleep(std::time::Duration::from_millis(50));
-        workspace.path("ticked").exists()
+    let mut run = workspace.start(&format!("run walk.lua --protocol lineage --target {address} --game maps=maps"));
+    let (ticked, tick) = std::sync::mpsc::channel();
+    let writer = std::thread::spawn(move || {
+        let has_ticked = tick.recv_timeout(std::time::Duration::from_secs(20)).is_ok();
+        std::fs::write(map, "3,3\n").unwrap();
+        has_ticked
     });
-    assert!(has_ticked);
-    std::fs::write(map, "3,3\n").unwrap();
+    run.line_with("tick");
+    let _ = ticked.send(());
+    assert!(writer.join().unwrap(), "the bot stood still until the map was read");
     run.finish().expect(0);
 }
