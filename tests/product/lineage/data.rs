@@ -3,8 +3,13 @@
 use bot_core::games::parsers::lineage_sql::read_rows;
 use serde_json::json;
 
+use super::session::{OWN_ID, listed};
 use super::world::{in_the_village, path_setting};
 use crate::support::program::Workspace;
+use crate::support::scene::Stage;
+
+const ELF: u32 = 138;
+const WIZARD: u32 = 734;
 
 /// Writes a dump where a stock server has it. A row is its values, without the brackets.
 pub fn write_table(workspace: &Workspace, table: &str, columns: &str, rows: &[&str]) {
@@ -32,7 +37,7 @@ fn tables() -> Workspace {
     write_table(
         &workspace,
         "weapon",
-        "item_id, name, unidentified_name_id, identified_name_id, invgfx, dmg_small, dmgmodifier, range, use_knight",
+        "item_id, name, unidentified_name_id, identified_name_id, invgfx, dmg_small, dmgmodifier, range, use_mage",
         &["10, 'Sword', '$20', '$20', 30, 8, 0, 1, 1", "11, 'Elven bow', '$20', '$21', 31, 3, 1, -1, 0"],
     );
     write_table(
@@ -124,4 +129,44 @@ fn references_get_the_servers_words_unless_the_user_has_others() {
     assert_eq!(names(""), stock);
     let own = names(&path_setting("names", &workspace, "names.csv"));
     assert_eq!([&own[0], &own[2], &own[4]], ["Healing potion", "$1487 Glow", "Imp\tPandora"]);
+}
+
+#[test]
+fn items_get_what_the_tables_say_of_them() {
+    let workspace = tables();
+    let script = "bot:sleep(1) for _, it in ipairs(bot:inventory()) do local raw = it.raw
+        print(it.name, raw.slot or raw.heals or raw.teaches, raw.power, raw.range, raw.wearable) end";
+    // The bot's class is known by the sprite with which it joins.
+    let described = |sprite: u32| {
+        let stage = Stage::new("lineage", &path_setting("tables", &workspace, "db/Taiwan"));
+        let mut scene = listed(stage, 3, &format!("bot:join() {script}"), &["bot1"]);
+        scene.send("S_OWNCHARSTATUS", json!({"object_id": OWN_ID, "hp": 9, "max_hp": 9, "level": 1}));
+        scene.send("S_MAPID", json!({"map_id": 4}));
+        scene.send("S_CHARPACK", json!({"object_id": OWN_ID, "x": 100, "y": 200, "gfx": sprite}));
+        let items = [("$26", 80), ("$3370", 7), ("$518", 6), ("$20", 30), ("$20", 31), ("$40", 40), ("$41", 41)];
+        let items = items.map(|(name, icon)| json!({"name": name, "count": 1, "icon": icon}));
+        let printed = scene.send("S_INVLIST", json!({"items": items})).wait(2.0).printed();
+        printed.iter().map(|line| line.replace("\tnil", "").replace('\t', ", ")).collect::<Vec<_>>()
+    };
+    let for_an_elf = [
+        "Healing potion, health",
+        "Mana potion, mana",
+        "Book(Light), true",
+        "Sword, weapon, 4.5, 1, true",
+        "Elven bow, weapon, 3.0, 10, true",
+        "Cap, helmet, 1.0, true",
+        "Plate, armour, 7.0, false",
+    ];
+    assert_eq!(described(ELF), for_an_elf);
+    assert_eq!(described(WIZARD)[4], "Elven bow, weapon, 3.0, 10, false");
+}
+
+#[test]
+fn monsters_that_look_alike_are_told_apart_by_level_and_shops_are_known() {
+    let workspace = tables();
+    let script = "bot:sleep(1) for _, id in ipairs{20, 23, 21} do local it = bot:nearest{id = id}
+        print(it.kind, it.raw.max_health or it.raw.sells, it.raw.aggressive or it.raw.buys) end";
+    let mut scene = in_the_village(&path_setting("tables", &workspace, "db/Taiwan"), script);
+    scene.send("S_CHARPACK", json!({"object_id": 23, "name": "$958", "x": 103, "y": 200, "level": 29}));
+    assert_eq!(scene.wait(2.0).printed(), ["monster\t3\tnil", "monster\t400\ttrue", "npc\ttrue\tnil"]);
 }

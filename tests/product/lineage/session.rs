@@ -29,7 +29,7 @@ fn asked_to_log_in(stage: Stage, language: u8, script: &str) -> Scene {
     scene
 }
 
-fn listed(stage: Stage, language: u8, script: &str, names: &[&str]) -> Scene {
+pub fn listed(stage: Stage, language: u8, script: &str, names: &[&str]) -> Scene {
     let mut scene = asked_to_log_in(stage, language, script);
     scene.send("S_LOGINRESULT", json!({"code": 0})).send("S_COMMONNEWS", json!({})).sent();
     scene.send("S_CHARAMOUNT", json!({"count": names.len()}));

@@ -230,10 +230,12 @@ fn a_map_that_is_slow_to_read_holds_up_nothing_else() {
         bot:join()
         bot:every(0.3, function() bot:notify('tick') end)
         bot:walk_to{32692, 32864}
+        bot:notify('arrived')
     end";
     workspace.write("walk.lua", script);
     let (_server, address) = workspace.serve("--protocol lineage");
-    let mut run = workspace.start(&format!("run walk.lua --protocol lineage --target {address} --game maps=maps"));
+    let mut run =
+        workspace.start(&format!("run walk.lua --protocol lineage --target {address} --game maps=maps -d 30s"));
     let (ticked, tick) = std::sync::mpsc::channel();
     let writer = std::thread::spawn(move || {
         let has_ticked = tick.recv_timeout(std::time::Duration::from_secs(20)).is_ok();
@@ -243,5 +245,5 @@ fn a_map_that_is_slow_to_read_holds_up_nothing_else() {
     run.line_with("tick");
     let _ = ticked.send(());
     assert!(writer.join().unwrap(), "the bot stood still until the map was read");
-    run.finish().expect(0);
+    run.line_with("arrived");
 }
