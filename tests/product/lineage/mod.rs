@@ -2,6 +2,7 @@ mod captures;
 mod data;
 mod hunt;
 mod layouts;
+mod plays;
 mod session;
 mod travel;
 mod verbs;

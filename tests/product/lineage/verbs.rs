@@ -122,3 +122,45 @@ fn a_blow_that_waits_for_its_pace_is_dropped_for_a_newer_movement() {
     assert_eq!(scene.wait(3.0).sent_names(), "C_ATTACK C_MOVECHAR");
     assert!(scene.printed()[0].starts_with("cancelled: "));
 }
+
+#[test]
+fn steps_follow_haste_bravery_and_a_shape_of_unknown_speed() {
+    let haste = |speed: u8| ("S_SKILLHASTE", json!({"object_id": OWN_ID, "speed": speed}));
+    for (changes, steps) in [
+        (vec![haste(1), haste(0)], 15),
+        (vec![haste(1)], 20),
+        (vec![haste(1), ("S_SKILLBRAVE", json!({"object_id": OWN_ID, "kind": 1}))], 26),
+        (vec![("S_SKILLHASTE", json!({"object_id": GOBLIN, "speed": 1}))], 15),
+        (vec![("S_POLY", json!({"object_id": OWN_ID, "gfx": 3904}))], 8),
+    ] {
+        let mut scene = in_the_village("", "bot:sleep(1) bot:walk_to{100, 300}");
+        assert_eq!(scene.send_all(&changes).wait(11.0).sent().len(), steps, "{changes:?}");
+    }
+}
+
+#[test]
+fn a_walk_opens_a_shut_door_and_leaves_an_open_one() {
+    let mut scene = in_the_village("", "bot:sleep(1) bot:walk_to{100, 203}");
+    let door = |id: u32, y: u16, pose: u8| ("S_CHARPACK", json!({"object_id": id, "x": 100, "y": y, "pose": pose}));
+    let sent = scene.send_all(&[door(30, 201, 28), door(31, 202, 29)]).wait(5.0).sent();
+    let toggled: Vec<_> =
+        sent.iter().filter(|it| it["name"] == "C_DOOR").map(|it| &it["fields"]["object_id"]).collect();
+    assert_eq!(toggled, [31]);
+}
+
+#[test]
+fn a_bow_without_arrows_says_so() {
+    let mut scene = in_the_village("", "bot:sleep(1) try(bot.kill, bot, 20)");
+    scene.send("S_CHARVISUALUPDATE", json!({"object_id": OWN_ID, "pose": 20})).wait(1.0);
+    scene.send("S_ATTACKPACKET", json!({"action": 1, "attacker_id": OWN_ID, "target_id": GOBLIN}));
+    assert_eq!(scene.printed(), ["no_item: the bot has nothing to shoot"]);
+}
+
+#[test]
+fn a_miss_marks_its_attacker_and_a_system_line_has_its_number() {
+    let script =
+        "local line = bot:expect_event('chat') print(line.kind, line.number, bot:nearest{attacking = true}.id)";
+    let mut scene = in_the_village("", script);
+    scene.send("S_ATTACKPACKET", json!({"action": 1, "attacker_id": GOBLIN, "target_id": OWN_ID}));
+    assert_eq!(scene.send("S_SERVERMSG", json!({"message_id": 143})).printed(), ["system\t143\t20"]);
+}
