@@ -119,7 +119,10 @@ fn check_finds_mistakes_without_connecting() {
     {
         let path = entry.unwrap().path();
         if path.is_file() {
-            workspace.run(&format!("check '{}' -p minecraft", path.display())).expect(0);
+            // A scenario names its own game.
+            let is_scenario = path.extension().is_some_and(|it| it == "toml");
+            let flags = if is_scenario { "--target 127.0.0.1:1" } else { "-p minecraft" };
+            workspace.run(&format!("check '{}' {flags}", path.display())).expect(0);
         }
     }
     assert!(!workspace.path("sockbot-stores").exists());

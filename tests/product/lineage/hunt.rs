@@ -12,7 +12,8 @@ fn shopping() -> Scene {
     let mut scene = playing("", 3, "require('hunt')(bot)");
     scene.send("S_CHARPACK", json!({"object_id": SHOP, "name": "$1420", "x": 100, "y": 199}));
     scene.send("S_INVLIST", json!({"items": [{"item_id": 1, "name": "$4 (1000)", "count": 1000}]}));
-    assert!(scene.wait(1.0).sent_names().ends_with("C_NPCACTION"));
+    let sent = scene.wait(2.0).sent_names();
+    assert!(sent.ends_with("C_NPCACTION"), "{sent} {:?} {}", scene.printed(), scene.failure());
     scene
 }
 

@@ -46,7 +46,8 @@ impl Stage {
     /// `body` is that of the script's `function(bot)`, and starts on line 1 of `test.lua`.
     /// It can require the ready scripts.
     pub fn play(self, body: &str) -> Scene {
-        let ready_script = |file: &str| std::fs::read_to_string(super::program::script(file));
+        let ready_script =
+            |file: &str| std::fs::read_to_string(format!("{}/scripts/{file}", env!("CARGO_MANIFEST_DIR")));
         let script = Script::with_modules("test.lua", format!("return function(bot) {body}\nend"), ready_script);
         self.cast(Role::lua(script.unwrap()))
     }
