@@ -10,8 +10,8 @@ local Settings = require("hunt.settings")
 local Prey = {}
 Prey.__index = Prey
 
--- With no rule for a monster, it is fought if it has up to this many times the bot's health, or else up to this many
--- levels more.
+-- With no rule for a monster, it is fought if it has up to this many times the bot's health and up to this many levels
+-- more. Some servers' levels run high, so one with no more health than the bot is fought at any level.
 local MOST_HEALTH, MOST_LEVELS_ABOVE = 1.5, 2
 local LEVELS_UNTIL_NEXT_TRY = 2
 -- A follower fights only this near to its leader.
@@ -58,12 +58,13 @@ end
 ---@param me Status
 ---@return boolean
 function Prey:can_beat(monster, me)
+  local is_of_its_level = (monster.raw.level or 0) <= (me.level or 1) + MOST_LEVELS_ABOVE
   if (me.level or 1) < (self.progress.record.too_strong[monster.name] or 0) then
     return false
   elseif monster.raw.max_health and me.max_health then
-    return monster.raw.max_health <= me.max_health * MOST_HEALTH
+    return monster.raw.max_health <= me.max_health * (is_of_its_level and MOST_HEALTH or 1)
   end
-  return (monster.raw.level or 0) <= (me.level or 1) + MOST_LEVELS_ABOVE
+  return is_of_its_level
 end
 
 ---Leaves a kind of monster that has killed the bot alone until the bot has grown, unless a rule says to attack it.

@@ -9,10 +9,10 @@ use crate::support::scene::Scene;
 
 /// Beside a shop, with 1,000 adena and no potions. It has just asked for the wares.
 fn shopping() -> Scene {
-    let mut scene = playing("", 3, "require('hunt')(bot)");
+    let mut scene = playing("", 3, "bot:join() bot:sleep(0.1) require('hunt')(bot)");
     scene.send("S_CHARPACK", json!({"object_id": SHOP, "name": "$1420", "x": 100, "y": 199}));
     scene.send("S_INVLIST", json!({"items": [{"item_id": 1, "name": "$4 (1000)", "count": 1000}]}));
-    let sent = scene.wait(2.0).sent_names();
+    let sent = scene.wait(1.0).sent_names();
     assert!(sent.ends_with("C_NPCACTION"), "{sent} {:?} {}", scene.printed(), scene.failure());
     scene
 }
