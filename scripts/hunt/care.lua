@@ -3,7 +3,7 @@
 local Hunter = require("hunt.hunter")
 
 ---@class Hunt.Care
----@field drunk table<string, integer> how many of each potion it has used
+---@field drinks_until number? when it last finished a potion, and infinite while it drinks
 ---@field package hunter Hunt.Hunter
 ---@field package progress Hunt.Progress
 ---@field package bag Hunt.Bag
@@ -26,7 +26,7 @@ local FLIGHT_STEPS, FLIGHT_SECONDS, PAUSE_AFTER_FLIGHT = 14, 12, 20
 ---@param skills Hunt.Skills
 ---@return Hunt.Care
 function Care.new(hunter, progress, bag, prey, skills)
-  local fields = { hunter = hunter, progress = progress, bag = bag, prey = prey, skills = skills, drunk = {} }
+  local fields = { hunter = hunter, progress = progress, bag = bag, prey = prey, skills = skills }
   local self, bot, settings = setmetatable(fields, Care), hunter.bot, hunter.settings
   bot:every(0.25, function()
     local me = bot:self()
@@ -53,11 +53,11 @@ function Care:drink(potion)
   local hunter = self.hunter
   if not hunter:shuns(potion) and self.bag:count(potion) > 0 then
     hunter:shun(potion, DRINK_PAUSE)
-    -- It is counted first, so that a purchase in the same moment is not taken for a failed one.
-    self.drunk[potion] = (self.drunk[potion] or 0) + 1
+    self.drinks_until = math.huge
     if hunter:try(hunter.bot.use_item, potion) then
       hunter.bot:count("potions")
     end
+    self.drinks_until = hunter.bot:now()
   end
 end
 

@@ -152,13 +152,12 @@ end
 ---@param supply Hunt.Supply
 function Town:restock(npc, supply)
   local hunter, bot, name = self.hunter, self.hunter.bot, supply.item
-  local function ever_had()
-    return self.bag:count(name) + (self.care.drunk[name] or 0)
-  end
-  local count, had = math.floor(self:shortfall(supply)), ever_had()
+  local count, had, began = math.floor(self:shortfall(supply)), self.bag:count(name), bot:now()
   while count > 0 and self.progress:allowance() > 0 do
     local succeeded, result = hunter:try(bot.buy, npc, name, count, { max_cost = self.progress:allowance() })
-    if succeeded and ever_had() <= had then
+    -- A potion that was drunk meanwhile could hide the one that was bought.
+    local has_drunk = (self.care.drinks_until or -math.huge) >= began
+    if succeeded and self.bag:count(name) <= had and not has_drunk then
       error(("what it bought is not named `%s` in its bag; give a part of both names"):format(name), 0)
     elseif succeeded then
       bot:count("purchases")
