@@ -117,7 +117,9 @@ end
 ---Walks to some spot of its ground, until there is something to fight.
 function Prey:search()
   local hunter, bot = self.hunter, self.hunter.bot
-  if not self.company:leader() then
+  if self.company:leader() then
+    hunter.doing = "beside its leader"
+  else
     hunter:begin("hunting")
     local centre, radius = self:ground()
     local reach = math.floor(radius)
