@@ -16,6 +16,8 @@ Care.__index = Care
 local DRINK_PAUSE = 2
 -- Hunger, a heavy load or poison can stop the body from mending.
 local REST_PATIENCE, PAUSE_AFTER_VAIN_REST = 70, 120
+-- A new Lineage character takes a quarter of an hour to mend whole.
+local LONG_REST = 120
 -- What follows the bot through a whole flight has to be fought.
 local FLIGHT_STEPS, FLIGHT_SECONDS, PAUSE_AFTER_FLIGHT = 14, 12, 20
 
@@ -125,13 +127,15 @@ function Care:rest()
     return false
   end
   hunter:begin("resting")
-  local best, last_gain = health + mana, bot:now()
+  local best, last_gain, began = health + mana, bot:now(), bot:now()
   while math.min(health, mana) < settings.rest_until and not (bot:self().dead or hunter:attacker()) do
     if not self.skills:support() then
       bot:sleep(0.5)
     end
     health, mana = shares()
-    if health + mana > best then
+    if bot:now() - began > LONG_REST and health >= settings.rest_below and mana >= settings.rest_mana_below then
+      break
+    elseif health + mana > best then
       self.progress:excuse(last_gain)
       best, last_gain = health + mana, bot:now()
     elseif bot:now() - last_gain > REST_PATIENCE then
