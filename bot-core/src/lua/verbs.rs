@@ -41,6 +41,9 @@ pub(super) fn natives(natives: &Natives) -> mlua::Result<()> {
     let verbs = all_verbs(natives.game());
     let names: Vec<&str> = verbs.iter().map(|entry| entry.spec.name).collect();
     natives.function("verb_names", move |_, _, ()| Ok(names.clone()))?;
+    let game = natives.game();
+    let travels = game.is_some_and(|game| game.verbs().find("travel").is_some());
+    natives.function("travels", move |_, _, ()| Ok(travels))?;
     let starts: Vec<_> = verbs.iter().map(|entry| entry.start_from_script).collect();
     natives.method("verb", move |_, it, (number, arguments): (usize, Variadic<Value>)| {
         let values = arguments.iter().map(|value| to_json(value, 0)).collect::<Outcome<_>>()?;

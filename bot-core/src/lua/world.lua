@@ -92,6 +92,7 @@ local FILTER = {
   where = "function",
 }
 local PLACE = { x = "number", y = "number", z = "number", cell = "number", map = "number" }
+local TRAVELS = native.travels()
 local WALK = { distance = "number", sprint = "boolean", timeout = "number" }
 
 ---@param text string
@@ -109,14 +110,25 @@ function Bot:step(direction)
   await(native.step(id_of(self), need(direction, "string", "bot:step(direction)")))
 end
 
----@param place Position|Entity|{ x: number?, y: number?, z: number?, cell: integer?, map: integer?, [integer]: number }
+---@param place Position|Entity|{ x: number?, y: number?, z: number?, cell: integer?, map: (integer|string)?, [integer]: number }
 ---@param given { distance: number?, sprint: boolean?, timeout: number? }?
 function Bot:walk_to(place, given)
   local id, usage = id_of(self), "bot:walk_to{x, y}"
   local x, y = need(place, "table", usage).x or place[1], place.y or place[2]
-  need(x or place.z or y or place.cell or place.map, "number", usage)
-  local axes = options({ x = x, y = y, z = place.z, cell = place.cell, map = place.map }, PLACE, usage)
   local chosen = options(given, WALK, "bot:walk_to(place, {distance, sprint, timeout})")
+  local map = place.map
+  -- A game that has `travel` knows more ways to name a map, and to get there.
+  if TRAVELS and map and map ~= (self:position() or {}).map then
+    local began = self:now()
+    self:travel(map, { timeout = chosen.timeout })
+    if not (x or y or place.cell) then
+      return
+    end
+    local left = chosen.timeout and math.max(chosen.timeout - (self:now() - began), 0.001)
+    map, chosen = nil, { distance = chosen.distance, timeout = left }
+  end
+  need(x or place.z or y or place.cell or map, "number", usage)
+  local axes = options({ x = x, y = y, z = place.z, cell = place.cell, map = map }, PLACE, usage)
   -- On plain tiles a living entity fills its own, so the walk ends beside it.
   if place.kind and place.kind ~= "item" and not (place.dead or place.z or place.cell or chosen.distance) then
     chosen = { distance = 1, sprint = chosen.sprint, timeout = chosen.timeout }

@@ -11,6 +11,8 @@ crate::causes! {
     NO_SERVER = passing("no_server");
     /// The game server is not online, or the login server is in maintenance.
     SERVER_UNAVAILABLE = passing("server_unavailable");
+    /// A wandering bot has not been able to move for a long time.
+    STUCK = passing("stuck");
     /// The game server does not know the ticket. A new login gets another.
     TICKET_REFUSED = passing("ticket_refused");
 }

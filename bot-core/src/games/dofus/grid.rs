@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::{Direction, Position, Tile};
 
-const CELLS: u16 = 560;
+pub(super) const CELLS: u16 = 560;
 const COLUMNS: i32 = 14;
 const ROWS: i32 = 40;
 const CELL_BITS: u16 = 12;
@@ -28,7 +28,7 @@ const STEPS: [Step; 8] = [
     Step { offset: (0, 1), walking_ms: 480, running_ms: 170 },
 ];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize)]
 #[serde(try_from = "i64")]
 pub(super) struct Cell(u16);
 
@@ -54,6 +54,26 @@ impl Cell {
 
     pub fn id(self) -> u16 {
         self.0
+    }
+
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+
+    pub fn all() -> impl Iterator<Item = Cell> {
+        (0..CELLS).map(Cell)
+    }
+
+    /// In steps between cells that share a side, as fights count it.
+    pub fn distance(self, other: Cell) -> u32 {
+        let (x, y) = self.tile();
+        let (to_x, to_y) = other.tile();
+        x.abs_diff(to_x) + y.abs_diff(to_y)
+    }
+
+    /// The cells that share a side with it.
+    pub fn neighbours(self) -> impl Iterator<Item = Cell> {
+        [(1, 0), (0, -1), (-1, 0), (0, 1)].into_iter().filter_map(move |offset| Cell::at(self.plus(offset)))
     }
 
     pub fn tile(self) -> Tile {

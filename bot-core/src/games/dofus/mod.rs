@@ -8,6 +8,7 @@ pub(super) mod data;
 mod dialogue;
 mod entities;
 mod grid;
+mod groups;
 mod inventory;
 mod login;
 mod movement;

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::atlas::Atlas;
+use super::atlas::{Atlas, Terrain};
+use super::causes;
 use super::grid::{self, Cell};
+use super::groups::Groups;
 use super::packets::playing::{
     AskToMove, CancelMove, ChangeMap, ConfirmMove, MoveDenied, Moved, Obstacle, ScriptCancelled,
 };
 use super::route::{Ground, Leg, Walk, blocked};
-use crate::{Attempt, Failure, Goal, Link, Outcome, Position};
+use crate::{Attempt, Failure, Link, Outcome, Position, cause};
 
 /// The timing of each request for a path or for the next map.
 const MOVE: &str = "move";
@@ -18,6 +20,17 @@ const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
 /// A path of more cells than this is run.
 const LONGEST_WALK: usize = 3;
 const CLOSED_OBSTACLE: i64 = 2;
+/// A bot is stuck once this many strolls in a row have been blocked, over at least [`STUCK_AFTER`].
+const STUCK_STROLLS: u32 = 3;
+const STUCK_AFTER: Duration = Duration::from_secs(30);
+/// The session plays a fight that the bot did not ask for, which takes longer.
+const STUCK_IN_FIGHT_AFTER: Duration = Duration::from_secs(600);
+
+/// The strolls that have been blocked since the bot last got anywhere.
+struct Standstill {
+    since: Instant,
+    strolls: u32,
+}
 
 /// A motion that awaits the server owns its attempt, so whatever ends the motion has to say how that is counted.
 #[derive(Default)]
@@ -48,6 +61,8 @@ pub(super) struct Movement {
     atlas: Arc<Atlas>,
     map: i64,
     obstacles: Vec<Cell>,
+    pub groups: Groups,
+    standstill: Option<Box<Standstill>>,
     cell: Option<Cell>,
     is_changing_map: bool,
     is_fighting: bool,
@@ -64,6 +79,15 @@ impl Movement {
 
     pub fn map(&self) -> i64 {
         self.map
+    }
+
+    pub fn terrain(&self) -> Terrain {
+        self.atlas.terrain(self.map)
+    }
+
+    /// The cell from which a walk would start.
+    pub fn start(&self) -> Outcome<Cell> {
+        self.cell.ok_or_else(|| blocked("the server has not said on which cell the bot stands"))
     }
 
     pub fn position(&self) -> Option<Position> {
@@ -85,9 +109,25 @@ impl Movement {
     }
 
     fn end(&mut self, outcome: Outcome, link: &mut Link) {
-        if self.walk.take().is_some() {
-            link.arrived(outcome);
+        let Some(walk) = self.walk.take() else { return };
+        link.arrived(match outcome {
+            Err(failure) if walk.is_stroll() && failure.cause == cause::BLOCKED => {
+                Err(self.stroll_blocked(failure, link.now()))
+            }
+            other => other,
+        });
+    }
+
+    /// Wandering passes over a blocked walk, so a bot that cannot move at all needs a failure of another kind.
+    fn stroll_blocked(&mut self, failure: Failure, now: Instant) -> Failure {
+        let standstill = self.standstill.get_or_insert_with(|| Box::new(Standstill { since: now, strolls: 0 }));
+        standstill.strolls += 1;
+        let time = now - standstill.since;
+        let limit = if self.is_fighting { STUCK_IN_FIGHT_AFTER } else { STUCK_AFTER };
+        if standstill.strolls < STUCK_STROLLS || time < limit {
+            return failure;
         }
+        Failure::new(causes::STUCK, format!("the bot has not moved for {} s: {}", time.as_secs(), failure.message))
     }
 
     fn interrupt(&mut self, why: &str, link: &mut Link) {
@@ -98,6 +138,8 @@ impl Movement {
     pub fn left_map(&mut self, link: &mut Link) {
         self.is_changing_map = true;
         self.obstacles.clear();
+        self.groups = Groups::default();
+        self.standstill = None;
         match self.take_motion() {
             Motion::Leaving { attempt } => {
                 attempt.answered();
@@ -147,8 +189,8 @@ impl Movement {
         self.go_on(link)
     }
 
-    pub fn walk(&mut self, goal: Option<Goal>, link: &mut Link) -> Outcome {
-        self.walk = goal.map(|goal| Box::new(Walk::new(goal)));
+    pub fn walk(&mut self, walk: Option<Walk>, link: &mut Link) -> Outcome {
+        self.walk = walk.map(Box::new);
         match &mut self.motion {
             Motion::Asked { path, .. } => {
                 path.clear();
@@ -170,15 +212,17 @@ impl Movement {
     /// The bot stands still: ends its walk, or asks for the rest of it.
     fn go_on(&mut self, link: &mut Link) -> Outcome {
         self.take_motion().abandon();
+        let start = self.start();
         let Some(walk) = &mut self.walk else { return Ok(()) };
         let leg = if self.is_fighting {
             Err(blocked("the bot is in a fight, where only packets can move it"))
         } else if self.is_changing_map {
             return Ok(());
-        } else if let Some(start) = self.cell {
-            walk.next(start, Ground { atlas: &self.atlas, map: self.map, obstacles: &self.obstacles })
         } else {
-            Err(blocked("the server has not said on which cell the bot stands"))
+            let terrain = &self.atlas.terrain(self.map);
+            let ground =
+                Ground { atlas: &self.atlas, map: self.map, obstacles: &self.obstacles, terrain, groups: &self.groups };
+            start.and_then(|start| walk.next(start, ground))
         };
         match leg {
             Ok(Leg::ChangeMap(map)) => {
@@ -248,6 +292,9 @@ impl Movement {
             }
             Motion::Leaving { attempt } => {
                 attempt.answered();
+                if self.cell == believed {
+                    self.end(Err(blocked("the server refuses to change maps there")), link);
+                }
             }
             Motion::Still | Motion::Moving { .. } | Motion::Scripted { .. } => {}
         }
@@ -279,9 +326,17 @@ impl Movement {
             self.cell = Some(here);
             *next += 1;
             let Some(&ahead) = path.get(*next) else {
+                if path.len() > 1 {
+                    self.standstill = None;
+                }
                 link.send(ConfirmMove {})?;
                 return self.go_on(link);
             };
+            // A group has taken the last cell since the walk began, so the bot stops short of it.
+            let is_last_step = *next > 1 && *next + 1 == path.len();
+            if is_last_step && self.groups.stand_on(ahead) && self.walk.as_ref().is_some_and(|it| it.has_other_ends()) {
+                return self.stop_here(link);
+            }
             *due += here.time_to(ahead, path.len() > LONGEST_WALK);
         }
         Ok(())

@@ -1,7 +1,8 @@
 //! Plans a walk: what to ask the server for next, over one map or several.
 
-use super::atlas::Atlas;
+use super::atlas::{Atlas, Exit, Hop, Journey, Terrain};
 use super::grid::Cell;
+use super::groups::Groups;
 use crate::{Direction, Failure, Goal, Outcome, Position, Tile, TileRoute, cause};
 
 /// Ends a walk that the server keeps sending elsewhere.
@@ -18,6 +19,8 @@ pub(super) struct Ground<'a> {
     pub map: i64,
     /// The cells of closed doors and the like.
     pub obstacles: &'a [Cell],
+    pub terrain: &'a Terrain,
+    pub groups: &'a Groups,
 }
 
 pub(super) enum Leg {
@@ -27,8 +30,16 @@ pub(super) enum Leg {
     ChangeMap(i64),
 }
 
+/// The default goes nowhere, and is over as soon as the bot stands on a map.
+#[derive(Default)]
 pub(super) struct Walk {
-    goal: Goal,
+    goal: Option<Goal>,
+    /// Any free cell near this place will do as the goal.
+    stroll: Option<Position>,
+    /// The way to a goal on another map.
+    journey: Option<Journey>,
+    /// By which the bot is leaving the current map.
+    exit: Option<Exit>,
     /// The way over the current map.
     route: Option<TileRoute>,
     /// A refusal does not say which cell is in the way, so after one the bot asks for a step at a time.
@@ -56,10 +67,25 @@ fn resolve(goal: Goal, start: Cell, map: i64) -> Outcome<Goal> {
     Ok(Goal::Near(cell.position(place.map.unwrap_or(map)), reach))
 }
 
+/// The cell nearest to a place, which may be off the map, on which a walk from `start` can end without a fight.
+fn free_cell_near(place: Position, start: Cell, ground: Ground) -> Outcome<Cell> {
+    let gap = |cell: &Cell| (f64::from(cell.tile().0) - place.x).hypot(f64::from(cell.tile().1) - place.y);
+    let is_free = |&cell: &Cell| {
+        ground.terrain.joins(start, cell) && !ground.obstacles.contains(&cell) && !ground.groups.stand_on(cell)
+    };
+    let cells = Cell::all().filter(is_free).filter(|cell| *cell != start || gap(cell) < 1.0);
+    cells.min_by(|one, other| gap(one).total_cmp(&gap(other))).ok_or_else(|| blocked("no free cell can be reached"))
+}
+
 /// The cells from `start` to the end of a route.
 fn trace(route: &mut TileRoute, start: Cell, ground: Ground) -> Outcome<Vec<Cell>> {
+    // A walk that has a choice of ends leaves out those on which it would start a fight.
+    let is_shunned = |cell: &Cell| route.reach() > 0 && route.is_goal(cell.tile());
+    let shunned: Vec<Cell> = ground.groups.cells().filter(is_shunned).collect();
     let is_open = |tile| {
-        Cell::at(tile).is_some_and(|cell| ground.atlas.is_open(ground.map, cell) && !ground.obstacles.contains(&cell))
+        Cell::at(tile).is_some_and(|cell| {
+            ground.terrain.is_open(cell) && !ground.obstacles.contains(&cell) && !shunned.contains(&cell)
+        })
     };
     // The stock client does not slip between two blocked cells that touch at a corner.
     let can_step = |(x, y): Tile, direction: Direction| {
@@ -79,21 +105,44 @@ fn trace(route: &mut TileRoute, start: Cell, ground: Ground) -> Outcome<Vec<Cell
 
 impl Walk {
     pub fn new(goal: Goal) -> Walk {
-        Walk { goal, route: None, is_cautious: false, requests: 0 }
+        Walk { goal: Some(goal), ..Walk::default() }
+    }
+
+    /// A walk for which a goal nearby would do as well.
+    pub fn stroll(goal: Goal) -> Walk {
+        match goal {
+            Goal::To(place) => Walk { stroll: Some(place), ..Walk::default() },
+            other => Walk::new(other),
+        }
+    }
+
+    /// It ends on whichever map the exit leads to.
+    pub fn through(exit: Exit) -> Walk {
+        Walk { exit: Some(exit), ..Walk::default() }
+    }
+
+    pub fn is_stroll(&self) -> bool {
+        self.stroll.is_some()
+    }
+
+    /// Whether it can end elsewhere if a monster group takes the cell that it is heading for.
+    pub fn has_other_ends(&self) -> bool {
+        self.is_stroll() || self.exit.as_ref().is_some_and(|exit| exit.cells.len() > 1)
     }
 
     pub fn next(&mut self, start: Cell, ground: Ground) -> Outcome<Leg> {
-        self.goal = resolve(self.goal, start, ground.map)?;
         self.requests += 1;
         if self.requests > MAX_REQUESTS {
             return Err(blocked("the server keeps putting the bot elsewhere"));
         }
-        let (mut path, then) = match self.goal {
-            Goal::Near(Position { map: Some(map), .. }, _) if map != ground.map => self.leave(map, start, ground)?,
-            goal => {
+        self.aim(start, ground)?;
+        let (mut path, then) = match (self.exit.clone(), self.goal) {
+            (Some(exit), _) => (self.leave(&exit, start, ground)?, Leg::ChangeMap(exit.ask)),
+            (None, Some(goal)) => {
                 let route = self.route.get_or_insert_with(|| TileRoute::new(start.tile(), goal));
                 (trace(route, start, ground)?, Leg::Done)
             }
+            (None, None) => return Ok(Leg::Done),
         };
         if self.is_cautious {
             path.truncate(2);
@@ -101,25 +150,44 @@ impl Walk {
         Ok(if path.len() > 1 { Leg::Path(path) } else { then })
     }
 
-    /// The path to the nearest exit that can be reached, of those that lead towards another map.
-    fn leave(&mut self, map: i64, start: Cell, ground: Ground) -> Outcome<(Vec<Cell>, Leg)> {
-        let (next, exits) = ground.atlas.exit_towards(ground.map, map).ok_or_else(|| {
-            blocked(format!("no known exits lead from map {} to map {map}; list them in --game maps=FILE", ground.map))
-        })?;
-        let mut exits = exits.to_vec();
-        exits.sort_by_key(|exit| exit.position(map).distance(start.position(map)) as u32);
-        let fresh = exits.into_iter().map(|exit| TileRoute::new(start.tile(), Goal::To(at(exit.tile()))));
+    /// Settles on the goal's cell, and on an exit if the goal is on another map.
+    fn aim(&mut self, start: Cell, ground: Ground) -> Outcome {
+        let end = self.route.as_ref().and_then(|route| Cell::at(route.goal()));
+        if self.has_other_ends() && end.is_some_and(|end| end != start && ground.groups.stand_on(end)) {
+            self.route = None;
+        }
+        if let (Some(place), None) = (self.stroll, &self.route) {
+            self.goal = Some(Goal::To(free_cell_near(place, start, ground)?.position(ground.map)));
+        }
+        self.goal = self.goal.map(|goal| resolve(goal, start, ground.map)).transpose()?;
+        if let Some(map) = self.goal.and_then(Goal::map).filter(|&map| map != ground.map)
+            && self.exit.is_none()
+        {
+            let journey = self.journey.get_or_insert_with(|| Journey::new(vec![map], None));
+            if let Some(Hop::Exit(exit)) = journey.next(ground.atlas, ground.map, start)? {
+                self.exit = Some(exit);
+            }
+        }
+        Ok(())
+    }
+
+    /// The path to the nearest of an exit's cells that can be reached. Those under a monster group come last.
+    fn leave(&mut self, exit: &Exit, start: Cell, ground: Ground) -> Outcome<Vec<Cell>> {
+        let mut cells = exit.cells.clone();
+        cells.sort_by_key(|&cell| (cell != start && ground.groups.stand_on(cell), cell.distance(start)));
+        let fresh = cells.into_iter().map(|cell| TileRoute::new(start.tile(), Goal::To(at(cell.tile()))));
         for mut route in self.route.take().into_iter().chain(fresh) {
             if let Ok(path) = trace(&mut route, start, ground) {
                 self.route = Some(route);
-                return Ok((path, Leg::ChangeMap(next)));
+                return Ok(path);
             }
         }
-        Err(blocked(format!("no way over map {} leads to an exit to map {next}", ground.map)))
+        Err(blocked(format!("no way over map {} leads to an exit to map {}", ground.map, exit.to)))
     }
 
     pub fn changed_map(&mut self) {
         self.route = None;
+        self.exit = None;
         self.is_cautious = false;
     }
 

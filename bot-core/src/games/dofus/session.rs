@@ -13,9 +13,10 @@ use super::packets::playing::{
     AskForMap, ContextCreated, Latency, LifeStatus, MapChanged, MapContents, Moved, Ping, Say, Sequence, Teleported,
 };
 use super::refusals;
+use super::route::Walk;
 use super::settings::Settings;
 use crate::kit::KeepAlive;
-use crate::{Doubt, Event, Failure, Goal, Link, Outcome, Position, Session, cause};
+use crate::{Doubt, Event, Failure, Goal, Link, Outcome, Position, Session, WalkOptions, cause};
 
 const FIGHT_CONTEXT: i64 = 2;
 const TOMBSTONE: i64 = 1;
@@ -64,6 +65,17 @@ impl DofusSession {
     /// Sets the timer for whatever is due first.
     pub fn arm(&self, link: &mut Link) {
         link.wake_at_first([self.movement.due(), self.ping.as_ref().map(KeepAlive::due)]);
+    }
+
+    /// `None` only stops the bot.
+    pub fn start_walk(&mut self, walk: Option<Walk>, link: &mut Link) -> Outcome {
+        if walk.is_some() {
+            self.require_alive()?;
+            self.dialogue.leave(link)?;
+        }
+        self.movement.walk(walk, link)?;
+        self.arm(link);
+        Ok(())
     }
 
     pub fn greeted(&mut self, hello: Hello, link: &mut Link) -> Outcome {
@@ -124,6 +136,7 @@ impl DofusSession {
         let own = contents.actors().find(|actor| self.is_own(actor.id()));
         let cell = own.and_then(|actor| Cell::new(actor.disposition().cell()));
         self.movement.note_obstacles(contents.obstacles());
+        self.movement.groups.shown(contents.actors());
         self.movement.entered_map(contents.map(), cell, link)?;
         self.enter_world(link);
         Ok(())
@@ -134,6 +147,8 @@ impl DofusSession {
         if self.is_own(packet.actor()) {
             self.movement.granted(packet, link)?;
             self.arm(link);
+        } else {
+            self.movement.groups.moved(packet);
         }
         Ok(())
     }
@@ -227,13 +242,11 @@ impl Session for DofusSession {
     }
 
     fn walk(&mut self, goal: Option<Goal>, link: &mut Link) -> Outcome {
-        if goal.is_some() {
-            self.require_alive()?;
-            self.dialogue.leave(link)?;
-        }
-        self.movement.walk(goal, link)?;
-        self.arm(link);
-        Ok(())
+        self.start_walk(goal.map(Walk::new), link)
+    }
+
+    fn walk_with(&mut self, goal: Goal, options: WalkOptions, link: &mut Link) -> Outcome {
+        self.start_walk(Some(if options.is_stroll { Walk::stroll(goal) } else { Walk::new(goal) }), link)
     }
 
     fn explain(&self, failure: &mut Failure, link: &Link) {

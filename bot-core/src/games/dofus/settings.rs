@@ -32,6 +32,8 @@ pub(super) struct Settings {
     pub ping_every: u32,
     pub stock_limits: bool,
     maps: PathBuf,
+    /// The text with which the client's maps are encrypted.
+    map_key: String,
     #[serde(rename = "data")]
     data_folder: PathBuf,
     #[serde(skip)]
@@ -68,12 +70,12 @@ impl Settings {
         let longest = protocol.manifest.silence_limit.unwrap_or_default().div_ceil(2);
         let seconds = [settings.ping_every, longest].into_iter().filter(|&seconds| seconds > 0).min();
         settings.ping_interval = seconds.map(|seconds| Duration::from_secs(seconds.into()));
-        if !settings.maps.as_os_str().is_empty() {
-            settings.atlas = Arc::new(Atlas::read(&settings.maps)?);
+        let [maps, data] = [&settings.maps, &settings.data_folder]
+            .map(|path| Some(path.as_path()).filter(|it| !it.as_os_str().is_empty()));
+        if let Some(folder) = data {
+            settings.data = Data::read(folder, &settings.lang)?;
         }
-        if !settings.data_folder.as_os_str().is_empty() {
-            settings.data = Data::read(&settings.data_folder, &settings.lang)?;
-        }
+        settings.atlas = Arc::new(Atlas::read(maps, data, &settings.map_key)?);
         Ok(settings)
     }
 

@@ -26,7 +26,7 @@ const TOPIC_METHODS: &[(&str, Topic)] = &[
     ("dialog", Topic::Dialogs),
     ("answer_dialog", Topic::Dialogs),
 ];
-const WALKING_METHODS: &[&str] = &["step", "walk_to", "wander"];
+const WALKING_METHODS: &[&str] = &["step", "travel", "walk_to", "wander"];
 
 /// The names that a script can give to `bot:count`.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,8 +1,13 @@
 //! The client's .d2o object tables and .d2i texts. Nothing is reserved on a count's word: lists grow as they are read.
 
+use std::collections::BTreeMap;
+
 use bot_packets::Reader;
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
+
+pub use super::archive::Archive;
+pub use super::map_file::{CellFacts, MapFile};
 
 const NULL_CLASS: i32 = 0xAAAA_AAAA_u32 as i32;
 const MAX_DEPTH: u8 = 32;
@@ -13,6 +18,18 @@ pub enum FileError {
     /// It does not begin as a `.d2o` file does.
     #[error("it does not start with `D2O`")]
     NotD2o,
+    /// It does not begin as a `.d2p` file does.
+    #[error("it does not start as a .d2p archive does")]
+    NotArchive,
+    /// It is not laid out as a `.dlm` file is.
+    #[error("it is not laid out as a map is")]
+    NotMap,
+    /// It is a map of this version, which is newer than any that is known.
+    #[error("it is a map of version {0}, which is newer than sockbot knows")]
+    MapVersion(u8),
+    /// It is an encrypted map that makes no sense once decrypted.
+    #[error("it is encrypted, and `map_key` does not open it")]
+    WrongKey,
     /// It ends too early.
     #[error("it is cut short, or an offset in it is wrong")]
     Cut,
@@ -30,9 +47,9 @@ impl From<bot_packets::DecodeFault> for FileError {
     }
 }
 
-type Read<T> = Result<T, FileError>;
+pub(super) type Read<T> = Result<T, FileError>;
 
-fn int(reader: &mut Reader) -> Read<i32> {
+pub(super) fn int(reader: &mut Reader) -> Read<i32> {
     Ok(i32::from_be_bytes(reader.array()?))
 }
 
@@ -41,11 +58,11 @@ fn utf<'a>(reader: &mut Reader<'a>) -> Read<&'a [u8]> {
     Ok(reader.take(length.into())?)
 }
 
-fn string(reader: &mut Reader) -> Read<String> {
+pub(super) fn string(reader: &mut Reader) -> Read<String> {
     Ok(String::from_utf8_lossy(utf(reader)?).into())
 }
 
-fn at(file: &[u8], offset: i32) -> Read<Reader<'_>> {
+pub(super) fn at(file: &[u8], offset: i32) -> Read<Reader<'_>> {
     usize::try_from(offset).ok().and_then(|offset| file.get(offset..)).map(Reader::new).ok_or(FileError::Cut)
 }
 
@@ -55,6 +72,7 @@ fn sized<'a>(reader: &mut Reader<'a>) -> Read<Reader<'a>> {
     Ok(Reader::new(reader.take(size)?))
 }
 
+#[derive(Debug)]
 enum FieldType {
     /// A text's id is one too.
     Int,
@@ -85,12 +103,14 @@ impl FieldType {
     }
 }
 
+#[derive(Debug)]
 struct Field {
     name: String,
     kind: FieldType,
 }
 
 /// The fields of each class that a table describes.
+#[derive(Debug)]
 struct Classes(FxHashMap<i32, Vec<Field>>);
 
 impl Classes {
@@ -139,21 +159,63 @@ impl Classes {
     }
 }
 
+/// The index of a .d2o file: where each object is, and how to read it.
+#[derive(Debug)]
+struct Index {
+    offsets: BTreeMap<i64, i32>,
+    classes: Classes,
+}
+
+impl Index {
+    fn read(file: &[u8]) -> Read<Index> {
+        let mut header = Reader::new(file.strip_prefix(b"D2O").ok_or(FileError::NotD2o)?);
+        let mut footer = at(file, int(&mut header)?)?;
+        let mut entries = sized(&mut footer)?;
+        let mut offsets = BTreeMap::new();
+        while !entries.rest().is_empty() {
+            let key = int(&mut entries)?;
+            offsets.insert(key.into(), int(&mut entries)?);
+        }
+        Ok(Index { offsets, classes: Classes::read(&mut footer)? })
+    }
+}
+
 /// Hands `each` the key and the fields of every object in a .d2o file.
 pub fn read_objects(file: &[u8], mut each: impl FnMut(i64, &Json)) -> Read<()> {
-    let mut header = Reader::new(file.strip_prefix(b"D2O").ok_or(FileError::NotD2o)?);
-    let mut footer = at(file, int(&mut header)?)?;
-    let mut index = sized(&mut footer)?;
-    let classes = Classes::read(&mut footer)?;
+    let index = Index::read(file)?;
     // Objects that overlap could make a small file take any time to read.
     let mut unread = file.len();
-    while !index.rest().is_empty() {
-        let key = int(&mut index)?;
-        let mut reader = at(file, int(&mut index)?)?;
-        each(key.into(), &classes.object(&mut reader, 0)?);
+    for (&key, &offset) in &index.offsets {
+        let mut reader = at(file, offset)?;
+        each(key, &index.classes.object(&mut reader, 0)?);
         unread = unread.checked_sub(reader.position()).ok_or(FileError::Tangled)?;
     }
     Ok(())
+}
+
+/// A .d2o file whose objects are decoded only when they are asked for.
+#[derive(Debug)]
+pub struct Objects {
+    file: Vec<u8>,
+    index: Index,
+}
+
+impl Objects {
+    /// Reads the index.
+    pub fn read(file: Vec<u8>) -> Read<Objects> {
+        Ok(Objects { index: Index::read(&file)?, file })
+    }
+
+    /// In rising order.
+    pub fn keys(&self) -> impl Iterator<Item = i64> {
+        self.index.offsets.keys().copied()
+    }
+
+    /// The fields of the object with that key.
+    pub fn get(&self, key: i64) -> Read<Option<Json>> {
+        let Some(&offset) = self.index.offsets.get(&key) else { return Ok(None) };
+        self.index.classes.object(&mut at(&self.file, offset)?, 0).map(Some)
+    }
 }
 
 /// The numbered texts of a .d2i file.
@@ -205,7 +267,7 @@ mod tests {
     /// One object, at offset 7, of a class whose only field is another object.
     fn chain(object: &str, keys: usize) -> Read<Vec<Json>> {
         let index_at = 7 + object.len() / 2;
-        let index = "0000000100000007".repeat(keys);
+        let index: String = (0..keys).map(|key| format!("{key:08x}00000007")).collect();
         let class = "00000001 00000001 000141 0000 00000001 00016e 00000001".replace(' ', "");
         let file = hex::decode(format!("44324f{index_at:08x}{object}{:08x}{index}{class}", keys * 8)).unwrap();
         let mut objects = Vec::new();

@@ -1,14 +1,23 @@
-//! Names and texts, from the `data` folder of the user's game client.
+//! Names, texts and tables, from the `data` folder of the user's game client.
 
+mod archive;
 pub mod files;
+mod map_file;
+mod spells;
 
-use std::path::Path;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
-use self::files::Texts;
-use crate::SetupError;
+use self::files::{FileError, Objects, Texts};
+pub(super) use self::spells::SpellLevel;
+use crate::{Failure, Outcome, SetupError};
+
+/// No file of a client comes near this.
+const MAX_FILE_SIZE: u64 = 512 << 20;
 
 /// Things that packets know only by number.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,11 +30,26 @@ pub(super) enum Named {
     Reply,
     /// By [`notice_key`].
     Notice,
+    Spell,
+    /// A kind of interactive element.
+    Element,
+    /// Any text, by the id that a table gives.
+    Text,
 }
 
 impl Named {
-    pub const ALL: [Named; 7] =
-        [Named::Item, Named::Monster, Named::Npc, Named::Area, Named::Question, Named::Reply, Named::Notice];
+    pub const ALL: [Named; 10] = [
+        Named::Item,
+        Named::Monster,
+        Named::Npc,
+        Named::Area,
+        Named::Question,
+        Named::Reply,
+        Named::Notice,
+        Named::Spell,
+        Named::Element,
+        Named::Text,
+    ];
 
     /// The word that scripts use, which also stands in for a name that is not known.
     pub fn word(self) -> &'static str {
@@ -37,6 +61,9 @@ impl Named {
             Named::Question => "question",
             Named::Reply => "reply",
             Named::Notice => "notice",
+            Named::Spell => "spell",
+            Named::Element => "element",
+            Named::Text => "text",
         }
     }
 }
@@ -50,12 +77,18 @@ struct Table {
 }
 
 const TABLES: [Table; 6] = [
-    Table { file: "Items.d2o", named: Named::Item, text_field: "nameId" },
-    Table { file: "Monsters.d2o", named: Named::Monster, text_field: "nameId" },
-    Table { file: "Npcs.d2o", named: Named::Npc, text_field: "nameId" },
-    Table { file: "SubAreas.d2o", named: Named::Area, text_field: "nameId" },
-    Table { file: "NpcMessages.d2o", named: Named::Question, text_field: "messageId" },
-    Table { file: "InfoMessages.d2o", named: Named::Notice, text_field: "textId" },
+    Table { file: "Items", named: Named::Item, text_field: "nameId" },
+    Table { file: "Monsters", named: Named::Monster, text_field: "nameId" },
+    Table { file: "Npcs", named: Named::Npc, text_field: "nameId" },
+    Table { file: "SubAreas", named: Named::Area, text_field: "nameId" },
+    Table { file: "NpcMessages", named: Named::Question, text_field: "messageId" },
+    Table { file: "InfoMessages", named: Named::Notice, text_field: "textId" },
+];
+
+/// A folder that lacks these still gives the other names.
+const OPTIONAL_TABLES: [Table; 2] = [
+    Table { file: "Spells", named: Named::Spell, text_field: "nameId" },
+    Table { file: "Interactives", named: Named::Element, text_field: "nameId" },
 ];
 
 pub(super) fn notice_key(kind: i64, id: i64) -> i64 {
@@ -67,23 +100,97 @@ pub(super) fn notice_key(kind: i64, id: i64) -> i64 {
 pub(super) struct Data {
     texts: Texts,
     text_ids: FxHashMap<(Named, i64), i64>,
+    spells: FxHashMap<(i64, i64), SpellLevel>,
+    /// By skill.
+    gathered_items: FxHashMap<i64, i64>,
+    folder: Option<PathBuf>,
+    /// The tables that scripts have asked for, by name.
+    opened: Mutex<FxHashMap<String, Arc<Objects>>>,
 }
 
-fn read<T>(path: &Path, parse: impl FnOnce(Vec<u8>) -> Result<T, files::FileError>) -> Result<T, SetupError> {
-    let action = format!("cannot read {} (`data` names the client's folder of that name)", path.display());
-    let file = std::fs::read(path).map_err(SetupError::io(action))?;
-    parse(file).map_err(|error| SetupError::Setting(format!("{} is damaged: {error}", path.display())))
+pub(super) fn read_file(path: &Path) -> Result<Vec<u8>, SetupError> {
+    let mut file = Vec::new();
+    let size = std::fs::File::open(path).and_then(|it| it.take(MAX_FILE_SIZE + 1).read_to_end(&mut file));
+    if size.map_err(SetupError::io(format!("cannot read {}", path.display())))? as u64 > MAX_FILE_SIZE {
+        return Err(SetupError::Setting(format!("{} is over {} MiB", path.display(), MAX_FILE_SIZE >> 20)));
+    }
+    Ok(file)
+}
+
+pub(super) fn damaged(path: &Path, error: &FileError) -> SetupError {
+    SetupError::Setting(format!("{} is damaged: {error}", path.display()))
+}
+
+fn read<T>(path: &Path, parse: impl FnOnce(Vec<u8>) -> Result<T, FileError>) -> Result<T, SetupError> {
+    if !path.exists() {
+        let advice = "`data` names the client's folder of that name";
+        return Err(SetupError::Setting(format!("cannot read {}: it is not there ({advice})", path.display())));
+    }
+    parse(read_file(path)?).map_err(|error| damaged(path, &error))
+}
+
+fn table_path(folder: &Path, table: &str) -> PathBuf {
+    folder.join("common").join(format!("{table}.d2o"))
+}
+
+/// Goes through a table that not every client has.
+pub(super) fn each_row(folder: &Path, table: &str, each: impl FnMut(i64, &Json)) -> Result<(), SetupError> {
+    let path = table_path(folder, table);
+    if path.exists() { read(&path, |file| files::read_objects(&file, each)) } else { Ok(()) }
+}
+
+/// Later clients keep ids as floating-point numbers.
+pub(super) fn whole(value: &Json) -> Option<i64> {
+    value.as_f64().map(|number| number as i64)
 }
 
 impl Data {
     pub fn read(folder: &Path, language: &str) -> Result<Data, SetupError> {
         let texts = read(&folder.join("i18n").join(format!("i18n_{language}.d2i")), Texts::read)?;
-        let mut data = Data { texts, text_ids: FxHashMap::default() };
+        let mut data = Data { texts, folder: Some(folder.into()), ..Data::default() };
         for table in &TABLES {
-            let path = folder.join("common").join(table.file);
+            let path = table_path(folder, table.file);
             read(&path, |file| files::read_objects(&file, |key, object| data.note(table, key, object)))?;
         }
+        for table in &OPTIONAL_TABLES {
+            each_row(folder, table.file, |key, object| data.note(table, key, object))?;
+        }
+        each_row(folder, "Skills", |skill, row| {
+            if let Some(item) = whole(&row["gatheredRessourceItem"]).filter(|&item| item > 0) {
+                data.gathered_items.insert(skill, item);
+            }
+        })?;
+        data.spells = spells::read(folder)?;
         Ok(data)
+    }
+
+    pub fn spell(&self, id: i64, level: i64) -> Option<&SpellLevel> {
+        self.spells.get(&(id, level))
+    }
+
+    /// The kind of item that a skill harvests.
+    pub fn gathered_item(&self, skill: i64) -> Option<i64> {
+        self.gathered_items.get(&skill).copied()
+    }
+
+    /// Any table of the client. The first bot to ask for it opens it for all.
+    pub fn table(&self, name: &str) -> Outcome<Arc<Objects>> {
+        let Some(folder) = &self.folder else {
+            return Err(Failure::script("the client's tables need --game data=FOLDER"));
+        };
+        if !name.chars().all(|letter| letter.is_ascii_alphanumeric()) {
+            return Err(Failure::script(format!("`{name}` is not the name of a table, such as `Items`")));
+        }
+        let mut opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(table) = opened.get(name) {
+            return Ok(table.clone());
+        }
+        let table = read(&table_path(folder, name), Objects::read).map_err(|it| Failure::script(it.to_string()))?;
+        Ok(opened.entry(name.into()).or_insert(Arc::new(table)).clone())
+    }
+
+    pub fn row(&self, table: &str, id: i64) -> Outcome<Option<Json>> {
+        self.table(table)?.get(id).map_err(|error| Failure::script(format!("{table}.d2o is damaged: {error}")))
     }
 
     fn note(&mut self, table: &Table, mut key: i64, object: &Json) {
@@ -104,7 +211,7 @@ impl Data {
     }
 
     pub fn known(&self, named: Named, id: i64) -> Option<String> {
-        self.texts.get(*self.text_ids.get(&(named, id))?)
+        self.texts.get(if named == Named::Text { id } else { *self.text_ids.get(&(named, id))? })
     }
 
     /// Such as `item 468` if it is not known.

@@ -3,9 +3,11 @@
 mod attack;
 mod buy;
 mod close_window;
+mod game_data;
 mod pick_up;
 mod respawn;
 mod talk;
+mod travel;
 mod use_item;
 mod whisper;
 
@@ -23,9 +25,12 @@ pub(super) static VERBS: LazyLock<Verbs> = LazyLock::new(|| {
         .with(attack::attack)
         .with(buy::buy)
         .with(close_window::close_window)
+        .with(game_data::game_data)
         .with(pick_up::pick_up)
         .with(respawn::respawn)
         .with(talk::talk)
+        .with(travel::coordinates)
+        .with(travel::travel)
         .with(use_item::use_item)
         .with(whisper::whisper)
 });
