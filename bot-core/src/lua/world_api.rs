@@ -87,8 +87,10 @@ pub(super) fn looking(natives: &Natives) -> mlua::Result<()> {
         })??)
     })?;
     natives.method("status", |lua, it, ()| {
-        let in_fight = !it.bot.attackers()?.is_empty();
-        Ok(it.bot.world(|world| to_lua(lua, &Own { status: &world.status, in_fight }))??)
+        let is_attacked = !it.bot.attackers()?.is_empty();
+        Ok(it.bot.world(|world| {
+            to_lua(lua, &Own { status: &world.status, in_fight: world.status.in_fight || is_attacked })
+        })??)
     })?;
     natives.method("inventory", |lua, it, ()| Ok(it.bot.world(|world| to_lua(lua, &world.inventory))??))
 }

@@ -112,6 +112,9 @@ pub struct Status {
     pub effects: Vec<String>,
     /// True until it has respawned.
     pub dead: bool,
+    /// In a game whose fights have a start and an end, it is in one. Scripts also count being attacked.
+    #[serde(skip)]
+    pub in_fight: bool,
     /// Of the map or dimension that it is in.
     pub map_name: Option<String>,
     /// What else the game tells of it.

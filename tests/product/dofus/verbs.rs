@@ -92,7 +92,7 @@ fn refusals_are_told_at_once() {
             "the server refuses `use_item`: the character's life is full",
             "the server refuses `use_item`: item error 7",
             "the server refuses `whisper`: that is the bot's own name",
-            "Dofus fights are turn-based, and are played with `send` and `on`",
+            "that is not a monster group",
         ];
         assert_eq!(scene.wait(0.1).printed(), expected, "{protocol}");
     }

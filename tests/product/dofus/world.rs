@@ -146,7 +146,7 @@ fn items_are_used_and_picked_up() {
     scene.send("ObjectQuantityMessage", json!({"objectUID": 5, "quantity": 1})).wait(5.1);
     grant(&mut scene, json!([300, 301])).wait(1.0).send("ObjectGroundRemovedMessage", json!({"cell": 301}));
     scene.send("ObjectAddedMessage", json!({"object": {"objectGID": 311, "objectUID": 6, "quantity": 1}}));
-    assert_eq!(scene.printed(), ["ok", "timeout", "unsupported", "ok", "Bread\t1", "Water\t1"]);
+    assert_eq!(scene.printed(), ["ok", "timeout", "denied", "ok", "Bread\t1", "Water\t1"]);
 }
 
 #[test]

@@ -39,6 +39,10 @@ impl VerbOutput for () {
     const LUA_TYPE: &'static str = "nil";
 }
 
+impl VerbOutput for bool {
+    const LUA_TYPE: &'static str = "boolean";
+}
+
 impl VerbOutput for i64 {
     const LUA_TYPE: &'static str = "integer";
 }

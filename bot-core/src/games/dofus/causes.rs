@@ -13,6 +13,8 @@ crate::causes! {
     SERVER_UNAVAILABLE = passing("server_unavailable");
     /// A wandering bot has not been able to move for a long time.
     STUCK = passing("stuck");
+    /// The bot has lost the fight that `kill` began.
+    DEFEATED = passing("defeated");
     /// The game server does not know the ticket. A new login gets another.
     TICKET_REFUSED = passing("ticket_refused");
 }

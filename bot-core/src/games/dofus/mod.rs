@@ -7,6 +7,7 @@ mod credentials;
 pub(super) mod data;
 mod dialogue;
 mod entities;
+mod fight;
 mod grid;
 mod groups;
 mod inventory;
@@ -35,7 +36,7 @@ use crate::{Admission, Failure, Game, Outcome, Routes, Session, SetupError, Vars
 pub(super) const ENTRY: Entry = Entry {
     name: "dofus",
     new,
-    packets: &[packets::login::PACKETS, packets::playing::PACKETS, packets::world::PACKETS],
+    packets: &[packets::login::PACKETS, packets::playing::PACKETS, packets::world::PACKETS, packets::fight::PACKETS],
     ask_version: None,
     demo_settings: "stock_limits = false",
     path_settings: &["maps", "data"],

@@ -184,6 +184,11 @@ impl Movement {
         self.go_on(link)
     }
 
+    /// A fight has put the bot on this cell.
+    pub fn placed(&mut self, cell: Option<Cell>) {
+        self.cell = cell.or(self.cell);
+    }
+
     pub fn teleported(&mut self, cell: Option<Cell>, link: &mut Link) -> Outcome {
         self.cell = cell;
         self.go_on(link)
@@ -215,7 +220,7 @@ impl Movement {
         let start = self.start();
         let Some(walk) = &mut self.walk else { return Ok(()) };
         let leg = if self.is_fighting {
-            Err(blocked("the bot is in a fight, where only packets can move it"))
+            Err(blocked("the bot is in a fight, where `move_fighter` moves it"))
         } else if self.is_changing_map {
             return Ok(());
         } else {

@@ -8,7 +8,7 @@ use super::packets::login::*;
 use super::packets::playing::*;
 use super::packets::world::*;
 use super::session::DofusSession;
-use super::{chat, entities, inventory, refusals, vitals};
+use super::{chat, entities, fight, inventory, refusals, vitals};
 use crate::Need::{Always, Chat, Terrain, World};
 use crate::{Handlers, Link, Outcome, Routes};
 
@@ -23,6 +23,7 @@ pub(super) fn routes(schema: &Schema) -> Routes {
     });
     let table = world(table);
     let table = playing(table);
+    let table = fight::routes(table);
     let table = login(table);
     // The walks of others are most of what a bot hears, so this handler sets the timer itself, for the bot's own.
     table.on::<Moved>(Always, DofusSession::moved).finish()

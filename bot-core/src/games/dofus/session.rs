@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::data::Data;
 use super::dialogue::Dialogue;
+use super::fight::{self, Fights};
 use super::grid::Cell;
 use super::login::Login;
 use super::movement::Movement;
@@ -18,7 +19,7 @@ use super::settings::Settings;
 use crate::kit::KeepAlive;
 use crate::{Doubt, Event, Failure, Goal, Link, Outcome, Position, Session, WalkOptions, cause};
 
-const FIGHT_CONTEXT: i64 = 2;
+pub(super) const FIGHT_CONTEXT: i64 = 2;
 const TOMBSTONE: i64 = 1;
 
 pub(super) struct DofusSession {
@@ -27,9 +28,10 @@ pub(super) struct DofusSession {
     pub login: Option<Box<Login>>,
     pub movement: Movement,
     pub dialogue: Dialogue,
+    pub fights: Fights,
     pub is_dead: bool,
     /// The character's id, which is also its id as an actor.
-    actor: Option<i64>,
+    pub actor: Option<i64>,
     sequence_number: u16,
     ping: Option<KeepAlive>,
     latency: Option<Duration>,
@@ -41,6 +43,7 @@ impl DofusSession {
             login: Some(Box::new(Login::new(settings.clone()))),
             movement: Movement::new(settings.atlas.clone()),
             dialogue: Dialogue::default(),
+            fights: Fights::default(),
             is_dead: false,
             settings,
             actor: None,
@@ -64,7 +67,7 @@ impl DofusSession {
 
     /// Sets the timer for whatever is due first.
     pub fn arm(&self, link: &mut Link) {
-        link.wake_at_first([self.movement.due(), self.ping.as_ref().map(KeepAlive::due)]);
+        link.wake_at_first([self.movement.due(), self.fights.due(), self.ping.as_ref().map(KeepAlive::due)]);
     }
 
     /// `None` only stops the bot.
@@ -209,6 +212,7 @@ impl Session for DofusSession {
 
     fn timer(&mut self, link: &mut Link) -> Outcome {
         self.movement.tick(link)?;
+        fight::tick(self, link)?;
         if let Some(ping) = &mut self.ping
             && ping.take_turn(link.now())
         {

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use super::atlas::Atlas;
 use super::credentials::{AesKey, Scheme};
 use super::data::Data;
+use super::fight::{SpellChoice, Tactic};
 use crate::games::read_settings;
 use crate::{SetupError, Vars};
 
@@ -31,6 +32,11 @@ pub(super) struct Settings {
     /// Seconds between pings; 0 for no more than the silence limit needs.
     pub ping_every: u32,
     pub stock_limits: bool,
+    spells: Vec<SpellChoice>,
+    keep_away: u8,
+    fight_pace_ms: u16,
+    #[serde(skip)]
+    pub tactic: Tactic,
     maps: PathBuf,
     /// The text with which the client's maps are encrypted.
     map_key: String,
@@ -76,7 +82,14 @@ impl Settings {
             settings.data = Data::read(folder, &settings.lang)?;
         }
         settings.atlas = Arc::new(Atlas::read(maps, data, &settings.map_key)?);
+        let tactic = Tactic::new(std::mem::take(&mut settings.spells), settings.keep_away.into(), &settings.data);
+        settings.tactic = tactic.map_err(SetupError::Setting)?;
         Ok(settings)
+    }
+
+    /// The pause before each of the bot's requests in a fight.
+    pub fn fight_pace(&self) -> Duration {
+        Duration::from_millis(self.fight_pace_ms.into())
     }
 
     /// The game's table has eight male heads and then eight female ones for each breed, numbered from 1.

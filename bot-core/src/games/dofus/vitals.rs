@@ -26,17 +26,18 @@ pub(super) fn listed(stats: Stats, link: &mut Link) {
     world.status.raw = kept(stats);
     if let (Some(life), Some(max_life)) = (stats.life(), stats.max_life()) {
         set_life(life, max_life, link);
-    } else if let Some(list) = stats.characteristics()
-        && let Some(hit_points) = total(&list, HIT_POINTS)
-    {
-        // The list leaves out a characteristic that is zero.
-        let max_life = hit_points + total(&list, VITALITY).unwrap_or(0.0);
-        let life = max_life + total(&list, HIT_POINT_LOSS).unwrap_or(0.0);
+    } else if let Some((life, max_life)) = stats.characteristics().and_then(|list| life_among(&list)) {
         set_life(life, max_life, link);
     }
 }
 
-fn total(list: &List<'_, Characteristic<'static>>, id: i64) -> Option<f64> {
+/// The life and its maximum. The list leaves out a characteristic that is zero.
+pub(super) fn life_among(list: &List<'_, Characteristic<'static>>) -> Option<(f64, f64)> {
+    let max_life = total(list, HIT_POINTS)? + total(list, VITALITY).unwrap_or(0.0);
+    Some((max_life + total(list, HIT_POINT_LOSS).unwrap_or(0.0), max_life))
+}
+
+pub(super) fn total(list: &List<'_, Characteristic<'static>>, id: i64) -> Option<f64> {
     let it = list.clone().find(|characteristic| characteristic.id() == id)?;
     let parts = [it.total(), it.base(), it.additional(), it.equipment(), it.alignment(), it.context()];
     Some(parts.into_iter().flatten().sum())

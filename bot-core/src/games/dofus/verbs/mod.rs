@@ -2,7 +2,10 @@
 
 mod attack;
 mod buy;
+mod cast;
 mod close_window;
+mod fight;
+mod fight_view;
 mod game_data;
 mod pick_up;
 mod respawn;
@@ -23,8 +26,23 @@ type Bot = Acting<DofusSession>;
 pub(super) static VERBS: LazyLock<Verbs> = LazyLock::new(|| {
     verbs::common()
         .with(attack::attack)
+        .with(attack::join_fight)
+        .with(attack::kill)
         .with(buy::buy)
+        .with(cast::cast)
+        .with(cast::cast_at)
+        .with(cast::skills)
         .with(close_window::close_window)
+        .with(fight::await_turn)
+        .with(fight::end_turn)
+        .with(fight::give_up)
+        .with(fight::move_fighter)
+        .with(fight::place_fighter)
+        .with(fight::play_fight)
+        .with(fight::play_turn)
+        .with(fight::tactic)
+        .with(fight_view::fight)
+        .with(fight_view::fight_result)
         .with(game_data::game_data)
         .with(pick_up::pick_up)
         .with(respawn::respawn)
