@@ -2,7 +2,7 @@
 
 mod bot_query;
 #[cfg(feature = "dofus")]
-mod dofus;
+pub mod dofus;
 mod fields;
 mod gamespy3;
 #[cfg(feature = "lineage")]

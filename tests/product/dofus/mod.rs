@@ -1,6 +1,8 @@
 mod attempts;
 mod captures;
 mod descendants;
+mod fight_rules;
+mod fights;
 mod login;
 mod maps;
 mod pitfalls;

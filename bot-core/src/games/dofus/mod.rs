@@ -29,7 +29,9 @@ use std::time::Duration;
 use bot_packets::{Protocol, Schema};
 
 use self::data::Named;
+pub use self::fight::{FightResult, Loot, SpellChoice};
 use self::settings::{Limits, Settings};
+pub use self::verbs::fighting::*;
 use super::Entry;
 use crate::{Admission, Failure, Game, Outcome, Routes, Session, SetupError, Vars};
 

@@ -8,6 +8,9 @@ use serde_json::Value as Json;
 use super::{each_row, whole};
 use crate::SetupError;
 
+/// The effects that steal or take life, in each of the five elements.
+const HARMFUL_EFFECTS: std::ops::RangeInclusive<i64> = 91..=100;
+
 /// One level of a spell. A limit of 0 is no limit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::games::dofus) struct SpellLevel {
@@ -24,6 +27,14 @@ pub(in crate::games::dofus) struct SpellLevel {
     pub max_per_target: i64,
     pub cooldown: i64,
     pub initial_cooldown: i64,
+    /// The least life that a cast takes, before any bonus.
+    pub damage: i64,
+}
+
+fn damage(row: &Json) -> i64 {
+    let effects = row["effects"].as_array().into_iter().flatten();
+    let harmful = effects.filter(|effect| whole(&effect["effectId"]).is_some_and(|id| HARMFUL_EFFECTS.contains(&id)));
+    harmful.filter_map(|effect| whole(&effect["diceNum"])).fold(0, i64::saturating_add)
 }
 
 impl SpellLevel {
@@ -44,6 +55,7 @@ impl SpellLevel {
             max_per_target: number("maxCastPerTarget"),
             cooldown: number("minCastInterval"),
             initial_cooldown: number("initialCooldown"),
+            damage: damage(row),
         }
     }
 }

@@ -17,7 +17,7 @@ use self::challenges::Challenges;
 pub(super) use self::fighter::Fighter;
 pub(super) use self::reports::routes;
 pub(super) use self::requests::{Action, Pilot};
-pub use self::result::FightResult;
+pub use self::result::{FightResult, Loot};
 pub use self::spells::SpellChoice;
 pub(super) use self::spells::{Spell, Spellbook};
 pub(super) use self::state::{Fight, Phase};

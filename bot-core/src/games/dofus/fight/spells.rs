@@ -8,7 +8,7 @@ use crate::games::dofus::packets::fight::Learnt;
 use crate::{Failure, Outcome};
 
 /// The spell that stands for the weapon, or for a punch. Every character has it.
-const WEAPON: i64 = 0;
+const WEAPON: u16 = 0;
 const PUNCH_COST: i64 = 3;
 /// No class has nearly so many.
 const MAX_SPELLS: usize = 1024;
@@ -120,7 +120,7 @@ impl Spell {
     /// The rules that the user's own are laid over when the files have none. Only a punch has a known cost.
     fn assumed(stated: &Stated) -> Option<Spell> {
         let id = stated.id.into();
-        let ap = stated.ap.map(i64::from).or((id == WEAPON).then_some(PUNCH_COST))?;
+        let ap = stated.ap.map(i64::from).or((stated.id == WEAPON).then_some(PUNCH_COST))?;
         let min_range = i64::from(stated.on == Aim::Enemy);
         Some(Spell { id, ap, min_range, range: 1, needs_sight: true, ..Spell::default() })
     }
@@ -163,8 +163,8 @@ impl Spellbook {
 
     /// The weapon comes last if the server has not listed it.
     pub fn levels(&self) -> impl Iterator<Item = (u16, i64)> {
-        let lacks_weapon = self.0.iter().all(|known| i64::from(known.0) != WEAPON);
-        self.0.iter().copied().chain(lacks_weapon.then_some((WEAPON as u16, 1)))
+        let lacks_weapon = self.0.iter().all(|known| known.0 != WEAPON);
+        self.0.iter().copied().chain(lacks_weapon.then_some((WEAPON, 1)))
     }
 
     pub fn rules(&self, choice: &SpellChoice, data: &Data) -> Outcome<Spell> {
@@ -176,11 +176,23 @@ impl Spellbook {
         Ok(rules.ok_or_else(|| Failure::script(unknown_cost(id)))?.with(stated))
     }
 
-    /// The chosen spells that the character has learnt by now. If there are none, it is left with its weapon.
+    /// The spells that the client's files show to do harm, those that do most for their cost first, and the weapon.
+    fn attacks(&self, data: &Data) -> Vec<SpellChoice> {
+        let worth = |(id, level): (u16, i64)| {
+            let row = data.spell(id.into(), level).filter(|row| row.damage > 0 && id != WEAPON)?;
+            Some((row.damage as f64 / row.ap_cost.max(1) as f64, id))
+        };
+        let mut attacks: Vec<_> = self.levels().filter_map(worth).collect();
+        attacks.sort_by(|one, other| other.0.total_cmp(&one.0));
+        attacks.into_iter().map(|(_, id)| id).chain([WEAPON]).map(SpellChoice::from).collect()
+    }
+
+    /// The chosen spells that the character has learnt by now. If none is for enemies, its own attacks follow.
     pub(super) fn usable(&self, choices: &[SpellChoice], data: &Data) -> Vec<Spell> {
-        let mut spells: Vec<_> = choices.iter().filter_map(|choice| self.rules(choice, data).ok()).collect();
+        let rules = |choice: &SpellChoice| self.rules(choice, data).ok();
+        let mut spells: Vec<_> = choices.iter().filter_map(rules).collect();
         if spells.iter().all(|spell| spell.aim != Aim::Enemy) {
-            spells.extend(self.rules(&SpellChoice::from(WEAPON as u16), data));
+            spells.extend(self.attacks(data).iter().filter_map(rules));
         }
         spells
     }

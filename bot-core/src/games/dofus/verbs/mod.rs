@@ -21,6 +21,14 @@ use super::session::DofusSession;
 use crate::kit::verbs::{self, refused, unanswered};
 use crate::{Acting, EntityId, Failure, Outcome, Verb, Verbs, cause};
 
+/// What a Rust behaviour needs to name in order to fight.
+pub(super) mod fighting {
+    pub use super::attack::JoinFight;
+    pub use super::cast::CastAt;
+    pub use super::fight::{AwaitTurn, EndTurn, GiveUp, MoveFighter, PlaceFighter, PlayFight, PlayTurn, SetTactic};
+    pub use super::fight_view::{FightView, FighterView, LastResult, LookAtFight};
+}
+
 type Bot = Acting<DofusSession>;
 
 pub(super) static VERBS: LazyLock<Verbs> = LazyLock::new(|| {
