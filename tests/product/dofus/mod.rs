@@ -8,6 +8,7 @@ mod maps;
 mod pitfalls;
 mod playing;
 mod practice;
+mod route;
 mod verbs;
 mod world;
 

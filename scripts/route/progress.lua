@@ -1,0 +1,67 @@
+-- What the route has come to: its figures, the status line, and the failure of a route that gets nowhere.
+
+---@alias Route.Figure "wins"|"defeats"|"laps"
+
+---@class Route.Progress
+---@field obstacle string? why the latest look for work found none
+---@field private hunter Hunt.Hunter
+---@field private settings Route.Settings
+---@field private figures table<Route.Figure, integer>
+---@field private last_success number
+---@field private defeats_in_a_row integer
+local Progress = {}
+Progress.__index = Progress
+
+-- It fails rather than go on losing to what it cannot beat.
+local MOST_DEFEATS_IN_A_ROW = 3
+
+---@param hunter Hunt.Hunter
+---@param settings Route.Settings
+---@return Route.Progress
+function Progress.new(hunter, settings)
+  local bot, figures = hunter.bot, { wins = 0, defeats = 0, laps = 0 }
+  bot:every(1, function()
+    bot:status(("level %s, %d wins, %d defeats; %s"):format(
+      bot:self().level or "unknown", figures.wins, figures.defeats, hunter.doing
+    ))
+  end)
+  local fields = { hunter = hunter, settings = settings, figures = figures, last_success = bot:now() }
+  fields.defeats_in_a_row = 0
+  return setmetatable(fields, Progress)
+end
+
+---@param figure Route.Figure
+function Progress:count(figure)
+  self.figures[figure] = self.figures[figure] + 1
+  self.hunter.bot:count(figure)
+  if figure == "wins" then
+    self.last_success, self.obstacle, self.hunter.last_setback = self.hunter.bot:now(), nil, nil
+    self.defeats_in_a_row = 0
+  elseif figure == "defeats" then
+    self.defeats_in_a_row = self.defeats_in_a_row + 1
+  end
+end
+
+---The time since `began` went to something useful, and does not use up its patience.
+---@param began number
+function Progress:excuse(began)
+  self.last_success = self.last_success + self.hunter.bot:now() - began
+end
+
+---@return boolean
+function Progress:is_done()
+  return self.figures.wins >= self.settings.fights or self.figures.laps >= self.settings.laps
+end
+
+---Fails, with the reason, if the route is getting nowhere.
+function Progress:require_some()
+  local idle = self.hunter.bot:now() - self.last_success
+  if self.defeats_in_a_row >= MOST_DEFEATS_IN_A_ROW then
+    error(("it has lost %d fights in a row; set `groups` to those that it can beat"):format(self.defeats_in_a_row), 0)
+  elseif idle > self.settings.patience then
+    local why = self.hunter.last_setback or self.obstacle or "no map of the route has `fight`"
+    error(("it has won nothing for %.0f s: %s"):format(idle, why), 0)
+  end
+end
+
+return Progress

@@ -1,0 +1,96 @@
+-- Bots that fight together. Each run of `team` bots is one team, and its first bot leads.
+
+---@class Route.Team
+---@field leader { name: string, map: integer, is_done: boolean? }? what a follower last heard of it
+---@field private hunter Hunt.Hunter
+---@field private size integer
+---@field private leader_id integer
+---@field private ready table<integer, { map: integer, at: number }> each follower's latest report
+---@field private waiting_since number?
+local Team = {}
+Team.__index = Team
+
+-- A follower that is ready says so again and again, so an older report is from one that is busy.
+local REPORT_LASTS = 3
+-- After this long the leader fights with those that it has.
+local LONGEST_WAIT = 90
+
+---@param hunter Hunt.Hunter
+---@param settings Route.Settings
+---@return Route.Team
+function Team.new(hunter, settings)
+  local bot, size = hunter.bot, settings.team
+  local leader_id = bot.id - (bot.id - 1) % size
+  local self = setmetatable({ hunter = hunter, size = size, leader_id = leader_id, ready = {} }, Team)
+  if size == 1 then
+    return self
+  end
+  bot:on_event("message", function(message)
+    local news = type(message.data) == "table" and message.data or {}
+    if news.team == self.leader_id and news.leader then
+      self.leader = news.leader
+    elseif news.team == self.leader_id and news.follower then
+      self.ready[news.follower] = { map = news.map, at = bot:now() }
+    end
+  end)
+  if not self:is_follower() then
+    bot:every(0.5, function() self:announce() end)
+  end
+  return self
+end
+
+---@private
+---@param is_done boolean?
+function Team:announce(is_done)
+  local bot, me = self.hunter.bot, self.hunter.bot:self()
+  bot:tell(nil, { team = self.leader_id, leader = { name = me.name, map = me.map, is_done = is_done } })
+end
+
+---@return boolean
+function Team:is_follower()
+  return self.hunter.bot.id ~= self.leader_id
+end
+
+---@return boolean
+function Team:has_lost_its_leader()
+  return self.leader ~= nil and self.leader.is_done == true
+end
+
+function Team:disband()
+  if self.size > 1 and not self:is_follower() then
+    self:announce(true)
+  end
+end
+
+function Team:report_ready()
+  local bot = self.hunter.bot
+  bot:tell(nil, { team = self.leader_id, follower = bot.id, map = bot:position().map })
+end
+
+---@return integer count the leader, and the followers that are ready on its map
+function Team:count_present()
+  local bot, count = self.hunter.bot, 1
+  for _, report in pairs(self.ready) do
+    if report.map == bot:position().map and bot:now() - report.at < REPORT_LASTS then
+      count = count + 1
+    end
+  end
+  return count
+end
+
+---@return boolean
+function Team:is_worth_waiting_for()
+  local now = self.hunter.bot:now()
+  if self:count_present() >= self.size then
+    self.waiting_since = nil
+    return false
+  end
+  self.waiting_since = self.waiting_since or now
+  if now - self.waiting_since >= LONGEST_WAIT then
+    return false
+  end
+  self.hunter:begin("waiting for its team")
+  return true
+end
+
+return Team

@@ -1,0 +1,158 @@
+//! `scripts/route.lua`
+
+use serde_json::json;
+
+use super::VERSIONS;
+use super::fights::Recorded;
+use super::playing::{asked_keys, grant, place, playing_with};
+use crate::support::program::{self, Workspace};
+use crate::support::scene::Scene;
+
+const MAPS: &str = "[7]\ncoordinates = [0, 0]\nexits = { 8 = [307] }\n[8]\ncoordinates = [1, 0]\nexits = { 7 = [294] }";
+const LARVA: i64 = 31;
+const TOFU: i64 = 98;
+
+/// A scene's script has no folder, so it carries the modules and its own `require`.
+fn source() -> String {
+    let mut source = String::from(
+        "local modules, loaded = {}, {}
+        local function require(name) loaded[name] = loaded[name] or modules[name]() return loaded[name] end",
+    );
+    let own = std::fs::read_dir(program::script("route")).unwrap();
+    let own = own.map(|file| format!("route/{}", file.unwrap().file_name().to_string_lossy()));
+    for file in own.chain(["hunt/hunter.lua".into(), "route.lua".into()]) {
+        let name = file.trim_end_matches(".lua").replace('/', ".");
+        let text = std::fs::read_to_string(program::script(&file)).unwrap();
+        source += &format!(" modules['{name}'] = function() {text} end");
+    }
+    source
+}
+
+/// A bot on cell 300 of map 7, whose route begins in a second. `vars` is the inside of a Lua table.
+fn routing(protocol: &str, vars: &str) -> Scene {
+    let workspace = Workspace::new();
+    let maps = workspace.write("maps.toml", MAPS).path("maps.toml");
+    let script = format!(
+        "{} for name, value in pairs{{{vars}}} do bot.vars[name] = value end bot:sleep(1) require('route')(bot)",
+        source()
+    );
+    playing_with(protocol, &format!("ping_every = 0\nmaps = '{}'", maps.display()), &script)
+}
+
+/// Every monster is of level 10.
+fn show_group(scene: &mut Scene, cell: u16, monsters: &[i64]) {
+    let members: Vec<_> =
+        monsters.iter().map(|id| json!({"creatureGenericId": id, "genericId": id, "grade": 1, "level": 10})).collect();
+    let infos = json!({
+        "_type": "GroupMonsterStaticInformations", "mainCreatureLightInfos": members[0], "underlings": members[1..],
+    });
+    let group = json!({
+        "_type": "GameRolePlayGroupMonsterInformations",
+        "contextualId": -i64::from(cell),
+        "disposition": {"_type": "EntityDispositionInformations", "cellId": cell},
+        "staticInfos": infos,
+    });
+    scene.send("GameRolePlayShowActorMessage", json!({"informations": group}));
+}
+
+fn asked_cell(scene: &mut Scene) -> i64 {
+    asked_keys(scene).as_array().unwrap().last().unwrap().as_i64().unwrap() & 0xfff
+}
+
+fn assert_fails(scene: &Scene, reason: &str) {
+    assert!(scene.failure().contains(reason), "{}\n{:#?}", scene.failure(), scene.printed());
+}
+
+#[test]
+fn a_mistake_in_the_settings_is_named() {
+    for (vars, reason) in [
+        ("route = {{map = 7}, {map = 'left'}}", "`route[2].map` must be an id or \"x,y\""),
+        ("route = {{fight = true}}", "`route[1].map` must be given"),
+        ("route = {map = 7}", "`route` must be a list"),
+        ("groups = {max = 3}", "no setting `groups.max`"),
+        ("rest_below = 50", "`rest_below` must be a share from 0 to 1"),
+    ] {
+        assert_fails(routing("dofus", vars).wait(1.1), reason);
+    }
+}
+
+#[test]
+fn it_attacks_the_nearest_group_that_the_filters_allow() {
+    for (filter, cell) in [
+        ("", 302),
+        ("max_size = 1", 297),
+        ("min_size = 3", 412),
+        ("max_level = 19", 297),
+        ("min_level = 21", 412),
+        ("avoid = {98}", 297),
+        ("need = {'monster 31'}", 297),
+    ] {
+        let mut scene = routing("dofus@2.68", &format!("groups = {{{filter}}}"));
+        show_group(&mut scene, 302, &[TOFU, TOFU]);
+        show_group(&mut scene, 412, &[LARVA, LARVA, TOFU]);
+        show_group(&mut scene, 297, &[LARVA]);
+        assert_eq!(asked_cell(scene.wait(1.1)), cell, "{filter}");
+    }
+}
+
+#[test]
+fn it_counts_a_win_and_not_a_defeat() {
+    let script = format!("{} bot.vars.fights = 1 bot:sleep(1) require('route')(bot)", source());
+    for (name, own, has_won) in [("v210-alone", 31, true), ("v268-alone", 17, true), ("v268-refusals", 18, false)] {
+        let mut recorded = Recorded::new(name, own, "", &script);
+        show_group(&mut recorded.scene, 301, &[LARVA]);
+        let walk = json!({"keyMovements": [300, 301], "actorId": own});
+        recorded.scene.wait(1.1).send("GameMapMovementMessage", walk).wait(0.6);
+        let scene = recorded.finish().wait(1.0);
+        let log = scene.printed().join("\n");
+        assert!(log.contains(if has_won { "won in round" } else { "lost in round" }), "{name}: {log}");
+        // One win is all that was asked for, so only the loser goes on to rest or to look for a group.
+        assert_eq!(log.lines().count() == 2, has_won, "{name}: {log}");
+    }
+}
+
+#[test]
+fn it_fails_with_the_filter_that_leaves_it_nothing() {
+    for protocol in VERSIONS {
+        let mut scene = routing(protocol, "groups = {max_size = 1}, patience = 10");
+        show_group(&mut scene, 302, &[TOFU, TOFU]);
+        assert_eq!(scene.wait(10.0).failure(), "");
+        assert_fails(scene.wait(6.0), "`groups.max_size` rules out the group on map 7");
+    }
+}
+
+#[test]
+fn a_filter_on_levels_is_not_ignored_where_the_server_sends_none() {
+    let mut scene = routing("dofus@2.10", "groups = {max_level = 50}");
+    show_group(&mut scene, 302, &[TOFU]);
+    assert_fails(scene.wait(1.1), "a filter on levels needs `data`");
+}
+
+#[test]
+fn it_goes_to_the_next_map_when_there_is_nothing_to_do() {
+    for protocol in VERSIONS {
+        let mut scene = routing(protocol, "route = {{map = 7, fight = true}, {map = '1, 0', fight = true}}");
+        assert_eq!(asked_cell(scene.wait(1.5)), 307);
+        assert!(grant(&mut scene, json!([300, 307])).wait(3.0).sent_names().ends_with("ChangeMapMessage"));
+        // After a lap with no work it pauses, and then starts again.
+        assert_eq!(place(&mut scene, 8, 294).wait(2.0).sent_names(), "");
+        scene.wait(2.0);
+        assert!(scene.printed().last().unwrap().ends_with("going to map 7"));
+    }
+}
+
+#[test]
+fn it_fails_when_a_map_is_out_of_reach() {
+    assert_fails(routing("dofus", "route = {{map = 9}}").wait(15.0), "it cannot reach map 9: no known exits lead");
+}
+
+#[test]
+fn it_rests_before_it_attacks() {
+    let life = |points| json!({"lifePoints": points, "maxLifePoints": 100});
+    let mut scene = routing("dofus", "");
+    show_group(&mut scene, 302, &[TOFU]);
+    for points in [49, 70, 89] {
+        assert_eq!(scene.send("UpdateLifePointsMessage", life(points)).wait(5.0).sent_names(), "");
+    }
+    assert_eq!(asked_cell(scene.send("UpdateLifePointsMessage", life(90)).wait(1.5)), 302);
+}
