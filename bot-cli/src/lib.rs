@@ -67,7 +67,7 @@ enum Command {
     Encode(commands::encode::Args),
     /// List the protocols, a protocol's packets, or a packet's fields
     Packets(commands::packets::Args),
-    /// Write Minecraft definitions from minecraft-data, for releases that are newer than this program
+    /// Write definitions from minecraft-data, or from a Dofus client's decompiled classes
     Import(commands::import::Args),
     /// Print a script with which a shell completes commands and flags
     Completions(commands::completions::Args),

@@ -21,7 +21,8 @@ use crate::support::program::{Running, Workspace, script};
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// How the blocks begin that need another program or a real service, or are a diagram. Their `sockbot` commands are only parsed.
-const NOT_RUN: [&str; 6] = [
+const NOT_RUN: [&str; 7] = [
+    "sockbot import DofusInvoker",
     "npm install minecraft-data",
     "sockbot login",
     "tshark -i lo",

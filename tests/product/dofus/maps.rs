@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::VERSIONS;
+use super::client_files::leave;
 use super::playing::{asked_keys, grant, place, playing_with};
 use crate::support::program::Workspace;
 use crate::support::scene::Scene;
@@ -79,16 +80,96 @@ fn a_bot_crosses_the_practice_servers_maps_and_shops_there() {
 fn a_missing_or_damaged_file_is_named() {
     let workspace = Workspace::new();
     workspace.write("far.json", r#"{"7": {"blocked": [560]}}"#).write("name.json", r#"{"astrub": {}}"#);
+    workspace.write("cut.d2p", "\x02\x01").write("side.toml", "[7]\nexits.8.side = 'top'");
     workspace.write("cut/i18n/i18n_fr.d2i", "\0\0\0\x04\x7f\0\0\0");
     workspace.write("odd/i18n/i18n_fr.d2i", "\0\0\0\x04\0\0\0\0").write("odd/common/Items.d2o", "PK");
     for (setting, words) in [
         ("maps=none.toml", "cannot read none.toml"),
         ("maps=far.json", "there is no cell 560"),
         ("maps=name.json", "`astrub` is not a map's number"),
+        ("maps=cut.d2p", "cut.d2p is damaged: it is cut short"),
+        ("maps=side.toml", "map 7 has no exit on that side, so the one to 8 needs `cells`"),
         ("data=none", "i18n_fr.d2i"),
         ("data=cut", "i18n_fr.d2i is damaged: it is cut short"),
         ("data=odd", "Items.d2o is damaged: it does not start with `D2O`"),
     ] {
         workspace.run(&format!("demo --protocol dofus --game {setting}")).expect_error(2, words);
     }
+}
+
+#[test]
+fn an_exit_asks_for_one_map_and_leads_to_another() {
+    let maps = "[7]\nexits = { 8 = { cells = [307], ask = 70 } }\n[8]\ncoordinates = [4, -18]";
+    for map in ["8", "'4,-18'", "'right'"] {
+        let mut scene = on_maps("maps.toml", maps, &format!("walk(bot.walk_to, {{map = {map}}})"));
+        assert_eq!(leave(scene.wait(0.1)), (307, 70));
+        assert_eq!(place(&mut scene, 8, 294).wait(0.1).printed(), ["arrived 294"]);
+    }
+}
+
+#[test]
+fn a_journey_keeps_to_the_side_of_a_wall_from_which_it_can_go_on() {
+    // Rows 10 and 11 split map 8. Its way on is in the upper part, which the nearer exit does not face.
+    let wall: Vec<_> = (140..168).collect();
+    let maps = format!("[7]\nexits = {{ 8 = [55, 307] }}\n[8]\nblocked = {wall:?}\nexits = {{ 9 = [5] }}");
+    let mut scene = on_maps("maps.toml", &maps, "walk(bot.walk_to, {map = 9})");
+    assert_eq!(leave(scene.wait(0.1)), (55, 8));
+}
+
+#[test]
+fn an_exit_that_leads_back_to_the_same_map_is_tried_once() {
+    let mut scene = on_maps("maps.toml", "[7]\nexits = { 8 = [307] }", "walk(bot.walk_to, {map = 8})");
+    leave(scene.wait(0.1));
+    assert_eq!(place(&mut scene, 7, 294).wait(0.1).printed(), ["blocked 294"]);
+}
+
+fn show_group(scene: &mut Scene, id: i64, cell: i64) -> &mut Scene {
+    let group = json!({
+        "_type": "GameRolePlayGroupMonsterInformations",
+        "contextualId": id,
+        "disposition": {"_type": "EntityDispositionInformations", "cellId": cell},
+        "staticInfos": {"_type": "GroupMonsterStaticInformations"},
+    });
+    scene.send("GameRolePlayShowActorMessage", json!({"informations": group}))
+}
+
+fn last_cell(keys: &serde_json::Value) -> i64 {
+    keys.as_array().unwrap().last().unwrap().as_i64().unwrap() & 0xfff
+}
+
+#[test]
+fn wandering_picks_cells_that_exist_and_have_no_group() {
+    // Only a row is open, and nearly every place within the radius is off the map.
+    let blocked: Vec<_> = (0..560).filter(|cell| ![300, 301, 302, 315, 316].contains(cell)).collect();
+    let script = "bot:sleep(1) while true do assert(bot:wander{radius = 500}) end";
+    let mut scene = on_maps("maps.toml", &format!("[7]\nblocked = {blocked:?}"), script);
+    show_group(&mut scene, -1, 302);
+    show_group(&mut scene, -2, 5).send("GameMapMovementMessage", json!({"actorId": -2, "keyMovements": [5, 316]}));
+    scene.wait(1.1);
+    for _ in 0..20 {
+        let keys = asked_keys(&mut scene);
+        assert!([300, 301, 315].contains(&last_cell(&keys)), "{keys}");
+        grant(&mut scene, keys).wait(2.0);
+    }
+}
+
+#[test]
+fn a_wanderer_stops_short_of_a_group_that_takes_its_goal() {
+    let mut scene = playing_with("dofus", "ping_every = 0", "bot:wander{radius = 1e6}");
+    let keys = asked_keys(&mut scene);
+    let goal = last_cell(&keys);
+    let sent = show_group(grant(&mut scene, keys), -1, goal).wait(8.0).sent();
+    assert_eq!(sent[0]["name"], "GameMapMovementCancelMessage");
+    assert!(
+        sent[0]["fields"]["cellId"] != goal
+            && sent[1..].iter().all(|it| last_cell(&it["fields"]["keyMovements"]) != goal)
+    );
+}
+
+#[test]
+fn a_wanderer_that_cannot_move_fails() {
+    let script = "print(select(2, pcall(function() while true do bot:wander{radius = 1e6} end end)).cause)";
+    let mut scene = on_maps("maps.toml", "[7]\nblocked = [286, 287, 314, 315]", script);
+    assert!(scene.wait(29.0).printed().is_empty());
+    assert_eq!(scene.wait(2.0).printed(), ["stuck"]);
 }

@@ -1,8 +1,10 @@
 mod attempts;
 mod captures;
+mod client_files;
 mod descendants;
 mod fight_rules;
 mod fights;
+mod import;
 mod login;
 mod maps;
 mod pitfalls;

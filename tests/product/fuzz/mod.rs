@@ -1,6 +1,7 @@
 //! The fuzz targets. `fuzz/run` gives them to libFuzzer, and `seeded.rs` runs them on a fixed series of inputs.
 
 mod chunk;
+mod dofus_client;
 mod files;
 mod framing;
 mod hex_dump;
@@ -23,7 +24,7 @@ pub struct Target {
     pub check: Check,
 }
 
-pub const TARGETS: [Target; 12] = [
+pub const TARGETS: [Target; 13] = [
     framing::FRAMING,
     schema::SCHEMA,
     packets::PACKETS,
@@ -36,6 +37,7 @@ pub const TARGETS: [Target; 12] = [
     queries::STATUS,
     chunk::CHUNK,
     files::FILES,
+    dofus_client::DOFUS_CLIENT,
 ];
 
 /// Takes a byte off the input, to choose by.
