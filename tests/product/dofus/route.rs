@@ -5,37 +5,19 @@ use serde_json::json;
 use super::VERSIONS;
 use super::fights::Recorded;
 use super::playing::{asked_keys, grant, place, playing_with};
-use crate::support::program::{self, Workspace};
+use crate::support::program::Workspace;
 use crate::support::scene::Scene;
 
 const MAPS: &str = "[7]\ncoordinates = [0, 0]\nexits = { 8 = [307] }\n[8]\ncoordinates = [1, 0]\nexits = { 7 = [294] }";
 const LARVA: i64 = 31;
 const TOFU: i64 = 98;
 
-/// A scene's script has no folder, so it carries the modules and its own `require`.
-fn source() -> String {
-    let mut source = String::from(
-        "local modules, loaded = {}, {}
-        local function require(name) loaded[name] = loaded[name] or modules[name]() return loaded[name] end",
-    );
-    let own = std::fs::read_dir(program::script("route")).unwrap();
-    let own = own.map(|file| format!("route/{}", file.unwrap().file_name().to_string_lossy()));
-    for file in own.chain(["hunt/hunter.lua".into(), "route.lua".into()]) {
-        let name = file.trim_end_matches(".lua").replace('/', ".");
-        let text = std::fs::read_to_string(program::script(&file)).unwrap();
-        source += &format!(" modules['{name}'] = function() {text} end");
-    }
-    source
-}
-
 /// A bot on cell 300 of map 7, whose route begins in a second. `vars` is the inside of a Lua table.
 fn routing(protocol: &str, vars: &str) -> Scene {
     let workspace = Workspace::new();
     let maps = workspace.write("maps.toml", MAPS).path("maps.toml");
-    let script = format!(
-        "{} for name, value in pairs{{{vars}}} do bot.vars[name] = value end bot:sleep(1) require('route')(bot)",
-        source()
-    );
+    let script =
+        format!("for name, value in pairs{{{vars}}} do bot.vars[name] = value end bot:sleep(1) require('route')(bot)");
     playing_with(protocol, &format!("ping_every = 0\nmaps = '{}'", maps.display()), &script)
 }
 
@@ -97,9 +79,9 @@ fn it_attacks_the_nearest_group_that_the_filters_allow() {
 
 #[test]
 fn it_counts_a_win_and_not_a_defeat() {
-    let script = format!("{} bot.vars.fights = 1 bot:sleep(1) require('route')(bot)", source());
+    let script = "bot.vars.fights = 1 bot:sleep(1) require('route')(bot)";
     for (name, own, has_won) in [("v210-alone", 31, true), ("v268-alone", 17, true), ("v268-refusals", 18, false)] {
-        let mut recorded = Recorded::new(name, own, "", &script);
+        let mut recorded = Recorded::new(name, own, "", script);
         show_group(&mut recorded.scene, 301, &[LARVA]);
         let walk = json!({"keyMovements": [300, 301], "actorId": own});
         recorded.scene.wait(1.1).send("GameMapMovementMessage", walk).wait(0.6);
