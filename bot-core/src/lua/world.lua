@@ -91,6 +91,8 @@ local FILTER = {
   kind = "string", name = "string", id = "number", within = "number", dead = "boolean", attacking = "boolean",
   where = "function",
 }
+---@alias Place { x: number?, y: number?, z: number?, cell: integer?, map: (integer|string)?, [integer]: number }
+
 local PLACE = { x = "number", y = "number", z = "number", cell = "number", map = "number" }
 local TRAVELS = native.travels()
 local WALK = { distance = "number", sprint = "boolean", timeout = "number" }
@@ -110,7 +112,7 @@ function Bot:step(direction)
   await(native.step(id_of(self), need(direction, "string", "bot:step(direction)")))
 end
 
----@param place Position|Entity|{ x: number?, y: number?, z: number?, cell: integer?, map: (integer|string)?, [integer]: number }
+---@param place Position|Entity|Place
 ---@param given { distance: number?, sprint: boolean?, timeout: number? }?
 function Bot:walk_to(place, given)
   local id, usage = id_of(self), "bot:walk_to{x, y}"
