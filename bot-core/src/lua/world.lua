@@ -91,7 +91,14 @@ local FILTER = {
   kind = "string", name = "string", id = "number", within = "number", dead = "boolean", attacking = "boolean",
   where = "function",
 }
----@alias Place { x: number?, y: number?, z: number?, cell: integer?, map: (integer|string)?, [integer]: number }
+
+---@class Place
+---@field x number?
+---@field y number?
+---@field z number?
+---@field cell integer?
+---@field map integer|string|nil
+---@field [integer] number
 
 local PLACE = { x = "number", y = "number", z = "number", cell = "number", map = "number" }
 local TRAVELS = native.travels()
