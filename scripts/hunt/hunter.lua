@@ -19,7 +19,7 @@ local LOOK_EVERY = 0.25
 local MOST_BOTS_THAT_LOG = 4
 
 ---@param bot Bot
----@param settings Hunt.Settings
+---@param settings { log: boolean? }
 ---@return Hunt.Hunter
 function Hunter.new(bot, settings)
   local self = setmetatable({ bot = bot, settings = settings, doing = "starting", shunned = {} }, Hunter)

@@ -4,10 +4,10 @@ local Groups = require("route.groups")
 local Travel = require("route.travel")
 
 ---@class Route.Fights
----@field private hunter Hunt.Hunter
----@field private settings Route.Settings
----@field private progress Route.Progress
----@field private team Route.Team
+---@field package hunter Hunt.Hunter
+---@field package settings Route.Settings
+---@field package progress Route.Progress
+---@field package team Route.Team
 local Fights = {}
 Fights.__index = Fights
 
@@ -25,7 +25,7 @@ function Fights.new(hunter, settings, progress, team)
 end
 
 ---Plays the fight that the bot is in to its end.
----@private
+---@package
 ---@param players integer? how many to wait for before it says that it is ready
 function Fights:play(players)
   local hunter = self.hunter
@@ -53,7 +53,7 @@ function Fights:play_unplanned()
   return true
 end
 
----@private
+---@package
 ---@return Entity? group the nearest that the settings allow
 function Fights:choose()
   local bot, objection = self.hunter.bot, nil

@@ -4,11 +4,11 @@
 
 ---@class Route.Progress
 ---@field obstacle string? why the latest look for work found none
----@field private hunter Hunt.Hunter
----@field private settings Route.Settings
----@field private figures table<Route.Figure, integer>
----@field private last_success number
----@field private defeats_in_a_row integer
+---@field package hunter Hunt.Hunter
+---@field package settings Route.Settings
+---@field package figures table<Route.Figure, integer>
+---@field package last_success number
+---@field package defeats_in_a_row integer
 local Progress = {}
 Progress.__index = Progress
 

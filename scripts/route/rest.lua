@@ -4,9 +4,9 @@ local Hunter = require("hunt.hunter")
 local Settings = require("route.settings")
 
 ---@class Route.Rest
----@field private hunter Hunt.Hunter
----@field private settings Route.Settings
----@field private progress Route.Progress
+---@field package hunter Hunt.Hunter
+---@field package settings Route.Settings
+---@field package progress Route.Progress
 local Rest = {}
 Rest.__index = Rest
 
@@ -21,14 +21,14 @@ function Rest.new(hunter, settings, progress)
   return setmetatable({ hunter = hunter, settings = settings, progress = progress }, Rest)
 end
 
----@private
+---@package
 ---@return number share
 function Rest:life()
   local me = self.hunter.bot:self()
   return Hunter.share(me.health, me.max_health)
 end
 
----@private
+---@package
 ---@return boolean has_eaten
 function Rest:eat()
   local hunter = self.hunter

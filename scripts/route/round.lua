@@ -3,14 +3,14 @@
 local Travel = require("route.travel")
 
 ---@class Route.Round
----@field private hunter Hunt.Hunter
----@field private progress Route.Progress
----@field private fights Route.Fights
----@field private stops Route.Stop[]
----@field private index integer of the present stop
----@field private fights_here integer on this visit
----@field private failed_walks integer to the present stop, in a row
----@field private has_worked boolean on this lap
+---@field package hunter Hunt.Hunter
+---@field package progress Route.Progress
+---@field package fights Route.Fights
+---@field package stops Route.Stop[]
+---@field package index integer of the present stop
+---@field package fights_here integer on this visit
+---@field package failed_walks integer to the present stop, in a row
+---@field package has_worked boolean on this lap
 local Round = {}
 Round.__index = Round
 
@@ -31,7 +31,7 @@ function Round.new(hunter, settings, progress, fights)
   }, Round)
 end
 
----@private
+---@package
 ---@param stop Route.Stop
 ---@return boolean arrived
 function Round:reach(stop)
@@ -49,7 +49,7 @@ function Round:reach(stop)
   return arrived
 end
 
----@private
+---@package
 ---@param stop Route.Stop
 ---@return boolean is_busy
 function Round:work_at(stop)
@@ -62,7 +62,7 @@ function Round:work_at(stop)
   return has_found
 end
 
----@private
+---@package
 function Round:turn_to_next_stop()
   self.index, self.fights_here = self.index % #self.stops + 1, 0
   if self.index > 1 then

@@ -2,11 +2,11 @@
 
 ---@class Route.Team
 ---@field leader { name: string, map: integer, is_done: boolean? }? what a follower last heard of it
----@field private hunter Hunt.Hunter
----@field private size integer
----@field private leader_id integer
----@field private ready table<integer, { map: integer, at: number }> each follower's latest report
----@field private waiting_since number?
+---@field package hunter Hunt.Hunter
+---@field package size integer
+---@field package leader_id integer
+---@field package ready table<integer, { map: integer, at: number }> each follower's latest report
+---@field package waiting_since number?
 local Team = {}
 Team.__index = Team
 
@@ -39,7 +39,7 @@ function Team.new(hunter, settings)
   return self
 end
 
----@private
+---@package
 ---@param is_done boolean?
 function Team:announce(is_done)
   local bot, me = self.hunter.bot, self.hunter.bot:self()
