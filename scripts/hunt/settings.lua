@@ -1,5 +1,7 @@
 -- The hunter's settings: their defaults, and a clear error for each mistake.
 
+local read = require("common.readers").new("hunter")
+
 local Settings = {}
 
 ---@class Hunt.Place
@@ -79,45 +81,18 @@ local DEFAULTS = {
   party = {}, ---@type string[]
 }
 
----Gives the value as the hunter uses it, or raises an error that names the setting.
----@alias Hunt.Reader fun(value: any, name: string): any
-
----@param holds boolean
----@param name string
----@param expected string
-local function expect(holds, name, expected)
-  if not holds then
-    error(("the hunter's setting `%s` must be %s"):format(name, expected), 0)
-  end
-end
-
----@type Hunt.Reader
+---@type Reader
 local function text(value, name)
   -- `--set` makes a number of a name that is all digits.
-  expect(type(value) == "string" or type(value) == "number", name, "a name")
+  read:expect(type(value) == "string" or type(value) == "number", name, "a name")
   return tostring(value)
 end
 
----@type Hunt.Reader
-local function amount(value, name)
-  expect(type(value) == "number" and value >= 0, name, "a number of 0 or more")
-  return value
-end
-
----@type Hunt.Reader
-local function share(value, name)
-  expect(type(value) == "number" and value >= 0 and value <= 1, name, "a share from 0 to 1")
-  return value
-end
-
----@type Hunt.Reader
-local function switch(value, name)
-  expect(type(value) == "boolean", name, "true or false")
-  return value
-end
+local amount = read:kind("a number of 0 or more", function(value) return type(value) == "number" and value >= 0 end)
+local share, switch = read:share(), read:switch()
 
 ---@param ... string
----@return Hunt.Reader
+---@return Reader
 local function one_of(...)
   local words = { ... }
   return function(value, name)
@@ -125,69 +100,46 @@ local function one_of(...)
     for _, word in ipairs(words) do
       is_known = is_known or word == value
     end
-    expect(is_known, name, "one of: " .. table.concat(words, ", "))
+    read:expect(is_known, name, "one of: " .. table.concat(words, ", "))
     return value
   end
 end
 
----@param read Hunt.Reader
----@return Hunt.Reader
-local function list_of(read)
-  return function(value, name)
-    expect(type(value) == "table" and (#value > 0 or next(value) == nil), name, "a list")
-    local list = {}
-    for index, member in ipairs(value) do
-      list[index] = read(member, ("%s[%d]"):format(name, index))
-    end
-    return list
-  end
-end
-
 ---`--set` cannot give a list, so one name stands for a list of one.
----@type Hunt.Reader
+---@type Reader
 local function names(value, name)
-  return list_of(text)(type(value) == "table" and value or { value }, name)
+  return read:list_of(text)(type(value) == "table" and value or { value }, name)
 end
 
----@param read Hunt.Reader
----@return Hunt.Reader
-local function by_name(read)
+---@param read_rule Reader
+---@return Reader
+local function by_name(read_rule)
   return function(value, name)
-    expect(type(value) == "table" and #value == 0, name, "a table of names")
+    read:expect(type(value) == "table" and #value == 0, name, "a table of names")
     local rules = {}
     for pattern, rule in pairs(value) do
-      rules[pattern] = read(rule, name .. "." .. pattern)
+      rules[pattern] = read_rule(rule, name .. "." .. pattern)
     end
     return rules
   end
 end
 
----@param readers table<string, Hunt.Reader>
+---@param readers table<string, Reader>
 ---@param ... string the keys that it cannot do without
----@return Hunt.Reader
-local function table_of(readers, ...)
-  local required = { ... }
+---@return Reader
+local function place_of(readers, ...)
+  local read_fields = read:table_of(readers, ...)
   return function(value, name)
-    expect(type(value) == "table", name, "a table")
-    local fields = {}
-    for key, field in pairs(value) do
-      if not readers[key] then
-        error(("the hunter has no setting `%s.%s`"):format(name, key), 0)
-      end
-      fields[key] = readers[key](field, name .. "." .. key)
-    end
-    for _, key in ipairs(required) do
-      expect(fields[key] ~= nil, name .. "." .. key, "given")
-    end
-    expect((fields.x == nil) == (fields.y == nil), name, "given both `x` and `y`, or neither")
+    local fields = read_fields(value, name)
+    read:expect((fields.x == nil) == (fields.y == nil), name, "given both `x` and `y`, or neither")
     return fields
   end
 end
 
-local SUPPLY = table_of({ item = text, count = amount, below = amount, level = amount, teaches = text }, "item")
-local LESSON = table_of({ skill = text, level = amount }, "skill")
+local SUPPLY = read:table_of({ item = text, count = amount, below = amount, level = amount, teaches = text }, "item")
+local LESSON = read:table_of({ skill = text, level = amount }, "skill")
 
----@type table<string, Hunt.Reader>
+---@type table<string, Reader>
 local READERS = {
   monster = text, potion = text, mana_potion = text, shop = text, escape = text, leader = text,
   radius = amount, keep = amount, buy = amount, spend = amount, patience = amount, kills = amount,
@@ -198,30 +150,24 @@ local READERS = {
   party = names,
   monsters = by_name(one_of("attack", "ignore", "avoid")),
   items = by_name(one_of("keep", "sell", "store", "drop", "ignore")),
-  grounds = list_of(table_of({ level = amount, map = amount, x = amount, y = amount, radius = amount }, "x", "y")),
-  skills = list_of(table_of({
+  grounds = read:list_of(place_of({
+    level = amount, map = amount, x = amount, y = amount, radius = amount,
+  }, "x", "y")),
+  skills = read:list_of(read:table_of({
     name = text, on = one_of("enemy", "self", "leader"), health_below = share, mana_above = share, every = amount,
     unless_effect = text,
   }, "name")),
-  town = list_of(table_of({
+  town = read:list_of(place_of({
     npc = text, map = amount, x = amount, y = amount, sell = switch, store = switch, repair = switch,
-    buy = list_of(SUPPLY), learn = list_of(LESSON), talk = list_of(table_of { choice = text, level = amount }),
+    buy = read:list_of(SUPPLY), learn = read:list_of(LESSON),
+    talk = read:list_of(read:table_of { choice = text, level = amount }),
   }, "npc")),
 }
 
 ---@param vars table<string, any>
 ---@return Hunt.Settings
 function Settings.read(vars)
-  local settings = setmetatable({}, { __index = DEFAULTS })
-  for name, value in pairs(vars) do
-    if READERS[name] then
-      settings[name] = READERS[name](value, name)
-    else
-      -- It may be meant for another script of the same scenario.
-      print(("the hunter has no setting `%s`"):format(name))
-    end
-  end
-  return settings
+  return read:read(vars, READERS, DEFAULTS)
 end
 
 ---@param name string

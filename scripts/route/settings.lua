@@ -1,5 +1,7 @@
 -- The route's settings: their defaults, and a clear error for each mistake.
 
+local read = require("common.readers").new("route")
+
 local Settings = {}
 
 ---An id, or any part of a name.
@@ -37,87 +39,33 @@ local function is_count(value)
   return math.type(value) == "integer" and value > 0
 end
 
--- Each kind of value goes by the words that an error uses for it.
-local COUNT, SWITCH, SHARE = "a whole number above 0", "true or false", "a share from 0 to 1"
-local NAME, MAP, FIGHT = "a name or an id", 'an id or "x,y"', "true, false or a number of fights"
+local COUNT, SWITCH, SHARE = read:kind("a whole number above 0", is_count), read:switch(), read:share()
+local NAME = read:kind("a name or an id", function(value)
+  return math.type(value) == "integer" or type(value) == "string"
+end)
+local MAP = read:kind('an id or "x,y"', function(value)
+  return math.type(value) == "integer" or (type(value) == "string" and value:find("^%-?%d+, *%-?%d+$") ~= nil)
+end)
+local FIGHT = read:kind("true, false or a number of fights", function(value)
+  return type(value) == "boolean" or is_count(value)
+end)
+local NAMES = read:list_of(NAME)
 
----@type table<string, fun(value: any): boolean>
-local KINDS = {
-  [COUNT] = is_count,
-  [SWITCH] = function(value) return type(value) == "boolean" end,
-  [FIGHT] = function(value) return type(value) == "boolean" or is_count(value) end,
-  [SHARE] = function(value) return type(value) == "number" and value >= 0 and value <= 1 end,
-  [NAME] = function(value) return math.type(value) == "integer" or type(value) == "string" end,
-  [MAP] = function(value)
-    return math.type(value) == "integer" or (type(value) == "string" and value:find("^%-?%d+, *%-?%d+$") ~= nil)
-  end,
-}
-
----A kind, a list of one shape, or a table of shapes.
----@alias Route.Shape string|{ each: Route.Shape }|{ keys: table<string, Route.Shape>, required: string[]? }
-
-local NAMES = { each = NAME }
-local STOP = { keys = { map = MAP, fight = FIGHT }, required = { "map" } }
-
----@type table<string, Route.Shape>
-local SHAPES = {
-  route = { each = STOP },
-  groups = {
-    keys = { min_size = COUNT, max_size = COUNT, min_level = COUNT, max_level = COUNT, avoid = NAMES, need = NAMES },
+---@type table<string, Reader>
+local READERS = {
+  route = read:list_of(read:table_of({ map = MAP, fight = FIGHT }, "map")),
+  groups = read:table_of {
+    min_size = COUNT, max_size = COUNT, min_level = COUNT, max_level = COUNT, avoid = NAMES, need = NAMES,
   },
   food = NAME, rest_below = SHARE, rest_until = SHARE,
   team = COUNT, patience = COUNT, fights = COUNT, laps = COUNT, log = SWITCH,
 }
 
----@param name string
----@param expected string
-local function refuse(name, expected)
-  error(("the route's setting `%s` must be %s"):format(name, expected), 0)
-end
-
----@param value any
----@param shape Route.Shape
----@param name string
-local function check(value, shape, name)
-  if type(shape) == "string" then
-    if not KINDS[shape](value) then
-      refuse(name, shape)
-    end
-  elseif type(value) ~= "table" or (next(value) ~= nil and (#value > 0) ~= (shape.each ~= nil)) then
-    refuse(name, shape.each and "a list" or "a table")
-  elseif shape.each then
-    for index, member in ipairs(value) do
-      check(member, shape.each, ("%s[%d]"):format(name, index))
-    end
-  else
-    for key, field in pairs(value) do
-      local field_name = name .. "." .. key
-      check(field, shape.keys[key] or error(("the route has no setting `%s`"):format(field_name), 0), field_name)
-    end
-    for _, key in ipairs(shape.required or {}) do
-      if value[key] == nil then
-        refuse(name .. "." .. key, "given")
-      end
-    end
-  end
-end
-
 ---@param vars table<string, any>
 ---@return Route.Settings
 function Settings.read(vars)
-  local settings = setmetatable({}, { __index = DEFAULTS })
-  for name, value in pairs(vars) do
-    if SHAPES[name] then
-      check(value, SHAPES[name], name)
-      settings[name] = value
-    else
-      -- It may be meant for another script of the same scenario.
-      print(("the route has no setting `%s`"):format(name))
-    end
-  end
-  if settings.route and #settings.route == 0 then
-    refuse("route", "a list of at least one map")
-  end
+  local settings = read:read(vars, READERS, DEFAULTS)
+  read:expect(not settings.route or #settings.route > 0, "route", "a list of at least one map")
   return settings
 end
 
