@@ -74,12 +74,18 @@ impl Buy {
     /// Refuses to pay more than `max_cost`, or a price that the shop has not told.
     pub fn allow_cost(&self, cost: Option<i64>) -> Outcome {
         match (self.max_cost, cost) {
-            (Some(most), Some(cost)) if cost > most => {
-                Err(Failure::denied(format!("that costs {cost}, which is over the `max_cost` of {most}")))
-            }
             (Some(_), None) => Err(Failure::denied("the shop names no price to hold against `max_cost`")),
-            _ => Ok(()),
+            (_, Some(cost)) => allow_cost(cost, self.max_cost),
+            (None, None) => Ok(()),
         }
+    }
+}
+
+/// Refuses to pay more than a verb's `max_cost`.
+pub fn allow_cost(cost: i64, max_cost: Option<i64>) -> Outcome {
+    match max_cost.filter(|&most| cost > most) {
+        Some(most) => Err(Failure::denied(format!("that costs {cost}, which is over the `max_cost` of {most}"))),
+        None => Ok(()),
     }
 }
 

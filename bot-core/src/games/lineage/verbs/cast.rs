@@ -13,7 +13,7 @@ use crate::games::lineage::packets::{Animation, AreaSpell, AskTeacher, Blow, Buy
 use crate::games::lineage::session::LineageSession;
 use crate::games::lineage::skills::{describe, row_and_column};
 use crate::games::lineage::{DIES, PICKS_UP, SWINGS};
-use crate::kit::verbs::{Cast, Learn, PATIENCE, Skill, Skills, refused, unanswered};
+use crate::kit::verbs::{Cast, Learn, PATIENCE, Skill, Skills, allow_cost, refused, unanswered};
 use crate::{EntityId, Failure, ItemChoice, Outcome, Position, cause};
 
 const REFUSALS: &[i64] = &[
@@ -143,7 +143,7 @@ pub(super) async fn learn(bot: &Player, Learn { npc, skill, max_cost }: Learn) -
     };
     let id = lesson.id;
     let circle = row_and_column(id).0 + 1;
-    super::allow_cost(lowest_price.saturating_mul(circle).saturating_mul(circle), max_cost)?;
+    allow_cost(lowest_price.saturating_mul(circle).saturating_mul(circle), max_cost)?;
     request(bot, BuySkills { skills: vec![id - 1] })?;
     let answer = answer_unless::<Learn, _>(bot, &[NOT_ENOUGH_ADENA])
         .when(move |session, _| done_if(session.character().skills.ids().any(|known| known == id)))

@@ -25,7 +25,7 @@ use super::packets::ServerMessage;
 use super::session::LineageSession;
 use crate::kit::verbs::{self, PATIENCE, refused};
 use crate::world::Entity;
-use crate::{Acting, Answer, EntityId, Failure, Outcome, Part, Verb, Verbs};
+use crate::{Acting, Answer, EntityId, Outcome, Part, Verb, Verbs};
 
 pub(super) static VERBS: LazyLock<Verbs> = LazyLock::new(|| {
     verbs::common()
@@ -150,13 +150,6 @@ fn answer_within<'a, V: Verb, T: 'static>(
 fn refusal<V: Verb, T>(message: ServerMessage, refusals: &[i64], session: &LineageSession) -> Option<Outcome<T>> {
     let is_refusal = refusals.contains(&message.message_id());
     is_refusal.then(|| Err(refused::<V>(session.names().resolve(&messages::describe(message)))))
-}
-
-fn allow_cost(cost: i64, max_cost: Option<i64>) -> Outcome {
-    match max_cost.filter(|&most| cost > most) {
-        Some(most) => Err(Failure::denied(format!("that costs {cost}, which is over the `max_cost` of {most}"))),
-        None => Ok(()),
-    }
 }
 
 /// An answer that is a success if it `holds`, and otherwise is no answer.

@@ -3,12 +3,12 @@
 use bot_packets::bind::PacketView;
 
 use super::stacks::{part_with, receive, spare_lots};
-use super::{Player, allow_cost, answer_unless, done_if, engage, pace, request};
+use super::{Player, answer_unless, done_if, engage, pace, request};
 use crate::games::lineage::messages::{INVENTORY_FULL, NOT_ENOUGH_ADENA, PRICE_TOO_HIGH, TOO_HEAVY};
 use crate::games::lineage::packets::{
     AskSmith, Bids, Choose, DentedWeapons, Dialogue, ItemChanged, Mend, Order, OrderLine, Wares,
 };
-use crate::kit::verbs::{Bought, Buy, Repair, Sell, Sold, refused, unanswered};
+use crate::kit::verbs::{Bought, Buy, Repair, Sell, Sold, allow_cost, refused, unanswered};
 use crate::{EntityId, Failure, Outcome, Verb};
 
 const REFUSALS: &[i64] = &[TOO_HEAVY, NOT_ENOUGH_ADENA, INVENTORY_FULL, PRICE_TOO_HIGH];

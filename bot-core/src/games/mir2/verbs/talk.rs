@@ -7,13 +7,12 @@ use tokio::sync::MutexGuard;
 use super::reply::reply_or_silence;
 use super::{Mir2Bot, require_life};
 use crate::games::mir2::dialogue::{BUYER, Dialogue, FIRST_PAGE, REPAIRS, SHOP, STORE, Service};
-use crate::games::mir2::packets::{NpcGoods, NpcPage};
+use crate::games::mir2::packets::{AskNpc, NpcGoods, NpcPage};
 use crate::kit::verbs::Talk;
 use crate::world::Window;
 use crate::{EntityId, Failure, Outcome, Part, Verb};
 
 bot_packets::packets! {
-    client CallNpc<'a> = "CallNPC" { npc: i64 = "ObjectID", key: &'a str = "Key" }
     server CounterOpened = "NPCSell" & "NPCRepair" & "NPCStorage" {}
 }
 
@@ -107,7 +106,7 @@ async fn open_page<V: Verb>(bot: &Mir2Bot, npc: EntityId, key: &str) -> Outcome 
         let dialogue = &mut session.tracker().dialogue;
         dialogue.npc = Some(npc.0);
         dialogue.key = key.into();
-        link.send(CallNpc { npc: npc.0, key: &bracketed })
+        link.send(AskNpc { npc: npc.0, key: &bracketed })
     })?;
     // What a service offers follows its page.
     let is_blank = reply_or_silence(bot, |watch| {
