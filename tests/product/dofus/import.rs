@@ -1,12 +1,14 @@
 //! `sockbot import` on classes in the manner of a decompiled client.
 
+use std::fmt::Display;
+
 use serde_json::json;
 
 use crate::support::captures;
 use crate::support::program::Workspace;
 
 /// `head` is a class's name and parent. One whose name does not end in `Message` is a type.
-fn class(workspace: &Workspace, head: &str, id: u16, members: &str, writes: &str) {
+fn class(workspace: &Workspace, head: &str, id: impl Display, members: &str, writes: &str) {
     let name = head.split(' ').next().unwrap();
     let kind = if name.ends_with("Message") { "Message" } else { "Type" };
     let text = format!(
@@ -30,7 +32,7 @@ fn pond(workspace: &Workspace) {
         };
         for (var j:uint = 0; j < 2; j++) { out.writeVarShort(this.banks[j]); }
         if (this.king == null) { out.writeByte(0); } else { out.writeByte(1); this.king.serializeAs_Fish(out); }";
-    let members = "public var fish:Vector.<Fish>; public var banks:Vector.<uint>; public var king:Fish;";
+    let members = "[Transient] public var fish:Vector.<Fish>; public var banks:Vector.<uint>; public var king:Fish;";
     class(workspace, "PondMessage extends NetworkMessage", 7003, members, writes);
 }
 
@@ -50,17 +52,34 @@ fn classes_become_definitions_that_encode_as_the_classes_would() {
 }
 
 #[test]
+fn the_habits_of_other_decompilers_are_understood() {
+    let workspace = Workspace::new();
+    let writes = "if (this.a < 0) { throw new Error('a'); } else { out.writeInt(this.a);
+        if (this.b < 0) { throw new Error('b'); } else { out.writeShort(this.b);
+        out.writeShort(arguments.length); while (i < arguments.length) { out.writeUTF(arguments[i]); } return; } }";
+    class(&workspace, "NetMessage", "0x1B5F", "", writes);
+    workspace.run("import client --out pond").expect(0);
+    let definitions = workspace.read("pond/client.wire");
+    let expected = "NetMessage = 7007 {\n    a: i32,\n    b: i16,\n    arguments: [utf; u16],\n}";
+    assert!(definitions.contains(expected), "{definitions}");
+}
+
+#[test]
 fn a_class_that_cannot_be_read_is_named_with_those_that_need_it() {
     let workspace = Workspace::new();
     pond(&workspace);
     class(&workspace, "Eel", 7004, "", "if (this.isLong) { out.writeInt(this.length); }");
     class(&workspace, "EelMessage", 7005, "", "this.eel.serializeAs_Eel(out);");
     class(&workspace, "OddMessage", 7006, "", "out.writeObject(this.thing);");
+    class(&workspace, "RayMessage", 7007, "", "if (this.isFlat) { return; } else { out.writeInt(this.depth); }");
+    workspace.write("client/Cut.as", "package { public class Cut { public static const protocolId:uint = 7008;");
     let run = workspace.run("import client --out pond").expect(0);
     let warnings = [
+        "warning: Cut is left out: it has no whole `serializeAs_` function",
         "warning: Eel is left out: this statement is not understood: out writeInt this length",
         "warning: EelMessage is left out: it needs Eel, which is missing or unreadable",
         "warning: OddMessage is left out: this statement is not understood: out writeObject this thing",
+        "warning: RayMessage is left out: this statement is not understood: out writeInt this depth",
     ];
     assert_eq!(run.stderr.lines().collect::<Vec<_>>(), warnings);
 

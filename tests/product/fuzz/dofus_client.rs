@@ -47,6 +47,8 @@ fn seeds() -> Vec<Vec<u8>> {
     }
     let class = "class A extends B { const protocolId:uint = 1; public var b:Vector.<C>; function getTypeId() {}
         /* é */ function serializeAs_A(o:O) { super.serializeAs_B(o); x = W.setFlag(x, 0, this.a); o.writeByte(x);
+        if (this.c < 0x0) { throw 1; } else { o.writeVarInt(this.c); } if (this.d == null) { o.writeByte(0); }
+        else { o.writeByte(1); this.d.serializeAs_C(o); }
         o.writeShort(this.b.length); while (i < 2) { (this.b[i] as C).serialize(o); throw 'a\\'b'; } } }";
     seeds.push(seed(&[3], class));
     seeds

@@ -1,5 +1,7 @@
 //! Reads a message's or a type's layout from the function with which its class writes itself.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::statements::{self, INDEXED, Statement};
 
 /// Why a class has no definition.
@@ -41,6 +43,29 @@ pub(super) struct Source<'a> {
     pub name: &'a str,
     pub is_message: bool,
     statements: Vec<Statement<'a>>,
+    /// The declared type of each field, or of its items.
+    types: BTreeMap<&'a str, &'a str>,
+    /// The fields that the class reads back as unsigned numbers.
+    unsigned: BTreeSet<&'a str>,
+}
+
+/// Some decompilers write numbers such as 255 in hexadecimal.
+fn number(word: &str) -> Option<u16> {
+    match word.strip_prefix("0x") {
+        Some(digits) => u16::from_str_radix(digits, 16).ok(),
+        None => word.parse().ok(),
+    }
+}
+
+/// Whether the block that the last of these statements opens may be skipped when the class is written.
+fn opens_branch(statements: &[Statement]) -> bool {
+    let mut latest = statements.iter().rev().map(|statement| &statement.words[..]);
+    match latest.next() {
+        Some(["while", ..] | [_, "+", "+"]) => false,
+        // Some decompilers put all that follows a check of a field's range in an `else`.
+        Some(["else"]) => !matches!(latest.find(|words| !words.is_empty()), Some(["throw", ..])),
+        _ => true,
+    }
 }
 
 impl<'a> Source<'a> {
@@ -49,10 +74,28 @@ impl<'a> Source<'a> {
         if !text.contains("protocolId") && !text.contains("serializeAs_") {
             return None;
         }
-        let mut source = Source { name: "", is_message: false, statements: statements::split(text) };
+        let statements = statements::split(text);
+        let mut types = BTreeMap::new();
+        let mut unsigned = BTreeSet::new();
+        for statement in &statements {
+            // An attribute such as `[Transient]` may come first.
+            let words = &statement.words[statement.words.iter().take_while(|&&word| word == INDEXED).count()..];
+            match *words {
+                ["public", "var", field, ":", "Vector", "<", name, ..] | ["public", "var", field, ":", name, ..] => {
+                    types.insert(field, name);
+                }
+                ["this", field, "=", _, read] if read.starts_with("readUnsigned") => {
+                    unsigned.insert(field);
+                }
+                _ => {}
+            }
+        }
+        let mut source = Source { name: "", is_message: false, statements, types, unsigned };
         source.name = source.following(&["class"])?.first()?;
         source.is_message = source.following(&["function", "getMessageId"]).is_some();
-        (source.is_message || source.following(&["function", "getTypeId"]).is_some()).then_some(source)
+        let is_type = source.following(&["function", "getTypeId"]).is_some();
+        // A file that is cut short has neither function, and must still be named as unreadable.
+        (source.is_message || is_type || source.id().is_some()).then_some(source)
     }
 
     /// The rest of the first statement that has these words, and that statement's place.
@@ -68,25 +111,13 @@ impl<'a> Source<'a> {
     }
 
     pub fn id(&self) -> Option<u16> {
-        self.following(&["const", "protocolId"])?.last()?.parse().ok()
-    }
-
-    /// The declared type of a field, or of its items.
-    fn type_of(&self, field: &str) -> Option<&'a str> {
-        match *self.following(&["public", "var", field, ":"])? {
-            ["Vector", "<", item, ..] | [item, ..] => Some(item),
-            [] => None,
-        }
+        number(self.following(&["const", "protocolId"])?.last()?)
     }
 
     /// Writing is the same for signed and unsigned numbers, so the declaration or the reading has to tell.
     fn scalar(&self, method: &str, field: &str, is_item: bool) -> Option<&'static str> {
-        let is_declared_unsigned = self.type_of(field) == Some("uint");
-        let reading = |statement: &Statement| match statement.words[..] {
-            ["this", name, "=", _, read] => name == field && read.starts_with("readUnsigned"),
-            _ => false,
-        };
-        let is_read_unsigned = self.statements.iter().any(reading);
+        let is_declared_unsigned = self.types.get(field) == Some(&"uint");
+        let is_read_unsigned = self.unsigned.contains(field);
         Some(match method {
             "writeBoolean" => "bool",
             "writeUTF" => "utf",
@@ -118,14 +149,15 @@ impl<'a> Source<'a> {
         };
         let class = Class { id, parent: parent.map(|&parent| parent.into()), members: Vec::new(), uses: Vec::new() };
         let mut writer = Serializer { source: self, output, class, pending: Pending::default() };
-        // For each open block, whether it depends on a condition.
+        // For each open block, whether it or one around it is a branch.
         let mut blocks = Vec::new();
-        for statement in &self.statements[start + 1..] {
-            if writer.follow(&statement.words, blocks.contains(&true)).is_none() {
+        for (place, statement) in self.statements.iter().enumerate().skip(start + 1) {
+            let is_conditional = blocks.last() == Some(&true);
+            if writer.follow(&statement.words, is_conditional).is_none() {
                 return Err(Unreadable::Statement(statement.words.join(" ")));
             }
             match statement.end {
-                '{' => blocks.push(!matches!(statement.words[..], ["while", ..] | [_, "+", "+"])),
+                '{' => blocks.push(is_conditional || opens_branch(&self.statements[..=place])),
                 '}' if blocks.pop().is_none() => return writer.finish(),
                 _ => {}
             }
@@ -136,12 +168,12 @@ impl<'a> Source<'a> {
 
 /// What the statements so far say of the next field.
 #[derive(Default)]
-struct Pending<'a> {
+struct Pending {
     flags: Vec<String>,
     /// The type of the list's length, once that is written.
     length: Option<&'static str>,
     /// The number at which the last loop ends.
-    bound: Option<&'a str>,
+    bound: Option<u16>,
     is_tagged: bool,
     is_optional: bool,
 }
@@ -152,7 +184,7 @@ struct Serializer<'s, 'a> {
     /// The name of its parameter.
     output: &'a str,
     class: Class,
-    pending: Pending<'a>,
+    pending: Pending,
 }
 
 impl<'a> Serializer<'_, 'a> {
@@ -168,6 +200,10 @@ impl<'a> Serializer<'_, 'a> {
             ["super", _, _] => (self.class.parent.is_some() && self.class.members.is_empty()).then_some(())?,
             ["this", field, method, _] => self.nested(field, method, false)?,
             ["this", field, INDEXED, method, _] => self.nested(field, method, true)?,
+            // A decompiler that takes this field for the language's own `arguments` leaves out its `this`.
+            [output, method, "arguments", rest] => {
+                self.follow(&[output, method, "this", "arguments", rest], is_conditional)?;
+            }
             [_, "writeByte", "0" | "1"] if self.pending.is_optional => {}
             [_, "writeByte", _] if !self.pending.flags.is_empty() => {
                 self.class.members.push(Member::Flags(std::mem::take(&mut self.pending.flags)));
@@ -192,9 +228,7 @@ impl<'a> Serializer<'_, 'a> {
                 self.pending.flags.push(field.into());
             }
             ["if", "this", _, "=", "=", "null"] => self.pending.is_optional = true,
-            ["while", _, "<", bound] | [_, "<", bound] if bound.parse::<u16>().is_ok() => {
-                self.pending.bound = Some(bound);
-            }
+            ["while", _, "<", bound] | [_, "<", bound] => self.pending.bound = number(bound),
             _ => {}
         }
         Some(())
@@ -202,7 +236,7 @@ impl<'a> Serializer<'_, 'a> {
 
     fn nested(&mut self, field: &str, method: &str, is_item: bool) -> Option<()> {
         let name = match method {
-            "serialize" => self.source.type_of(field)?,
+            "serialize" => self.source.types.get(field)?,
             _ => method.strip_prefix("serializeAs_")?,
         };
         self.class.uses.push(name.into());
@@ -212,7 +246,8 @@ impl<'a> Serializer<'_, 'a> {
     fn add(&mut self, field: &str, mut layout: String, is_item: bool) -> Option<()> {
         let pending = std::mem::take(&mut self.pending);
         if is_item {
-            layout = format!("[{layout}; {}]", pending.length.or(pending.bound)?);
+            let count = pending.length.map(String::from).or(pending.bound.map(|bound| bound.to_string()))?;
+            layout = format!("[{layout}; {count}]");
         } else if pending.length.is_some() {
             return None;
         }

@@ -71,7 +71,7 @@ bot_packets::packets! {
         breed: u8,
         is_female: bool = "sex",
         colors: Vec<i32>,
-        head: u16 = "cosmeticId",
+        head: u16 = "cosmeticId" [optional],
     }
     server CreationResult = "CharacterCreationResultMessage" { result: i64, reason: Option<i64> [versions("2.68")] }
     client SelectCharacter = "CharacterSelectionMessage" { id: i64 }
