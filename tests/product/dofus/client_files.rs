@@ -1,8 +1,9 @@
 //! The client's archives of maps and its tables.
 
+use std::io::Read;
 use std::path::PathBuf;
 
-use bot_core::games::parsers::dofus_files::{Archive, CellFacts, FileError, MapFile};
+use bot_core::games::parsers::dofus_files::{Archive, CellFacts, FileError, MapFile, Objects};
 use serde_json::json;
 
 use super::playing::{asked_keys, grant, place, playing_with};
@@ -102,6 +103,16 @@ fn an_early_map_has_other_flags_and_needs_its_key() {
     assert_eq!(facts.collect::<Vec<_>>(), [[1, 1, 1], [1, 0, 0], [0, 1, 1]]);
     assert_eq!(MapFile::read(&file, b"other").unwrap_err(), FileError::WrongKey);
     assert_eq!(MapFile::read(b"M\x0c", b"").unwrap_err(), FileError::MapVersion(12));
+}
+
+#[test]
+fn small_files_that_would_fill_the_memory_are_refused() {
+    let mut map = Vec::new();
+    flate2::read::ZlibEncoder::new(&vec![b'M'; 5 << 20][..], flate2::Compression::fast())
+        .read_to_end(&mut map)
+        .unwrap();
+    assert_eq!(MapFile::read(&map, b"").unwrap_err(), FileError::HugeMap);
+    assert_eq!(Objects::read(table(&[&"n".repeat(129)], &[])).unwrap_err(), FileError::LongName);
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::games::dofus::grid::CELLS;
 const MAGIC: u8 = b'M';
 const NEWEST_VERSION: u8 = 11;
 /// Real maps inflate to some tens of kilobytes.
-const MAX_SIZE: u64 = 4 << 20;
+pub(super) const MAX_MAP_SIZE: usize = 4 << 20;
 const FIXTURE_SIZE: usize = 18;
 const PICTURE: u8 = 2;
 const SOUND: u8 = 33;
@@ -57,7 +57,7 @@ fn unsigned(reader: &mut Reader) -> Read<u32> {
 
 fn inflate(file: &[u8]) -> Read<Vec<u8>> {
     let mut plain = Vec::new();
-    match ZlibDecoder::new(file).take(MAX_SIZE).read_to_end(&mut plain) {
+    match ZlibDecoder::new(file).take(MAX_MAP_SIZE as u64 + 1).read_to_end(&mut plain) {
         Ok(_) => Ok(plain),
         // Giny's map editor leaves out the checksum. A map that lacks more than that fails as it is read.
         Err(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => Ok(plain),
@@ -69,6 +69,9 @@ impl MapFile {
     /// `key` is needed only if the map is encrypted.
     pub fn read(file: &[u8], key: &[u8]) -> Read<MapFile> {
         let mut plain = if file.first() == Some(&MAGIC) { file.to_vec() } else { inflate(file)? };
+        if plain.len() > MAX_MAP_SIZE {
+            return Err(FileError::HugeMap);
+        }
         let mut header = Reader::new(&plain);
         if byte(&mut header)? != MAGIC {
             return Err(FileError::NotMap);

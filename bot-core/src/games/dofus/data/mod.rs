@@ -3,18 +3,21 @@
 mod archive;
 pub mod files;
 mod map_file;
+mod objects;
 mod spells;
+mod texts;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use self::files::{FileError, Objects, Texts};
 pub(super) use self::spells::SpellLevel;
-use crate::{Failure, Outcome, SetupError};
+use crate::kit::background::Background;
+use crate::{Failure, Link, Outcome, SetupError};
 
 /// No file of a client comes near this.
 const MAX_FILE_SIZE: u64 = 512 << 20;
@@ -88,6 +91,9 @@ pub(super) fn notice_key(kind: i64, id: i64) -> i64 {
     kind * 10_000 + id
 }
 
+/// A table that a script has asked for, or why it cannot be read. It is empty while the file is being read.
+pub(super) type OpenedTable = Arc<OnceLock<Result<Objects, String>>>;
+
 /// Empty if the user has given no folder.
 #[derive(Debug, Default)]
 pub(super) struct Data {
@@ -96,7 +102,7 @@ pub(super) struct Data {
     spells: FxHashMap<(i64, i64), SpellLevel>,
     folder: Option<PathBuf>,
     /// The tables that scripts have asked for, by name.
-    opened: Mutex<FxHashMap<String, Arc<Objects>>>,
+    opened: Mutex<FxHashMap<String, OpenedTable>>,
 }
 
 pub(super) fn read_file(path: &Path) -> Result<Vec<u8>, SetupError> {
@@ -152,8 +158,8 @@ impl Data {
         self.spells.get(&(id, level))
     }
 
-    /// Any table of the client. The first bot to ask for it opens it for all.
-    pub fn table(&self, name: &str) -> Outcome<Arc<Objects>> {
+    /// Any table of the client. The first bot to ask for it has it read for all, on another thread.
+    pub fn table(&self, name: &str, link: &Link) -> Outcome<OpenedTable> {
         let Some(folder) = &self.folder else {
             return Err(Failure::script("the client's tables need --game data=FOLDER"));
         };
@@ -164,12 +170,13 @@ impl Data {
         if let Some(table) = opened.get(name) {
             return Ok(table.clone());
         }
-        let table = read(&table_path(folder, name), Objects::read).map_err(|it| Failure::script(it.to_string()))?;
-        Ok(opened.entry(name.into()).or_insert(Arc::new(table)).clone())
-    }
-
-    pub fn row(&self, table: &str, id: i64) -> Outcome<Option<Json>> {
-        self.table(table)?.get(id).map_err(|error| Failure::script(format!("{table}.d2o is damaged: {error}")))
+        let table = opened.entry(name.into()).or_default().clone();
+        let shared = table.clone();
+        let path = table_path(folder, name);
+        Background::start(link, move || {
+            shared.get_or_init(|| read(&path, Objects::read).map_err(|error| error.to_string()));
+        });
+        Ok(table)
     }
 
     fn note(&mut self, table: &Table, mut key: i64, object: &Json) {

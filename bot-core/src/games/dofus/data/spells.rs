@@ -12,7 +12,7 @@ use crate::SetupError;
 const HARMFUL_EFFECTS: std::ops::RangeInclusive<i64> = 91..=100;
 
 /// One level of a spell. A limit of 0 is no limit.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(in crate::games::dofus) struct SpellLevel {
     pub ap_cost: i64,
     pub min_range: i64,

@@ -4,7 +4,8 @@ use serde_json::Value as Json;
 
 use super::Bot;
 use crate::bot::verb::bot_verb;
-use crate::{Outcome, VerbOutput};
+use crate::kit::background::LOOK_EVERY;
+use crate::{Failure, Outcome, VerbOutput};
 
 bot_verb! {
     /// A row of one of the Dofus client's .d2o tables, or without `id` the ids of all its rows.
@@ -21,8 +22,14 @@ impl VerbOutput for Row {
 }
 
 pub(super) async fn game_data(bot: &Bot, GameData { name, id }: GameData) -> Outcome<Row> {
-    bot.with(|session, _| match id {
-        Some(id) => Ok(Row(session.data().row(&name, id)?.unwrap_or_default())),
-        None => Ok(Row(session.data().table(&name)?.keys().collect())),
-    })
+    let opened = bot.with(|session, link| session.data().table(&name, link))?;
+    let table = loop {
+        match opened.get() {
+            Some(table) => break table.as_ref().map_err(Failure::script)?,
+            None => bot.sleep(LOOK_EVERY).await,
+        }
+    };
+    let Some(id) = id else { return Ok(Row(table.keys().collect())) };
+    let row = table.get(id).map_err(|error| Failure::script(format!("{name}.d2o is damaged: {error}")))?;
+    Ok(Row(row.unwrap_or_default()))
 }
