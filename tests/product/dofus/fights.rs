@@ -241,6 +241,20 @@ fn a_leader_is_not_ready_until_the_team_is_whole() {
 }
 
 #[test]
+fn a_bot_leaves_the_best_starting_cell_to_a_team_mate_who_will_ask_for_it() {
+    // 298 and 326 are the nearest to the monsters, and 283 and 311 the farthest.
+    for (mate_cell, is_ready, asked) in [(283, false, "place 326"), (283, true, "place 298"), (326, false, "place 298")]
+    {
+        let mut recorded = Recorded::new("v210-two-players", 48, "", "placement() bot:play_fight()");
+        let scene = &mut recorded.play_to("GameEntitiesDispositionMessage", 0.0).scene;
+        let places = json!([{"id": 47, "cellId": mate_cell}, {"id": 48, "cellId": 311}]);
+        scene.send("GameEntitiesDispositionMessage", json!({"dispositions": places}));
+        scene.send("GameFightHumanReadyStateMessage", json!({"characterId": 47, "isReady": is_ready}));
+        assert_eq!(requests(scene.wait(1.0)), [asked]);
+    }
+}
+
+#[test]
 fn giving_up_is_over_when_the_map_is_back() {
     let mut recorded = Recorded::new("v210-refusals", 32, "", "placement() try(bot.give_up) try(bot.give_up)");
     let scene = recorded.play_to("GameEntitiesDispositionMessage", 0.0).scene.wait(1.0);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::fighter::{Fighter, Points};
 use super::spells::Spell;
-use super::state::Fight;
+use super::state::{Fight, Phase};
 use crate::games::dofus::atlas::Terrain;
 use crate::games::dofus::grid::Cell;
 
@@ -103,6 +103,14 @@ impl<'a> Board<'a> {
         way.path[..stop.map_or(way.path.len(), |steps| steps + 2)].to_vec()
     }
 
+    /// Whether a way could lead over a cell. In the placement, allies do not count, since they may still move.
+    fn is_passable(&self, cell: Cell) -> bool {
+        match self.fight.phase {
+            Phase::Placement => self.terrain.is_open_in_fight(cell),
+            Phase::Turns | Phase::Over => cell == self.here || self.is_free(cell),
+        }
+    }
+
     /// For each cell, the steps around walls and allies from the nearest enemy.
     pub(super) fn steps_from_enemies(&self) -> BTreeMap<Cell, i64> {
         let mut queue: VecDeque<Cell> = self.fight.enemies().filter_map(|enemy| enemy.cell).collect();
@@ -110,7 +118,7 @@ impl<'a> Board<'a> {
         while let Some(cell) = queue.pop_front() {
             let further = steps[&cell] + 1;
             for next in cell.neighbours() {
-                if (next == self.here || self.is_free(next)) && !steps.contains_key(&next) {
+                if self.is_passable(next) && !steps.contains_key(&next) {
                     steps.insert(next, further);
                     queue.push_back(next);
                 }
@@ -121,17 +129,19 @@ impl<'a> Board<'a> {
 
     /// Says why the bot cannot cast a spell on a fighter in this turn, wherever it stands.
     pub fn check_use(&self, spell: &Spell, target: Option<i64>) -> Result<(), &'static str> {
+        let rules = &spell.rules;
         let round = self.fight.round;
         let uses = || self.fight.uses.iter().filter(|it| it.spell == spell.id);
         let in_turn = || uses().filter(|it| it.round == round);
         let is_spent = |count: usize, most: i64| most > 0 && count as i64 >= most;
-        if self.own.points.ap < spell.ap {
+        if self.own.points.ap < rules.ap_cost {
             Err("the bot has too few action points")
-        } else if round <= spell.initial_cooldown || uses().any(|it| round - it.round < spell.cooldown) {
+        } else if round <= rules.initial_cooldown || uses().any(|it| round - it.round < rules.cooldown) {
             Err("the spell is cooling down")
-        } else if is_spent(in_turn().count(), spell.per_turn) {
+        } else if is_spent(in_turn().count(), rules.max_per_turn) {
             Err("the spell cannot be cast again in this turn")
-        } else if target.is_some() && is_spent(in_turn().filter(|it| it.target == target).count(), spell.per_target) {
+        } else if target.is_some() && is_spent(in_turn().filter(|it| it.target == target).count(), rules.max_per_target)
+        {
             Err("the spell cannot be cast on that fighter again in this turn")
         } else {
             Ok(())
@@ -140,23 +150,24 @@ impl<'a> Board<'a> {
 
     /// Says why a spell would not get from one cell to another.
     pub fn check_aim(&self, spell: &Spell, from: Cell, to: Cell) -> Result<(), &'static str> {
-        let bonus = if spell.is_boosted { self.own.range_bonus } else { 0 };
-        let range = spell.range.saturating_add(bonus).max(spell.min_range);
+        let rules = &spell.rules;
+        let bonus = if rules.range_can_be_boosted { self.own.range_bonus } else { 0 };
+        let range = rules.range.saturating_add(bonus).max(rules.min_range);
         let ((x, y), (to_x, to_y)) = (from.tile(), to.tile());
-        let is_in_line = spell.in_line && (x == to_x || y == to_y);
-        let is_diagonal = spell.in_diagonal && (x - to_x).abs() == (y - to_y).abs();
+        let is_in_line = rules.in_line && (x == to_x || y == to_y);
+        let is_diagonal = rules.in_diagonal && (x - to_x).abs() == (y - to_y).abs();
         let hides = |cell| !self.terrain.is_see_through(cell) || self.occupant(cell, from).is_some();
-        if !(spell.min_range..=range).contains(&i64::from(from.distance(to))) {
+        if !(rules.min_range..=range).contains(&i64::from(from.distance(to))) {
             Err("the cell is out of the spell's range")
-        } else if (spell.in_line || spell.in_diagonal) && !is_in_line && !is_diagonal {
+        } else if (rules.in_line || rules.in_diagonal) && !is_in_line && !is_diagonal {
             Err("the cell is not in line")
         } else if !self.terrain.is_open_in_fight(to) {
             Err("nothing can stand on that cell")
-        } else if spell.needs_free_cell && self.occupant(to, from).is_some() {
+        } else if rules.needs_free_cell && self.occupant(to, from).is_some() {
             Err("the spell needs a free cell")
-        } else if spell.needs_taken_cell && self.occupant(to, from).is_none() {
+        } else if rules.needs_taken_cell && self.occupant(to, from).is_none() {
             Err("the spell needs a fighter on its cell")
-        } else if spell.needs_sight && cells_between(from, to).into_iter().any(hides) {
+        } else if rules.needs_sight && cells_between(from, to).into_iter().any(hides) {
             Err("the cell is out of sight")
         } else {
             Ok(())

@@ -26,6 +26,8 @@ pub struct Fighter {
     pub monster: Option<i64>,
     pub team: i64,
     pub is_alive: bool,
+    /// It has said in the placement that the fight may start.
+    pub is_ready: bool,
     /// `None` while the server hides it.
     pub cell: Option<Cell>,
     pub life: i64,

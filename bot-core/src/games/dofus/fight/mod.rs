@@ -58,7 +58,7 @@ fn tactic_of(session: &DofusSession) -> &Tactic {
 /// The rules of a spell that the character knows.
 pub(super) fn spell(session: &DofusSession, id: u16) -> Outcome<Spell> {
     let choice = tactic_of(session).spells.iter().find(|choice| choice.id() == i64::from(id));
-    session.fights.spellbook.rules(choice.unwrap_or(&SpellChoice::from(id)), session.data())
+    session.fights.spellbook.spell(choice.unwrap_or(&SpellChoice::from(id)), session.data())
 }
 
 /// The fight as the rules see it. `None` unless the bot stands in one.

@@ -81,6 +81,7 @@ fn placement(reports: Reports) -> Reports {
             }
         })
         .on::<ReadyChanged>(|fight, packet, _, link| {
+            fight.change(packet.fighter(), |fighter| fighter.is_ready = packet.is_ready());
             if packet.fighter() == fight.own {
                 set_ready(fight, packet.is_ready(), link);
             }

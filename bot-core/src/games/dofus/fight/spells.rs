@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use crate::games::dofus::data::Data;
+use crate::games::dofus::data::{Data, SpellLevel};
 use crate::games::dofus::packets::fight::Learnt;
 use crate::{Failure, Outcome};
 
@@ -68,76 +68,43 @@ impl SpellChoice {
 
     /// Refuses a spell that the tactic could never cast, for want of its rules.
     pub(super) fn check(&self, data: &Data) -> Result<(), String> {
-        if Spell::from_files(self.id(), 1, data).or_else(|| Spell::assumed(&self.0)).is_none() {
+        if self.0.rules(1, data).is_none() {
             return Err(unknown_cost(self.0.id));
         }
         Ok(())
     }
 }
 
-/// A limit of 0 is no limit.
-#[derive(Debug, Clone, Default)]
+/// A spell as the bot casts it.
+#[derive(Debug, Clone)]
 pub struct Spell {
     pub id: i64,
     pub aim: Aim,
-    pub ap: i64,
-    pub min_range: i64,
-    pub range: i64,
-    pub is_boosted: bool,
-    pub in_line: bool,
-    pub in_diagonal: bool,
-    pub needs_sight: bool,
-    pub needs_free_cell: bool,
-    pub needs_taken_cell: bool,
-    pub per_turn: i64,
-    pub per_target: i64,
-    pub cooldown: i64,
-    pub initial_cooldown: i64,
+    pub rules: SpellLevel,
 }
 
-impl Spell {
-    fn from_files(id: i64, level: i64, data: &Data) -> Option<Spell> {
-        let row = data.spell(id, level)?;
-        Some(Spell {
-            id,
-            aim: Aim::Enemy,
-            ap: row.ap_cost,
-            min_range: row.min_range,
-            range: row.range,
-            is_boosted: row.range_can_be_boosted,
-            in_line: row.in_line,
-            in_diagonal: row.in_diagonal,
-            needs_sight: row.needs_sight,
-            needs_free_cell: row.needs_free_cell,
-            needs_taken_cell: row.needs_taken_cell,
-            per_turn: row.max_per_turn,
-            per_target: row.max_per_target,
-            cooldown: row.cooldown,
-            initial_cooldown: row.initial_cooldown,
+impl Stated {
+    /// The user's rules, laid over those in the client's files. `None` if neither gives the cost.
+    fn rules(&self, level: i64, data: &Data) -> Option<SpellLevel> {
+        let base = data.spell(self.id.into(), level).copied().or_else(|| self.assumed())?;
+        Some(SpellLevel {
+            ap_cost: self.ap.map_or(base.ap_cost, i64::from),
+            min_range: self.min_range.map_or(base.min_range, i64::from),
+            range: self.range.map_or(base.range, i64::from),
+            needs_sight: self.sight.unwrap_or(base.needs_sight),
+            in_line: self.in_line.unwrap_or(base.in_line),
+            max_per_turn: self.per_turn.map_or(base.max_per_turn, i64::from),
+            max_per_target: self.per_target.map_or(base.max_per_target, i64::from),
+            cooldown: self.cooldown.map_or(base.cooldown, i64::from),
+            ..base
         })
     }
 
-    /// The rules that the user's own are laid over when the files have none. Only a punch has a known cost.
-    fn assumed(stated: &Stated) -> Option<Spell> {
-        let id = stated.id.into();
-        let ap = stated.ap.map(i64::from).or((stated.id == WEAPON).then_some(PUNCH_COST))?;
-        let min_range = i64::from(stated.on == Aim::Enemy);
-        Some(Spell { id, ap, min_range, range: 1, needs_sight: true, ..Spell::default() })
-    }
-
-    fn with(self, stated: &Stated) -> Spell {
-        Spell {
-            aim: stated.on,
-            ap: stated.ap.map_or(self.ap, i64::from),
-            min_range: stated.min_range.map_or(self.min_range, i64::from),
-            range: stated.range.map_or(self.range, i64::from),
-            needs_sight: stated.sight.unwrap_or(self.needs_sight),
-            in_line: stated.in_line.unwrap_or(self.in_line),
-            per_turn: stated.per_turn.map_or(self.per_turn, i64::from),
-            per_target: stated.per_target.map_or(self.per_target, i64::from),
-            cooldown: stated.cooldown.map_or(self.cooldown, i64::from),
-            ..self
-        }
+    /// Stands in for the client's files. Only a punch has a known cost.
+    fn assumed(&self) -> Option<SpellLevel> {
+        let ap_cost = self.ap.map(i64::from).or((self.id == WEAPON).then_some(PUNCH_COST))?;
+        let min_range = i64::from(self.on == Aim::Enemy);
+        Some(SpellLevel { ap_cost, min_range, range: 1, needs_sight: true, ..SpellLevel::default() })
     }
 }
 
@@ -167,13 +134,13 @@ impl Spellbook {
         self.0.iter().copied().chain(lacks_weapon.then_some((WEAPON, 1)))
     }
 
-    pub fn rules(&self, choice: &SpellChoice, data: &Data) -> Outcome<Spell> {
+    pub fn spell(&self, choice: &SpellChoice, data: &Data) -> Outcome<Spell> {
         let SpellChoice(stated) = choice;
         let id = stated.id;
         let known = self.levels().find(|known| known.0 == id);
         let (_, level) = known.ok_or_else(|| Failure::denied(format!("the character has no spell {id}")))?;
-        let rules = Spell::from_files(id.into(), level, data).or_else(|| Spell::assumed(stated));
-        Ok(rules.ok_or_else(|| Failure::script(unknown_cost(id)))?.with(stated))
+        let rules = stated.rules(level, data).ok_or_else(|| Failure::script(unknown_cost(id)))?;
+        Ok(Spell { id: id.into(), aim: stated.on, rules })
     }
 
     /// The spells that the client's files show to do harm, those that do most for their cost first, and the weapon.
@@ -189,10 +156,10 @@ impl Spellbook {
 
     /// The chosen spells that the character has learnt by now. If none is for enemies, its own attacks follow.
     pub(super) fn usable(&self, choices: &[SpellChoice], data: &Data) -> Vec<Spell> {
-        let rules = |choice: &SpellChoice| self.rules(choice, data).ok();
-        let mut spells: Vec<_> = choices.iter().filter_map(rules).collect();
+        let learnt = |choice: &SpellChoice| self.spell(choice, data).ok();
+        let mut spells: Vec<_> = choices.iter().filter_map(learnt).collect();
         if spells.iter().all(|spell| spell.aim != Aim::Enemy) {
-            spells.extend(self.attacks(data).iter().filter_map(rules));
+            spells.extend(self.attacks(data).iter().filter_map(learnt));
         }
         spells
     }

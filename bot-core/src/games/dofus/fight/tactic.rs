@@ -27,12 +27,12 @@ pub fn way_to_cast<'w>(board: &Board, ways: &'w BTreeMap<Cell, Way>, spell: &Spe
     // A spell on the bot itself needs no walk, and its target would not stay behind.
     let can_stand = |from: Cell| from == board.here || target != board.here;
     let hits = |from: Cell| can_stand(from) && board.check_aim(spell, from, target).is_ok();
-    let useful = ways.iter().filter(|&(&from, way)| way.left.ap >= spell.ap && hits(from));
+    let useful = ways.iter().filter(|&(&from, way)| way.left.ap >= spell.rules.ap_cost && hits(from));
     useful.map(|(_, way)| way).max_by_key(|way| (casts(way, spell), way.left))
 }
 
 fn casts(way: &Way, spell: &Spell) -> i64 {
-    way.left.ap / spell.ap.max(1)
+    way.left.ap / spell.rules.ap_cost.max(1)
 }
 
 impl Tactic {
@@ -62,12 +62,20 @@ impl Tactic {
         untried.find_map(|spell| use_spell(board, &ways, spell)).or_else(|| self.take_position(board, &ways, spells))
     }
 
+    /// Team-mates choose at the same moment, so each leaves the best cells to those with a lower id who gain by them.
     fn place(&self, board: &Board) -> Option<Action> {
+        let fight = board.fight;
         let steps = board.steps_from_enemies();
-        let cells = board.fight.cells.iter().copied().filter(|cell| steps.contains_key(cell));
-        let free = cells.filter(|&cell| cell == board.here || board.is_free(cell));
-        let best = free.min_by_key(|cell| (steps[cell].abs_diff(self.keep_away), *cell != board.here))?;
-        (best != board.here).then_some(Action::Place(best))
+        let miss = |cell: Cell| steps.get(&cell).map_or(u64::MAX, |steps| steps.abs_diff(self.keep_away));
+        let mut free: Vec<Cell> = fight.cells.iter().copied().filter(|&cell| board.is_free(cell)).collect();
+        free.sort_by_key(|&cell| (miss(cell), cell));
+        let mut free = free.into_iter().peekable();
+        let mut earlier: Vec<_> = fight.team().filter(|mate| mate.id < fight.own && !mate.is_ready).collect();
+        earlier.sort_by_key(|mate| mate.id);
+        for theirs in earlier.into_iter().filter_map(|mate| mate.cell) {
+            free.next_if(|&cell| miss(cell) < miss(theirs));
+        }
+        free.next_if(|&cell| miss(cell) < miss(board.here)).map(Action::Place)
     }
 
     /// A bot that has hit nobody in this turn closes in, so that two sides which keep away do not wait for ever.
@@ -97,7 +105,7 @@ fn use_spell(board: &Board, ways: &BTreeMap<Cell, Way>, spell: &Spell) -> Option
     };
     // Without a limit of its own, a spell for the team would use up every turn.
     let is_repeat = fight.uses.iter().any(|it| it.spell == spell.id && it.round == fight.round);
-    if spell.aim != Aim::Enemy && spell.per_turn == 0 && is_repeat {
+    if spell.aim != Aim::Enemy && spell.rules.max_per_turn == 0 && is_repeat {
         return None;
     }
     let allowed = targets.into_iter().filter(|target| board.check_use(spell, Some(target.id)).is_ok());

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::fight::{PlayFight, steer};
+use super::fight::{PlayFight, is_fighting, steer};
 use super::{Bot, ignored};
 use crate::bot::verb::bot_verb;
 use crate::games::dofus::causes::DEFEATED;
@@ -23,10 +23,6 @@ const CONTEXT_DELAY: Duration = Duration::from_millis(500);
 bot_verb! {
     /// Waits until a player's fight shows on the map, and joins that player's team. It is over in the placement.
     pub struct JoinFight = join_fight(player: ItemChoice) {} -> ()
-}
-
-fn is_fighting(session: &DofusSession) -> bool {
-    session.fights.current.is_some()
 }
 
 /// Starts a fight with a monster group, and is over in its placement. In a fight it changes nothing.

@@ -21,10 +21,10 @@ fn known_skills(session: &DofusSession) -> Vec<Skill> {
         let rules = fight::spell(session, id).ok();
         let mut raw = vec![("spellLevel", level.into())];
         if let Some(spell) = &rules {
-            raw.extend([("apCost", spell.ap.into()), ("minRange", spell.min_range.into())]);
+            raw.extend([("apCost", spell.rules.ap_cost.into()), ("minRange", spell.rules.min_range.into())]);
         }
         let name = session.data().name(Named::Spell, id.into());
-        Skill { id: id.into(), name, mana: None, range: rules.map(|spell| spell.range), raw }
+        Skill { id: id.into(), name, mana: None, range: rules.map(|spell| spell.rules.range), raw }
     };
     session.fights.spellbook.levels().map(describe).collect()
 }

@@ -95,7 +95,7 @@ pub(super) async fn act<V: Verb>(
     plan: impl FnOnce(&DofusSession) -> Outcome<Option<Action>>,
 ) -> Outcome<Option<Action>> {
     let _hands = bot.claim(Part::Hands).await;
-    if bot.with(|session, _| Ok(session.fights.current.is_some()))? {
+    if bot.with(|session, _| Ok(is_fighting(session)))? {
         steer(bot, Pilot::Script)?;
         settle::<V>(bot).await?;
     }
@@ -118,6 +118,10 @@ pub(super) fn own_turn(session: &DofusSession) -> Outcome<Board<'_>> {
 
 pub(super) fn cell(id: i64) -> Outcome<Cell> {
     Cell::try_from(id).map_err(blocked)
+}
+
+pub(super) fn is_fighting(session: &DofusSession) -> bool {
+    session.fights.current.is_some()
 }
 
 fn is_own_turn(session: &DofusSession) -> bool {
@@ -152,7 +156,7 @@ pub(super) async fn await_turn(bot: &Bot, _: AwaitTurn) -> Outcome<bool> {
         Ok(fight.filter(|fight| fight.phase == Phase::Placement && !fight.is_ready).map(|_| Action::Ready))
     })
     .await?;
-    while bot.with(|session, _| Ok(session.fights.current.is_some()))? {
+    while bot.with(|session, _| Ok(is_fighting(session)))? {
         until::<AwaitTurn>(bot, Fight::is_own_turn).await?;
         // The figures for a turn follow its start.
         settle::<AwaitTurn>(bot).await?;
