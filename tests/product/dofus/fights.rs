@@ -223,7 +223,17 @@ fn a_bot_joins_a_named_players_team() {
     let member = json!({"_type": "FightTeamMemberCharacterInformations", "id": 108, "name": "Ann"});
     let team = json!({"_type": "FightTeamInformations", "leaderId": 108, "teamMembers": [member]});
     let scene = recorded.scene.wait(9.0);
+    let disposition = json!({"_type": "EntityDispositionInformations", "cellId": 5});
+    let ann = json!({
+        "_type": "GameRolePlayCharacterInformations",
+        "contextualId": 108,
+        "disposition": disposition,
+        "humanoidInfo": {"_type": "HumanInformations"},
+    });
+    scene.send("GameRolePlayShowActorMessage", json!({"informations": ann}));
     scene.send("GameRolePlayShowChallengeMessage", json!({"commonsInfos": {"fightId": 5, "fightTeams": [team]}}));
+    assert_eq!(scene.sent_names(), "", "a player who stands on the map has left that fight");
+    scene.send("GameContextRemoveElementMessage", json!({"id": 108}));
     assert_eq!(scene.sent()[0]["fields"], json!({"fighterId": 108.0, "fightId": 5}));
     scene.send("ChallengeFightJoinRefusedMessage", json!({"reason": 3}));
     recorded.play_to("GameEntitiesDispositionMessage", 0.0);

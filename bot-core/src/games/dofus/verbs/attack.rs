@@ -102,11 +102,12 @@ pub(super) async fn join_fight(bot: &Bot, JoinFight { player }: JoinFight) -> Ou
         ItemChoice::Id(wanted) => id == *wanted,
         ItemChoice::Name(wanted) => name.eq_ignore_ascii_case(wanted),
     };
-    let shown = bot.answer(LONGEST_WAIT).when(move |session, _| {
+    let shown = bot.answer(LONGEST_WAIT).when(move |session, link| {
         if is_fighting(session) {
             return Some(Err(Failure::denied("the bot is in a fight already")));
         }
-        session.fights.challenges.find(&is_wanted).map(Ok)
+        // Giny goes on listing a player in a fight that it left by logging out, even once it is back on the map.
+        session.fights.challenges.find(|id, name| is_wanted(id, name) && link.living(id).is_err()).map(Ok)
     });
     let (fight, leader) = shown.await?.ok_or_else(unanswered::<JoinFight>)??;
     bot.take_legs()?;
