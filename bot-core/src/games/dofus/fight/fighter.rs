@@ -2,7 +2,7 @@
 
 use crate::games::dofus::data::{Data, Named};
 use crate::games::dofus::grid::Cell;
-use crate::games::dofus::packets::fight::{Combatant, Listed};
+use crate::games::dofus::packets::fight::{Combatant, Figures, Listed};
 use crate::games::dofus::vitals;
 
 // 2.68's numbers for the characteristics.
@@ -55,24 +55,29 @@ impl Fighter {
         self.cell = Cell::new(packet.disposition().cell());
 
         let figures = packet.figures();
+        self.update(figures);
+        let listed_life = figures.listed().and_then(|listed| vitals::life_among(&listed.characteristics()));
+        let listed_life = listed_life.map(|(life, max_life)| (life as i64, max_life as i64));
+        if let Some((life, max_life)) = listed_life.or(figures.life().zip(figures.max_life())) {
+            self.life = life;
+            self.max_life = max_life;
+        }
+    }
+
+    /// Takes the figures apart from life, which is counted from the blows.
+    pub fn update(&mut self, figures: Figures) {
         if let Some(listed) = figures.listed() {
-            self.update(listed);
-            if let Some((life, max_life)) = vitals::life_among(&listed.characteristics()) {
-                self.life = life as i64;
-                self.max_life = max_life as i64;
-            }
+            self.update_from_list(listed);
             return;
         }
-        self.life = figures.life().unwrap_or_default();
-        self.max_life = figures.max_life().unwrap_or_default();
         self.points = Points { ap: figures.ap().unwrap_or_default(), mp: figures.mp().unwrap_or_default() };
         self.full_points = figures.max_ap().zip(figures.max_mp()).map(|(ap, mp)| Points { ap, mp });
         self.block = figures.block().unwrap_or_default();
         self.evade = figures.evade().unwrap_or_default();
     }
 
-    /// Takes the figures that a list of 2.68 holds, apart from life, which is counted from the blows.
-    pub fn update(&mut self, listed: Listed) {
+    /// A list of 2.68 may hold only the figures that have changed.
+    fn update_from_list(&mut self, listed: Listed) {
         let list = listed.characteristics();
         for (id, figure) in [
             (ACTION_POINTS, &mut self.points.ap),

@@ -136,7 +136,7 @@ fn effects(reports: Reports) -> Reports {
             }
         })
         .on::<FiguresChanged>(|fight, packet, _, _| {
-            fight.change(packet.fighter(), |fighter| fighter.update(packet.figures().listed()));
+            fight.change(packet.fighter(), |fighter| fighter.update(packet.figures()));
             fight.restated = Some(packet.fighter());
         })
         .on::<PointsChanged>(|fight, packet, _, _| points_changed(fight, packet))

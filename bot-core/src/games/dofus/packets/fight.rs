@@ -51,9 +51,8 @@ bot_packets::packets! {
     }
     server FiguresChanged = "RefreshCharacterStatsMessage" [versions("2.68")] {
         fighter: Whole = "fighterId",
-        figures: Changes = "stats",
+        figures: Figures = "stats",
     }
-    record Changes { listed: Listed = "characteristics" }
     /// In 2.10 a fighter's figures leave the range out.
     server RangeListed = "CharacterStatsListMessage" { stats: RangeStats }
     record RangeStats { range: Option<Bonus> [versions("2.10")] }
