@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bot_packets::schema::did_you_mean;
 use bot_packets::schema::manifest::{Rule, is_script};
-use bot_packets::{Encoding, PacketDef, PacketIndex, Protocol, Schema, SchemaError, Side, StateId};
+use bot_packets::{Codec, Encoding, PacketDef, PacketIndex, Protocol, Schema, SchemaError, Side, StateId};
 
 use crate::frame::Framer;
 use crate::rules::{Effect, PacketRules, packets_of};
@@ -105,6 +105,11 @@ impl Dialect {
     #[inline]
     pub fn schema(&self) -> &Schema {
         &self.protocol.schema
+    }
+
+    /// Encodes and decodes bodies in the text encoding that connections start with.
+    pub fn first_codec(&self) -> Codec<'_> {
+        Codec { schema: self.schema(), encoding: self.encoding }
     }
 
     /// Whether frames travel as datagrams.

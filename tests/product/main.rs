@@ -10,6 +10,7 @@ mod full_disk;
 mod fuzz;
 mod lab;
 mod layers;
+mod libraries;
 mod lineage;
 mod load_testing;
 #[cfg(unix)]

@@ -122,6 +122,7 @@ pub(super) fn natives(lua: &Lua, context: &Rc<Context>) -> mlua::Result<Table> {
     world_api::looking(&natives)?;
     super::screen_api::natives(&natives)?;
     super::verbs::natives(&natives)?;
+    super::libraries::natives(&natives)?;
     store::natives(&natives)?;
     measuring(&natives)?;
     Ok(natives.table)

@@ -92,7 +92,9 @@ impl Host {
             let record_metatables: Function = prelude.get("record_metatables")?;
             let metatables = record_metatables.call((worker.schema().records().len(), &context.names.by_symbol))?;
             let vm = Vm::new(lua, context.clone(), metatables)?;
-            mlua::Result::Ok(Rc::new(Host { context, vm, prelude }))
+            let host = Rc::new(Host { context, vm, prelude });
+            host.vm.lua.set_app_data(Rc::downgrade(&host));
+            mlua::Result::Ok(host)
         };
         build().map_err(unloadable)
     }
@@ -146,7 +148,10 @@ impl Host {
         let modules = script.clone();
         let chunk = script.compile(lua).map_err(|error| self.load_failure(error))?;
         let compile_module = move |lua: &Lua, name: String| {
-            Ok(modules.compile_module(lua, &name).map_or_else(|it| (None, Some(it)), |it| (Some(it), None)))
+            Ok(match modules.compile_module(lua, &name) {
+                Ok(chunk) => (Some(chunk), None, false),
+                Err(problem) => (None, Some(problem), !modules.has_module(&name)),
+            })
         };
         let load = || {
             let fields = to_lua(lua, &fields)?;

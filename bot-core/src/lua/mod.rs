@@ -7,6 +7,7 @@ mod channel;
 mod driver;
 mod filter;
 mod host;
+mod libraries;
 mod message;
 mod protocol;
 pub mod repl;

@@ -120,8 +120,57 @@ local standard = copy_with(_G, {
 })
 standard._G, standard.dofile, standard.loadfile = nil, nil, nil
 
+---What `require` gives where the script has no file of that name. Those of sockbot are added as they are opened.
+local libraries = {}
+for _, name in ipairs({ "coroutine", "math", "os", "string", "table", "utf8" }) do
+  libraries[name] = standard[name]
+end
+
+---@param ok boolean
+---@param ... any
+---@return any ...
+local function with_plain_error(ok, ...)
+  if ok then
+    return ...
+  end
+  local message = native.library_error((...))
+  if not message then
+    error(..., 0)
+  end
+  must(nil, "script", message)
+end
+
+---@param name string
+---@return table?
+local function open_library(name)
+  local library = must(native.library(name))
+  for key, member in pairs(library or {}) do
+    if type(member) == "function" then
+      library[key] = function(...)
+        return with_plain_error(pcall(member, ...))
+      end
+    end
+  end
+  libraries[name] = library
+  return library
+end
+
 ---@alias Chunk fun(globals: table, ...): any
----@alias Compiler fun(module: string): Chunk?, string?
+---@alias Compiler fun(module: string): Chunk?, string?, boolean
+
+---@param compile Compiler
+---@param name string
+---@return Chunk
+local function find_module(compile, name)
+  local chunk, problem, is_missing = compile(name)
+  local library = is_missing and (libraries[name] or open_library(name))
+  if library then
+    return function()
+      return library
+    end
+  end
+  return must(chunk, problem and "bad_script", problem)
+end
 
 ---Returns a function that runs a script's chunk with fresh globals, as `pcall` would.
 ---@param chunk Chunk
@@ -134,11 +183,7 @@ local function chunk_runner(chunk, compile)
     local modules = modules_of[globals] or {}
     modules_of[globals] = modules
     if modules[name] == nil then
-      local module, problem = compiled[name], nil
-      if not module then
-        module, problem = compile(name)
-      end
-      compiled[name] = must(module, problem and "bad_script", problem)
+      compiled[name] = compiled[name] or find_module(compile, name)
       local value = compiled[name](globals, name)
       modules[name] = value == nil or value
     end

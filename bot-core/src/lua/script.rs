@@ -108,6 +108,10 @@ impl Script {
         compile(lua, &module.name, &module.source)
     }
 
+    pub(super) fn has_module(&self, module: &str) -> bool {
+        self.read_module(module).is_ok()
+    }
+
     fn read_module(&self, module: &str) -> Result<Module, String> {
         let parts: Vec<&str> = module.split(['.', '/']).collect();
         if parts.iter().any(|part| part.is_empty() || part.contains(['\\', ':'])) {

@@ -70,6 +70,22 @@ pub struct PacketDef {
     pub ancestors: Vec<String>,
 }
 
+impl PacketDef {
+    /// Lets a [`Codec`](crate::Codec) read and write any layout on its own. It is in no state, and cannot be sent.
+    pub fn of_record(name: &str, record: RecordId, schema: &Schema) -> PacketDef {
+        PacketDef {
+            index: schema.unknown_index(),
+            name: name.into(),
+            doc: String::new(),
+            state: StateId::default(),
+            side: Side::Client,
+            id: None,
+            record,
+            ancestors: Vec::new(),
+        }
+    }
+}
+
 /// The packets that one side sends in one state.
 #[derive(Debug, Default)]
 pub(super) struct Lane {

@@ -49,6 +49,11 @@ impl Names {
         }
     }
 
+    /// [`Names::source`] with no second try, for a layout that need not be one of the schema's packets.
+    pub fn plain_source<R>(&self, lua: &Lua, value: &Value, read: impl FnOnce(&LuaSource) -> R) -> mlua::Result<R> {
+        Ok(self.show(lua, value, read)?.0)
+    }
+
     /// Also returns what was being encoded, if a script's metatable got in the way.
     #[inline]
     fn show<R>(
