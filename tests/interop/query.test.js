@@ -73,3 +73,22 @@ for (const version of ['1.8.9', '1.16.5', '1.21.4']) {
     assert.deepEqual([ours.version, ours.player_names], [theirs.version.name, (theirs.players.sample ?? []).map(it => it.name)])
   })
 }
+
+for (const settings of [{}, { players: 120, rules: 300 }]) {
+  test(`we read our A2S server with ${JSON.stringify(settings)} as gamedig and python-a2s do`, async t => {
+    const address = await serve(t, 'a2s', settings)
+    const { name, map, version, players, max_players: most, player_names: playerNames, raw } =
+      await json(sockbot(t, 'query', 'a2s', address, '--json', '--timeout', '30s'))
+    assert.deepEqual([name, playerNames, Object.keys(raw.rules).length], [NAME, names(settings.players ?? 3), settings.rules ?? 3])
+    const theirs = await json(start(t, 'python', ['-c', `
+import a2s, json, sys
+host, port = sys.argv[1].split(":")
+address = (host, int(port))
+it = a2s.info(address, 30)
+rows = [dict(index=row.index, name=row.name, score=row.score, seconds=row.duration) for row in a2s.players(address, 30)]
+print(json.dumps([it.server_name, it.map_name, it.version, it.player_count, it.max_players, it.port, it.keywords, it.game_id, rows, a2s.rules(address, 30)]))`, address]))
+    assert.deepEqual([name, map, version, players, most, raw.port, raw.keywords, raw.game_id, raw.player_rows, raw.rules], theirs)
+    const dug = await gamedig(t, 'protocol-valve', address)
+    assert.deepEqual([dug.name, dug.map, dug.numplayers, dug.maxplayers, dug.players.map(it => it.name).sort()], [name, map, players, most, playerNames.toSorted()])
+  })
+}

@@ -1,5 +1,6 @@
 //! The registry of game sessions. Nothing outside this folder depends on which game is played.
 
+mod a2s;
 mod bot_query;
 #[cfg(feature = "dofus")]
 pub mod dofus;
@@ -27,6 +28,7 @@ use crate::{Cause, Game, Outcome, SetupError, Target, Vars, Verbs};
 /// The parsers that only sessions and queries call, for the fuzz targets.
 #[doc(hidden)]
 pub mod parsers {
+    pub use super::a2s::answers::Answers as A2sAnswers;
     #[cfg(feature = "dofus")]
     pub use super::dofus::data::files as dofus_files;
     pub use super::gamespy3::sections::Sections;
@@ -61,6 +63,7 @@ pub const QUERIES: &[crate::query::Kind] = &[
     #[cfg(feature = "minecraft")]
     minecraft::query::QUERY,
     gamespy3::QUERY,
+    a2s::QUERY,
 ];
 
 /// Asks a server for its protocol number and the name of its version. It is given the game's settings.

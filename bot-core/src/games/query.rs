@@ -8,6 +8,8 @@
 //! # }
 //! ```
 
+use std::cell::Cell;
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -161,6 +163,11 @@ impl Deadline {
         self.at.saturating_duration_since(Instant::now())
     }
 
+    /// How long the first datagram is given before it is sent again.
+    pub fn first_retry(self) -> Duration {
+        (self.timeout / 10).clamp(Duration::from_millis(50), Duration::from_secs(1))
+    }
+
     /// `missing` says what had not happened in time.
     pub async fn keep<T>(self, work: impl Future<Output = Outcome<T>>, missing: impl FnOnce() -> String) -> Outcome<T> {
         tokio::time::timeout_at(self.at, work).await.unwrap_or_else(|_| {
@@ -168,6 +175,25 @@ impl Deadline {
             Err(Failure::new(cause::TIMEOUT, format!("{} within {timeout}", missing())))
         })
     }
+}
+
+/// Runs `exchange` until it ends or the deadline passes. It keeps the cell up to date with what a timeout should say.
+pub(crate) async fn ask_over_udp(
+    target: &Target,
+    deadline: Deadline,
+    exchange: impl AsyncFn(SocketAddr, Deadline, &Cell<&'static str>) -> Outcome<Status>,
+) -> Outcome<Status> {
+    let missing = Cell::new("no answer came");
+    // Silence does not tell which of a host's address families is the wrong one, so both are asked.
+    let addresses = [true, false].map(|is_v4| target.addresses.iter().find(|it| it.is_ipv4() == is_v4));
+    let exchanges = addresses.into_iter().flatten().map(|&it| Box::pin(exchange(it, deadline, &missing)));
+    let first = async {
+        if target.addresses.is_empty() {
+            return Err(Failure::dialing(target, &std::io::ErrorKind::NotFound.into()));
+        }
+        Ok(futures::future::select_ok(exchanges).await?.0)
+    };
+    deadline.keep(first, || missing.get().into()).await
 }
 
 pub(crate) fn milliseconds_since(start: Instant) -> f64 {

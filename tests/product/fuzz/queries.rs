@@ -1,7 +1,7 @@
 //! The answers to status queries, and the chat text in them.
 
 use bot_core::games::minecraft::text::plain;
-use bot_core::games::parsers::{Sections, read_legacy_status, read_status};
+use bot_core::games::parsers::{A2sAnswers, Sections, read_legacy_status, read_status};
 use bot_net::recording::{Decoder, Origin, PacketLine, Versions, WireLine};
 use bot_net::{Envelope, Inflater, Interest, Tally, Wire};
 use bot_packets::{Side, Tape};
@@ -12,6 +12,7 @@ use super::{Target, unhex};
 use crate::support::captures;
 
 pub const GAMESPY: Target = Target { name: "gamespy", seeds: gamespy_seeds, check: check_gamespy };
+pub const A2S: Target = Target { name: "a2s", seeds: a2s_seeds, check: check_a2s };
 pub const STATUS: Target = Target { name: "status", seeds: status_seeds, check: check_status };
 
 /// No text holds this byte, so it stands between datagrams.
@@ -66,6 +67,24 @@ fn check_gamespy(input: &[u8]) -> Option<()> {
 fn gamespy_seeds() -> Vec<Vec<u8>> {
     let datagrams = |case: &Json| case["datagrams"].as_array()?.iter().map(unhex).collect::<Option<Vec<_>>>();
     captures::read("query/cases.jsonl").iter().filter_map(datagrams).map(|all| all.join(&BETWEEN)).collect()
+}
+
+fn check_a2s(input: &[u8]) -> Option<()> {
+    let mut answers = A2sAnswers::default();
+    let answer = input.split(|&byte| byte == BETWEEN).find_map(|datagram| answers.add(datagram).ok())?;
+    assert!(answer.body.len() < input.len());
+    assert!(answer.fields.to_string().len() < 200 * input.len(), "a small answer fills memory");
+    Some(())
+}
+
+fn a2s_seeds() -> Vec<Vec<u8>> {
+    let seeds: [&[u8]; 4] = [
+        b"\xff\xff\xff\xffI\x11name\0map\0cs\0Counter\0\x0a\0\x02\x10\0dl\0\x011.6\0\xa0\x87\x69fast\0",
+        b"\xff\xff\xff\xffD\x01\0Ann\0\x05\0\0\0\0\0\xc0\x3f",
+        b"\xfe\xff\xff\xff1234\x02\x01\x09\0b\0\xfb\xfe\xff\xff\xff1234\x02\0\x09\0\xff\xff\xff\xffE\x01\0a\0",
+        b"\xfe\xff\xff\xff1234\x02\xff\xff\xff\xffA12\xfb\xfe\xff\xff\xff1234\x1234",
+    ];
+    seeds.map(Vec::from).into()
 }
 
 fn check_status(input: &[u8]) -> Option<()> {

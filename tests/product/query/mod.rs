@@ -1,3 +1,4 @@
+mod a2s;
 mod cases;
 mod command;
 mod dns;

@@ -5,18 +5,20 @@ pub(super) mod sections;
 use std::cell::Cell;
 use std::net::SocketAddr;
 use std::sync::{Arc, LazyLock};
-use std::time::Duration;
 
 use bot_net::{Connection, ConnectionError, Dialect, Socket};
 use bot_packets::{Fit, Side, fields};
 use sections::Sections;
 use tokio::time::Instant;
 
-use crate::query::{Deadline, Kind, Status, milliseconds_since};
-use crate::{Failure, Outcome, Target};
+use crate::query::{Deadline, Kind, Status, ask_over_udp, milliseconds_since};
+use crate::{Failure, Outcome};
 
-pub(super) const QUERY: Kind =
-    Kind { name: "gamespy3", dialect: || &DIALECT, ask: |target, deadline| Box::pin(ask(target, deadline)) };
+pub(super) const QUERY: Kind = Kind {
+    name: "gamespy3",
+    dialect: || &DIALECT,
+    ask: |target, deadline| Box::pin(ask_over_udp(target, deadline, exchange)),
+};
 
 static DIALECT: LazyLock<Arc<Dialect>> = LazyLock::new(|| Dialect::load("gamespy3").expect("it is built in"));
 
@@ -32,27 +34,13 @@ struct Attempt {
     latency_ms: Option<f64>,
 }
 
-async fn ask(target: &Target, deadline: Deadline) -> Outcome<Status> {
-    let missing = Cell::new("no answer came");
-    // Silence does not tell which of a host's address families is the wrong one, so both are asked.
-    let addresses = [true, false].map(|is_v4| target.addresses.iter().find(|it| it.is_ipv4() == is_v4));
-    let exchanges = addresses.into_iter().flatten().map(|&it| Box::pin(exchange(it, deadline, &missing)));
-    let first = async {
-        if target.addresses.is_empty() {
-            return Err(Failure::dialing(target, &std::io::ErrorKind::NotFound.into()));
-        }
-        Ok(futures::future::select_ok(exchanges).await?.0)
-    };
-    deadline.keep(first, || missing.get().into()).await
-}
-
-async fn exchange(address: SocketAddr, deadline: Deadline, missing: &Cell<&str>) -> Outcome<Status> {
+async fn exchange(address: SocketAddr, deadline: Deadline, missing: &Cell<&'static str>) -> Outcome<Status> {
     let socket =
         Socket::open(&DIALECT, "", &[address], None).await.map_err(|error| Failure::dialing(address, &error))?;
     let mut connection = Connection::new(socket, DIALECT.clone(), Side::Client);
     let mut attempts = Vec::<Attempt>::new();
     let mut sections = Sections::default();
-    let mut patience = (deadline.timeout / 10).clamp(Duration::from_millis(50), Duration::from_secs(1));
+    let mut patience = deadline.first_retry();
     let mut retry_at = Instant::now();
     loop {
         if retry_at <= Instant::now() {
