@@ -9,14 +9,24 @@ use bot_packets::{Codec, Encoding, PacketDef, PacketIndex, Protocol, Schema, Sch
 use crate::frame::Framer;
 use crate::rules::{Effect, PacketRules, packets_of};
 use crate::transport::Layers;
-use crate::{Cipher, CipherFactory, CipherKey, CipherMaker, FrameError, Interest};
+use crate::{Cipher, CipherFactory, CipherKey, CipherMaker, FrameError, Interest, LayerMaker};
 
 const DEFAULT_LIMIT: usize = 16 << 20;
 /// Keeps every offset in a decoded packet within 32 bits.
 const HIGHEST_LIMIT: usize = 1 << 30;
 
-/// Loads the cipher script at a path.
-pub type ScriptLoader = fn(&str) -> Result<Arc<dyn CipherMaker>, String>;
+/// Each loads the script at a path.
+#[derive(Debug, Clone, Copy)]
+pub struct ScriptLoaders {
+    /// For a `cipher` that names a file.
+    pub cipher: fn(&str) -> Result<Arc<dyn CipherMaker>, String>,
+    /// For a `layer`.
+    pub layer: fn(&str) -> Result<Arc<dyn LayerMaker>, String>,
+}
+
+fn needs_lua<T>(path: &str) -> Result<T, String> {
+    Err(format!("{path} needs Lua; use `bot_core::load_protocol`"))
+}
 
 /// Shared by every connection that speaks one protocol.
 #[derive(Debug)]
@@ -27,6 +37,7 @@ pub struct Dialect {
     framers: [Framer; 2],
     /// The cipher that connections start with.
     first_cipher: Option<Arc<dyn CipherMaker>>,
+    pub(crate) layer: Option<Arc<dyn LayerMaker>>,
     /// A rule can replace the cipher between two frames.
     pub(crate) can_rekey: bool,
     pub(crate) layers: Option<Arc<Layers>>,
@@ -48,18 +59,18 @@ impl Dialect {
 
     /// Checks the protocol's framing and rules, which can name any of `ciphers`.
     pub fn new(protocol: Protocol, ciphers: &[(&str, CipherFactory)]) -> Result<Arc<Dialect>, SchemaError> {
-        Dialect::with_scripts(protocol, ciphers, |path| Err(format!("{path} needs Lua; use `bot_core::load_protocol`")))
+        Dialect::with_scripts(protocol, ciphers, ScriptLoaders { cipher: needs_lua, layer: needs_lua })
     }
 
-    /// Like [`Dialect::new`], for a protocol whose ciphers may be scripts.
+    /// Like [`Dialect::new`], for a protocol whose ciphers may be scripts, and which may have a layer.
     pub fn with_scripts(
         protocol: Protocol,
         ciphers: &[(&str, CipherFactory)],
-        load_script: ScriptLoader,
+        load: ScriptLoaders,
     ) -> Result<Arc<Dialect>, SchemaError> {
         let find_cipher = |name: &str| match ciphers.iter().find(|it| it.0 == name) {
             Some(built_in) => Ok(Arc::new(built_in.1) as Arc<dyn CipherMaker>),
-            None if is_script(name) => load_script(name),
+            None if is_script(name) => (load.cipher)(name),
             None => Err(format!("there is no cipher `{name}`{}", did_you_mean(name, ciphers.iter().map(|it| it.0)))),
         };
         let manifest = &protocol.manifest;
@@ -90,6 +101,7 @@ impl Dialect {
             needs_boundaries: framers[0].is_datagram() || layers.as_ref().is_some_and(|it| it.needs_boundaries),
             framers,
             first_cipher: manifest.cipher.as_ref().map(|it| find_cipher(&it.name)).transpose().map_err(invalid)?,
+            layer: manifest.layer.as_deref().map(load.layer).transpose().map_err(invalid)?,
             can_rekey: manifest.rules.iter().any(|rule| rule.cipher.is_some()),
             layers,
             max_inflated: limit(manifest.framing.max_inflated),
@@ -116,6 +128,18 @@ impl Dialect {
     #[inline]
     pub fn is_udp(&self) -> bool {
         self.framers[0].is_datagram()
+    }
+
+    /// Whether a [`Layer`](crate::Layer) makes its frames. What a [`Wire`](crate::Wire) writes then comes out of
+    /// [`Wire::next_transmission`](crate::Wire::next_transmission).
+    #[inline]
+    pub fn has_layer(&self) -> bool {
+        self.layer.is_some()
+    }
+
+    /// The most bytes that a frame's payload can have.
+    pub fn longest_frame(&self) -> usize {
+        self.framer(Side::Server).max_payload
     }
 
     /// The longest body that `sender` could fit in a frame, if it compresses well. The exact limit is checked when the

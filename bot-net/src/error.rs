@@ -37,6 +37,12 @@ pub enum FrameError {
     /// A cipher could not be made, or failed, with its message.
     #[error("the cipher refused a frame: {0}")]
     Cipher(String),
+    /// A layer could not be made, or failed, with its message.
+    #[error("{0}")]
+    Layer(String),
+    /// A layer has heard the other end say goodbye.
+    #[error("the other side closed the connection")]
+    LayerClosed,
     /// The stream ended with this many bytes of an unfinished frame.
     #[error("the stream ends {0} bytes into a frame")]
     Cut(usize),

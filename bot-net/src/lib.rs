@@ -29,11 +29,13 @@ mod transform;
 mod transport;
 mod wire;
 
-pub use dialect::{Dialect, ScriptLoader};
+pub use dialect::{Dialect, ScriptLoaders};
 pub use error::{FrameError, SendError};
 pub use frame::{Envelope, Reassembly};
 pub use interest::{Interest, Tally, Traffic};
 pub use relay::{Relay, Relayed};
-pub use transform::{Cipher, CipherFactory, CipherKey, CipherMaker, CipherScope, Inflater};
+pub use transform::{
+    Cipher, CipherFactory, CipherKey, CipherMaker, CipherScope, Inflater, Layer, LayerMaker, LayerOutput,
+};
 pub use transport::{Connection, ConnectionError, Listener, MAX_DATAGRAM, MAX_UNSENT, Outbox, Socket};
 pub use wire::{Frame, KeptBody, Received, Sealed, Wire};

@@ -26,6 +26,9 @@ pub fn run(Args { input, .. }: Args) -> Result<Exit, Error> {
                 let frame = encoder.encode(parse_line(number, line)?);
                 let frame = frame.map_err(|error| InputError::Invalid(number, error.to_string()))?;
                 write_json(&mut *out.lock(), &frame).map_err(InputError::Stopped)?;
+                while let Some(further) = encoder.further_line(&frame.origin) {
+                    write_json(&mut *out.lock(), &further).map_err(InputError::Stopped)?;
+                }
             }
         }
         out.lock().flush().map_err(InputError::Stopped)

@@ -60,6 +60,7 @@ impl Engine {
         next = earlier(next, state.link.wake);
         next = earlier(next, state.link.wrapper_wake.as_deref().copied());
         next = earlier(next, state.link.write_due());
+        next = earlier(next, state.link.wire.layer_due(state.link.worker.side));
         next = earlier(next, state.echoes.as_ref().and_then(|echoes| echoes.deadline()));
         next = earlier(next, state.line_due());
         next = earlier(next, state.stop_deadline());

@@ -77,6 +77,7 @@ impl Engine {
         let state = self.bot.state();
         let is_signalled = !state.link.signals.is_empty();
         let has_messages = state.unread.is_some();
+        let has_layer = state.link.wire.dialect().has_layer();
         let room = state.link.check_unsent();
         drop(state);
         if has_messages {
@@ -84,6 +85,9 @@ impl Engine {
         }
         if is_signalled {
             self.signals(self.newest_wait());
+        }
+        if has_layer {
+            self.drive_layer();
         }
         if let Err(stalled) = room {
             self.bot.state().link.outbox = Outbox::default();

@@ -21,6 +21,7 @@ impl State {
         if let Some(world) = &mut self.link.world {
             **world = Default::default();
         }
+        self.link.close_layer();
         self.link.tap = None;
         self.exchanges = None;
         self.link.wire = Wire::new(self.link.worker.setup.dialect.clone());
@@ -88,6 +89,10 @@ impl Engine {
         worker.metrics().bots.started += 1;
         if worker.side == Side::Server {
             self.bot.state().phase = Phase::Open;
+            let opened = self.bot.state().link.open_layer();
+            if let Err(failure) = opened {
+                return self.bot.fail(failure);
+            }
         }
         self.driver.start();
     }
@@ -108,7 +113,9 @@ impl Engine {
             if state.session.is_none() {
                 state.session = worker.setup.game.as_ref().map(|game| game.session());
             }
-            if state.link.managed {
+            if let Err(failure) = state.link.open_layer() {
+                Err(failure)
+            } else if state.link.managed {
                 state.with_session(|session, link| session.login(link))
             } else {
                 state.login_slot = None;

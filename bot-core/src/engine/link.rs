@@ -284,9 +284,13 @@ impl Link {
         let before = self.outbox.bytes.len();
         let written = self.wire.write(self.worker.side, id, body, Envelope::default(), &mut self.outbox.bytes);
         let index = written.map_err(bot_net::SendError::from)?;
+        if self.wire.dialect().has_layer() {
+            self.queue_transmissions();
+        } else {
+            self.record_sent(before);
+            self.outbox.end_frame(self.wire.dialect());
+        }
         self.worker.sent.borrow_mut().add(index, self.outbox.bytes.len() - before);
-        self.record_sent(before);
-        self.outbox.end_frame(self.wire.dialect());
         self.note(index);
         self.awaits_bytes = true;
         Ok(index)

@@ -42,6 +42,7 @@ mod ending;
 mod exchanges;
 mod farewell;
 mod handlers;
+mod layered;
 mod lifecycle;
 mod link;
 mod mailbox;

@@ -6,8 +6,10 @@ use std::time::{Duration, Instant};
 use bot_packets::{Protocol, Schema};
 use futures::future::LocalBoxFuture;
 
+use crate::model::value::Value;
 use crate::{
-    Allowance, ChatPace, Doubt, Failure, Goal, Link, Outcome, Position, Routes, SetupError, Target, Verbs, WalkOptions,
+    Allowance, Bot, ChatPace, Doubt, Failure, Goal, Link, Outcome, Position, Routes, SetupError, Target, Verbs,
+    WalkOptions, cause,
 };
 
 /// A game with its settings read. One serves all the bots of a run.
@@ -61,6 +63,26 @@ pub trait Game: Send + Sync {
     /// Formatted text from one of its packets, as a player reads it. `None` if the game has no such thing.
     fn text(&self, _component: &serde_json::Value) -> Option<String> {
         None
+    }
+
+    /// The names that [`Bot::call_session`] takes.
+    fn calls(&self) -> &[String] {
+        &[]
+    }
+
+    /// Does one of [`Game::calls`]. `None` stands for Lua's nil.
+    fn start_call(
+        &self,
+        _bot: Bot,
+        name: &str,
+        _arguments: Vec<Option<Value>>,
+    ) -> LocalBoxFuture<'static, Outcome<Vec<Option<Value>>>> {
+        Box::pin(std::future::ready(Err(Failure::new(cause::UNSUPPORTED, format!("this game has no `{name}`")))))
+    }
+
+    /// The names that its sessions give to an [`Event::Session`](crate::Event::Session).
+    fn events(&self) -> &[String] {
+        &[]
     }
 
     /// Computes for a script what Lua cannot, such as a hash. `None` if there is no such function.

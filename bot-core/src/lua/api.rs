@@ -25,6 +25,10 @@ impl<'a> Natives<'a> {
         Natives { lua, context, table: table.clone() }
     }
 
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
     pub fn game(&self) -> Option<&dyn crate::Game> {
         self.context.worker.setup.game.as_deref()
     }

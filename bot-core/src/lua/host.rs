@@ -87,6 +87,7 @@ impl Host {
             let bot: Table = part(include_str!("bot.lua")).call(&natives)?;
             part(include_str!("world.lua")).call::<()>((&natives, &bot))?;
             part(include_str!("screen.lua")).call::<()>((&natives, &bot))?;
+            super::session_api::install(&lua, &api::Natives::new(&lua, &context, &natives), &bot)?;
             let store: Table = part(include_str!("store/store.lua")).call((&natives, &bot))?;
             let prelude: Table = part(include_str!("prelude.lua")).call((natives, bot, store))?;
             let record_metatables: Function = prelude.get("record_metatables")?;

@@ -17,7 +17,11 @@ use crate::{Bot, Failure, Game, Outcome, SetupError, Tracking, Vars};
 
 /// Loads a protocol by the name users give it. One with a cipher in Lua is refused.
 pub fn load_protocol(name: &str) -> Result<Arc<Dialect>, SchemaError> {
-    Dialect::with_scripts(Protocol::load(name)?, bot_net::games::CIPHERS, |path| Err(needs_feature(path, "lua")))
+    let loaders = bot_net::ScriptLoaders {
+        cipher: |path| Err(needs_feature(path, "lua")),
+        layer: |path| Err(needs_feature(path, "lua")),
+    };
+    Dialect::with_scripts(Protocol::load(name)?, bot_net::games::CIPHERS, loaders)
 }
 
 /// A Lua script, of which there are none without the cargo feature `lua`.

@@ -1,5 +1,6 @@
 //! What happens to a bot, in one shape for every game.
 
+use super::value::Value;
 use crate::screen::Dialog;
 use crate::world::Entity;
 use crate::{Failure, Topic};
@@ -62,6 +63,13 @@ pub enum Event {
         from: String,
         /// What that gave to [`Bot::tell`](crate::Bot::tell).
         data: serde_json::Value,
+    },
+    /// One of the events that a protocol's own session [declares](crate::Game::events).
+    Session {
+        /// As declared.
+        name: String,
+        /// What the session gave with it.
+        data: Option<Value>,
     },
 }
 
@@ -144,11 +152,13 @@ pub enum EventKind {
     Dialog,
     /// [`Event::Offer`]
     Offer,
+    /// [`Event::Session`]
+    Session,
 }
 
 impl EventKind {
     /// Each with its name in scripts.
-    pub const ALL: [(&'static str, EventKind); 13] = [
+    pub const ALL: [(&'static str, EventKind); 14] = [
         ("joined", EventKind::Joined),
         ("chat", EventKind::Chat),
         ("death", EventKind::Death),
@@ -162,6 +172,7 @@ impl EventKind {
         ("title", EventKind::Title),
         ("dialog", EventKind::Dialog),
         ("offer", EventKind::Offer),
+        ("session", EventKind::Session),
     ];
 
     /// As scripts spell it.
@@ -204,6 +215,7 @@ impl Event {
             Event::Vanish(_) => EventKind::Vanish,
             Event::Damage { .. } => EventKind::Damage,
             Event::Message { .. } => EventKind::Message,
+            Event::Session { .. } => EventKind::Session,
         }
     }
 }

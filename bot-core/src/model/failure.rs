@@ -72,6 +72,7 @@ impl From<FrameError> for Failure {
                 cause::CUT_FRAME,
                 format!("the connection closed in the middle of a frame, {bytes} bytes into it"),
             ),
+            FrameError::Layer(message) => Failure::new(cause::PROTOCOL, message),
             _ => Failure::new(cause::PROTOCOL, format!("{error}; is this the right protocol and version?")),
         }
     }

@@ -11,6 +11,7 @@ pub mod screen;
 mod target;
 pub mod text;
 mod tracking;
+pub mod value;
 pub mod world;
 
 use std::time::Duration;

@@ -28,7 +28,6 @@ mod print;
 mod snapshot;
 #[cfg(all(test, feature = "lua"))]
 mod tests;
-mod value;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -39,8 +38,8 @@ use self::folder::Folder;
 pub use self::place::Place;
 pub(crate) use self::print::key_text;
 pub(crate) use self::snapshot::Snapshot;
-pub use self::value::{Table, Value};
 use crate::Failure;
+pub use crate::model::value::{Table, Value};
 use crate::system::lock;
 
 /// How deep a store's tables may nest. The store itself is the first.

@@ -73,6 +73,8 @@ enum End {
     Datagram,
     /// A WebSocket message, before which the transport puts its length.
     Message,
+    /// Only a layer can tell.
+    Stream,
 }
 
 #[derive(Debug)]
@@ -132,10 +134,23 @@ impl Framer {
         matches!(self.end, End::Datagram)
     }
 
-    /// Whether the transport says where each frame ends, so that nothing need be deciphered to find out.
+    /// Whether the transport or a layer says where each frame ends, so that nothing need be deciphered to find out.
     #[inline(always)]
     pub fn is_cut_by_transport(&self) -> bool {
-        matches!(self.end, End::Datagram | End::Message)
+        matches!(self.end, End::Datagram | End::Message | End::Stream)
+    }
+
+    /// Whether a layer gets pieces of any size, rather than datagrams or messages.
+    pub fn is_stream(&self) -> bool {
+        matches!(self.end, End::Stream)
+    }
+
+    /// Where the next bytes for a layer lie, if they are all there.
+    pub fn next_piece(&self, bytes: &[u8]) -> Option<Range<usize>> {
+        match self.end {
+            End::Message => split_message(bytes).filter(|message| message.end <= bytes.len()),
+            _ => (!bytes.is_empty()).then_some(0..bytes.len()),
+        }
     }
 
     pub fn is_sequenced(&self) -> bool {

@@ -47,7 +47,8 @@ impl Framer {
             }
         }
 
-        let max_payload = max_frame.min(end.longest_payload(header));
+        // A layer may split a frame over many datagrams.
+        let max_payload = if manifest.layer.is_some() { max_frame } else { max_frame.min(end.longest_payload(header)) };
         let is_skimmable = matches!(end, End::Length(Length { int: Int::VARINT, other_bytes: 0, bias: 0, .. }))
             && id == Id::InPayload(Int::VARINT)
             && settings.compression.is_none()
@@ -99,6 +100,13 @@ fn end_of(manifest: &Manifest, sender: Side, prefix: usize, id: Id) -> Result<En
     let is_udp = manifest.transport == Some(Transport::Udp);
     if settings.kind.is_some_and(|kind| is_udp != (kind == FramingKind::Datagram)) {
         return Err("`transport = \"udp\"` and `framing.kind = \"datagram\"` go together".into());
+    }
+    if manifest.layer.is_some() {
+        if id == Id::Packed || settings.length.is_some() || settings.delimiter.is_some() || adjusts_length(settings) {
+            return Err("a `layer` finds the ends of frames, so `[framing]` can have no length or delimiter".into());
+        } else if !is_udp && !frames_are_messages(manifest) {
+            return Ok(End::Stream);
+        }
     }
     if id == Id::Packed {
         return Ok(End::Packed { is_sequenced: sender == Side::Client && settings.client_sequence == Some(true) });
@@ -165,7 +173,7 @@ impl End {
             }
             End::Packed { .. } => packed::LONGEST_PAYLOAD,
             End::Datagram => LONGEST_DATAGRAM.saturating_sub(header),
-            End::Delimiter(_) | End::Message => usize::MAX,
+            End::Delimiter(_) | End::Message | End::Stream => usize::MAX,
         }
     }
 }

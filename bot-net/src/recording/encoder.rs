@@ -63,7 +63,13 @@ impl Encoder {
         let mut bytes = Vec::new();
         wire.write(from, id, &body, line.envelope, &mut bytes)?;
         self.versions.follow(wire)?;
-        Ok(WireLine { origin: line.origin, wire: bytes })
+        Ok(WireLine { origin: line.origin, wire: wire.next_transmission(from).unwrap_or(bytes) })
+    }
+
+    /// The next of any further lines, where a layer has split the packet that was last encoded from `origin`.
+    pub fn further_line(&mut self, origin: &Origin) -> Option<WireLine> {
+        let wire = self.connections.get_mut(&origin.connection())?.next_transmission(origin.dir)?;
+        Some(WireLine { origin: origin.clone(), wire })
     }
 }
 

@@ -54,13 +54,15 @@ impl Masker {
         self.with_secrets.is_some()
     }
 
-    /// Whether a cipher or compression may hide a value from a search, though not from whoever has the protocol.
+    /// Whether a cipher, a layer or compression may hide a value from a search, though not from whoever has the protocol.
     pub(super) fn may_be_disguised(&self) -> bool {
         let manifest = &self.dialect.protocol.manifest;
         let disguises = |rule: &Rule| {
             rule.cipher.is_some() || rule.compress_from.is_some() || rule.gzip || rule.frames_in.is_some()
         };
-        manifest.cipher.is_some() || manifest.framing.compression.is_some() || manifest.rules.iter().any(disguises)
+        let is_transformed =
+            manifest.cipher.is_some() || manifest.layer.is_some() || manifest.framing.compression.is_some();
+        is_transformed || manifest.rules.iter().any(disguises)
     }
 
     pub(super) fn dialect(&self) -> &Arc<Dialect> {

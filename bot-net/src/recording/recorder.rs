@@ -120,6 +120,9 @@ impl Tap {
                 None => self.relay.pass(frame)?,
             }
             self.write_ready(from);
+            while self.relay.queue_transmission(from).is_some() {
+                self.write_ready(from);
+            }
         }
         self.write_rest(from);
         Ok(())

@@ -2,9 +2,11 @@
 
 mod cipher;
 mod compression;
+mod layer;
 
 pub(crate) use bot_packets::schema::manifest::Compression;
 pub(crate) use cipher::Unmade;
 pub use cipher::{Cipher, CipherFactory, CipherKey, CipherMaker, CipherScope};
 pub use compression::Inflater;
 pub(crate) use compression::{GZIP_MAGIC, compress, decompress};
+pub use layer::{Layer, LayerMaker, LayerOutput};

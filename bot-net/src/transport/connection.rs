@@ -60,6 +60,9 @@ impl Connection {
     pub fn send(&mut self, name: &str, fields: &impl Source, fit: Fit) -> Result<(), ConnectionError> {
         self.wire.send(self.side, name, fields, fit, &mut self.outbox.bytes)?;
         self.outbox.end_frame(&self.dialect);
+        while let Some(bytes) = self.wire.next_transmission(self.side) {
+            self.outbox.put(&bytes, &self.dialect);
+        }
         Ok(())
     }
 

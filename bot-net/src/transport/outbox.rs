@@ -32,9 +32,18 @@ impl Outbox {
         if dialect.needs_boundaries {
             let unsent = self.unsent().len();
             let known = self.datagrams.get_or_insert_default();
-            known.lengths.push_back(unsent - known.total);
+            // A frame that has gone to a layer has left nothing here.
+            if unsent > known.total || !dialect.has_layer() {
+                known.lengths.push_back(unsent - known.total);
+            }
             known.total = unsent;
         }
+    }
+
+    /// Appends bytes that are to leave on their own, where the transport keeps them apart.
+    pub fn put(&mut self, bytes: &[u8], dialect: &Dialect) {
+        self.bytes.extend_from_slice(bytes);
+        self.end_frame(dialect);
     }
 
     pub(super) fn next_datagram(&self) -> &[u8] {

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 
 use bot_packets::{StateId, Value};
 
+use super::layered::LayerEnd;
 use super::parts::{Messages, Part};
 use crate::frame::{Cut, Framer};
 use crate::transform::{Compression, decompress};
@@ -38,6 +39,8 @@ pub(super) struct Backlog {
     pub unfinished: Messages,
     /// The rest of a message whose parts are all in.
     pub ready: VecDeque<Part>,
+    /// The end of the protocol's layer that reads this direction.
+    pub layer: Option<Box<LayerEnd>>,
 }
 
 pub(super) struct Unread {
@@ -94,7 +97,8 @@ impl Unread {
 
 impl Backlog {
     fn is_empty(&self) -> bool {
-        self.contained.is_none() && self.resized.is_none() && self.unfinished.is_empty() && self.ready.is_empty()
+        let holds_bytes = self.contained.is_some() || self.resized.is_some();
+        !holds_bytes && self.unfinished.is_empty() && self.ready.is_empty() && self.layer.is_none()
     }
 }
 
@@ -128,6 +132,9 @@ impl Lane {
         self.searched = 0;
         if let Some(backlog) = &mut self.backlog {
             backlog.resized = None;
+            if let Some(end) = &mut backlog.layer {
+                end.forget_input();
+            }
         }
     }
 
@@ -176,6 +183,13 @@ impl Lane {
             None => Ok(Some(Incoming::new(Cow::Borrowed(bytes), &cut))),
             Some(resized) => Ok(Some(Incoming::new(Cow::Owned(resized), &cut))),
         }
+    }
+
+    /// A frame that a layer has made, deciphered.
+    pub fn take_whole(&mut self, framer: &Framer, mut frame: Vec<u8>) -> Result<Incoming<'static>, FrameError> {
+        let cut = framer.cut_contained(&frame)?.ok_or(FrameError::NoId)?;
+        let frame = self.decipher_frame(framer, cut.header, &mut frame)?.unwrap_or(frame);
+        Ok(Incoming::new(frame.into(), &cut))
     }
 
     /// Deciphers what could not be before the frame was cut. Returns the frame anew if its length has changed.
@@ -261,7 +275,7 @@ impl Lane {
 
     /// The next frame of a container. This also lets go of a backlog that has been worked off.
     #[cold]
-    fn take_contained(&mut self, framer: &Framer) -> Result<Option<Incoming<'static>>, FrameError> {
+    pub fn take_contained(&mut self, framer: &Framer) -> Result<Option<Incoming<'static>>, FrameError> {
         let Some(backlog) = &mut self.backlog else { return Ok(None) };
         let Some(frames) = backlog.contained.as_mut().filter(|frames| !frames.rest().is_empty()) else {
             backlog.contained = None;

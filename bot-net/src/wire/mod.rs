@@ -2,6 +2,7 @@
 
 mod forward;
 mod lane;
+mod layered;
 mod parts;
 mod read;
 mod sealed;

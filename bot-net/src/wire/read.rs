@@ -102,6 +102,9 @@ impl Wire {
         from: Side,
         input: &mut &'i mut [u8],
     ) -> Result<Option<Incoming<'i>>, FrameError> {
+        if self.dialect.has_layer() {
+            return self.take_layered(from, input);
+        }
         self.lanes[from as usize].take(self.dialect.framer(from), self.dialect.can_rekey, input)
     }
 

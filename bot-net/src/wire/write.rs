@@ -45,7 +45,8 @@ impl Wire {
     }
 
     /// Appends the frame of a ready body to `out`, which is left as it was on failure. A `contained` frame adds
-    /// nothing, as its container has already been written.
+    /// nothing, as its container has already been written. Nor does one that goes to a
+    /// [layer](crate::Dialect::has_layer).
     pub fn write(
         &mut self,
         from: Side,
@@ -127,7 +128,7 @@ impl Wire {
         framer.enclose(header, start, out)?;
         lane.sequence = sequence;
         lane.encipher(CipherScope::Stream, start, out)?;
-        framer.hand_over(start, out)
+        if self.dialect.has_layer() { self.send_layered(from, start, out) } else { framer.hand_over(start, out) }
     }
 
     /// Writes a datagram that was kept whole, enciphered as far as it was deciphered.
@@ -141,6 +142,6 @@ impl Wire {
             lane.encipher(CipherScope::Payload, start + header, out)?;
         }
         lane.encipher(CipherScope::Stream, start, out)?;
-        framer.hand_over(start, out)
+        if self.dialect.has_layer() { self.send_layered(from, start, out) } else { framer.hand_over(start, out) }
     }
 }

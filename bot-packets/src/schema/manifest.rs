@@ -46,6 +46,8 @@ pub struct Manifest {
     pub rules: Vec<Rule>,
     /// Not inherited.
     pub protobuf: Option<Protobuf>,
+    /// The path of a Lua script that makes frames of the transport's bytes, in place of a length or a delimiter.
+    pub layer: Option<String>,
     /// The cipher that connections start with.
     pub cipher: Option<FixedCipher>,
     /// The path of a Lua session, which takes the place of a built-in game's.
@@ -287,7 +289,9 @@ impl Manifest {
         let keyed = manifest.rules.iter_mut().flat_map(|rule| &mut rule.cipher).map(|it| &mut it.name);
         let ciphers = keyed.filter(|name| is_script(name)).chain(manifest.cipher.as_mut().map(|it| &mut it.name));
         let tls = manifest.tls.iter_mut().flat_map(|it| [&mut it.ca, &mut it.certificate, &mut it.key]).flatten();
-        for path in ciphers.chain(&mut manifest.session).chain(&mut manifest.patch).chain(tls) {
+        for path in
+            ciphers.chain(&mut manifest.layer).chain(&mut manifest.session).chain(&mut manifest.patch).chain(tls)
+        {
             *path = Path::new(&file.name).with_file_name("").join(&*path).display().to_string();
         }
         Ok(manifest)
@@ -332,6 +336,7 @@ impl Manifest {
                 max_inflated: new.max_inflated.or(old.max_inflated),
             },
             rules: base.rules,
+            layer: self.layer.or(base.layer),
             cipher: self.cipher.or(base.cipher),
             patch: self.patch.or(base.patch.filter(|_| self.session.is_none())),
             session: self.session.or(base.session),

@@ -5,6 +5,7 @@ mod dofus_client;
 mod files;
 mod framing;
 mod hex_dump;
+mod layers;
 mod packets;
 mod protobuf;
 mod queries;
@@ -24,8 +25,10 @@ pub struct Target {
     pub check: Check,
 }
 
-pub const TARGETS: [Target; 13] = [
+pub const TARGETS: [Target; 16] = [
     framing::FRAMING,
+    layers::LAYERS,
+    layers::COMPRESSED,
     schema::SCHEMA,
     packets::PACKETS,
     packets::NBT,
@@ -34,6 +37,7 @@ pub const TARGETS: [Target; 13] = [
     traffic::RECORDING,
     hex_dump::HEX_DUMP,
     queries::GAMESPY,
+    queries::A2S,
     queries::STATUS,
     chunk::CHUNK,
     files::FILES,

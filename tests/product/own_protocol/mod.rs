@@ -1,6 +1,8 @@
 //! A protocol that the user has written, in a folder.
 
+mod calls;
 mod framing;
+mod layer;
 mod lua;
 mod patch;
 mod protobuf;

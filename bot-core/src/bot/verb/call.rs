@@ -4,12 +4,14 @@ use std::pin::pin;
 use std::task::Poll;
 use std::time::Duration;
 
+use bot_packets::schema::did_you_mean;
 use futures::future::{Either, FutureExt, LocalBoxFuture, select};
 
 use super::Verb;
 use crate::engine::Legs;
 use crate::engine::Until;
-use crate::{Bot, Failure, Outcome, cause};
+use crate::store::Value;
+use crate::{Bot, Failure, LONGEST_WAIT, Outcome, cause};
 
 /// A verb that begins when it is awaited. Dropping its future cancels it.
 #[must_use = "a verb does nothing until it is awaited"]
@@ -68,15 +70,40 @@ impl Bot {
         if rules.needs_world {
             self.world(|_| ())?;
         }
-        // This wait only ever fails: at the timeout, with the connection, or by death.
         let until = Until::Verb { name, outlives_death: rules.outlives_death };
+        let output = self.unless_cut_short(until, timeout, (entry.start)(self.clone(), legs, Box::new(verb))).await?;
+        Ok(*output.downcast().expect("the entry took this verb, so it gave its output"))
+    }
+
+    /// The wait for `until` only ever fails: at the timeout, with the connection, or by death.
+    async fn unless_cut_short<T>(
+        &self,
+        until: Until,
+        timeout: Duration,
+        work: LocalBoxFuture<'_, Outcome<T>>,
+    ) -> Outcome<T> {
         let cut_short = pin!(self.wait(self.begin_wait(until, self.worker().now(), timeout)));
-        let work = (entry.start)(self.clone(), legs, Box::new(verb));
         match select(cut_short, work).await {
             Either::Left((outcome, _)) => Err(outcome.expect_err("nothing wakes a verb's own wait but a failure")),
-            Either::Right((output, _)) => {
-                Ok(*output?.downcast().expect("the entry took this verb, so it gave its output"))
-            }
+            Either::Right((output, _)) => output,
         }
+    }
+
+    /// Does one of the `calls` of a protocol's own session, and gives its results. `None` stands for Lua's nil.
+    pub async fn call_session(&self, name: &str, arguments: Vec<Option<Value>>) -> Outcome<Vec<Option<Value>>> {
+        let game = self.worker().setup.game.as_deref();
+        let known = game.map(|game| game.calls()).unwrap_or_default();
+        let Some(game) = game.filter(|_| known.iter().any(|it| it == name)) else {
+            let hint = did_you_mean(name, known.iter().map(String::as_str));
+            return Err(Failure::new(cause::BAD_SCRIPT, format!("this protocol's session has no call `{name}`{hint}")));
+        };
+        let until = Until::Verb { name: "call", outlives_death: true };
+        self.unless_cut_short(until, LONGEST_WAIT, game.start_call(self.clone(), name, arguments)).await
+    }
+
+    /// For work that is no verb, and waits as one does.
+    #[cfg(feature = "lua")]
+    pub(crate) fn acting<S>(self) -> super::Acting<S> {
+        super::Acting::new(self, Legs::default())
     }
 }

@@ -41,7 +41,11 @@ pub fn refused<V: Verb>(words: impl std::fmt::Display) -> Failure {
 
 /// The server has said nothing within the verb's patience.
 pub fn unanswered<V: Verb>() -> Failure {
-    Failure::new(cause::TIMEOUT, format!("the server did not answer `{}`", V::SPEC.name))
+    no_answer_to(V::SPEC.name)
+}
+
+pub(crate) fn no_answer_to(action: &str) -> Failure {
+    Failure::new(cause::TIMEOUT, format!("the server did not answer `{action}`"))
 }
 
 bot_verb! {

@@ -112,7 +112,8 @@ end
 ---@return any packet, any name
 local function wait(session, request)
   if sessions.turn_of(session) ~= "resume_verb" then
-    must(nil, "script", ("`session:%s` waits, which only the functions in `verbs` can do"):format(request.kind))
+    local message = "`session:%s` waits, which only the functions in `verbs` and `calls` can do"
+    must(nil, "script", message:format(request.kind))
   end
   local ok, first, second = coroutine.yield(tools.WAIT, request)
   if not ok then
@@ -165,6 +166,18 @@ end
 function turns.begin_verb(session, module, name, arguments)
   return tools.watched(coroutine.create(function()
     return module.verbs[name](session, table.unpack(arguments))
+  end))
+end
+
+---@param session Session
+---@param module table
+---@param name string
+---@param ... any
+---@return thread
+function turns.begin_call(session, module, name, ...)
+  local arguments = table.pack(...)
+  return tools.watched(coroutine.create(function()
+    return table.pack(module.calls[name](session, table.unpack(arguments, 1, arguments.n)))
   end))
 end
 

@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use bot_net::Dialect;
 use bot_packets::{Schema, Side};
+use futures::future::LocalBoxFuture;
 use mlua::Value;
 
 use super::session::LuaSession;
-use super::{ProtocolVm, verbs};
-use crate::{Game, Handlers, Need, Outcome, Routes, Script, Session, SetupError, Vars, Verbs};
+use super::{ProtocolVm, calls, verbs};
+use crate::{Bot, EventKind, Game, Handlers, Need, Outcome, Routes, Script, Session, SetupError, Vars, Verbs, store};
 
 /// The parts of a session or a patch that hold its handlers, with the bots that each is for.
 pub(super) const HANDLER_PARTS: &[(&str, Need)] =
@@ -35,7 +36,7 @@ impl SessionScript {
         vm.module(&self.script, if self.is_patch { "check_patch" } else { "check_session" })
     }
 
-    /// The names under which one of its parts holds functions.
+    /// The names under which one of its parts holds functions, or that it lists.
     fn names_in(&self, part: &str, dialect: &Arc<Dialect>) -> Result<Vec<String>, SetupError> {
         let names = ProtocolVm::of(dialect).and_then(|vm| vm.call("names_in", (self.module(&vm)?, part)));
         names.map_err(|failure| SetupError::Script(failure.message))
@@ -66,6 +67,8 @@ pub(crate) struct LuaGame {
     script: Arc<SessionScript>,
     handled: Vec<(Need, String)>,
     verbs: Verbs,
+    calls: Vec<String>,
+    events: Vec<String>,
 }
 
 impl LuaGame {
@@ -74,7 +77,12 @@ impl LuaGame {
         let script = SessionScript::read(path, settings, false)?;
         let handled = script.handled(HANDLER_PARTS, dialect)?;
         let verbs = verbs::table(&script.names_in("verbs", dialect)?).map_err(|message| script.mistake(&message))?;
-        Ok(Box::new(LuaGame { script, handled, verbs }))
+        let calls = script.names_in("calls", dialect)?;
+        let events = script.names_in("events", dialect)?;
+        if let Some(taken) = events.iter().find(|name| EventKind::ALL.iter().any(|kind| kind.0 == *name)) {
+            return Err(script.mistake(&format!("`{taken}` is the name of one of sockbot's own events")));
+        }
+        Ok(Box::new(LuaGame { calls, events, script, handled, verbs }))
     }
 }
 
@@ -89,5 +97,23 @@ impl Game for LuaGame {
 
     fn verbs(&self) -> &Verbs {
         &self.verbs
+    }
+
+    fn calls(&self) -> &[String] {
+        &self.calls
+    }
+
+    fn start_call(
+        &self,
+        bot: Bot,
+        name: &str,
+        arguments: Vec<Option<store::Value>>,
+    ) -> LocalBoxFuture<'static, Outcome<Vec<Option<store::Value>>>> {
+        let name = name.to_owned();
+        Box::pin(async move { calls::run(&bot.acting(), &name, &arguments).await })
+    }
+
+    fn events(&self) -> &[String] {
+        &self.events
     }
 }

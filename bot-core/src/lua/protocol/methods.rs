@@ -9,10 +9,11 @@ use super::game::SessionScript;
 use super::world;
 use crate::kit::KeepAlive;
 use crate::lua::api::{duration, lookup};
+use crate::lua::crossing::copy_out;
 use crate::lua::host::Context;
 use crate::lua::timer::Timers;
 use crate::lua::vm::to_lua;
-use crate::{ChatKind, Event, Failure, LONGEST_WAIT, Link, Outcome, cause};
+use crate::{ChatKind, Event, EventKind, Failure, LONGEST_WAIT, Link, Outcome, cause};
 
 /// What a session has between its turns, apart from its Lua table.
 pub(super) struct Kept {
@@ -67,6 +68,12 @@ impl Turn<'_> {
             "remove_timer" => kept.timers.remove(read(lua, given)?),
             "clear_timers" => kept.timers.clear(),
             "joined" => link.emit(Event::Joined),
+            "emit" => {
+                let (name, data): (String, Value) = read(lua, given)?;
+                if link.wants(EventKind::Session) {
+                    link.emit(Event::Session { name, data: copy_out([data])?.pop().flatten() });
+                }
+            }
             "died" => link.emit(Event::Death),
             "chat" => {
                 let (text, sender, kind): (BString, Option<BString>, Option<String>) = read(lua, given)?;

@@ -1,10 +1,12 @@
-//! The Lua in a protocol's folder: its ciphers, and its session or its patch to a built-in one.
+//! The Lua in a protocol's folder: its layer, its ciphers, and its session or its patch to a built-in one.
 //!
 //! They run in the middle of a script's `send`, and where there is no bot at all, so they have a VM of their own on each
 //! thread. It is a [`Host`] like any other, whose worker never gets a bot.
 
+mod calls;
 mod cipher;
 mod game;
+mod layer;
 mod methods;
 mod patch;
 mod session;
@@ -18,7 +20,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bot_net::Dialect;
+use bot_net::{Dialect, ScriptLoaders};
 use bot_packets::{Protocol, SchemaError, Side};
 use mlua::{FromLua, Function, IntoLuaMulti, Table, Value};
 
@@ -29,16 +31,19 @@ use crate::engine::{Shared, Worker};
 use crate::kit::verbs::PATIENCE;
 use crate::{Outcome, Setup};
 
-/// Loads a protocol by the name users give it, with the built-in ciphers and any that it has in Lua.
+/// Loads a protocol by the name users give it, with the built-in ciphers and any ciphers or layer that it has in Lua.
 pub fn load_protocol(name: &str) -> Result<Arc<Dialect>, SchemaError> {
-    let dialect = Dialect::with_scripts(Protocol::load(name)?, bot_net::games::CIPHERS, cipher::load)?;
-    cipher::check(&dialect).map_err(|message| SchemaError::Manifest { file: name.into(), message })?;
+    let loaders = ScriptLoaders { cipher: cipher::load, layer: layer::load };
+    let dialect = Dialect::with_scripts(Protocol::load(name)?, bot_net::games::CIPHERS, loaders)?;
+    cipher::check(&dialect)
+        .and_then(|()| layer::check(&dialect))
+        .map_err(|message| SchemaError::Manifest { file: name.into(), message })?;
     Ok(dialect)
 }
 
 struct ProtocolVm {
     host: Rc<Host>,
-    /// The functions of `protocol.lua` and `session.lua`.
+    /// The functions of `protocol.lua`, `layer.lua` and `session.lua`.
     glue: Table,
     /// What each script returned, by its path and the function that has vetted it.
     modules: RefCell<HashMap<(String, &'static str), Value>>,
@@ -62,6 +67,7 @@ impl ProtocolVm {
         let host = Host::new(worker)?;
         let timers: Table = host.load_glue(include_str!("../timers.lua"), ())?;
         let glue: Table = host.load_glue(include_str!("protocol.lua"), ())?;
+        host.load_glue::<()>(include_str!("layer.lua"), &glue)?;
         let sessions: Table = host.load_glue(include_str!("session.lua"), (&glue, timers))?;
         host.load_glue::<()>(include_str!("acting.lua"), (sessions, PATIENCE.as_secs_f64()))?;
         let vm = Rc::new(ProtocolVm { host, glue, modules: RefCell::default() });

@@ -18,7 +18,10 @@ local SESSION_PARTS = {
   on_chat = "table",
   on_world = "table",
   verbs = "table",
+  calls = "table",
+  events = "table",
 }
+local NAMED_BY = { verbs = "verb", calls = "call" }
 local PATCH_PARTS = {
   login = "function",
   probe = "function",
@@ -48,8 +51,12 @@ local function problem_of(module, what, parts)
       return ("`%s` must be a %s"):format(key, parts[key])
     end
     for name, handler in pairs(type(part) == "table" and part or NONE) do
-      if type(name) ~= "string" or type(handler) ~= "function" then
-        return ("`%s` must hold functions, by %s name"):format(key, key == "verbs" and "verb" or "packet")
+      if key == "events" then
+        if math.type(name) ~= "integer" or type(handler) ~= "string" then
+          return "`events` must be a list of names"
+        end
+      elseif type(name) ~= "string" or type(handler) ~= "function" then
+        return ("`%s` must hold functions, by %s name"):format(key, NAMED_BY[key] or "packet")
       end
     end
   end
@@ -80,8 +87,8 @@ end
 ---@return string[]
 function glue.names_in(module, part)
   local names = {}
-  for name in pairs(module[part] or NONE) do
-    names[#names + 1] = name
+  for key, value in pairs(module[part] or NONE) do
+    names[#names + 1] = part == "events" and value or key
   end
   table.sort(names)
   return names
@@ -140,6 +147,20 @@ end
 function Session:joined()
   ask(self, "joined")
   self[JOINED] = true
+end
+
+---@param name string
+---@param data any
+function Session:emit(name, data)
+  turn_of(self)
+  local declared = self[MODULE].events or NONE
+  for _, known in ipairs(declared) do
+    if known == name then
+      return ask(self, "emit", name, data)
+    end
+  end
+  local hint = tools.suggestion(need(name, "string", "session:emit(name, data)"), declared)
+  must(nil, "script", ("the session's `events` do not list `%s`%s"):format(name, hint))
 end
 
 ---Ends the connection, or the verb. It does not return.

@@ -12,7 +12,7 @@ use serde_json::{Value as Json, json};
 
 use super::session::LuaSession;
 use crate::kit::verbs::{
-    Attack, Bought, Buy, Click, CloseWindow, Command, PickUp, Respawn, Talk, UseItem, Whisper, common, unanswered,
+    Attack, Bought, Buy, Click, CloseWindow, Command, PickUp, Respawn, Talk, UseItem, Whisper, common, no_answer_to,
 };
 use crate::lua::api::{duration, lookup};
 use crate::lua::vm::to_lua;
@@ -122,6 +122,11 @@ async fn run<V: Verb>(bot: &Bot, arguments: Json) -> Outcome<Value> {
     let lua = &vm.host.vm.lua;
     let arguments = to_lua(lua, &arguments)?;
     let coroutine = bot.with(|session, link| session.turn(link, "begin_verb", (V::SPEC.name, arguments)))?;
+    finish(bot, lua, coroutine, V::SPEC.name).await
+}
+
+/// Carries out the requests of the coroutine of the verb or call `name`, and gives what it returns.
+pub(super) async fn finish(bot: &Bot, lua: &mlua::Lua, coroutine: Value, name: &str) -> Outcome<Value> {
     let mut held = Vec::new();
     let mut reply = Ok(Reply::default());
     loop {
@@ -137,7 +142,7 @@ async fn run<V: Verb>(bot: &Bot, arguments: Json) -> Outcome<Value> {
         let kind: String = request.raw_get("kind")?;
         reply = match kind.as_str() {
             "done" => return Ok(request.raw_get("result")?),
-            "expect" => expect::<V>(bot, &request).await,
+            "expect" => expect(bot, &request, name).await,
             "approach" => {
                 let arrived = bot.approach(EntityId(request.raw_get("id")?), request.raw_get("distance")?).await;
                 arrived.map(|()| Reply::default())
@@ -158,7 +163,7 @@ async fn run<V: Verb>(bot: &Bot, arguments: Json) -> Outcome<Value> {
     }
 }
 
-async fn expect<V: Verb>(bot: &Bot, request: &Table) -> Outcome<Reply> {
+async fn expect(bot: &Bot, request: &Table, action: &str) -> Outcome<Reply> {
     let mut packets = Vec::new();
     for name in request.raw_get::<Vec<String>>("names")? {
         packets.extend_from_slice(&bot.worker().family(&name)?);
@@ -167,7 +172,7 @@ async fn expect<V: Verb>(bot: &Bot, request: &Table) -> Outcome<Reply> {
         .answer(duration(request.raw_get("seconds")?)?)
         .on_packets(packets, |packet, session, link| Some(reply_of(packet, session, link)))
         .await?;
-    answer.unwrap_or_else(|| Err(unanswered::<V>()))
+    answer.unwrap_or_else(|| Err(no_answer_to(action)))
 }
 
 fn reply_of(packet: &Packet, session: &mut LuaSession, link: &Link) -> Outcome<Reply> {

@@ -7,7 +7,7 @@ use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
 use bot_net::recording::{Origin, Tap};
-use bot_net::{MAX_UNSENT, Relay, Relayed, Socket};
+use bot_net::{FrameError, MAX_UNSENT, Relay, Relayed, Socket};
 use bot_packets::Side;
 
 use super::Station;
@@ -49,6 +49,7 @@ pub(super) async fn run(station: &Rc<Station>, id: u64, peer: SocketAddr, socket
     let setup = &station.worker.setup;
     let heard = Instant::now();
     let channel = Rc::new(Channel::new(Relay::between(&setup.dialect)));
+    channel.relay.borrow_mut().open_layers()?;
     let filter = station.script.as_ref().map(|script| script.start(id, peer, &channel)).transpose()?;
     let ends =
         sockets.map(|socket| End { socket, heard, has_closed: false, is_close_passed_on: false, is_loss_told: false });
@@ -57,6 +58,7 @@ pub(super) async fn run(station: &Rc<Station>, id: u64, peer: SocketAddr, socket
     let timer = pin!(tokio::time::sleep(Duration::ZERO));
     let mut alarm = Alarm::new(timer);
     let outcome = std::future::poll_fn(|cx| pipe.poll(cx, &mut alarm)).await;
+    pipe.editing(Relay::close_layers);
     let Pipe { channel, ends: [client, server], .. } = pipe;
     let [to_server, to_client] = Side::BOTH.map(|from| std::mem::take(channel.relay.borrow_mut().outbox(from)));
     let goodbyes = futures::future::join(client.socket.close(to_client), server.socket.close(to_server));
@@ -73,6 +75,10 @@ impl Pipe<'_> {
         }
         if alarm.has_rung() {
             self.tick()?;
+        }
+        match self.editing(|relay| relay.drive_layers(Instant::now())) {
+            Err(FrameError::LayerClosed) => self.channel.is_closing.set(true),
+            outcome => outcome?,
         }
         for from in Side::BOTH {
             self.flush(cx, from)?;
@@ -143,7 +149,8 @@ impl Pipe<'_> {
         }
     }
 
-    /// Changes the relay, and records what that adds for the server. A call adds at most one datagram.
+    /// Changes the relay, and records what that adds for the server. A call adds at most one datagram, but
+    /// for those of a layer.
     fn editing<T>(&mut self, edit: impl FnOnce(&mut Relay) -> T) -> T {
         let mut relay = self.channel.relay.borrow_mut();
         let before = relay.outbox(Side::Client).unsent().len();
@@ -151,6 +158,12 @@ impl Pipe<'_> {
         if let (Some(tap), added @ [_, ..]) = (&mut self.tap, &relay.outbox(Side::Client).unsent()[before..]) {
             tap.feed(Side::Client, added);
         }
+        while let Some(bytes) = relay.queue_transmission(Side::Client) {
+            if let Some(tap) = &mut self.tap {
+                tap.feed(Side::Client, &bytes);
+            }
+        }
+        while relay.queue_transmission(Side::Server).is_some() {}
         outcome
     }
 
@@ -245,7 +258,11 @@ impl Pipe<'_> {
 
     fn deadline(&self) -> Option<Instant> {
         let [client, server] = Side::BOTH.map(|from| self.stall_deadline(from));
-        [client, server, self.linger_deadline(), self.filter.as_ref().and_then(Filter::due)].into_iter().flatten().min()
+        let layers = self.channel.relay.borrow().layers_due();
+        [client, server, layers, self.linger_deadline(), self.filter.as_ref().and_then(Filter::due)]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     fn tick(&mut self) -> Outcome {

@@ -1,5 +1,7 @@
 //! Reads a connection's frames and writes them out again, changed or not. The proxy and the recorder are built on it.
 
+mod layered;
+
 use std::cell::RefCell;
 use std::sync::Arc;
 

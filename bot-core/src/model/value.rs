@@ -1,6 +1,6 @@
-//! What a store holds.
+//! Lua's values as data: what a store holds, and what passes between a session and its behaviour.
 
-/// A value in a store, or a key. A key cannot be a table or NaN.
+/// A value, or a key. In a store, a key cannot be a table or NaN.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Value {
     /// True or false.
@@ -48,6 +48,21 @@ impl From<String> for Value {
 impl From<Table> for Value {
     fn from(table: Table) -> Value {
         Value::Table(table)
+    }
+}
+
+impl serde::Serialize for Value {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Value::Boolean(it) => serializer.serialize_bool(*it),
+            Value::Integer(it) => serializer.serialize_i64(*it),
+            Value::Float(it) => serializer.serialize_f64(*it),
+            Value::String(bytes) => match str::from_utf8(bytes) {
+                Ok(text) => serializer.serialize_str(text),
+                Err(_) => serializer.serialize_bytes(bytes),
+            },
+            Value::Table(table) => serializer.collect_map(table.entries.iter().map(|(key, value)| (key, value))),
+        }
     }
 }
 
