@@ -59,6 +59,17 @@ fn events_reach_handlers_and_waits_by_their_names() {
 }
 
 #[test]
+fn a_patch_leaves_its_sessions_calls_and_events_in_place() {
+    let workspace = game(SESSION);
+    workspace
+        .write("fork/protocol.toml", "extends = '../game'\npatch = 'patch.lua'")
+        .write("fork/patch.lua", "return {}");
+    let code = "bot:connect() print(bot:call('same', 1)) print(bot:expect_event('heard').n)";
+    let mut scene = Stage::new(workspace.path("fork").to_str().unwrap(), "").play(code);
+    assert_eq!(scene.wait(0.1).send("Ping", json!({"n": 2})).printed(), ["1", "2"]);
+}
+
+#[test]
 fn mistakes_and_refusals_are_named() {
     for (code, message) in [
         ("bot:call('refuse')", "denied: test.lua:1: not now"),

@@ -12,8 +12,8 @@ use mlua::Value;
 use super::game::{HANDLER_PARTS, SessionScript};
 use super::session::LuaSession;
 use crate::{
-    Admission, Allowance, ChatPace, Doubt, Failure, Game, Goal, Handlers, Link, Need, Outcome, Position, Routes,
-    Session, SetupError, Target, Vars, Verbs, WalkOptions,
+    Admission, Allowance, Bot, ChatPace, Doubt, Failure, Game, Goal, Handlers, Link, Need, Outcome, Position, Routes,
+    Session, SetupError, Target, Vars, Verbs, WalkOptions, store,
 };
 
 /// The game of a protocol that has a `patch`.
@@ -97,6 +97,23 @@ impl Game for PatchedGame {
 
     fn text(&self, component: &serde_json::Value) -> Option<String> {
         self.base.text(component)
+    }
+
+    fn calls(&self) -> &[String] {
+        self.base.calls()
+    }
+
+    fn start_call(
+        &self,
+        bot: Bot,
+        name: &str,
+        arguments: Vec<Option<store::Value>>,
+    ) -> LocalBoxFuture<'static, Outcome<Vec<Option<store::Value>>>> {
+        self.base.start_call(bot, name, arguments)
+    }
+
+    fn events(&self) -> &[String] {
+        self.base.events()
     }
 
     fn call(&self, function: &str, arguments: &[&[u8]], protocol: &Protocol) -> Option<Outcome<Vec<u8>>> {
