@@ -13,7 +13,7 @@
 //! | `dofus`, `lineage`, `minecraft`, `mir2` | that game's session, actions and status query |
 //! | `minecraft-online` | Minecraft servers in online mode, signing in, and signed chat |
 //! | `dns` | SRV records, and [`Resolver::at`] |
-//! | `tls`, `websocket`, `protobuf`, `pcap` | those of [`bot_net`] |
+//! | `tls`, `websocket`, `reliable-udp`, `protobuf`, `pcap` | those of [`bot_net`] |
 
 #![warn(missing_docs)]
 // The shared layers hold what only Lua or one game uses. A build with all of those still finds what nothing uses.

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use bot_packets::schema::did_you_mean;
-use bot_packets::schema::manifest::{Rule, is_script};
+use bot_packets::schema::manifest::{Rule, Transport, is_script};
 use bot_packets::{Codec, Encoding, PacketDef, PacketIndex, Protocol, Schema, SchemaError, Side, StateId};
 
-use crate::frame::Framer;
+use crate::frame::{Framer, frames_are_messages};
 use crate::rules::{Effect, PacketRules, packets_of};
-use crate::transport::Layers;
+use crate::transport::{Layers, ReliableUdp};
 use crate::{Cipher, CipherFactory, CipherKey, CipherMaker, FrameError, Interest, LayerMaker};
 
 const DEFAULT_LIMIT: usize = 16 << 20;
@@ -41,6 +41,7 @@ pub struct Dialect {
     /// A rule can replace the cipher between two frames.
     pub(crate) can_rekey: bool,
     pub(crate) layers: Option<Arc<Layers>>,
+    pub(crate) reliable: Option<ReliableUdp>,
     /// Each frame is written on its own.
     pub(crate) needs_boundaries: bool,
     pub(crate) max_inflated: usize,
@@ -96,15 +97,18 @@ impl Dialect {
         }
         let mut required = Interest::none(schema);
         required.extend(schema.packets().iter().map(|def| def.index).filter(|index| rules[index.get()].is_required()));
-        let layers = Layers::of(manifest, max_frame).map_err(invalid)?;
+        let max_inflated = limit(manifest.framing.max_inflated);
+        let layers = Layers::of(manifest, max_frame, max_inflated).map_err(invalid)?;
+        let has_messages = manifest.transport.is_some_and(Transport::has_messages);
         Ok(Arc::new(Dialect {
-            needs_boundaries: framers[0].is_datagram() || layers.as_ref().is_some_and(|it| it.needs_boundaries),
+            needs_boundaries: framers[0].is_datagram() || (has_messages && !frames_are_messages(manifest)),
             framers,
             first_cipher: manifest.cipher.as_ref().map(|it| find_cipher(&it.name)).transpose().map_err(invalid)?,
             layer: manifest.layer.as_deref().map(load.layer).transpose().map_err(invalid)?,
             can_rekey: manifest.rules.iter().any(|rule| rule.cipher.is_some()),
             layers,
-            max_inflated: limit(manifest.framing.max_inflated),
+            reliable: ReliableUdp::of(manifest).map_err(invalid)?,
+            max_inflated,
             pad_to: manifest.framing.pad_to.unwrap_or(1).max(1).into(),
             encoding: encoding(manifest.encoding.as_deref().unwrap_or("utf-8")).map_err(invalid)?,
             rules,
@@ -128,6 +132,11 @@ impl Dialect {
     #[inline]
     pub fn is_udp(&self) -> bool {
         self.framers[0].is_datagram()
+    }
+
+    /// Whether its sockets are UDP's, as those of KCP and ENet are too.
+    pub fn is_over_udp(&self) -> bool {
+        self.protocol.manifest.transport.is_some_and(Transport::is_over_udp)
     }
 
     /// Whether a [`Layer`](crate::Layer) makes its frames. What a [`Wire`](crate::Wire) writes then comes out of

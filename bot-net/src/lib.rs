@@ -12,6 +12,7 @@
 //! |---|---|
 //! | `tls` | protocols with a `[tls]` table |
 //! | `websocket` | protocols with `transport = "websocket"` |
+//! | `reliable-udp` | protocols with `transport = "kcp"` or `"enet"` |
 //! | `protobuf` | protocols with `.proto` files |
 //! | `pcap` | `recording::read_traffic`, which reads packet captures, hex dumps and recordings from a file |
 
@@ -37,5 +38,8 @@ pub use relay::{Relay, Relayed};
 pub use transform::{
     Cipher, CipherFactory, CipherKey, CipherMaker, CipherScope, Inflater, Layer, LayerMaker, LayerOutput,
 };
-pub use transport::{Connection, ConnectionError, Listener, MAX_DATAGRAM, MAX_UNSENT, Outbox, Socket};
+pub use transport::{
+    Connection, ConnectionError, IntroductionError, Listener, MAX_DATAGRAM, MAX_UNSENT, Outbox, Socket, TransportError,
+    Upgrade,
+};
 pub use wire::{Frame, KeptBody, Received, Sealed, Wire};

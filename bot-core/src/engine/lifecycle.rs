@@ -181,6 +181,14 @@ impl Engine {
         self.lose(self.reassembly.finish().map_or_else(Failure::from, |()| closed()));
     }
 
+    /// The socket has reported an error in place of the next bytes.
+    #[cold]
+    pub fn broken(&mut self, error: &std::io::Error) {
+        let Some(error) = bot_net::TransportError::within(error) else { return self.closed() };
+        self.bot.state().link.record_received(&[]);
+        self.lose(Failure::of_transport(self.bot.worker().side.other(), error));
+    }
+
     /// Ends the connection. If that fails a `join` or `connect`, the behaviour may try again; otherwise the bot is over.
     pub fn lose(&mut self, mut failure: Failure) {
         let worker = self.bot.worker();

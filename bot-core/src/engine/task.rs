@@ -153,8 +153,11 @@ impl Task {
                 match socket.poll_read(cx, buffer) {
                     Poll::Pending => return reads > 0,
                     Poll::Ready(Ok(count @ 1..)) => self.engine.received(&mut buffer[..count]),
-                    Poll::Ready(_) => {
-                        self.engine.closed();
+                    Poll::Ready(end) => {
+                        match end {
+                            Ok(_) => self.engine.closed(),
+                            Err(error) => self.engine.broken(&error),
+                        }
                         return true;
                     }
                 }

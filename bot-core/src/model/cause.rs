@@ -31,6 +31,16 @@ impl Cause {
         MADE_UP.intern(name).map_or(SCRIPT, Cause::passing)
     }
 
+    /// Of an HTTP answer that refuses a request.
+    pub const fn of_http_status(status: u16) -> Cause {
+        match status {
+            401 => WRONG_PASSWORD,
+            403 => LOGIN_REFUSED,
+            429 | 503 => SERVER_FULL,
+            _ => HTTP_STATUS,
+        }
+    }
+
     /// As scripts, thresholds and results spell it.
     pub const fn name(self) -> &'static str {
         self.name
@@ -99,6 +109,10 @@ causes! {
     STALLED = passing("stalled");
     /// The server's bytes make no sense.
     PROTOCOL = passing("protocol");
+    /// An HTTP server answered with a status that has no cause of its own.
+    HTTP_STATUS = passing("http_status");
+    /// The two sides cannot agree on TLS, or the server ended it with an alert.
+    TLS = passing("tls");
     /// A wait ran out.
     TIMEOUT = passing("timeout");
 
@@ -106,6 +120,8 @@ causes! {
     WRONG_VERSION = lasting("wrong_version");
     /// The server refused the password or token.
     WRONG_PASSWORD = lasting("wrong_password");
+    /// One side refused the other's TLS certificate, or the server wanted one and got none.
+    BAD_CERTIFICATE = lasting("bad_certificate");
     /// The account, character or address is banned.
     BANNED = lasting("banned");
     /// Another login took the account over.

@@ -2,7 +2,8 @@
 
 use std::io::ErrorKind;
 
-use bot_net::{ConnectionError, FrameError, SendError};
+use bot_net::{ConnectionError, FrameError, SendError, TransportError};
+use bot_packets::Side;
 
 use crate::{Cause, cause};
 
@@ -52,6 +53,10 @@ impl Failure {
         if matches!(error.raw_os_error(), Some(23 | 24 | 10024)) {
             return Failure::new(cause::NO_DESCRIPTORS, "out of file descriptors; raise `ulimit -n` or run fewer bots");
         }
+        if let Some(error) = TransportError::within(error) {
+            let failure = Failure::of_transport(Side::Server, error);
+            return Failure::new(failure.cause, format!("cannot connect to {address}: {failure}"));
+        }
         match error.kind() {
             ErrorKind::ConnectionRefused => {
                 Failure::new(cause::REFUSED, format!("connection to {address} refused; is the server running there?"))
@@ -62,6 +67,43 @@ impl Failure {
             ),
             _ => Failure::new(cause::UNREACHABLE, format!("cannot reach {address}: {error}")),
         }
+    }
+
+    /// Why `peer`'s connection ended, in the terms of its TLS, WebSocket, KCP or ENet.
+    pub fn of_transport(peer: Side, error: &TransportError) -> Failure {
+        let cause = match error {
+            TransportError::Closed { code, reason } => cause_of_close(*code, reason),
+            TransportError::Disconnected(_) => cause::KICKED,
+            TransportError::Status { status, .. } => Cause::of_http_status(*status),
+            TransportError::Certificate(_) => cause::BAD_CERTIFICATE,
+            TransportError::Tls(_) => cause::TLS,
+            TransportError::Handshake(_) | TransportError::TooLong { .. } | TransportError::Malformed(_) => {
+                cause::PROTOCOL
+            }
+            TransportError::Unsendable(_) => cause::SCRIPT,
+            TransportError::Unacknowledged => cause::SILENT,
+            TransportError::PortClosed => cause::REFUSED,
+        };
+        let message = match error {
+            TransportError::Closed { .. } | TransportError::Disconnected(_) => {
+                format!("the {peer} closed the connection with {error}")
+            }
+            _ => error.to_string(),
+        };
+        // However a client leaves, that is no failure of its server's. Only bytes that make no sense are.
+        let has_left = peer == Side::Client && !matches!(cause, cause::PROTOCOL | cause::SCRIPT);
+        Failure::new(if has_left { cause::CLOSED } else { cause }, message)
+    }
+}
+
+/// Besides the registered codes for refused credentials, many servers use 4000 more than HTTP's status.
+fn cause_of_close(code: u16, reason: &str) -> Cause {
+    match code {
+        3000 | 4401 => cause::WRONG_PASSWORD,
+        3003 | 4403 => cause::LOGIN_REFUSED,
+        1013 => cause::SERVER_FULL,
+        1000 | 1001 if reason.is_empty() => cause::CLOSED,
+        _ => cause::KICKED,
     }
 }
 
@@ -92,6 +134,9 @@ impl From<SendError> for Failure {
 impl From<ConnectionError> for Failure {
     fn from(error: ConnectionError) -> Failure {
         match error {
+            ConnectionError::Io(ref error) if let Some(error) = TransportError::within(error) => {
+                Failure::of_transport(Side::Server, error)
+            }
             ConnectionError::Io(_) | ConnectionError::Closed => {
                 Failure::new(cause::CLOSED, "the server closed the connection")
             }

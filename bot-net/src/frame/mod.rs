@@ -24,6 +24,8 @@ use crate::error::within;
 
 /// What UDP can carry over IPv4.
 const LONGEST_DATAGRAM: usize = 65_507;
+/// No message is long enough to need this bit of its length.
+const OTHER_KIND: u32 = 1 << 31;
 /// Stands for a datagram without the prefix or an id, or with this very id.
 /// All of it is the body, so it costs nothing else and is kept.
 pub(crate) const FOREIGN_ID: u32 = u32::MAX;
@@ -40,6 +42,9 @@ pub struct Envelope {
     /// The frame came out of the container packet before it, so it has no bytes of its own on the wire.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub contained: bool,
+    /// The frame is a WebSocket message of the other kind than `websocket.text` says: binary, not text, or the reverse.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub other_kind: bool,
 }
 
 /// The shape of the frames that one side sends. Every place in it counts from the start of the prefix.
@@ -71,7 +76,7 @@ enum End {
     },
     Delimiter(Vec<u8>),
     Datagram,
-    /// A WebSocket message, before which the transport puts its length.
+    /// A message of WebSocket, KCP or ENet, before which the transport puts its length.
     Message,
     /// Only a layer can tell.
     Stream,
@@ -118,6 +123,7 @@ pub(crate) struct Cut {
     pub header: usize,
     /// With the delimiter, or the length before a message.
     pub size: usize,
+    pub other_kind: bool,
 }
 
 /// What goes into a header, but for the length.
@@ -192,7 +198,7 @@ impl Framer {
         match stated {
             Ok(Stated { header, payload: payload @ 0.., .. }) => {
                 let size = header + within(self.max_payload, payload as u64)?;
-                Ok(Some(Cut { frame: 0..size, header, size }))
+                Ok(Some(Cut { frame: 0..size, header, size, other_kind: false }))
             }
             Err(DecodeFault::Short { .. }) => Ok(None),
             _ => Err(FrameError::BadLength),
@@ -208,7 +214,9 @@ impl Framer {
                 let cut = self.spanning(0..*searched, delimiter.len())?;
                 Ok(found.is_some().then_some(cut))
             }
-            End::Message => split_message(bytes).map(|message| self.spanning(message, 0)).transpose(),
+            End::Message => split_message(bytes)
+                .map(|message| Ok(Cut { other_kind: is_other_kind(bytes), ..self.spanning(message, 0)? }))
+                .transpose(),
             _ if bytes.is_empty() => Ok(None),
             _ => self.spanning(0..bytes.len(), 0).map(Some),
         }
@@ -216,7 +224,7 @@ impl Framer {
 
     fn spanning(&self, frame: Range<usize>, delimiter: usize) -> Result<Cut, FrameError> {
         within(self.max_payload, frame.len().saturating_sub(self.header) as u64)?;
-        Ok(Cut { size: frame.end + delimiter, frame, header: self.header })
+        Ok(Cut { size: frame.end + delimiter, frame, header: self.header, other_kind: false })
     }
 
     /// Checks that a frame has its prefix and a header, and returns their least size.
@@ -298,11 +306,11 @@ impl Framer {
 
     /// Readies the finished frame at `start` for its transport. No cipher covers what this adds, as it never travels.
     #[inline(always)]
-    pub fn hand_over(&self, start: usize, out: &mut Vec<u8>) -> Result<(), FrameError> {
+    pub fn hand_over(&self, start: usize, other_kind: bool, out: &mut Vec<u8>) -> Result<(), FrameError> {
         let size = out.len() - start;
         match self.end {
             End::Datagram => _ = within(LONGEST_DATAGRAM, size as u64)?,
-            End::Message => _ = out.splice(start..start, (size as u32).to_be_bytes()),
+            End::Message => _ = out.splice(start..start, message_prefix(size, other_kind)),
             _ => {}
         }
         Ok(())
@@ -356,10 +364,20 @@ impl Id {
     }
 }
 
-/// Where the WebSocket message at the front of `bytes` lies, after its length. It may not all be there yet.
+/// Stands before a message: its length, with [`OTHER_KIND`] for its highest bit.
+pub(crate) fn message_prefix(length: usize, other_kind: bool) -> [u8; 4] {
+    (length as u32 | if other_kind { OTHER_KIND } else { 0 }).to_be_bytes()
+}
+
+/// Of the message at the front of `bytes`; see [`Envelope::other_kind`].
+pub(crate) fn is_other_kind(bytes: &[u8]) -> bool {
+    bytes.first_chunk().is_some_and(|prefix| u32::from_be_bytes(*prefix) & OTHER_KIND != 0)
+}
+
+/// Where the message at the front of `bytes` lies, after its length. It may not all be there yet.
 pub(crate) fn split_message(bytes: &[u8]) -> Option<Range<usize>> {
     let length = bytes.first_chunk()?;
-    Some(length.len()..length.len().saturating_add(u32::from_be_bytes(*length) as usize))
+    Some(length.len()..length.len().saturating_add((u32::from_be_bytes(*length) & !OTHER_KIND) as usize))
 }
 
 /// The id at the front of `bytes`, and its width.

@@ -24,7 +24,11 @@ pub(super) fn read(bytes: &[u8], prefix: usize, is_sequenced: bool) -> Result<St
     let sequence = if is_sequenced { Some(reader.int(SEQUENCE)? as u32) } else { None };
     let payload = if width == 0 { 0 } else { reader.int(Int::big(8 * width, false))? };
     let length_bytes = (width != least_width(payload as usize)).then_some(width);
-    Ok(Stated { header: reader.position(), payload, envelope: Envelope { length_bytes, sequence, contained: false } })
+    Ok(Stated {
+        header: reader.position(),
+        payload,
+        envelope: Envelope { length_bytes, sequence, ..Envelope::default() },
+    })
 }
 
 #[inline(always)]

@@ -8,11 +8,13 @@ use bot_packets::schema::manifest::{Framing, FramingKind, LengthCounts, Manifest
 
 use super::{End, Field, Framer, Id, LONGEST_DATAGRAM, Length, packed, skim};
 
-/// Whether each WebSocket message is one frame, rather than a piece of a stream.
+/// Whether each message of WebSocket, KCP or ENet is one frame, rather than a piece of a stream.
 pub(crate) fn frames_are_messages(manifest: &Manifest) -> bool {
     let settings = &manifest.framing;
     let has_own_end = settings.length.is_some() || settings.delimiter.is_some();
-    manifest.transport == Some(Transport::WebSocket) && !has_own_end && settings.kind != Some(FramingKind::PackedHeader)
+    manifest.transport.is_some_and(Transport::has_messages)
+        && !has_own_end
+        && settings.kind != Some(FramingKind::PackedHeader)
 }
 
 impl Framer {

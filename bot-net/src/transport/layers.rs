@@ -11,13 +11,12 @@ use bot_packets::schema::manifest::{Manifest, Transport};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 
-use super::tls::Tls;
+use super::tls::{Tls, explain};
 use super::websocket::{Messages, WebSocket};
-use crate::Outbox;
-use crate::frame::frames_are_messages;
+use crate::{Outbox, Upgrade};
 
-/// How long a server gives a client for its handshakes.
-const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long a server or a proxy gives a peer for its handshakes.
+pub(super) const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(super) trait Stream: AsyncRead + AsyncWrite + Unpin + Send + Sync {}
 
@@ -26,34 +25,40 @@ impl<T: AsyncRead + AsyncWrite + Unpin + Send + Sync> Stream for T {}
 /// What a protocol puts between TCP and its frames.
 #[derive(Debug)]
 pub(crate) struct Layers {
-    tls: Option<Tls>,
-    websocket: Option<WebSocket>,
-    /// Each frame leaves as a message, and the outbox must note where it ends, as no length before it says so.
-    pub needs_boundaries: bool,
+    pub(super) tls: Option<Tls>,
+    pub(super) websocket: Option<WebSocket>,
 }
 
-pub(crate) struct Layered(State);
+/// The server, as HTTP names it.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "websocket"), expect(dead_code, reason = "only WebSocket speaks HTTP"))]
+pub(super) struct Authority<'a> {
+    pub host: &'a str,
+    pub port: u16,
+    pub is_secure: bool,
+}
 
-enum State {
-    /// A listener does not wait for one client's handshakes.
-    Accepting(Pin<Box<dyn Future<Output = io::Result<State>> + Send + Sync>>),
+pub(super) enum Layered {
+    /// Nothing has been read from this client. A listener does not wait for one client's handshakes.
+    Fresh(Arc<Layers>, TcpStream),
+    Accepting(Pin<Box<dyn Future<Output = io::Result<Layered>> + Send + Sync>>),
     Bytes(Box<dyn Stream>),
     Messages(Box<Messages>),
-    Failed,
+    /// With why, until that has been told.
+    Failed(Option<io::Error>),
 }
 
 impl Layers {
-    pub fn of(manifest: &Manifest, max_frame: usize) -> Result<Option<Arc<Layers>>, String> {
+    pub fn of(manifest: &Manifest, max_frame: usize, max_inflated: usize) -> Result<Option<Arc<Layers>>, String> {
         let is_websocket = manifest.transport == Some(Transport::WebSocket);
         if manifest.websocket.is_some() && !is_websocket {
             return Err("`[websocket]` needs `transport = \"websocket\"`".into());
-        } else if manifest.tls.is_some() && manifest.transport == Some(Transport::Udp) {
+        } else if manifest.tls.is_some() && manifest.transport.is_some_and(Transport::is_over_udp) {
             return Err("TLS does not work over UDP".into());
         }
-        let websocket = is_websocket.then(|| WebSocket::new(manifest, max_frame)).transpose()?;
+        let websocket = is_websocket.then(|| WebSocket::new(manifest, max_frame, max_inflated)).transpose()?;
         let tls = manifest.tls.clone().map(Tls::new).transpose()?;
-        let needs_boundaries = is_websocket && !frames_are_messages(manifest);
-        Ok((tls.is_some() || is_websocket).then(|| Arc::new(Layers { tls, websocket, needs_boundaries })))
+        Ok((tls.is_some() || is_websocket).then(|| Arc::new(Layers { tls, websocket })))
     }
 
     /// Reads the files that this role needs.
@@ -61,37 +66,58 @@ impl Layers {
         self.tls.as_ref().map_or(Ok(()), |tls| tls.prepare(role))
     }
 
-    pub async fn connect(&self, host: &str, stream: TcpStream) -> io::Result<Layered> {
-        let port = stream.peer_addr()?.port();
+    /// A client's stream, under TLS if the protocol has it.
+    pub(super) async fn connect_tls<'a>(
+        &self,
+        host: &'a str,
+        stream: TcpStream,
+    ) -> io::Result<(Box<dyn Stream>, Authority<'a>)> {
+        let authority = Authority { host, port: stream.peer_addr()?.port(), is_secure: self.tls.is_some() };
         let stream: Box<dyn Stream> = match &self.tls {
             Some(tls) => Box::new(tls.connect(host, stream).await?),
             None => Box::new(stream),
         };
-        Ok(Layered(match &self.websocket {
-            Some(it) => State::Messages(Box::new(it.connect(host, port, self.tls.is_some(), stream).await?)),
-            None => State::Bytes(stream),
-        }))
+        Ok((stream, authority))
     }
 
-    pub fn accept(self: Arc<Self>, stream: TcpStream) -> Layered {
-        let handshakes = async move {
-            let stream: Box<dyn Stream> = match &self.tls {
-                Some(tls) => Box::new(tls.accept(stream).await?),
-                None => Box::new(stream),
-            };
-            io::Result::Ok(match &self.websocket {
-                Some(websocket) => State::Messages(Box::new(websocket.accept(stream).await?)),
-                None => State::Bytes(stream),
+    /// A server's stream, under TLS if the protocol has it.
+    pub(super) async fn accept_tls(&self, stream: TcpStream) -> io::Result<Box<dyn Stream>> {
+        let stream: Box<dyn Stream> = match &self.tls {
+            Some(tls) => Box::new(tls.accept(stream).await?),
+            None => Box::new(stream),
+        };
+        Ok(stream)
+    }
+
+    pub(super) async fn connect(&self, host: &str, upgrade: &Upgrade, stream: TcpStream) -> io::Result<Layered> {
+        let (stream, authority) = self.connect_tls(host, stream).await?;
+        Ok(match &self.websocket {
+            Some(it) => Layered::Messages(Box::new(it.connect(authority, upgrade, stream).await.map_err(explain)?)),
+            None => Layered::Bytes(stream),
+        })
+    }
+
+    async fn accept(self: Arc<Self>, stream: TcpStream) -> io::Result<Layered> {
+        let handshakes = async {
+            let stream = self.accept_tls(stream).await?;
+            Ok(match &self.websocket {
+                Some(websocket) => Layered::Messages(Box::new(websocket.accept(stream).await?)),
+                None => Layered::Bytes(stream),
             })
         };
-        Layered(State::Accepting(Box::pin(async { tokio::time::timeout(HANDSHAKE_TIMEOUT, handshakes).await? })))
+        tokio::time::timeout(HANDSHAKE_TIMEOUT, handshakes).await?
     }
 }
 
 impl Layered {
     fn poll_accepted(&mut self, cx: &mut Context) -> Poll<()> {
-        if let State::Accepting(handshakes) = &mut self.0 {
-            self.0 = ready!(handshakes.as_mut().poll(cx)).unwrap_or(State::Failed);
+        if let Layered::Fresh(..) = self
+            && let Layered::Fresh(layers, stream) = std::mem::replace(self, Layered::Failed(None))
+        {
+            *self = Layered::Accepting(Box::pin(layers.accept(stream)));
+        }
+        if let Layered::Accepting(handshakes) = self {
+            *self = ready!(handshakes.as_mut().poll(cx)).unwrap_or_else(|error| Layered::Failed(Some(error)));
             // Reading and writing both wait for this, and only one of them has seen it.
             cx.waker().wake_by_ref();
         }
@@ -101,23 +127,25 @@ impl Layered {
     #[inline(never)]
     pub fn poll_read(&mut self, cx: &mut Context, buffer: &mut [u8]) -> Poll<io::Result<usize>> {
         ready!(self.poll_accepted(cx));
-        match &mut self.0 {
-            State::Bytes(stream) => {
+        let outcome = match self {
+            Layered::Bytes(stream) => {
                 let mut buffer = ReadBuf::new(buffer);
                 Pin::new(stream).poll_read(cx, &mut buffer).map_ok(|()| buffer.filled().len())
             }
-            State::Messages(messages) => messages.poll_read(cx, buffer),
-            _ => Poll::Ready(Err(io::Error::other("the handshake failed"))),
-        }
+            Layered::Messages(messages) => messages.poll_read(cx, buffer),
+            Layered::Failed(error) => Poll::Ready(error.take().map_or(Ok(0), Err)),
+            Layered::Fresh(..) | Layered::Accepting(_) => Poll::Pending,
+        };
+        outcome.map_err(explain)
     }
 
     /// As on a plain socket, a failed write drops the bytes.
     #[inline(never)]
     pub fn poll_flush(&mut self, cx: &mut Context, outbox: &mut Outbox) -> Poll<()> {
         ready!(self.poll_accepted(cx));
-        let outcome = match &mut self.0 {
-            State::Bytes(stream) => ready!(poll_write_all(stream, cx, outbox)),
-            State::Messages(messages) => ready!(messages.poll_flush(cx, outbox)),
+        let outcome = match self {
+            Layered::Bytes(stream) => ready!(poll_write_all(stream, cx, outbox)),
+            Layered::Messages(messages) => ready!(messages.poll_flush(cx, outbox)),
             _ => Err(io::ErrorKind::NotConnected.into()),
         };
         if outcome.is_err() {
@@ -127,15 +155,19 @@ impl Layered {
     }
 
     pub fn poll_shutdown(&mut self, cx: &mut Context) -> Poll<()> {
-        match &mut self.0 {
-            State::Bytes(stream) => Pin::new(stream).poll_shutdown(cx).map(drop),
-            State::Messages(messages) => messages.poll_close(cx),
+        match self {
+            Layered::Bytes(stream) => Pin::new(stream).poll_shutdown(cx).map(drop),
+            Layered::Messages(messages) => messages.poll_close(cx),
             _ => Poll::Ready(()),
         }
     }
 }
 
-fn poll_write_all(stream: &mut Box<dyn Stream>, cx: &mut Context, outbox: &mut Outbox) -> Poll<io::Result<()>> {
+pub(super) fn poll_write_all(
+    stream: &mut Box<dyn Stream>,
+    cx: &mut Context,
+    outbox: &mut Outbox,
+) -> Poll<io::Result<()>> {
     while let unsent @ [_, ..] = outbox.unsent() {
         match ready!(Pin::new(&mut *stream).poll_write(cx, unsent))? {
             0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),

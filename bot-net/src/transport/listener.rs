@@ -1,4 +1,4 @@
-//! Accepts connections over either transport. Over UDP, a connection is what one address and port sends.
+//! Accepts connections over TCP or UDP. Over UDP, a connection is what one address and port sends.
 
 use std::collections::HashMap;
 use std::io;
@@ -6,6 +6,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bot_packets::Side;
 use tokio::net::{TcpListener, TcpSocket, UdpSocket};
 use tokio::sync::{Mutex, mpsc};
 use tokio::time::{Instant, Interval};
@@ -29,7 +30,7 @@ pub struct Listener(Kind);
 
 enum Kind {
     Tcp(TcpListener, Arc<Dialect>),
-    Udp(Arc<UdpSocket>, Box<Mutex<Peers>>),
+    Udp(Arc<UdpSocket>, Arc<Dialect>, Box<Mutex<Peers>>),
 }
 
 struct Peers {
@@ -42,15 +43,16 @@ struct Peers {
 impl Listener {
     /// Listens over the dialect's transport.
     pub fn bind(dialect: &Arc<Dialect>, address: SocketAddr) -> io::Result<Listener> {
-        if dialect.is_udp() {
+        if dialect.is_over_udp() {
             let socket = std::net::UdpSocket::bind(address)?;
             socket.set_nonblocking(true)?;
             let _ = socket2::SockRef::from(&socket).set_recv_buffer_size(RECEIVE_BUFFER);
             let sweep = tokio::time::interval(SWEEP);
             let peers = Peers { inboxes: HashMap::new(), sweep, buffer: vec![0; MAX_DATAGRAM] };
-            return Ok(Listener(Kind::Udp(Arc::new(UdpSocket::from_std(socket)?), Box::new(Mutex::new(peers)))));
+            let socket = Arc::new(UdpSocket::from_std(socket)?);
+            return Ok(Listener(Kind::Udp(socket, dialect.clone(), Box::new(Mutex::new(peers)))));
         }
-        dialect.prepare(bot_packets::Side::Server)?;
+        dialect.prepare(Side::Server)?;
         let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
         // On Windows this would let another program take the port over.
         socket.set_reuseaddr(cfg!(unix))?;
@@ -62,7 +64,7 @@ impl Listener {
     pub fn address(&self) -> io::Result<SocketAddr> {
         match &self.0 {
             Kind::Tcp(listener, _) => listener.local_addr(),
-            Kind::Udp(socket, _) => socket.local_addr(),
+            Kind::Udp(socket, ..) => socket.local_addr(),
         }
     }
 
@@ -72,13 +74,13 @@ impl Listener {
             Kind::Tcp(listener, dialect) => {
                 listener.accept().await.and_then(|(stream, peer)| Ok((Socket::accepted(dialect, stream)?, peer)))
             }
-            Kind::Udp(socket, peers) => peers.lock().await.accept(socket).await,
+            Kind::Udp(socket, dialect, peers) => peers.lock().await.accept(socket, dialect).await,
         }
     }
 }
 
 impl Peers {
-    async fn accept(&mut self, socket: &Arc<UdpSocket>) -> io::Result<(Socket, SocketAddr)> {
+    async fn accept(&mut self, socket: &Arc<UdpSocket>, dialect: &Dialect) -> io::Result<(Socket, SocketAddr)> {
         loop {
             let received = tokio::select! {
                 received = socket.recv_from(&mut self.buffer) => received,
@@ -96,11 +98,14 @@ impl Peers {
             if let Some((inbox, heard)) = self.inboxes.get_mut(&peer).filter(|it| !it.0.is_closed()) {
                 *heard = Instant::now();
                 let _ = inbox.try_send(datagram);
-            } else if self.inboxes.len() < MAX_PEERS {
+            } else if self.inboxes.len() < MAX_PEERS
+                && dialect.reliable.as_ref().is_none_or(|it| it.is_opening(&datagram))
+            {
                 let (sender, inbox) = mpsc::channel(MAX_UNREAD);
                 let _ = sender.try_send(datagram);
                 self.inboxes.insert(peer, (sender, Instant::now()));
-                return Ok((Datagrams::accepted(socket.clone(), peer, inbox).into(), peer));
+                let datagrams = Datagrams::accepted(socket.clone(), peer, inbox);
+                return Ok((Socket::over_udp(dialect, Side::Server, datagrams, None), peer));
             }
         }
     }

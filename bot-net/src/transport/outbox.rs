@@ -66,6 +66,25 @@ impl Outbox {
         next
     }
 
+    /// The next message of a transport that has them, and whether it is of the other kind than usual.
+    #[cfg(any(feature = "reliable-udp", feature = "websocket"))]
+    pub(super) fn next_message(&self, frames_are_messages: bool) -> Option<(&[u8], bool)> {
+        let unsent = self.unsent();
+        if frames_are_messages {
+            Some((unsent.get(crate::frame::split_message(unsent)?)?, crate::frame::is_other_kind(unsent)))
+        } else {
+            (!unsent.is_empty()).then(|| (self.next_datagram(), false))
+        }
+    }
+
+    #[cfg(any(feature = "reliable-udp", feature = "websocket"))]
+    pub(super) fn drop_message(&mut self, frames_are_messages: bool) {
+        match crate::frame::split_message(self.unsent()).filter(|_| frames_are_messages) {
+            Some(message) => self.advance(message.end),
+            None => self.drop_datagram(),
+        }
+    }
+
     /// What has not been written yet.
     pub fn unsent(&self) -> &[u8] {
         &self.bytes[self.sent..]

@@ -6,28 +6,31 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
+use bot_packets::Side;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpSocket, TcpStream};
 
 use super::Outbox;
 use super::layers::Layered;
+use super::reliable::Conversation;
 use super::udp::Datagrams;
-use crate::Dialect;
+use crate::{Dialect, Upgrade};
 
 /// A connected socket, in either role.
 #[derive(Debug)]
-pub struct Socket(Kind);
+pub struct Socket(pub(super) Kind);
 
 #[derive(Debug)]
-enum Kind {
+pub(super) enum Kind {
     Tcp(TcpStream),
     Udp(Box<Datagrams>),
     Layered(Box<Layered>),
+    Reliable(Box<Conversation>),
 }
 
-impl From<Datagrams> for Socket {
-    fn from(datagrams: Datagrams) -> Socket {
-        Socket(Kind::Udp(Box::new(datagrams)))
+impl From<Layered> for Socket {
+    fn from(layered: Layered) -> Socket {
+        Socket(Kind::Layered(Box::new(layered)))
     }
 }
 
@@ -48,21 +51,56 @@ impl Socket {
         addresses: &[SocketAddr],
         source: Option<IpAddr>,
     ) -> io::Result<Socket> {
-        if !dialect.is_udp() {
-            return Ok(Socket(match (Socket::connect(addresses, source).await?.0, &dialect.layers) {
-                // Boxed, so that the handshakes add nothing to the size of a plain bot's future.
-                (Kind::Tcp(stream), Some(layers)) => {
-                    Kind::Layered(Box::new(Box::pin(layers.connect(host, stream)).await?))
-                }
-                (plain, _) => plain,
-            }));
+        Socket::open_with(dialect, host, addresses, source, &Upgrade::default()).await
+    }
+
+    /// Like [`Socket::open`], with a path and headers of this connection's own.
+    pub async fn open_with(
+        dialect: &Arc<Dialect>,
+        host: &str,
+        addresses: &[SocketAddr],
+        source: Option<IpAddr>,
+        upgrade: &Upgrade,
+    ) -> io::Result<Socket> {
+        if dialect.is_over_udp() {
+            return Socket::open_udp(dialect, addresses, source, None).await;
         }
+        let stream = Socket::connect_tcp(addresses, source).await?;
+        Ok(match &dialect.layers {
+            // Boxed, so that the handshakes add nothing to the size of a plain bot's future.
+            Some(layers) => Box::pin(layers.connect(host, upgrade, stream)).await?.into(),
+            None => Socket(Kind::Tcp(stream)),
+        })
+    }
+
+    /// `number` takes the place of the protocol's `kcp.conv` or `enet.data`.
+    pub(super) async fn open_udp(
+        dialect: &Dialect,
+        addresses: &[SocketAddr],
+        source: Option<IpAddr>,
+        number: Option<u32>,
+    ) -> io::Result<Socket> {
         let address = reachable(addresses, source).min_by_key(SocketAddr::is_ipv6).ok_or_else(none_reachable)?;
-        Ok(Datagrams::connect(address, source).await?.into())
+        let mut socket = Socket::over_udp(dialect, Side::Client, Datagrams::connect(address, source).await?, number);
+        if let Kind::Reliable(conversation) = &mut socket.0 {
+            conversation.opened().await?;
+        }
+        Ok(socket)
+    }
+
+    pub(super) fn over_udp(dialect: &Dialect, role: Side, datagrams: Datagrams, number: Option<u32>) -> Socket {
+        Socket(match &dialect.reliable {
+            Some(reliable) => Kind::Reliable(reliable.start(role, datagrams, number)),
+            None => Kind::Udp(Box::new(datagrams)),
+        })
     }
 
     /// Tries each address in turn over TCP, from `source` if one is given.
     pub async fn connect(addresses: &[SocketAddr], source: Option<IpAddr>) -> io::Result<Socket> {
+        Ok(Socket(Kind::Tcp(Socket::connect_tcp(addresses, source).await?)))
+    }
+
+    pub(super) async fn connect_tcp(addresses: &[SocketAddr], source: Option<IpAddr>) -> io::Result<TcpStream> {
         let mut outcome = Err(none_reachable());
         for address in reachable(addresses, source) {
             let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
@@ -72,13 +110,15 @@ impl Socket {
                 break;
             }
         }
-        Socket::new(outcome?)
+        let stream = outcome?;
+        stream.set_nodelay(true)?;
+        Ok(stream)
     }
 
     /// A server's end. Any handshakes happen as it is polled.
     pub(crate) fn accepted(dialect: &Dialect, stream: TcpStream) -> io::Result<Socket> {
         Ok(Socket(match (Socket::new(stream)?.0, &dialect.layers) {
-            (Kind::Tcp(stream), Some(layers)) => Kind::Layered(Box::new(layers.clone().accept(stream))),
+            (Kind::Tcp(stream), Some(layers)) => Kind::Layered(Box::new(Layered::Fresh(layers.clone(), stream))),
             (plain, _) => plain,
         }))
     }
@@ -89,7 +129,8 @@ impl Socket {
         Ok(Socket(Kind::Tcp(stream)))
     }
 
-    /// Reads once; 0 is the end of the stream. After a short read tokio waits for the next event instead of asking
+    /// Reads once; 0 is the end of the stream, and an error may hold a [`TransportError`](crate::TransportError).
+    /// After a short read tokio waits for the next event instead of asking
     /// the kernel again. Over UDP a read is one datagram, so `buffer` needs [`MAX_DATAGRAM`](crate::MAX_DATAGRAM) bytes.
     #[inline]
     pub fn poll_read(&mut self, cx: &mut Context, buffer: &mut [u8]) -> Poll<io::Result<usize>> {
@@ -97,6 +138,7 @@ impl Socket {
             Kind::Tcp(stream) => stream,
             Kind::Udp(datagrams) => return datagrams.poll_read(cx, buffer),
             Kind::Layered(layered) => return layered.poll_read(cx, buffer),
+            Kind::Reliable(conversation) => return conversation.poll_read(cx, buffer),
         };
         let mut buffer = ReadBuf::new(buffer);
         ready!(Pin::new(stream).poll_read(cx, &mut buffer))?;
@@ -109,9 +151,11 @@ impl Socket {
     /// still be unread, and reading reports the close after them.
     #[inline]
     pub fn poll_flush(&mut self, cx: &mut Context, outbox: &mut Outbox) -> Poll<()> {
-        // Its layers may hold bytes though the outbox is empty.
-        if let Kind::Layered(layered) = &mut self.0 {
-            return layered.poll_flush(cx, outbox);
+        // These may hold bytes though the outbox is empty.
+        match &mut self.0 {
+            Kind::Layered(layered) => return layered.poll_flush(cx, outbox),
+            Kind::Reliable(conversation) => return conversation.poll_flush(cx, outbox),
+            Kind::Tcp(_) | Kind::Udp(_) => {}
         }
         while let unsent @ [_, ..] = outbox.unsent() {
             match &mut self.0 {
@@ -123,17 +167,21 @@ impl Socket {
                     let _ = ready!(datagrams.poll_send(cx, outbox.next_datagram()));
                     outbox.drop_datagram();
                 }
-                Kind::Layered(_) => break,
+                Kind::Layered(_) | Kind::Reliable(_) => break,
             }
         }
         Poll::Ready(())
     }
 
-    /// Tells a TCP peer that nothing more will be written.
+    /// Tells the peer that nothing more will be written, if the transport can.
     pub fn poll_half_close(&mut self, cx: &mut Context) -> Poll<()> {
         match &mut self.0 {
             Kind::Tcp(stream) => Pin::new(stream).poll_shutdown(cx).map(drop),
             Kind::Layered(layered) => layered.poll_shutdown(cx),
+            Kind::Reliable(conversation) => {
+                conversation.close(cx);
+                Poll::Ready(())
+            }
             Kind::Udp(_) => Poll::Ready(()),
         }
     }

@@ -11,8 +11,13 @@ use tokio_rustls::rustls::client::danger::{HandshakeSignatureValid, ServerCertVe
 use tokio_rustls::rustls::client::{Resumption, WebPkiServerVerifier};
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
-use tokio_rustls::rustls::{self, ClientConfig, DigitallySignedStruct, RootCertStore, ServerConfig, SignatureScheme};
+use tokio_rustls::rustls::server::WebPkiClientVerifier;
+use tokio_rustls::rustls::{
+    self, AlertDescription, ClientConfig, DigitallySignedStruct, RootCertStore, ServerConfig, SignatureScheme,
+};
 use tokio_rustls::{TlsAcceptor, TlsConnector};
+
+use crate::TransportError;
 
 #[derive(Debug)]
 pub(super) struct Tls {
@@ -31,8 +36,51 @@ fn certificates(path: &str) -> Result<Vec<CertificateDer<'static>>, String> {
     if found.is_empty() { Err(format!("{path} holds no PEM certificate")) } else { Ok(found) }
 }
 
+fn private_key(path: &str) -> Result<PrivateKeyDer<'static>, String> {
+    // The parser's error can quote the file.
+    PrivateKeyDer::from_pem_file(path).map_err(|_| format!("cannot read a PEM key from {path}"))
+}
+
+/// Gives an error of TLS its kind and a plain text. Any other error stays as it is.
+///
+/// Reads need this too: TLS 1.3 refuses a client's certificate after the client has finished its handshake.
+pub(super) fn explain(error: io::Error) -> io::Error {
+    use AlertDescription as Alert;
+    use rustls::Error::{AlertReceived, InvalidCertificate, NoCertificatesPresented};
+    const OWN_CERTIFICATE: &str = "see `tls.client_certificate` in protocol.toml";
+    let Some(cause) = error.get_ref().and_then(|it| it.downcast_ref::<rustls::Error>()) else { return error };
+    let failed = |hint| format!("the TLS handshake failed: {cause}{hint}");
+    io::Error::from(match cause {
+        InvalidCertificate(_) => {
+            TransportError::Certificate(failed("; see `tls.ca` and `tls.server_name` in protocol.toml"))
+        }
+        NoCertificatesPresented => TransportError::Certificate(failed("")),
+        AlertReceived(
+            alert @ (Alert::AccessDenied
+            | Alert::BadCertificate
+            | Alert::CertificateExpired
+            | Alert::CertificateRequired
+            | Alert::CertificateRevoked
+            | Alert::CertificateUnknown
+            | Alert::UnknownCA
+            | Alert::UnsupportedCertificate),
+        ) => TransportError::Certificate(format!(
+            "the other side refuses our certificate, or wants one, with the TLS alert {alert:?}; {OWN_CERTIFICATE}"
+        )),
+        // TLS 1.2 has no alert of its own for a missing certificate.
+        AlertReceived(alert @ Alert::HandshakeFailure) => TransportError::Tls(format!(
+            "the other side sent the TLS alert {alert:?}; if it wants a certificate, {OWN_CERTIFICATE}"
+        )),
+        AlertReceived(alert) => TransportError::Tls(format!("the other side sent the TLS alert {alert:?}")),
+        _ => TransportError::Tls(format!("TLS failed: {cause}")),
+    })
+}
+
 impl Tls {
     pub fn new(settings: manifest::Tls) -> Result<Tls, String> {
+        if settings.client_certificate.is_some() != settings.client_key.is_some() {
+            return Err("`tls.client_certificate` and `tls.client_key` go together".into());
+        }
         Ok(Tls { settings, client: OnceLock::new(), server: OnceLock::new() })
     }
 
@@ -55,11 +103,14 @@ impl Tls {
             let chains = chains.map_err(|_| "there is no certificate to trust; name one in `tls.ca`")?;
             let verifier = Arc::new(Verifier { own: own.unwrap_or_default(), chains });
             let config = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
-            let mut config = config
-                .map_err(|error| error.to_string())?
-                .dangerous()
-                .with_custom_certificate_verifier(verifier)
-                .with_no_client_auth();
+            let config =
+                config.map_err(|error| error.to_string())?.dangerous().with_custom_certificate_verifier(verifier);
+            let mut config = match (&self.settings.client_certificate, &self.settings.client_key) {
+                (Some(certificate), Some(key)) => config
+                    .with_client_auth_cert(certificates(certificate)?, private_key(key)?)
+                    .map_err(|error| format!("cannot use {certificate} with {key}: {error}"))?,
+                _ => config.with_no_client_auth(),
+            };
             // Players do not share sessions, so each bot must cost the server a whole handshake.
             config.resumption = Resumption::disabled();
             Ok(Arc::new(config))
@@ -72,30 +123,37 @@ impl Tls {
             let (Some(certificate), Some(key)) = (&self.settings.certificate, &self.settings.key) else {
                 return Err("a server needs `tls.certificate` and `tls.key`".into());
             };
-            // The parser's error can quote the file.
-            let secret = PrivateKeyDer::from_pem_file(key).map_err(|_| format!("cannot read a PEM key from {key}"))?;
+            let secret = private_key(key)?;
             let chain = certificates(certificate)?;
+            let clients = match &self.settings.client_ca {
+                Some(path) => {
+                    let mut roots = RootCertStore::empty();
+                    roots.add_parsable_certificates(certificates(path)?);
+                    let verifier = WebPkiClientVerifier::builder_with_provider(Arc::new(roots), provider()).build();
+                    verifier.map_err(|error| format!("cannot use {path}: {error}"))?
+                }
+                None => WebPkiClientVerifier::no_client_auth(),
+            };
             let config = ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
-            let config = config.and_then(|it| it.with_no_client_auth().with_single_cert(chain, secret));
+            let config = config.and_then(|it| it.with_client_cert_verifier(clients).with_single_cert(chain, secret));
             config.map(Arc::new).map_err(|error| format!("cannot use {certificate} with {key}: {error}"))
         };
         self.server.get_or_init(build).clone().map(TlsAcceptor::from).map_err(io::Error::other)
     }
 
     pub async fn accept(&self, stream: TcpStream) -> io::Result<tokio_rustls::server::TlsStream<TcpStream>> {
-        self.acceptor()?.accept(stream).await
+        self.acceptor()?.accept(stream).await.map_err(explain)
     }
 
     pub async fn connect(&self, host: &str, stream: TcpStream) -> io::Result<TlsStream<TcpStream>> {
         let name = self.settings.server_name.as_deref().unwrap_or(host);
         let name =
             ServerName::try_from(name.to_owned()).map_err(|error| io::Error::other(format!("`{name}`: {error}")))?;
-        self.connector()?.connect(name, stream).await.map_err(|error| {
-            let hint = match error.get_ref().and_then(|it| it.downcast_ref::<rustls::Error>()) {
-                Some(rustls::Error::InvalidCertificate(_)) => "; see `tls.ca` and `tls.server_name` in protocol.toml",
-                _ => "",
-            };
-            io::Error::other(format!("the TLS handshake failed: {error}{hint}"))
+        self.connector()?.connect(name, stream).await.map_err(explain).map_err(|error| {
+            if TransportError::within(&error).is_some() {
+                return error;
+            }
+            io::Error::other(format!("the TLS handshake failed: {error}"))
         })
     }
 }

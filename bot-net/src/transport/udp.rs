@@ -15,7 +15,7 @@ pub const MAX_DATAGRAM: usize = 64 << 10;
 
 type Refusal = Pin<Box<dyn Future<Output = io::Error> + Send + Sync>>;
 
-pub(crate) struct Datagrams {
+pub(super) struct Datagrams {
     socket: Arc<UdpSocket>,
     role: Role,
 }
@@ -40,6 +40,8 @@ impl Datagrams {
         let any = if address.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
         let socket = Arc::new(UdpSocket::bind((source.unwrap_or(any), 0)).await?);
         socket.connect(address).await?;
+        // Until tokio has seen that once, it refuses a write that does not wait.
+        socket.writable().await?;
         Ok(Datagrams { role: Role::Client(refusal(socket.clone())), socket })
     }
 
@@ -80,6 +82,45 @@ impl Datagrams {
             // A shared socket can wake only one sender, so what it has no room for is lost, as on any network.
             Role::Server(peer, _) => Poll::Ready(self.socket.try_send_to(datagram, peer)),
         }
+    }
+}
+
+/// Sends without waiting, for a protocol that repeats what is lost.
+#[cfg(feature = "reliable-udp")]
+pub(super) struct Sender {
+    socket: Arc<UdpSocket>,
+    /// Where the socket is a listener's.
+    peer: Option<SocketAddr>,
+}
+
+#[cfg(feature = "reliable-udp")]
+impl Datagrams {
+    pub(super) fn sender(&self) -> Sender {
+        let peer = if let Role::Server(peer, _) = self.role { Some(peer) } else { None };
+        Sender { socket: self.socket.clone(), peer }
+    }
+}
+
+#[cfg(feature = "reliable-udp")]
+impl Sender {
+    pub fn send(&self, datagram: &[u8]) {
+        let _ = match self.peer {
+            Some(peer) => self.socket.try_send_to(datagram, peer),
+            None => self.socket.try_send(datagram),
+        };
+    }
+}
+
+/// Each write is a datagram.
+#[cfg(feature = "reliable-udp")]
+impl io::Write for Sender {
+    fn write(&mut self, datagram: &[u8]) -> io::Result<usize> {
+        self.send(datagram);
+        Ok(datagram.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

@@ -9,6 +9,10 @@ use tokio::net::TcpStream;
 #[derive(Debug)]
 pub(super) enum Tls {}
 
+pub(super) fn explain(error: io::Error) -> io::Error {
+    error
+}
+
 impl Tls {
     pub fn new(_: manifest::Tls) -> Result<Tls, String> {
         Err("`[tls]` needs the cargo feature `tls` of bot-net, which this program was built without".into())

@@ -56,12 +56,13 @@ pub(super) struct Incoming<'i> {
     /// How much of the input it took.
     pub size: usize,
     pub is_contained: bool,
+    pub other_kind: bool,
 }
 
 impl<'i> Incoming<'i> {
     #[inline(always)]
     fn new(bytes: Cow<'i, [u8]>, cut: &Cut) -> Self {
-        Incoming { bytes, payload_at: cut.header, size: cut.size, is_contained: false }
+        Incoming { bytes, payload_at: cut.header, size: cut.size, is_contained: false, other_kind: cut.other_kind }
     }
 
     #[inline(always)]

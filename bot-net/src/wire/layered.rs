@@ -40,7 +40,7 @@ impl LayerEnd {
     fn hand_over(&mut self, framer: &Framer) -> Result<(), FrameError> {
         let mut pieces = std::mem::take(&mut self.output.transmissions);
         pieces.retain(|piece| !piece.is_empty());
-        pieces.iter_mut().try_for_each(|piece| framer.hand_over(0, piece))?;
+        pieces.iter_mut().try_for_each(|piece| framer.hand_over(0, false, piece))?;
         self.ready.extend(pieces);
         Ok(())
     }

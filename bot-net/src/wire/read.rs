@@ -210,7 +210,11 @@ impl Wire {
         let framer = self.dialect.framer(from);
         // A foreign datagram is all payload.
         let has_spare = !framer.spare.is_empty() && incoming.payload_at != 0;
-        let envelope = Envelope { contained: incoming.is_contained, ..framer.envelope(&incoming.bytes) };
+        let envelope = Envelope {
+            contained: incoming.is_contained,
+            other_kind: incoming.other_kind,
+            ..framer.envelope(&incoming.bytes)
+        };
         let body = if is_gzipped || has_spare {
             self.join_body(from, &incoming, head, is_gzipped, inflater)?
         } else if head.inflated_size != 0 {

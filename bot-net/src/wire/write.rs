@@ -128,7 +128,11 @@ impl Wire {
         framer.enclose(header, start, out)?;
         lane.sequence = sequence;
         lane.encipher(CipherScope::Stream, start, out)?;
-        if self.dialect.has_layer() { self.send_layered(from, start, out) } else { framer.hand_over(start, out) }
+        if self.dialect.has_layer() {
+            self.send_layered(from, start, out)
+        } else {
+            framer.hand_over(start, header.envelope.other_kind, out)
+        }
     }
 
     /// Writes a datagram that was kept whole, enciphered as far as it was deciphered.
@@ -142,6 +146,6 @@ impl Wire {
             lane.encipher(CipherScope::Payload, start + header, out)?;
         }
         lane.encipher(CipherScope::Stream, start, out)?;
-        if self.dialect.has_layer() { self.send_layered(from, start, out) } else { framer.hand_over(start, out) }
+        if self.dialect.has_layer() { self.send_layered(from, start, out) } else { framer.hand_over(start, false, out) }
     }
 }

@@ -6,6 +6,8 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::error::{SchemaError, SourceFile, toml_error};
+use super::transports::merged;
+pub use super::transports::{Delivery, Enet, Kcp, Tls, Transport, WebSocket};
 use super::types::ByteOrder;
 
 /// The keys of a `protocol.toml`, each `None` where it is not set. The manual's `schema.md` has their defaults.
@@ -26,6 +28,10 @@ pub struct Manifest {
     pub transport: Option<Transport>,
     /// Only for [`Transport::WebSocket`].
     pub websocket: Option<WebSocket>,
+    /// Only for [`Transport::Kcp`].
+    pub kcp: Option<Kcp>,
+    /// Only for [`Transport::Enet`].
+    pub enet: Option<Enet>,
     /// Its presence turns TLS on.
     pub tls: Option<Tls>,
     /// For a target that names none.
@@ -58,18 +64,6 @@ pub struct Manifest {
     pub game: toml::Table,
     /// What a stock server tolerates. The session reads it.
     pub limits: toml::Table,
-}
-
-/// What carries the frames.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Transport {
-    /// One stream of bytes each way.
-    Tcp,
-    /// A datagram for each frame.
-    Udp,
-    /// A message for each frame, unless frames have a length or a delimiter of their own.
-    WebSocket,
 }
 
 /// The family of a frame's shape.
@@ -143,34 +137,6 @@ pub enum Compression {
     Zlib,
     /// RFC 1952.
     Gzip,
-}
-
-/// The `[websocket]` table.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct WebSocket {
-    /// What the client asks for; `/` unless it is set. A server takes any.
-    pub path: Option<String>,
-    /// What the client offers in `Sec-WebSocket-Protocol`, and a server agrees to.
-    pub subprotocol: Option<String>,
-    /// For the client's request, such as `Origin`.
-    pub headers: BTreeMap<String, String>,
-    /// Send text messages rather than binary ones.
-    pub text: bool,
-}
-
-/// The files are PEM.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Tls {
-    /// The certificates to trust instead of the system's.
-    pub ca: Option<String>,
-    /// The name that the server's certificate must have, if not the target's host.
-    pub server_name: Option<String>,
-    /// For the server's role.
-    pub certificate: Option<String>,
-    /// The private key of `certificate`.
-    pub key: Option<String>,
 }
 
 /// The `.proto` files whose messages become structs.
@@ -288,7 +254,7 @@ impl Manifest {
         manifest.rules.iter_mut().for_each(|rule| rule.file = file.name.clone());
         let keyed = manifest.rules.iter_mut().flat_map(|rule| &mut rule.cipher).map(|it| &mut it.name);
         let ciphers = keyed.filter(|name| is_script(name)).chain(manifest.cipher.as_mut().map(|it| &mut it.name));
-        let tls = manifest.tls.iter_mut().flat_map(|it| [&mut it.ca, &mut it.certificate, &mut it.key]).flatten();
+        let tls = manifest.tls.iter_mut().flat_map(Tls::paths);
         for path in
             ciphers.chain(&mut manifest.layer).chain(&mut manifest.session).chain(&mut manifest.patch).chain(tls)
         {
@@ -309,8 +275,10 @@ impl Manifest {
             versions: if self.versions.is_empty() { base.versions } else { self.versions },
             number: self.number.or(base.number),
             transport: self.transport.or(base.transport),
-            websocket: self.websocket.or(base.websocket),
-            tls: self.tls.or(base.tls),
+            websocket: merged(self.websocket, base.websocket, WebSocket::over),
+            kcp: merged(self.kcp, base.kcp, Kcp::over),
+            enet: merged(self.enet, base.enet, Enet::over),
+            tls: merged(self.tls, base.tls, Tls::over),
             port: self.port.or(base.port),
             srv: self.srv.or(base.srv),
             byte_order: self.byte_order.or(base.byte_order),

@@ -19,6 +19,7 @@ mod secret_names;
 mod symbols;
 mod syntax;
 pub mod text_file;
+mod transports;
 mod types;
 
 pub use builtin::{Builtin, builtins};

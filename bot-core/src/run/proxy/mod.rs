@@ -9,12 +9,12 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use bot_net::recording::{Masker, PacketLine};
-use bot_net::{Listener, Socket};
+use bot_net::{IntroductionError, Listener, Socket};
 
 use crate::engine::Worker;
 use crate::lua::FilterScript;
 use crate::run::server::next_connection;
-use crate::{DEFAULT_TIMEOUT, Failure, Outcome, Script, Server, Setup, SetupError, Target, Vars, cause, text};
+use crate::{Failure, Outcome, Script, Server, Setup, SetupError, Target, Vars, cause, text};
 
 /// Is given every packet as it arrives, with its secrets masked.
 pub type Watcher = Box<dyn Fn(&PacketLine) + Send>;
@@ -120,20 +120,25 @@ impl Station {
         self.last_id.update(|id| id + 1);
         self.worker.metrics().bots.started += 1;
         let id = self.last_id.get();
-        let outcome = match self.dial(target).await {
-            Ok(server) => pipe::run(&self, id, peer, [client, server]).await,
+        let outcome = match self.introduce(client, target).await {
+            Ok(Some(sockets)) => pipe::run(&self, id, peer, sockets).await,
+            Ok(None) => {
+                self.worker.metrics().count("http_requests", 1);
+                Ok(())
+            }
             Err(failure) => Err(failure),
         };
         outcome.unwrap_or_else(|failure| self.report(id, failure));
     }
 
-    async fn dial(&self, target: Target) -> Outcome<Socket> {
+    /// The sockets that face the client and the server, unless the client only had a plain HTTP request.
+    async fn introduce(&self, client: Socket, target: Target) -> Outcome<Option<[Socket; 2]>> {
         let setup = &self.worker.setup;
         let target = setup.resolver.resolve(target).await?;
-        let opened =
-            tokio::time::timeout(DEFAULT_TIMEOUT, Socket::open(&setup.dialect, &target.host, &target.addresses, None))
-                .await;
-        opened.unwrap_or_else(|late| Err(late.into())).map_err(|error| Failure::dialing(&target, &error))
+        client.introduce(&setup.dialect, &target.host, &target.addresses).await.map_err(|error| match error {
+            IntroductionError::Client(error) => Failure::new(cause::PROTOCOL, format!("with the client, {error}")),
+            IntroductionError::Server(error) => Failure::dialing(&target, &error),
+        })
     }
 
     /// A script that can never work stops the proxy.

@@ -7,7 +7,7 @@ use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
 use bot_net::recording::{Origin, Tap};
-use bot_net::{FrameError, MAX_UNSENT, Relay, Relayed, Socket};
+use bot_net::{FrameError, MAX_UNSENT, Relay, Relayed, Socket, TransportError};
 use bot_packets::Side;
 
 use super::Station;
@@ -101,8 +101,9 @@ impl Pipe<'_> {
             if is_full || end.has_closed || self.channel.is_closing.get() {
                 return Ok(());
             }
-            let Poll::Ready(count) = end.socket.poll_read(cx, &mut buffer) else { return Ok(()) };
-            let bytes = &buffer[..count.unwrap_or(0)];
+            let Poll::Ready(count) = self.read(cx, from, &mut buffer) else { return Ok(()) };
+            let end = &mut self.ends[from as usize];
+            let bytes = &buffer[..count];
             end.heard = Instant::now();
             end.has_closed = bytes.is_empty();
             if let (Some(tap), Side::Server) = (&mut self.tap, from) {
@@ -115,6 +116,23 @@ impl Pipe<'_> {
         }
         crate::system::give_way(cx);
         Ok(())
+    }
+
+    /// Reads once; 0 is the end. A close code goes on to the other side, and any other error of the transport is told.
+    fn read(&mut self, cx: &mut Context, from: Side, buffer: &mut [u8]) -> Poll<usize> {
+        let [client, server] = self.ends.each_mut().map(|end| &mut end.socket);
+        let (own, other) = if from == Side::Client { (client, server) } else { (server, client) };
+        let outcome = own.poll_read(cx, buffer);
+        own.pass_signals(other);
+        outcome.map(|outcome| {
+            match outcome.as_ref().err().and_then(TransportError::within) {
+                None | Some(TransportError::Closed { .. } | TransportError::Disconnected(_)) => {}
+                Some(error) => {
+                    self.station.report(self.id, Failure::new(cause::PROTOCOL, format!("with the {from}, {error}")))
+                }
+            }
+            outcome.unwrap_or(0)
+        })
     }
 
     /// Writes what `from` sent to the other side, and returns how much is left.

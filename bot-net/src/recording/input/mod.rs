@@ -7,6 +7,7 @@ mod pcap;
 mod segment;
 mod stream;
 mod tally;
+mod unwrap;
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::sync::Arc;
@@ -75,7 +76,7 @@ pub fn read_traffic(
     (&mut source).take(4).read_to_end(&mut head)?;
     let mut source = BufReader::with_capacity(BUFFER, (&head[..]).chain(source));
     match head[..] {
-        _ if pcap::recognises(&head) => pcap::read(source, &mut flows::Flows::new(dialect, hints.port), sink),
+        _ if pcap::recognises(&head) => read_capture(source, dialect, hints, sink),
         [0x1f, 0x8b, ..] => Err(InputError::Invalid(1, "this is gzip; unpack it".into())),
         // As PowerShell redirects output.
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
@@ -85,6 +86,16 @@ pub fn read_traffic(
         }
         _ => read_text(source, dialect, hints, sink),
     }
+}
+
+fn read_capture(source: impl BufRead, dialect: &Dialect, hints: Hints, sink: &mut Sink) -> Result<(), InputError> {
+    if dialect.reliable.is_some() {
+        let refusal = "KCP and ENet are not taken off a packet capture; record the traffic with `sockbot proxy`";
+        return Err(InputError::Invalid(1, refusal.into()));
+    }
+    let mut unwrapper = unwrap::Unwrapper::new(dialect);
+    let sink = &mut |number, piece: Piece| unwrapper.take(number, piece, sink);
+    pcap::read(source, &mut flows::Flows::new(dialect, hints.port), sink)
 }
 
 /// Reads a recording or hex dumps, as the first line that is not blank shows.
