@@ -18,7 +18,8 @@ local function answer(client, name, fields)
   local whole = "\255\255\255\255" .. IDS[name] .. schema.encode("server " .. name, fields)
   local size = client.vars.datagram or 1248
   if #whole <= size then
-    return client:send(name, fields)
+    client:send(name, fields)
+    return
   end
   last_split = last_split + 1
   local count = (#whole + size - 1) // size

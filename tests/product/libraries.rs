@@ -123,6 +123,12 @@ fn each_format_is_read_written_and_bounded() {
 }
 
 #[test]
+fn a_zstd_stream_with_a_wrong_checksum_or_a_huge_window_is_refused() {
+    assert_refused("compress.decompress('zstd', unhex '28b52ffd04584d0000186162630100f67443384b2000')", "checksum");
+    assert_refused("compress.decompress('zstd', unhex '28b52ffd04884d0000186162630100f67443384b202f')", "window");
+}
+
+#[test]
 fn layouts_are_read_and_written_outside_frames() {
     let ping = "local it = schema.decode('client BasicPingMessage', '\\1more') print(it.quiet, it._tail)";
     assert_eq!(printed(ping), "true\tmore");

@@ -316,8 +316,8 @@ function Bot:tell(name, data)
 end
 
 ---@param name string
----@param ... string
----@return string
+---@param ... any
+---@return any ...
 function Bot:call(name, ...)
   id_of(self)
   return must(native.call(need(name, "string", "bot:call(name, ...)"), ...))

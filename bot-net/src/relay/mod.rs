@@ -127,7 +127,11 @@ impl Relay {
         self.wires[self.readers[from as usize]].forget_input(from);
         let lane = &mut self.lanes[from as usize];
         let dialect = self.wires[0].dialect();
-        if let unread @ [_, ..] = &lane.raw[lane.consumed..] {
+        // A layer's datagram holds numbers that mean nothing on the other leg, and perhaps a piece of a secret.
+        let is_dropped = dialect.is_udp() && dialect.has_layer();
+        if let unread @ [_, ..] = &lane.raw[lane.consumed..]
+            && !is_dropped
+        {
             lane.out.bytes.extend_from_slice(unread);
             lane.out.end_frame(dialect);
             lane.lost = lane.lost.take().or_else(|| (!dialect.is_udp()).then(|| reason.to_string()));

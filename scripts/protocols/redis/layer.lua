@@ -12,13 +12,13 @@ local function read(input, is_command)
   return table.concat(parts)
 end
 local function write(frame, is_command)
-  local lines, at, text = {}, is_command and 2 or 1
+  local out, at = {}, is_command and 2 or 1
   while at <= #frame do
     local mark = is_command and "$" or frame:sub(at, at)
-    text, at = string.unpack(mark == "*" and ">I4" or ">s4", frame, is_command and at or at + 1)
-    lines[#lines + 1] = mark == "_" and text .. "-1" or mark .. (mark == "$" and #text .. "\r\n" or "") .. text
+    local text, after = string.unpack(mark == "*" and ">I4" or ">s4", frame, is_command and at or at + 1)
+    out[#out + 1], at = mark == "_" and text .. "-1" or mark .. (mark == "$" and #text .. "\r\n" or "") .. text, after
   end
-  return (is_command and "*" .. #lines .. "\r\n" or "") .. table.concat(lines, "\r\n") .. "\r\n"
+  return (is_command and "*" .. #out .. "\r\n" or "") .. table.concat(out, "\r\n") .. "\r\n"
 end
 return function(layer) return {
   read = function(input) layer:deliver(read(input, layer.side == "server")) end,

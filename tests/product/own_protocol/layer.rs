@@ -134,6 +134,24 @@ fn the_proxy_edits_split_messages_and_both_recordings_decode_and_replay_without_
 }
 
 #[test]
+fn a_datagram_that_the_layer_refuses_costs_the_bot_and_stays_out_of_its_recording() {
+    let picky = "return function(layer) return {
+      write = function(frame) layer:transmit(frame) end,
+      receive = function(bytes) layer:deliver(assert(not bytes:find('bad') and bytes, 'no good')) end,
+    } end";
+    let workspace = with_layer("transport = 'udp'", picky);
+    let answers = "client:send('Note', { text = 'fine' }) client:send('Note', { text = 'bad' })";
+    workspace.write("server.lua", &format!("return function(client) client:expect('Note') {answers} end"));
+    workspace
+        .write("bot.lua", "return function(bot) bot:connect() bot:send('Note', { text = 'hi' }) bot:sleep(60) end");
+    let (_server, address) = workspace.serve("server.lua -p game");
+    let finished = workspace.run(&format!("run bot.lua -p game --target {address} --record r.jsonl")).expect(1);
+    assert!(finished.stdout.contains("layer.lua:3: no good"), "{finished:?}");
+    let recorded = lines(workspace.run("decode r.jsonl -p game --json"));
+    assert_eq!(recorded.iter().map(|it| &it["fields"]["text"]).collect::<Vec<_>>(), ["hi", "fine"]);
+}
+
+#[test]
 fn encode_prints_a_line_for_each_datagram_of_a_packet() {
     let workspace = extending("minetest", "");
     let long = json!({"dir": "c2s", "name": "Init2", "fields": {"language": "x".repeat(1000)}});

@@ -13,6 +13,8 @@ use super::choose;
 
 const DEFAULT_LIMIT: usize = 16 << 20;
 const HIGHEST_LIMIT: usize = 256 << 20;
+/// A zstd decoder fills its window before it gives a byte. RFC 8878 asks decoders to take one of this size.
+const USUAL_ZSTD_WINDOW: usize = 8 << 20;
 /// An LZ4 block cannot shrink data by more than this.
 const BEST_LZ4_RATIO: usize = 255;
 
@@ -73,6 +75,19 @@ fn read_within(reader: impl Read, limit: usize) -> io::Result<Vec<u8>> {
     if bytes.len() > limit { Err(over(limit)) } else { Ok(bytes) }
 }
 
+fn unzstd(input: &mut &[u8], limit: usize) -> io::Result<Vec<u8>> {
+    let window = limit.max(USUAL_ZSTD_WINDOW) as u64;
+    let mut stream = StreamingDecoder::new_with_max_window_size(input, window).map_err(io::Error::other)?;
+    let plain = read_within(&mut stream, limit)?;
+    let frame = stream.into_frame_decoder();
+    match frame.get_checksum_from_data() {
+        Some(stated) if Some(stated) != frame.get_calculated_checksum() => {
+            Err(io::Error::other("its checksum is wrong"))
+        }
+        _ => Ok(plain),
+    }
+}
+
 impl Format {
     fn compress(self, plain: &[u8]) -> io::Result<Vec<u8>> {
         let level = Compression::default();
@@ -96,7 +111,7 @@ impl Format {
             Format::Deflate => read_within(DeflateDecoder::new(input), limit),
             Format::Gzip => read_within(GzDecoder::new(input), limit),
             Format::Zlib => read_within(ZlibDecoder::new(input), limit),
-            Format::Zstd => read_within(StreamingDecoder::new(input).map_err(io::Error::other)?, limit),
+            Format::Zstd => unzstd(input, limit),
             Format::Lz4 => read_within(FrameDecoder::new(input), limit),
             Format::Lz4Block => {
                 let block = std::mem::take(input);

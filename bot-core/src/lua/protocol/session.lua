@@ -156,7 +156,8 @@ function Session:emit(name, data)
   local declared = self[MODULE].events or NONE
   for _, known in ipairs(declared) do
     if known == name then
-      return ask(self, "emit", name, data)
+      ask(self, "emit", name, data)
+      return
     end
   end
   local hint = tools.suggestion(need(name, "string", "session:emit(name, data)"), declared)
