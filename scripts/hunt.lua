@@ -36,7 +36,7 @@ return function(bot)
   local prey = Prey.new(hunter, progress, company)
   local care = Care.new(hunter, progress, bag, prey, skills)
   local fight = Fight.new(hunter, progress, prey, skills, care)
-  local town = Town.new(hunter, progress, bag, care)
+  local town = Town.new(hunter, progress, bag, care, company)
 
   -- Each turn does the most urgent thing, and then looks again.
   while progress.record.kills < settings.kills do
@@ -49,6 +49,7 @@ return function(bot)
       or bag:drop_unwanted()
       or town:run_errand()
       or company:catch_up()
+      or care:visit_healer()
       or care:rest()
       or prey:go_to_ground()
       or fight:hunt()

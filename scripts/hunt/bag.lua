@@ -2,8 +2,11 @@
 
 local Settings = require("hunt.settings")
 
+---@alias Hunt.Fate "sell"|"store"|"drop"|"destroy"
+
 ---@class Hunt.Bag
 ---@field package hunter Hunt.Hunter
+---@field package fates table<string, boolean> those that some rule gives
 ---@field package tried table<integer, integer> the level at which each item was last put on, or refused
 local Bag = {}
 Bag.__index = Bag
@@ -16,7 +19,11 @@ local RETRY_AFTER = 600
 ---@param hunter Hunt.Hunter
 ---@return Hunt.Bag
 function Bag.new(hunter)
-  return setmetatable({ hunter = hunter, tried = {} }, Bag)
+  local fates = {}
+  for _, fate in pairs(hunter.settings.items) do
+    fates[fate] = true
+  end
+  return setmetatable({ hunter = hunter, fates = fates, tried = {} }, Bag)
 end
 
 ---@return Item[] loose all that is not worn
@@ -62,11 +69,14 @@ function Bag:is_supply(item)
 end
 
 ---The loose items that a rule gives that fate. A wildcard never takes what the hunt itself needs.
----@param fate "sell"|"store"|"drop"
+---@param fate Hunt.Fate
 ---@return Item[]
 function Bag:marked(fate)
+  if not self.fates[fate] then
+    return {}
+  end
   local marked, gold = {}, self.hunter.bot:self().gold
-  for _, item in ipairs(next(self.hunter.settings.items) and self:loose() or {}) do
+  for _, item in ipairs(self:loose()) do
     local rule, pattern = Settings.rule_for(self.hunter.settings.items, item.name)
     -- In Lineage the gold is an item like any other.
     local is_needed = item.raw.money or (item.count == gold and gold > 1) or self:is_supply(item)
@@ -77,21 +87,26 @@ function Bag:marked(fate)
 end
 
 ---Does not offer an item for that fate again for a while.
----@param fate "sell"|"store"|"drop"
+---@param fate Hunt.Fate
 ---@param item Item
 function Bag:put_off(fate, item)
   self.hunter:shun(fate .. item.id, RETRY_AFTER)
 end
 
+---Gets rid of one item that it was told to drop or to destroy.
 ---@return boolean is_busy
 function Bag:drop_unwanted()
-  local hunter, item = self.hunter, self:marked("drop")[1]
-  if item then
-    self:put_off("drop", item)
-    local is_dropped, setback = hunter:try(hunter.bot.drop, item)
-    hunter:log("%s %s", is_dropped and "dropped" or setback.message .. "; it keeps", item.name)
+  local hunter = self.hunter
+  for fate, done in pairs { drop = "dropped", destroy = "destroyed" } do
+    local item = self:marked(fate)[1]
+    if item then
+      self:put_off(fate, item)
+      local is_gone, setback = hunter:try(hunter.bot[fate], item)
+      hunter:log("%s %s", is_gone and done or setback.message .. "; it keeps", item.name)
+      return true
+    end
   end
-  return item ~= nil
+  return false
 end
 
 ---@param item Item

@@ -18,6 +18,7 @@ local DRINK_PAUSE = 2
 local REST_PATIENCE, PAUSE_AFTER_VAIN_REST = 70, 120
 -- A new Lineage character takes a quarter of an hour to mend whole.
 local LONG_REST = 120
+local NEAR_THE_HEALER, HEALING_DELAY, PAUSE_AFTER_VAIN_VISIT = 3, 1, 600
 -- What follows the bot through a whole flight has to be fought.
 local FLIGHT_STEPS, FLIGHT_SECONDS, PAUSE_AFTER_FLIGHT = 14, 12, 20
 
@@ -109,6 +110,38 @@ function Care:flee()
     hunter:try(bot.walk_to, away, { distance = 4, timeout = FLIGHT_SECONDS })
   end
   hunter:shun(self.flee, PAUSE_AFTER_FLIGHT)
+  return true
+end
+
+---Has an NPC heal it, which is much quicker than resting.
+---@return boolean is_busy
+function Care:visit_healer()
+  local hunter, bot, healer = self.hunter, self.hunter.bot, self.hunter.settings.healer
+  if not healer or hunter:shuns(healer) then
+    return false
+  end
+  local before, began = bot:self(), bot:now()
+  local is_hurt = Hunter.share(before.health, before.max_health) < hunter.settings.rest_below
+  if not is_hurt or Hunter.distance(before, healer) == math.huge then
+    return false
+  end
+  hunter:begin("going to %s to be healed", healer.npc)
+  local has_arrived, setback = hunter:travel(healer, NEAR_THE_HEALER)
+  if Hunter.was_interrupted(setback) then
+    return true
+  end
+  local npc = has_arrived and bot:nearest { kind = "npc", name = healer.npc }
+  if npc and hunter:talk(npc, healer.choice) then
+    bot:sleep(HEALING_DELAY)
+  end
+  local me = bot:self()
+  if Hunter.share(me.health, me.max_health) >= hunter.settings.rest_until then
+    bot:count("healings")
+    self.progress:excuse(began)
+  else
+    hunter:log("was not healed by %s", healer.npc)
+    hunter:shun(healer, PAUSE_AFTER_VAIN_VISIT)
+  end
   return true
 end
 

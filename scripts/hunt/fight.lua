@@ -19,6 +19,7 @@ local MOST_SETBACKS_IN_A_ROW = 2
 local SHUN_SECONDS, SHUN_ATTACKER_SECONDS = 60, 5
 -- Some games drop loot a moment after the kill.
 local LOOT_RADIUS, LOOT_DELAY = 5, 0.4
+local LEFT_LYING = { ignore = true, drop = true, destroy = true }
 
 ---@param hunter Hunt.Hunter
 ---@param progress Hunt.Progress
@@ -47,7 +48,7 @@ function Fight:loot(corpse)
   end
   for _, item in ipairs(bot:entities { kind = "item", within = LOOT_RADIUS }) do
     local rule = Settings.rule_for(hunter.settings.items, item.name)
-    if rule ~= "ignore" and rule ~= "drop" and not hunter:shuns(item.id) and not hunter:attacker() then
+    if not LEFT_LYING[rule] and not hunter:shuns(item.id) and not hunter:attacker() then
       if hunter:try(bot.pick_up, item, { timeout = LONGEST_LOOTING }) then
         bot:count("loot")
       else

@@ -128,6 +128,18 @@ function Hunter:travel(place, distance)
   return self:try_until(function() return self:attacker() end, self.bot.walk_to, goal, { distance = distance })
 end
 
+---Opens an NPC's dialogue, and makes one choice in it.
+---@param npc Entity
+---@param choice string?
+---@return boolean succeeded, any page_or_setback
+function Hunter:talk(npc, choice)
+  local succeeded, result = self:try(self.bot.talk, npc)
+  if succeeded and choice then
+    return self:try(self.bot.talk, npc, choice)
+  end
+  return succeeded, result
+end
+
 ---@param key any an entity's id, or whatever else stands for something to leave alone
 ---@param seconds number
 function Hunter:shun(key, seconds)

@@ -7,6 +7,8 @@ local Settings = require("hunt.settings")
 ---@field package hunter Hunt.Hunter
 ---@field package progress Hunt.Progress
 ---@field package company Hunt.Company
+---@field package moves integer how often it has found a ground empty
+---@field package searched number seconds of searching since it last had prey
 local Prey = {}
 Prey.__index = Prey
 
@@ -18,35 +20,48 @@ local LEVELS_UNTIL_NEXT_TRY = 2
 local ASSIST_RADIUS = 4
 -- A chase may lead this far out of the ground before the hunter turns back.
 local LEEWAY = 6
+-- After this long without prey, the next ground of the same level has its turn.
+local EMPTY_AFTER = 20
+local SEARCH_PAUSE = 0.3
 
 ---@param hunter Hunt.Hunter
 ---@param progress Hunt.Progress
 ---@param company Hunt.Company
 ---@return Hunt.Prey
 function Prey.new(hunter, progress, company)
-  return setmetatable({ hunter = hunter, progress = progress, company = company }, Prey)
+  return setmetatable({ hunter = hunter, progress = progress, company = company, moves = 0, searched = 0 }, Prey)
+end
+
+---@package
+---@return Hunt.Ground? ground whose turn it is, among those of the highest level that the bot has reached
+function Prey:own_ground()
+  local best, best_level = {}, 0
+  for _, ground in ipairs(self.hunter.settings.grounds) do
+    local level = ground.level or 0
+    if level >= best_level and level <= self.progress:level() then
+      best, best_level = level == best_level and best or {}, level
+      best[#best + 1] = ground
+    end
+  end
+  return best[1] and best[self.moves % #best + 1]
 end
 
 ---@package
 ---@return Hunt.Place|Position centre, number radius
 function Prey:ground()
-  local settings, me, leader = self.hunter.settings, self.hunter.bot:self(), self.company:leader()
+  local leader, own = self.company:leader(), self:own_ground()
   if leader then
     return leader, ASSIST_RADIUS
   end
-  local best
-  for _, ground in ipairs(settings.grounds) do
-    local level = ground.level or 0
-    best = level <= (me.level or 1) and (not best or level >= (best.level or 0)) and ground or best
-  end
-  return best or self.progress.record.home, best and best.radius or settings.radius
+  return own or self.progress.record.home, own and own.radius or self.hunter.settings.radius
 end
 
 ---@param monster Entity
 ---@return string? rule `attack`, `ignore` or `avoid`, if the settings say
 function Prey:rule_for(monster)
-  local settings = self.hunter.settings
-  local rule = Settings.rule_for(settings.monsters, monster.name)
+  local settings, ground = self.hunter.settings, self:own_ground()
+  local rule = ground and ground.monsters and Settings.rule_for(ground.monsters, monster.name)
+    or Settings.rule_for(settings.monsters, monster.name)
   if rule or not settings.monster then
     return rule
   end
@@ -84,6 +99,7 @@ function Prey:choose()
     if Hunter.distance(monster, centre) <= radius and not hunter:shuns(monster.id) then
       local rule = self:rule_for(monster)
       if rule == "attack" or (not rule and self:can_beat(monster, me)) then
+        self.searched = 0
         return monster
       end
     end
@@ -119,16 +135,21 @@ function Prey:search()
   local hunter, bot = self.hunter, self.hunter.bot
   if self.company:leader() then
     hunter.doing = "beside its leader"
+    bot:sleep(SEARCH_PAUSE)
   else
     hunter:begin("hunting")
     local centre, radius = self:ground()
-    local reach = math.floor(radius)
+    local reach, began = math.floor(radius), bot:now()
     local spot = { x = centre.x + math.random(-reach, reach), y = centre.y + math.random(-reach, reach) }
     hunter:try_until(function()
       return hunter:attacker() or self:choose() or self.company:leader()
     end, bot.walk_to, spot, { distance = 1, timeout = 10 + radius * 2 })
+    bot:sleep(SEARCH_PAUSE)
+    self.searched = self.searched + bot:now() - began
+    if self.searched > EMPTY_AFTER then
+      self.moves, self.searched = self.moves + 1, 0
+    end
   end
-  bot:sleep(0.3)
 end
 
 ---@return string why it has had nothing to kill

@@ -76,6 +76,11 @@ function Progress:update()
   ))
 end
 
+---@return integer level as of a second ago at most
+function Progress:level()
+  return self.seen.level or 1
+end
+
 ---@return integer gold what it may spend now
 function Progress:allowance()
   return math.max(math.floor((self.hunter.bot:self().gold or 0) - self.record.savings), 0)

@@ -12,6 +12,11 @@ local Settings = {}
 ---@class Hunt.Ground: Hunt.Place
 ---@field level integer? the lowest level at which it is used
 ---@field radius number?
+---@field monsters table<string, string>? rules that go before the general ones
+
+---@class Hunt.Healer: Hunt.Place
+---@field npc string
+---@field choice string?
 
 ---@class Hunt.SkillRule
 ---@field name string
@@ -53,6 +58,7 @@ local Settings = {}
 ---@field mana_potion string?
 ---@field escape string?
 ---@field leader string?
+---@field healer Hunt.Healer?
 ---@field log boolean?
 local DEFAULTS = {
   potion = "potion",
@@ -137,6 +143,7 @@ local function place_of(readers, ...)
 end
 
 local SUPPLY = read:table_of({ item = text, count = amount, below = amount, level = amount, teaches = text }, "item")
+local MONSTER_RULES = by_name(one_of("attack", "ignore", "avoid"))
 local LESSON = read:table_of({ skill = text, level = amount }, "skill")
 
 ---@type table<string, Reader>
@@ -148,10 +155,11 @@ local READERS = {
   town_at_weight = share, town_at_loot = amount, repair_below = share,
   wear_best = switch, harvest = switch, assist = switch, log = switch,
   party = names,
-  monsters = by_name(one_of("attack", "ignore", "avoid")),
-  items = by_name(one_of("keep", "sell", "store", "drop", "ignore")),
+  healer = place_of({ npc = text, map = amount, x = amount, y = amount, choice = text }, "npc", "x", "y"),
+  monsters = MONSTER_RULES,
+  items = by_name(one_of("keep", "sell", "store", "drop", "destroy", "ignore")),
   grounds = read:list_of(place_of({
-    level = amount, map = amount, x = amount, y = amount, radius = amount,
+    level = amount, map = amount, x = amount, y = amount, radius = amount, monsters = MONSTER_RULES,
   }, "x", "y")),
   skills = read:list_of(read:table_of({
     name = text, on = one_of("enemy", "self", "leader"), health_below = share, mana_above = share, every = amount,

@@ -8,11 +8,13 @@ local Skills = require("hunt.skills")
 ---@field package progress Hunt.Progress
 ---@field package bag Hunt.Bag
 ---@field package care Hunt.Care
+---@field package company Hunt.Company
 ---@field package stops Hunt.Stop[]
 ---@field package next_stop integer? while it is on a trip
 ---@field package visits integer of the next stop so far
 ---@field package pause number from the end of a trip to the next
 ---@field package refusals table<integer, string> why each item was not taken on this trip
+---@field package unwanted table<Hunt.Stop, table<string, boolean>> the names of the items that each stop has refused
 ---@field package seen_at table<Hunt.Stop, Position> for the stops that were given no place
 local Town = {}
 Town.__index = Town
@@ -27,15 +29,16 @@ local NEAR_THE_NPC = 3
 ---@param progress Hunt.Progress
 ---@param bag Hunt.Bag
 ---@param care Hunt.Care
+---@param company Hunt.Company
 ---@return Hunt.Town
-function Town.new(hunter, progress, bag, care)
+function Town.new(hunter, progress, bag, care, company)
   local settings = hunter.settings
   local potions = { item = settings.potion, below = settings.keep, at_once = settings.buy }
   local nearest_shop = { npc = settings.shop, sell = true, buy = { potions } }
   return setmetatable({
-    hunter = hunter, progress = progress, bag = bag, care = care,
+    hunter = hunter, progress = progress, bag = bag, care = care, company = company,
     stops = #settings.town > 0 and settings.town or { nearest_shop },
-    visits = 0, pause = SHORTEST_PAUSE, refusals = {}, seen_at = {},
+    visits = 0, pause = SHORTEST_PAUSE, refusals = {}, unwanted = {}, seen_at = {},
   }, Town)
 end
 
@@ -94,18 +97,43 @@ function Town:need_at(stop)
 end
 
 ---@package
+---@param stop Hunt.Stop
+---@param item Item
+---@param fate "sell"|"store"
+---@return boolean
+function Town:may_take(stop, item, fate)
+  return stop[fate] == true and not (self.unwanted[stop] or {})[item.name]
+end
+
+---@package
+---@param item Item
+---@param fate "sell"|"store"
+---@return boolean
+function Town:has_taker(item, fate)
+  for _, stop in ipairs(self.stops) do
+    if self:may_take(stop, item, fate) then
+      return true
+    end
+  end
+  return false
+end
+
+---@package
 ---@return string? reason for a trip
 ---@return boolean costs_gold
 function Town:reason()
-  local settings, need, sells, stores = self.hunter.settings, nil, nil, nil
+  local settings, need, loot = self.hunter.settings, nil, 0
   for _, stop in ipairs(self.stops) do
     if self:talk_due_at(stop) then
       return "it is to talk to " .. stop.npc, false
     end
     need = need or self:need_at(stop)
-    sells, stores = sells or stop.sell, stores or stop.store
   end
-  local loot = (sells and #self.bag:marked("sell") or 0) + (stores and #self.bag:marked("store") or 0)
+  for _, fate in ipairs { "sell", "store" } do
+    for _, item in ipairs(self.bag:marked(fate)) do
+      loot = loot + (self:has_taker(item, fate) and 1 or 0)
+    end
+  end
   if loot >= math.max(settings.town_at_loot, 1) then
     return "its bag is full", false
   elseif loot > 0 and (self.hunter.bot:self().weight or 0) >= settings.town_at_weight then
@@ -128,14 +156,32 @@ function Town:npc_of(stop)
 end
 
 ---@package
+---@param stop Hunt.Stop
+---@param fate "sell"|"store"
+---@return Item[] items that it has for that fate, and that the stop is not known to refuse
+function Town:offers_at(stop, fate)
+  local offers = {}
+  for _, item in ipairs(stop[fate] and self.bag:marked(fate) or {}) do
+    if self:may_take(stop, item, fate) then
+      offers[#offers + 1] = item
+    end
+  end
+  return offers
+end
+
+---@package
+---@param stop Hunt.Stop
 ---@param npc Entity
 ---@param fate "sell"|"store"
-function Town:part_with(npc, fate)
+function Town:part_with(stop, npc, fate)
   local hunter, bot = self.hunter, self.hunter.bot
-  for _, item in ipairs(self.bag:marked(fate)) do
+  self.unwanted[stop] = self.unwanted[stop] or {}
+  for _, item in ipairs(self:offers_at(stop, fate)) do
     local succeeded, result = hunter:try(fate == "sell" and bot.sell or bot.deposit, npc, item, item.count)
     if not succeeded then
       self.refusals[item.id] = result.message
+      -- A storage may only be full, but a shop does not change its trade.
+      self.unwanted[stop][item.name] = fate == "sell" and result.cause == "denied" or nil
     elseif fate == "sell" then
       bot:count("sales")
       hunter:log("sold %d %s for %d", result.count, result.name, result.gold)
@@ -183,10 +229,7 @@ function Town:have_talks(stop, npc)
   local hunter, bot = self.hunter, self.hunter.bot
   local talk, key = self:talk_due_at(stop)
   while talk do
-    local succeeded, result = hunter:try(bot.talk, npc)
-    if succeeded and talk.choice then
-      succeeded, result = hunter:try(bot.talk, npc, talk.choice)
-    end
+    local succeeded, result = hunter:talk(npc, talk.choice)
     if not succeeded then
       hunter:log("cannot talk to %s: %s", npc.name, result.message)
       return
@@ -203,12 +246,8 @@ end
 function Town:deal(stop, npc)
   local hunter, bot = self.hunter, self.hunter.bot
   self:have_talks(stop, npc)
-  if stop.sell then
-    self:part_with(npc, "sell")
-  end
-  if stop.store then
-    self:part_with(npc, "store")
-  end
+  self:part_with(stop, npc, "sell")
+  self:part_with(stop, npc, "store")
   if stop.repair and self.bag:worst_durability() < 1 then
     local succeeded, result = hunter:try(bot.repair, npc, { max_cost = self.progress:allowance() })
     bot:count("repairs", succeeded and result or 0)
@@ -231,8 +270,8 @@ end
 function Town:has_business_at(stop)
   local has_business = self:need_at(stop) ~= nil
     or self:talk_due_at(stop) ~= nil
-    or (stop.sell and #self.bag:marked("sell") > 0)
-    or (stop.store and #self.bag:marked("store") > 0)
+    or #self:offers_at(stop, "sell") > 0
+    or #self:offers_at(stop, "store") > 0
     or (stop.repair and self.bag:worst_durability() < 0.8)
   for _, supply in ipairs(stop.buy or {}) do
     has_business = has_business or self:shortfall(supply) > 0
@@ -276,6 +315,8 @@ end
 ---@package
 function Town:end_trip()
   self.next_stop = nil
+  -- A call that came during the trip has been answered by it.
+  self.company:take_call_to_town()
   -- What no stop would take must not send it back to town.
   for _, fate in ipairs { "sell", "store" } do
     for _, item in ipairs(self.bag:marked(fate)) do
@@ -291,6 +332,13 @@ function Town:end_trip()
 end
 
 ---@package
+---@param reason string
+function Town:begin_trip(reason)
+  self.hunter:log("goes to town, since %s", reason)
+  self.next_stop, self.visits, self.refusals = 1, 0, {}
+end
+
+---@package
 function Town:begin_trip_if_due()
   for _, stop in ipairs(self.stops) do
     if not stop.x and not self.seen_at[stop] then
@@ -299,12 +347,14 @@ function Town:begin_trip_if_due()
   end
   if self.hunter:shuns(self) or not (self.stops[1].x or next(self.seen_at)) then
     return
+  elseif self.company:take_call_to_town() then
+    self:begin_trip("its party does")
+    return
   end
   local reason, costs_gold = self:reason()
-  local has_means = self.progress:allowance() > 0 or #self.bag:marked("sell") > 0
-  if reason and (has_means or not costs_gold) then
-    self.hunter:log("goes to town, since %s", reason)
-    self.next_stop, self.visits, self.refusals = 1, 0, {}
+  if reason and (not costs_gold or self.progress:allowance() > 0 or #self.bag:marked("sell") > 0) then
+    self.company:call_to_town()
+    self:begin_trip(reason)
   end
 end
 

@@ -7,7 +7,7 @@ pub mod dofus;
 mod fields;
 mod gamespy3;
 #[cfg(feature = "lineage")]
-mod lineage;
+pub mod lineage;
 #[cfg(feature = "minecraft")]
 pub mod minecraft;
 #[cfg(feature = "mir2")]

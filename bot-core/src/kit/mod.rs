@@ -3,6 +3,8 @@
 pub(crate) mod background;
 mod keep_alive;
 mod pulse;
+#[cfg(any(feature = "lineage", feature = "mir2"))]
+pub(crate) mod regions;
 pub(crate) mod route;
 pub(crate) mod travel;
 pub mod verbs;

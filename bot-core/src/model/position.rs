@@ -28,6 +28,11 @@ impl Position {
         self.z.zip(other.z).map_or(dx.max(dy), |(a, b)| (dx * dx + dy * dy + (a - b) * (a - b)).sqrt())
     }
 
+    /// `x` and `y` as the whole numbers that they are in a game of tiles.
+    pub fn tile(self) -> (i32, i32) {
+        (self.x as i32, self.y as i32)
+    }
+
     /// Moved along the ground.
     pub fn shifted(self, east: f64, south: f64) -> Position {
         let (y, z) = if let Some(z) = self.z { (self.y, Some(z + south)) } else { (self.y + south, None) };

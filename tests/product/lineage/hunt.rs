@@ -69,3 +69,19 @@ fn the_hunt_script_kills_loots_drinks_and_buys() {
         assert!(counters[counter].as_u64() >= Some(least), "{counters}");
     }
 }
+
+#[test]
+fn a_hurt_hunter_asks_its_healer_and_does_not_go_back_to_one_who_does_not_help() {
+    let script = "bot.vars.healer = { npc = 'Ann', x = 100, y = 199 } bot.vars.radius = 0 bot.vars.keep = 0
+        bot:join() bot:sleep(0.1) require('hunt')(bot)";
+    let mut scene = playing("", 3, script);
+    scene.send("S_CHARPACK", json!({"object_id": SHOP, "name": "Ann", "x": 100, "y": 199}));
+    let mut talks = Vec::new();
+    for health_after in [20, 5, 5] {
+        scene.send("S_HPUPDATE", json!({"hp": 5, "max_hp": 20}));
+        talks.push(scene.wait(1.5).sent_names().contains("C_NPCTALK"));
+        scene.send("S_SHOWHTML", json!({"object_id": SHOP}));
+        scene.send("S_HPUPDATE", json!({"hp": health_after, "max_hp": 20})).wait(2.0);
+    }
+    assert_eq!(talks, [true, true, false], "{:?}", scene.printed());
+}

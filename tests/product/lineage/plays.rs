@@ -168,3 +168,19 @@ fn a_bow_kills_from_afar() {
         bot:kill(269400134) print(bot:nearest{id = 269400134}.distance > 4)";
     assert_eq!(play("350c-bow", script), ["weapon", "true"]);
 }
+
+#[test]
+fn a_walk_opens_the_shut_door_of_an_inn() {
+    let script = "local function door() return bot:nearest{where = function(it) return it.raw.door end} end
+        print(door().raw.door) bot:walk_to{door().x, door().y} print(door().raw.door)";
+    assert_eq!(play("350c-door", script), ["shut", "open"]);
+}
+
+#[test]
+fn a_book_is_read_and_what_cannot_be_dropped_is_destroyed() {
+    let script = "print(#bot:skills(), #bot:inventory()) try('use_item', 269486007)
+        try('drop', 269484128) try('destroy', 269484128) try('destroy', bot:inventory()[1].name)
+        print(#bot:skills(), #bot:inventory())";
+    let bound = "denied: that item cannot be parted with: 象牙塔短劍";
+    assert_eq!(play("350c-book", script), ["1\t7", "ok", bound, "1", "2", "2\t3"]);
+}

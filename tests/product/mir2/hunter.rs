@@ -11,6 +11,7 @@ const WEAPON: u8 = 1;
 const MEAT: u8 = 15;
 const HEALING: u8 = 61;
 const FIRE_BALL: u8 = 31;
+const WHISPER_IN: u8 = 6;
 
 /// A hunter at 10, 10 with these settings, which are the inside of a Lua table. It has not yet begun.
 fn hunter(settings: &str) -> Scene {
@@ -180,4 +181,64 @@ fn a_single_hunter_shows_its_figures() {
     let run = workspace.run(&format!("run {hunt} --protocol mir2 --target {address} --set kills=2 --once")).expect(0);
     assert!(run.stdout.contains(": killed Hen"), "{}", run.stdout);
     assert!(run.stderr.contains(" gold an hour, ") && run.stderr.contains(" kills, 0 deaths; "), "{}", run.stderr);
+}
+
+fn whisper(scene: &mut Scene, line: &str) {
+    scene.send("Chat", json!({"Message": line, "Type": WHISPER_IN}));
+}
+
+#[test]
+fn a_follower_asks_where_its_leader_is_and_goes_there() {
+    let mut scene = hunter("leader = 'Ada', grounds = {{ x = 10, y = 10, radius = 0 }}");
+    assert_eq!(sent(scene.wait(1.0), "Chat", "Message"), ["/Ada Where are you?"]);
+    whisper(&mut scene, "Eve=> I am on map 1 at 10, 30.");
+    assert_eq!(steps(scene.wait(1.0)), "");
+    whisper(&mut scene, "Ada=> I am on map 1 at 30, 10.");
+    assert_eq!(steps(scene.wait(1.0)), "Walk2");
+}
+
+#[test]
+fn a_leader_tells_only_its_party_where_it_is() {
+    let mut scene = hunter("party = 'Ada', radius = 0");
+    whisper(scene.wait(0.5), "Eve=> Where are you?");
+    whisper(&mut scene, "Ada=> Where are you?");
+    assert_eq!(sent(scene.wait(0.5), "Chat", "Message"), ["/Ada I am on map 1 at 10, 10."]);
+}
+
+#[test]
+fn a_party_goes_to_town_at_the_same_time() {
+    let settings = "party = 'Ada', radius = 0, town_at_loot = 2, items = { ['*'] = 'sell' }, \
+        town = {{ npc = 'Ann', x = 30, y = 10, sell = true }}";
+    let mut caller = hunter(settings);
+    give(&mut caller, 1, "Venison", MEAT);
+    give(&mut caller, 2, "Venison", MEAT);
+    assert_eq!(sent(caller.wait(0.5), "Chat", "Message"), ["/Ada I am going to town."]);
+
+    let mut called = hunter(settings);
+    give(&mut called, 1, "Venison", MEAT);
+    assert_eq!(steps(called.wait(1.0)), "");
+    whisper(&mut called, "Ada=> I am going to town.");
+    assert_eq!(steps(called.wait(1.0)), "Walk2");
+}
+
+#[test]
+fn a_ground_has_rules_of_its_own_and_an_empty_one_is_left_for_the_next() {
+    let mut scene = hunter(
+        "monsters = { Hen = 'attack' }, grounds = {
+            { x = 10, y = 10, radius = 1, monsters = { Hen = 'ignore' } }, { x = 10, y = 12, radius = 1 } }",
+    );
+    show(&mut scene, "ObjectMonster", 1, "Hen", (10, 11));
+    let mut first_blow = None;
+    for second in 0..60 {
+        for request in scene.wait(1.0).sent() {
+            if request["name"] == "Attack" {
+                first_blow = first_blow.or(Some(second));
+            } else if ["Walk", "Run", "Turn"].iter().any(|name| request["name"] == *name) {
+                scene.send("UserLocation", at(10, 10));
+            } else if request["name"] == "KeepAlive" {
+                scene.send("KeepAlive", request["fields"].clone());
+            }
+        }
+    }
+    assert!(first_blow.is_some_and(|second| second >= 20), "{first_blow:?} {}", scene.failure());
 }

@@ -41,6 +41,7 @@ struct Realm {
     exits_open_at: u32,
     /// What the ferryman's first page says.
     greeting: &'static str,
+    fare: u32,
     /// The exits taken, the maps asked about and the pages asked for.
     log: Vec<String>,
 }
@@ -50,7 +51,7 @@ impl Realm {
         let mut scene = playing(settings, &format!("bot:join() {script} print('done') bot:sleep(999)"));
         scene.send("ObjectNPC", json!({"ObjectID": 9, "Location": {"X": FERRYMAN.0, "Y": FERRYMAN.1}}));
         let (exits, greeting) = (exits.to_vec(), "<Ferry/@ferry>");
-        Realm { scene, exits, place: [1, 10, 10], time: 0, exits_open_at: 0, greeting, log: Vec::new() }
+        Realm { scene, exits, place: [1, 10, 10], time: 0, exits_open_at: 0, greeting, fare: 500, log: Vec::new() }
     }
 
     /// Plays until the script is done or has failed. Returns the log, and then the bot's place or its failure.
@@ -90,7 +91,7 @@ impl Realm {
                     self.scene.send("NPCResponse", json!({"Page": [self.greeting]}));
                 } else {
                     self.move_to([4, 7, 7]);
-                    self.scene.send("LoseGold", json!({"Gold": 500})).send("NPCResponse", json!({}));
+                    self.scene.send("LoseGold", json!({"Gold": self.fare})).send("NPCResponse", json!({}));
                 }
             }
             _ => {}
@@ -229,6 +230,15 @@ fn a_teleporter_that_the_bot_has_talked_to_is_remembered_with_its_fare() {
     };
     assert_eq!(play(500), "[@MAIN]; [@ferry]; exit [4, 8, 7]; [@MAIN]; [@FERRY]; at [4, 7, 7]");
     assert!(play(499).contains("cost more than `teleport_gold`"));
+}
+
+#[test]
+fn a_teleporter_that_was_free_once_is_not_trusted_by_a_walk_that_may_spend_nothing() {
+    let script = "bot:track() bot:sleep(1) bot:talk(9, 'Ferry') bot:sleep(2) bot:walk_to{8, 7} bot:walk_to{map = 4}";
+    let mut realm = Realm::new("", &[([4, 8, 7], [1, 10, 10])], script);
+    realm.fare = 0;
+    realm.scene.send("GainedGold", json!({"Gold": 2000}));
+    assert!(realm.play().contains("cost more than `teleport_gold`"));
 }
 
 #[test]

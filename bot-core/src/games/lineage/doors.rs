@@ -20,7 +20,7 @@ pub(super) fn state(object: Object) -> Option<&'static str> {
 
 /// Opens a shut door on the tile that the bot is stepping onto. The server shows the door again if it gives way.
 pub(super) fn open_at((x, y): Tile, link: &mut Link) -> Outcome {
-    let is_there = |it: &&Entity| (it.position.x as i32, it.position.y as i32) == (x, y);
+    let is_there = |it: &&Entity| it.position.tile() == (x, y);
     let is_shut = |it: &&Entity| raw_field(&it.raw, "door") == "shut";
     let door = link.world().and_then(|world| world.entities().filter(is_there).find(is_shut)).map(|door| door.id);
     door.map_or(Ok(()), |object_id| link.send(ToggleDoor { x, y, object_id }))

@@ -21,6 +21,7 @@ mod session;
 mod settings;
 mod skills;
 mod speed;
+#[doc(hidden)]
 pub mod terrain;
 mod verbs;
 mod vitals;
@@ -35,6 +36,7 @@ use std::sync::Arc;
 use bot_packets::{Protocol, Schema};
 
 use self::settings::Settings;
+pub use self::verbs::destroy::Destroy;
 use super::Entry;
 use crate::{Admission, Allowance, ChatPace, Game, Routes, Session, SetupError, Vars, Verbs};
 

@@ -143,6 +143,7 @@ bot_packets::packets! {
     client UseSkill = "C_USESKILL" [zero("map_id", "bookmark_id", "name")] { row: i64, column: i64, target_id: i64, x: i64, y: i64 }
     client AskTeacher = "C_SKILLBUY" { object_id: i64 }
     server Lessons = "S_SKILLBUY" { price: i64, skills: List<i64> }
+    client Bin = "C_DELETEINVENTORYITEM" { item_id: i64 }
     client BuySkills = "C_SKILLBUYOK" [versions("3.0-us", "3.50c")] { skills: Vec<i64> }
 
     // Items

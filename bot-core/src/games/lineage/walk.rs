@@ -165,10 +165,6 @@ impl Leg {
     }
 }
 
-fn tile_of(entity: &Entity) -> Tile {
-    (entity.position.x as i32, entity.position.y as i32)
-}
-
 /// The id and the tile of the nearest such NPC in view.
 fn find(teleporter: &Teleporter, at: Tile, link: &Link) -> Option<(i64, Tile)> {
     let is_it = |entity: &&Entity| {
@@ -176,7 +172,7 @@ fn find(teleporter: &Teleporter, at: Tile, link: &Link) -> Option<(i64, Tile)> {
             && raw_field(&entity.raw, "gfx").as_i64() == Some(teleporter.gfx)
             && raw_field(&entity.raw, "name").as_str().map(str::trim) == Some(&*teleporter.sent_name)
     };
-    let found = link.world()?.entities().filter(is_it).map(|entity| (entity.id, tile_of(entity)));
+    let found = link.world()?.entities().filter(is_it).map(|entity| (entity.id, entity.position.tile()));
     found.min_by_key(|&(_, tile)| steps_between(at, tile))
 }
 
@@ -228,7 +224,7 @@ impl Stretch {
         // Players do not count: all new ones stand on one tile.
         let blocks = |entity: &&Entity| !entity.dead && matches!(entity.kind, Kind::Monster | Kind::Npc);
         let in_the_way = link.world().into_iter().flat_map(World::entities).filter(blocks);
-        let taken: FxHashSet<Tile> = in_the_way.map(tile_of).collect();
+        let taken: FxHashSet<Tile> = in_the_way.map(|entity| entity.position.tile()).collect();
         let can_step = |from, direction| {
             let to = neighbour(from, direction);
             let is_on_grid = u16::try_from(to.0).is_ok() && u16::try_from(to.1).is_ok();

@@ -5,6 +5,8 @@ use crate::Link;
 use crate::world::{Window, is_named};
 
 pub(super) const FIRST_PAGE: &str = "@MAIN";
+/// The server hears the bot from 16 tiles; this near, a player could click on the NPC.
+pub(super) const TALKING_REACH: u32 = 4;
 
 /// Something that the server does only while a page with one of these keys is open.
 pub(super) struct Service {

@@ -44,7 +44,7 @@ impl Facts {
     }
 
     pub fn npc(&self, mut entity: Entity) -> Entity {
-        let tile = (entity.position.x as i32, entity.position.y as i32);
+        let tile = entity.position.tile();
         let services = entity.position.map.and_then(|map| self.services.get(&Place { map, tile }));
         entity.raw.extend(services.into_iter().flatten().map(|&word| (word, true.into())));
         entity

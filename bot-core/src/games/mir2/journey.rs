@@ -27,8 +27,12 @@ const BETWEEN_PAGES: Duration = Duration::from_millis(500);
 pub(super) struct Journey {
     atlas: Arc<Atlas>,
     goal: Goal,
-    /// What may still be spent on fares.
+    /// What may be spent on fares.
     budget: u64,
+    /// The known fares of the teleporters asked so far.
+    owed: u64,
+    /// What the server has really taken, which is more if a fare has risen.
+    paid: u64,
     leg: Leg,
     /// Nothing is done before this.
     not_before: Option<Instant>,
@@ -72,6 +76,8 @@ impl Journey {
             atlas,
             goal,
             budget,
+            owed: 0,
+            paid: 0,
             leg: Leg::Unplanned,
             not_before: None,
             plans: 0,
@@ -126,7 +132,8 @@ impl Journey {
         let last = TileRoute::new(from.tile, self.goal);
         let goal = Place { map: self.goal.map().unwrap_or(from.map), tile: last.goal() };
         let purse = link.world().and_then(|world| world.status.gold).and_then(|gold| u64::try_from(gold).ok());
-        let trip = Trip { from, goal, reach: last.reach(), budget: self.budget.min(purse.unwrap_or(u64::MAX)) };
+        let budget = self.budget.saturating_sub(self.owed.max(self.paid)).min(purse.unwrap_or(u64::MAX));
+        let trip = Trip { from, goal, reach: last.reach(), budget };
         let planner = Planner { atlas: self.atlas.clone(), closed: self.closed.clone(), asked: self.asked.clone() };
         self.leg = Leg::Planning(Background::start(link, move || planner.plan(trip)));
         Ok(())
@@ -168,13 +175,17 @@ impl Journey {
         link.send(AskNpc { npc, key: &format!("[{key}]") })?;
         if talk.sent == 0 {
             // Any page may take the fare, even if the bot then stays where it is.
-            self.budget = self.budget.saturating_sub(talk.passage.fare);
+            self.owed = self.owed.saturating_add(talk.passage.fare);
         }
         talk.sent += 1;
         talk.is_offered = false;
         talk.until = link.now() + PATIENCE;
         self.not_before = Some(link.now() + BETWEEN_PAGES);
         Ok(())
+    }
+
+    pub fn paid(&mut self, gold: u64) {
+        self.paid = self.paid.saturating_add(gold);
     }
 
     pub fn page_shown<'a>(&mut self, lines: impl Iterator<Item = &'a str>) {

@@ -6,8 +6,10 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::regions::Regions;
+use crate::Direction;
 use crate::kit::background::Background;
+use crate::kit::regions::{Grid, Regions};
+use crate::kit::route::{neighbour, steps_between};
 use crate::{Failure, Link, Outcome, SetupError, Tile, cause};
 
 /// Enough for 2,000 x 2,000 cells in the widest format.
@@ -170,21 +172,33 @@ impl Terrain {
         self.index(tile).map_or(Cell::Wall, |index| self.cells[index])
     }
 
-    /// A tile's place among [`Terrain::tiles`].
     #[inline]
-    pub(super) fn index(&self, (x, y): Tile) -> Option<usize> {
+    fn index(&self, (x, y): Tile) -> Option<usize> {
         let (Ok(x), Ok(y)) = (usize::try_from(x), usize::try_from(y)) else { return None };
         let index = x * self.height + y;
         (y < self.height && index < self.cells.len()).then_some(index)
     }
 
-    pub(super) fn tiles(&self) -> impl Iterator<Item = Tile> {
-        (0..self.cells.len()).map(|index| ((index / self.height) as i32, (index % self.height) as i32))
-    }
-
     /// Whether a walk leads to within `reach` steps of a tile. The first call looks at the whole map.
     pub(super) fn joins(&self, from: Tile, to: Tile, reach: u32) -> bool {
-        self.regions.get_or_init(|| Regions::find(self)).joins(self, from, to, reach)
+        let regions = self.regions.get_or_init(|| Regions::find(self));
+        // The server does not put a player on a wall, so an exit that leads onto one does nothing.
+        self.is_ground(from) && (steps_between(from, to) <= reach || regions.join([from], to, reach))
+    }
+}
+
+impl Grid for Terrain {
+    fn corners(&self) -> (Tile, Tile) {
+        let width = self.cells.len() / self.height.max(1);
+        ((0, 0), (width as i32 - 1, self.height as i32 - 1))
+    }
+
+    fn is_ground(&self, tile: Tile) -> bool {
+        self.cell(tile) != Cell::Wall
+    }
+
+    fn can_step(&self, from: Tile, direction: Direction) -> bool {
+        self.is_ground(neighbour(from, direction))
     }
 }
 

@@ -21,7 +21,6 @@ mod packets;
 mod planner;
 mod quests;
 mod refusals;
-mod regions;
 mod routes;
 mod session;
 mod settings;

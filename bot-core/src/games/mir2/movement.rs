@@ -273,6 +273,13 @@ impl Movement {
         }
     }
 
+    pub fn paid(&mut self, gold: u64) {
+        self.teleporters.paid(gold);
+        if let Some(journey) = self.walk.as_mut().and_then(|walk| walk.journey.as_mut()) {
+            journey.paid(gold);
+        }
+    }
+
     fn route(&mut self) -> Option<&mut TileRoute> {
         self.walk.as_mut()?.route.as_mut()
     }
@@ -359,7 +366,7 @@ impl Movement {
         let cell = |tile| terrain.map_or_else(|| unknown(tile), |terrain| terrain.cell(tile));
         let entities = link.world().into_iter().flat_map(World::entities);
         let standing = entities.filter(|entity| !entity.dead && entity.kind != Kind::Item);
-        let taken: FxHashSet<Tile> = standing.map(|it| (it.position.x as i32, it.position.y as i32)).collect();
+        let taken: FxHashSet<Tile> = standing.map(|it| it.position.tile()).collect();
         let can_step = |from, direction| {
             let to = neighbour(from, direction);
             cell(to) != Cell::Wall && !is_avoided(to)

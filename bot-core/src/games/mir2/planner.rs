@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use super::atlas::Atlas;
+use super::dialogue::TALKING_REACH;
 use super::maps::{Cell, Terrain};
 use crate::kit::route::neighbour;
 use crate::kit::travel::{Chart, Passage, Place, Start, Trip};
 use crate::{Direction, Goal, Position, Tile};
 
-/// The server hears the bot from 16 tiles; this near, a player could click on the NPC.
-const TALKING_REACH: u32 = 4;
 /// How many maps the server is asked about at a time.
 const MOST_QUESTIONS: usize = 8;
 

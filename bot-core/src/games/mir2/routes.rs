@@ -181,7 +181,7 @@ fn journeys(table: Table) -> Table {
         })
         .note::<NpcPage>(Always, |session, page, _| session.movement.page_shown(page.lines()))
         .note::<ScriptAskedNpc>(Always, |session, call, link| session.movement.npc_called(call.npc(), call.key(), link))
-        .note::<GoldLost>(Always, |session, gold, _| session.movement.teleporters.paid(gold.amount().unsigned_abs()))
+        .note::<GoldLost>(Always, |session, gold, _| session.movement.paid(gold.amount().unsigned_abs()))
         .note::<ItemChangedHands>(Always, |session, _, _| session.movement.teleporters.forget_talk())
 }
 

@@ -90,7 +90,9 @@ impl Teleporters {
             && let Some(talk) = self.talk.take()
             && let Some(to) = talk.moved_to
         {
-            let Talk { npc, keys, paid: fare, .. } = *talk;
+            let Talk { npc, keys, paid, .. } = *talk;
+            // A trip that was free once may not be so again, and a walk that may spend nothing must not risk that.
+            let fare = paid.max(1);
             let teleport = Teleport { npc: npc.tile, keys: keys.into(), to_map: to.map, to_tile: Some(to.tile), fare };
             atlas.add_teleport(npc.map, teleport);
         }

@@ -2,6 +2,7 @@
 
 mod attack;
 mod cast;
+pub(super) mod destroy;
 mod equip;
 mod party;
 mod pick_up;
@@ -33,6 +34,7 @@ pub(super) static VERBS: LazyLock<Verbs> = LazyLock::new(|| {
         .with(cast::cast)
         .with(cast::learn)
         .with(cast::skills)
+        .with(destroy::destroy)
         .with(equip::equip)
         .with(equip::equipment)
         .with(equip::unequip)

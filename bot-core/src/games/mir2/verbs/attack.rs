@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::pace::{Reach, Spot, acted, await_turn, take_aim, tile_of, towards};
+use super::pace::{Reach, Spot, acted, await_turn, take_aim, towards};
 use super::reply::reply_or_silence;
 use super::{Mir2Bot, require_life};
 use crate::games::mir2::kinds::BOW_RANGE;
@@ -62,7 +62,7 @@ pub(super) async fn step_up(bot: &Mir2Bot, target: EntityId, stay: bool) -> Outc
 pub(super) async fn strike<V: Verb>(bot: &Mir2Bot, target: EntityId, skill: Option<i64>) -> Outcome {
     bot.with(|session, link| {
         session.require_life()?;
-        let direction = towards(tile_of(link.living(target.0)?.position), session);
+        let direction = towards(link.living(target.0)?.position.tile(), session);
         let direction = direction.ok_or_else(|| Failure::denied("the target stands on the bot's own tile"))?;
         let can_slay = &mut session.tracker().skills.can_slay;
         let spell = skill.unwrap_or_else(|| if std::mem::take(can_slay) { SLAYING } else { PLAIN_BLOW });
@@ -84,7 +84,7 @@ async fn shoot(bot: &Mir2Bot, target: EntityId, reach: Reach, stay: bool) -> Out
     take_aim(bot, target, reach, stay, next_blow).await?;
     bot.with(|session, link| {
         session.require_life()?;
-        let at = tile_of(link.living(target.0)?.position);
+        let at = link.living(target.0)?.position.tile();
         let direction = towards(at, session).map_or(0, |direction| direction as u8);
         let from = session.movement.tile().unwrap_or(at);
         link.send(Shoot { direction, from: from.into(), target: target.0, at: at.into() })?;

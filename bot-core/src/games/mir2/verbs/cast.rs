@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::attack::{step_up, strike};
-use super::pace::{Reach, Spot, acted, await_turn, take_aim, tile_of, towards};
+use super::pace::{Reach, Spot, acted, await_turn, take_aim, towards};
 use super::reply::reply_or_silence;
 use super::{Mir2Bot, require_life};
 use crate::games::mir2::movement::STEP;
@@ -155,7 +155,7 @@ fn send(spell: i64, target: Option<EntityId>, session: &mut Mir2Session, link: &
     session.require_life()?;
     let caster = own_id(link).unwrap_or_default();
     let (target, at) = match target {
-        Some(target) => (target.0, tile_of(link.living(target.0)?.position)),
+        Some(target) => (target.0, link.living(target.0)?.position.tile()),
         None => (caster, session.movement.tile().unwrap_or_default()),
     };
     let direction = towards(at, session).map_or(0, |direction| direction as u8);

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use super::pace::{acted, await_turn, tile_of, towards};
+use super::pace::{acted, await_turn, towards};
 use super::{Mir2Bot, require_life};
 use crate::games::fields::raw_field;
 use crate::games::mir2::chat::NOTICE;
@@ -73,7 +73,7 @@ async fn harvest(bot: &Mir2Bot, id: EntityId) -> Outcome {
         await_turn(bot, None, |session| session.movement.busy_until()).await?;
         bot.take_legs()?;
         bot.with(|session, link| {
-            let direction = towards(tile_of(corpse_of(id, link)?.position), session);
+            let direction = towards(corpse_of(id, link)?.position.tile(), session);
             link.send(Cut { direction: direction.map_or(0, |direction| direction as u8) })?;
             acted(TURN, session, link)
         })?;

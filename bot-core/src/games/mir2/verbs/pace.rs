@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::{Mir2Bot, leave_dialogue};
 use crate::games::mir2::session::Mir2Session;
 use crate::kit::route::direction_to;
-use crate::{Direction, EntityId, Link, Outcome, Position, Session, Tile};
+use crate::{Direction, EntityId, Link, Outcome, Session, Tile};
 
 bot_packets::packets! {
     part Spot { x: i32 = "X", y: i32 = "Y" }
@@ -27,10 +27,6 @@ pub(super) struct Reach {
     pub limit: f64,
     /// How near the bot goes if it may walk.
     pub wanted: f64,
-}
-
-pub(super) fn tile_of(position: Position) -> Tile {
-    (position.x as i32, position.y as i32)
 }
 
 /// `None` for the bot's own tile.

@@ -16,8 +16,7 @@ bot_packets::packets! {
     server CounterOpened = "NPCSell" & "NPCRepair" & "NPCStorage" {}
 }
 
-/// The server hears the bot from 16 tiles; this near, a player could click on the NPC.
-pub(super) const TALKING_DISTANCE: f64 = 4.0;
+pub(super) const TALKING_DISTANCE: f64 = crate::games::mir2::dialogue::TALKING_REACH as f64;
 /// In UTF-16 units. The server kicks for more.
 const LONGEST_KEY: usize = 30;
 const EXIT: &str = "@exit";

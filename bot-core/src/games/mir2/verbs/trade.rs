@@ -1,7 +1,7 @@
 //! `give`, and the steps of a trade that `accept` shares.
 
 use super::offers::{OFFERS_APART, PATIENCE_WITH_PLAYER, await_player};
-use super::pace::{acted, await_turn, tile_of, towards};
+use super::pace::{acted, await_turn, towards};
 use super::reply::{reply, reply_or_silence};
 use super::stacks::{Portion, portions, set_apart, slot_of};
 use super::{Mir2Bot, require_gold, require_life};
@@ -156,7 +156,7 @@ async fn put_in(bot: &Mir2Bot, gold: i64, goods: &[Portion]) -> Outcome<i64> {
 async fn face(bot: &Mir2Bot, player: EntityId) -> Outcome {
     let player = bot.living(player)?;
     let facing = raw_field(&player.raw, FACING).as_u64().and_then(|number| Direction::ALL.get(number as usize));
-    let tile = tile_of(player.position);
+    let tile = player.position.tile();
     let (x, y) = neighbour(tile, facing.map_or(Direction::North, |facing| facing.1));
     bot.walk(Goal::To(Position { x: x.into(), y: y.into(), ..player.position })).await?;
     await_turn(bot, Some(EntityId(player.id)), |session| session.movement.busy_until()).await?;

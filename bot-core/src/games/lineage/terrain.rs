@@ -1,17 +1,15 @@
 //! L1J's text maps: a line a row, and a number a tile. Where each map lies is in a separate table.
 
-mod regions;
-
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use self::regions::Region;
 use super::data::sql;
 use super::portals::{Passage, Place};
 use super::read_text;
-use crate::route::neighbour;
+use crate::kit::regions::{Grid, Regions};
+use crate::route::{neighbour, steps_between};
 use crate::{Direction, Failure, Outcome, SetupError, Tile, cause};
 
 const EAST_IS_OPEN: u8 = 1;
@@ -35,8 +33,8 @@ pub struct Bounds {
 pub struct Map {
     bounds: Bounds,
     tiles: Vec<u8>,
-    /// Each tile's, worked out when a walk first needs them.
-    regions: OnceLock<Vec<Region>>,
+    /// Worked out when a walk first needs them.
+    regions: OnceLock<Regions>,
 }
 
 #[derive(Debug)]
@@ -147,8 +145,13 @@ impl Map {
         self.has(tile, IS_PORTAL)
     }
 
-    fn is_ground(&self, tile: Tile) -> bool {
-        self.has(tile, IS_OPEN) && !self.is_portal(tile)
+    /// Whether a walk leads to within `reach` steps of a tile. A portal is reached from the tiles beside it.
+    pub(super) fn joins(&self, from: Tile, to: Tile, reach: u32) -> bool {
+        let reach = if self.is_portal(to) { reach.max(1) } else { reach };
+        // A portal may have put the bot on a wall or on another portal, from where it can step to several regions.
+        let steps = Direction::ALL.into_iter().filter(|it| self.can_step(from, it.1)).map(|it| neighbour(from, it.1));
+        steps_between(from, to) <= reach
+            || self.regions.get_or_init(|| Regions::find(self)).join(steps.chain([from]), to, reach)
     }
 
     /// A tile holds its own north and east edges. A diagonal step needs one of the two ways round its corner. It
@@ -158,5 +161,20 @@ impl Map {
         let along_row = |y: i32| from.0 == to.0 || self.has((from.0.min(to.0), y), EAST_IS_OPEN);
         let along_column = |x: i32| from.1 == to.1 || self.has((x, from.1.max(to.1)), NORTH_IS_OPEN);
         self.is_ground(to) && ((along_row(from.1) && along_column(to.0)) || (along_column(from.0) && along_row(to.1)))
+    }
+}
+
+impl Grid for Map {
+    fn corners(&self) -> (Tile, Tile) {
+        let Bounds { origin, width, height } = self.bounds;
+        (origin, (origin.0 + (width as i32 - 1), origin.1 + (height as i32 - 1)))
+    }
+
+    fn is_ground(&self, tile: Tile) -> bool {
+        self.has(tile, IS_OPEN) && !self.is_portal(tile)
+    }
+
+    fn can_step(&self, from: Tile, direction: Direction) -> bool {
+        Map::can_step(self, from, direction)
     }
 }
