@@ -85,6 +85,11 @@ pub trait Game: Send + Sync {
         &[]
     }
 
+    /// How many bots of a run may be between connecting and [`Link::accepted`], if the game's servers have a limit.
+    fn logins_in_flight(&self) -> Option<std::num::NonZeroUsize> {
+        None
+    }
+
     /// Computes for a script what Lua cannot, such as a hash. `None` if there is no such function.
     fn call(&self, _function: &str, _arguments: &[&[u8]], _protocol: &Protocol) -> Option<Outcome<Vec<u8>>> {
         None

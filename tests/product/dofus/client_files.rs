@@ -68,7 +68,7 @@ pub fn leave(scene: &mut Scene) -> (i64, i64) {
 }
 
 #[test]
-fn maps_that_ginys_library_wrote_give_their_cells_and_neighbours() {
+fn maps_that_ginys_library_wrote_give_their_cells_neighbours_and_elements() {
     let files = ["maps0", "maps1"].map(|it| std::fs::read(captures::path(&format!("dofus/maps/{it}.d2p"))).unwrap());
     let archives = files.each_ref().map(|file| Archive::read(file).unwrap());
     assert_eq!(archives.each_ref().map(|it| it.link.as_deref()), [Some("maps1.d2p"), None]);
@@ -76,6 +76,7 @@ fn maps_that_ginys_library_wrote_give_their_cells_and_neighbours() {
     let maps: Vec<_> = entries.map(|(_, entry)| MapFile::read(entry, b"").unwrap()).collect();
     assert_eq!(maps.iter().map(|map| map.id).collect::<Vec<_>>(), [1001, 1002, 1003]);
     assert_eq!(maps[1].neighbours, [-1, 1003, 1001, -4]);
+    assert_eq!(maps[0].elements, [(10010, 200)]);
     assert_eq!([maps[0].cells[27].exits, maps[1].cells[532].exits], [1, 4 | 16]);
     for map in maps {
         let facts = |cell: usize| {

@@ -90,7 +90,7 @@ fn refusals_are_told_at_once() {
             "the server refuses `talk`: the NPC does not offer that",
             "the server refuses `buy`: exchange error 8",
             "the server refuses `use_item`: the character's life is full",
-            "the server refuses `use_item`: item error 7",
+            "the server refuses `use_item`: the character's level is too low",
             "the server refuses `whisper`: that is the bot's own name",
             "that is not a monster group",
         ];

@@ -37,12 +37,12 @@ pub fn in_village(protocol: &str, script: &str) -> Scene {
 fn the_recorded_sessions_give_the_actors_that_they_show() {
     let script = "
         for _, event in ipairs{'appear', 'vanish'} do
-            bot:on_event(event, function(e) print(event, e.kind, e.cell) end)
+            bot:on_event(event, function(e) if e.kind ~= 'other' then print(event, e.kind, e.cell) end end)
         end
         bot:join()
         bot:sleep(9)
         local own = bot:self()
-        print(own.name, own.level, own.cell, #bot:entities())";
+        print(own.name, own.level, own.cell, #bot:entities() - #bot:entities{kind = 'other'})";
     for capture in ["dofus/session.jsonl", "dofus/v268-session.jsonl"] {
         let (mut scene, recorded) = (Stage::new(protocol_of(capture), AES_KEY).play(script), captures::read(capture));
         replay(&mut scene, &recorded);

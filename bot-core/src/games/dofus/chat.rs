@@ -19,24 +19,22 @@ pub(super) fn spoken(line: Spoken, link: &mut Link) {
         INFORMATION => ChatKind::System,
         _ => ChatKind::Public,
     };
-    link.emit(Event::Chat { text: line.text().into(), sender: Some(line.sender().into()), kind, number: None });
+    link.emit(Event::Chat { text: unescape(line.text()), sender: Some(line.sender().into()), kind, number: None });
 }
 
-/// Text number 0 is just its first parameter, which is how emulators speak. The others need the client's data.
+/// Text number 0 is just its first parameter, which is how emulators speak.
+pub(super) fn free_text(notice: Notice) -> Option<String> {
+    notice.parameters().next().filter(|_| notice.id() == 0).map(plain)
+}
+
+/// The numbered texts need the client's data.
 pub(super) fn announced(notice: Notice, data: &Data, link: &mut Link) {
-    let is_free_text = notice.id() == 0 && notice.parameters().len() > 0;
-    let template = if is_free_text {
-        Some("%1".into())
-    } else {
-        data.known(Named::Notice, notice_key(notice.kind(), notice.id()))
+    let numbered = || {
+        let template = data.known(Named::Notice, notice_key(notice.kind(), notice.id()))?;
+        Some(fill(&template, '%', notice.parameters()))
     };
-    if let Some(template) = template {
-        link.emit(Event::Chat {
-            number: None,
-            text: fill(&template, '%', notice.parameters()),
-            sender: None,
-            kind: ChatKind::System,
-        });
+    if let Some(text) = free_text(notice).or_else(numbered) {
+        link.emit(Event::Chat { number: None, text, sender: None, kind: ChatKind::System });
     }
 }
 
@@ -66,6 +64,14 @@ fn plain(html: &str) -> String {
             Some((tag, after)) if tag.trim_start_matches('/').starts_with(char::is_alphabetic) => text += after,
             _ => text.extend(["<", piece]),
         }
+    }
+    unescape(&text)
+}
+
+/// A client shows chat as HTML, so Stump escapes what players say.
+fn unescape(text: &str) -> String {
+    if !text.contains('&') {
+        return text.into();
     }
     text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 }

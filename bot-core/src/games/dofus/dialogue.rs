@@ -1,10 +1,25 @@
-//! The dialogue or shop that is open, for bots that track their world.
+//! The dialogue, shop, bank or list of zaaps that is open.
 
 use super::data::{Data, Named};
 use super::packets::playing::{DialogueBegan, LeaveDialogue, Question, Reply, ShopOpened};
+use super::packets::using::{BankOpened, TeleporterOpened};
+use super::packets::world::Carried;
 use super::{chat, inventory};
-use crate::world::{Window, is_named};
+use crate::world::{Item, Window, is_named};
 use crate::{Failure, Link, Outcome};
+
+/// Where a zaap leads, and for how many kamas.
+#[derive(Clone, Copy)]
+pub(super) struct Fare {
+    pub map: i64,
+    pub cost: i64,
+}
+
+/// A window that belongs to no NPC. Every bot knows of these, since Giny refuses all walks while one is open.
+enum Service {
+    Bank,
+    Teleporter(Vec<Fare>),
+}
 
 #[derive(Default)]
 pub(super) struct Dialogue {
@@ -12,6 +27,7 @@ pub(super) struct Dialogue {
     partner: Option<i64>,
     /// The ids of the window's choices.
     replies: Vec<i64>,
+    service: Option<Service>,
 }
 
 impl Dialogue {
@@ -31,6 +47,54 @@ impl Dialogue {
         self.partner = Some(shop.npc());
         let items = shop.wares().map(|ware| inventory::ware(ware, data)).collect();
         self.show(Window { items, ..Window::default() }, link);
+    }
+
+    pub fn bank_opened(&mut self, bank: BankOpened, data: &Data, link: &mut Link) {
+        self.service = Some(Service::Bank);
+        self.show(Window::default(), link);
+        self.stored(bank.items(), data, link);
+    }
+
+    pub fn is_bank(&self) -> bool {
+        matches!(self.service, Some(Service::Bank))
+    }
+
+    fn bank_contents<'a>(&self, link: &'a mut Link) -> Option<&'a mut Vec<Item>> {
+        Some(&mut link.world_mut().filter(|_| self.is_bank())?.window.as_mut()?.items)
+    }
+
+    pub fn stored<'a>(&self, items: impl IntoIterator<Item = Carried<'a>>, data: &Data, link: &mut Link) {
+        if let Some(contents) = self.bank_contents(link) {
+            inventory::put(items, contents, data);
+        }
+    }
+
+    pub fn unstored(&self, ids: impl IntoIterator<Item = i64>, link: &mut Link) {
+        if let Some(contents) = self.bank_contents(link) {
+            inventory::remove(ids, contents);
+        }
+    }
+
+    pub fn teleporter_opened(&mut self, list: TeleporterOpened, link: &mut Link) {
+        let early = list.maps().into_iter().flatten().zip(list.costs().into_iter().flatten());
+        let late = list.destinations().into_iter().flatten().map(|it| (it.map(), it.cost()));
+        let fares: Vec<Fare> = early.chain(late).map(|(map, cost)| Fare { map, cost }).collect();
+        let as_item = |fare: &Fare| Item {
+            id: fare.map,
+            name: format!("map {}", fare.map),
+            count: 1,
+            price: Some(fare.cost),
+            ..Item::default()
+        };
+        self.show(Window { items: fares.iter().map(as_item).collect(), ..Window::default() }, link);
+        self.service = Some(Service::Teleporter(fares));
+    }
+
+    pub fn fares(&self) -> Option<&[Fare]> {
+        match &self.service {
+            Some(Service::Teleporter(fares)) => Some(fares),
+            _ => None,
+        }
     }
 
     fn show(&self, mut window: Window, link: &mut Link) {
@@ -56,7 +120,7 @@ impl Dialogue {
 
     /// Closes whatever is open, since a character that is in a dialogue can do nothing else.
     pub fn leave(&mut self, link: &mut Link) -> Outcome {
-        if self.partner.is_some() {
+        if self.partner.is_some() || self.service.is_some() {
             link.send(LeaveDialogue {})?;
         }
         self.forget(link);
@@ -66,6 +130,7 @@ impl Dialogue {
     /// The server has ended the dialogue.
     pub fn forget(&mut self, link: &mut Link) {
         self.partner = None;
+        self.service = None;
         if let Some(world) = link.world_mut() {
             world.window = None;
         }

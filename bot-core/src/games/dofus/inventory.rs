@@ -3,13 +3,18 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::data::{Data, Named};
-use super::packets::world::{Bag, Carried, Stack, Ware};
+use super::packets::world::{Bag, Carried, ItemMoved, Stack, Ware};
 use crate::Link;
-use crate::games::fields::kept;
+use crate::games::fields::{kept, raw_field};
 use crate::world::Item;
 
 /// A server cannot make a bot remember more items than this.
 const MAX_CARRIED: usize = 10_000;
+/// The field that tells the kind of an item, carried or on the ground.
+pub(super) const KIND: &str = "objectGID";
+const POSITION: &str = "position";
+/// The position of an item that is not worn.
+pub(super) const BAG: u8 = 63;
 
 fn carried(item: Carried, data: &Data) -> Item {
     Item { id: item.id(), name: data.name(Named::Item, item.kind()), count: item.count(), price: None, raw: kept(item) }
@@ -27,14 +32,25 @@ pub(super) fn listed(bag: Bag, data: &Data, link: &mut Link) {
     world.status.gold = Some(bag.kamas());
 }
 
-/// Each item replaces any that has its id.
 pub(super) fn given<'a>(items: impl IntoIterator<Item = Carried<'a>>, data: &Data, link: &mut Link) {
-    let Some(world) = link.world_mut() else { return };
+    if let Some(world) = link.world_mut() {
+        put(items, &mut world.inventory, data);
+    }
+}
+
+/// Each item replaces any that has its id.
+pub(super) fn put<'a>(items: impl IntoIterator<Item = Carried<'a>>, list: &mut Vec<Item>, data: &Data) {
     let added: Vec<Item> = items.into_iter().take(MAX_CARRIED).map(|item| carried(item, data)).collect();
-    let ids: FxHashSet<i64> = added.iter().map(|item| item.id).collect();
-    world.inventory.retain(|old| !ids.contains(&old.id));
-    world.inventory.extend(added);
-    world.inventory.truncate(MAX_CARRIED);
+    remove(added.iter().map(|item| item.id), list);
+    list.extend(added);
+    list.truncate(MAX_CARRIED);
+}
+
+pub(super) fn moved(packet: ItemMoved, link: &mut Link) {
+    let Some(world) = link.world_mut() else { return };
+    let Some(item) = world.inventory.iter_mut().find(|item| item.id == packet.id()) else { return };
+    item.raw.retain(|(field, _)| *field != POSITION);
+    item.raw.push((POSITION, packet.position().into()));
 }
 
 pub(super) fn recounted<'a>(stacks: impl IntoIterator<Item = Stack<'a>>, link: &mut Link) {
@@ -49,7 +65,33 @@ pub(super) fn recounted<'a>(stacks: impl IntoIterator<Item = Stack<'a>>, link: &
 }
 
 pub(super) fn deleted(ids: impl IntoIterator<Item = i64>, link: &mut Link) {
-    let Some(world) = link.world_mut() else { return };
+    if let Some(world) = link.world_mut() {
+        remove(ids, &mut world.inventory);
+    }
+}
+
+pub(super) fn remove(ids: impl IntoIterator<Item = i64>, list: &mut Vec<Item>) {
     let ids: FxHashSet<i64> = ids.into_iter().collect();
-    world.inventory.retain(|item| !ids.contains(&item.id));
+    list.retain(|item| !ids.contains(&item.id));
+}
+
+pub(super) fn position_of(item: &Item) -> Option<u8> {
+    u8::try_from(raw_field(&item.raw, POSITION).as_i64()?).ok()
+}
+
+pub(super) fn is_in_bag(item: &Item) -> bool {
+    position_of(item) == Some(BAG)
+}
+
+pub(super) fn kind_of(item: &Item) -> Option<i64> {
+    raw_field(&item.raw, KIND).as_i64()
+}
+
+/// How many items of a kind the bot has, in all its stacks.
+pub(super) fn count_of(kind: Option<i64>, link: &Link) -> i64 {
+    link.world().map_or(0, |world| count_among(kind, &world.inventory))
+}
+
+pub(super) fn count_among(kind: Option<i64>, stacks: &[Item]) -> i64 {
+    stacks.iter().filter(|item| kind_of(item) == kind).map(|item| item.count).fold(0, i64::saturating_add)
 }

@@ -6,6 +6,7 @@ mod chat;
 mod credentials;
 pub(super) mod data;
 mod dialogue;
+mod elements;
 mod entities;
 mod fight;
 mod grid;
@@ -15,7 +16,9 @@ mod login;
 mod movement;
 mod names;
 mod packets;
+mod party;
 mod refusals;
+mod regeneration;
 mod route;
 mod routes;
 mod session;
@@ -23,6 +26,7 @@ mod settings;
 mod verbs;
 mod vitals;
 
+use std::num::NonZeroUsize;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -32,13 +36,21 @@ use self::data::Named;
 pub use self::fight::{FightResult, Loot, SpellChoice};
 use self::settings::{Limits, Settings};
 pub use self::verbs::fighting::*;
+pub use self::verbs::using::*;
 use super::Entry;
 use crate::{Admission, Failure, Game, Outcome, Routes, Session, SetupError, Vars};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "dofus",
     new,
-    packets: &[packets::login::PACKETS, packets::playing::PACKETS, packets::world::PACKETS, packets::fight::PACKETS],
+    packets: &[
+        packets::login::PACKETS,
+        packets::party::PACKETS,
+        packets::playing::PACKETS,
+        packets::using::PACKETS,
+        packets::world::PACKETS,
+        packets::fight::PACKETS,
+    ],
     ask_version: None,
     demo_settings: "stock_limits = false",
     path_settings: &["maps", "data"],
@@ -86,16 +98,23 @@ impl Game for Dofus {
     }
 
     fn admit(&self, bots: u64) -> Result<Admission, SetupError> {
-        let Limits { connections_per_address, connect_gap_ms } = self.settings.limits;
+        let Limits { connections_per_address, connect_gap_ms, .. } = self.settings.limits;
         if !self.settings.stock_limits || bots <= UNPACED_BOTS {
             return Ok(Admission::default());
         }
-        let mut notice = format!("bots log in {connect_gap_ms} ms apart, as a stock login server needs");
+        let mut notice = match self.logins_in_flight() {
+            Some(most) => format!("bots log in {most} at a time, since Stump loses tickets that arrive together"),
+            None => format!("bots log in {connect_gap_ms} ms apart, as a stock login server needs"),
+        };
         if let Some(most) = connections_per_address.filter(|&most| bots > most) {
             notice += &format!(", and a stock game server holds only {most} from one address (MaxIPConnexions)");
         }
-        notice += "; on a server that takes more, add --game stock_limits=false";
+        notice += "; on a server without such limits, add --game stock_limits=false";
         Ok(Admission { connect_gap: Duration::from_millis(connect_gap_ms), notice: Some(notice) })
+    }
+
+    fn logins_in_flight(&self) -> Option<NonZeroUsize> {
+        self.settings.limits.logins_in_flight.filter(|_| self.settings.stock_limits)
     }
 
     fn verbs(&self) -> &crate::Verbs {

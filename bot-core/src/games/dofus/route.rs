@@ -1,6 +1,6 @@
 //! Plans a walk: what to ask the server for next, over one map or several.
 
-use super::atlas::{Atlas, Exit, Journey, Terrain};
+use super::atlas::{Atlas, Exit, Hop, Journey, Terrain};
 use super::grid::Cell;
 use super::groups::Groups;
 use crate::{Direction, Failure, Goal, Outcome, Position, Tile, TileRoute, cause};
@@ -164,7 +164,9 @@ impl Walk {
             && self.exit.is_none()
         {
             let journey = self.journey.get_or_insert_with(|| Journey::new(vec![map]));
-            self.exit = journey.next(ground.atlas, ground.map, start)?;
+            if let Some(Hop::Exit(exit)) = journey.next(ground.atlas, ground.map, start)? {
+                self.exit = Some(exit);
+            }
         }
         Ok(())
     }

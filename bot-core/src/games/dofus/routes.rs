@@ -5,10 +5,12 @@ use bot_packets::bind::PacketView;
 
 use super::login::Login;
 use super::packets::login::*;
+use super::packets::party::*;
 use super::packets::playing::*;
+use super::packets::using::*;
 use super::packets::world::*;
 use super::session::DofusSession;
-use super::{chat, entities, fight, inventory, refusals, vitals};
+use super::{chat, elements, entities, fight, inventory, refusals, vitals};
 use crate::Need::{Always, Chat, Terrain, World};
 use crate::{Handlers, Link, Outcome, Routes};
 
@@ -17,11 +19,13 @@ type Table<'s> = Handlers<'s, DofusSession>;
 pub(super) fn routes(schema: &Schema) -> Routes {
     let table = Handlers::new(schema);
     // Only the handlers above the hook can change when the session must next wake.
-    let table = movement(table).after_each(|session, _, link| {
+    let table = regeneration(movement(table)).after_each(|session, _, link| {
         session.arm(link);
         Ok(())
     });
     let table = world(table);
+    let table = using(table);
+    let table = party(table);
     let table = playing(table);
     let table = fight::routes(table);
     let table = login(table);
@@ -49,6 +53,44 @@ fn movement(table: Table) -> Table {
         .note::<ScriptCancelled>(Always, |session, packet, link| session.movement.script_cancelled(packet, link))
 }
 
+fn regeneration(table: Table) -> Table {
+    table
+        .note::<RegenerationBegan>(World, |session, packet, link| session.regeneration.begin(packet.rate(), link))
+        .note::<RegenerationEnded>(World, |session, _, _| session.regeneration.end())
+        .note::<StatsListed>(World, |session, _, link| session.regeneration.count_from_now(link))
+        .note::<LifeChanged>(World, |session, _, link| session.regeneration.count_from_now(link))
+}
+
+fn using(table: Table) -> Table {
+    table
+        .note::<MapContents>(Terrain, |session, map, link| {
+            elements::changed(map.elements(), map.states(), session, link)
+        })
+        .note::<ElementChanged>(World, |session, it, link| elements::changed([it.element()], [], session, link))
+        .note::<ElementsChanged>(World, |session, it, link| elements::changed(it.elements(), [], session, link))
+        .note::<StateChanged>(World, |session, it, link| elements::changed([], [it.state()], session, link))
+        .note::<StatesChanged>(World, |session, it, link| elements::changed([], it.states(), session, link))
+        .note::<ZaapsKnown>(Terrain, |session, list, _| session.elements.note_zaaps(list.maps()))
+        .note::<TeleporterOpened>(Always, |session, list, link| session.dialogue.teleporter_opened(list, link))
+        .note::<BankOpened>(Always, |session, it, link| session.dialogue.bank_opened(it, &session.settings.data, link))
+        .note::<Stored>(World, |session, it, link| session.dialogue.stored([it.item()], session.data(), link))
+        .note::<SeveralStored>(World, |session, it, link| session.dialogue.stored(it.items(), session.data(), link))
+        .note::<Unstored>(World, |session, packet, link| session.dialogue.unstored([packet.id()], link))
+        .note::<SeveralUnstored>(World, |session, packet, link| session.dialogue.unstored(packet.ids(), link))
+}
+
+fn party(table: Table) -> Table {
+    table
+        .note::<Invited>(World, |session, packet, link| session.company.invited(packet, link))
+        .note::<Uninvited>(World, |session, packet, _| session.company.uninvited(packet.party()))
+        .note::<PartyJoined>(World, |session, packet, link| session.company.joined(packet, link))
+        .note::<GuestAdded>(World, |session, packet, _| session.company.note_guest(packet.guest()))
+        .note::<MemberChanged>(World, |session, packet, link| session.company.member_changed(packet, link))
+        .note::<MemberLifeChanged>(World, |session, packet, _| session.company.life_changed(packet))
+        .note::<MemberLeft>(World, |session, packet, _| session.company.member_left(packet))
+        .note::<PartyEnded>(World, |session, packet, _| session.company.ended(packet.party()))
+}
+
 fn world(table: Table) -> Table {
     table
         .note::<Moved>(World, |session, packet, link| entities::moved(packet, session.movement.map(), link))
@@ -65,6 +107,8 @@ fn world(table: Table) -> Table {
         .note::<StatsListed>(World, |_, packet, link| vitals::listed(packet.stats(), link))
         .note::<LifeChanged>(World, |_, packet, link| vitals::life_changed(packet, link))
         .note::<LevelGained>(World, |_, packet, link| vitals::level_gained(packet, link))
+        .note::<Weighed>(World, |_, packet, link| vitals::weighed(packet, link))
+        .note::<ItemMoved>(World, |_, packet, link| inventory::moved(packet, link))
         .note::<KamasChanged>(World, |_, packet, link| vitals::kamas_changed(packet, link))
         .note::<Inventory>(World, |session, packet, link| inventory::listed(packet.bag(), session.data(), link))
         .note::<InventoryWithPresets>(World, |session, it, link| inventory::listed(it.bag(), session.data(), link))
@@ -77,7 +121,7 @@ fn world(table: Table) -> Table {
         .note::<DialogueBegan>(World, |session, packet, _| session.dialogue.began(packet))
         .note::<Question>(World, |session, packet, link| session.dialogue.asked(packet, &session.settings.data, link))
         .note::<ShopOpened>(World, |session, shop, link| session.dialogue.offered(shop, &session.settings.data, link))
-        .note::<DialogueEnded>(World, |session, _, link| session.dialogue.forget(link))
+        .note::<DialogueEnded>(Always, |session, _, link| session.dialogue.forget(link))
 }
 
 fn playing(table: Table) -> Table {

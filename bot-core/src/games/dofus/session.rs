@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::data::Data;
 use super::dialogue::Dialogue;
+use super::elements::Elements;
 use super::fight::{self, Fights};
 use super::grid::Cell;
 use super::login::Login;
@@ -13,7 +14,9 @@ use super::packets::login::{CharacterSelected, Hello, IdentityRefused};
 use super::packets::playing::{
     AskForMap, ContextCreated, Latency, LifeStatus, MapChanged, MapContents, Moved, Ping, Say, Sequence, Teleported,
 };
+use super::party::Company;
 use super::refusals;
+use super::regeneration::Regeneration;
 use super::route::Walk;
 use super::settings::Settings;
 use crate::kit::KeepAlive;
@@ -30,6 +33,9 @@ pub(super) struct DofusSession {
     pub dialogue: Dialogue,
     pub fights: Fights,
     pub is_dead: bool,
+    pub elements: Elements,
+    pub company: Company,
+    pub regeneration: Regeneration,
     /// The character's id, which is also its id as an actor.
     pub actor: Option<i64>,
     sequence_number: u16,
@@ -45,6 +51,9 @@ impl DofusSession {
             dialogue: Dialogue::default(),
             fights: Fights::default(),
             is_dead: false,
+            elements: Elements::default(),
+            company: Company::default(),
+            regeneration: Regeneration::default(),
             settings,
             actor: None,
             sequence_number: 0,
@@ -67,7 +76,12 @@ impl DofusSession {
 
     /// Sets the timer for whatever is due first.
     pub fn arm(&self, link: &mut Link) {
-        link.wake_at_first([self.movement.due(), self.fights.due(), self.ping.as_ref().map(KeepAlive::due)]);
+        link.wake_at_first([
+            self.movement.due(),
+            self.regeneration.due(),
+            self.fights.due(),
+            self.ping.as_ref().map(KeepAlive::due),
+        ]);
     }
 
     /// `None` only stops the bot.
@@ -122,12 +136,14 @@ impl DofusSession {
         self.movement.set_fighting(is_fighting, link);
         // A character that left in a fight comes back into it, and is sent no map.
         if is_fighting {
+            self.regeneration.end();
             self.enter_world(link);
         }
     }
 
     pub fn map_changed(&mut self, packet: MapChanged, link: &mut Link) -> Outcome {
         self.dialogue.forget(link);
+        self.elements.left_map();
         self.movement.left_map(link);
         if link.is_managed() || self.login.is_none() {
             link.send(AskForMap { map: packet.map() })?;
@@ -211,6 +227,7 @@ impl Session for DofusSession {
     }
 
     fn timer(&mut self, link: &mut Link) -> Outcome {
+        self.regeneration.tick(link);
         self.movement.tick(link)?;
         fight::tick(self, link)?;
         if let Some(ping) = &mut self.ping

@@ -57,6 +57,7 @@ pub(super) struct Settings {
 pub(super) struct Limits {
     pub connections_per_address: Option<u64>,
     pub connect_gap_ms: u64,
+    pub logins_in_flight: Option<std::num::NonZeroUsize>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]

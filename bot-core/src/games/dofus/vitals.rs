@@ -3,7 +3,7 @@
 use bot_packets::bind::List;
 
 use super::packets::login::Character;
-use super::packets::world::{Characteristic, KamasChanged, LevelGained, LifeChanged, Stats};
+use super::packets::world::{Characteristic, KamasChanged, LevelGained, LifeChanged, Stats, Weighed};
 use crate::Link;
 use crate::games::fields::kept;
 
@@ -23,6 +23,7 @@ pub(super) fn selected(character: Character, link: &mut Link) {
 pub(super) fn listed(stats: Stats, link: &mut Link) {
     let Some(world) = link.world_mut() else { return };
     world.status.gold = Some(stats.kamas());
+    world.status.experience = Some(stats.experience());
     world.status.raw = kept(stats);
     if let (Some(life), Some(max_life)) = (stats.life(), stats.max_life()) {
         set_life(life, max_life, link);
@@ -67,5 +68,11 @@ pub(super) fn level_gained(packet: LevelGained, link: &mut Link) {
 pub(super) fn kamas_changed(packet: KamasChanged, link: &mut Link) {
     if let Some(world) = link.world_mut() {
         world.status.gold = Some(packet.kamas());
+    }
+}
+
+pub(super) fn weighed(packet: Weighed, link: &mut Link) {
+    if let Some(world) = link.world_mut() {
+        world.status.weight = (packet.most() > 0.0).then(|| (packet.load() / packet.most()).clamp(0.0, 1.0));
     }
 }

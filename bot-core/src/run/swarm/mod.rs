@@ -139,7 +139,9 @@ impl Swarm {
         if let Some(notice) = &admission.notice {
             tracing::warn!("{notice}");
         }
-        let shared = Shared::new((!self.schedule.is_paced()).then_some(LOGINS_IN_FLIGHT), admission.connect_gap);
+        let games_limit = self.setup.game.as_ref().and_then(|game| game.logins_in_flight()).map(usize::from);
+        let logins_in_flight = games_limit.or((!self.schedule.is_paced()).then_some(LOGINS_IN_FLIGHT));
+        let shared = Shared::new(logins_in_flight, admission.connect_gap);
         shared.shards.get_or_init(|| self.shard.of);
         if !self.allow_public {
             shared.bots_without_leave.get_or_init(|| self.schedule.bots());

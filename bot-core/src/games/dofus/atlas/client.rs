@@ -8,6 +8,9 @@ use crate::games::dofus::data::files::{Archive, MapFile};
 use crate::games::dofus::data::{damaged, each_row, read_file, whole};
 use crate::games::dofus::grid::Cell;
 
+/// The icon that marks a zaap on the client's map of the world.
+const ZAAP_ICON: i64 = 410;
+
 /// Reads an archive and those that it links to.
 pub(super) fn read_archives(atlas: &mut Atlas, first: &Path, key: &str) -> Result<(), SetupError> {
     let mut seen: Vec<PathBuf> = Vec::new();
@@ -49,7 +52,8 @@ fn chart(file: &MapFile) -> Map {
             exits.push(Exit::new(neighbour, neighbour, Some(side), cells));
         }
     }
-    Map { terrain: Terrain::of(&file.cells), exits, ..Map::default() }
+    let elements = file.elements.iter().filter_map(|&(id, cell)| Some((id, Cell::new(cell)?))).collect();
+    Map { terrain: Terrain::of(&file.cells, elements), exits, ..Map::default() }
 }
 
 pub(super) fn read_tables(atlas: &mut Atlas, folder: &Path) -> Result<(), SetupError> {
@@ -64,6 +68,11 @@ pub(super) fn read_tables(atlas: &mut Atlas, folder: &Path) -> Result<(), SetupE
         for exit in atlas.maps.get_mut(&id).into_iter().flat_map(|map| &mut map.exits) {
             let arrival = exit.side.and_then(|side| whole(&row[format!("{}MapId", side.word())]));
             exit.to = arrival.filter(|&map| map > 0).unwrap_or(exit.to);
+        }
+    })?;
+    each_row(folder, "Hints", |_, row| {
+        if row["gfx"] == ZAAP_ICON {
+            atlas.zaaps.extend(whole(&row["mapId"]));
         }
     })
 }

@@ -11,7 +11,7 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-pub(super) use self::journey::Journey;
+pub(super) use self::journey::{Hop, Journey};
 pub(super) use self::side::Side;
 pub(super) use self::terrain::Terrain;
 use self::terrain::{NO_ZONE, Zone};
@@ -37,6 +37,13 @@ impl Exit {
     }
 }
 
+/// An interactive element that leads to another map.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Door {
+    pub to: i64,
+    pub element: i64,
+}
+
 /// Where a map lies. Caves and houses share the coordinates of the land around them.
 #[derive(Debug, Clone, Copy)]
 struct Place {
@@ -49,6 +56,7 @@ struct Place {
 struct Map {
     terrain: Terrain,
     exits: Vec<Exit>,
+    doors: Vec<Door>,
     place: Option<Place>,
 }
 
@@ -56,6 +64,7 @@ struct Map {
 #[derive(Debug, Default)]
 pub(super) struct Atlas {
     maps: FxHashMap<i64, Map>,
+    zaaps: Vec<i64>,
 }
 
 impl Atlas {
@@ -96,6 +105,11 @@ impl Atlas {
 
     pub fn terrain(&self, map: i64) -> Terrain {
         self.maps.get(&map).map(|map| map.terrain.clone()).unwrap_or_default()
+    }
+
+    /// The maps that the files say have a zaap.
+    pub fn zaaps(&self) -> &[i64] {
+        &self.zaaps
     }
 
     fn place(&self, map: i64) -> Option<Place> {

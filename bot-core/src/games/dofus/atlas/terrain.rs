@@ -20,6 +20,7 @@ const FIRST_ZONE: Zone = 1;
 struct Layout {
     flags: [u8; CELLS as usize],
     zones: [Zone; CELLS as usize],
+    elements: Vec<(i64, Cell)>,
 }
 
 /// All bots share it, so it is cheap to clone. The default is open everywhere.
@@ -27,7 +28,7 @@ struct Layout {
 pub(in crate::games::dofus) struct Terrain(Option<Arc<Layout>>);
 
 impl Terrain {
-    fn new(flags: [u8; CELLS as usize]) -> Terrain {
+    fn new(flags: [u8; CELLS as usize], elements: Vec<(i64, Cell)>) -> Terrain {
         let mut zones = [NO_ZONE; CELLS as usize];
         let mut zone = NO_ZONE;
         let mut reached = Vec::new();
@@ -44,10 +45,10 @@ impl Terrain {
                 }
             }
         }
-        Terrain(Some(Arc::new(Layout { flags, zones })))
+        Terrain(Some(Arc::new(Layout { flags, zones, elements })))
     }
 
-    pub(super) fn of(cells: &[CellFacts]) -> Terrain {
+    pub(super) fn of(cells: &[CellFacts], elements: Vec<(i64, Cell)>) -> Terrain {
         let mut flags = [0; CELLS as usize];
         let bit = |is_set, bit| if is_set { bit } else { 0 };
         for (flags, cell) in flags.iter_mut().zip(cells) {
@@ -55,16 +56,19 @@ impl Terrain {
                 | bit(cell.is_open_in_fight, OPEN_IN_FIGHT)
                 | bit(cell.is_see_through, SEE_THROUGH);
         }
-        Terrain::new(flags)
+        Terrain::new(flags, elements)
     }
 
     /// The same, with these cells blocking both the way and the view.
     pub(super) fn with_walls(&self, walls: &[Cell]) -> Terrain {
-        let mut flags = self.0.as_ref().map_or([PLAIN; CELLS as usize], |layout| layout.flags);
+        let (mut flags, elements) = match &self.0 {
+            Some(layout) => (layout.flags, layout.elements.clone()),
+            None => ([PLAIN; CELLS as usize], Vec::new()),
+        };
         for wall in walls {
             flags[wall.index()] = 0;
         }
-        Terrain::new(flags)
+        Terrain::new(flags, elements)
     }
 
     fn has(&self, cell: Cell, flag: u8) -> bool {
@@ -82,6 +86,11 @@ impl Terrain {
 
     pub fn is_see_through(&self, cell: Cell) -> bool {
         self.has(cell, SEE_THROUGH)
+    }
+
+    /// Where an interactive element stands.
+    pub fn element_cell(&self, element: i64) -> Option<Cell> {
+        self.0.as_ref()?.elements.iter().find(|(id, _)| *id == element).map(|&(_, cell)| cell)
     }
 
     pub(super) fn zone(&self, cell: Cell) -> Zone {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
 
-use super::{Atlas, Exit, Place, Side, has_extension};
+use super::{Atlas, Door, Exit, Place, Side, has_extension};
 use crate::SetupError;
 use crate::games::dofus::grid::Cell;
 
@@ -18,7 +18,10 @@ struct TypedMap {
     blocked: Vec<Cell>,
     /// By the map on which they arrive.
     exits: BTreeMap<MapId, AnyExit>,
+    /// The element that leads to each map.
+    doors: BTreeMap<MapId, i64>,
     coordinates: Option<(i64, i64)>,
+    zaap: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -79,11 +82,15 @@ pub(super) fn read(atlas: &mut Atlas, path: &Path) -> Result<(), SetupError> {
         toml::from_str(&text).map_err(|error| invalid(&error))?
     };
     for (MapId(id), typed) in maps {
+        if typed.zaap {
+            atlas.zaaps.push(id);
+        }
         let map = atlas.maps.entry(id).or_default();
         map.terrain = map.terrain.with_walls(&typed.blocked);
         if let Some(coordinates) = typed.coordinates {
             map.place = Some(Place { coordinates, world: map.place.and_then(|place| place.world), is_outdoor: true });
         }
+        map.doors.extend(typed.doors.into_iter().map(|(MapId(to), element)| Door { to, element }));
         let mut exits = Vec::new();
         for (MapId(to), AnyExit(exit)) in typed.exits {
             if !exit.cells.is_empty() {

@@ -1,4 +1,4 @@
-//! The client's .dlm files, one for each map. Their pictures and sounds are skipped.
+//! The client's .dlm files, one for each map. Of their pictures, only those that can be used are kept.
 
 use std::io::Read as _;
 
@@ -41,6 +41,8 @@ pub struct MapFile {
     pub neighbours: [i64; 4],
     /// All 560.
     pub cells: Vec<CellFacts>,
+    /// The id of each interactive element, and its cell.
+    pub elements: Vec<(i64, i64)>,
 }
 
 fn byte(reader: &mut Reader) -> Read<u8> {
@@ -108,12 +110,12 @@ impl MapFile {
             *neighbour = int(reader)?.into();
         }
         skip_scenery(reader, version, has_sound)?;
-        skip_layers(reader, version)?;
+        let elements = read_elements(reader, version)?;
         let cells = (0..CELLS).map(|_| read_cell(reader, version)).collect::<Read<_>>()?;
         if !reader.rest().is_empty() {
             return Err(FileError::NotMap);
         }
-        Ok(MapFile { id, neighbours, cells })
+        Ok(MapFile { id, neighbours, cells, elements })
     }
 }
 
@@ -140,23 +142,35 @@ fn skip_scenery(reader: &mut Reader, version: u8, has_sound: bool) -> Read<()> {
     Ok(())
 }
 
-fn skip_layers(reader: &mut Reader, version: u8) -> Read<()> {
-    let picture_size = if version >= 5 { 19 } else { 17 };
+fn read_elements(reader: &mut Reader, version: u8) -> Read<Vec<(i64, i64)>> {
+    let mut elements = Vec::new();
     for _ in 0..byte(reader)? {
         let _layer = reader.take(if version >= 9 { 1 } else { 4 })?;
         for _ in 0..short(reader)? {
-            let _cell = short(reader)?;
+            let cell = short(reader)?;
             for _ in 0..short(reader)? {
-                let size = match byte(reader)? {
-                    SOUND => SOUND_SIZE,
-                    PICTURE => picture_size,
-                    other => return Err(FileError::Undefined(other.into())),
-                };
-                reader.take(size)?;
+                if let Some(id) = read_element(reader, version)? {
+                    elements.push((id.into(), cell.into()));
+                }
             }
         }
     }
-    Ok(())
+    Ok(elements)
+}
+
+/// Its id, if it is interactive.
+fn read_element(reader: &mut Reader, version: u8) -> Read<Option<u32>> {
+    match byte(reader)? {
+        SOUND => {
+            reader.take(SOUND_SIZE)?;
+            Ok(None)
+        }
+        PICTURE => {
+            let _look = reader.take(if version >= 5 { 15 } else { 13 })?;
+            Ok(Some(unsigned(reader)?).filter(|&id| id != 0))
+        }
+        other => Err(FileError::Undefined(other.into())),
+    }
 }
 
 fn read_cell(reader: &mut Reader, version: u8) -> Read<CellFacts> {

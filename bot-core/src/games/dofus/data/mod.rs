@@ -34,12 +34,14 @@ pub(super) enum Named {
     /// By [`notice_key`].
     Notice,
     Spell,
+    /// A kind of interactive element.
+    Element,
     /// Any text, by the id that a table gives.
     Text,
 }
 
 impl Named {
-    pub const ALL: [Named; 9] = [
+    pub const ALL: [Named; 10] = [
         Named::Item,
         Named::Monster,
         Named::Npc,
@@ -48,6 +50,7 @@ impl Named {
         Named::Reply,
         Named::Notice,
         Named::Spell,
+        Named::Element,
         Named::Text,
     ];
 
@@ -62,6 +65,7 @@ impl Named {
             Named::Reply => "reply",
             Named::Notice => "notice",
             Named::Spell => "spell",
+            Named::Element => "element",
             Named::Text => "text",
         }
     }
@@ -84,8 +88,11 @@ const TABLES: [Table; 6] = [
     Table { file: "InfoMessages", named: Named::Notice, text_field: "textId" },
 ];
 
-/// A folder that lacks it still gives the other names.
-const SPELLS: Table = Table { file: "Spells", named: Named::Spell, text_field: "nameId" };
+/// A folder that lacks these still gives the other names.
+const OPTIONAL_TABLES: [Table; 2] = [
+    Table { file: "Spells", named: Named::Spell, text_field: "nameId" },
+    Table { file: "Interactives", named: Named::Element, text_field: "nameId" },
+];
 
 pub(super) fn notice_key(kind: i64, id: i64) -> i64 {
     kind * 10_000 + id
@@ -100,6 +107,8 @@ pub(super) struct Data {
     texts: Texts,
     text_ids: FxHashMap<(Named, i64), i64>,
     spells: FxHashMap<(i64, i64), SpellLevel>,
+    /// By skill.
+    gathered_items: FxHashMap<i64, i64>,
     folder: Option<PathBuf>,
     /// The tables that scripts have asked for, by name.
     opened: Mutex<FxHashMap<String, OpenedTable>>,
@@ -149,13 +158,25 @@ impl Data {
             let path = table_path(folder, table.file);
             read(&path, |file| files::read_objects(&file, |key, object| data.note(table, key, object)))?;
         }
-        each_row(folder, SPELLS.file, |key, object| data.note(&SPELLS, key, object))?;
+        for table in &OPTIONAL_TABLES {
+            each_row(folder, table.file, |key, object| data.note(table, key, object))?;
+        }
+        each_row(folder, "Skills", |skill, row| {
+            if let Some(item) = whole(&row["gatheredRessourceItem"]).filter(|&item| item > 0) {
+                data.gathered_items.insert(skill, item);
+            }
+        })?;
         data.spells = spells::read(folder)?;
         Ok(data)
     }
 
     pub fn spell(&self, id: i64, level: i64) -> Option<&SpellLevel> {
         self.spells.get(&(id, level))
+    }
+
+    /// The kind of item that a skill harvests.
+    pub fn gathered_item(&self, skill: i64) -> Option<i64> {
+        self.gathered_items.get(&skill).copied()
     }
 
     /// Any table of the client. The first bot to ask for it has it read for all, on another thread.

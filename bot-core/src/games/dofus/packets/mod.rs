@@ -5,5 +5,7 @@
 
 pub(super) mod fight;
 pub(super) mod login;
+pub(super) mod party;
 pub(super) mod playing;
+pub(super) mod using;
 pub(super) mod world;

@@ -3,6 +3,7 @@
 use bot_packets::bind::{Kind, List, Supply, Whole};
 use bot_packets::{Arg, ToArg};
 
+use super::using::{Interactive, Stated};
 use super::world::{Actor, Ware};
 
 bot_packets::packets! {
@@ -35,6 +36,8 @@ bot_packets::packets! {
         area: i64 = "subAreaId",
         actors: List<Actor>,
         obstacles: List<Obstacle>,
+        elements: List<Interactive> = "interactiveElements",
+        states: List<Stated> = "statedElements",
     }
     record Obstacle { cell: i64 = "obstacleCellId", state: i64 }
     server ObstaclesChanged = "MapObstacleUpdateMessage" { obstacles: List<Obstacle> }
@@ -112,7 +115,7 @@ bot_packets::packets! {
     server OrderRefused = "ExchangeErrorMessage" { reason: i64 = "errorType" }
 }
 
-/// Whom a whisper is for. 2.10 has a name where 2.68 has a search for one.
+/// Whom a whisper or an invitation is for. 2.10 has a name where 2.68 has a search for one.
 #[derive(Clone)]
 pub enum Receiver<'a> {
     Name(&'a str),

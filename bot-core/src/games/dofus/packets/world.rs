@@ -41,6 +41,7 @@ bot_packets::packets! {
     server StatsListed = "CharacterStatsListMessage" { stats: Stats }
     record Stats [keep("experience", "experienceNextLevelFloor"), keep_optional("energyPoints")] {
         kamas: i64,
+        experience: Whole,
         life: Option<f64> = "lifePoints" [versions("2.10")],
         max_life: Option<f64> = "maxLifePoints" [versions("2.10")],
         characteristics: Option<List<Characteristic>> [versions("2.68")],
@@ -60,13 +61,16 @@ bot_packets::packets! {
         life: f64 = "lifePoints",
         max_life: f64 = "maxLifePoints",
     }
+    server RegenerationBegan = "LifePointsRegenBeginMessage" { rate: i64 = "regenRate" }
+    server RegenerationEnded = "LifePointsRegenEndMessage" {}
+    server Weighed = "InventoryWeightMessage" { load: f64 = "inventoryWeight" | "weight", most: f64 = "weightMax" }
     /// Its descendant is about another player.
     server LevelGained = "CharacterLevelUpMessage" { level: i64 = "newLevel" }
     server KamasChanged = "KamasUpdateMessage" { kamas: i64 = "kamasTotal" }
 
     // Items
 
-    record Carried [keep("objectGID", "effects")] {
+    record Carried [keep("objectGID", "effects", "position")] {
         id: i64 = "objectUID",
         kind: i64 = "objectGID",
         count: i64 = "quantity",
@@ -80,6 +84,7 @@ bot_packets::packets! {
     server InventoryWithPresets = "InventoryContentAndPresetMessage" [versions("2.10")] { bag: Bag = ".." }
     server ItemGiven = "ObjectAddedMessage" & "ObjectModifiedMessage" { item: Carried = "object" }
     server ItemsGiven = "ObjectsAddedMessage" { items: List<Carried> = "object" }
+    server ItemMoved = "ObjectMovementMessage" { id: i64 = "objectUID", position: i64 }
     server CountChanged = "ObjectQuantityMessage" { stack: Stack = ".." }
     server CountsChanged = "ObjectsQuantityMessage" { stacks: List<Stack> = "objectsUIDAndQty" }
     server ItemDeleted = "ObjectDeletedMessage" { id: i64 = "objectUID" }

@@ -1,13 +1,14 @@
 //! `buy`
 
-use super::{Bot, NPC_REACH, Purpose, address, ignored, item_refused, npc_refused};
+use super::refusals::{exchange_refused, item_refused, npc_refused};
+use super::{Bot, NPC_REACH, Purpose, address, ignored};
 use crate::games::dofus::packets::playing::{ItemRefused, NpcRefused, Order, OrderFilled, OrderRefused, ShopOpened};
-use crate::kit::verbs::{Bought, Buy, PATIENCE, refused, unanswered};
-use crate::{Failure, Link, Outcome, Part};
+use crate::kit::verbs::{Bought, Buy, PATIENCE, unanswered};
+use crate::{EntityId, Failure, Link, Outcome, Part, Verb};
 
 /// What a shop is paid in.
 #[derive(PartialEq, Eq)]
-enum Currency {
+pub(super) enum Currency {
     Kamas,
     Tokens,
 }
@@ -16,16 +17,20 @@ enum Currency {
 pub(super) async fn buy(bot: &Bot, order: Buy) -> Outcome<Bought> {
     bot.approach(order.npc, NPC_REACH).await?;
     let _dialogue = bot.claim(Part::Dialogue).await;
-    address(bot, order.npc, Purpose::Trade)?;
-    let opened = bot
-        .answer(PATIENCE)
-        .on::<ShopOpened>(|shop, _, _| Some(Ok(if shop.token() == 0 { Currency::Kamas } else { Currency::Tokens })))
-        .on::<NpcRefused>(|_, _, _| Some(Err(npc_refused::<Buy>())))
-        .await?;
-    let currency = opened.unwrap_or_else(|| Err(ignored::<Buy>(bot, order.npc)))?;
+    let currency = open_shop::<Buy>(bot, order.npc).await?;
     let bought = buy_in_open_shop(bot, &order, currency).await;
     bot.with(|session, link| session.dialogue.leave(link))?;
     bought
+}
+
+pub(super) async fn open_shop<V: Verb>(bot: &Bot, npc: EntityId) -> Outcome<Currency> {
+    address(bot, npc, Purpose::Trade)?;
+    let opened = bot
+        .answer(PATIENCE)
+        .on::<ShopOpened>(|shop, _, _| Some(Ok(if shop.token() == 0 { Currency::Kamas } else { Currency::Tokens })))
+        .on::<NpcRefused>(|_, _, _| Some(Err(npc_refused::<V>())))
+        .await?;
+    opened.unwrap_or_else(|| Err(ignored::<V>(bot, npc)))
 }
 
 async fn buy_in_open_shop(bot: &Bot, order: &Buy, currency: Currency) -> Outcome<Bought> {
@@ -33,7 +38,7 @@ async fn buy_in_open_shop(bot: &Bot, order: &Buy, currency: Currency) -> Outcome
     let answer = bot
         .answer(PATIENCE)
         .on::<OrderFilled>(|_, _, _| Some(Ok(())))
-        .on::<OrderRefused>(|refusal, _, _| Some(Err(refused::<Buy>(format!("exchange error {}", refusal.reason())))))
+        .on::<OrderRefused>(|refusal, _, _| Some(Err(exchange_refused::<Buy>(refusal))))
         .on::<ItemRefused>(|refusal, _, _| Some(Err(item_refused::<Buy>(refusal))))
         .await?;
     answer.unwrap_or_else(|| Err(unanswered::<Buy>()))?;

@@ -1,25 +1,37 @@
 //! What a Dofus bot can do: the table of its verbs, and the steps that several of them share.
 
 mod attack;
+mod bank;
 mod buy;
 mod cast;
 mod close_window;
+mod drop;
+mod equip;
 mod fight;
 mod fight_view;
 mod game_data;
+mod gather;
+mod parcels;
+mod party;
 mod pick_up;
+mod refusals;
 mod respawn;
+mod sell;
 mod talk;
 mod travel;
+mod use_element;
 mod use_item;
 mod whisper;
+mod zaap;
 
 use std::sync::LazyLock;
 
-use super::packets::playing::{AddressNpc, ItemRefused};
+use tokio::sync::MutexGuard;
+
+use super::packets::playing::AddressNpc;
 use super::session::DofusSession;
-use crate::kit::verbs::{self, refused, unanswered};
-use crate::{Acting, EntityId, Failure, Outcome, Verb, Verbs, cause};
+use crate::kit::verbs::{self, unanswered};
+use crate::{Acting, EntityId, Failure, Outcome, Part, Verb, Verbs, cause};
 
 /// What a Rust behaviour needs to name in order to fight.
 pub(super) mod fighting {
@@ -27,6 +39,13 @@ pub(super) mod fighting {
     pub use super::cast::CastAt;
     pub use super::fight::{AwaitTurn, EndTurn, GiveUp, MoveFighter, PlaceFighter, PlayFight, PlayTurn, SetTactic};
     pub use super::fight_view::{FightView, FighterView, LastResult, LookAtFight};
+}
+
+/// What it needs to name for the other verbs that only Dofus has.
+pub(super) mod using {
+    pub use super::equip::EquipAt;
+    pub use super::use_element::UseElement;
+    pub use super::zaap::Zaap;
 }
 
 type Bot = Acting<DofusSession>;
@@ -59,12 +78,26 @@ pub(super) static VERBS: LazyLock<Verbs> = LazyLock::new(|| {
         .with(travel::travel)
         .with(use_item::use_item)
         .with(whisper::whisper)
+        .with(bank::deposit)
+        .with(bank::withdraw)
+        .with(drop::drop)
+        .with(equip::equip)
+        .with(equip::equip_at)
+        .with(equip::equipment)
+        .with(equip::unequip)
+        .with(gather::gather)
+        .with(party::accept)
+        .with(party::decline)
+        .with(party::invite)
+        .with(party::leave_party)
+        .with(party::party)
+        .with(sell::sell)
+        .with(use_element::use_element)
+        .with(zaap::zaap)
 });
 
 /// An NPC can be addressed from anywhere on its map, so approaching one only stops the bot.
 const NPC_REACH: f64 = f64::INFINITY;
-/// The reason in an `ObjectErrorMessage`.
-const BAG_IS_FULL: i64 = 1;
 
 /// What an NPC is addressed for, by the game's numbers.
 enum Purpose {
@@ -84,21 +117,21 @@ fn address(bot: &Bot, npc: EntityId, purpose: Purpose) -> Outcome {
     })
 }
 
+/// Claims the hands and closes any open dialogue, though not in the middle of a `talk` or a `buy`.
+async fn free_hands(bot: &Bot) -> Outcome<MutexGuard<'_, ()>> {
+    let hands = bot.claim(Part::Hands).await;
+    let _dialogue = bot.claim(Part::Dialogue).await;
+    bot.with(|session, link| {
+        session.require_alive()?;
+        session.dialogue.leave(link)
+    })?;
+    Ok(hands)
+}
+
 /// The failure of a request about an entity to which the server has said nothing.
 fn ignored<V: Verb>(bot: &Bot, entity: EntityId) -> Failure {
     if bot.living(entity).is_err() {
         return Failure::new(cause::GONE, "the target is no longer on the map");
     }
     unanswered::<V>()
-}
-
-fn npc_refused<V: Verb>() -> Failure {
-    refused::<V>("the NPC does not offer that")
-}
-
-fn item_refused<V: Verb>(refusal: ItemRefused) -> Failure {
-    match refusal.reason() {
-        BAG_IS_FULL => refused::<V>("the inventory is full"),
-        code => refused::<V>(format!("item error {code}")),
-    }
 }

@@ -1,6 +1,7 @@
 //! `talk`
 
-use super::{Bot, NPC_REACH, Purpose, address, ignored, npc_refused};
+use super::refusals::npc_refused;
+use super::{Bot, NPC_REACH, Purpose, address, ignored};
 use crate::games::dofus::packets::playing::{
     DialogueBegan, DialogueEnded, MapChanged, NpcRefused, Question, ShopOpened,
 };

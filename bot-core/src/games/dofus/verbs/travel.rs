@@ -2,16 +2,17 @@
 
 use serde_json::Value as Json;
 
-use super::Bot;
+use super::{Bot, use_element, zaap};
 use crate::bot::verb::bot_verb;
-use crate::games::dofus::atlas::{Exit, Journey, Side};
+use crate::games::dofus::atlas::{Hop, Journey, Side};
 use crate::games::dofus::grid::Cell;
 use crate::games::dofus::route::{Walk, blocked};
-use crate::{Argument, Failure, Outcome, VerbOutput, cause};
+use crate::{Argument, Cause, Failure, Outcome, VerbOutput, cause};
 
 bot_verb! {
     /// Goes to another map of Dofus: an id, coordinates such as `"4,-18"`, or `"top"`, `"bottom"`, `"left"`, `"right"`.
-    pub struct Travel = travel(map: MapChoice) {} -> (),
+    /// Without `zaaps` it spends no kamas on the way.
+    pub struct Travel = travel(map: MapChoice) { zaaps: bool = true } -> (),
     needs_world: false, timeout: std::time::Duration::MAX
 }
 
@@ -64,13 +65,13 @@ pub(super) async fn coordinates(bot: &Bot, _: Coordinates) -> Outcome<MapCoordin
     Ok(MapCoordinates(known.map(|(x, y)| format!("{x},{y}"))))
 }
 
-pub(super) async fn travel(bot: &Bot, Travel { map: MapChoice(choice) }: Travel) -> Outcome {
+pub(super) async fn travel(bot: &Bot, Travel { map: MapChoice(choice), zaaps }: Travel) -> Outcome {
     let atlas = bot.with(|session, _| Ok(session.settings.atlas.clone()))?;
     let (map, cell) = settle(bot).await?;
     if let Some(side) = Side::ALL.into_iter().find(|side| side.word() == choice) {
         let exit = atlas.exit_on(side, map, cell);
         let exit = exit.ok_or_else(|| blocked(format!("no known exit at the {choice} of map {map} can be reached")))?;
-        return take(bot, exit.clone()).await;
+        return take(bot, Hop::Exit(exit.clone())).await;
     }
     let goals = match (choice.parse(), parse_coordinates(&choice)) {
         (Ok(id), _) => vec![id],
@@ -83,19 +84,27 @@ pub(super) async fn travel(bot: &Bot, Travel { map: MapChoice(choice) }: Travel)
     if goals.is_empty() {
         return Err(blocked(format!("no map is known at {choice}; coordinates come from --game data or --game maps")));
     }
-    follow(bot, Journey::new(goals)).await
+    follow(bot, Journey::new(goals), zaaps).await
 }
 
-/// An exit that fails is left for another way. If there is none, its failure says the most.
-async fn follow(bot: &Bot, mut journey: Journey) -> Outcome {
+/// What a hop can fail with and still leave the bot free to take another.
+const SETBACKS: [Cause; 4] = [cause::BLOCKED, cause::DENIED, cause::GONE, cause::TIMEOUT];
+
+/// A hop that fails is left for another way. If there is none, its failure says the most.
+async fn follow(bot: &Bot, mut journey: Journey, takes_zaaps: bool) -> Outcome {
     let mut setback = None;
     loop {
         let (map, cell) = settle(bot).await?;
-        let next = bot.with(|session, _| journey.next(&session.settings.atlas, map, cell));
-        let Some(exit) = next.map_err(|no_way| setback.take().unwrap_or(no_way))? else { return Ok(()) };
-        match take(bot, exit).await {
+        let next = bot.with(|session, _| {
+            let atlas = &session.settings.atlas;
+            let zaaps = takes_zaaps.then(|| session.elements.zaap_network(map, atlas.zaaps()));
+            journey.use_elements(zaaps.unwrap_or_default());
+            journey.next(atlas, map, cell)
+        });
+        let Some(hop) = next.map_err(|no_way| setback.take().unwrap_or(no_way))? else { return Ok(()) };
+        match take(bot, hop).await {
             Ok(()) => {}
-            Err(failure) if [cause::BLOCKED, cause::DENIED].contains(&failure.cause) => setback = Some(failure),
+            Err(failure) if SETBACKS.contains(&failure.cause) => setback = Some(failure),
             Err(failure) => return Err(failure),
         }
     }
@@ -107,6 +116,10 @@ async fn settle(bot: &Bot) -> Outcome<(i64, Cell)> {
     bot.with(|session, _| Ok((session.movement.map(), session.movement.start()?)))
 }
 
-async fn take(bot: &Bot, exit: Exit) -> Outcome {
-    bot.walk_by(|session, link| session.start_walk(Some(Walk::through(exit)), link)).await
+async fn take(bot: &Bot, hop: Hop) -> Outcome {
+    match hop {
+        Hop::Exit(exit) => bot.walk_by(|session, link| session.start_walk(Some(Walk::through(exit)), link)).await,
+        Hop::Door(door) => use_element::go_through(bot, door.element).await,
+        Hop::Zaap(map) => zaap::ride(bot, map).await,
+    }
 }

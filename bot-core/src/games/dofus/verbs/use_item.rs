@@ -1,36 +1,45 @@
 //! `use_item`
 
-use super::{Bot, item_refused};
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::refusals::{item_refused, told_off};
+use super::{Bot, free_hands};
+use crate::games::dofus::chat::free_text;
 use crate::games::dofus::packets::playing::{ItemRefused, Notice, UseObject};
+use crate::games::dofus::packets::world::StatsListed;
 use crate::kit::verbs::{PATIENCE, UseItem, refused, unanswered};
-use crate::{Link, Outcome, Part};
+use crate::{Link, Outcome};
 
-// The kind and number of the notice that is all Stump says to food at full life.
-const INFORMATION: i64 = 0;
-const LIFE_IS_FULL: i64 = 225;
+/// Both servers send the character's figures and the smaller stack in one go, in either order.
+const STACK_FOLLOWS_WITHIN: Duration = Duration::from_secs(1);
 
+/// Giny has no refusal for this. It may say why in free text, and then sends the character's figures as ever.
 pub(super) async fn use_item(bot: &Bot, order: UseItem) -> Outcome {
     order.refuse_target()?;
-    let _hands = bot.claim(Part::Hands).await;
-    // An open dialogue has to be closed first, which must not happen in the middle of a `talk` or a `buy`.
-    let dialogue = bot.claim(Part::Dialogue).await;
-    bot.with(|session, _| session.require_alive())?;
+    let _hands = free_hands(bot).await?;
     let item = bot.carried(&order.item)?;
-    bot.with(|session, link| {
-        session.dialogue.leave(link)?;
-        link.send(UseObject { id: item.id })
-    })?;
-    drop(dialogue);
+    bot.with(|_, link| link.send(UseObject { id: item.id }))?;
 
-    let is_used = move |link: &Link| !link.carried(item.id).is_ok_and(|now| now.count >= item.count);
+    let (id, count) = (item.id, item.count);
+    let is_used = move |link: &Link| !link.carried(id).is_ok_and(|now| now.count >= count);
+    let remark = Rc::new(Cell::new(None));
+    let heard = remark.clone();
     let answer = bot
         .answer(PATIENCE)
         .when(move |_, link| is_used(link).then_some(Ok(())))
+        .on::<StatsListed>(|_, _, _| Some(Ok(())))
         .on::<ItemRefused>(|refusal, _, _| Some(Err(item_refused::<UseItem>(refusal))))
-        .on::<Notice>(|notice, _, _| {
-            let is_refusal = notice.kind() == INFORMATION && notice.id() == LIFE_IS_FULL;
-            is_refusal.then(|| Err(refused::<UseItem>("the character's life is full")))
+        .on::<Notice>(move |notice, _, _| {
+            if let Some(text) = free_text(notice) {
+                heard.set(Some(text));
+            }
+            told_off::<UseItem>(notice).map(Err)
         })
         .await?;
-    answer.unwrap_or_else(|| Err(unanswered::<UseItem>()))
+    answer.unwrap_or_else(|| Err(unanswered::<UseItem>()))?;
+
+    let used = bot.answer(STACK_FOLLOWS_WITHIN).when(move |_, link| is_used(link).then_some(())).await?;
+    used.ok_or_else(|| refused::<UseItem>(remark.take().unwrap_or_else(|| "the item was not used up".into())))
 }

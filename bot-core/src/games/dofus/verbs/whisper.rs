@@ -22,15 +22,17 @@ pub(super) async fn whisper(bot: &Bot, order: Whisper) -> Outcome {
     answer.unwrap_or_else(|| Err(unanswered::<Whisper>()))
 }
 
-/// The packet in whichever form this version can encode.
 fn packet<'a>(order: &'a Whisper, link: &Link) -> SayPrivately<'a> {
-    let takes_name = link.check_sendable(SayPrivately { text: "", receiver: Receiver::Name("") }).is_ok();
-    let receiver = if takes_name {
-        Receiver::Name(&order.name)
+    SayPrivately { text: &order.text, receiver: receiver(&order.name, link) }
+}
+
+/// A player, in whichever form this version can encode.
+pub(super) fn receiver<'a>(name: &'a str, link: &Link) -> Receiver<'a> {
+    if link.check_sendable(SayPrivately { text: "", receiver: Receiver::Name("") }).is_ok() {
+        Receiver::Name(name)
     } else {
-        Receiver::Search(NameSearch { kind: "PlayerSearchCharacterNameInformation", name: &order.name })
-    };
-    SayPrivately { text: &order.text, receiver }
+        Receiver::Search(NameSearch { kind: "PlayerSearchCharacterNameInformation", name })
+    }
 }
 
 fn failure(refusal: ChatRefused) -> Failure {
