@@ -1,11 +1,13 @@
--- A Dofus character that goes round a route of maps, fights on each, and rests when it is hurt.
--- A scenario sets it up: docs/dofus-route.md has every setting, and scenarios/dofus-route.toml is an example.
+-- A Dofus character that goes round a route of maps, fights or gathers on each, rests, and goes to the bank when it is
+-- full. A scenario sets it up: docs/dofus-route.md has every setting, and scenarios/dofus-route.toml is an example.
 -- With none it fights every group on the map where it entered.
 --   --set fights=N     it stops after this many wins; by default never
 --   --set team=2       so many bots fight together
---   --set patience=300 it fails after this many seconds without a win
+--   --set patience=300 it fails after this many seconds without a win or a harvest
 
+local Bag = require("route.bag")
 local Fights = require("route.fights")
+local Harvest = require("route.harvest")
 local Hunter = require("hunt.hunter")
 local Progress = require("route.progress")
 local Rest = require("route.rest")
@@ -24,12 +26,13 @@ return function(bot)
   local team = Team.new(hunter, settings)
   local fights = Fights.new(hunter, settings, progress, team)
   local rest = Rest.new(hunter, settings, progress)
-  local round = Round.new(hunter, settings, progress, fights)
+  local bag = Bag.new(hunter, settings, progress)
+  local round = Round.new(hunter, settings, progress, fights, Harvest.new(hunter, settings, progress))
 
   -- Each turn does the most urgent thing, and then looks again.
   while not (progress:is_done() or team:has_lost_its_leader()) do
     progress:require_some()
-    local is_busy = fights:play_unplanned() or rest:recover()
+    local is_busy = fights:play_unplanned() or rest:recover() or bag:drop_unwanted() or bag:go_to_bank()
     if not is_busy and team:is_follower() then
       fights:follow_leader()
     elseif not is_busy then

@@ -94,7 +94,7 @@ function Fights:follow_leader()
   local hunter, bot, leader = self.hunter, self.hunter.bot, self.team.leader
   if not leader then
     self.progress.obstacle = "its leader has not entered the game"
-  elseif Travel.go_to(hunter, leader.map) then
+  elseif Travel.go_to(hunter, self.settings, leader.map) then
     self.progress.obstacle = ("%s has started no fight"):format(leader.name)
     hunter:begin("waiting for %s to attack", leader.name)
     self.team:report_ready()

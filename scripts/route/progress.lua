@@ -1,6 +1,6 @@
 -- What the route has come to: its figures, the status line, and the failure of a route that gets nowhere.
 
----@alias Route.Figure "wins"|"defeats"|"laps"
+---@alias Route.Figure "wins"|"defeats"|"harvests"|"bank_trips"|"laps"
 
 ---@class Route.Progress
 ---@field obstacle string? why the latest look for work found none
@@ -19,10 +19,10 @@ local MOST_DEFEATS_IN_A_ROW = 3
 ---@param settings Route.Settings
 ---@return Route.Progress
 function Progress.new(hunter, settings)
-  local bot, figures = hunter.bot, { wins = 0, defeats = 0, laps = 0 }
+  local bot, figures = hunter.bot, { wins = 0, defeats = 0, harvests = 0, bank_trips = 0, laps = 0 }
   bot:every(1, function()
-    bot:status(("level %s, %d wins, %d defeats; %s"):format(
-      bot:self().level or "unknown", figures.wins, figures.defeats, hunter.doing
+    bot:status(("level %s, %d wins, %d defeats, %d harvests, %d bank trips; %s"):format(
+      bot:self().level or "unknown", figures.wins, figures.defeats, figures.harvests, figures.bank_trips, hunter.doing
     ))
   end)
   local fields = { hunter = hunter, settings = settings, figures = figures, last_success = bot:now() }
@@ -34,8 +34,10 @@ end
 function Progress:count(figure)
   self.figures[figure] = self.figures[figure] + 1
   self.hunter.bot:count(figure)
-  if figure == "wins" then
+  if figure == "wins" or figure == "harvests" then
     self.last_success, self.obstacle, self.hunter.last_setback = self.hunter.bot:now(), nil, nil
+  end
+  if figure == "wins" then
     self.defeats_in_a_row = 0
   elseif figure == "defeats" then
     self.defeats_in_a_row = self.defeats_in_a_row + 1
@@ -59,8 +61,8 @@ function Progress:require_some()
   if self.defeats_in_a_row >= MOST_DEFEATS_IN_A_ROW then
     error(("it has lost %d fights in a row; set `groups` to those that it can beat"):format(self.defeats_in_a_row), 0)
   elseif idle > self.settings.patience then
-    local why = self.hunter.last_setback or self.obstacle or "no map of the route has `fight`"
-    error(("it has won nothing for %.0f s: %s"):format(idle, why), 0)
+    local why = self.hunter.last_setback or self.obstacle or "no map of the route has `fight` or `gather`"
+    error(("it has won and gathered nothing for %.0f s: %s"):format(idle, why), 0)
   end
 end
 

@@ -4,8 +4,10 @@ local Travel = require("route.travel")
 
 ---@class Route.Round
 ---@field package hunter Hunt.Hunter
+---@field package settings Route.Settings
 ---@field package progress Route.Progress
 ---@field package fights Route.Fights
+---@field package harvest Route.Harvest
 ---@field package stops Route.Stop[]
 ---@field package index integer of the present stop
 ---@field package fights_here integer on this visit
@@ -15,17 +17,18 @@ local Round = {}
 Round.__index = Round
 
 local MOST_FAILED_WALKS, PAUSE_AFTER_FAILED_WALK = 5, 2
--- Groups take a while to come back.
+-- Groups and resources take a while to come back.
 local PAUSE_AFTER_IDLE_LAP = 3
 
 ---@param hunter Hunt.Hunter
 ---@param settings Route.Settings
 ---@param progress Route.Progress
 ---@param fights Route.Fights
+---@param harvest Route.Harvest
 ---@return Route.Round
-function Round.new(hunter, settings, progress, fights)
+function Round.new(hunter, settings, progress, fights, harvest)
   return setmetatable({
-    hunter = hunter, progress = progress, fights = fights,
+    hunter = hunter, settings = settings, progress = progress, fights = fights, harvest = harvest,
     stops = settings.route or { { map = hunter.bot:position().map, fight = true } },
     index = 1, fights_here = 0, failed_walks = 0, has_worked = false,
   }, Round)
@@ -36,7 +39,7 @@ end
 ---@return boolean arrived
 function Round:reach(stop)
   local bot = self.hunter.bot
-  local arrived, setback = Travel.go_to(self.hunter, stop.map)
+  local arrived, setback = Travel.go_to(self.hunter, self.settings, stop.map)
   if not arrived and bot:self().in_fight then
     return false
   end
@@ -53,6 +56,9 @@ end
 ---@param stop Route.Stop
 ---@return boolean is_busy
 function Round:work_at(stop)
+  if stop.gather and self.harvest:gather_one() then
+    return true
+  end
   local may_fight = stop.fight == true or self.fights_here < (stop.fight or 0)
   if not may_fight then
     return false
@@ -76,7 +82,7 @@ function Round:turn_to_next_stop()
   self.has_worked = false
 end
 
----Does one thing: a journey or a fight.
+---Does one thing: a journey, a harvest or a fight.
 function Round:go_on()
   local stop = self.stops[self.index]
   if not self:reach(stop) then

@@ -10,6 +10,7 @@ local Settings = {}
 ---@class Route.Stop
 ---@field map integer|string an id, or coordinates as "x,y"
 ---@field fight (boolean|integer)? a number is the most fights in one visit
+---@field gather boolean?
 
 ---@class Route.Groups
 ---@field min_size integer?
@@ -19,14 +20,26 @@ local Settings = {}
 ---@field avoid Route.Name[]?
 ---@field need Route.Name[]?
 
+---@class Route.Bank
+---@field map integer|string
+---@field npc Route.Name
+---@field reply Route.Name
+---@field at_weight number?
+---@field at_items integer?
+---@field keep Route.Name[]?
+
 ---@class Route.Settings
 ---@field route Route.Stop[]?
 ---@field food Route.Name?
+---@field bank Route.Bank?
 ---@field log boolean?
 local DEFAULTS = {
   groups = {}, ---@type Route.Groups
+  resources = {}, ---@type Route.Name[]
+  drop = {}, ---@type Route.Name[]
   rest_below = 0.5,
   rest_until = 0.9,
+  zaaps = true,
   team = 1,
   patience = 300,
   fights = math.huge,
@@ -53,12 +66,15 @@ local NAMES = read:list_of(NAME)
 
 ---@type table<string, Reader>
 local READERS = {
-  route = read:list_of(read:table_of({ map = MAP, fight = FIGHT }, "map")),
+  route = read:list_of(read:table_of({ map = MAP, fight = FIGHT, gather = SWITCH }, "map")),
   groups = read:table_of {
     min_size = COUNT, max_size = COUNT, min_level = COUNT, max_level = COUNT, avoid = NAMES, need = NAMES,
   },
-  food = NAME, rest_below = SHARE, rest_until = SHARE,
-  team = COUNT, patience = COUNT, fights = COUNT, laps = COUNT, log = SWITCH,
+  bank = read:table_of(
+    { map = MAP, npc = NAME, reply = NAME, at_weight = SHARE, at_items = COUNT, keep = NAMES }, "map", "npc", "reply"
+  ),
+  resources = NAMES, drop = NAMES, food = NAME, rest_below = SHARE, rest_until = SHARE,
+  team = COUNT, patience = COUNT, fights = COUNT, laps = COUNT, zaaps = SWITCH, log = SWITCH,
 }
 
 ---@param vars table<string, any>
@@ -66,6 +82,9 @@ local READERS = {
 function Settings.read(vars)
   local settings = read:read(vars, READERS, DEFAULTS)
   read:expect(not settings.route or #settings.route > 0, "route", "a list of at least one map")
+  for _, stop in ipairs(settings.route or {}) do
+    read:expect(not stop.gather or #settings.resources > 0, "resources", "given for a route that gathers")
+  end
   return settings
 end
 

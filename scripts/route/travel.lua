@@ -16,14 +16,15 @@ function Travel.is_on(bot, map)
 end
 
 ---@param hunter Hunt.Hunter
+---@param settings Route.Settings
 ---@param map integer|string
 ---@return boolean arrived, BotError? setback
-function Travel.go_to(hunter, map)
+function Travel.go_to(hunter, settings, map)
   if Travel.is_on(hunter.bot, map) then
     return true
   end
   hunter:begin("going to map %s", map)
-  local arrived, setback = hunter:try(hunter.bot.walk_to, { map = map }, { timeout = TRAVEL_PATIENCE })
+  local arrived, setback = hunter:try(hunter.bot.travel, map, { zaaps = settings.zaaps, timeout = TRAVEL_PATIENCE })
   if not arrived then
     hunter:log("did not reach map %s: %s", map, setback.message)
   end

@@ -1,6 +1,6 @@
 //! `scripts/route.lua`
 
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use super::VERSIONS;
 use super::fights::Recorded;
@@ -21,6 +21,13 @@ fn routing(protocol: &str, vars: &str) -> Scene {
     playing_with(protocol, &format!("ping_every = 0\nmaps = '{}'", maps.display()), &script)
 }
 
+fn show(scene: &mut Scene, kind: &str, id: i64, cell: u16, mut fields: Json) {
+    fields["_type"] = json!(format!("GameRolePlay{kind}Informations"));
+    fields["contextualId"] = json!(id);
+    fields["disposition"] = json!({"_type": "EntityDispositionInformations", "cellId": cell});
+    scene.send("GameRolePlayShowActorMessage", json!({"informations": fields}));
+}
+
 /// Every monster is of level 10.
 fn show_group(scene: &mut Scene, cell: u16, monsters: &[i64]) {
     let members: Vec<_> =
@@ -28,13 +35,7 @@ fn show_group(scene: &mut Scene, cell: u16, monsters: &[i64]) {
     let infos = json!({
         "_type": "GroupMonsterStaticInformations", "mainCreatureLightInfos": members[0], "underlings": members[1..],
     });
-    let group = json!({
-        "_type": "GameRolePlayGroupMonsterInformations",
-        "contextualId": -i64::from(cell),
-        "disposition": {"_type": "EntityDispositionInformations", "cellId": cell},
-        "staticInfos": infos,
-    });
-    scene.send("GameRolePlayShowActorMessage", json!({"informations": group}));
+    show(scene, "GroupMonster", -i64::from(cell), cell, json!({"staticInfos": infos}));
 }
 
 fn asked_cell(scene: &mut Scene) -> i64 {
@@ -51,6 +52,7 @@ fn a_mistake_in_the_settings_is_named() {
         ("route = {{map = 7}, {map = 'left'}}", "`route[2].map` must be an id or \"x,y\""),
         ("route = {{fight = true}}", "`route[1].map` must be given"),
         ("route = {map = 7}", "`route` must be a list"),
+        ("route = {{map = 7, gather = true}}", "`resources` must be given"),
         ("groups = {max = 3}", "no setting `groups.max`"),
         ("rest_below = 50", "`rest_below` must be a share from 0 to 1"),
     ] {
@@ -137,4 +139,43 @@ fn it_rests_before_it_attacks() {
         assert_eq!(scene.send("UpdateLifePointsMessage", life(points)).wait(5.0).sent_names(), "");
     }
     assert_eq!(asked_cell(scene.send("UpdateLifePointsMessage", life(90)).wait(1.5)), 302);
+}
+
+fn carrying(bank: &str, wheat: u32) -> Scene {
+    let mut scene = routing("dofus@2.68", &format!("bank = {{map = 7, npc = 7, reply = 23, at_items = 10, {bank}}}"));
+    let objects = json!([
+        {"objectGID": 468, "objectUID": 5, "quantity": 20, "position": 63},
+        {"objectGID": 289, "objectUID": 6, "quantity": wheat, "position": 63},
+    ]);
+    scene.send("InventoryContentMessage", json!({"objects": objects}));
+    scene
+}
+
+#[test]
+fn it_banks_what_it_does_not_keep_once_it_is_full() {
+    let at_the_bank = |wheat| {
+        let mut scene = carrying("keep = {468}", wheat);
+        show(&mut scene, "Npc", -1, 301, json!({"npcId": 7}));
+        scene.wait(1.1);
+        scene
+    };
+    assert_eq!(at_the_bank(9).sent_names(), "");
+
+    let mut scene = at_the_bank(10);
+    assert_eq!(scene.sent_names(), "NpcGenericActionRequestMessage");
+    scene.send("NpcDialogCreationMessage", json!({"npcId": -1}));
+    scene.send("NpcDialogQuestionMessage", json!({"messageId": 10, "visibleReplies": [20, 23]})).wait(0.5);
+    assert_eq!(scene.sent()[0]["fields"]["replyId"], 23);
+    scene.send("LeaveDialogMessage", json!({"dialogType": 1})).send("ExchangeStartedWithStorageMessage", json!({}));
+    scene.send("StorageInventoryContentMessage", json!({})).wait(0.5);
+    assert_eq!(scene.sent()[0]["fields"], json!({"objectUID": 6, "quantity": 10}));
+    scene.send("ObjectDeletedMessage", json!({"objectUID": 6}));
+    let stored = json!({"objectGID": 289, "objectUID": 9, "quantity": 10});
+    scene.send("StorageObjectUpdateMessage", json!({"object": stored})).wait(1.0);
+    assert!(scene.printed().iter().any(|line| line.ends_with("stored 10 items")));
+}
+
+#[test]
+fn it_fails_when_it_is_full_and_finds_no_banker() {
+    assert_fails(carrying("", 1).wait(10.0), "it is full and cannot use the bank: map 7 has no NPC `7`");
 }
