@@ -179,6 +179,10 @@ impl Data {
         self.gathered_items.get(&skill).copied()
     }
 
+    pub fn has_folder(&self) -> bool {
+        self.folder.is_some()
+    }
+
     /// Any table of the client. The first bot to ask for it has it read for all, on another thread.
     pub fn table(&self, name: &str, link: &Link) -> Outcome<OpenedTable> {
         let Some(folder) = &self.folder else {

@@ -1,9 +1,11 @@
 //! `equip`, `equip_at`, `unequip` and `equipment`
 
+use serde_json::Value as Json;
+
+use super::game_data::GameData;
 use super::refusals::{item_refused, told_off};
 use super::{Bot, free_hands, parcels};
 use crate::bot::verb::bot_verb;
-use crate::games::dofus::data::Data;
 use crate::games::dofus::inventory::{BAG, is_in_bag, kind_of, position_of};
 use crate::games::dofus::packets::playing::{ItemRefused, Notice};
 use crate::games::dofus::packets::using::Wear;
@@ -43,9 +45,11 @@ fn slot_holding(item: &Item) -> Option<&'static Slot> {
 }
 
 /// Servers do not say where an item goes, and Giny would put it anywhere.
-fn slot_for(item: &Item, data: &Data) -> Outcome<&'static Slot> {
-    let row = kind_of(item).and_then(|kind| data.row("Items", kind).ok().flatten());
-    let Some(item_type) = row.and_then(|row| row["typeId"].as_i64()) else {
+async fn slot_for(bot: &Bot, item: &Item) -> Outcome<&'static Slot> {
+    let has_data = bot.with(|session, _| Ok(session.data().has_folder()))?;
+    let row =
+        if has_data { bot.step_of(GameData { name: "Items".into(), id: kind_of(item) }).await?.0 } else { Json::Null };
+    let Some(item_type) = row["typeId"].as_i64() else {
         let message = format!("no `data` tells where `{}` is worn; name the slot with `equip_at`", item.name);
         return Err(Failure::new(cause::UNSUPPORTED, message));
     };
@@ -70,7 +74,10 @@ pub(super) async fn equip(bot: &Bot, order: Equip) -> Outcome<Item> {
     }
     let _hands = free_hands(bot).await?;
     let item = choose(bot, &order.item)?;
-    let slot = bot.with(|session, _| slot_holding(&item).map_or_else(|| slot_for(&item, session.data()), Ok))?;
+    if !is_in_bag(&item) {
+        return Ok(item);
+    }
+    let slot = slot_for(bot, &item).await?;
     wear::<Equip>(bot, item, slot).await
 }
 
