@@ -16,7 +16,7 @@ fn utf(text: &str) -> Vec<u8> {
 }
 
 /// A .d2o table of one class. A field whose name ends in `?` is a boolean, and the others are integers.
-fn table(fields: &[&str], rows: &[(i32, &[i32])]) -> Vec<u8> {
+pub fn table(fields: &[&str], rows: &[(i32, &[i32])]) -> Vec<u8> {
     let mut objects = Vec::new();
     let mut index = Vec::new();
     for (key, values) in rows {
@@ -37,7 +37,7 @@ fn table(fields: &[&str], rows: &[(i32, &[i32])]) -> Vec<u8> {
 }
 
 /// A client with three maps. 1001 is at 0,0; 1002 is right of it, and 1003 below that. A house shares 1,1 with 1003.
-fn client(workspace: &Workspace) -> PathBuf {
+pub fn client(workspace: &Workspace) -> PathBuf {
     for (from, to) in [("data/common", "data/common"), ("data/i18n", "data/i18n"), ("maps", "content/maps")] {
         std::fs::create_dir_all(workspace.path(to)).unwrap();
         for entry in std::fs::read_dir(captures::path(&format!("dofus/{from}"))).unwrap().flatten() {

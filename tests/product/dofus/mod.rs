@@ -2,6 +2,8 @@ mod attempts;
 mod captures;
 mod client_files;
 mod descendants;
+mod elements;
+mod errands;
 mod fight_rules;
 mod fights;
 mod import;

@@ -1,5 +1,8 @@
 //! The program against its practice server.
 
+use std::net::TcpListener;
+use std::time::Duration;
+
 use super::VERSIONS;
 use crate::support::program::{Workspace, assert_demo_plays, script};
 
@@ -102,4 +105,21 @@ fn bad_settings_are_named() {
     ] {
         Workspace::new().run(&format!("demo --protocol dofus --game {setting}")).expect_error(2, words);
     }
+}
+
+#[test]
+fn one_login_is_in_flight_in_2_10() {
+    let workspace = Workspace::new();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    let server = std::thread::spawn(move || {
+        let first = listener.accept().unwrap();
+        std::thread::sleep(Duration::from_millis(500));
+        listener.set_nonblocking(true).unwrap();
+        let has_second_come_early = listener.accept().is_ok();
+        drop(first);
+        has_second_come_early
+    });
+    workspace.write("join.lua", JOIN).run(&format!("run join.lua -p dofus --target {address} -n 2")).expect(1);
+    assert!(!server.join().unwrap());
 }
