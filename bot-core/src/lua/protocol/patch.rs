@@ -71,6 +71,10 @@ impl Game for PatchedGame {
         self.base.admit(bots)
     }
 
+    fn logins_in_flight(&self) -> Option<std::num::NonZeroUsize> {
+        self.base.logins_in_flight()
+    }
+
     fn writes(&self) -> Option<Allowance> {
         self.base.writes()
     }
