@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::VERSIONS;
 use super::client_files::{client, leave, table};
-use super::playing::{ACTOR, asked_keys, grant, place, playing_with};
+use super::playing::{ACTOR, asked_keys, grant, playing_with};
 use super::world::in_village;
 use crate::support::program::Workspace;
 use crate::support::scene::Scene;
@@ -13,18 +13,18 @@ const USE: &str = "InteractiveUseRequestMessage";
 const ZAAP: i64 = 16;
 const WHEAT: i64 = 38;
 
-fn show_element(scene: &mut Scene, id: i64, kind: i64, skill: i64) -> &mut Scene {
+fn element(id: i64, kind: i64, skill: i64) -> Json {
     let skills = json!([{"_type": "InteractiveElementSkill", "skillId": skill, "skillInstanceUid": 9}]);
-    let element = json!({
+    json!({
         "_type": "InteractiveElement", "elementId": id, "elementTypeId": kind, "enabledSkills": skills,
         "onCurrentMap": true,
-    });
-    scene.send("InteractiveElementUpdatedMessage", json!({"interactiveElement": element}))
+    })
 }
 
 fn show_wheat(scene: &mut Scene, id: i64, cell: u16) -> &mut Scene {
+    scene.send("InteractiveElementUpdatedMessage", json!({"interactiveElement": element(id, WHEAT, 45)}));
     let state = json!({"elementId": id, "elementCellId": cell, "elementState": 0});
-    show_element(scene, id, WHEAT, 45).send("StatedElementUpdatedMessage", json!({"statedElement": state}))
+    scene.send("StatedElementUpdatedMessage", json!({"statedElement": state}))
 }
 
 fn carried(kind: i64, id: i64, count: i64) -> Json {
@@ -62,7 +62,13 @@ fn a_bot_that_only_walks_goes_up_to_a_zaap_and_tells_when_it_is_ignored() {
     let hints = table(&["gfx", "mapId"], &[(1, &[410, 1001]), (2, &[410, 5000]), (3, &[400, 1002])]);
     let script = "print(select(2, pcall(bot.travel, bot, 5000)).message) bot:travel(1002)";
     let mut scene = with_table(&Workspace::new(), "dofus@2.10", ("Hints", hints), script);
-    show_element(place(&mut scene, 1001, 306), 10010, ZAAP, 114).wait(1.1);
+    let disposition = json!({"_type": "EntityDispositionInformations", "cellId": 306});
+    let own = json!({"_type": "GameRolePlayActorInformations", "contextualId": ACTOR, "disposition": disposition});
+    let map = json!({"mapId": 1001, "actors": [own], "interactiveElements": [element(10010, ZAAP, 114)]});
+    scene
+        .send("CurrentMapMessage", json!({"mapId": 1001}))
+        .send("MapComplementaryInformationsDataMessage", map)
+        .wait(1.1);
     // The client's map has the zaap on cell 200.
     let keys = asked_keys(&mut scene);
     let end = keys.as_array().unwrap().last().unwrap().as_i64().unwrap() & 0xfff;
