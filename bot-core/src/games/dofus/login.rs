@@ -243,7 +243,6 @@ impl Login {
     pub fn admitted(&mut self, link: &mut Link) -> Outcome {
         self.step = Step::CharacterList;
         link.phase("admitted");
-        link.accepted();
         link.send(ListCharacters {})
     }
 
@@ -300,6 +299,8 @@ impl Login {
     pub fn character_selected(&mut self, link: &mut Link) -> Outcome {
         self.step = Step::Map;
         link.phase("selected");
+        // Creating a character uses the same link between Stump's servers as the next bot's ticket would.
+        link.accepted();
         link.send(EnterGame {})
     }
 
