@@ -12,13 +12,21 @@
 //! | `lua` | scripts, sessions and ciphers in Lua, servers and the proxy |
 //! | `dofus`, `lineage`, `minecraft`, `mir2` | that game's session, actions and status query |
 //! | `minecraft-online` | Minecraft servers in online mode, signing in, and signed chat |
+//! | `http` | [`Bot::http`], with `tls` |
 //! | `dns` | SRV records, and [`Resolver::at`] |
 //! | `tls`, `websocket`, `reliable-udp`, `protobuf`, `pcap` | those of [`bot_net`] |
 
 #![warn(missing_docs)]
 // The shared layers hold what only Lua or one game uses. A build with all of those still finds what nothing uses.
 #![cfg_attr(
-    not(all(feature = "dofus", feature = "lineage", feature = "lua", feature = "minecraft-online", feature = "mir2")),
+    not(all(
+        feature = "dofus",
+        feature = "http",
+        feature = "lineage",
+        feature = "lua",
+        feature = "minecraft-online",
+        feature = "mir2"
+    )),
     allow(dead_code, unused_imports)
 )]
 
@@ -51,8 +59,8 @@ pub use bot::verb::{Acting, Answer, Argument, Arguments, Call, Count, EntityId, 
 pub use bot::{Behaviour, NamedPacket, PacketNames, Waiting};
 pub use bot_packets::{Arg, Fit, fields};
 pub use engine::{
-    Admission, Attempt, Bot, ChatPace, Doubt, Game, Handlers, Link, Need, Notice, PASSWORD_VARIABLE, Parameter, Routes,
-    Session, Setup, Subscription, VerbRules, VerbSpec, Verbs, masked_toml_error,
+    Admission, Attempt, Bot, ChatPace, Destination, Doubt, Game, Handlers, Link, Need, Notice, PASSWORD_VARIABLE,
+    Parameter, Routes, Session, Setup, Subscription, VerbRules, VerbSpec, Verbs, masked_toml_error,
 };
 pub use games::query;
 use kit::route;
@@ -61,8 +69,9 @@ pub use kit::{NextStep, Tile, TileRoute};
 pub use lua::{CounterNames, annotations, repl};
 pub use lua::{Script, load_protocol};
 pub use model::{
-    Accounts, Allowance, Cause, ChatKind, DEFAULT_TIMEOUT, Direction, Event, EventKind, Failure, Goal, OfferKind,
-    Outcome, Position, SetupError, Target, TitleKind, Topic, Tracking, Vars, WalkOptions, cause, screen, text, world,
+    Accounts, Allowance, Cause, ChatKind, DEFAULT_TIMEOUT, Direction, Event, EventKind, Failure, Goal, HttpRequest,
+    HttpResponse, OfferKind, Outcome, Position, SetupError, Target, TitleKind, Topic, Tracking, Vars, WalkOptions,
+    cause, screen, text, world,
 };
 use model::{LONGEST_WAIT, Topics};
 pub use run::{

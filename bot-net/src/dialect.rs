@@ -46,6 +46,7 @@ pub struct Dialect {
     pub(crate) needs_boundaries: bool,
     pub(crate) max_inflated: usize,
     pub(crate) pad_to: usize,
+    pub(crate) first_state: StateId,
     pub(crate) encoding: &'static Encoding,
     /// By packet index.
     rules: Vec<PacketRules>,
@@ -100,6 +101,7 @@ impl Dialect {
         let max_inflated = limit(manifest.framing.max_inflated);
         let layers = Layers::of(manifest, max_frame, max_inflated).map_err(invalid)?;
         let has_messages = manifest.transport.is_some_and(Transport::has_messages);
+        let first_state = manifest.first_state.as_ref().map(|name| state(schema, name)).transpose();
         Ok(Arc::new(Dialect {
             needs_boundaries: framers[0].is_datagram() || (has_messages && !frames_are_messages(manifest)),
             framers,
@@ -110,6 +112,7 @@ impl Dialect {
             reliable: ReliableUdp::of(manifest).map_err(invalid)?,
             max_inflated,
             pad_to: manifest.framing.pad_to.unwrap_or(1).max(1).into(),
+            first_state: first_state.map_err(invalid)?.unwrap_or_default(),
             encoding: encoding(manifest.encoding.as_deref().unwrap_or("utf-8")).map_err(invalid)?,
             rules,
             required,

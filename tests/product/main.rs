@@ -36,3 +36,4 @@ mod support;
 mod thresholds;
 mod unfinished_runs;
 mod watching;
+mod web;

@@ -27,8 +27,9 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     let verdict = if args.file.is_dir() || args.file.ends_with("protocol.toml") {
         let dialect = bot_core::load_protocol(&name)?;
         bot_core::games::check_packets(&dialect.protocol)?;
-        if dialect.protocol.manifest.session.is_some() || dialect.protocol.manifest.patch.is_some() {
-            // This loads the protocol's Lua. Nothing connects to the target.
+        let manifest = &dialect.protocol.manifest;
+        if manifest.session.is_some() || manifest.patch.is_some() || !manifest.connections.is_empty() {
+            // This loads the protocol's Lua and its further connections. Nothing connects to the target.
             Setup::new(dialect.clone(), Target::parse("127.0.0.1:1", None)?, &Vars::new())?;
         }
         format!("{} packets", dialect.schema().packets().len())

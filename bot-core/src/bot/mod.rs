@@ -9,6 +9,7 @@ mod packets;
 mod topics;
 pub(crate) mod verb;
 mod waiting;
+mod web;
 
 pub use behaviour::Behaviour;
 pub(crate) use behaviour::RustDriver;

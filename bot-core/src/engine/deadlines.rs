@@ -59,6 +59,7 @@ impl Engine {
         let mut next = state.waits.all.iter().filter(|wait| !state.is_paused(wait)).map(|wait| wait.deadline).min();
         next = earlier(next, state.link.wake);
         next = earlier(next, state.link.wrapper_wake.as_deref().copied());
+        next = earlier(next, state.link.awaited.as_ref().and_then(|awaited| awaited.due));
         next = earlier(next, state.link.write_due());
         next = earlier(next, state.link.wire.layer_due(state.link.worker.side));
         next = earlier(next, state.echoes.as_ref().and_then(|echoes| echoes.deadline()));
@@ -112,8 +113,8 @@ impl Engine {
             }
             Until::Connected | Until::Joined => {
                 let mut state = self.bot.state();
-                let what =
-                    if state.phase == Phase::Open { "did not let the bot in" } else { "did not take the connection" };
+                let is_logging_in = state.phase == Phase::Open || state.link.awaited.is_some();
+                let what = if is_logging_in { "did not let the bot in" } else { "did not take the connection" };
                 let failure = timed_out(&format!("{} {what}", state.link.target()));
                 // Losing the connection wakes it, with what the session can add to the failure.
                 state.waits.all.push(wait);

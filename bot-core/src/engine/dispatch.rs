@@ -40,7 +40,9 @@ impl State {
 
 impl Engine {
     pub fn new(bot: Bot, driver: Rc<dyn Driver>) -> Engine {
-        bot.worker().enrol(bot.clone());
+        if !bot.is_further() {
+            bot.worker().enrol(bot.clone());
+        }
         Engine { bot, behaviour: driver.clone(), driver, reassembly: Reassembly::default(), is_behind: false }
     }
 

@@ -35,9 +35,17 @@ impl State {
         self.stop_at.map(|time| if self.is_logging_in() { time + JOIN_GRACE } else { time })
     }
 
+    /// Whether anything could yet call the behaviour.
+    #[inline]
+    fn can_go_on(&self) -> bool {
+        let is_subscribed = !(self.subscribed_packets.is_empty() && self.subscribed_events.is_empty());
+        let is_reachable = self.phase != Phase::Offline || self.link.wants(EventKind::Message);
+        !self.waits.all.is_empty() || self.restart_at.is_some() || (is_subscribed && is_reachable)
+    }
+
     /// Whether a live server closes its end of the connection once the bot has.
     pub(super) fn can_judge_close(&self) -> bool {
-        !self.link.worker.setup.dialect.is_udp() && self.link.protocol().manifest.half_open != Some(true)
+        !self.link.wire.dialect().is_udp() && self.link.protocol().manifest.half_open != Some(true)
     }
 
     /// What the server must do for the bot's close to count as an orderly end, if anything.
@@ -98,6 +106,8 @@ impl Engine {
             state.review_overtime();
         } else if state.ending.is_none() && self.is_done(&state) {
             state.ending = Some(Ending::Left);
+        } else if state.is_further() && !state.can_go_on() {
+            drop(state.owner().map(super::Bot::change));
         }
         if state.ending.is_some() || state.may_reload {
             drop(state);
@@ -117,12 +127,9 @@ impl Engine {
 
     #[inline]
     pub(super) fn is_done(&self, state: &State) -> bool {
-        let is_subscribed = !(state.subscribed_packets.is_empty() && state.subscribed_events.is_empty());
-        let is_reachable = state.phase != Phase::Offline || state.link.wants(EventKind::Message);
-        let can_go_on = !state.waits.all.is_empty() || state.restart_at.is_some() || (is_subscribed && is_reachable);
-        if state.overtime.is_some() {
+        if state.overtime.is_some() || state.is_further() {
             false
-        } else if can_go_on {
+        } else if state.can_go_on() || state.further_connections().iter().any(|it| it.state().can_go_on()) {
             state.link.worker.setup.once && self.driver.has_returned()
         } else {
             !self.driver.is_self_driven()
@@ -137,7 +144,8 @@ impl Engine {
         let was_open = state.phase == Phase::Open;
         let last_packets = state.link.trail;
         let ending = state.ending.clone();
-        if was_open && matches!(ending, Some(Ending::Left | Ending::Stopped)) {
+        state.dismiss_further_connections();
+        if was_open && !state.is_further() && matches!(ending, Some(Ending::Left | Ending::Stopped)) {
             state.farewell = state.farewell();
         }
         if was_open {
@@ -145,6 +153,7 @@ impl Engine {
         }
         state.go_offline();
         state.unread = None;
+        state.link.http = None;
         drop(state);
         match ending {
             Some(Ending::Failed(failure)) if was_open => self.driver.event(&Event::Disconnect(*failure)),
@@ -152,6 +161,9 @@ impl Engine {
                 self.driver.event(&Event::Disconnect(Failure::new(cause::QUIT, "the bot quit")))
             }
             _ => {}
+        }
+        if self.bot.is_further() {
+            return self.finish_further();
         }
         self.driver.release();
         self.bot.drop_jobs();

@@ -7,7 +7,7 @@ use bot_packets::Side;
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::{Bot, Ending, Engine, Phase, State, Until, Wake};
-use crate::{Attempt, Event, Failure, Target, cause};
+use crate::{Attempt, Event, EventKind, Failure, Outcome, Target, cause};
 
 impl State {
     /// Forgets the connection. The session stays, as it must across a hop.
@@ -24,14 +24,15 @@ impl State {
         self.link.close_layer();
         self.link.tap = None;
         self.exchanges = None;
-        self.link.wire = Wire::new(self.link.worker.setup.dialect.clone());
+        self.link.wire = Wire::new(self.link.wire.dialect().clone());
     }
 
     pub(super) fn go_offline(&mut self) {
         self.drop_connection();
         self.session = None;
         self.login_slot = None;
-        self.link.hop = None;
+        self.link.hop = self.link.usual_hop();
+        self.link.destination = None;
         self.link.managed = false;
         self.link.signals.clear();
         self.end_speech();
@@ -40,7 +41,7 @@ impl State {
         self.join_attempt = None;
         self.silence = None;
         self.link.hops = 0;
-        if std::mem::take(&mut self.is_online) {
+        if std::mem::take(&mut self.is_online) && !self.is_further() {
             self.link.worker.shared.online.fetch_sub(1, Relaxed);
         }
     }
@@ -58,18 +59,27 @@ impl Bot {
         matches!(self.state().phase, Phase::Queued(_))
     }
 
-    /// The bot's turn to log in has come, and its timeouts and timings start.
-    pub(crate) fn admitted(&self, slot: Option<OwnedSemaphorePermit>) {
+    /// The bot's turn to log in has come, and its timeouts and timings start. Returns whether to open the connection
+    /// now. If not, the session is signing in, and asks for one when it has.
+    pub(crate) fn admitted(&self, slot: Option<OwnedSemaphorePermit>) -> Outcome<bool> {
         let now = self.worker().now();
         let mut state = self.state();
-        let Phase::Queued(since) = state.phase else { return };
+        let Phase::Queued(since) = state.phase else { return Ok(true) };
         for wait in state.waits.all.iter_mut().filter(|wait| wait.until.is_login()) {
             wait.deadline += now - since;
         }
         state.phase = Phase::Dialing;
         state.login_slot = slot;
-        state.connect_attempt = Some(state.link.attempt("connect"));
         state.join_attempt = state.is_joining.then(|| state.link.attempt("join"));
+        let may_sign_in = state.is_joining && !self.worker().is_replaying.get();
+        let Some(game) = self.worker().setup.game.as_ref().filter(|game| may_sign_in && game.signs_in()) else {
+            state.connect_attempt = Some(state.link.attempt("connect"));
+            return Ok(true);
+        };
+        state.link.phase_began = now;
+        state.session = Some(game.session());
+        state.with_session(|session, link| session.sign_in(link))?;
+        Ok(false)
     }
 
     pub(crate) fn with_outbox<T>(&self, write: impl FnOnce(&mut Outbox) -> T) -> Option<T> {
@@ -86,6 +96,9 @@ impl Engine {
     /// A server's end starts with its connection open.
     pub fn start(&mut self) {
         let worker = self.bot.worker();
+        if self.bot.is_further() {
+            return;
+        }
         worker.metrics().bots.started += 1;
         if worker.side == Side::Server {
             self.bot.state().phase = Phase::Open;
@@ -154,17 +167,17 @@ impl Engine {
         if let Err(failure) = state.speak() {
             state.ending.get_or_insert(Ending::Failed(Box::new(failure)));
         }
-        if !std::mem::replace(&mut state.is_online, true) {
+        if !std::mem::replace(&mut state.is_online, true) && !state.is_further() {
             worker.shared.came_online();
         }
-        if !std::mem::replace(&mut state.has_joined, true) {
+        if !std::mem::replace(&mut state.has_joined, true) && !state.is_further() {
             worker.metrics().bots.joined += 1;
         }
         let dropped = state.dropped.take();
         if dropped.as_ref().is_some_and(|failure| failure.cause != cause::KICKED) {
             state.failed_restarts = 0;
         }
-        if dropped.is_some() && worker.setup.reconnect {
+        if dropped.is_some() && !state.is_further() && worker.setup.reconnect {
             worker.metrics().count("reconnects", 1);
         }
         state.login_slot = None;
@@ -217,6 +230,9 @@ impl Engine {
         if failure.cause == cause::BAD_SCRIPT || !state.waits.all.iter().any(|wait| wait.until.is_login()) {
             let is_goodbye = worker.side == Side::Server && failure.cause == cause::CLOSED;
             state.ending = Some(if is_goodbye { Ending::Left } else { Ending::Failed(Box::new(failure.clone())) });
+            if failure.cause == cause::BAD_SCRIPT || !state.link.wants(EventKind::Disconnect) {
+                state.take_owner_down(&failure);
+            }
         }
         state.dropped = (worker.side == Side::Client).then(|| Box::new(failure.clone()));
         let newest = state.waits.last_id;

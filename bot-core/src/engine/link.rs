@@ -14,7 +14,10 @@ use futures::future::LocalBoxFuture;
 use super::Worker;
 use super::chat_queue::ChatQueue;
 use crate::world::World;
-use crate::{Allowance, Attempt, Event, EventKind, Failure, Outcome, Position, Target, Topic, Topics, cause};
+use crate::{
+    Allowance, Attempt, Destination, Event, EventKind, Failure, HttpRequest, Outcome, Position, Target, Topic, Topics,
+    cause,
+};
 
 const TRAIL_LENGTH: usize = 8;
 /// A Dofus login takes one, and a chain of Minecraft gateways a few.
@@ -34,6 +37,8 @@ pub(crate) enum Signal {
 pub(crate) struct Awaited {
     pub future: LocalBoxFuture<'static, Outcome<Box<dyn Any>>>,
     pub is_new: bool,
+    /// When to poll it, if nothing else wakes it.
+    pub due: Option<Instant>,
 }
 
 /// Where `wander` stays around.
@@ -94,6 +99,10 @@ pub struct Link {
     pub(crate) hop: Option<Box<Target>>,
     /// How often it has done so since the bot was last in the world.
     pub(crate) hops: u8,
+    /// What the behaviour or the sign-in has asked of this connection.
+    pub(super) destination: Option<Box<Destination>>,
+    /// Made at the first request.
+    pub(super) http: Option<Rc<super::http::Client>>,
     pub(crate) phase_began: Instant,
     pub(crate) chat: Option<Box<ChatQueue>>,
     pub(crate) character: Option<Box<str>>,
@@ -128,6 +137,8 @@ impl Link {
             world: None,
             hop: None,
             hops: 0,
+            destination: None,
+            http: None,
             phase_began: worker.now(),
             chat: None,
             character: None,
@@ -161,7 +172,7 @@ impl Link {
 
     /// The protocol, with its version's number and packets.
     pub fn protocol(&self) -> &Protocol {
-        &self.worker.setup.dialect.protocol
+        &self.wire.dialect().protocol
     }
 
     /// Where this connection leads.
@@ -348,7 +359,14 @@ impl Link {
             }
             Ok(Box::new(future.await?) as Box<dyn Any>)
         });
-        self.awaited = Some(Box::new(Awaited { future, is_new: true }));
+        self.awaited = Some(Box::new(Awaited { future, is_new: true, due: None }));
+    }
+
+    /// Like [`Link::resume_after`], and also in a simulation. The value is an `Outcome<HttpResponse>`.
+    pub fn resume_after_http(&mut self, request: HttpRequest, timeout: Duration) {
+        let exchange = self.http(request, timeout);
+        let future = Box::pin(async move { Ok(Box::new(exchange.await) as Box<dyn Any>) });
+        self.awaited = Some(Box::new(Awaited { future, is_new: true, due: self.virtual_answer_time() }));
     }
 
     /// The server has accepted the login, so the next bot may start its own. [`Event::Joined`] implies it.

@@ -35,14 +35,17 @@
 mod attempt;
 pub(crate) mod chat_queue;
 mod deadlines;
+mod destination;
 mod dispatch;
 mod doubt;
 mod echo;
 mod ending;
 mod exchanges;
 mod farewell;
+mod further;
 mod handlers;
 mod layered;
+pub(crate) mod http;
 mod lifecycle;
 mod link;
 mod mailbox;
@@ -71,6 +74,7 @@ mod worker;
 
 pub use attempt::Attempt;
 pub use chat_queue::ChatPace;
+pub use destination::Destination;
 pub(crate) use dispatch::Engine;
 pub use doubt::Doubt;
 pub(crate) use ending::JOIN_GRACE;

@@ -97,6 +97,7 @@ impl Engine {
         let mut state = self.bot.state();
         let _ = state.with_session(|session, link| session.walk(None, link));
         state.keep_waits_after(request.as_ref().and_then(|it| it.waits_before).unwrap_or(WaitId::MAX));
+        state.dismiss_further_connections();
         state.subscribed_packets.clear();
         state.subscribed_events.clear();
         state.refresh_interest();

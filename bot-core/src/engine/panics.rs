@@ -59,7 +59,7 @@ impl Engine {
             // Even then, the run must not wait for this bot.
             let worker = self.bot.worker();
             worker.bot_failed(&Failure::of_panic(panic), &self.bot.name(), Vec::new());
-            worker.dismiss(self.bot.id());
+            worker.dismiss(self.bot.key());
             SocketWork { ended: true, ..SocketWork::default() }
         })
     }

@@ -9,7 +9,8 @@ use crate::Link;
 impl Link {
     #[inline]
     fn tap(&mut self) -> Option<(&mut Tap, &[u8])> {
-        let recorder = self.worker.setup.recorder.as_ref()?;
+        // A recording is read with one framing, which a named connection does not have.
+        let recorder = self.worker.setup.recorder.as_ref().filter(|_| self.connection_name().is_none())?;
         Some((self.tap.get_or_insert_with(|| Box::new(recorder.tap(self.worker.side))), &self.outbox.bytes))
     }
 

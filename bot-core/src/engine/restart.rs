@@ -31,6 +31,7 @@ impl Engine {
         match ending {
             None if may_reload && self.driver.reload() => self.start_over(),
             None => return,
+            Some(_) if self.bot.is_further() => return self.finish(),
             Some(Ending::Failed(failure)) if self.may_reconnect(&failure) && !is_over => self.back_off(&failure),
             Some(Ending::Failed(failure)) if self.may_be_the_scripts(&failure) && !is_over && self.driver.revert() => {
                 tracing::warn!(
@@ -70,6 +71,7 @@ impl Engine {
         state.cancel_walk("the script started again");
         let _ = state.with_session(|session, link| session.walk(None, link));
         state.waits.all.clear();
+        state.dismiss_further_connections();
         state.abandon_timed();
         state.subscribed_packets.clear();
         state.subscribed_events.clear();

@@ -27,6 +27,11 @@ pub trait Game: Send + Sync {
         Ok(Admission::default())
     }
 
+    /// Whether `join` begins with [`Session::sign_in`].
+    fn signs_in(&self) -> bool {
+        false
+    }
+
     /// How often a connection may write to its socket. What is sent sooner goes out with the next write.
     fn writes(&self) -> Option<Allowance> {
         None
@@ -112,6 +117,12 @@ pub struct Admission {
 ///
 /// A session lives from the first connection until that is lost, through any [`Link::redial`].
 pub trait Session: Any {
+    /// The bot's turn to log in has come, in a game that [signs in](Game::signs_in) first. There is no connection until
+    /// the session calls [`Link::signed_in`], as it may after [`Link::resume_after_http`].
+    fn sign_in(&mut self, link: &mut Link) -> Outcome {
+        link.signed_in(crate::Destination::default())
+    }
+
     /// The connection is open and the behaviour has asked to join. Called again after each [`Link::redial`].
     fn login(&mut self, link: &mut Link) -> Outcome;
 

@@ -1,5 +1,6 @@
 //! What all the bots of a run have in common.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::net::IpAddr;
 use std::ops::RangeInclusive;
@@ -7,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bot_net::Dialect;
+use bot_net::{Dialect, Streams};
 
 use super::secrets::RunSecrets;
 use crate::metrics::Ruled;
@@ -61,14 +62,19 @@ pub struct Setup {
     pub notify: Box<dyn Fn(Notice) + Send + Sync>,
     /// Takes each line that a script prints, already safe for a terminal.
     pub print: Box<dyn Fn(&str) + Send + Sync>,
+    /// The protocol's `[connections]`, by name.
+    pub(crate) connections: BTreeMap<String, Arc<Dialect>>,
     /// The protocol's `[game]` table, with the user's settings laid over it.
     pub(crate) settings: Vars,
+    /// Opens the bots' HTTP connections.
+    pub(crate) streams: Streams,
     pub(crate) secrets: RunSecrets,
 }
 
 impl Setup {
     pub(crate) fn without_game(dialect: Arc<Dialect>, target: Target) -> Setup {
         Setup {
+            streams: Streams::new(&dialect.protocol.manifest),
             dialect,
             game: None,
             target,
@@ -87,6 +93,7 @@ impl Setup {
             notify: Box::new(|_| ()),
             // A closed pipe must not fail the bots.
             print: Box::new(|line| drop(writeln!(std::io::stdout(), "{line}"))),
+            connections: BTreeMap::new(),
             settings: Vars::new(),
             secrets: RunSecrets::from_environment(),
         }

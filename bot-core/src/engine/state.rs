@@ -61,6 +61,7 @@ pub struct Bot(pub(super) Rc<Inner>);
 
 pub(super) struct Inner {
     id: u64,
+    key: u64,
     worker: Rc<Worker>,
     state: RefCell<State>,
     /// Only futures need one.
@@ -115,6 +116,7 @@ pub(crate) struct State {
     pub(super) requests: u32,
     pub(super) overtime: Option<Box<overtime::Overtime>>,
     pub(super) farewell: Option<Box<farewell::Farewell>>,
+    pub(super) kin: Option<Box<super::further::Kin>>,
     /// The first message from another bot that it has yet to look at.
     pub(super) unread: Option<Rc<Delivery>>,
     /// Goes up whenever a movement is cancelled or replaced.
@@ -132,6 +134,10 @@ pub(crate) struct State {
 
 impl Bot {
     pub(crate) fn new(worker: Rc<Worker>, id: u64, stop_at: Option<Instant>) -> Bot {
+        Bot::with_key(worker, id, id, stop_at)
+    }
+
+    pub(super) fn with_key(worker: Rc<Worker>, id: u64, key: u64, stop_at: Option<Instant>) -> Bot {
         let state = State {
             link: Link::new(worker.clone(), id),
             session: None,
@@ -155,6 +161,7 @@ impl Bot {
             requests: 0,
             overtime: None,
             farewell: None,
+            kin: None,
             unread: None,
             movement: 0,
             silence: None,
@@ -165,12 +172,18 @@ impl Bot {
             dial: false,
             waker: None,
         };
-        Bot(Rc::new(Inner { id, worker, state: RefCell::new(state), mailbox: OnceCell::new() }))
+        Bot(Rc::new(Inner { id, key, worker, state: RefCell::new(state), mailbox: OnceCell::new() }))
     }
 
     /// From 1, and unique across shards.
     pub fn id(&self) -> u64 {
         self.0.id
+    }
+
+    /// Tells it from all others on its thread. Only a [further connection](Bot::connection)'s differs from its id.
+    #[inline]
+    pub(crate) fn key(&self) -> u64 {
+        self.0.key
     }
 
     /// The name of its account.
@@ -225,7 +238,7 @@ impl Bot {
     #[inline]
     pub(crate) fn change(&self) -> RefMut<'_, State> {
         let state = self.state();
-        if self.worker().running.get() != self.id()
+        if self.worker().running.get() != self.key()
             && let Some(waker) = &state.waker
         {
             waker.wake_by_ref();
@@ -238,14 +251,18 @@ impl Bot {
         self.state().waker = Some(waker);
     }
 
-    /// Keeps the bot's task from running, or lets it run again.
+    /// Keeps the tasks of the bot and its further connections from running, or lets them run again.
     pub(crate) fn hold(&self, is_held: bool) {
         let mut held = self.worker().held.borrow_mut();
         held.retain(|&id| id != self.id());
         if is_held {
             held.push(self.id());
-        } else if let Some(waker) = &self.state().waker {
-            waker.wake_by_ref();
+            return;
+        }
+        for bot in self.family() {
+            if let Some(waker) = &bot.state().waker {
+                waker.wake_by_ref();
+            }
         }
     }
 

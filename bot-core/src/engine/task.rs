@@ -9,6 +9,7 @@ use bot_net::{Outbox, Socket};
 use futures::future::LocalBoxFuture;
 use tracing::Instrument;
 
+use super::destination::Dialer;
 use super::{Bot, Engine, Panic, Worker, catch_panic, farewell};
 use crate::system::{Alarm, give_way, prefetch};
 use crate::{Failure, Outcome, Target};
@@ -22,7 +23,7 @@ struct Task {
     worker: Rc<Worker>,
     id: u64,
     socket: Option<Socket>,
-    dialing: Option<LocalBoxFuture<'static, Outcome<Socket>>>,
+    dialing: Option<LocalBoxFuture<'static, Outcome<Option<Socket>>>>,
     has_started: bool,
     has_ended: bool,
     holds_write: bool,
@@ -43,22 +44,21 @@ pub(crate) fn spawn(engine: Engine, socket: Option<Socket>) {
     tokio::task::spawn_local(run.instrument(span));
 }
 
-async fn dial(bot: Bot, target: Target) -> Outcome<Socket> {
-    if bot.needs_admission() {
-        bot.admitted(bot.worker().shared.admit().await);
+/// Gives no socket if the session signs in first.
+async fn dial(bot: Bot, target: Target) -> Outcome<Option<Socket>> {
+    if bot.needs_admission() && !bot.admitted(bot.worker().shared.admit().await)? {
+        return Ok(None);
     }
     // Boxed, so that the thousands of bots that wait for their turn do not each hold room for it.
-    Box::pin(open(&bot, target)).await
+    Box::pin(open(&bot, target)).await.map(Some)
 }
 
 async fn open(bot: &Bot, target: Target) -> Outcome<Socket> {
-    let worker = bot.worker();
-    let target = worker.setup.resolver.resolve(target).await?;
-    let sources = &worker.setup.bind;
-    target.check_hop(worker.shared.bots_without_leave.get().copied().unwrap_or_default())?;
-    let turn = bot.id() / worker.shared.shards.get().copied().unwrap_or(1);
-    let source = sources.get(turn as usize % sources.len().max(1)).copied();
-    Socket::open(&worker.setup.dialect, &target.host, &target.addresses, source)
+    let dialer = Dialer::of(bot.worker(), bot.id());
+    let dialect = bot.link().wire.dialect().clone();
+    let upgrade = bot.link().upgrade()?;
+    let target = dialer.resolve(&bot.worker().setup, target).await?;
+    Socket::open_with(&dialect, &target.host, &target.addresses, dialer.source, &upgrade)
         .await
         .map_err(|error| Failure::dialing(&target, &error))
 }
@@ -77,7 +77,7 @@ impl Task {
         }
         prefetch(&*self.engine.bot.0);
         let worker = self.worker.clone();
-        worker.running.set(self.id);
+        worker.running.set(self.engine.bot.key());
         if !std::mem::replace(&mut self.has_started, true) {
             self.engine.bot.wake_with(cx.waker().clone());
             self.engine.start();
@@ -135,7 +135,8 @@ impl Task {
         let Some(Poll::Ready(outcome)) = self.dialing.as_mut().map(|dialing| dialing.as_mut().poll(cx)) else { return };
         self.dialing = None;
         match outcome {
-            Ok(socket) => {
+            Ok(None) => {}
+            Ok(Some(socket)) => {
                 self.socket = Some(socket);
                 self.engine.connected();
             }

@@ -1,6 +1,6 @@
 //! What the bots of one thread share, so that a bot itself is small and nothing is locked per packet.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -11,9 +11,10 @@ use rustc_hash::FxHashMap;
 use tokio::sync::Notify;
 
 use super::handlers::Audience;
+use super::http::StandIn;
 use super::post::{Inbox, Message};
 use super::stores::ThreadStores;
-use super::{Shared, catch_panic};
+use super::{Engine, Shared, catch_panic};
 use crate::Routes;
 use crate::metrics::{Metrics, OpenAttempts};
 use crate::system::lock;
@@ -35,7 +36,10 @@ pub(crate) struct Worker {
     pub side: Side,
     bots: RefCell<FxHashMap<u64, Bot>>,
     emptied: Notify,
-    /// The bot whose task is being polled, or 0.
+    last_key: Cell<u64>,
+    /// In a simulation: the further connections that have yet to be given their first turn.
+    pub new_connections: RefCell<Vec<Engine>>,
+    /// The [key](Bot::key) of the bot whose task is being polled, or 0.
     pub running: Cell<u64>,
     pub read_buffer: RefCell<Box<[u8]>>,
     pub receiving: RefCell<Receiving>,
@@ -49,6 +53,9 @@ pub(crate) struct Worker {
     pub routes: Routes,
     /// Set in a simulation.
     pub virtual_time: Cell<Option<Instant>>,
+    /// A recording plays the server. It has no HTTP, and takes any connection, so sign-ins are left out.
+    pub is_replaying: Cell<bool>,
+    pub http_stand_in: OnceCell<StandIn>,
     families: RefCell<FxHashMap<String, Rc<[PacketIndex]>>>,
     metrics: Arc<Mutex<Metrics>>,
     open_attempts: Arc<Mutex<OpenAttempts>>,
@@ -98,6 +105,8 @@ impl Worker {
             side,
             bots: RefCell::default(),
             emptied: Notify::new(),
+            last_key: Cell::new(super::further::FIRST_KEY),
+            new_connections: RefCell::default(),
             running: Cell::new(0),
             read_buffer: RefCell::new(vec![0; READ_BUFFER].into()),
             receiving: RefCell::new(Receiving {
@@ -112,6 +121,8 @@ impl Worker {
             base_interests: RefCell::default(),
             routes,
             virtual_time: Cell::new(None),
+            is_replaying: Cell::new(false),
+            http_stand_in: OnceCell::new(),
             families: RefCell::default(),
             metrics,
             setup,
@@ -126,6 +137,11 @@ impl Worker {
     #[inline]
     pub fn now(&self) -> Instant {
         self.virtual_time.get().unwrap_or_else(Instant::now)
+    }
+
+    pub(super) fn new_key(&self) -> u64 {
+        self.last_key.update(|last| last + 1);
+        self.last_key.get()
     }
 
     pub fn enrol(&self, bot: Bot) {

@@ -44,6 +44,8 @@ pub mod parsers {
     pub use super::minecraft::query::legacy::read as read_legacy_status;
     #[cfg(feature = "minecraft")]
     pub use super::minecraft::terrain::sections as minecraft_sections;
+    #[cfg(feature = "http")]
+    pub use crate::engine::http::{address::redirect, secrets::learn_from_response};
 }
 
 /// The built-in games whose cargo features are on.

@@ -127,6 +127,7 @@ pub(super) fn natives(lua: &Lua, context: &Rc<Context>) -> mlua::Result<Table> {
     super::screen_api::natives(&natives)?;
     super::verbs::natives(&natives)?;
     super::libraries::natives(&natives)?;
+    super::web::natives(&natives)?;
     store::natives(&natives)?;
     measuring(&natives)?;
     Ok(natives.table)

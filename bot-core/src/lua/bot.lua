@@ -92,7 +92,7 @@ end
 
 local NO_FIELDS = {}
 local SEND = { loose = "boolean" }
-local LOGIN = { timeout = "number" }
+local LOGIN = { timeout = "number", target = "string", path = "string", headers = "table" }
 local EXPECT = { timeout = "number", where = "function" }
 
 ---Index 1 holds the id, where a script will not overwrite it.
@@ -216,14 +216,27 @@ function Bot:expect_event(name, given)
   return (expect(native.expect_event, id_of(self), need(name, "string", usage), options(given, EXPECT, usage)))
 end
 
----@param given { timeout: number? }?
-function Bot:connect(given)
-  await(native.connect(id_of(self), options(given, LOGIN, "bot:connect{timeout}").timeout or native.TIMEOUT))
+---Takes the options of `connect` or `join`.
+---@param id integer
+---@param given any
+---@param usage string
+---@return number timeout
+local function head_for(id, given, usage)
+  if not given then
+    return native.TIMEOUT
+  end
+  must(native.head_for(id, options(given, LOGIN, usage)))
+  return given.timeout or native.TIMEOUT
 end
 
----@param given { timeout: number? }?
+---@param given { timeout: number?, target: string?, path: string?, headers: table? }?
+function Bot:connect(given)
+  await(native.connect(id_of(self), head_for(self[1], given, "bot:connect{timeout, target, path, headers}")))
+end
+
+---@param given { timeout: number?, target: string?, path: string?, headers: table? }?
 function Bot:join(given)
-  await(native.join(id_of(self), options(given, LOGIN, "bot:join{timeout}").timeout or native.TIMEOUT))
+  await(native.join(id_of(self), head_for(self[1], given, "bot:join{timeout, target, path, headers}")))
 end
 
 ---@param kind string

@@ -49,7 +49,8 @@ const MAIN: Handle = 0;
 pub(super) struct Scripted {
     pub bot: Bot,
     host: Rc<Host>,
-    own: Weak<Scripted>,
+    /// Itself, or the bot whose further connection it is. Its code runs with that one's globals and random numbers.
+    owner: Weak<Scripted>,
     /// The script with which the run began. Its edits hang on it, in order.
     original: Rc<Loaded>,
     /// The one that the bot runs.
@@ -74,10 +75,11 @@ impl Trigger {
 
 impl Scripted {
     pub fn new(host: Rc<Host>, bot: Bot, original: Rc<Loaded>) -> Rc<Scripted> {
+        let owner = host.context.bots.borrow().get(&bot.id()).filter(|_| bot.is_further()).cloned();
         Rc::new_cyclic(|own| Scripted {
             bot,
             host,
-            own: own.clone(),
+            owner: owner.unwrap_or_else(|| own.clone()),
             script: RefCell::new(original.newest()),
             original,
             running: Cell::new(MAIN),
@@ -86,6 +88,30 @@ impl Scripted {
             last_handle: Cell::new(MAIN),
             has_returned: Cell::new(false),
         })
+    }
+
+    /// Gives the key of a new further connection.
+    pub fn add_connection(&self, name: Option<&str>) -> Outcome<u64> {
+        Ok(self.bot.add_connection(name, |bot| self.host.driver(&self.original, bot))?.key())
+    }
+
+    /// Resumes the coroutine that waits for that, if it is one of its own.
+    #[inline]
+    fn resume(&self, wait: WaitId, outcome: &Outcome<Wake>) -> bool {
+        let waiting = self.parked.borrow_mut().extract_if(.., |it| it.wait == wait).next();
+        let Some(Parked { thread, handle, .. }) = waiting else { return false };
+        self.run(handle, || self.host.vm.resume(thread, self.wake_values(outcome.clone())?));
+        true
+    }
+
+    /// A coroutine is parked where it began, though it may wait on any of its bot's connections.
+    #[cold]
+    fn resume_in_family(&self, wait: WaitId, outcome: &Outcome<Wake>) {
+        for bot in self.bot.family() {
+            if self.host.context.bot(Some(bot.key())).is_ok_and(|it| it.resume(wait, outcome)) {
+                return self.bot.nudge_owner();
+            }
+        }
     }
 
     /// What the script's own function is waiting for.
@@ -159,7 +185,7 @@ impl Scripted {
 
     #[inline]
     fn become_current(&self) {
-        self.host.context.current.replace((self.bot.id(), self.own.clone()));
+        self.host.context.current.replace((self.bot.id(), self.owner.clone()));
     }
 
     #[inline]
@@ -253,9 +279,8 @@ impl Driver for Scripted {
             }
             return self.run(handle, || self.host.vm.call(&function, Value::Nil));
         }
-        let waiting = parked.borrow_mut().extract_if(.., |it| it.wait == wait).next();
-        if let Some(Parked { thread, handle, .. }) = waiting {
-            self.run(handle, || self.host.vm.resume(thread, self.wake_values(outcome)?));
+        if !self.resume(wait, &outcome) && bot.has_kin() {
+            self.resume_in_family(wait, &outcome);
         }
     }
 
@@ -285,6 +310,10 @@ impl Driver for Scripted {
     }
 
     fn release(&self) {
-        self.host.release(self.bot.id());
+        if self.bot.is_further() {
+            self.host.context.bots.borrow_mut().remove(&self.bot.key());
+        } else {
+            self.host.release(self.bot.id());
+        }
     }
 }

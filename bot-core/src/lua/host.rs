@@ -88,6 +88,7 @@ impl Host {
             part(include_str!("world.lua")).call::<()>((&natives, &bot))?;
             part(include_str!("screen.lua")).call::<()>((&natives, &bot))?;
             super::session_api::install(&lua, &api::Natives::new(&lua, &context, &natives), &bot)?;
+            part(include_str!("web.lua")).call::<()>((&natives, &bot))?;
             let store: Table = part(include_str!("store/store.lua")).call((&natives, &bot))?;
             let prelude: Table = part(include_str!("prelude.lua")).call((natives, bot, store))?;
             let record_metatables: Function = prelude.get("record_metatables")?;
@@ -225,7 +226,7 @@ impl Host {
 
     pub fn driver(self: &Rc<Host>, loaded: &Rc<Loaded>, bot: Bot) -> Rc<dyn Driver> {
         let scripted = Scripted::new(self.clone(), bot, loaded.clone());
-        self.context.bots.borrow_mut().insert(scripted.bot.id(), Rc::downgrade(&scripted));
+        self.context.bots.borrow_mut().insert(scripted.bot.key(), Rc::downgrade(&scripted));
         scripted
     }
 

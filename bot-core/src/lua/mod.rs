@@ -19,6 +19,7 @@ mod store;
 mod timer;
 mod verbs;
 mod vm;
+mod web;
 mod world_api;
 
 pub use analysis::CounterNames;

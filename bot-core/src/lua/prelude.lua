@@ -221,6 +221,23 @@ function prelude.load_behaviour(name, chunk, compile, fields, mentions_store)
   end
 end
 
+---The server script's, if it has one.
+---@type function?
+local on_http
+
+---@param request table
+---@return table? answer, string? problem
+function prelude.answer_http(request)
+  if not on_http then
+    return nil, "a test has no network, and its server script has no `on_http` to answer"
+  end
+  local ok, answer = pcall(function()
+    local parts = { status = "number", headers = "table", body = "string", json = "table" }
+    return api.options(on_http(request) or { status = 404 }, parts, "the answer that `on_http` returns")
+  end)
+  return ok and answer or nil, not ok and tostring(answer) or nil
+end
+
 ---@param name string
 ---@param chunk Chunk
 ---@param compile Compiler
@@ -233,6 +250,7 @@ function prelude.load_server(name, chunk, compile, fields)
   if not ok or type(functions.main) ~= "function" then
     return nil, {}, ok and name .. " must end with `return function(client) ... end`" or api.text_of(result, name)
   end
+  on_http, functions.on_http = functions.on_http, nil
   local new_client, by_listener = api.bot_maker(fields, store.of), {}
   for listener, serve in pairs(functions) do
     by_listener[listener] = function(id, client_name)

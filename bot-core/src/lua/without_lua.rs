@@ -94,6 +94,10 @@ impl Host {
         match *self {}
     }
 
+    pub fn answer_http(&self, _: &crate::HttpRequest) -> Outcome<crate::HttpResponse> {
+        match *self {}
+    }
+
     pub fn save_stores(&self) {
         match *self {}
     }

@@ -6,7 +6,7 @@ use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use bot_net::{Listener, Socket};
+use bot_net::{Dialect, Listener, Socket};
 use bot_packets::Side;
 
 use crate::engine::{Shared, Worker};
@@ -101,12 +101,16 @@ impl Drop for Server {
     }
 }
 
-/// The script's `main` function gets the address asked for, and any other a free port beside it.
-fn open(
-    worker: &Rc<Worker>,
-    script: &Arc<Script>,
-    vars: &Vars,
-) -> Result<(SocketAddr, Vec<(Listener, LoadedRole)>), SetupError> {
+/// One function of the script.
+struct Door {
+    listener: Listener,
+    dialect: Arc<Dialect>,
+    role: LoadedRole,
+}
+
+/// The script's `main` function gets the address asked for, and any other a free port beside it. One with the name of
+/// one of the protocol's `[connections]` speaks that, on its `port` if it has one.
+fn open(worker: &Rc<Worker>, script: &Arc<Script>, vars: &Vars) -> Result<(SocketAddr, Vec<Door>), SetupError> {
     let unloadable = |failure: Failure| SetupError::Script(failure.message);
     let host = Host::new(worker.clone()).map_err(unloadable)?;
     let (functions, listeners) = host.load_server(script, vars).map_err(unloadable)?;
@@ -114,14 +118,17 @@ fn open(
     let mut main = *target.addresses.first().ok_or_else(|| SetupError::Target(format!("{target} is not resolved")))?;
     let mut doors = Vec::new();
     for (name, loaded) in functions {
-        let wanted = SocketAddr::new(main.ip(), if name == "main" { main.port() } else { 0 });
-        let listener = Listener::bind(&worker.setup.dialect, wanted).and_then(|it| Ok((it.address()?, it)));
+        let connection = worker.setup.connections.get(&name);
+        let own_port = connection.and_then(|dialect| dialect.protocol.manifest.port);
+        let wanted = SocketAddr::new(main.ip(), if name == "main" { main.port() } else { own_port.unwrap_or(0) });
+        let dialect = connection.unwrap_or(&worker.setup.dialect).clone();
+        let listener = Listener::bind(&dialect, wanted).and_then(|it| Ok((it.address()?, it)));
         let (address, listener) = listener.map_err(SetupError::io(format!("cannot listen on {wanted}")))?;
         if name == "main" {
             main = address;
         }
         host.publish(&listeners, &name, address).map_err(unloadable)?;
-        doors.push((listener, LoadedRole::Lua(host.clone(), loaded)));
+        doors.push(Door { listener, dialect, role: LoadedRole::Lua(host.clone(), loaded) });
     }
     Ok((main, doors))
 }
@@ -137,16 +144,17 @@ pub(crate) async fn next_connection(listener: &Listener) -> (Socket, SocketAddr)
     }
 }
 
-async fn serve(worker: &Rc<Worker>, doors: Vec<(Listener, LoadedRole)>) -> Metrics {
+async fn serve(worker: &Rc<Worker>, doors: Vec<Door>) -> Metrics {
     let last_id = std::cell::Cell::new(0);
     let mut total = Metrics::default();
-    let accept = async |(listener, loaded_role): &(Listener, LoadedRole)| {
+    let accept = async |Door { listener, dialect, role }: &Door| {
         loop {
             let (socket, peer) = next_connection(listener).await;
             last_id.update(|id| id + 1);
             let client = Bot::new(worker.clone(), last_id.get(), None);
             client.set_address(peer.into());
-            engine::spawn(loaded_role.engine(client), Some(socket));
+            client.speak(dialect);
+            engine::spawn(role.engine(client), Some(socket));
         }
     };
     let mut collect = || {

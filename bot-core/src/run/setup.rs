@@ -1,5 +1,6 @@
 //! Makes a [`Setup`]: finds the protocol, its game and the server.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bot_net::Dialect;
@@ -28,7 +29,11 @@ impl Setup {
             Some(script) => Some(PatchedGame::load(&dialect, script, merged.clone(), game)?),
             None => game,
         };
-        Ok(Setup { game, settings: merged, secrets, ..Setup::without_game(dialect, target) })
+        let mut connections = BTreeMap::new();
+        for name in protocol.manifest.connections.keys() {
+            connections.insert(name.clone(), load_protocol(&format!("{}#{name}", protocol.name))?);
+        }
+        Ok(Setup { game, connections, settings: merged, secrets, ..Setup::without_game(dialect, target) })
     }
 
     /// Refuses a protocol that the session of its bots could not play. A server or a proxy has no session, and need

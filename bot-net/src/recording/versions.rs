@@ -31,7 +31,7 @@ impl Versions {
 
     /// Reads every connection in this version, whatever its handshake states.
     pub fn only(dialect: Arc<Dialect>) -> Versions {
-        Versions { first: dialect, by_number: None, state: StateId::default() }
+        Versions { state: dialect.first_state, first: dialect, by_number: None }
     }
 
     /// What connections are read in until a handshake says otherwise.

@@ -11,6 +11,7 @@ mod outbox;
 #[cfg_attr(not(feature = "reliable-udp"), path = "without_reliable.rs")]
 mod reliable;
 mod socket;
+mod stream;
 #[cfg_attr(not(feature = "tls"), path = "without_tls.rs")]
 mod tls;
 mod udp;
@@ -26,6 +27,7 @@ pub use listener::Listener;
 pub use outbox::{MAX_UNSENT, Outbox};
 pub(crate) use reliable::ReliableUdp;
 pub use socket::Socket;
+pub use stream::Streams;
 pub use udp::MAX_DATAGRAM;
 pub use upgrade::Upgrade;
 #[cfg(feature = "pcap")]

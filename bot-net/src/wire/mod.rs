@@ -60,7 +60,11 @@ impl Wire {
     }
 
     fn without_cipher(dialect: Arc<Dialect>) -> Self {
-        Wire { encoding: dialect.encoding, dialect, lanes: Default::default(), threshold: None, stated_number: None }
+        let mut lanes = <[Lane; 2]>::default();
+        for lane in &mut lanes {
+            lane.state = dialect.first_state;
+        }
+        Wire { encoding: dialect.encoding, dialect, lanes, threshold: None, stated_number: None }
     }
 
     /// The protocol that it speaks.

@@ -50,6 +50,11 @@ struct Layer {
 impl Protocol {
     /// `Protocol::load`, which is this with the protobuf compiler that `build.rs` does without.
     pub fn load_with(name: &str, translate: Translate) -> Result<Protocol, SchemaError> {
+        let is_connection =
+            |(_, connection): &(_, &str)| !connection.contains(['/', '\\']) && !Path::new(name).exists();
+        if let Some((whole, connection)) = name.rsplit_once('#').filter(is_connection) {
+            return Protocol::load_with(whole, translate)?.into_connection(connection);
+        }
         let mut layers = Vec::new();
         let name = collect_layers(name, Path::new(""), &mut layers)?;
         for Layer { manifest, files, folder } in &mut layers {

@@ -46,6 +46,10 @@ pub struct Manifest {
     pub silence_limit: Option<u32>,
     /// Its servers may keep a connection open after the client has closed it, so that is no sign of a dead one.
     pub half_open: Option<bool>,
+    /// The state that connections start in, if not the first that the `.wire` files name.
+    pub first_state: Option<String>,
+    /// The further kinds of connection that a bot can open, each with a transport and a framing of its own.
+    pub connections: BTreeMap<String, Manifest>,
     /// The shape of a frame.
     pub framing: Framing,
     /// Applied in this order where several are on one packet.
@@ -251,6 +255,15 @@ impl Manifest {
     pub fn parse(file: &SourceFile) -> Result<Manifest, SchemaError> {
         let mut manifest: Manifest =
             toml::from_str(&file.text).map_err(|error| toml_error(&file.name, &file.text, &error))?;
+        manifest.place(file);
+        Ok(manifest)
+    }
+
+    fn place(&mut self, file: &SourceFile) {
+        let manifest = self;
+        for connection in manifest.connections.values_mut() {
+            connection.place(file);
+        }
         manifest.rules.iter_mut().for_each(|rule| rule.file = file.name.clone());
         let keyed = manifest.rules.iter_mut().flat_map(|rule| &mut rule.cipher).map(|it| &mut it.name);
         let ciphers = keyed.filter(|name| is_script(name)).chain(manifest.cipher.as_mut().map(|it| &mut it.name));
@@ -260,13 +273,16 @@ impl Manifest {
         {
             *path = Path::new(&file.name).with_file_name("").join(&*path).display().to_string();
         }
-        Ok(manifest)
     }
 
     /// This manifest laid over the one it extends.
     pub(super) fn over(self, mut base: Manifest) -> Manifest {
         base.rules.retain(|old| !self.rules.iter().any(|new| (&new.on, &new.when) == (&old.on, &old.when)));
         base.rules.extend(self.rules);
+        for (name, connection) in self.connections {
+            let merged = connection.over(base.connections.remove(&name).unwrap_or_default());
+            base.connections.insert(name, merged);
+        }
         base.game.extend(self.game);
         base.limits.extend(self.limits);
         let (new, old) = (self.framing, base.framing);
@@ -303,6 +319,8 @@ impl Manifest {
                 max_frame: new.max_frame.or(old.max_frame),
                 max_inflated: new.max_inflated.or(old.max_inflated),
             },
+            first_state: self.first_state.or(base.first_state),
+            connections: base.connections,
             rules: base.rules,
             layer: self.layer.or(base.layer),
             cipher: self.cipher.or(base.cipher),

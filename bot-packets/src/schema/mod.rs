@@ -5,6 +5,7 @@
 mod builtin;
 mod check;
 pub mod codegen;
+mod connections;
 mod describe;
 mod error;
 mod lexer;

@@ -86,8 +86,8 @@ impl Secrets {
         }
     }
 
-    /// Adds what a `secret` field held.
-    pub(crate) fn learn(&self, value: &[u8]) {
+    /// Adds a value that has travelled, as in a `secret` field. Only the newest are kept, and none that is very short.
+    pub fn learn(&self, value: &[u8]) {
         let is_filler = value.iter().all(|&byte| byte == value[0] && !byte.is_ascii_alphanumeric());
         if is_filler || !LEARNED_LENGTHS.contains(&value.len()) {
             return;

@@ -6,6 +6,7 @@ mod files;
 mod framing;
 mod hex_dump;
 mod layers;
+mod http;
 mod packets;
 mod protobuf;
 mod queries;
@@ -25,7 +26,7 @@ pub struct Target {
     pub check: Check,
 }
 
-pub const TARGETS: [Target; 16] = [
+pub const TARGETS: [Target; 17] = [
     framing::FRAMING,
     layers::LAYERS,
     layers::COMPRESSED,
@@ -39,6 +40,7 @@ pub const TARGETS: [Target; 16] = [
     queries::GAMESPY,
     queries::A2S,
     queries::STATUS,
+    http::HTTP,
     chunk::CHUNK,
     files::FILES,
     dofus_client::DOFUS_CLIENT,

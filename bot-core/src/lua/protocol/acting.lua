@@ -36,6 +36,7 @@ local STATUS = {
 }
 local ITEM = { id = "number", name = "string", count = "number", price = "number", raw = "table" }
 local WINDOW = { title = "string", text = "string", choices = "table", items = "table" }
+local DESTINATION = { target = "string", path = "string", headers = "table" }
 local EXPECT = { timeout = "number", where = "function" }
 
 ---@param fields any
@@ -106,14 +107,15 @@ function Session:set_window(window)
   ask(self, "set_window", window)
 end
 
----Has the verb's future in verbs.rs carry out a request.
+---Has the verb's future in verbs.rs, or sign_in.rs, carry out a request.
 ---@param session Session
 ---@param request { kind: string }
 ---@return any packet, any name
 local function wait(session, request)
-  if sessions.turn_of(session) ~= "resume_verb" then
-    local message = "`session:%s` waits, which only the functions in `verbs` and `calls` can do"
-    must(nil, "script", message:format(request.kind))
+  local turn, is_http = sessions.turn_of(session), request.kind == "http"
+  if turn ~= "resume_verb" and not (is_http and turn == "sign_in") then
+    local who = (is_http and "`sign_in` and " or "") .. "the functions in `verbs` and `calls`"
+    must(nil, "script", ("`session:%s` waits, which only %s can do"):format(request.kind, who))
   end
   local ok, first, second = coroutine.yield(tools.WAIT, request)
   if not ok then
@@ -151,6 +153,12 @@ function Session:approach(entity, distance)
   local usage = "session:approach(entity, distance)"
   local id = need(need(entity, "table", usage).id, "number", usage)
   wait(self, { kind = "approach", id = id, distance = need(distance, "number", usage) })
+end
+
+---@param given HttpRequest
+---@return HttpAnswer
+function Session:http(given)
+  return (wait(self, { kind = "http", request = tools.http_request(given, "session", true) }))
 end
 
 ---@param part "hands"|"dialogue"|"voice"
@@ -194,4 +202,26 @@ function turns.resume_verb(_, _, thread, ...)
     must(nil, "script", "`coroutine.yield` was called outside the session's own coroutines")
   end
   return request
+end
+
+---The coroutine of each session that is signing in.
+---@type table<Session, thread>
+local signing_in = setmetatable({}, { __mode = "k" })
+
+---@param session Session
+---@param module table
+---@param ... any what `wait` is to get
+---@return { request: HttpRequest?, destination: table? } step
+function turns.sign_in(session, module, ...)
+  signing_in[session] = signing_in[session]
+    or tools.watched(coroutine.create(function()
+      return module.sign_in(session)
+    end))
+  ---@type table
+  local step = turns.resume_verb(session, module, signing_in[session], ...)
+  if step.kind ~= "done" then
+    return step
+  end
+  signing_in[session] = nil
+  return { destination = options(step.result, DESTINATION, "the {target, path, headers} that `sign_in` returns") }
 end

@@ -42,6 +42,12 @@ impl SessionScript {
         names.map_err(|failure| SetupError::Script(failure.message))
     }
 
+    fn has_part(&self, part: &str, dialect: &Arc<Dialect>) -> Result<bool, SetupError> {
+        let module = ProtocolVm::of(dialect).and_then(|vm| self.module(&vm));
+        let module = module.map_err(|failure| SetupError::Script(failure.message))?;
+        Ok(module.as_table().is_some_and(|parts| parts.contains_key(part).unwrap_or_default()))
+    }
+
     /// The packets that these parts have handlers for.
     pub fn handled(&self, parts: &[(&str, Need)], dialect: &Arc<Dialect>) -> Result<Vec<(Need, String)>, SetupError> {
         let schema = dialect.schema();
@@ -69,6 +75,7 @@ pub(crate) struct LuaGame {
     verbs: Verbs,
     calls: Vec<String>,
     events: Vec<String>,
+    signs_in: bool,
 }
 
 impl LuaGame {
@@ -82,7 +89,8 @@ impl LuaGame {
         if let Some(taken) = events.iter().find(|name| EventKind::ALL.iter().any(|kind| kind.0 == *name)) {
             return Err(script.mistake(&format!("`{taken}` is the name of one of sockbot's own events")));
         }
-        Ok(Box::new(LuaGame { calls, events, script, handled, verbs }))
+        let signs_in = script.has_part("sign_in", dialect)?;
+        Ok(Box::new(LuaGame { calls, events, script, handled, verbs, signs_in }))
     }
 }
 
@@ -93,6 +101,10 @@ impl Game for LuaGame {
 
     fn routes(&self, schema: &Schema) -> Routes {
         Handlers::new(schema).on_named(&self.handled, LuaSession::received).finish()
+    }
+
+    fn signs_in(&self) -> bool {
+        self.signs_in
     }
 
     fn verbs(&self) -> &Verbs {

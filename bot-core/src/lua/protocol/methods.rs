@@ -59,6 +59,7 @@ impl Turn<'_> {
             "game" => return Ok(to_lua(lua, &self.script.settings)?),
             "account" => return Ok(Value::Table(lua.create_table_from(link.worker.setup.accounts.cells(link.id()))?)),
             "password" => return Ok(link.password()?.into_lua(lua)?),
+            "connection" => return Ok(link.connection_name().into_lua(lua)?),
             "is_managed" => return Ok(Value::Boolean(link.is_managed())),
             "now" => return Ok(Value::Number((link.now() - kept.began).as_secs_f64())),
             "add_timer" => {

@@ -10,6 +10,7 @@ mod layer;
 mod methods;
 mod patch;
 mod session;
+mod sign_in;
 mod verbs;
 mod world;
 

@@ -75,6 +75,10 @@ impl Game for PatchedGame {
         self.base.logins_in_flight()
     }
 
+    fn signs_in(&self) -> bool {
+        self.base.signs_in()
+    }
+
     fn writes(&self) -> Option<Allowance> {
         self.base.writes()
     }
@@ -158,6 +162,10 @@ impl PatchedSession {
 
 #[deny(clippy::missing_trait_methods)]
 impl Session for PatchedSession {
+    fn sign_in(&mut self, link: &mut Link) -> Outcome {
+        self.base.sign_in(link)
+    }
+
     fn login(&mut self, link: &mut Link) -> Outcome {
         // The base has moved to another server, where the patch starts again without its timers.
         if std::mem::replace(&mut self.has_logged_in, true) {

@@ -7,6 +7,7 @@ local must, need = tools.must, tools.need
 
 local NONE = {}
 local SESSION_PARTS = {
+  sign_in = "function",
   login = "function",
   say = "function",
   walk = "function",
@@ -141,6 +142,9 @@ timers.add_methods(Session, "session", ask)
 ---@param fields table?
 ---@param given { loose: boolean? }?
 function Session:send(name, fields, given)
+  if current_turn == "sign_in" then
+    must(nil, "script", "`sign_in` runs before the connection opens; send packets from `login`")
+  end
   ask(self, "send", name, fields or NONE, given and given.loose)
 end
 
@@ -205,7 +209,7 @@ end
 local metatable = {}
 
 function metatable.__index(session, key)
-  if key == "game" or key == "account" then
+  if key == "game" or key == "account" or key == "connection" then
     session[key] = ask(session, key)
     return session[key]
   end

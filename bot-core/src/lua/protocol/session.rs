@@ -1,5 +1,6 @@
 //! A session written in Lua. Each thing that is asked of it is one turn, a function of `turns` in `session.lua`.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -109,6 +110,14 @@ impl LuaSession {
 }
 
 impl Session for LuaSession {
+    fn sign_in(&mut self, link: &mut Link) -> Outcome {
+        self.advance_sign_in(link, ())
+    }
+
+    fn resumed(&mut self, value: Box<dyn Any>, link: &mut Link) -> Outcome {
+        self.resume_sign_in(value, link)
+    }
+
     fn login(&mut self, link: &mut Link) -> Outcome {
         self.turn(link, "login", ()).map(drop)
     }

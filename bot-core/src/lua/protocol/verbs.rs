@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use bot_packets::Packet;
 use bot_packets::schema::did_you_mean;
-use mlua::{FromLua, Table, Value};
+use mlua::{FromLua, Lua, Table, Value};
 use serde_json::{Value as Json, json};
 
 use super::session::LuaSession;
@@ -16,6 +16,7 @@ use crate::kit::verbs::{
 };
 use crate::lua::api::{duration, lookup};
 use crate::lua::vm::to_lua;
+use crate::lua::web::{fill_answer, request_of};
 use crate::world::{Window, find_item};
 use crate::{Acting, EntityId, Failure, ItemChoice, Link, Outcome, Part, Verb, Verbs, cause};
 
@@ -143,6 +144,7 @@ pub(super) async fn finish(bot: &Bot, lua: &mlua::Lua, coroutine: Value, name: &
         reply = match kind.as_str() {
             "done" => return Ok(request.raw_get("result")?),
             "expect" => expect(bot, &request, name).await,
+            "http" => http(bot, lua, &request.raw_get("request")?).await,
             "approach" => {
                 let arrived = bot.approach(EntityId(request.raw_get("id")?), request.raw_get("distance")?).await;
                 arrived.map(|()| Reply::default())
@@ -161,6 +163,13 @@ pub(super) async fn finish(bot: &Bot, lua: &mlua::Lua, coroutine: Value, name: &
             }
         };
     }
+}
+
+async fn http(bot: &Bot, lua: &Lua, given: &Table) -> Outcome<Reply> {
+    let (request, timeout) = request_of(lua, given)?;
+    let answer = lua.create_table()?;
+    fill_answer(lua, &answer, &bot.http(request).timeout(timeout).await?)?;
+    Ok(Reply { packet: Value::Table(answer), ..Reply::default() })
 }
 
 async fn expect(bot: &Bot, request: &Table, action: &str) -> Outcome<Reply> {

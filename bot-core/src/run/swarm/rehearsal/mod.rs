@@ -41,8 +41,6 @@ struct Actor {
     /// The earliest [`Input::Tick`] that is on its way.
     armed: Option<Instant>,
     last_tick: Option<Instant>,
-    /// How many connections it has opened.
-    dialed: usize,
 }
 
 /// Notes that an actor has been woken, for the rehearsal to give it a turn.
@@ -77,6 +75,8 @@ pub struct Rehearsal {
     /// By time, and then in the order they were planned.
     agenda: BTreeMap<(Instant, u64), (ActorId, Input)>,
     last_number: u64,
+    /// How many of a recording's connections each bot has had.
+    replayed: BTreeMap<u64, usize>,
     woken: Arc<Mutex<Vec<ActorId>>>,
     post: broadcast::Receiver<Arc<Message>>,
     began: Instant,
@@ -118,12 +118,18 @@ impl Rehearsal {
         let worker = Worker::new(setup, Shared::new(None, Duration::ZERO), Side::Client, Arc::default());
         worker.virtual_time.set(Some(began));
         worker.has_live_server.set(matches!(peer, Opened::Server { .. }));
+        worker.is_replaying.set(matches!(peer, Opened::Replay(_)));
+        if let Opened::Server { host, .. } = &peer {
+            let host = host.clone();
+            worker.http_stand_in.get_or_init(|| Box::new(move |request| host.answer_http(request)));
+        }
         let mut rehearsal = Rehearsal {
             roles: LoadedRole::all(&swarm.roles, &worker).map_err(unloadable)?,
             peer,
             actors: BTreeMap::new(),
             agenda: BTreeMap::new(),
             last_number: 0,
+            replayed: BTreeMap::new(),
             woken: Arc::default(),
             post: worker.shared.post.subscribe(),
             began,
@@ -227,6 +233,9 @@ impl Rehearsal {
     /// Also plans a turn for each actor that this has woken.
     fn apply_and_wake(&mut self, id: ActorId, input: Input) {
         self.apply(id, input);
+        for engine in self.worker.new_connections.take() {
+            self.enter((Side::Client, engine.bot.key()), engine, None);
+        }
         while let Ok(message) = self.post.try_recv() {
             self.worker.deliver(message);
         }
@@ -245,7 +254,7 @@ impl Rehearsal {
             engine.stop_after_panic(&panic);
         }
         waker.wake_by_ref();
-        self.actors.insert(id, Actor { engine, waker, line, armed: None, last_tick: None, dialed: 0 });
+        self.actors.insert(id, Actor { engine, waker, line, armed: None, last_tick: None });
     }
 
     fn apply(&mut self, id: ActorId, input: Input) {
@@ -268,7 +277,7 @@ impl Rehearsal {
         });
         if lives_on {
             self.actors.insert(id, actor);
-        } else if id.0 == Side::Client {
+        } else if id.0 == Side::Client && !actor.engine.bot.is_further() {
             self.bots_left = self.bots_left.saturating_sub(1);
         }
         worker.running.set(0);
@@ -299,7 +308,7 @@ impl Rehearsal {
             actor.line = None;
         }
         if let Some(target) = work.dial {
-            actor.line = Some(self.dial(id, target));
+            actor.line = Some(self.dial(id, &actor.engine.bot, target));
         } else if let Some(line) = &actor.line {
             actor.engine.bot.with_outbox(|outbox| self.transmit(line, outbox));
         }
@@ -323,6 +332,7 @@ impl Drop for Rehearsal {
         for side in Side::BOTH {
             self.stop_all(side, None);
         }
+        self.worker.new_connections.take();
         self.worker.close_stores();
     }
 }

@@ -14,46 +14,57 @@ pub(super) struct Connection {
     pub number: u64,
     /// `None` while connecting, and where a recording plays the server.
     other: Option<ActorId>,
+    is_udp: bool,
 }
 
 impl Rehearsal {
-    pub(super) fn dial(&mut self, id: ActorId, target: Target) -> Connection {
+    pub(super) fn dial(&mut self, id: ActorId, bot: &Bot, target: Target) -> Connection {
         let number = self.number();
         let turn = self.next_connect.max(self.worker.now() + self.peer.latency());
         self.next_connect = turn + self.connect_gap;
         self.plan(turn, id, Input::Connect(number, target));
-        Connection { number, other: None }
+        Connection { number, other: None, is_udp: bot.link().wire.dialect().is_udp() }
     }
 
     pub(super) fn connect(&mut self, id: ActorId, actor: &mut Actor, target: &Target) {
         let Some(line) = &mut actor.line else { return };
         let now = self.worker.now();
-        let number = line.number;
-        actor.engine.bot.admitted(None);
+        let Connection { number, is_udp, .. } = *line;
+        match actor.engine.bot.admitted(None) {
+            Ok(true) => {}
+            Ok(false) => return,
+            Err(failure) => return actor.engine.lose(failure),
+        }
         match &mut self.peer {
             Opened::Caller(connections) => connections.push(Dialed { target: target.clone(), sent: Vec::new() }),
-            Opened::Server { worker, doors } => {
-                let Some(loaded_role) = doors.get(&target.port) else {
+            Opened::Server { worker, doors, .. } => {
+                let name = actor.engine.bot.link().connection_name().map(String::from);
+                let Some(door) = doors.iter().find(|door| door.takes(name.as_deref(), target.port)) else {
                     return actor.engine.lose(Failure::dialing(target, &ErrorKind::ConnectionRefused.into()));
                 };
                 let own = (Side::Server, worker.metrics().bots.started + 1);
-                let engine = loaded_role.engine(Bot::new(worker.clone(), own.1, None));
+                let engine = door.role.engine(Bot::new(worker.clone(), own.1, None));
+                if let Some(dialect) = &door.connection {
+                    engine.bot.speak(dialect);
+                }
                 // Servers may tell clients apart by their ports.
                 engine.bot.set_address(Target { port: own.1 as u16, ..target.clone() });
                 line.other = Some(own);
-                self.enter(own, engine, Some(Connection { number, other: Some(id) }));
+                self.enter(own, engine, Some(Connection { number, other: Some(id), is_udp }));
             }
             Opened::Replay(connections) => {
-                let Some(replay) = connections.get(actor.dialed).cloned() else {
+                let replayed = self.replayed.entry(actor.engine.bot.id()).or_default();
+                let is_recorded = actor.engine.bot.link().connection_name().is_none();
+                let Some(replay) = connections.get(*replayed).filter(|_| is_recorded).cloned() else {
                     let error = std::io::Error::other("the recording has no further connection");
                     return actor.engine.lose(Failure::dialing(target, &error));
                 };
+                *replayed += 1;
                 for (after, bytes) in replay.reads {
                     self.plan(now + after, id, Input::Receive(number, bytes));
                 }
             }
         }
-        actor.dialed += 1;
         actor.engine.connected();
     }
 
@@ -73,7 +84,7 @@ impl Rehearsal {
     pub(super) fn hang_up(&mut self, line: &Connection, mut outbox: Outbox) {
         self.transmit(line, &mut outbox);
         // UDP has no goodbye.
-        if let Some(other) = line.other.filter(|_| !self.worker.setup.dialect.is_udp()) {
+        if let Some(other) = line.other.filter(|_| !line.is_udp) {
             self.plan(self.worker.now() + MOMENT, other, Input::Close(line.number));
         }
     }

@@ -1,11 +1,11 @@
 //! What plays the server in a rehearsal.
 
-use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use bot_net::Dialect;
 use bot_packets::Side;
 
 use super::{Dialed, MOMENT};
@@ -48,11 +48,27 @@ impl Replay {
     }
 }
 
+/// One function of a server script.
+pub(super) struct Door {
+    name: String,
+    port: u16,
+    /// What it speaks, if it has the name of one of the protocol's `[connections]`.
+    pub connection: Option<Arc<Dialect>>,
+    pub role: LoadedRole,
+}
+
+impl Door {
+    /// A named connection goes to the function of its name, since TCP and UDP may share a port.
+    pub fn takes(&self, connection: Option<&str>, port: u16) -> bool {
+        connection.map_or(self.connection.is_none() && self.port == port, |name| name == self.name)
+    }
+}
+
 pub(super) enum Opened {
-    /// `doors` are by port.
     Server {
         worker: Rc<Worker>,
-        doors: BTreeMap<u16, LoadedRole>,
+        host: Rc<Host>,
+        doors: Vec<Door>,
     },
     Replay(Vec<Replay>),
     /// The owner of a [`Simulation`](super::Simulation), and the connections that the bot has opened to it.
@@ -69,14 +85,15 @@ impl Peer {
         let worker = Worker::new(setup.into(), Shared::new(None, Duration::ZERO), Side::Server, Arc::default());
         worker.virtual_time.set(Some(now));
         let host = Host::new(worker.clone())?;
-        let mut doors = BTreeMap::new();
+        let mut doors = Vec::new();
         let (functions, listeners) = host.load_server(&Arc::new(script), &vars)?;
         for ((name, loaded), offset) in functions.into_iter().zip(1..) {
             let port = if name == "main" { main } else { main.wrapping_add(offset) };
             host.publish(&listeners, &name, SocketAddr::from((Ipv4Addr::LOCALHOST, port)))?;
-            doors.insert(port, LoadedRole::Lua(host.clone(), loaded));
+            let connection = worker.setup.connections.get(&name).cloned();
+            doors.push(Door { name, port, connection, role: LoadedRole::Lua(host.clone(), loaded) });
         }
-        Ok(Opened::Server { worker, doors })
+        Ok(Opened::Server { worker, host, doors })
     }
 }
 

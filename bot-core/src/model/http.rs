@@ -1,0 +1,69 @@
+//! An HTTP request of a bot's, and its answer. Neither is `Debug`, since they hold passwords and tokens.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value as Json;
+
+/// What [`Bot::http`](crate::Bot::http) sends.
+#[derive(Clone)]
+pub struct HttpRequest {
+    /// Such as `GET`.
+    pub method: String,
+    /// An `http://` or `https://` address, or a path from `/` on the run's target.
+    pub url: String,
+    /// By name, in lower case.
+    pub headers: BTreeMap<String, String>,
+    /// Empty if there is none.
+    pub body: Vec<u8>,
+    /// The timing that it counts under.
+    pub timing: String,
+    /// Whether a status of 400 or more is a failure, and not an answer.
+    pub raises: bool,
+}
+
+impl HttpRequest {
+    /// Without headers or a body, and timed as `http`.
+    pub fn new(method: &str, url: impl Into<String>) -> HttpRequest {
+        HttpRequest {
+            method: method.to_ascii_uppercase(),
+            url: url.into(),
+            headers: BTreeMap::new(),
+            body: Vec::new(),
+            timing: "http".into(),
+            raises: false,
+        }
+    }
+
+    /// With this header, in place of any other of its name.
+    pub fn header(mut self, name: &str, value: impl Into<String>) -> HttpRequest {
+        self.headers.insert(name.to_ascii_lowercase(), value.into());
+        self
+    }
+
+    /// With this body and, unless it has another, JSON's content type.
+    pub fn json(mut self, value: &Json) -> HttpRequest {
+        self.headers.entry("content-type".into()).or_insert_with(|| "application/json".into());
+        self.body = value.to_string().into_bytes();
+        self
+    }
+}
+
+/// What a server has answered, after any redirects.
+#[derive(Clone)]
+pub struct HttpResponse {
+    /// Such as 200.
+    pub status: u16,
+    /// By name, in lower case. The values of a name that came several times are on a line each.
+    pub headers: BTreeMap<String, String>,
+    /// As it came.
+    pub body: Vec<u8>,
+    /// The body, if it is JSON.
+    pub json: Option<Json>,
+}
+
+impl HttpResponse {
+    /// Reads the body as JSON whatever its content type, which small servers often leave wrong.
+    pub fn new(status: u16, headers: BTreeMap<String, String>, body: Vec<u8>) -> HttpResponse {
+        HttpResponse { status, headers, json: serde_json::from_slice(&body).ok(), body }
+    }
+}
