@@ -39,7 +39,7 @@ pub use transform::{
     Cipher, CipherFactory, CipherKey, CipherMaker, CipherScope, Inflater, Layer, LayerMaker, LayerOutput,
 };
 pub use transport::{
-    Connection, ConnectionError, IntroductionError, Listener, MAX_DATAGRAM, MAX_UNSENT, Outbox, Socket, Streams, TransportError,
-    Upgrade,
+    Connection, ConnectionError, IntroductionError, Listener, MAX_DATAGRAM, MAX_UNSENT, Outbox, Socket, Streams,
+    TransportError, Upgrade,
 };
 pub use wire::{Frame, KeptBody, Received, Sealed, Wire};

@@ -119,7 +119,8 @@ test("HTTPS is verified by the protocol's [tls], and one connection serves a bot
     '-keyout', 'site.key', '-out', 'site.pem'
   ], { cwd: folder, stdio: 'pipe' })
   const names = []
-  const server = https.createServer({ cert: fs.readFileSync(file('site.pem')), key: fs.readFileSync(file('site.key')) }, (_, response) => {
+  const pair = { cert: fs.readFileSync(file('site.pem')), key: fs.readFileSync(file('site.key')) }
+  const server = https.createServer(pair, (_, response) => {
     response.write('in ')
     response.end('chunks')
   })
@@ -132,4 +133,9 @@ test("HTTPS is verified by the protocol's [tls], and one connection serves a bot
   assert.match((await trusting('')).stderr, /GET \/: .*certificate/)
   assert.deepEqual((await trusting("ca = 'site.pem'\nserver_name = 'site.test'")).checks, { whole: { passed: 3, failed: 0 } })
   assert.deepEqual(names, ['site.test'])
+
+  server.setSecureContext({ ...pair, ca: pair.cert })
+  Object.assign(server, { requestCert: true, rejectUnauthorized: true })
+  assert.match((await trusting("ca = 'site.pem'")).stdout, /bad_certificate/)
+  assert.equal((await trusting("ca = 'site.pem'\nclient_certificate = 'site.pem'\nclient_key = 'site.key'")).code, 0)
 })

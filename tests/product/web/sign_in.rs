@@ -70,7 +70,7 @@ fn mistakes_are_named() {
         ("sign_in = function(session) session:send('Ask', { text = '' }) end", "send packets from `login`"),
         ("sign_in = function() return { url = '/' } end", "there is no option `url`"),
         ("sign_in = function() return { target = '127.0.0.2:1' } end", "--allow-host 127.0.0.2"),
-        ("sign_in = function(session) session:sleep(1) end", "only the functions in `verbs`"),
+        ("sign_in = function(session) session:sleep(1) end", "only the functions in `verbs` and"),
         ("login = function(session) session:http { url = '/' } end", "only `sign_in` and the functions in `verbs`"),
     ] {
         let workspace = signing_in(&format!("return {{ {parts} }}"), "bot:join()");

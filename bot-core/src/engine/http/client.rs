@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::error::Error;
 use std::time::Duration;
 
+use bot_net::TransportError;
+use bot_packets::Side;
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::body::Bytes;
 use hyper::header::{CONTENT_LENGTH, HeaderName, HeaderValue, USER_AGENT};
@@ -109,6 +111,8 @@ fn failure_of(error: &(dyn Error + 'static)) -> Failure {
     let is_unreadable = |error: &&(dyn Error + 'static)| error.downcast_ref().is_some_and(hyper::Error::is_parse);
     if let Some(not_connected) = root.downcast_ref::<Failure>() {
         not_connected.clone()
+    } else if let Some(error) = root.downcast_ref().and_then(TransportError::within) {
+        Failure::of_transport(Side::Server, error)
     } else if root.is::<LengthLimitError>() {
         Failure::new(cause::PROTOCOL, format!("the answer's body is over {} MiB", LONGEST_BODY >> 20))
     } else if chain.iter().any(is_unreadable) {
