@@ -8,8 +8,8 @@ local SERVER_ID, FIRST_CLIENT_ID = 1, 2
 ---With its headers, a part fits the 512 bytes that the game keeps to.
 local PART_SIZE = 495
 local RESEND_AFTER, MOST_TRIES, PING_EVERY = 0.5, 20, 5
----Bounds on what the other end can make this one hold: datagrams that came early, and the bytes of a split message.
-local WINDOW, LONGEST_MESSAGE = 1024, 16 << 20
+---Bounds on what the other end can make this one hold: datagrams that came early, their size, and a split message.
+local WINDOW, LONGEST_DATAGRAM, LONGEST_MESSAGE = 1024, 1500, 16 << 20
 
 return function(layer)
   local own_id = layer.side == "server" and SERVER_ID or 0
@@ -108,7 +108,8 @@ return function(layer)
   end
 
   local function receive(datagram)
-    if #datagram < 8 or string.unpack(">I4", datagram) ~= MAGIC or datagram:byte(7) > 2 then
+    local is_sized = #datagram >= 8 and #datagram <= LONGEST_DATAGRAM
+    if not is_sized or string.unpack(">I4", datagram) ~= MAGIC or datagram:byte(7) > 2 then
       return
     end
     local channel, kind = datagram:byte(7, 8)

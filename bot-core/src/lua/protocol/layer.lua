@@ -6,6 +6,8 @@ local tools, glue = ...
 local must, need, WAIT = tools.must, tools.need, tools.WAIT
 
 local PARTS = { read = true, receive = true, write = true, close = true }
+---A timer that keeps setting itself must let the clock move, which a virtual one does only between timers.
+local SHORTEST_TIMER = 0.001
 
 ---One end of a connection.
 ---@class LayerEnd
@@ -67,7 +69,7 @@ function Layer:after(seconds, action)
     current.last_timer = current.last_timer + 1
     current.timers[current.last_timer] = action
     asked.timers = asked.timers or {}
-    asked.timers[current.last_timer] = math.max(seconds, 0)
+    asked.timers[current.last_timer] = math.max(seconds, SHORTEST_TIMER)
   end
 end
 
