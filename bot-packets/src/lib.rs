@@ -33,5 +33,5 @@ pub mod typed;
 
 pub use codec::*;
 pub use encoding_rs::Encoding;
-pub use schema::{PacketDef, PacketIndex, Protocol, Schema, SchemaError, Side, StateId, text_file};
+pub use schema::{Format, PacketDef, PacketIndex, Protocol, Schema, SchemaError, Side, StateId, text_file};
 pub use secrets::Secrets;

@@ -28,7 +28,7 @@ pub trait TypedPacket: Sized {
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
 pub struct Bytes(pub Vec<u8>);
 
-/// A value whose type depends on the packet: an enum's label or unknown number, NBT, or a switch with unlike arms.
+/// A value whose type depends on the packet: an enum's label or unknown number, NBT, JSON, msgpack, or a switch with unlike arms.
 #[derive(Debug, Clone, PartialEq, Default)]
 pub enum Dynamic {
     /// An absent value.
@@ -50,7 +50,7 @@ pub enum Dynamic {
     Record(Record),
 }
 
-/// The members of a [`Dynamic`], in wire order.
+/// The members of a [`Dynamic`], or a struct's `others` from a merged JSON or msgpack object, in wire order.
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct Record(pub Vec<(String, Dynamic)>);
 
@@ -131,6 +131,15 @@ impl<'de> Deserialize<'de> for Dynamic {
     }
 }
 
+impl<'de> Deserialize<'de> for Record {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Dynamic::deserialize(deserializer)? {
+            Dynamic::Record(record) => Ok(record),
+            _ => Err(serde::de::Error::custom("expected named fields")),
+        }
+    }
+}
+
 impl<'de> Deserialize<'de> for Bytes {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match Dynamic::deserialize(deserializer)? {
@@ -144,9 +153,12 @@ impl<'de> Deserialize<'de> for Bytes {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! generated {
-    (struct $name:ident { $($field:ident $key:literal : $ty:ty,)* }) => {
+    (struct $name:ident { $($field:ident $key:literal : $ty:ty,)* } $($others:ident)?) => {
         #[derive(Debug, Clone, PartialEq, ::serde::Deserialize)]
-        pub struct $name { $(#[serde(rename = $key)] pub $field: $ty,)* }
+        pub struct $name {
+            $(#[serde(rename = $key)] pub $field: $ty,)*
+            $(#[serde(flatten)] pub $others: $crate::typed::Record,)?
+        }
 
         impl $crate::ToArg for $name {
             fn to_arg(&self) -> $crate::Arg<'_> {
@@ -158,12 +170,13 @@ macro_rules! generated {
             fn member(&self, name: &str) -> $crate::Arg<'_> {
                 match name {
                     $($key => $crate::ToArg::to_arg(&self.$field),)*
-                    _ => $crate::Arg::ABSENT,
+                    _ => [$($crate::Members::member(&self.$others, name),)? $crate::Arg::ABSENT][0],
                 }
             }
 
             fn each<'a>(&'a self, _visit: &mut dyn FnMut(&str, $crate::Arg<'a>)) {
                 $(_visit($key, $crate::ToArg::to_arg(&self.$field));)*
+                $($crate::Members::each(&self.$others, _visit);)?
             }
         }
     };

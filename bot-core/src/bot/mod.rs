@@ -6,6 +6,7 @@ mod environment;
 mod looking;
 mod moving;
 mod packets;
+mod requesting;
 mod topics;
 pub(crate) mod verb;
 mod waiting;

@@ -27,6 +27,11 @@ pub struct NamedPacket {
 }
 
 impl NamedPacket {
+    pub(super) fn of(packet: &Packet, dialect: &Arc<Dialect>) -> Outcome<NamedPacket> {
+        let fields = serde_json::to_value(packet.fields).map_err(|error| Failure::script(error.to_string()))?;
+        Ok(NamedPacket { dialect: dialect.clone(), index: packet.def.index, fields })
+    }
+
     fn def(&self) -> &PacketDef {
         self.dialect.schema().packet(self.index)
     }
@@ -122,10 +127,7 @@ impl Bot {
             return Err(Failure::script("give the name of at least one packet"));
         }
         let dialect = self.worker().setup.dialect.clone();
-        Ok(self.listen_to_packets(families.concat().into(), move |packet| {
-            let fields = serde_json::to_value(packet.fields).map_err(|error| Failure::script(error.to_string()))?;
-            Ok(NamedPacket { dialect: dialect.clone(), index: packet.def.index, fields })
-        }))
+        Ok(self.listen_to_packets(families.concat().into(), move |packet| NamedPacket::of(packet, &dialect)))
     }
 
     fn listen_to_packets<T: 'static>(

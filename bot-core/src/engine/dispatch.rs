@@ -214,8 +214,14 @@ impl Engine {
             self.bot.tell_streams(Wake::Packet(packet));
             self.driver.packet(packet);
         }
-        let expects = |until: &Until| matches!(until, Until::Packet(list) if list.contains(&packet.def.index));
-        self.wake_all(newest, expects, Ok(Wake::Packet(packet)));
+        let expects = |wait: &Wait| {
+            matches!(&wait.until, Until::Packet(list) if list.contains(&packet.def.index))
+                && wait.request.is_none_or(|number| self.bot.is_reply(packet, number))
+        };
+        while let Some(wait) = self.take_wait(newest, expects) {
+            let refusal = wait.request.and_then(|_| self.bot.refusal(packet));
+            self.wake(wait.id, refusal.map_or(Ok(Wake::Packet(packet)), Err));
+        }
     }
 
     #[inline]

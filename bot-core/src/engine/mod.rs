@@ -54,6 +54,7 @@ mod overtime;
 mod panics;
 pub(crate) mod post;
 mod recorded;
+mod replies;
 mod requests;
 mod restart;
 mod rhythm;

@@ -1,5 +1,6 @@
 //! What a bot's behaviour is waiting for.
 
+use std::num::NonZeroU32;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -59,6 +60,8 @@ pub(crate) struct Wait {
     pub until: Until,
     pub deadline: Instant,
     pub timeout: Duration,
+    /// Of a wait for the answer to a numbered request: the number that the packet must have.
+    pub request: Option<NonZeroU32>,
 }
 
 /// In the order they began. A bot has few, and mostly one, so a list is quickest.
@@ -104,7 +107,13 @@ impl Waits {
     pub fn add(&mut self, until: Until, since: Instant, timeout: Duration) -> WaitId {
         self.last_id += 1;
         self.all.reserve_exact(1);
-        self.all.push(Wait { id: self.last_id, until, deadline: since + timeout.min(LONGEST_WAIT), timeout });
+        self.all.push(Wait {
+            id: self.last_id,
+            until,
+            deadline: since + timeout.min(LONGEST_WAIT),
+            timeout,
+            request: None,
+        });
         self.last_id
     }
 

@@ -76,14 +76,23 @@ impl Classes<'_> {
     fn write(&mut self, record: RecordId, class: &str) {
         let schema = self.schema;
         let mut text = format!("---@class {class}\n");
+        let conditions =
+            schema.packets().iter().find(|def| def.record == record).map_or(&[][..], |def| &def.conditions);
         for &key in &schema.record(record).keys {
             let name = schema.name(key);
             let field = schema.record(record).fields.iter().find(|field| field.name == key);
             let ty = field.map_or("any".into(), |field| self.ty(&field.ty, &format!("{class}.{name}")));
-            let is_required =
-                field.is_some_and(|it| it.default.is_none() && !matches!(it.ty, Type::Optional(..) | Type::Switch(_)));
+            let is_fixed = conditions.iter().any(|condition| condition.key == key);
+            let is_required = field.is_some_and(|it| {
+                it.default.is_none()
+                    && !matches!(it.ty, Type::Optional(..) | Type::Switch(_) | Type::Native(Native::Decimal))
+                    && !is_fixed
+            });
             let _ =
                 writeln!(text, "---@field [{name:?}] {ty}{}", if is_required && key != Sym::TAIL { "" } else { "?" });
+        }
+        if schema.record(record).is_open {
+            text += "---@field [string] any\n";
         }
         self.text += &(text + "\n");
     }
@@ -91,9 +100,11 @@ impl Classes<'_> {
     fn ty(&mut self, ty: &Type, place: &str) -> String {
         match ty {
             Type::Bool => "boolean".into(),
-            Type::Int(_) => "integer".into(),
+            Type::Int(_) | Type::Native(Native::Decimal | Native::ZigZag(_)) => "integer".into(),
+            Type::Enclosed(enclosed) => self.ty(&enclosed.1, place),
+            Type::Items(_, id) => self.name(*id, place),
             Type::F32(_) | Type::F64(_) => "number".into(),
-            Type::Text(_) | Type::Bytes(_) | Type::Native(Native::Uuid) => "string".into(),
+            Type::Text(_) | Type::EncodedText(_) | Type::Bytes(_) | Type::Native(Native::Uuid) => "string".into(),
             Type::List(list) => format!("{}[]", self.ty(&list.0, place)),
             Type::Optional(_, inner) => self.ty(inner, place),
             Type::Record(id) => match &*self.schema.record(*id).name {

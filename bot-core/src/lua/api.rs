@@ -188,11 +188,32 @@ fn environment(natives: &Natives) -> mlua::Result<()> {
     })
 }
 
+/// A bot's id, a packet's name and fields, the name of its answer, and a timeout.
+type Request = (Option<u64>, BorrowedStr, Table, Option<BorrowedStr>, f64);
+
 fn packets(natives: &Natives) -> mlua::Result<()> {
     natives.function("send", |lua, context, (id, name, fields, loose): (_, BorrowedStr, Value, bool)| {
         let sender = context.bot(id)?;
         let fit = if loose { Fit::Loose } else { Fit::Exact };
         context.names.source(lua, &fields, |fields| sender.bot.send_fields(&name, fields, fit))?.map(|()| true)
+    })?;
+    natives.function("request", |lua, context, (id, name, fields, answer, timeout): Request| {
+        let bot = &context.bot(id)?.bot;
+        let timeout = duration(timeout)?;
+        let request = bot.prepare_request(answer.as_deref())?;
+        let key = request.settings.id.as_str();
+        let number = if request.settings.id_as_text {
+            request.number.to_string().into_lua(lua)?
+        } else {
+            request.number.get().into_lua(lua)?
+        };
+        // The script's table has the number only while it is being encoded.
+        let own: Value = fields.raw_get(key)?;
+        fields.raw_set(key, number)?;
+        let numbered = Value::Table(fields.clone());
+        let sent = context.names.source(lua, &numbered, |fields| bot.send_fields(&name, fields, Fit::Exact));
+        fields.raw_set(key, own)?;
+        sent?.map(|()| bot.await_reply(request, timeout))
     })?;
     natives.method("send_raw", |_, it, (id, body): (f64, BorrowedBytes)| {
         if f64::from(id as u32) != id {

@@ -297,6 +297,28 @@ function Bot:time(name, action)
   return end_timed(id, attempt, pcall(action))
 end
 
+local REQUEST = { answer = "string", name = "string", timeout = "number" }
+
+---Numbers a packet, sends it, and waits for the answer with that number.
+---@param name string
+---@param fields table?
+---@param given { answer: string?, name: string?, timeout: number? }?
+---@return table packet, string name
+function Bot:request(name, fields, given)
+  local id, usage = id_of(self), "bot:request(name, fields, {answer, name, timeout})"
+  need(name, "string", usage)
+  fields = need(fields or {}, "table", usage)
+  given = given and options(given, REQUEST, usage) or NO_FIELDS
+  local attempt = must(native.begin_timed(id, given.name or name))
+  local wait, cause, message = native.request(id, name, fields, given.answer, given.timeout or native.TIMEOUT)
+  local packet, answer
+  if wait then
+    packet, cause, message, answer = yield(WAIT, wait)
+  end
+  native.end_timed(id, attempt, cause)
+  return must(packet, cause, message), answer
+end
+
 ---@param name string
 ---@param amount integer?
 function Bot:count(name, amount)

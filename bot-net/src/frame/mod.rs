@@ -4,6 +4,7 @@
 //! length nor id are called spare. They open the body, so packets declare them as fields. Nothing here looks inside a
 //! payload further than its id, which is why every cipher and compression works with every shape of frame.
 
+mod masked;
 mod packed;
 mod reassembly;
 mod settings;
@@ -105,6 +106,9 @@ pub(crate) enum Id {
     Absent,
     /// The body is a protobuf message, and the id the number of the field in it that names a packet.
     Oneof,
+    /// The id does not travel: the body is matched against each packet's conditions.
+    Matched,
+    Masked(masked::MaskedId),
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -265,7 +269,7 @@ impl Framer {
             Id::InPayload(int) | Id::InHeader { int, .. } => int.bits,
             Id::Packed => packed::ID_BITS,
             Id::Absent => 0,
-            Id::Oneof => u32::BITS as u8,
+            Id::Oneof | Id::Matched | Id::Masked(_) => u32::BITS as u8,
         };
         if u64::from(id) >> bits != 0 {
             return Err(FrameError::BadId(id));

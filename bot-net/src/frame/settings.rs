@@ -6,6 +6,7 @@ use bot_packets::Side;
 use bot_packets::schema::Int;
 use bot_packets::schema::manifest::{Framing, FramingKind, LengthCounts, Manifest, Transport};
 
+use super::masked::MaskedId;
 use super::{End, Field, Framer, Id, LONGEST_DATAGRAM, Length, packed, skim};
 
 /// Whether each message of WebSocket, KCP or ENet is one frame, rather than a piece of a stream.
@@ -35,13 +36,14 @@ impl Framer {
             return Err("the id and the length overlap".into());
         }
         let header = prefix.len().max(id_place.end).max(length_place.end);
+        let is_masked = settings.id_mask.is_some();
         let mut fields = Vec::new();
         let mut spare = Vec::new();
         for at in prefix.len()..header {
             match id {
-                Id::InHeader { int, at: start } if at == start => fields.push(Field::Id(int)),
+                Id::InHeader { int, at: start } if at == start && !is_masked => fields.push(Field::Id(int)),
                 _ if length_place.clone().next() == Some(at) => fields.push(Field::Length),
-                _ if id_place.contains(&at) || length_place.contains(&at) => {}
+                _ if (id_place.contains(&at) && !is_masked) || length_place.contains(&at) => {}
                 _ => {
                     fields.push(Field::Spare);
                     spare.push(at);
@@ -51,6 +53,7 @@ impl Framer {
 
         // A layer may split a frame over many datagrams.
         let max_payload = if manifest.layer.is_some() { max_frame } else { max_frame.min(end.longest_payload(header)) };
+        let id = settings.id_mask.map_or(Ok(id), |mask| MaskedId::new(id, mask, &spare).map(Id::Masked))?;
         let is_skimmable = matches!(end, End::Length(Length { int: Int::VARINT, other_bytes: 0, bias: 0, .. }))
             && id == Id::InPayload(Int::VARINT)
             && settings.compression.is_none()
@@ -79,7 +82,7 @@ fn id_of(manifest: &Manifest, prefix: usize) -> Result<Id, String> {
     let settings = &manifest.framing;
     let name = settings.id.as_deref();
     if settings.kind == Some(FramingKind::PackedHeader) {
-        let moves_id = settings.id_offset.is_some() || matches!(name, Some("none" | "oneof"));
+        let moves_id = settings.id_offset.is_some() || matches!(name, Some("none" | "oneof" | "match"));
         if moves_id || adjusts_length(settings) || settings.delimiter.is_some() {
             return Err("a packed header has its own id and length, so it takes no other, nor a delimiter".into());
         }
@@ -88,6 +91,7 @@ fn id_of(manifest: &Manifest, prefix: usize) -> Result<Id, String> {
     match (name, settings.id_offset) {
         (Some("none"), None) => Ok(Id::Absent),
         (Some("oneof"), None) => Ok(Id::Oneof),
+        (Some("match"), None) => Ok(Id::Matched),
         (_, None) => int_setting(manifest, "id", name).map(Id::InPayload),
         (_, Some(offset)) => match int_setting(manifest, "id", name)? {
             Int { order: None, .. } => Err("an id at `framing.id_offset` cannot be a varint".into()),

@@ -65,7 +65,8 @@ impl Wire {
     pub(crate) fn read_unframed<'f>(&mut self, from: Side, payload: &'f [u8]) -> Result<Frame<'f>, FrameError> {
         let (id, id_width) = match self.dialect.framer(from).id {
             Id::InPayload(int) | Id::InHeader { int, .. } => read_id(int, payload)?,
-            Id::Oneof => (self.oneof_member(from, payload), 0),
+            Id::Oneof | Id::Matched => (self.id_in_body(from, payload), 0),
+            Id::Masked(masked) => (masked.read_from_body(payload)?, 0),
             Id::Absent => (0, 0),
             Id::Packed => return Err(FrameError::NoId),
         };

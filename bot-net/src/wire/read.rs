@@ -166,14 +166,15 @@ impl Wire {
         let start = if head.inflated_size == 0 { payload } else { inflater.begin(payload, head.inflated_size)? };
         match framer.id {
             Id::InPayload(int) => read_id(int, start).map(|(id, id_width)| Head { id, id_width, ..head }),
-            Id::Oneof => self.read_oneof(from, incoming, head, inflater),
+            Id::Oneof | Id::Matched => self.search_body(from, incoming, head, inflater),
+            Id::Masked(masked) => masked.read(&incoming.bytes, start).map(|id| Head { id, ..head }),
             _ => framer.id_in_header(&incoming.bytes).map(|id| Head { id, ..head }),
         }
     }
 
     /// This id can be anywhere in the body, so all of it is inflated.
     #[inline(never)]
-    fn read_oneof(
+    fn search_body(
         &self,
         from: Side,
         incoming: &mut Incoming,
@@ -184,16 +185,23 @@ impl Wire {
             let plain = inflater.finish(incoming.payload(), head.inflated_size)?;
             incoming.replace_payload(plain);
         }
-        // No protobuf message starts as a gzip stream does.
+        // No protobuf message or JSON starts as a gzip stream does.
         let is_gzipped = incoming.payload().starts_with(&GZIP_MAGIC) && self.dialect.has_gzipped_packets();
-        let body = self.join_body(from, incoming, Head::default(), is_gzipped, inflater)?;
-        Ok(Head { id: self.oneof_member(from, body), ..Head::default() })
+        let body = if is_gzipped || !self.dialect.framer(from).spare.is_empty() {
+            self.join_body(from, incoming, Head::default(), is_gzipped, inflater)?
+        } else {
+            incoming.payload()
+        };
+        Ok(Head { id: self.id_in_body(from, body), ..Head::default() })
     }
 
-    /// As in protobuf, the last member counts. Where none is known, the last field stands for it.
-    pub(super) fn oneof_member(&self, from: Side, envelope: &[u8]) -> u32 {
+    pub(super) fn id_in_body(&self, from: Side, body: &[u8]) -> u32 {
+        if self.dialect.framer(from).id == Id::Matched {
+            return self.codec().matching_id(self.state(from), from, body);
+        }
+        // As in protobuf, the last member counts. Where none is known, the last field stands for it.
         let is_known = |id| self.dialect.schema().by_id(self.state(from), from, id).is_some();
-        field_numbers(envelope).max_by_key(|&id| is_known(id)).unwrap_or(0)
+        field_numbers(body).max_by_key(|&id| is_known(id)).unwrap_or(0)
     }
 
     /// Finishes a frame that has just been identified, and follows its rules.

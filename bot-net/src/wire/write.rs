@@ -5,7 +5,7 @@ use bot_packets::{Fit, PacketDef, PacketIndex, Side, Source, Writer};
 
 use super::Wire;
 use crate::error::within;
-use crate::frame::{FOREIGN_ID, Header};
+use crate::frame::{FOREIGN_ID, Header, Id};
 use crate::transform::{Compression, compress};
 use crate::{CipherScope, Envelope, FrameError, SendError};
 
@@ -76,6 +76,8 @@ impl Wire {
         if id == FOREIGN_ID && framer.is_datagram() {
             return self.put_foreign(from, body, out);
         }
+        let with_id = if let Id::Masked(masked) = framer.id { Some(masked.set_in(body, id)?) } else { None };
+        let body = with_id.as_deref().unwrap_or(body);
         let Some((spare, body)) = body.split_at_checked(framer.spare.len()) else {
             return Err(FrameError::Unwritable("its first fields must fill the gaps in the header"));
         };

@@ -17,6 +17,7 @@ pub(super) enum Shape<'s> {
     List(&'s Type),
     Record(Layout<'s>),
     Nbt,
+    Document,
 }
 
 /// Something with named members.
@@ -55,6 +56,7 @@ impl Shape<'_> {
             Shape::List(_) => "a list",
             Shape::Record(_) => "a struct",
             Shape::Nbt => "NBT",
+            Shape::Document => "JSON or msgpack",
         }
     }
 }
@@ -63,11 +65,14 @@ pub(super) fn shapes(ty: &Type) -> Vec<Shape<'_>> {
     let shape = match ty {
         Type::Optional(_, inner) => return shapes(inner).into_iter().chain([Shape::Nothing]).collect(),
         Type::Switch(switch) => return switch.types().flat_map(shapes).collect(),
-        Type::Void => Shape::Nothing,
+        Type::Enclosed(enclosed) => return shapes(&enclosed.1),
+        Type::Native(Native::Decimal) => return vec![Shape::Integer, Shape::Nothing],
+        Type::Native(Native::Document(_)) | Type::Items(..) => Shape::Document,
+        Type::Void | Type::Literal(_) => Shape::Nothing,
         Type::Bool => Shape::Bool,
-        Type::Int(_) => Shape::Integer,
+        Type::Int(_) | Type::Native(Native::ZigZag(_)) => Shape::Integer,
         Type::F32(_) | Type::F64(_) => Shape::Float,
-        Type::Text(_) | Type::Native(Native::Uuid) => Shape::Text,
+        Type::Text(_) | Type::EncodedText(_) | Type::Native(Native::Uuid) => Shape::Text,
         Type::Bytes(_) => Shape::Bytes,
         Type::List(list) => Shape::List(&list.0),
         Type::Enum(enumeration) => Shape::Enum(enumeration),
@@ -129,6 +134,8 @@ impl<'s> Member<'s> {
 fn needs_value(ty: &Type) -> bool {
     match ty {
         Type::Void | Type::Optional(..) | Type::Native(Native::Nbt { optional: true, .. }) => false,
+        Type::Native(Native::Decimal | Native::Document(_)) => false,
+        Type::Enclosed(enclosed) => needs_value(&enclosed.1),
         Type::Switch(switch) => switch.types().any(needs_value),
         _ => true,
     }

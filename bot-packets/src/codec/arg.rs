@@ -167,6 +167,16 @@ impl Source for Arg<'_> {
         self.each_member(|_, _| count += 1);
         count
     }
+
+    fn each_entry<E>(&self, mut visit: impl FnMut(Input, &Self) -> Result<(), E>) -> Result<(), E> {
+        match *self {
+            Arg::Decoded(value) => value.each_entry(|key, value| visit(key, &Arg::Decoded(*value))),
+            Arg::Json(serde_json::Value::Object(map)) => {
+                map.iter().try_for_each(|(name, value)| visit(Input::Text(name), &Arg::Json(value)))
+            }
+            _ => self.members().iter().try_for_each(|(name, value)| visit(Input::Text(name), value)),
+        }
+    }
 }
 
 impl Arg<'_> {

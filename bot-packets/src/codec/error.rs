@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use super::{MAX_DEPTH, MAX_VALUES};
+use crate::schema::Format;
 
 /// What is wrong with the bytes of one value.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -57,6 +58,15 @@ pub enum DecodeFault {
     /// A protobuf tag has a field number or wire type that cannot be.
     #[error("{0} is not a protobuf field's tag")]
     BadTag(u64),
+    /// A count's arithmetic overflows or divides by zero, or a `decimal` has too many digits.
+    #[error("the number cannot be worked out in 64 bits")]
+    BadNumber,
+    /// The layout's literal text is not there.
+    #[error("the text that must stand here does not")]
+    NoLiteral,
+    /// With what the parser says.
+    #[error("invalid {0}: {1}")]
+    BadDocument(Format, String),
     /// See [`MAX_DEPTH`].
     #[error("values nest more than {MAX_DEPTH} deep")]
     TooDeep,

@@ -3,7 +3,19 @@
 use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
 
-use super::{Input, Value, View};
+use super::{Arg, Codec, Fit, Input, Packet, Value, View};
+
+impl Codec<'_> {
+    /// Whether a packet's fields, printed as JSON and encoded again, give the body that it was decoded from.
+    pub fn json_gives_back(self, packet: &Packet, body: &[u8]) -> bool {
+        if !packet.irregular {
+            return true;
+        }
+        let mut again = Vec::new();
+        let encode = |json| self.encode(packet.def, &Arg::Json(&json), Fit::Exact, &mut again).is_ok();
+        serde_json::to_value(packet.fields).is_ok_and(encode) && again == body
+    }
+}
 
 impl Serialize for Value<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::{Codec, DecodeError, Tape, Value};
+use super::{Children, Codec, DecodeError, Tape, Value};
 use crate::schema::{PacketDef, Schema, Sym};
 
 /// A field as it lay in a body.
 #[derive(Debug, Clone)]
 pub struct Mark {
-    /// The field's name.
+    /// The field's name, or a literal's text.
     pub name: Sym,
     /// Its place in the body.
     pub bytes: Range<usize>,
@@ -18,6 +18,8 @@ pub struct Mark {
     pub secret: bool,
     /// `None` if decoding failed within it.
     pub(crate) node: Option<usize>,
+    /// Of merged JSON or msgpack: the nodes that it added to its record.
+    pub(crate) merged: Range<usize>,
 }
 
 /// A packet that was decoded as far as it could be, with its fields in wire order.
@@ -33,6 +35,15 @@ impl Marked {
     /// What a field decoded to, or `None` if decoding failed within it.
     pub fn value<'a>(&'a self, schema: &'a Schema, mark: &Mark) -> Option<Value<'a>> {
         Some(Value { schema, tape: &self.tape, node: mark.node? })
+    }
+
+    /// The members that a mark's bytes gave to their record, if they are merged JSON or msgpack.
+    pub fn members<'a>(
+        &'a self,
+        schema: &'a Schema,
+        mark: &Mark,
+    ) -> impl Iterator<Item = (&'a str, Value<'a>)> + use<'a> {
+        Children::between(Value { schema, tape: &self.tape, node: mark.merged.start }, mark.merged.end).entries(true)
     }
 }
 

@@ -3,6 +3,7 @@
 mod arg;
 pub(crate) mod decode;
 mod deserialize;
+mod document;
 pub(crate) mod encode;
 mod error;
 mod json;
@@ -13,17 +14,19 @@ mod scope;
 mod secrets;
 mod source;
 mod tape;
+mod text;
 mod writer;
 
 pub use arg::{Arg, Items, Members, ToArg};
 pub use deserialize::TypedError;
+pub use document::{DocumentError, MAX_DOCUMENT_DEPTH, WIDE_INTEGER};
 pub use encode::Fit;
 pub use error::{DecodeError, DecodeFault, EncodeError, EncodeFault};
 pub use json::{write_json_plainly, write_json_text};
 pub use marks::{Mark, Marked};
 pub use reader::Reader;
 pub use source::{Input, Source};
-pub use tape::{Children, Packet, Tape, Value, View};
+pub use tape::{Children, Packet, Special, Tape, Value, View};
 pub use writer::Writer;
 
 pub(crate) use error::{Decoded, Encoded, Within};

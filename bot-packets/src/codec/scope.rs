@@ -35,6 +35,15 @@ impl Scope {
         self.0.truncate(mark);
     }
 
+    /// Takes away what was bound since `mark`, until it is appended again.
+    pub fn split_off(&mut self, mark: usize) -> Scope {
+        Scope(self.0.split_off(mark))
+    }
+
+    pub fn append(&mut self, later: Scope) {
+        self.0.extend(later.0);
+    }
+
     fn find(&self, path: Path) -> Bound {
         self.0.iter().rfind(|it| (it.0, it.1) == (path.owner, path.name)).map(|it| it.2).unwrap_or_default()
     }

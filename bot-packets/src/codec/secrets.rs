@@ -28,7 +28,11 @@ impl Codec<'_> {
             return Some(vec![0; body.len()]);
         }
         let mut is_changed = blank_surplus(&mut tape);
-        for node in marks.iter().filter(|mark| mark.secret).filter_map(|mark| mark.node) {
+        let mut nodes: Vec<_> = marks.iter().filter(|mark| mark.secret).filter_map(|mark| mark.node).collect();
+        for path in &def.secret_paths {
+            find(Value { schema: self.schema, tape: &tape, node: 0 }, path, &mut nodes);
+        }
+        for node in nodes {
             learn(Value { schema: self.schema, tape: &tape, node }, known);
             self.blank(&mut tape, node);
             is_changed = true;
@@ -39,6 +43,7 @@ impl Codec<'_> {
     /// The body with asterisks over the `known` values in it, or `None` if it has none. `def` is `None` for an id that
     /// has no definition.
     pub fn mask_known(self, def: Option<&PacketDef>, body: &[u8], known: &Secrets) -> Option<Vec<u8>> {
+        self.schema.field_encodings().iter().for_each(|encoding| known.meet(encoding));
         // Nearly every packet ends here, without being decoded.
         known.mask(body, self.encoding, Place::Any)?;
         let mut tape = Tape::default();
@@ -102,7 +107,9 @@ impl Codec<'_> {
                 // A zero could end the list.
                 Data::Int(_) if node.key == Sym::NONE => node.data = Data::Int(MASK.into()),
                 Data::Label(..) if node.key == Sym::CONCRETE => {}
-                Data::Int(_) | Data::U64(_) | Data::F32(_) | Data::F64(_) | Data::Label(..) => node.data = Data::Int(0),
+                Data::Int(_) | Data::U64(_) | Data::Wide(_) | Data::F32(_) | Data::F64(_) | Data::Label(..) => {
+                    node.data = Data::Int(0)
+                }
                 Data::Bool(it) => *it = false,
                 _ => {}
             }
@@ -130,6 +137,15 @@ fn blank_surplus(tape: &mut Tape) -> bool {
     is_changed
 }
 
+/// Adds the values that `path` leads to. It passes through every item of a list, and every copy of a repeated key.
+fn find(value: Value, path: &[Sym], nodes: &mut Vec<usize>) {
+    let Some((&key, rest)) = path.split_first() else { return nodes.push(value.node) };
+    if let View::List(_) = value.view() {
+        return value.children().for_each(|item| find(item, path, nodes));
+    }
+    value.entries().filter(|entry| entry.0 == value.schema.name(key)).for_each(|entry| find(entry.1, rest, nodes));
+}
+
 /// Adds the value of a `secret` field to `known`.
 fn learn(value: Value, known: &Secrets) {
     match value.view() {
@@ -137,6 +153,7 @@ fn learn(value: Value, known: &Secrets) {
         View::Bytes(bytes) => known.learn(bytes),
         View::Int(number) => known.learn(number.to_string().as_bytes()),
         View::U64(number) => known.learn(number.to_string().as_bytes()),
+        View::Map => value.entries().for_each(|entry| learn(entry.1, known)),
         _ => {
             let as_byte = |item: Value| item.as_i64().filter(|it| (-128..256).contains(it)).map(|it| it as u8);
             if let Some(bytes) = value.children().map(as_byte).collect::<Option<Vec<u8>>>() {
@@ -162,7 +179,8 @@ impl Schema {
                 }
             }
         }
-        self.packets().iter().filter(move |def| holders.own[def.record.0 as usize]).map(|def| def.index)
+        let holds_one = move |def: &&PacketDef| holders.own[def.record.0 as usize] || !def.secret_paths.is_empty();
+        self.packets().iter().filter(holds_one).map(|def| def.index)
     }
 }
 
@@ -180,6 +198,7 @@ impl Holders {
             Type::Poly(_, base) => self.kin[base.0 as usize],
             Type::List(list) => self.reach(&list.0),
             Type::Optional(_, inner) => self.reach(inner),
+            Type::Enclosed(enclosed) => self.reach(&enclosed.1),
             Type::Switch(switch) => switch.types().any(|it| self.reach(it)),
             Type::Holder(holder) => holder.inline.secret || self.reach(&holder.inline.ty),
             _ => false,

@@ -1,6 +1,6 @@
 //! What the encoder reads values from.
 
-use super::{Value, View};
+use super::{Special, Value, View};
 use crate::Encoding;
 use crate::schema::{PacketIndex, Sym};
 
@@ -9,6 +9,8 @@ use crate::schema::{PacketIndex, Sym};
 pub enum Input<'a> {
     /// Nothing was given: nil, null or `None`.
     Absent,
+    /// A null that JSON and msgpack are to send.
+    Null,
     /// For `bool` fields and flags.
     Bool(bool),
     /// Wide enough for both u64 and i64.
@@ -33,6 +35,7 @@ impl Input<'_> {
     pub(crate) fn kind(self) -> &'static str {
         match self {
             Input::Absent => "nothing",
+            Input::Null => "null",
             Input::Bool(_) => "a boolean",
             Input::Int(_) => "an integer",
             Input::Float(_) => "a fraction",
@@ -49,6 +52,8 @@ impl Input<'_> {
 pub trait Source: Sized {
     /// Whether a negative integer stands for the u64 with the same bits.
     const WRAPS_U64: bool = false;
+    /// Whether its text comes as [`Input::Bytes`] too, so that msgpack must send as text whatever is UTF-8.
+    const TEXT_IS_BYTES: bool = false;
 
     /// Tells the outermost value what it is about to be encoded as, for a source that may have to be prepared for that
     /// packet and tried again.
@@ -71,11 +76,17 @@ pub trait Source: Sized {
     fn member_count(&self) -> usize {
         self.members().len()
     }
+
+    /// Shows `visit` each key and value, for JSON and msgpack. The order is the same in every run.
+    fn each_entry<E>(&self, mut visit: impl FnMut(Input, &Self) -> Result<(), E>) -> Result<(), E> {
+        self.members().iter().try_for_each(|(name, value)| visit(Input::Text(name), value))
+    }
 }
 
 impl Source for Value<'_> {
     fn input(&self) -> Input<'_> {
         match self.view() {
+            View::Null if self.special().is_some() => Input::Null,
             View::Null => Input::Absent,
             View::Bool(it) => Input::Bool(it),
             View::Int(it) => Input::Int(it.into()),
@@ -105,5 +116,15 @@ impl Source for Value<'_> {
 
     fn member_count(&self) -> usize {
         self.entries().filter(|it| !it.1.is_null()).count()
+    }
+
+    fn each_entry<E>(&self, mut visit: impl FnMut(Input, &Self) -> Result<(), E>) -> Result<(), E> {
+        self.entries().filter(|it| it.1.input() != Input::Absent).try_for_each(|(name, value)| {
+            // A key that is an integer lies just before its value.
+            match (Value { node: value.node - 1, ..value }).special() {
+                Some(Special::NumberKey(number)) => visit(Input::Int(number.into()), &value),
+                _ => visit(Input::Text(name), &value),
+            }
+        })
     }
 }

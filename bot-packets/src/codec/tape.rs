@@ -20,6 +20,17 @@ pub struct Tape {
     pub(crate) entries: Vec<Entry>,
 }
 
+impl Tape {
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        self.nodes.clear();
+        self.text.clear();
+        self.bytes.clear();
+        self.scope.unwind(0);
+        self.entries.clear();
+    }
+}
+
 #[derive(Debug, Clone)]
 pub(crate) struct Node {
     pub key: Sym,
@@ -42,6 +53,26 @@ pub(crate) enum Data {
     List(u32),
     Record(RecordId),
     Map,
+    /// A key of a JSON or msgpack object. Unlike text, it is no secret's value.
+    Key(Range<u32>),
+    /// The digits of a key that is an integer.
+    NumberKey(Range<u32>),
+    Nil,
+    EmptyList,
+    Wide(u64),
+}
+
+/// The values of JSON and msgpack that their [`View`] does not tell from others.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Special {
+    /// A null that was sent, as against a value that is absent.
+    Nil,
+    /// A list without items, which Lua could not tell from an object.
+    EmptyList,
+    /// An integer above `i64::MAX`, with no layout to say that it is unsigned.
+    Wide(u64),
+    /// A key that is an integer. Its view is text.
+    NumberKey(i64),
 }
 
 /// A decoded packet. Its fields are read as those of a [`Value`].
@@ -51,7 +82,7 @@ pub struct Packet<'a> {
     pub def: &'a PacketDef,
     /// A record of all its fields.
     pub fields: Value<'a>,
-    /// Encoding the fields would give other bytes: an overlong varint, broken text and the like.
+    /// Encoding the fields may give other bytes: it has an overlong varint, broken text, JSON or the like.
     pub irregular: bool,
 }
 
@@ -96,7 +127,7 @@ pub enum View<'a> {
     List(usize),
     /// With its layout. Its children are its fields.
     Record(RecordId),
-    /// Its children alternate between a text key and that key's value.
+    /// Its children alternate between a text key and that key's value, but for any that have a [key](Value::key).
     Map,
 }
 
@@ -106,18 +137,31 @@ impl<'a> Value<'a> {
     pub fn view(self) -> View<'a> {
         let wide = |range: &Range<u32>| range.start as usize..range.end as usize;
         match self.tape.nodes.get(self.node).map_or(&Data::Null, |node| &node.data) {
-            Data::Null => View::Null,
+            Data::Null | Data::Nil => View::Null,
             Data::Bool(it) => View::Bool(*it),
             Data::Int(it) => View::Int(*it),
-            Data::U64(it) => View::U64(*it),
+            Data::U64(it) | Data::Wide(it) => View::U64(*it),
             Data::F32(it) => View::F32(*it),
             Data::F64(it) => View::F64(*it),
-            Data::Text(range) => View::Text(&self.tape.text[wide(range)]),
+            Data::Text(range) | Data::Key(range) | Data::NumberKey(range) => View::Text(&self.tape.text[wide(range)]),
             Data::Bytes(range) => View::Bytes(&self.tape.bytes[wide(range)]),
             Data::Label(label, number) => View::Label(*label, *number),
             Data::List(length) => View::List(*length as usize),
             Data::Record(id) => View::Record(*id),
             Data::Map => View::Map,
+            Data::EmptyList => View::List(0),
+        }
+    }
+
+    /// What more there is to know of a value from JSON or msgpack.
+    #[inline]
+    pub fn special(self) -> Option<Special> {
+        match self.tape.nodes.get(self.node)?.data {
+            Data::Nil => Some(Special::Nil),
+            Data::EmptyList => Some(Special::EmptyList),
+            Data::Wide(number) => Some(Special::Wide(number)),
+            Data::NumberKey(_) => self.as_str()?.parse().ok().map(Special::NumberKey),
+            _ => None,
         }
     }
 
@@ -147,11 +191,7 @@ impl<'a> Value<'a> {
 
     /// A record's or map's members, by name.
     pub fn entries(self) -> impl Iterator<Item = (&'a str, Value<'a>)> {
-        let (mut children, is_map) = (self.children(), self.view() == View::Map);
-        std::iter::from_fn(move || {
-            let child = children.next()?;
-            Some(if is_map { (child.as_str()?, children.next()?) } else { (self.schema.name(child.key()), child) })
-        })
+        self.children().entries(self.view() == View::Map)
     }
 
     pub(crate) fn null(self) -> Value<'a> {
@@ -219,6 +259,21 @@ impl std::fmt::Debug for Value<'_> {
 pub struct Children<'a> {
     next: Value<'a>,
     end: usize,
+}
+
+impl<'a> Children<'a> {
+    pub(super) fn between(first: Value<'a>, end: usize) -> Self {
+        Children { next: first, end }
+    }
+
+    #[inline]
+    pub(super) fn entries(mut self, is_map: bool) -> impl Iterator<Item = (&'a str, Value<'a>)> {
+        std::iter::from_fn(move || {
+            let child = self.next()?;
+            let is_key = is_map && child.key() == Sym::NONE;
+            Some(if is_key { (child.as_str()?, self.next()?) } else { (child.schema.name(child.key()), child) })
+        })
+    }
 }
 
 impl<'a> Iterator for Children<'a> {

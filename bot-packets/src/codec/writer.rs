@@ -7,25 +7,37 @@ use crate::schema::{ByteOrder, Int};
 pub struct Writer<'a> {
     /// The buffer, with whatever it held before.
     pub bytes: &'a mut Vec<u8>,
+    /// Set within a bit stream, where nothing starts at a byte's edge.
+    pub(crate) packing: Option<Packing>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Packing {
+    pub order: ByteOrder,
+    /// How many bits of the last byte are still to be written.
+    pub free: u8,
 }
 
 impl<'a> Writer<'a> {
     /// Goes on at the end of `bytes`.
     #[inline]
     pub fn new(bytes: &'a mut Vec<u8>) -> Self {
-        Writer { bytes }
+        Writer { bytes, packing: None }
     }
 
     /// Bytes as they are, with no length.
     #[inline]
     pub fn put(&mut self, bytes: &[u8]) {
+        if self.packing.is_some() {
+            return bytes.iter().for_each(|&byte| self.pack(byte.into(), 8));
+        }
         self.bytes.extend_from_slice(bytes);
     }
 
     /// One byte, 0 or 1.
     #[inline]
     pub fn bool(&mut self, value: bool) {
-        self.bytes.push(value.into());
+        if self.packing.is_some() { self.pack(value.into(), 1) } else { self.bytes.push(value.into()) }
     }
 
     /// An integer of that type; a varint in its shortest form.
@@ -33,12 +45,13 @@ impl<'a> Writer<'a> {
     pub fn int(&mut self, int: Int, value: i64) {
         let word = match int.order {
             None => return self.padded_varint(int, value, 1),
+            Some(_) if self.packing.is_some() => return self.pack(value as u64, int.bits),
             Some(ByteOrder::Big) => (value << (64 - int.bits)).to_be_bytes(),
             Some(ByteOrder::Little) => value.to_le_bytes(),
         };
         // A whole word and a cut is quicker than a copy of unknown length.
         let end = self.bytes.len() + usize::from(int.bits / 8);
-        self.put(&word);
+        self.bytes.extend_from_slice(&word);
         self.bytes.truncate(end);
     }
 
@@ -47,11 +60,28 @@ impl<'a> Writer<'a> {
     pub fn padded_varint(&mut self, int: Int, value: i64, mut width: u8) {
         let mut raw = Int { signed: false, ..int }.extend(value as u64) as u64;
         while raw >= 0x80 || width > 1 {
-            self.bytes.push(raw as u8 | 0x80);
+            self.put(&[raw as u8 | 0x80]);
             raw >>= 7;
             width = width.saturating_sub(1);
         }
-        self.bytes.push(raw as u8);
+        self.put(&[raw as u8]);
+    }
+
+    /// Adds the low `count` bits of `value` to the bit stream.
+    #[cold]
+    #[inline(never)]
+    fn pack(&mut self, value: u64, count: u8) {
+        let Some(Packing { order, free }) = &mut self.packing else { return };
+        for index in 0..count {
+            if *free == 0 {
+                self.bytes.push(0);
+                *free = 8;
+            }
+            *free -= 1;
+            let (from, to) = if *order == ByteOrder::Big { (count - 1 - index, *free) } else { (index, 7 - *free) };
+            let last = self.bytes.len() - 1;
+            self.bytes[last] |= ((value >> from & 1) as u8) << to;
+        }
     }
 
     /// An IEEE 754 number of four bytes.

@@ -1,15 +1,19 @@
 //! What can only be worked out once every type is linked: each record's keys, and that references resolve.
 
 use super::error::{Place, Problem, did_you_mean};
+use super::formula::Formula;
 use super::model::Schema;
 use super::parser::MAX_TYPE_NESTING;
 use super::symbols::Sym;
-use super::types::{Count, Int, Path, Pattern, Presence, RecordId, Type};
+use super::types::{Count, Enclosure, Int, Native, Path, Pattern, Presence, RecordId, Type};
 
 type Checked<T> = Result<T, Problem>;
 
 /// Bounds the walk through records, whose depth the parser cannot see.
 const MAX_RECORD_NESTING: usize = 4 * MAX_TYPE_NESTING;
+
+/// Stands for an item of a JSON or msgpack list, which can be a number or text.
+const ANY_VALUE: &Type = &Type::Text(Count::Rest);
 
 pub fn complete(schema: &mut Schema) -> Checked<()> {
     let mut done = vec![false; schema.records.len()];
@@ -39,15 +43,22 @@ fn fill_keys(schema: &mut Schema, id: RecordId, done: &mut [bool], depth: usize)
         } else if depth > MAX_TYPE_NESTING {
             return field.place.problem("this struct is merged into itself");
         } else {
-            for part in merged_records(&field.ty, field.place)? {
+            let mut opens = false;
+            for part in merged_records(&field.ty, field.place, &mut opens)? {
                 fill_keys(schema, part, done, depth + 1)?;
-                added.extend(schema.record(part).keys.iter().filter(|&&key| key != Sym::CONCRETE));
+                added.extend(schema.record(part).keys.iter().filter(|&&key| key != Sym::CONCRETE && key != Sym::TAIL));
+                opens |= schema.record(part).is_open;
+            }
+            if opens && std::mem::replace(&mut schema.records[id.0 as usize].is_open, true) {
+                return field.place.problem("only one JSON or msgpack object can be merged into a struct");
             }
         }
         // Switches may each offer a name, since they seldom apply together.
         if let Some(&key) = added.iter().find(|key| keys.contains(key) && !matches!(field.ty, Type::Switch(_))) {
             return field.place.problem(match key {
-                Sym::REST => "only one merged `flags` or `bits` of a struct can leave bits unnamed".into(),
+                Sym::REST => {
+                    "only one merged `flags` or `bits` of a struct can leave bits unnamed, or one list items".into()
+                }
                 _ => format!("there are two fields named `{}`", schema.name(key)),
             });
         }
@@ -62,17 +73,24 @@ fn fill_keys(schema: &mut Schema, id: RecordId, done: &mut [bool], depth: usize)
     Ok(())
 }
 
-fn merged_records(ty: &Type, place: Place) -> Checked<Vec<RecordId>> {
+/// Sets `opens` if an object with keys of its own is merged too.
+fn merged_records(ty: &Type, place: Place, opens: &mut bool) -> Checked<Vec<RecordId>> {
     match ty {
-        Type::Void => Ok(Vec::new()),
-        Type::Record(id) => Ok(vec![*id]),
+        Type::Void | Type::Literal(_) => Ok(Vec::new()),
+        Type::Native(Native::Document(_)) => {
+            *opens = true;
+            Ok(Vec::new())
+        }
+        Type::Record(id) | Type::Items(_, id) => Ok(vec![*id]),
+        Type::Enclosed(enclosed) => merged_records(&enclosed.1, place, opens),
         Type::Bits(bits) => Ok(vec![bits.record]),
         Type::Protobuf(message) => Ok(vec![message.record]),
-        Type::Optional(Presence::Trailing, inner) => merged_records(inner, place),
+        Type::Optional(Presence::Trailing, inner) => merged_records(inner, place, opens),
         Type::Switch(switch) => {
-            Ok(switch.types().map(|ty| merged_records(ty, place)).collect::<Checked<Vec<_>>>()?.concat())
+            Ok(switch.types().map(|ty| merged_records(ty, place, opens)).collect::<Checked<Vec<_>>>()?.concat())
         }
-        _ => place.problem("`..` merges a struct, `flags`, `bits`, or a `switch` or `trailing` of those"),
+        _ => place
+            .problem("`..` merges a struct, `flags`, `bits`, `json`, `msgpack`, or a `switch` or `trailing` of those"),
     }
 }
 
@@ -124,19 +142,34 @@ impl<'a> Checker<'a> {
                 self.schema.record(*id).fields.iter().for_each(|field| self.declare(field.name, &field.ty, earlier));
             }
             Type::Bits(bits) => earlier.extend(bits.members.iter().map(|run| (run.name, &Type::Bool))),
+            Type::Items(_, id) => earlier.extend(self.schema.record(*id).keys.iter().map(|&key| (key, ANY_VALUE))),
             Type::Optional(_, inner) => self.declare(name, inner, earlier),
+            Type::Enclosed(enclosed) => self.declare(name, &enclosed.1, earlier),
             Type::Switch(switch) => switch.types().for_each(|ty| self.declare(name, ty, earlier)),
             _ => {}
         }
     }
 
     fn collect_uses(&mut self, ty: &'a Type, place: Place, uses: &mut Vec<Use>) -> Checked<()> {
-        let count_use = |count: &Count| match count {
-            Count::Field(path) => Some(Use { path: *path, labels: Vec::new() }),
-            _ => None,
+        let schema = self.schema;
+        let count_use = |count: &Count| {
+            let field_of = |term: &Formula| if let Formula::Field(path) = term { Some(*path) } else { None };
+            let paths = match count {
+                Count::Field(path) => vec![*path],
+                Count::Computed(id) => schema.formula(*id).terms().into_iter().filter_map(field_of).collect(),
+                _ => Vec::new(),
+            };
+            paths.into_iter().map(|path| Use { path, labels: Vec::new() })
         };
         match ty {
             Type::Text(count) | Type::Bytes(count) => uses.extend(count_use(count)),
+            Type::EncodedText(text) => uses.extend(count_use(&text.0)),
+            Type::Enclosed(enclosed) => {
+                if let Enclosure::Sized(count) = &enclosed.0 {
+                    uses.extend(count_use(count));
+                }
+                self.collect_uses(&enclosed.1, place, uses)?;
+            }
             Type::List(list) => {
                 uses.extend(count_use(&list.1));
                 self.collect_uses(&list.0, place, uses)?;
@@ -172,10 +205,7 @@ impl<'a> Checker<'a> {
 
     fn resolves(&self, Use { path, labels }: &Use, earlier: &[(Sym, &Type)]) -> Checked<bool> {
         let head = if path.owner == Sym::NONE { path.name } else { path.owner };
-        let Some(&(_, mut ty)) = earlier.iter().rfind(|it| it.0 == head) else { return Ok(false) };
-        while let Type::Optional(_, inner) = ty {
-            ty = inner;
-        }
+        let Some(ty) = earlier.iter().rfind(|it| it.0 == head).map(|it| it.1.unwrapped()) else { return Ok(false) };
         let head = self.schema.name(head);
         let missing = |what: &str, name: Sym, known: Vec<Sym>| {
             let name = self.schema.name(name);
@@ -183,8 +213,10 @@ impl<'a> Checker<'a> {
             path.place.problem(format!("`{head}` has no {what} `{name}`{hint}"))
         };
         let known_labels = match (path.owner, ty) {
-            (Sym::NONE, Type::Text(_) | Type::Switch(_)) => return Ok(true),
-            (Sym::NONE, Type::Bool | Type::Int(_)) => Vec::new(),
+            (Sym::NONE, Type::Text(_) | Type::EncodedText(_) | Type::Switch(_) | Type::Native(Native::Document(_))) => {
+                return Ok(true);
+            }
+            (Sym::NONE, Type::Bool | Type::Int(_) | Type::Native(Native::Decimal | Native::ZigZag(_))) => Vec::new(),
             (Sym::NONE, Type::Enum(enumeration)) => enumeration.labels.iter().map(|it| it.1).collect(),
             (Sym::NONE, _) => return path.place.problem(format!("`{head}` is not a number, bool, enum or text")),
             (_, Type::Bits(bits)) if bits.members.iter().any(|run| run.name == path.name) => Vec::new(),

@@ -26,7 +26,7 @@ pub fn generate(schema: &Schema) -> String {
     out
 }
 
-/// A struct's fields: the key on the wire, and the Rust type.
+/// A struct's fields: the key on the wire, and the Rust type. [`Sym::NONE`] stands for the keys of a merged object.
 type Members = Vec<(Sym, String)>;
 
 struct Generator<'a> {
@@ -56,6 +56,10 @@ fn optional(ty: String) -> String {
     }
 }
 
+fn tail() -> (Sym, String) {
+    (Sym::TAIL, optional("::bot_packets::typed::Bytes".into()))
+}
+
 fn integer(int: Int) -> String {
     format!("{}{}", if int.signed { 'i' } else { 'u' }, int.bits.next_power_of_two().max(8))
 }
@@ -77,7 +81,7 @@ impl Generator<'_> {
             }
             let name = unique(name, &mut taken);
             let mut members = self.members(def.record, &name);
-            members.push((Sym::TAIL, optional("::bot_packets::typed::Bytes".into())));
+            members.push(tail());
             structs += &self.declaration(&name, members);
             let _ = write!(variants, "{name} {:?}: {side}::{name}, ", def.name);
         }
@@ -87,11 +91,13 @@ impl Generator<'_> {
 
     fn declaration(&self, name: &str, members: Members) -> String {
         let (mut fields, mut taken) = (String::new(), BTreeSet::new());
-        for (key, ty) in members {
-            let key = self.schema.name(key);
+        for (key, ty) in members.iter().filter(|member| member.0 != Sym::NONE) {
+            let key = self.schema.name(*key);
             let _ = write!(fields, "{} {key:?}: {ty}, ", unique(key.to_snake_case(), &mut taken));
         }
-        format!("::bot_packets::generated!(struct {name} {{ {fields}}});\n")
+        let is_open = members.iter().any(|member| member.0 == Sym::NONE);
+        let others = if is_open { unique("others".into(), &mut taken) } else { String::new() };
+        format!("::bot_packets::generated!(struct {name} {{ {fields}}}{others});\n")
     }
 
     fn members(&mut self, record: RecordId, owner: &str) -> Members {
@@ -113,6 +119,9 @@ impl Generator<'_> {
             Type::Record(id) => return self.members(*id, owner),
             Type::Protobuf(message) => return self.members(message.record, owner),
             Type::Bits(bits) => return bit_members(bits),
+            Type::Items(_, id) => return self.item_members(*id),
+            Type::Native(Native::Document(_)) => return vec![(Sym::NONE, DYNAMIC.into())],
+            Type::Enclosed(enclosed) => return self.merged(&enclosed.1, owner),
             Type::Switch(switch) => switch.types().collect(),
             Type::Optional(_, inner) => vec![inner],
             _ => Vec::new(),
@@ -122,6 +131,10 @@ impl Generator<'_> {
             combine(&mut members, self.merged(part, owner).into_iter().map(|(key, ty)| (key, optional(ty))));
         }
         members
+    }
+
+    fn item_members(&self, record: RecordId) -> Members {
+        self.schema.record(record).keys.iter().map(|&key| (key, optional(DYNAMIC.into()))).collect()
     }
 
     /// Declares a type in `types` the first time it is asked for.
@@ -153,11 +166,21 @@ impl Generator<'_> {
             Type::Int(int) => integer(*int),
             Type::F32(_) => "f32".into(),
             Type::F64(_) => "f64".into(),
-            Type::Text(_) | Type::Native(Native::Uuid) => "::std::string::String".into(),
+            Type::Native(Native::ZigZag(int)) => integer(Int { signed: true, ..*int }),
+            Type::Native(Native::Decimal) => optional("i64".into()),
+            Type::Text(_) | Type::EncodedText(_) | Type::Native(Native::Uuid) => "::std::string::String".into(),
+            Type::Enclosed(enclosed) => self.ty(&enclosed.1, hint),
+            Type::Items(_, id) => self.structure(*id, hint, |generator, _| generator.item_members(*id)),
             Type::Bytes(_) => "::bot_packets::typed::Bytes".into(),
             Type::List(list) => format!("::std::vec::Vec<{}>", self.ty(&list.0, hint)),
             Type::Optional(_, inner) => optional(self.ty(inner, hint)),
-            Type::Record(id) => self.structure(*id, hint, |generator, name| generator.members(*id, name)),
+            Type::Record(id) => self.structure(*id, hint, |generator, name| {
+                let mut members = generator.members(*id, name);
+                if generator.schema.record(*id).keys.contains(&Sym::TAIL) {
+                    members.push(tail());
+                }
+                members
+            }),
             Type::Bits(bits) => self.structure(bits.record, hint, |_, _| bit_members(bits)),
             Type::Native(Native::LpVec3) => {
                 self.structure(RecordId::XYZ, "Vector", |_, _| Sym::XYZ.map(|axis| (axis, "f64".into())).into())
@@ -180,7 +203,8 @@ impl Generator<'_> {
                 [only] => optional(self.ty(only, hint)),
                 _ => DYNAMIC.into(),
             },
-            Type::Void | Type::Enum(_) | Type::Protobuf(_) | Type::Native(Native::Nbt { .. }) => DYNAMIC.into(),
+            Type::Void | Type::Literal(_) | Type::Enum(_) | Type::Protobuf(_) => DYNAMIC.into(),
+            Type::Native(Native::Nbt { .. } | Native::Document(_)) => DYNAMIC.into(),
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use super::conditions::{Condition, Constant, Test};
+use super::formula::Formula;
 use super::model::{PacketDef, Schema};
 use super::protobuf::{Message, Tag};
 use super::symbols::Sym;
@@ -25,14 +27,21 @@ impl Schema {
         if !packet.doc.is_empty() {
             let _ = writeln!(out, "/// {}", packet.doc);
         }
-        let id = packet.id.map(|id| format!(" = {id}")).unwrap_or_default();
-        let _ = writeln!(out, "{} packet {}{id} {}", packet.side, packet.name, describer.fields(packet.record, 0));
+        let travelling_id = packet.id.filter(|_| self.probes(packet.state, packet.side).is_empty());
+        let id = travelling_id.map(|id| format!(" = {id}")).unwrap_or_default();
+        let _ = writeln!(out, "{} packet {}{id} {}", packet.side, packet.name, describer.packet(packet));
         let mut shown = 0;
         while let Some(&id) = describer.structs.get(shown) {
             let _ = writeln!(out, "struct {} {}", self.record(id).name, describer.fields(id, 0));
             shown += 1;
         }
         out
+    }
+
+    /// The same text for fields that are read in the same way.
+    pub(super) fn describe_fields(&self, fields: &[Field]) -> String {
+        let mut describer = Describer { schema: self, structs: Vec::new() };
+        block(fields.iter().map(|field| describer.field(field, 1)), 0)
     }
 }
 
@@ -55,6 +64,31 @@ fn block(entries: impl IntoIterator<Item = String>, depth: usize) -> String {
 }
 
 impl Describer<'_> {
+    fn packet(&mut self, packet: &PacketDef) -> String {
+        let schema = self.schema;
+        let mut entries: Vec<_> = schema.record(packet.record).fields.iter().map(|it| self.field(it, 1)).collect();
+        self.conditions(&packet.conditions, "", &mut entries);
+        for path in &packet.secret_paths {
+            entries.push(format!("secret {}", path.iter().map(|&key| schema.name(key)).collect::<Vec<_>>().join(".")));
+        }
+        block(entries, 0)
+    }
+
+    fn conditions(&self, conditions: &[Condition], outer: &str, entries: &mut Vec<String>) {
+        for Condition { key, test } in conditions {
+            let path = format!("{outer}{}", self.schema.name(*key));
+            match test {
+                Test::Within(inner) => self.conditions(inner, &format!("{path}."), entries),
+                Test::Present => entries.push(format!("has {path}")),
+                Test::Equals(Constant::Bool(value)) => entries.push(format!("{path} == {value}")),
+                Test::Equals(Constant::Int(number)) => entries.push(format!("{path} == {number}")),
+                Test::Equals(Constant::Text(text)) => {
+                    entries.push(format!("{path} == \"{}\"", self.schema.name(*text)))
+                }
+            }
+        }
+    }
+
     fn fields(&mut self, id: RecordId, depth: usize) -> String {
         block(self.schema.record(id).fields.iter().map(|field| self.field(field, depth + 1)), depth)
     }
@@ -67,6 +101,7 @@ impl Describer<'_> {
             Some(Literal::Text(text)) => format!(" = \"{}\"", self.schema.name(text)),
         };
         match field.name {
+            Sym::NONE if matches!(field.ty, Type::Literal(_)) => ty,
             Sym::NONE => format!("..{ty}"),
             name => format!("{}{}: {ty}{default}", if field.secret { "secret " } else { "" }, self.schema.name(name)),
         }
@@ -85,6 +120,22 @@ impl Describer<'_> {
             Count::Rest => "rest".into(),
             Count::Until(end) => format!("until {end}"),
             Count::Chained => "chained".into(),
+            Count::Computed(id) => self.formula(self.schema.formula(id)),
+        }
+    }
+
+    fn formula(&self, formula: &Formula) -> String {
+        let side = |side: &Formula| match side {
+            Formula::Operation(..) => format!("({})", self.formula(side)),
+            term => self.formula(term),
+        };
+        match formula {
+            Formula::Number(number) => number.to_string(),
+            Formula::Field(path) => self.count(Count::Field(*path)),
+            Formula::Prefix(int) => int.to_string(),
+            Formula::Operation(operator, sides) => {
+                format!("{} {} {}", side(&sides[0]), operator.mark(), side(&sides[1]))
+            }
         }
     }
 
@@ -132,6 +183,20 @@ impl Describer<'_> {
                 let keyword = if it.many { "holder_set" } else { "holder" };
                 format!("{keyword}({}, {})", name(it.reference), self.field(&it.inline, depth))
             }
+            Type::Literal(text) => format!("\"{}\"", name(*text)),
+            Type::Items(format, id) => {
+                let keys = self.schema.record(*id).keys.iter().filter(|&&key| key != Sym::REST);
+                format!("{format} [{}]", keys.map(|&key| name(key)).collect::<Vec<_>>().join(", "))
+            }
+            Type::EncodedText(it) => format!("text({}, \"{}\")", self.count(it.0), it.1.name().to_lowercase()),
+            Type::Enclosed(it) => match it.0 {
+                Enclosure::Sized(count) => format!("sized({}) {}", self.count(count), self.ty(&it.1, depth)),
+                Enclosure::Bits(ByteOrder::Big) => format!("bitstream(msb) {}", self.ty(&it.1, depth)),
+                Enclosure::Bits(ByteOrder::Little) => format!("bitstream(lsb) {}", self.ty(&it.1, depth)),
+            },
+            Type::Native(Native::Decimal) => "decimal".into(),
+            Type::Native(Native::ZigZag(int)) => format!("zigzag({int})"),
+            Type::Native(Native::Document(format)) => format.to_string(),
             Type::Native(Native::Uuid) => "uuid".into(),
             Type::Native(Native::LpVec3) => "lp_vec3".into(),
             Type::Native(Native::Nbt { sized: true, .. }) => "sized_nbt".into(),

@@ -62,8 +62,8 @@ impl<'a> Lexer<'a> {
                 self.at += 1;
                 Token::Quoted(text)
             }
-            [b'.', b'.', ..] | [b'=', b'>', ..] => self.mark(2),
-            [byte, ..] if b"{}[]():;,=?$|.".contains(&byte) => self.mark(1),
+            [b'.', b'.', ..] | [b'=', b'>' | b'=', ..] => self.mark(2),
+            [byte, ..] if b"{}[]():;,=?$|.+-*/".contains(&byte) => self.mark(1),
             _ => {
                 let found = self.text[start..].chars().next().unwrap_or_default();
                 return self.place.problem(format!("unexpected character {found:?}"));

@@ -110,10 +110,14 @@ impl Protocol {
                     definitions.finish_layer()?;
                 }
             }
-            link::link(&definitions, manifest.byte_order.unwrap_or_default())
+            link::link(&definitions, &manifest)
         };
         let locate = |Problem { place, message }| files[place.file as usize].1.error_at(place.offset as usize, message);
-        Ok(Protocol { name, schema: build().map_err(locate)?, manifest, folders })
+        let schema = build().map_err(locate)?;
+        if let Some(Err(message)) = manifest.requests.as_ref().map(|requests| requests.check(&schema)) {
+            return Err(SchemaError::Manifest { file: name, message });
+        }
+        Ok(Protocol { name, schema, manifest, folders })
     }
 }
 

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::error::{SchemaError, SourceFile, toml_error};
+use super::requests::Requests;
 use super::transports::merged;
 pub use super::transports::{Delivery, Enet, Kcp, Tls, Transport, WebSocket};
 use super::types::ByteOrder;
@@ -54,6 +55,8 @@ pub struct Manifest {
     pub framing: Framing,
     /// Applied in this order where several are on one packet.
     pub rules: Vec<Rule>,
+    /// How `request` matches answers.
+    pub requests: Option<Requests>,
     /// Not inherited.
     pub protobuf: Option<Protobuf>,
     /// The path of a Lua script that makes frames of the transport's bytes, in place of a length or a delimiter.
@@ -93,8 +96,10 @@ pub struct Framing {
     pub length: Option<String>,
     /// The length counts its own bytes and all that follows them.
     pub length_counts_itself: Option<bool>,
-    /// The integer type of the id, or `none`, or `oneof`.
+    /// The integer type of the id, or `none`, `oneof` or `match`.
     pub id: Option<String>,
+    /// The bits of that integer which are the id. The integer is then also part of the body, for its other bits.
+    pub id_mask: Option<u32>,
     /// Where the length starts, after the prefix.
     pub length_offset: Option<u8>,
     /// Which bytes the length counts.
@@ -306,6 +311,7 @@ impl Manifest {
                 length: new.length.or(old.length),
                 length_counts_itself: new.length_counts_itself.or(old.length_counts_itself),
                 id: new.id.or(old.id),
+                id_mask: new.id_mask.or(old.id_mask),
                 length_offset: new.length_offset.or(old.length_offset),
                 length_counts: new.length_counts.or(old.length_counts),
                 length_adjustment: new.length_adjustment.or(old.length_adjustment),
@@ -323,6 +329,7 @@ impl Manifest {
             connections: base.connections,
             rules: base.rules,
             layer: self.layer.or(base.layer),
+            requests: self.requests.or(base.requests),
             cipher: self.cipher.or(base.cipher),
             patch: self.patch.or(base.patch.filter(|_| self.session.is_none())),
             session: self.session.or(base.session),

@@ -1,8 +1,11 @@
 //! A linked schema: its packets, and the tables that find them.
 
+use encoding_rs::Encoding;
 use rustc_hash::FxHashMap;
 
+use super::conditions::{Condition, Probe};
 use super::error::did_you_mean;
+use super::formula::{Formula, FormulaId};
 use super::symbols::{Sym, Symbols};
 use super::types::{Record, RecordId};
 
@@ -38,7 +41,7 @@ impl std::fmt::Display for Side {
 pub struct StateId(pub u16);
 
 /// A packet's position in [`Schema::packets`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct PacketIndex(pub u16);
 
 impl PacketIndex {
@@ -68,6 +71,10 @@ pub struct PacketDef {
     pub record: RecordId,
     /// The packets it inherits from, nearest first.
     pub ancestors: Vec<String>,
+    /// What a frame must hold to be this packet, where `framing.id` is `match`.
+    pub conditions: Vec<Condition>,
+    /// The keys that lead to each value which is declared `secret` apart from its field.
+    pub secret_paths: Vec<Vec<Sym>>,
 }
 
 impl PacketDef {
@@ -82,6 +89,8 @@ impl PacketDef {
             id: None,
             record,
             ancestors: Vec::new(),
+            conditions: Vec::new(),
+            secret_paths: Vec::new(),
         }
     }
 }
@@ -91,6 +100,7 @@ impl PacketDef {
 pub(super) struct Lane {
     pub by_id: Vec<PacketIndex>,
     pub by_name: FxHashMap<Box<str>, PacketIndex>,
+    pub probes: Vec<Probe>,
 }
 
 /// Every packet and type of one protocol, linked and checked.
@@ -105,6 +115,8 @@ pub struct Schema {
     pub(super) by_label: FxHashMap<Sym, RecordId>,
     /// By symbol: whether some switch or count reads a field of that name.
     pub(super) consulted: Vec<bool>,
+    pub(super) formulas: Vec<Formula>,
+    pub(super) field_encodings: Vec<&'static Encoding>,
 }
 
 impl Schema {
@@ -134,6 +146,21 @@ impl Schema {
     #[inline]
     pub fn record(&self, id: RecordId) -> &Record {
         &self.records[id.0 as usize]
+    }
+
+    /// The arithmetic of one of this schema's counts.
+    pub fn formula(&self, id: FormulaId) -> &Formula {
+        &self.formulas[id.0 as usize]
+    }
+
+    /// The encodings that `text` fields name for themselves.
+    pub fn field_encodings(&self) -> &[&'static Encoding] {
+        &self.field_encodings
+    }
+
+    /// How the packets of one sender are told apart. There are none unless `framing.id` is `match`.
+    pub fn probes(&self, state: StateId, side: Side) -> &[Probe] {
+        &self.lanes[usize::from(state.0)][side as usize].probes
     }
 
     /// Every layout: of packets, of named structs and of those written in place.
@@ -234,6 +261,7 @@ impl Schema {
 
     /// Whether a value of this record can have a member of that name.
     pub fn declares(&self, record: RecordId, name: &str) -> bool {
-        self.symbol(name).is_some_and(|sym| self.record(record).keys.contains(&sym))
+        let record = self.record(record);
+        record.is_open || self.symbol(name).is_some_and(|sym| record.keys.contains(&sym))
     }
 }

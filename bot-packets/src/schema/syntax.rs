@@ -1,9 +1,10 @@
 //! A `.wire` file as written, before names are resolved.
 
 use super::error::Place;
+use super::formula::Operator;
 use super::model::Side;
 use super::protobuf::Label;
-use super::types::Presence;
+use super::types::{ByteOrder, Format, Presence};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Name<'a> {
@@ -55,6 +56,23 @@ pub struct FieldExpr<'a> {
     pub secret: bool,
     pub ty: Expr<'a>,
     pub default: Option<Key<'a>>,
+    pub note: Option<Note<'a>>,
+}
+
+/// What a packet says about a value that it has, by the keys that lead to it.
+#[derive(Debug)]
+pub struct Note<'a> {
+    pub path: Vec<Name<'a>>,
+    pub says: Says<'a>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Says<'a> {
+    Secret,
+    Present,
+    Bool(bool),
+    Int(i64),
+    Text(Name<'a>),
 }
 
 #[derive(Debug)]
@@ -65,13 +83,32 @@ pub enum Expr<'a> {
     List(Box<(Expr<'a>, CountExpr<'a>)>),
     Optional(Presence, Box<Expr<'a>>),
     Record(Vec<FieldExpr<'a>>),
-    Enum { int: Name<'a>, labels: Vec<(Name<'a>, i64)>, closed: bool },
+    Enum {
+        int: Name<'a>,
+        labels: Vec<(Name<'a>, i64)>,
+        closed: bool,
+    },
     Flags(Name<'a>, Vec<(Name<'a>, i64)>),
     Bits(Name<'a>, Vec<(Name<'a>, Name<'a>)>),
     Switch(PathExpr<'a>, Vec<(Vec<Key<'a>>, Expr<'a>)>),
-    Poly { tag: Name<'a>, base: Name<'a> },
-    Holder { reference: Name<'a>, many: bool, inline: Box<FieldExpr<'a>> },
+    Poly {
+        tag: Name<'a>,
+        base: Name<'a>,
+    },
+    Holder {
+        reference: Name<'a>,
+        many: bool,
+        inline: Box<FieldExpr<'a>>,
+    },
     Protobuf(Vec<TaggedExpr<'a>>),
+    /// The entry is only a [`Note`].
+    NoField,
+    Literal(Name<'a>),
+    Items(Format, Vec<Name<'a>>),
+    EncodedText(CountExpr<'a>, Name<'a>),
+    ZigZag(Name<'a>),
+    Sized(Box<(CountExpr<'a>, Expr<'a>)>),
+    BitStream(ByteOrder, Box<Expr<'a>>),
 }
 
 /// A field of a protobuf message.
@@ -86,7 +123,7 @@ pub struct TaggedExpr<'a> {
     pub ty: Name<'a>,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug)]
 pub enum CountExpr<'a> {
     Prefix(Name<'a>),
     Fixed(usize),
@@ -94,6 +131,15 @@ pub enum CountExpr<'a> {
     Rest,
     Until(u8),
     Chained(Place),
+    Computed(Box<FormulaExpr<'a>>),
+}
+
+#[derive(Debug)]
+pub enum FormulaExpr<'a> {
+    Number(i64),
+    Field(PathExpr<'a>),
+    Prefix(Name<'a>),
+    Operation(Operator, Box<[FormulaExpr<'a>; 2]>),
 }
 
 /// `field` or `field.member`.

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
+use encoding_rs::Encoding;
+
 use super::error::Place;
+use super::formula::FormulaId;
 use super::protobuf::Message;
 use super::symbols::Sym;
 
@@ -113,6 +116,49 @@ pub enum Type {
     Native(Native),
     /// A protobuf message.
     Protobuf(Arc<Message>),
+    /// Text that always stands here, and has no value.
+    Literal(Sym),
+    /// A JSON or msgpack list whose items are named by the record's keys, in order. The last key is for any others.
+    Items(Format, RecordId),
+    /// Text in an encoding of its own. The count is of bytes.
+    EncodedText(Arc<(Count, &'static Encoding)>),
+    /// A value that is read from bytes of its own, or bit by bit.
+    Enclosed(Arc<(Enclosure, Type)>),
+}
+
+impl Type {
+    /// The type of its value, if it has one: itself without `?`, `trailing`, `sized` and their like.
+    pub fn unwrapped(&self) -> &Type {
+        match self {
+            Type::Optional(_, inner) => inner.unwrapped(),
+            Type::Enclosed(enclosed) => enclosed.1.unwrapped(),
+            other => other,
+        }
+    }
+}
+
+/// What lies around the value of a [`Type::Enclosed`].
+#[derive(Debug, Clone, Copy)]
+pub enum Enclosure {
+    /// The value ends where this many bytes do.
+    Sized(Count),
+    /// Its fields take only the bits that they need. `Big` starts at the top of each byte and of each number.
+    Bits(ByteOrder),
+}
+
+/// A way to write values that needs no layout to be read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    /// One JSON value in UTF-8, which runs to the end of what holds it.
+    Json,
+    /// One MessagePack value.
+    Msgpack,
+}
+
+impl std::fmt::Display for Format {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(["json", "msgpack"][*self as usize])
+    }
 }
 
 /// Types that do not generalise, written in Rust.
@@ -131,6 +177,12 @@ pub enum Native {
     },
     /// Minecraft's packed vector.
     LpVec3,
+    /// A number in ASCII digits, which is absent if there are none.
+    Decimal,
+    /// A signed number that is written as this unsigned one: 0, -1, 1, -2 and so on.
+    ZigZag(Int),
+    /// Any JSON or msgpack value. Merged, it is an object whose keys become those of its record.
+    Document(Format),
 }
 
 /// How the length of a text, byte string or list is known.
@@ -148,6 +200,8 @@ pub enum Count {
     Until(u8),
     /// The top bit of an item's first byte says that another follows.
     Chained,
+    /// It is worked out from a prefix, earlier fields and numbers.
+    Computed(FormulaId),
 }
 
 /// When an optional value is there.
@@ -218,6 +272,8 @@ pub struct Record {
     pub parent: Option<RecordId>,
     /// The number that names this struct in a `poly` field, and its name as a label.
     pub tag: Option<(i64, Sym)>,
+    /// A JSON or msgpack object is merged into it, so a value can have any key besides `keys`.
+    pub is_open: bool,
 }
 
 /// An integer whose values have labels. Other values stay numbers.

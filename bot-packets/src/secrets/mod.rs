@@ -134,10 +134,15 @@ impl Secrets {
     }
 
     pub(crate) fn mask(&self, bytes: &[u8], encoding: &'static Encoding, place: Place) -> Option<Vec<u8>> {
+        self.meet(encoding);
+        self.read().mask(bytes, place.of(bytes))
+    }
+
+    /// From now on, values are also looked for as this encoding spells them.
+    pub(crate) fn meet(&self, encoding: &'static Encoding) {
         if encoding != encoding_rs::UTF_8 && !self.read().encodings.contains(&encoding) {
             self.write().add_encoding(encoding);
         }
-        self.read().mask(bytes, place.of(bytes))
     }
 
     fn read(&self) -> RwLockReadGuard<'_, Known> {

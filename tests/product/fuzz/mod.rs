@@ -1,6 +1,7 @@
 //! The fuzz targets. `fuzz/run` gives them to libFuzzer, and `seeded.rs` runs them on a fixed series of inputs.
 
 mod chunk;
+mod documents;
 mod dofus_client;
 mod files;
 mod framing;
@@ -26,7 +27,7 @@ pub struct Target {
     pub check: Check,
 }
 
-pub const TARGETS: [Target; 17] = [
+pub const TARGETS: [Target; 19] = [
     framing::FRAMING,
     layers::LAYERS,
     layers::COMPRESSED,
@@ -34,6 +35,8 @@ pub const TARGETS: [Target; 17] = [
     packets::PACKETS,
     packets::NBT,
     protobuf::PROTOBUF,
+    documents::DOCUMENTS,
+    documents::LAYOUTS,
     traffic::PCAP,
     traffic::RECORDING,
     hex_dump::HEX_DUMP,

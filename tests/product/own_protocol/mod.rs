@@ -1,6 +1,7 @@
 //! A protocol that the user has written, in a folder.
 
 mod calls;
+mod documents;
 mod framing;
 mod layer;
 mod lua;

@@ -60,7 +60,12 @@ pub fn with_bytes(out: &mut impl Write, packet: &PacketLine) -> io::Result<()> {
         let as_text = |value: Value| shortened(&serde_json::to_string(&value).unwrap_or_default(), LONGEST_VALUE);
         let label = match (name, marked.value(codec.schema, mark).filter(|_| inner.is_none())) {
             (Some(name), Some(value)) => format!("{name} = {}", as_text(value)),
-            (name, _) => name.unwrap_or("(flags)").into(),
+            (Some(name), None) => name.into(),
+            (None, _) => {
+                let members = marked.members(codec.schema, mark);
+                let members: Vec<_> = members.map(|(key, value)| format!("{key} = {}", as_text(value))).collect();
+                if members.is_empty() { "(flags)".into() } else { shortened(&members.join(", "), LONGEST_SHOWN) }
+            }
         };
         shown = inner.map_or(mark.bytes.end, |inner| inner.bytes.start);
         rows(out, body, mark.bytes.start..shown, &format!("{}{label}", "  ".repeat(outer.len())))?;

@@ -7,8 +7,9 @@ use std::collections::{HashMap, HashSet};
 use super::code::{Code, Span};
 
 /// Whatever these are called on is taken for a bot.
-const COMMON_METHODS: &[&str] =
-    &["join", "connect", "sleep", "think", "send", "expect", "on", "on_event", "every", "say", "time", "check"];
+const COMMON_METHODS: &[&str] = &[
+    "join", "connect", "sleep", "think", "send", "expect", "on", "on_event", "every", "say", "time", "check", "request",
+];
 /// Lua's own functions, none of which is a bot's method under another name.
 const STANDARD_FUNCTIONS: &[&str] = &[
     "assert",

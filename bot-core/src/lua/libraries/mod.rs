@@ -5,6 +5,7 @@
 mod aes;
 mod compress;
 mod crypto;
+mod documents;
 mod numbers;
 mod schema;
 
@@ -16,8 +17,13 @@ use crate::{Failure, cause};
 
 type Open = fn(&Lua) -> mlua::Result<Table>;
 
-const LIBRARIES: &[(&str, Open)] =
-    &[("sockbot.compress", compress::open), ("sockbot.crypto", crypto::open), ("sockbot.schema", schema::open)];
+const LIBRARIES: &[(&str, Open)] = &[
+    ("sockbot.compress", compress::open),
+    ("sockbot.crypto", crypto::open),
+    ("sockbot.json", documents::open_json),
+    ("sockbot.msgpack", documents::open_msgpack),
+    ("sockbot.schema", schema::open),
+];
 
 pub(super) fn natives(natives: &Natives) -> mlua::Result<()> {
     natives.function("library", |lua, _, name: String| match LIBRARIES.iter().find(|it| it.0 == name) {

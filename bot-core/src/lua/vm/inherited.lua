@@ -1,7 +1,7 @@
 -- Copies the tables given to `send`, with the fields that they inherit, into plain ones. See inherited.rs.
 
----@type table, integer
-local PACKET_MARK, MAX_VALUES = ...
+---@type table, integer, table
+local PACKET_MARK, MAX_VALUES, LIST_MARK = ...
 local MAX_ANCESTORS = 100
 
 ---A received packet's metatable only raises errors for unknown names, so it counts as none.
@@ -59,6 +59,10 @@ return function(fields)
       local copy = {}
       for key, item in next, value do
         copy[key] = item
+      end
+      -- The mark of an empty list hides itself in this way.
+      if getmetatable(value) == false and next(value) == nil then
+        setmetatable(copy, LIST_MARK)
       end
       copy_of[value] = copy
       original_of[copy] = value

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use bot_net::Dialect;
 use bot_packets::schema::Sym;
 use bot_packets::{Codec, Encoding, Fit, Input, MAX_VALUES, PacketIndex, Source};
-use mlua::{BorrowedBytes, FromLuaMulti, Function, IntoLuaMulti, Lua, Table, Value};
+use mlua::{BorrowedBytes, FromLuaMulti, Function, IntoLuaMulti, Lua, LuaSerdeExt, Table, Value};
 
 use super::watchdog;
 
@@ -29,7 +29,11 @@ pub(super) struct Flattener {
 
 impl Flattener {
     pub fn new(lua: &Lua, dialect: Arc<Dialect>, names: &Table) -> mlua::Result<Flattener> {
-        let begin_copy = lua.load(include_str!("inherited.lua")).set_name("=sockbot").call((names, MAX_VALUES))?;
+        let begin_copy = lua.load(include_str!("inherited.lua")).set_name("=sockbot").call((
+            names,
+            MAX_VALUES,
+            lua.array_metatable(),
+        ))?;
         Ok(Flattener { dialect, begin_copy })
     }
 
@@ -90,6 +94,7 @@ impl Part<'_> {
 
 impl Source for Part<'_> {
     const WRAPS_U64: bool = true;
+    const TEXT_IS_BYTES: bool = true;
 
     fn input(&self) -> Input<'_> {
         if let Some(bytes) = &self.bytes {
@@ -101,6 +106,7 @@ impl Source for Part<'_> {
             Value::Integer(it) => Input::Int(it.into()),
             Value::Number(it) => Input::Float(it),
             Value::Table(_) => Input::Table,
+            Value::LightUserData(it) if it.0.is_null() => Input::Null,
             _ => Input::Other("a value that no packet can hold"),
         }
     }
@@ -116,6 +122,12 @@ impl Source for Part<'_> {
     fn members(&self) -> Vec<(String, Self)> {
         let names: Vec<Value> = self.ask(&self.copier.names, ());
         names.into_iter().map(|name| (name.to_string().unwrap_or_default(), self.get(name))).collect()
+    }
+
+    /// Unlike `members`, this keeps the keys that are numbers.
+    fn each_entry<E>(&self, mut visit: impl FnMut(Input, &Self) -> Result<(), E>) -> Result<(), E> {
+        let keys: Vec<Value> = self.ask(&self.copier.names, ());
+        keys.into_iter().try_for_each(|key| visit(self.copier.wrap(key.clone()).input(), &self.get(key)))
     }
 
     /// With a loose fit only lists are counted, to see that they have no other keys. Sending the copy checks that.

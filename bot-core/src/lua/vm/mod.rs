@@ -4,6 +4,7 @@
 //! This file builds packet tables and resumes coroutines. Every packet that a script handles passes through it.
 #![allow(unsafe_code)]
 
+mod documents;
 mod inherited;
 mod scan;
 mod source;
@@ -14,10 +15,12 @@ use std::cell::Cell;
 use std::ffi::c_int;
 use std::rc::Rc;
 
+use bot_packets::schema::Sym;
 use bot_packets::{Packet, Value as Decoded, View};
 use mlua::ffi::{self, lua_State};
 use mlua::{FromLuaMulti, Function, IntoLua, IntoLuaMulti, LightUserData, Lua, Table, Thread, Value};
 
+pub(super) use self::documents::{decode_document, encode_document};
 pub(super) use self::scan::Scan;
 pub(super) use self::source::Names;
 pub(super) use self::tables::to_lua;
@@ -67,6 +70,7 @@ impl Vm {
     /// `metatables` has one for each of the schema's records, from index 1.
     pub fn new(lua: Lua, context: Rc<Context>, metatables: Table) -> mlua::Result<Vm> {
         watchdog::start();
+        documents::prepare(&lua)?;
         lua.set_memory_limit(MEMORY_LIMIT)?;
         let packets =
             lua.create_sequence_from(context.worker.schema().packets().iter().map(|def| def.name.as_str()))?;
@@ -232,6 +236,7 @@ unsafe extern "C-unwind" fn handle_packet(state: *mut lua_State) -> c_int {
 unsafe fn push_value(state: *mut lua_State, value: Decoded, view: View) {
     unsafe {
         match view {
+            View::Null | View::U64(_) | View::List(0) if documents::push_special(state, value) => {}
             View::Null => ffi::lua_pushboolean(state, 0),
             View::Bool(it) => ffi::lua_pushboolean(state, it.into()),
             View::Int(it) => ffi::lua_pushinteger(state, it),
@@ -273,14 +278,29 @@ unsafe fn push_container(state: *mut lua_State, container: Decoded) {
                     ffi::lua_rawseti(state, -2, index);
                 }
             }
-            _ => {
-                ffi::lua_createtable(state, 0, 0);
-                for (key, value) in container.entries() {
-                    ffi::lua_pushlstring(state, key.as_ptr().cast(), key.len());
-                    push_value(state, value, value.view());
-                    ffi::lua_rawset(state, -3);
-                }
+            _ => push_map(state, container),
+        }
+    }
+}
+
+/// A null member is left out. Needs three free slots.
+#[inline(never)]
+unsafe fn push_map(state: *mut lua_State, map: Decoded) {
+    unsafe {
+        ffi::lua_createtable(state, 0, map.entries().count() as c_int);
+        let mut children = map.children();
+        while let Some(first) = children.next() {
+            let is_key = first.key() == Sym::NONE;
+            let Some(value) = (if is_key { children.next() } else { Some(first) }).filter(|it| !it.is_null()) else {
+                continue;
+            };
+            if !is_key {
+                ffi::lua_rawgeti(state, NAMES_BY_SYMBOL, i64::from(first.key().0) + 1);
+            } else if !documents::push_special(state, first) {
+                push_value(state, first, first.view());
             }
+            push_value(state, value, value.view());
+            ffi::lua_rawset(state, -3);
         }
     }
 }

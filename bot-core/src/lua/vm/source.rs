@@ -4,14 +4,15 @@
 //! mlua's safe tables.
 
 use std::cell::Cell;
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::sync::Arc;
 
 use bot_net::Dialect;
 use bot_packets::schema::Sym;
 use bot_packets::{Encoding, Input, PacketIndex, Source};
 use mlua::ffi::{self, lua_State};
-use mlua::{Lua, Table, Value};
+use mlua::{Lua, LuaSerdeExt, Table, Value};
+use smallvec::{SmallVec, smallvec};
 
 use super::inherited::{Attempt, Flattener};
 
@@ -20,13 +21,15 @@ pub(in crate::lua) struct Names {
     /// The schema's names as Lua strings, by symbol from index 1.
     pub by_symbol: Table,
     flattener: Flattener,
+    /// The metatable that makes a table a list even when it is empty.
+    list_mark: *const c_void,
 }
 
 impl Names {
     pub fn new(lua: &Lua, dialect: &Arc<Dialect>) -> mlua::Result<Names> {
         let by_symbol = lua.create_sequence_from(dialect.schema().symbols())?;
         let flattener = Flattener::new(lua, dialect.clone(), &by_symbol)?;
-        Ok(Names { by_symbol, flattener })
+        Ok(Names { by_symbol, flattener, list_mark: lua.array_metatable().to_pointer() })
     }
 
     /// Shows `encode` a value as a [`Source`].
@@ -40,10 +43,10 @@ impl Names {
         value: &Value,
         mut encode: impl FnMut(&LuaSource) -> Result<T, E>,
     ) -> mlua::Result<Result<T, E>> {
-        match self.show(lua, value, &mut encode)? {
+        match show(lua, Some(&self.by_symbol), self.list_mark, value, &mut encode)? {
             (Err(_), Some(attempt)) => {
                 let plain = self.flattener.flatten(lua, value, attempt)?;
-                Ok(self.show(lua, &plain, &mut encode)?.0)
+                Ok(show(lua, Some(&self.by_symbol), self.list_mark, &plain, &mut encode)?.0)
             }
             (outcome, _) => Ok(outcome),
         }
@@ -51,35 +54,43 @@ impl Names {
 
     /// [`Names::source`] with no second try, for a layout that need not be one of the schema's packets.
     pub fn plain_source<R>(&self, lua: &Lua, value: &Value, read: impl FnOnce(&LuaSource) -> R) -> mlua::Result<R> {
-        Ok(self.show(lua, value, read)?.0)
+        Ok(show(lua, Some(&self.by_symbol), self.list_mark, value, read)?.0)
     }
+}
 
-    /// Also returns what was being encoded, if a script's metatable got in the way.
-    #[inline]
-    fn show<R>(
-        &self,
-        lua: &Lua,
-        value: &Value,
-        read: impl FnOnce(&LuaSource) -> R,
-    ) -> mlua::Result<(R, Option<Attempt>)> {
-        // SAFETY: the stack has room for both values, and is put back once no source is left. Should `read` call Lua,
-        // mlua leaves the stack as it found it.
-        lua.exec_raw_lua(|raw| unsafe {
-            let stack = Stack {
-                state: raw.state(),
-                names: ffi::lua_gettop(raw.state()) + 1,
-                attempt: Cell::new(None),
-                met_metatable: Cell::new(false),
-            };
-            if !stack.has_room() {
-                return Err(mlua::Error::StackError);
-            }
-            let pushed = raw.push(&self.by_symbol).and_then(|()| raw.push_value(value));
-            let outcome = pushed.map(|()| read(&stack.take_top()));
-            ffi::lua_settop(stack.state, stack.names - 1);
-            Ok((outcome?, stack.attempt.get().filter(|_| stack.met_metatable.get())))
-        })
-    }
+/// Shows `read` a value whose tables count with their own fields only. It has no packet's names to be asked by.
+pub(super) fn show_raw<R>(lua: &Lua, value: &Value, read: impl FnOnce(&LuaSource) -> R) -> mlua::Result<R> {
+    show(lua, None, lua.array_metatable().to_pointer(), value, read).map(|shown| shown.0)
+}
+
+/// Also returns what was being encoded, if a script's metatable got in the way.
+#[inline]
+fn show<R>(
+    lua: &Lua,
+    names: Option<&Table>,
+    list_mark: *const c_void,
+    value: &Value,
+    read: impl FnOnce(&LuaSource) -> R,
+) -> mlua::Result<(R, Option<Attempt>)> {
+    // SAFETY: the stack has room for both values, and is put back once no source is left. Should `read` call Lua,
+    // mlua leaves the stack as it found it.
+    lua.exec_raw_lua(|raw| unsafe {
+        let stack = Stack {
+            state: raw.state(),
+            names: ffi::lua_gettop(raw.state()) + 1,
+            has_names: names.is_some(),
+            list_mark,
+            attempt: Cell::new(None),
+            met_metatable: Cell::new(false),
+        };
+        if !stack.has_room() {
+            return Err(mlua::Error::StackError);
+        }
+        let pushed = raw.push(names).and_then(|()| raw.push_value(value));
+        let outcome = pushed.map(|()| read(&stack.take_top()));
+        ffi::lua_settop(stack.state, stack.names - 1);
+        Ok((outcome?, stack.attempt.get().filter(|_| stack.met_metatable.get())))
+    })
 }
 
 /// None of the calls made on it allocates or runs a metamethod, so none can raise a Lua error.
@@ -87,6 +98,8 @@ struct Stack {
     state: *mut lua_State,
     /// Where the [`Names`] are.
     names: c_int,
+    has_names: bool,
+    list_mark: *const c_void,
     attempt: Cell<Option<Attempt>>,
     met_metatable: Cell<bool>,
 }
@@ -111,21 +124,22 @@ impl Stack {
         LuaSource { stack: self, input, slot: 0 }
     }
 
-    /// Whether the table on top has no metatable, or a received packet's, which supplies no fields. Those hold the
-    /// names' table at index 2.
+    /// What the table on top is, or `None` if it has a metatable of the script's own, which may supply fields. A
+    /// received packet's supplies none, and holds the names' table at index 2.
     ///
     /// # Safety
     /// There must be room for two more values.
     #[inline]
-    unsafe fn top_is_plain(&self) -> bool {
+    unsafe fn kind_of_table(&self) -> Option<Input<'static>> {
         unsafe {
             if ffi::lua_getmetatable(self.state, -1) == 0 {
-                return true;
+                return Some(Input::Table);
             }
+            let is_list = ffi::lua_topointer(self.state, -1) == self.list_mark;
             ffi::lua_rawgeti(self.state, -1, 2);
-            let is_packet = ffi::lua_rawequal(self.state, -1, self.names) != 0;
+            let is_plain = !self.has_names || ffi::lua_rawequal(self.state, -1, self.names) != 0;
             ffi::lua_pop(self.state, 2);
-            is_packet
+            if is_list { Some(Input::List) } else { is_plain.then_some(Input::Table) }
         }
     }
 
@@ -144,8 +158,10 @@ impl Stack {
         unsafe {
             let kept = |input| LuaSource { stack: self, input, slot: ffi::lua_gettop(state) };
             let input = match kind {
-                ffi::LUA_TTABLE if self.top_is_plain() => return kept(Input::Table),
                 ffi::LUA_TTABLE => {
+                    if let Some(table) = self.kind_of_table() {
+                        return kept(table);
+                    }
                     self.met_metatable.set(true);
                     Input::Other("a table with a metatable")
                 }
@@ -160,6 +176,7 @@ impl Stack {
                     Input::Int(ffi::lua_tointeger(state, -1).into())
                 }
                 ffi::LUA_TNUMBER => Input::Float(ffi::lua_tonumber(state, -1)),
+                ffi::LUA_TLIGHTUSERDATA if ffi::lua_touserdata(state, -1).is_null() => Input::Null,
                 ffi::LUA_TFUNCTION => Input::Other("a function"),
                 _ => Input::Other("a value that no packet can hold"),
             };
@@ -189,9 +206,50 @@ impl LuaSource<'_> {
     #[inline]
     unsafe fn within(&self, push: impl FnOnce(*mut lua_State) -> c_int) -> Self {
         match self.input {
-            Input::Table if self.stack.has_room() => unsafe { self.stack.take_top_of(push(self.stack.state)) },
-            Input::Table => self.stack.plain(NO_ROOM),
+            Input::Table | Input::List if self.stack.has_room() => unsafe {
+                self.stack.take_top_of(push(self.stack.state))
+            },
+            Input::Table | Input::List => self.stack.plain(NO_ROOM),
             _ => self.stack.plain(Input::Absent),
+        }
+    }
+
+    /// A table's keys and values, which stay on the stack. Sorted, since Lua's order differs from run to run.
+    fn entries(&self) -> SmallVec<[(Self, Self); 8]> {
+        let stack = self.stack;
+        let state = stack.state;
+        let mut entries = SmallVec::<[(Self, Self); 8]>::new();
+        if self.input != Input::Table {
+            return entries;
+        }
+        // SAFETY: each key stays in a slot of its own, from which the next is found. The table does not change.
+        unsafe {
+            let mut key = 0;
+            while stack.has_room() {
+                if key == 0 {
+                    ffi::lua_pushnil(state)
+                } else {
+                    ffi::lua_pushvalue(state, key)
+                }
+                if ffi::lua_next(state, self.slot) == 0 {
+                    entries.sort_unstable_by(|one, other| one.0.rank().cmp(&other.0.rank()));
+                    return entries;
+                }
+                key = ffi::lua_gettop(state) - 1;
+                let value = stack.take_top();
+                ffi::lua_pushvalue(state, key);
+                entries.push((stack.take_top(), value));
+            }
+        }
+        smallvec![(stack.plain(Input::Bytes(b"")), stack.plain(NO_ROOM))]
+    }
+
+    /// Orders keys: numbers first, then names.
+    fn rank(&self) -> (Option<&[u8]>, i128) {
+        match self.input {
+            Input::Bytes(name) => (Some(name), 0),
+            Input::Int(number) => (None, number),
+            _ => (None, 0),
         }
     }
 
@@ -208,6 +266,7 @@ impl LuaSource<'_> {
 
 impl Source for LuaSource<'_> {
     const WRAPS_U64: bool = true;
+    const TEXT_IS_BYTES: bool = true;
 
     #[inline]
     fn begin_packet(&self, packet: PacketIndex, encoding: &'static Encoding, limit: usize) {
@@ -221,6 +280,9 @@ impl Source for LuaSource<'_> {
 
     #[inline]
     fn member(&self, sym: Sym, _: &str) -> Self {
+        if !self.stack.has_names {
+            return self.stack.plain(Input::Absent);
+        }
         // SAFETY: both are tables, and the look-up replaces the name with one value.
         unsafe {
             self.within(|state| {
@@ -233,39 +295,25 @@ impl Source for LuaSource<'_> {
     fn items(&self) -> impl ExactSizeIterator<Item = Self> {
         // SAFETY: `slot` holds a table.
         unsafe {
-            let length = if let Input::Table = self.input { ffi::lua_rawlen(self.stack.state, self.slot) } else { 0 };
+            let length = if let Input::Table | Input::List = self.input {
+                ffi::lua_rawlen(self.stack.state, self.slot)
+            } else {
+                0
+            };
             (0..length).map(|index| self.within(|state| ffi::lua_rawgeti(state, self.slot, index as i64 + 1)))
         }
     }
 
-    /// Sorted, since Lua's order differs from run to run.
     fn members(&self) -> Vec<(String, Self)> {
-        let stack = self.stack;
-        let state = self.stack.state;
-        let mut members = Vec::new();
-        if self.input != Input::Table {
-            return members;
-        }
-        // SAFETY: the last key stays in a slot of its own, below the values that are kept. The table does not change.
-        unsafe {
-            let key = ffi::lua_gettop(state) + 1;
-            while stack.has_room() {
-                if members.is_empty() {
-                    ffi::lua_settop(state, key + 1);
-                } else {
-                    ffi::lua_pushvalue(state, key);
-                }
-                if ffi::lua_next(state, self.slot) == 0 {
-                    members.sort_by(|a: &(String, Self), b| a.0.cmp(&b.0));
-                    return members;
-                }
-                ffi::lua_copy(state, -2, key);
-                ffi::lua_insert(state, -2);
-                let name = stack.take_top().as_key();
-                members.push((name, stack.take_top()));
-            }
-        }
-        vec![(String::new(), stack.plain(NO_ROOM))]
+        self.entries().into_iter().map(|(key, value)| (key.as_key(), value)).collect()
+    }
+
+    fn each_entry<E>(&self, mut visit: impl FnMut(Input, &Self) -> Result<(), E>) -> Result<(), E> {
+        // SAFETY: the entries lie above this place, and are gone before the stack is put back.
+        let top = unsafe { ffi::lua_gettop(self.stack.state) };
+        let outcome = self.entries().iter().try_for_each(|(key, value)| visit(key.input, value));
+        unsafe { ffi::lua_settop(self.stack.state, top) };
+        outcome
     }
 
     #[inline]

@@ -1,9 +1,10 @@
-//! Decodes what has a count: lists, and the bytes of texts and byte strings.
+//! Decodes what has a count: lists, values of a stated size, and the bytes of texts and byte strings.
 
 use super::Decoder;
+use crate::Encoding;
 use crate::codec::tape::Node;
-use crate::codec::{Data, DecodeFault, Decoded, Within};
-use crate::schema::{Count, Presence, Sym, Type};
+use crate::codec::{Data, DecodeFault, Decoded, Within, text};
+use crate::schema::{Count, Enclosure, FormulaId, Presence, Sym, Type};
 
 impl<'a> Decoder<'a> {
     /// Refuses a count that the rest of the packet could not hold at a byte an item.
@@ -13,13 +14,63 @@ impl<'a> Decoder<'a> {
     }
 
     /// `None` for the kinds of count that only the items reveal.
-    fn known_count(&mut self, count: Count) -> Decoded<Option<i64>> {
+    #[inline]
+    pub(super) fn known_count(&mut self, count: Count) -> Decoded<Option<i64>> {
         Ok(match count {
             Count::Prefix(int) => Some(self.reader.int(int)?),
             Count::Fixed(count) => Some(count as i64),
             Count::Field(path) => Some(self.tape.scope.count(path)),
+            Count::Computed(formula) => Some(self.computed_count(formula)?),
             Count::Rest | Count::Until(_) | Count::Chained => None,
         })
+    }
+
+    #[inline(never)]
+    fn computed_count(&mut self, formula: FormulaId) -> Decoded<i64> {
+        let formula = self.codec.schema.formula(formula);
+        let prefix = formula.prefix().map(|int| self.int(int)).transpose()?;
+        let field = |path| self.tape.scope.count(path);
+        let count = formula.count(prefix.unwrap_or(0), &field).ok_or(DecodeFault::BadNumber)?;
+        // After a division, several prefixes give one count.
+        self.reader.irregular |= prefix.is_some() && formula.prefix_for(count, &field) != prefix;
+        Ok(count)
+    }
+
+    #[inline(never)]
+    pub(super) fn encoded_text(&mut self, key: Sym, count: Count, encoding: &'static Encoding) -> Decoded {
+        let bytes = if let Count::Until(end) = count
+            && let Some(last) = text::wide_end(end, encoding)
+        {
+            let units = self.reader.rest().as_chunks().0.iter().position(|&unit| unit == last);
+            let length = 2 * units.ok_or(DecodeFault::Unterminated(end))?;
+            &self.reader.take(length + 2)?[..length]
+        } else {
+            self.run(count)?
+        };
+        self.push_decoded(key, bytes, encoding);
+        Ok(())
+    }
+
+    /// Without a key, the value's fields are merged.
+    #[inline(never)]
+    pub(super) fn enclosed(&mut self, key: Option<Sym>, enclosure: Enclosure, inner: &Type) -> Decoded {
+        let count = match enclosure {
+            Enclosure::Sized(count) => count,
+            Enclosure::Bits(order) => return self.bit_stream(key, order, inner),
+        };
+        let length = self.run(count)?.len();
+        let end = self.reader.position() - usize::from(matches!(count, Count::Until(_)));
+        let window = self.reader.window(end - length..end);
+        let outer = std::mem::replace(&mut self.reader, window);
+        let keeps_tail = match (key, inner) {
+            (Some(key), Type::Record(id)) => self.record_with_tail(key, *id).map(|()| true)?,
+            (Some(key), _) => self.any(key, inner).map(|()| false)?,
+            (None, _) => self.merged(inner).map(|()| false)?,
+        };
+        let window = std::mem::replace(&mut self.reader, outer);
+        let is_padding = |byte: &u8| *byte == 0 && matches!(count, Count::Fixed(_));
+        self.reader.irregular |= window.irregular || !(keeps_tail || window.rest().iter().all(is_padding));
+        Ok(())
     }
 
     pub(super) fn run(&mut self, count: Count) -> Decoded<&'a [u8]> {

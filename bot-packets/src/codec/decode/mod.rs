@@ -1,6 +1,10 @@
 //! Bytes to a tape, by a packet's layout.
 
+mod bitstream;
 mod counts;
+mod document;
+mod marking;
+mod naming;
 mod partial;
 mod protobuf;
 
@@ -9,9 +13,11 @@ use std::ops::Range;
 use super::error::{DecodeError, DecodeFault, Decoded, Within};
 use super::scope::Bound;
 use super::tape::{Data, Node, Packet, Tape, Value};
-use super::{Codec, MAX_DEPTH, MAX_VALUES, Mark, Reader};
-use crate::native;
-use crate::schema::{Bits, Count, Field, Holder, Int, PacketDef, Presence, RecordId, Sym, Type};
+use super::{Codec, MAX_DEPTH, MAX_VALUES, Reader};
+use crate::schema::{
+    Bits, Condition, Count, Enum, Field, Holder, Int, Native, PacketDef, Presence, RecordId, Sym, Type,
+};
+use crate::{Encoding, native};
 
 impl<'a> Codec<'a> {
     /// Decodes a body. Bytes after the last field are kept as `_tail`.
@@ -19,14 +25,8 @@ impl<'a> Codec<'a> {
     where
         'a: 't,
     {
-        tape.nodes.clear();
-        tape.text.clear();
-        tape.bytes.clear();
-        tape.scope.unwind(0);
-        tape.entries.clear();
-        let mut decoder =
-            Decoder { codec: self, reader: Reader::new(body), tape, depth: 0, earlier_parts: 0..0, chain_byte_end: 0 };
-        let outcome = decoder.packet(def.record);
+        let mut decoder = Decoder::new(self, body, tape);
+        let outcome = decoder.record_with_tail(Sym::NONE, def.record);
         let (irregular, offset) = (decoder.reader.irregular, decoder.reader.position());
         match outcome {
             Ok(()) => Ok(Packet { def, fields: Value { schema: self.schema, tape, node: 0 }, irregular }),
@@ -44,18 +44,52 @@ pub(crate) struct Decoder<'a> {
     earlier_parts: Range<usize>,
     /// The position after the first byte of the last `chained` item.
     chain_byte_end: usize,
+    /// Fields are being marked, or read from a bit stream. One test of this keeps both out of the usual loop.
+    is_unusual: bool,
+    stream: Option<bitstream::Stream>,
+    /// While a frame is being named: the only keys of the packet that are asked about.
+    probed: Option<&'a [Condition]>,
 }
 
 impl<'a> Decoder<'a> {
-    #[inline]
-    fn packet(&mut self, record: RecordId) -> Decoded {
-        self.container(Sym::NONE, Data::Record(record), |decoder| {
+    #[inline(always)]
+    fn new(codec: Codec<'a>, body: &'a [u8], tape: &'a mut Tape) -> Self {
+        tape.clear();
+        Decoder {
+            codec,
+            reader: Reader::new(body),
+            is_unusual: tape.marks.is_some(),
+            tape,
+            depth: 0,
+            earlier_parts: 0..0,
+            chain_byte_end: 0,
+            stream: None,
+            probed: None,
+        }
+    }
+
+    /// A packet, or a struct of a stated size. The reader stays before the tail.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn record_with_tail(&mut self, key: Sym, record: RecordId) -> Decoded {
+        self.container(key, self.data_of(record), |decoder| {
             decoder.fields_of(record)?;
             if let tail @ [_, ..] = decoder.reader.rest() {
                 decoder.push_bytes(Sym::TAIL, tail);
             }
             Ok(())
         })
+    }
+
+    /// A record that can have any key is a map to those who read it.
+    #[inline(always)]
+    fn data_of(&self, record: RecordId) -> Data {
+        if self.codec.schema.record(record).is_open { Data::Map } else { Data::Record(record) }
+    }
+
+    /// Pushes a number, which switches and counts can then consult.
+    pub fn push_integer(&mut self, key: Sym, number: Option<i64>) {
+        self.bind(Sym::NONE, key, || Bound { number, label: None });
+        self.push(key, number.map_or(Data::Null, Data::Int));
     }
 
     #[inline(always)]
@@ -113,8 +147,8 @@ impl<'a> Decoder<'a> {
 
     fn fields(&mut self, fields: &[Field]) -> Decoded {
         let schema = self.codec.schema;
-        if self.tape.marks.is_some() {
-            return fields.iter().try_for_each(|field| self.marked(field));
+        if self.is_unusual {
+            return fields.iter().try_for_each(|field| self.unusual_field(field));
         }
         for field in fields {
             let outcome =
@@ -124,27 +158,6 @@ impl<'a> Decoder<'a> {
         Ok(())
     }
 
-    /// Reads a field and notes which bytes it took.
-    #[cold]
-    #[inline(never)]
-    fn marked(&mut self, &Field { name, ref ty, secret, .. }: &Field) -> Decoded {
-        let (start, node, depth) = (self.reader.position(), self.tape.nodes.len(), self.depth);
-        let first = self.tape.marks.as_ref().map_or(0, Vec::len);
-        let outcome = if name == Sym::NONE { self.merged(ty) } else { self.any(name, ty) };
-        let (end, nodes, marks) =
-            (self.reader.position(), self.tape.nodes.len(), self.tape.marks.get_or_insert_default());
-        if outcome.is_ok() {
-            // A `trailing` value that turned out to be padding.
-            let undone = marks[first..].iter().position(|it| it.node.is_none_or(|node| node >= nodes));
-            marks.truncate(undone.map_or(marks.len(), |at| first + at));
-        }
-        if name != Sym::NONE || (marks.len() == first && end > start) {
-            let node = (outcome.is_ok() && node < nodes).then_some(node);
-            marks.insert(first, Mark { name, bytes: start..end, depth, secret, node });
-        }
-        outcome.map_err(|trail| trail.in_field(self.codec.schema.name(name)))
-    }
-
     fn merged(&mut self, ty: &Type) -> Decoded {
         match ty {
             Type::Record(id) => self.fields_of(*id),
@@ -152,6 +165,10 @@ impl<'a> Decoder<'a> {
             Type::Protobuf(message) => self.message(message),
             Type::Switch(switch) => self.merged(self.tape.scope.arm(switch)),
             Type::Optional(_, inner) => self.merged_trailing(inner),
+            Type::Enclosed(enclosed) => self.enclosed(None, enclosed.0, &enclosed.1),
+            Type::Native(Native::Document(format)) => self.merged_object(*format),
+            Type::Items(format, id) => self.named_items(*format, *id),
+            Type::Literal(text) => self.literal(*text),
             _ => Ok(()),
         }
     }
@@ -185,15 +202,10 @@ impl<'a> Decoder<'a> {
             Type::Bytes(count) => self.run(*count).map(|bytes| self.push_bytes(key, bytes))?,
             Type::List(list) => return self.list(key, &list.0, list.1),
             Type::Optional(presence, inner) => return self.optional(key, *presence, inner),
-            Type::Record(id) => return self.container(key, Data::Record(*id), |decoder| decoder.fields_of(*id)),
+            Type::Record(id) => return self.container(key, self.data_of(*id), |decoder| decoder.fields_of(*id)),
             Type::Enum(enumeration) => {
                 let number = self.reader.int(enumeration.int)?;
-                let label = enumeration.label(number);
-                if label.is_none() && enumeration.closed {
-                    return Err(DecodeFault::UnknownKind(number).into());
-                }
-                self.bind(Sym::NONE, key, || Bound { number: Some(number), label });
-                self.push(key, label.map_or(integer(enumeration.int, number), |label| Data::Label(label, number)));
+                return self.push_enum(key, enumeration, number);
             }
             Type::Bits(bits) => {
                 let node = self.tape.nodes.len();
@@ -206,6 +218,9 @@ impl<'a> Decoder<'a> {
             Type::Holder(holder) => return self.holder(key, holder),
             Type::Protobuf(it) => return self.container(key, Data::Record(it.record), |decoder| decoder.message(it)),
             Type::Native(native) => return native::decode(self, key, *native),
+            Type::Items(format, id) => return self.item_record(key, *format, *id),
+            Type::EncodedText(text) => return self.encoded_text(key, text.0, text.1),
+            Type::Enclosed(enclosed) => return self.enclosed(Some(key), enclosed.0, &enclosed.1),
             _ => {
                 self.bind(Sym::NONE, key, Bound::default);
                 self.push(key, Data::Null);
@@ -220,15 +235,43 @@ impl<'a> Decoder<'a> {
         self.value(key, ty)
     }
 
+    #[inline(always)]
+    fn push_enum(&mut self, key: Sym, enumeration: &Enum, number: i64) -> Decoded {
+        let label = enumeration.label(number);
+        if label.is_none() && enumeration.closed {
+            return Err(DecodeFault::UnknownKind(number).into());
+        }
+        self.bind(Sym::NONE, key, || Bound { number: Some(number), label });
+        self.push(key, label.map_or(integer(enumeration.int, number), |label| Data::Label(label, number)));
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn literal(&mut self, text: Sym) -> Decoded {
+        let text = self.codec.schema.name(text).as_bytes();
+        if !self.reader.rest().starts_with(text) {
+            return Err(DecodeFault::NoLiteral.into());
+        }
+        Ok(self.reader.take(text.len()).map(drop)?)
+    }
+
     fn text(&mut self, key: Sym, count: Count) -> Decoded {
-        let (bytes, Codec { schema, encoding }) = (self.run(count)?, self.codec);
+        self.run(count).map(|bytes| self.push_decoded(key, bytes, self.codec.encoding))
+    }
+
+    #[inline]
+    fn push_decoded(&mut self, key: Sym, bytes: &[u8], encoding: &'static Encoding) {
+        let schema = self.codec.schema;
         let (text, broken) = encoding.decode_without_bom_handling(bytes);
         // Legacy encodings spell some characters in two ways.
-        let respelt = || encoding != encoding_rs::UTF_8 && !bytes.is_ascii() && *encoding.encode(&text).0 != *bytes;
+        let respelt = || {
+            encoding != encoding_rs::UTF_8
+                && !bytes.is_ascii()
+                && super::text::encode(&text, encoding).as_deref() != Some(bytes)
+        };
         self.reader.irregular |= broken || respelt();
         self.bind(Sym::NONE, key, || Bound { number: None, label: schema.symbol(&text) });
         self.push_text(key, &text);
-        Ok(())
     }
 
     fn optional(&mut self, key: Sym, presence: Presence, inner: &Type) -> Decoded {
@@ -294,7 +337,7 @@ impl<'a> Decoder<'a> {
         let (schema, tag) = (self.codec.schema, self.reader.int(int)?);
         let unknown = || DecodeFault::UnknownStruct { tag, base: schema.record(base).name.clone() };
         let id = schema.descendant_by_tag(base, tag).ok_or_else(unknown)?;
-        self.container(key, Data::Record(id), |decoder| {
+        self.container(key, self.data_of(id), |decoder| {
             decoder.push(Sym::CONCRETE, Data::Label(schema.record(id).tag.map_or(Sym::NONE, |it| it.1), tag));
             decoder.fields_of(id)
         })

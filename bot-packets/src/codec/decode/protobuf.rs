@@ -27,7 +27,7 @@ impl Decoder<'_> {
             if let (Some(at), Some(marks), true) = (marks, &mut self.tape.marks, count > 0 && field.name != Sym::NONE) {
                 let bytes = self.tape.entries[next].start..self.tape.entries[next + count - 1].value.end;
                 let node = outcome.is_ok().then_some(node);
-                marks.insert(at, Mark { name: field.name, bytes, depth, secret: field.secret, node });
+                marks.insert(at, Mark { name: field.name, bytes, depth, secret: field.secret, node, merged: 0..0 });
             }
             outcome.map_err(|trail| trail.in_field(schema.name(field.name)))?;
             next += count;
@@ -151,7 +151,7 @@ impl Decoder<'_> {
                 // Cut to its width first, or a surplus bit would be shifted in.
                 let raw = Int { signed: false, ..*int }.extend(wide as u64) as u64;
                 self.reader.irregular |= raw != wide as u64;
-                self.push_number(key, ty, (raw >> 1) as i64 ^ -(raw as i64 & 1));
+                self.push_number(key, ty, crate::native::unzigzag(raw));
             }
             _ if is_merged => self.merged(ty)?,
             _ => self.any(key, ty)?,

@@ -5,7 +5,7 @@ use super::{Encoder, Fit};
 use crate::codec::error::{EncodeError, EncodeFault, Encoded, Trail};
 use crate::codec::scope::Scope;
 use crate::codec::{Codec, MAX_DEPTH, MAX_VALUES, Source, Writer};
-use crate::schema::PacketDef;
+use crate::schema::{PacketDef, RecordId};
 
 /// The longest body that is written where no frame limit is known.
 const DEFAULT_LIMIT: usize = 256 << 20;
@@ -38,13 +38,28 @@ impl Codec<'_> {
     ) -> Result<(), EncodeError> {
         fields.begin_packet(def.index, self.encoding, limit);
         let start = out.len();
-        let budget = Budget { start, limit, depth: 0, steps: 0 };
-        let mut encoder = Encoder { codec: self, fit, writer: Writer::new(out), scope: Scope::default(), budget };
-        encoder.packet(def.record, fields).map_err(|trail| {
+        let mut encoder = self.encoder(fit, limit, out);
+        encoder.conditions = &def.conditions;
+        encoder.record_with_tail(def.record, fields).map_err(|trail| {
             out.truncate(start);
             let Trail { path, fault } = *trail;
             EncodeError { packet: def.name.clone(), path, fault }
         })
+    }
+}
+
+impl<'a> Codec<'a> {
+    #[inline]
+    pub(in crate::codec) fn encoder(self, fit: Fit, limit: usize, out: &'a mut Vec<u8>) -> Encoder<'a> {
+        Encoder {
+            codec: self,
+            fit,
+            budget: Budget { start: out.len(), limit, depth: 0, steps: 0 },
+            writer: Writer::new(out),
+            scope: Scope::default(),
+            conditions: &[],
+            record: RecordId::NBT,
+        }
     }
 }
 

@@ -1,6 +1,9 @@
 //! A [`Source`] to bytes, by a packet's layout.
 
+mod conditions;
 mod convert;
+mod counts;
+mod document;
 mod limits;
 mod protobuf;
 
@@ -8,9 +11,12 @@ pub(crate) use convert::out_of_range;
 
 use super::error::{EncodeFault, Encoded, Trail, Within};
 use super::scope::{Bound, Scope};
-use super::{Arg, Codec, Input, MAX_VALUES, Source, Writer};
+use super::{Arg, Codec, Input, Source, Writer};
 use crate::native;
-use crate::schema::{Bits, Count, Enum, Field, Holder, Int, Literal, Presence, RecordId, Sym, Type, did_you_mean};
+use crate::schema::{
+    Bits, Condition, Count, Enclosure, Enum, Field, Holder, Int, Literal, Native, Presence, RecordId, Sym, Type,
+    did_you_mean,
+};
 
 /// How closely the values given must match the layout.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,10 +33,15 @@ pub(crate) struct Encoder<'a> {
     pub writer: Writer<'a>,
     scope: Scope,
     budget: limits::Budget,
+    /// What the packet's name says of the members of the value that is being written.
+    conditions: &'a [Condition],
+    /// The innermost record, whose own keys a merged object leaves out.
+    record: RecordId,
 }
 
 impl Encoder<'_> {
-    fn packet<S: Source>(&mut self, record: RecordId, source: &S) -> Encoded {
+    /// A packet, or a struct of a stated size.
+    fn record_with_tail<S: Source>(&mut self, record: RecordId, source: &S) -> Encoded {
         self.record(record, source, |encoder| {
             let used = encoder.fields(record, source)?;
             let tail = encoder.member(source, Sym::TAIL);
@@ -55,11 +66,15 @@ impl Encoder<'_> {
         write: impl FnOnce(&mut Self) -> Encoded<usize>,
     ) -> Encoded {
         self.expect_record(source)?;
+        let outer = std::mem::replace(&mut self.record, record);
         let outcome = self.nested(write);
+        self.record = outer;
         // A mistyped name is also a missing field, and is the better thing to report.
         if self.fit == Fit::Exact && !outcome.as_ref().is_ok_and(|&used| used == source.member_count()) {
             let schema = self.codec.schema;
-            if let Some((name, _)) = source.members().iter().find(|it| !schema.declares(record, &it.0)) {
+            if !schema.record(record).is_open
+                && let Some((name, _)) = source.members().iter().find(|it| !schema.declares(record, &it.0))
+            {
                 return Err(EncodeFault::UnknownName(schema.no_such_field(record, name)).into());
             }
         }
@@ -80,6 +95,10 @@ impl Encoder<'_> {
         }
     }
 
+    pub fn bind_number(&mut self, key: Sym, number: Option<i64>) {
+        self.bind(Sym::NONE, key, || Bound { number, label: None });
+    }
+
     fn fields<S: Source>(&mut self, record: RecordId, source: &S) -> Encoded<usize> {
         let mut used = 0;
         for field in &self.codec.schema.record(record).fields {
@@ -92,6 +111,7 @@ impl Encoder<'_> {
         let member = self.member(source, field.name);
         let given = member.input() != Input::Absent;
         let outcome = match field.default {
+            _ if !self.conditions.is_empty() => self.field_under_conditions(field, &member),
             Some(default) if !given => self.default(field, default),
             _ => self.value(field.name, &field.ty, &member),
         };
@@ -127,6 +147,10 @@ impl Encoder<'_> {
             Type::Protobuf(message) => self.message(message, source),
             Type::Switch(switch) => self.merged(self.scope.arm(switch), source),
             Type::Optional(_, inner) if self.offers(inner, source) => self.merged(inner, source),
+            Type::Enclosed(enclosed) => self.enclosed(enclosed.0, |encoder| encoder.merged(&enclosed.1, source)),
+            Type::Native(Native::Document(format)) => self.merged_object(*format, source).map(|()| 0),
+            Type::Items(format, id) => self.named_items(*format, *id, source),
+            Type::Literal(text) => self.run(self.codec.schema.name(*text).as_bytes(), Count::Rest).map(|()| 0),
             _ => Ok(0),
         }
     }
@@ -134,19 +158,23 @@ impl Encoder<'_> {
     /// Whether the source has any of the fields that merging `ty` would write.
     fn offers<S: Source>(&self, ty: &Type, source: &S) -> bool {
         let record = match ty {
-            Type::Record(id) => *id,
+            Type::Record(id) | Type::Items(_, id) => *id,
+            Type::Native(Native::Document(_)) => return self.has_undeclared(source),
+            Type::Enclosed(enclosed) => return self.offers(&enclosed.1, source),
             Type::Bits(bits) => bits.record,
             Type::Protobuf(message) => message.record,
             Type::Switch(switch) => return self.offers(self.scope.arm(switch), source),
             Type::Optional(_, inner) => return self.offers(inner, source),
             _ => return false,
         };
-        self.codec.schema.record(record).keys.iter().any(|&key| self.member(source, key).input() != Input::Absent)
+        let record = self.codec.schema.record(record);
+        let is_offered = |key: &Sym| self.member(source, *key).input() != Input::Absent || self.test_of(*key).is_some();
+        record.keys.iter().any(is_offered) || (record.is_open && self.has_undeclared(source))
     }
 
     pub fn value<S: Source>(&mut self, key: Sym, ty: &Type, source: &S) -> Encoded {
         match ty {
-            Type::Void => self.bind(Sym::NONE, key, Bound::default),
+            Type::Void | Type::Literal(_) => self.bind(Sym::NONE, key, Bound::default),
             Type::Bool => {
                 let value = self.boolean(source)?;
                 self.bind(Sym::NONE, key, || Bound::number(value.into()));
@@ -159,7 +187,15 @@ impl Encoder<'_> {
             }
             Type::F32(order) => self.single(source).map(|value| self.writer.f32(*order, value))?,
             Type::F64(order) => self.double(source).map(|value| self.writer.f64(*order, value))?,
-            Type::Text(count) => self.text(key, *count, source)?,
+            Type::Text(count) => self.text(key, *count, self.codec.encoding, source)?,
+            Type::EncodedText(text) => self.text(key, text.0, text.1, source)?,
+            Type::Enclosed(enclosed) => self.enclosed(enclosed.0, |encoder| match &**enclosed {
+                (Enclosure::Sized(_), Type::Record(id)) => encoder.scoped(|it| it.record_with_tail(*id, source)),
+                (_, inner) => encoder.value(key, inner, source),
+            })?,
+            Type::Items(format, id) => {
+                self.record(*id, source, |it| it.scoped(|it| it.named_items(*format, *id, source)))?;
+            }
             Type::Bytes(count) if source.input() == Input::Absent && self.fit == Fit::Loose => {
                 self.list(&Type::Int(Int::U8), *count, source)?;
             }
@@ -176,94 +212,7 @@ impl Encoder<'_> {
             Type::Poly(tag, base) => self.poly(*tag, *base, source)?,
             Type::Holder(holder) => self.record(holder.record, source, |encoder| encoder.holder(holder, source))?,
             Type::Protobuf(it) => self.record(it.record, source, |encoder| encoder.message(it, source))?,
-            Type::Native(native) => native::encode(self, *native, source)?,
-        }
-        Ok(())
-    }
-
-    fn text(&mut self, key: Sym, count: Count, source: &impl Source) -> Encoded {
-        let (text, Codec { schema, encoding }) = (self.string(source)?, self.codec);
-        let (bytes, _, unwritable) = encoding.encode(text);
-        if unwritable {
-            return Err(
-                EncodeFault::Unwritable(format!("the text has a character that {} lacks", encoding.name())).into()
-            );
-        }
-        self.bind(Sym::NONE, key, || Bound { number: None, label: schema.symbol(text) });
-        self.run(&bytes, count)
-    }
-
-    /// Writes a length that is a prefix, and checks one that is known in another way.
-    pub fn count(&mut self, length: usize, count: Count) -> Encoded {
-        match (count, self.dictated(count)) {
-            (Count::Prefix(int), _) if int.range().contains(&(length as i128)) => self.writer.int(int, length as i64),
-            (Count::Prefix(int), _) => {
-                return Err(EncodeFault::TooLong { found: length, limit: *int.range().end() }.into());
-            }
-            (Count::Chained, _) if length == 0 => {
-                return Err(EncodeFault::Unwritable("the list cannot be empty".into()).into());
-            }
-            (_, Some(expected)) if expected != length as i64 => {
-                return Err(EncodeFault::WrongLength { found: length, expected }.into());
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn dictated(&self, count: Count) -> Option<i64> {
-        match count {
-            Count::Fixed(length) => Some(length as i64),
-            Count::Field(path) => Some(self.scope.count(path)),
-            _ => None,
-        }
-    }
-
-    pub fn run(&mut self, bytes: &[u8], count: Count) -> Encoded {
-        self.count(bytes.len(), count)?;
-        self.check_room(bytes.len())?;
-        self.writer.put(bytes);
-        match count {
-            Count::Until(end) if bytes.contains(&end) => Err(ends_early(end)),
-            Count::Until(end) => {
-                self.writer.put(&[end]);
-                Ok(())
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn list<S: Source>(&mut self, item: &Type, count: Count, source: &S) -> Encoded {
-        match (source.input(), item) {
-            (Input::Bytes(bytes), Type::Int(Int { bits: 8, .. })) => self.run(bytes, count),
-            (Input::Absent, _) if self.fit == Fit::Loose => {
-                let length = self.dictated(count).unwrap_or(matches!(count, Count::Chained).into());
-                self.items(item, count, std::iter::repeat_n(Arg::ABSENT, (length as usize).min(MAX_VALUES)))
-            }
-            _ => self.expect_list(source).and_then(|()| self.items(item, count, source.items())),
-        }
-    }
-
-    fn items(&mut self, ty: &Type, count: Count, items: impl ExactSizeIterator<Item = impl Source>) -> Encoded {
-        let length = items.len();
-        self.count(length, count)?;
-        for (index, item) in items.enumerate() {
-            let start = self.writer.bytes.len();
-            let outcome = self.nested(|encoder| encoder.value(Sym::NONE, ty, &item)).and_then(|()| {
-                match (count, self.writer.bytes.get_mut(start)) {
-                    (Count::Until(end), Some(first)) if *first == end => return Err(ends_early(end)),
-                    (Count::Chained, Some(0x80..)) => {
-                        return Err(EncodeFault::Unwritable("the first byte of an item must be 0 to 127".into()).into());
-                    }
-                    (Count::Chained, Some(first)) if index + 1 < length => *first |= 0x80,
-                    _ => {}
-                }
-                Ok(())
-            });
-            outcome.map_err(|trail| trail.in_item(index))?;
-        }
-        if let Count::Until(end) = count {
-            self.writer.put(&[end]);
+            Type::Native(native) => native::encode(self, key, *native, source)?,
         }
         Ok(())
     }
@@ -271,6 +220,7 @@ impl Encoder<'_> {
     fn optional<S: Source>(&mut self, key: Sym, presence: Presence, inner: &Type, source: &S) -> Encoded {
         let present = match source.input() {
             Input::Absent => false,
+            Input::Null => matches!(inner.unwrapped(), Type::Native(Native::Document(_))),
             // Lua lists mark an empty slot with `false`.
             Input::Bool(false) => can_be_false(inner),
             _ => true,
@@ -308,11 +258,10 @@ impl Encoder<'_> {
         for run in &bits.members {
             let member = self.member(source, run.name);
             let given = member.input() != Input::Absent;
-            let value = match run.int {
-                Some(int) => self.integer(int, &member).map(|it| Int { signed: false, ..int }.extend(it as u64)),
-                None if given => self.boolean(&member).map(i64::from),
-                None => Ok(0),
-            };
+            let value = self.stand_in(run.name, member.input()).and_then(|constant| match constant {
+                Some(constant) => self.bit_run(run.int, &constant),
+                None => self.bit_run(run.int, &member),
+            });
             raw |= (value.map_err(|trail| trail.in_field(self.codec.schema.name(run.name)))? as u64) << run.shift;
             used += usize::from(given);
         }
@@ -323,6 +272,14 @@ impl Encoder<'_> {
         }
         self.put_bits(owner, bits, raw);
         Ok(used)
+    }
+
+    fn bit_run(&self, int: Option<Int>, member: &impl Source) -> Encoded<i64> {
+        match int {
+            Some(int) => self.integer(int, member).map(|it| Int { signed: false, ..int }.extend(it as u64)),
+            None if member.input() == Input::Absent => Ok(0),
+            None => self.boolean(member).map(i64::from),
+        }
     }
 
     fn put_bits(&mut self, owner: Sym, bits: &Bits, raw: u64) {
@@ -367,10 +324,7 @@ impl Encoder<'_> {
 fn can_be_false(ty: &Type) -> bool {
     match ty {
         Type::Optional(_, inner) => can_be_false(inner),
-        _ => matches!(ty, Type::Bool | Type::Switch(_)),
+        Type::Enclosed(enclosed) => can_be_false(&enclosed.1),
+        _ => matches!(ty, Type::Bool | Type::Switch(_) | Type::Native(Native::Document(_))),
     }
-}
-
-fn ends_early(end: u8) -> Box<Trail<EncodeFault>> {
-    EncodeFault::Unwritable(format!("the byte {end} cannot stand here, since it marks the end")).into()
 }

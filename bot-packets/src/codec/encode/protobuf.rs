@@ -86,7 +86,7 @@ impl Encoder<'_> {
         let number = match (form, ty) {
             (Form::Varint, Type::Int(int)) => self.integer(*int, source)?,
             (Form::Varint, Type::Enum(enumeration)) => self.enum_number(enumeration, source)?,
-            (Form::ZigZag, Type::Int(int)) => self.integer(*int, source).map(|it| (it << 1) ^ (it >> 63))?,
+            (Form::ZigZag, Type::Int(int)) => self.integer(*int, source).map(crate::native::zigzag)?,
             _ => return self.value(Sym::NONE, ty, source),
         };
         self.writer.int(VARINT, number);

@@ -1,5 +1,7 @@
 //! Resolves the names in a set of definitions, giving a [`Schema`].
 
+mod counts;
+mod notes;
 mod numbers;
 mod protobuf;
 
@@ -8,15 +10,16 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::{Place, Problem};
+use super::manifest::Manifest;
 use super::model::{Lane, PacketDef, PacketIndex, Schema, Side, StateId};
 use super::overlay::{DEFAULT_STATE, Definitions, PacketKey, TypeSource};
 use super::parser::MAX_TYPE_NESTING;
 use super::symbols::Sym;
-use super::syntax::{CountExpr, Declaration, Expr, FieldExpr, Key, Name, PathExpr};
+use super::syntax::{Declaration, Expr, FieldExpr, Key, Name, PathExpr};
 use super::types::*;
 
 /// For suggestions; [`Linker::built_in`] is the authority.
-pub const BUILT_IN_TYPES: [&str; 22] = [
+pub const BUILT_IN_TYPES: [&str; 25] = [
     "void",
     "bool",
     "u8",
@@ -39,15 +42,20 @@ pub const BUILT_IN_TYPES: [&str; 22] = [
     "unnamed_nbt",
     "optional_unnamed_nbt",
     "lp_vec3",
+    "decimal",
+    "json",
+    "msgpack",
 ];
 const MAX_ANCESTORS: usize = 32;
 
 type Linked<T> = Result<T, Problem>;
 
-pub fn link<'a>(definitions: &'a Definitions<'a>, order: ByteOrder) -> Linked<Schema> {
+pub fn link<'a>(definitions: &'a Definitions<'a>, manifest: &Manifest) -> Linked<Schema> {
     let mut linker = Linker {
         definitions,
-        order,
+        order: manifest.byte_order.unwrap_or_default(),
+        is_matched: manifest.framing.id.as_deref() == Some("match"),
+        noted: Vec::new(),
         schema: Schema::default(),
         named: FxHashMap::default(),
         resolving: Vec::new(),
@@ -72,6 +80,11 @@ pub fn link<'a>(definitions: &'a Definitions<'a>, order: ByteOrder) -> Linked<Sc
         schema.consulted[sym.index()] = true;
     }
     super::check::complete(&mut schema)?;
+    super::widths::check(&schema)?;
+    linker.noted.iter().try_for_each(|&(record, path)| schema.check_path(record, path))?;
+    if linker.is_matched {
+        schema.plan_probes();
+    }
     Ok(schema)
 }
 
@@ -85,6 +98,10 @@ fn distinct<'a>(names: impl IntoIterator<Item = Name<'a>>) -> Linked<()> {
 struct Linker<'a> {
     definitions: &'a Definitions<'a>,
     order: ByteOrder,
+    /// Packets are named by what they hold. Their ids never travel, and are given here.
+    is_matched: bool,
+    /// The paths in packets' notes, which can be checked once every record has its fields.
+    noted: Vec<(RecordId, &'a [Name<'a>])>,
     schema: Schema,
     named: FxHashMap<&'a str, Type>,
     resolving: Vec<&'a str>,
@@ -108,12 +125,22 @@ impl<'a> Linker<'a> {
                 return name.place.problem("packet ids go from 0 to 65535, and so does the number of packets");
             };
             let chain = self.ancestry(source.declaration, |parent| self.parent_packet(key, parent))?;
-            let record =
-                self.record(name.text, chain.iter().rev().flat_map(|it| self.definitions.fields(it)).collect());
+            let entries: Vec<_> = chain.iter().rev().flat_map(|it| self.definitions.fields(it)).collect();
+            let fields = entries.iter().copied().filter(|entry| !matches!(entry.ty, Expr::NoField));
+            let record = self.record(name.text, fields.collect());
+            let (conditions, secret_paths) = self.notes(record, &entries)?;
             self.schema.records[record.0 as usize].keys.push(Sym::TAIL);
             let (index, state) = (PacketIndex(index as u16), state_id(key.0));
             let lane: &mut Lane = &mut self.schema.lanes[usize::from(state.0)][key.1 as usize];
             lane.by_name.insert(name.text.into(), index);
+            let id = match id {
+                Some(_) if self.is_matched => {
+                    return name.place.problem("with `framing.id = \"match\"` a packet has conditions, and no id");
+                }
+                // No packet has the id 0, which is for frames that match none.
+                None if self.is_matched => Some(lane.by_name.len() as u16),
+                id => id,
+            };
             if let Some(id) = id.map(usize::from) {
                 lane.by_id.resize(id + 1, unknown);
                 lane.by_id[id] = index;
@@ -128,6 +155,8 @@ impl<'a> Linker<'a> {
                 id: id.map(u32::from),
                 record,
                 ancestors: chain[1..].iter().map(|it| it.name.text.into()).collect(),
+                conditions,
+                secret_paths,
             });
         }
         Ok(())
@@ -179,10 +208,16 @@ impl<'a> Linker<'a> {
         id
     }
 
+    fn struct_record(&mut self, name: &str, fields: Vec<&'a FieldExpr<'a>>) -> Linked<RecordId> {
+        notes::refuse(fields.iter().copied())?;
+        Ok(self.record(name, fields))
+    }
+
     fn structure(&mut self, declaration: &'a Declaration<'a>, tag: Option<i64>) -> Linked<RecordId> {
         let name = declaration.name;
         let chain = self.ancestry(declaration, |parent| self.parent_struct(parent))?;
-        let id = self.record(name.text, chain.iter().rev().flat_map(|it| self.definitions.fields(it)).collect());
+        let id =
+            self.struct_record(name.text, chain.iter().rev().flat_map(|it| self.definitions.fields(it)).collect())?;
         let parent = declaration.parent.map(|parent| self.named_struct(parent)).transpose()?;
         let tag = tag.map(|tag| (tag, self.sym(name)));
         if let Some((tag, label)) = tag {
@@ -243,7 +278,13 @@ impl<'a> Linker<'a> {
             ("unnamed_nbt", _) => nbt(false, false),
             ("optional_unnamed_nbt", _) => nbt(false, true),
             ("sized_nbt", _) => Type::Native(Native::Nbt { named: false, optional: true, sized: true }),
-            _ => Type::Int(Int::parse(name, self.order)?),
+            ("decimal", _) => Type::Native(Native::Decimal),
+            ("json", _) => Type::Native(Native::Document(Format::Json)),
+            ("msgpack", _) => Type::Native(Native::Document(Format::Msgpack)),
+            _ => {
+                let odd_width = || parse_bit_run(name).map(|(signed, bits)| Int::big(bits, signed));
+                Type::Int(Int::parse(name, self.order).or_else(odd_width)?)
+            }
         })
     }
 
@@ -275,14 +316,22 @@ impl<'a> Linker<'a> {
     fn expr(&mut self, expr: &'a Expr<'a>) -> Linked<Type> {
         Ok(match expr {
             Expr::Named(name) => self.named(*name)?,
-            Expr::Text(CountExpr::Chained(place)) | Expr::Bytes(CountExpr::Chained(place)) => {
-                return place.problem("only a list can be `chained`");
+            Expr::Text(count) => Type::Text(self.byte_count(count)?),
+            Expr::Bytes(count) => Type::Bytes(self.byte_count(count)?),
+            Expr::EncodedText(count, label) => self.encoded_text(count, *label)?,
+            Expr::Sized(sized) => self.sized(&sized.0, &sized.1)?,
+            Expr::BitStream(order, inner) => Type::Enclosed(Arc::new((Enclosure::Bits(*order), self.expr(inner)?))),
+            Expr::ZigZag(int) => Type::Native(Native::ZigZag(Int { signed: false, ..self.named_int(*int)? })),
+            Expr::Literal(text) => Type::Literal(self.sym(*text)),
+            Expr::Items(format, names) => {
+                distinct(names.iter().copied())?;
+                let keys = names.iter().map(|&name| self.key(name)).chain([Ok(Sym::REST)]).collect::<Linked<_>>()?;
+                Type::Items(*format, self.keys_only(keys))
             }
-            Expr::Text(count) => Type::Text(self.count(*count)?),
-            Expr::Bytes(count) => Type::Bytes(self.count(*count)?),
-            Expr::List(list) => Type::List(Arc::new((self.expr(&list.0)?, self.count(list.1)?))),
+            Expr::NoField => Type::Void,
+            Expr::List(list) => Type::List(Arc::new((self.expr(&list.0)?, self.count(&list.1)?))),
             Expr::Optional(presence, inner) => Type::Optional(*presence, Arc::new(self.expr(inner)?)),
-            Expr::Record(fields) => Type::Record(self.record("", fields.iter().collect())),
+            Expr::Record(fields) => Type::Record(self.struct_record("", fields.iter().collect())?),
             Expr::Enum { int, labels, closed } => self.enumeration(*int, labels, *closed)?,
             Expr::Flags(int, flags) => self.bits(*int, flags.iter().map(|&(name, bit)| (name, bit, None)).collect())?,
             Expr::Bits(int, runs) => self.bit_runs(*int, runs)?,
@@ -293,22 +342,12 @@ impl<'a> Linker<'a> {
                 if inline.name.text.is_empty() {
                     return inline.name.place.problem("a holder's inline value needs a name");
                 }
+                notes::refuse([&**inline])?;
                 distinct([*reference, inline.name])?;
                 let (reference, inline) = (self.key(*reference)?, self.field(inline)?);
                 let record = self.keys_only(vec![reference, inline.name]);
                 Type::Holder(Arc::new(Holder { reference, many: *many, inline, record }))
             }
-        })
-    }
-
-    fn count(&mut self, count: CountExpr<'a>) -> Linked<Count> {
-        Ok(match count {
-            CountExpr::Prefix(name) => Count::Prefix(self.named_int(name)?),
-            CountExpr::Fixed(count) => Count::Fixed(count),
-            CountExpr::Field(path) => Count::Field(self.path(path)),
-            CountExpr::Rest => Count::Rest,
-            CountExpr::Until(end) => Count::Until(end),
-            CountExpr::Chained(_) => Count::Chained,
         })
     }
 

@@ -1,13 +1,14 @@
 //! Parses a `.wire` file. `docs/schema.md` describes the language.
 
+mod counts;
+mod fields;
+
 use super::error::Problem;
 use super::lexer::{Lexer, Token};
 use super::model::Side;
 use super::protobuf::Label;
-use super::syntax::{
-    CountExpr, Declaration, Expr, Extension, FieldExpr, Item, Key, Name, PathExpr, Sender, TaggedExpr,
-};
-use super::types::Presence;
+use super::syntax::{Declaration, Expr, Extension, Item, Key, Name, PathExpr, Sender, TaggedExpr};
+use super::types::{ByteOrder, Format, Presence};
 
 pub const MAX_TYPE_NESTING: usize = 64;
 
@@ -78,13 +79,21 @@ impl<'a> Parser<'a> {
         Ok(inner)
     }
 
-    fn braced<T>(&mut self, mut entry: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
-        self.expect("{")?;
+    fn braced<T>(&mut self, entry: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        self.listed("{", "}", entry)
+    }
+
+    fn item_names(&mut self) -> Parsed<Vec<Name<'a>>> {
+        self.listed("[", "]", Self::name)
+    }
+
+    fn listed<T>(&mut self, open: &str, close: &str, mut entry: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        self.expect(open)?;
         let mut entries = Vec::new();
-        while !self.eat("}")? {
+        while !self.eat(close)? {
             entries.push(entry(self)?);
-            if !self.eat(",")? && self.lexer.token != Token::Mark("}") {
-                return self.unexpected("`,` or `}`");
+            if !self.eat(",")? && self.lexer.token != Token::Mark(close) {
+                return self.unexpected(&format!("`,` or `{close}`"));
             }
         }
         Ok(entries)
@@ -163,15 +172,6 @@ impl<'a> Parser<'a> {
         Ok(Extension { name, anchor, fields: self.braced(Self::field)? })
     }
 
-    fn field(&mut self) -> Parsed<FieldExpr<'a>> {
-        let place = self.lexer.place;
-        if self.eat("..")? {
-            return Ok(FieldExpr { name: Name { text: "", place }, secret: false, ty: self.expr()?, default: None });
-        }
-        let (name, secret) = self.field_name()?;
-        Ok(FieldExpr { name, secret, ty: self.expr()?, default: self.after("=", Self::key)? })
-    }
-
     /// Up to the colon. Also says whether it is secret.
     fn field_name(&mut self) -> Parsed<(Name<'a>, bool)> {
         let mut name = self.name()?;
@@ -248,8 +248,21 @@ impl<'a> Parser<'a> {
             _ => return self.unexpected("a type"),
         }
         let word = self.name()?;
+        // These words are keywords only before a bracket, so a protocol may have types of their names.
+        let opens = |mark| self.lexer.token == Token::Mark(mark);
         Ok(match word.text {
-            "text" => Expr::Text(self.parenthesized(Self::count)?),
+            "json" if opens("[") => Expr::Items(Format::Json, self.item_names()?),
+            "msgpack" if opens("[") => Expr::Items(Format::Msgpack, self.item_names()?),
+            "zigzag" if opens("(") => Expr::ZigZag(self.parenthesized(Self::name)?),
+            "sized" if opens("(") => Expr::Sized(Box::new((self.parenthesized(Self::count)?, self.expr()?))),
+            "bitstream" if opens("(") => Expr::BitStream(self.parenthesized(Self::bit_order)?, Box::new(self.expr()?)),
+            "text" => self.parenthesized(|parser| {
+                let count = parser.count()?;
+                Ok(match parser.after(",", Self::name)? {
+                    Some(encoding) => Expr::EncodedText(count, encoding),
+                    None => Expr::Text(count),
+                })
+            })?,
             "bytes" => Expr::Bytes(self.parenthesized(Self::count)?),
             "unless" => Expr::Optional(Presence::Inverted, Box::new(self.expr()?)),
             "trailing" => Expr::Optional(Presence::Trailing, Box::new(self.expr()?)),
@@ -270,27 +283,20 @@ impl<'a> Parser<'a> {
         })
     }
 
+    fn bit_order(&mut self) -> Parsed<ByteOrder> {
+        if self.eat("msb")? {
+            Ok(ByteOrder::Big)
+        } else if self.eat("lsb")? {
+            Ok(ByteOrder::Little)
+        } else {
+            self.unexpected("`msb` or `lsb`")
+        }
+    }
+
     fn bit_run(&mut self) -> Parsed<(Name<'a>, Name<'a>)> {
         let name = self.name()?;
         self.expect(":")?;
         Ok((name, self.name()?))
-    }
-
-    fn count(&mut self) -> Parsed<CountExpr<'a>> {
-        let place = self.lexer.place;
-        Ok(if let Token::Number(_) = self.lexer.token {
-            CountExpr::Fixed(self.number_as::<u16>("a count from 0 to 65535")?.into())
-        } else if self.eat("$")? {
-            CountExpr::Field(self.path()?)
-        } else if self.eat("rest")? {
-            CountExpr::Rest
-        } else if self.eat("chained")? {
-            CountExpr::Chained(place)
-        } else if self.eat("until")? {
-            CountExpr::Until(self.number_as("a byte from 0 to 255")?)
-        } else {
-            CountExpr::Prefix(self.name()?)
-        })
     }
 
     fn path(&mut self) -> Parsed<PathExpr<'a>> {

@@ -1,46 +1,12 @@
 //! Each construct of the schema language, on literal bytes.
 
-use bot_packets::{Arg, Codec, DecodeFault, Fit, PacketDef, Protocol, Tape};
-use serde_json::{Value as Json, json};
+mod documents;
+mod layout;
+mod packing;
 
-struct Layout(Protocol);
-
-impl Layout {
-    fn new(manifest: &str, types: &str, fields: &str) -> Layout {
-        Layout(Protocol::from_text(manifest, &format!("{types}\nserver packet P = 1 {{ {fields} }}")).unwrap())
-    }
-
-    fn of(fields: &str) -> Layout {
-        Layout::new("", "", fields)
-    }
-
-    fn def(&self) -> &PacketDef {
-        &self.0.schema.packets()[0]
-    }
-
-    fn decode(&self, bytes: &[u8]) -> Result<(Json, bool), bot_packets::DecodeError> {
-        let mut tape = Tape::default();
-        let packet = Codec::new(&self.0.schema).decode(self.def(), bytes, &mut tape)?;
-        Ok((serde_json::to_value(packet.fields).unwrap(), packet.irregular))
-    }
-
-    fn encode_as(&self, fit: Fit, fields: &Json) -> Result<String, String> {
-        let mut out = Vec::new();
-        let outcome = Codec::new(&self.0.schema).encode(self.def(), &Arg::Json(fields), fit, &mut out);
-        outcome.map(|()| hex::encode(out)).map_err(|error| error.to_string())
-    }
-
-    fn encode(&self, fields: Json) -> Result<String, String> {
-        self.encode_as(Fit::Exact, &fields)
-    }
-
-    #[track_caller]
-    fn check(&self, spaced_hex: &str, fields: Json) {
-        let hex = spaced_hex.replace(' ', "");
-        assert_eq!(self.decode(&hex::decode(&hex).unwrap()).unwrap(), (fields.clone(), false));
-        assert_eq!(self.encode(fields), Ok(hex));
-    }
-}
+use bot_packets::{Codec, DecodeFault, Fit};
+use layout::Layout;
+use serde_json::json;
 
 #[test]
 fn padding_is_not_taken_for_a_trailing_value() {
