@@ -21,7 +21,7 @@ fn element(id: i64, kind: i64, skill: i64) -> Json {
     })
 }
 
-fn show_wheat(scene: &mut Scene, id: i64, cell: u16) -> &mut Scene {
+pub fn show_wheat(scene: &mut Scene, id: i64, cell: u16) -> &mut Scene {
     scene.send("InteractiveElementUpdatedMessage", json!({"interactiveElement": element(id, WHEAT, 45)}));
     let state = json!({"elementId": id, "elementCellId": cell, "elementState": 0});
     scene.send("StatedElementUpdatedMessage", json!({"statedElement": state}))

@@ -3,8 +3,9 @@
 use serde_json::{Value as Json, json};
 
 use super::VERSIONS;
+use super::elements::show_wheat;
 use super::fights::Recorded;
-use super::playing::{asked_keys, grant, place, playing_with};
+use super::playing::{ACTOR, asked_keys, grant, place, playing_with};
 use crate::support::program::Workspace;
 use crate::support::scene::Scene;
 
@@ -178,4 +179,20 @@ fn it_banks_what_it_does_not_keep_once_it_is_full() {
 #[test]
 fn it_fails_when_it_is_full_and_finds_no_banker() {
     assert_fails(carrying("", 1).wait(10.0), "it is full and cannot use the bank: map 7 has no NPC `7`");
+}
+
+#[test]
+fn it_gathers_before_it_fights_and_drops_what_it_does_not_want() {
+    let vars = "route = {{map = 7, gather = true, fight = true}}, resources = {38}, drop = {289}";
+    let mut scene = routing("dofus@2.68", vars);
+    show_group(&mut scene, 302, &[TOFU]);
+    assert_eq!(show_wheat(&mut scene, 1, 314).wait(1.1).sent_names(), "InteractiveUseRequestMessage");
+    scene.send("InteractiveUsedMessage", json!({"entityId": ACTOR, "elemId": 1}));
+    let spent = json!({"elementId": 1, "elementCellId": 314, "elementState": 1});
+    scene.send("StatedElementUpdatedMessage", json!({"statedElement": spent}));
+    let wheat = json!({"objectGID": 289, "objectUID": 6, "quantity": 3, "position": 63});
+    let request = scene.send("ObjectAddedMessage", json!({"object": wheat})).wait(0.3).sent().remove(0);
+    assert_eq!(request["name"], "ObjectDeleteMessage");
+    assert_eq!(request["fields"], json!({"objectUID": 6, "quantity": 3}));
+    assert_eq!(asked_cell(scene.send("ObjectDeletedMessage", json!({"objectUID": 6})).wait(0.3)), 302);
 }
