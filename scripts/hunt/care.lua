@@ -172,7 +172,7 @@ function Care:rest()
       self.progress:excuse(last_gain)
       best, last_gain = health + mana, bot:now()
     elseif bot:now() - last_gain > REST_PATIENCE then
-      hunter:log("resting does not help")
+      hunter:log("resting does not help, with %.0f%% of a full load", (bot:self().weight or 0) * 100)
       hunter:shun(self.rest, PAUSE_AFTER_VAIN_REST)
       break
     end

@@ -180,14 +180,14 @@ function Company:catch_up()
     self:ask_for_leader()
   end
   if leader and leader.distance > STAY_WITHIN then
-    hunter:begin("following %s", leader.name)
+    hunter:begin("following %s", hunter.settings.leader)
     hunter:try(bot.follow, leader, { distance = 2, seconds = 2 })
     return true
   elseif leader or not self.leader_place or Hunter.distance(bot:self(), self.leader_place) <= STAY_WITHIN then
     self.leader_place = leader and self.leader_place
     return false
   end
-  hunter:begin("looking for %s", hunter.settings.leader)
+  hunter:begin("following %s", hunter.settings.leader)
   local place = self.leader_place
   local is_there, setback = hunter:try_until(function()
     self:ask_for_leader()
