@@ -175,7 +175,7 @@ end
 ---Walks after the leader for a moment, if it has fallen behind.
 ---@return boolean is_busy
 function Company:catch_up()
-  local hunter, bot, leader = self.hunter, self.hunter.bot, self:leader()
+  local hunter, bot, leader, place = self.hunter, self.hunter.bot, self:leader(), self.leader_place
   if hunter.settings.leader and not leader then
     self:ask_for_leader()
   end
@@ -183,12 +183,11 @@ function Company:catch_up()
     hunter:begin("following %s", hunter.settings.leader)
     hunter:try(bot.follow, leader, { distance = 2, seconds = 2 })
     return true
-  elseif leader or not self.leader_place or Hunter.distance(bot:self(), self.leader_place) <= STAY_WITHIN then
-    self.leader_place = leader and self.leader_place
+  elseif leader or not place or Hunter.distance(bot:self(), place) <= STAY_WITHIN then
+    self.leader_place = leader and place
     return false
   end
   hunter:begin("following %s", hunter.settings.leader)
-  local place = self.leader_place
   local is_there, setback = hunter:try_until(function()
     self:ask_for_leader()
     return self:leader() or hunter:attacker() or Hunter.distance(place, self.leader_place or place) > STAY_WITHIN
