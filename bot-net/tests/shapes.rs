@@ -378,6 +378,7 @@ fn a_protocol_is_refused_if_its_cargo_feature_is_off() {
     for (manifest, feature, is_on) in [
         ("tls = {}\nframing = { length = 'u8', id = 'u8' }", "tls", cfg!(feature = "tls")),
         ("transport = 'websocket'\nframing.id = 'u8'", "websocket", cfg!(feature = "websocket")),
+        ("transport = 'kcp'\nframing.id = 'u8'", "reliable-udp", cfg!(feature = "reliable-udp")),
     ] {
         let is_named = load(manifest).err().map(|error| error.contains(&format!("cargo feature `{feature}`")));
         assert_eq!(is_named, (!is_on).then_some(true), "{feature}");

@@ -86,6 +86,25 @@ test('a certificate is verified, and a self-signed one must be named', { timeout
   assertPlayed(await play(t, variant(t, it => `${it}[tls]\nca = '${file('self.pem')}'`), selfSigned), arena)
 })
 
+const showing = (file, name) => `client_certificate = '${file(`${name}.pem`)}'\nclient_key = '${file(`${name}.key`)}'\n`
+
+for (const maxVersion of ['TLSv1.2', 'TLSv1.3']) {
+  test(`bots show a certificate over ${maxVersion}, and report the alert that refuses them`, { timeout }, async t => {
+    const [arena, { file, pair, trust }, seen] = [new Arena(t), certificates(t), new Set()]
+    const options = { ...pair('leaf'), maxVersion, ca: pair('ca').cert, requestCert: true }
+    const target = await listen(t, tls.createServer(options, socket => {
+      seen.add(socket.getPeerCertificate().subject.CN)
+      arena.admitStream(socket)
+    }))
+    const refused = await play(t, variant(t, it => it + trust), target)
+    const [cause, alert] = maxVersion === 'TLSv1.2' ? ['tls', 'HandshakeFailure'] : ['bad_certificate', 'CertificateRequired']
+    assert.deepEqual(Object.keys(refused.failures), [cause], refused.stderr)
+    assert.match(refused.stderr, new RegExp(`TLS alert ${alert}.*tls\\.client_certificate`))
+    assertPlayed(await play(t, variant(t, it => it + trust + showing(file, 'leaf')), target), arena)
+    assert.deepEqual([...seen], ['leaf'])
+  })
+}
+
 for (const [secure, hasLength] of [[false, false], [true, false], [false, true]]) {
   test(`bots over ${secure ? 'wss' : 'ws'}, ${hasLength ? 'with frames split over messages' : 'a frame a message'}`, { timeout }, async t => {
     const [arena, { pair, trust }, seen, closes] = [new Arena(t), certificates(t), new Set(), []]
@@ -153,6 +172,17 @@ test('serve takes a TLS client while another stalls in its handshake', { timeout
   client.on('data', splitter(frame => client.emit('frame', frame)))
   await assertEchoes(client, 'frame', bytes => client.write(prefixed(bytes)))
   for (const socket of [client, stalled]) socket.destroy()
+})
+
+test('serve takes only clients with a certificate from its authority', { timeout }, async t => {
+  const { file, pair, own } = certificates(t)
+  const port = await serve(t, variant(t, it => `${it}${own}client_ca = '${file('ca.pem')}'`))
+  const connect = shown => tls.connect({ host: '127.0.0.1', port, servername: 'arena.test', ca: pair('ca').cert, ...shown })
+  for (const shown of [{}, pair('self')]) assert.match((await once(connect(shown).resume(), 'error'))[0].code, /ALERT/)
+  const client = connect(pair('leaf'))
+  client.on('data', splitter(frame => client.emit('frame', frame)))
+  await assertEchoes(client, 'frame', bytes => client.write(prefixed(bytes)))
+  client.destroy()
 })
 
 for (const scheme of ['ws', 'wss']) {

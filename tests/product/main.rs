@@ -34,6 +34,7 @@ mod staying_on;
 mod stores;
 mod support;
 mod thresholds;
+mod transports;
 mod unfinished_runs;
 mod watching;
 mod web;

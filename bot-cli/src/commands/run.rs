@@ -112,7 +112,13 @@ async fn reach(scenario: &Scenario, options: &Options, duration: Option<Duration
         let setup = resolve().await?;
         if options.wait_for_target.is_some() {
             let probe = Socket::open(&setup.dialect, &setup.target.host, &setup.target.addresses, None).await;
-            probe.map_err(|error| SetupError::Server(Failure::dialing(&setup.target, &error)))?;
+            match probe.map_err(|error| Failure::dialing(&setup.target, &error)) {
+                // Without a goodbye, an ENet server would keep the probe's place until it timed out.
+                Ok(socket) => drop(tokio::time::timeout(Duration::ZERO, socket.close(Default::default())).await),
+                Err(failure) if failure.cause.may_retry() => return Err(SetupError::Server(failure)),
+                // A server that refuses the probe's credentials is there, and each bot brings its own.
+                Err(_) => {}
+            }
         }
         Ok(setup)
     };

@@ -80,6 +80,7 @@ impl Failure {
             TransportError::Handshake(_) | TransportError::TooLong { .. } | TransportError::Malformed(_) => {
                 cause::PROTOCOL
             }
+            TransportError::Cut(_) => cause::CUT_FRAME,
             TransportError::Unsendable(_) => cause::SCRIPT,
             TransportError::Unacknowledged => cause::SILENT,
             TransportError::PortClosed => cause::REFUSED,
@@ -91,7 +92,7 @@ impl Failure {
             _ => error.to_string(),
         };
         // However a client leaves, that is no failure of its server's. Only bytes that make no sense are.
-        let has_left = peer == Side::Client && !matches!(cause, cause::PROTOCOL | cause::SCRIPT);
+        let has_left = peer == Side::Client && !matches!(cause, cause::PROTOCOL | cause::CUT_FRAME | cause::SCRIPT);
         Failure::new(if has_left { cause::CLOSED } else { cause }, message)
     }
 }

@@ -43,6 +43,9 @@ pub enum TransportError {
         /// The key of `[framing]` that the limit follows from.
         setting: &'static str,
     },
+    /// The stream ended this many bytes into a WebSocket message.
+    #[error("the stream ends {0} bytes into a WebSocket message")]
+    Cut(usize),
     /// The peer's bytes break the transport's rules.
     #[error("{0}")]
     Malformed(&'static str),
@@ -50,7 +53,7 @@ pub enum TransportError {
     #[error("a frame cannot be sent: {0}")]
     Unsendable(String),
     /// A KCP or ENet peer has stopped acknowledging.
-    #[error("what was sent has not been acknowledged")]
+    #[error("the other side does not acknowledge what is sent")]
     Unacknowledged,
     /// The peer's machine says that nothing listens on a KCP or ENet port.
     #[error("nothing listens on that UDP port; is the server running there?")]

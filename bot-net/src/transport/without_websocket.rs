@@ -79,7 +79,7 @@ impl Captured<'_> {
         match *self.0 {}
     }
 
-    pub fn end(&mut self, _: bot_packets::Side) -> usize {
+    pub fn end(&mut self, _: bot_packets::Side) -> Result<(), crate::TransportError> {
         match *self.0 {}
     }
 }

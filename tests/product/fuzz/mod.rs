@@ -15,6 +15,7 @@ mod schema;
 #[cfg(test)]
 mod seeded;
 mod traffic;
+mod websocket;
 
 /// Panics if a property does not hold. `None` means that the parser refused the input.
 type Check = fn(&[u8]) -> Option<()>;
@@ -27,7 +28,7 @@ pub struct Target {
     pub check: Check,
 }
 
-pub const TARGETS: [Target; 19] = [
+pub const TARGETS: [Target; 20] = [
     framing::FRAMING,
     layers::LAYERS,
     layers::COMPRESSED,
@@ -38,6 +39,7 @@ pub const TARGETS: [Target; 19] = [
     documents::DOCUMENTS,
     documents::LAYOUTS,
     traffic::PCAP,
+    websocket::WEBSOCKET,
     traffic::RECORDING,
     hex_dump::HEX_DUMP,
     queries::GAMESPY,

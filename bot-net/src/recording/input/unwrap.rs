@@ -34,7 +34,8 @@ impl<'a> Unwrapper<'a> {
             Piece::Lost(ref origin, _) => match self.connections.get_mut(&origin.connection()) {
                 Some(Wrapping::Tls) => Ok(()),
                 Some(Wrapping::WebSocket(captured)) => {
-                    captured.end(origin.dir);
+                    // The gap is reason enough for an unfinished message.
+                    let _ = captured.end(origin.dir);
                     sink(number, piece)
                 }
                 _ => sink(number, piece),
@@ -42,9 +43,8 @@ impl<'a> Unwrapper<'a> {
             Piece::Closed(conn) => {
                 if let Some(Wrapping::WebSocket(mut captured)) = self.connections.remove(&conn) {
                     for dir in Side::BOTH {
-                        if let bytes @ 1.. = captured.end(dir) {
-                            let reason = format!("the stream ends {bytes} bytes into a WebSocket message");
-                            sink(number, Piece::Lost(Origin { t_ms: None, conn: Some(conn), dir }, reason))?;
+                        if let Err(error) = captured.end(dir) {
+                            sink(number, Piece::Lost(Origin { t_ms: None, conn: Some(conn), dir }, error.to_string()))?;
                         }
                     }
                 }

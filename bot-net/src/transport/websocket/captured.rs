@@ -86,7 +86,7 @@ impl<'a> Captured<'a> {
         Stage::Frames(reader)
     }
 
-    /// The next message. After an error, nothing more comes of that direction.
+    /// The next message, as a recording has it. After an error, nothing more comes of that direction.
     pub fn next(&mut self, from: Side) -> Result<Option<Vec<u8>>, TransportError> {
         let stage = &mut self.stages[from as usize];
         let mut inbox = Inbox::new(self.settings.frames_are_messages);
@@ -116,11 +116,11 @@ impl<'a> Captured<'a> {
         std::mem::take(&mut self.notes)
     }
 
-    /// Ends a direction, and returns how much had come of a message that is not whole.
-    pub fn end(&mut self, from: Side) -> usize {
+    /// Ends a direction, and checks that it may end here.
+    pub fn end(&mut self, from: Side) -> Result<(), TransportError> {
         match std::mem::replace(&mut self.stages[from as usize], Stage::Over) {
-            Stage::Frames(reader) => reader.unfinished_bytes(),
-            _ => 0,
+            Stage::Frames(reader) => reader.finish(),
+            _ => Ok(()),
         }
     }
 }

@@ -60,10 +60,12 @@ impl Reader {
         self.held.extend_from_slice(bytes);
     }
 
-    /// How much has come of a message that is not whole.
-    #[cfg(feature = "pcap")]
-    pub fn unfinished_bytes(&self) -> usize {
-        self.held.len() - self.consumed + self.unfinished.as_ref().map_or(0, |it| it.data.len())
+    /// Checks that the stream may end here.
+    pub fn finish(&self) -> Result<(), TransportError> {
+        match self.held.len() - self.consumed + self.unfinished.as_ref().map_or(0, |it| it.data.len()) {
+            0 => Ok(()),
+            bytes => Err(TransportError::Cut(bytes)),
+        }
     }
 
     /// The next whole message or control frame. Nothing can be read after an error.

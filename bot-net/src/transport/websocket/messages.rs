@@ -112,7 +112,7 @@ impl Messages {
             let mut fresh = ReadBuf::new(buffer);
             match ready!(Pin::new(&mut self.stream).poll_read(cx, &mut fresh)) {
                 Ok(()) if !fresh.filled().is_empty() => self.reader.feed(fresh.filled()),
-                outcome => self.end_reading(outcome.err()),
+                outcome => self.end_reading(self.reader.finish().map_err(io::Error::from).and(outcome).err()),
             }
         }
     }
