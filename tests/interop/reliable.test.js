@@ -94,6 +94,12 @@ for (const kind of ['kcp', 'enet']) {
     assert.equal(packets.filter(it => it.name === 'Welcome').length, BOTS)
   })
 
+  test(`a bot opens ${kind} with a number of its own`, async t => {
+    const { server, port } = await serve(t, kind)
+    const result = await bots(t, kind, port, 'return function(bot) bot:join({ number = 4000000000 }) end')
+    assert.deepEqual([result.code, await server.match(/opened with (\d+)/)], [0, '4000000000'], result.stderr)
+  })
+
   test(`long messages cross a network that loses and repeats over ${kind}`, async t => {
     const result = await bots(t, kind, await lossy(t, (await serve(t, kind)).port), LONG)
     assert.deepEqual([result.code, result.checks], [0, { whole: { passed: 3, failed: 0 } }], result.stderr)

@@ -25,6 +25,8 @@ pub struct Destination {
     pub path: Option<String>,
     /// For a WebSocket, each in place of the protocol's header of that name.
     pub headers: BTreeMap<String, String>,
+    /// For KCP, the conversation's number; for ENet, the number to connect with.
+    pub number: Option<u32>,
 }
 
 /// What all of one bot's connections keep to.
@@ -91,6 +93,7 @@ impl Link {
         let target = self.check_destination(&destination)?.unwrap_or_else(|| self.target().clone());
         let kept = self.destination.get_or_insert_default();
         kept.path = destination.path.or(kept.path.take());
+        kept.number = destination.number.or(kept.number);
         kept.headers.extend(destination.headers);
         self.signals.push_back(Signal::Redial(Box::new(target)));
         Ok(())
@@ -98,11 +101,14 @@ impl Link {
 
     /// Gives its target, if it has one.
     fn check_destination(&self, destination: &Destination) -> Outcome<Option<Target>> {
-        let Destination { target, path, headers } = destination;
-        if (path.is_some() || !headers.is_empty()) && self.protocol().manifest.transport != Some(Transport::WebSocket) {
+        let Destination { target, path, headers, number } = destination;
+        let transport = self.protocol().manifest.transport;
+        if (path.is_some() || !headers.is_empty()) && transport != Some(Transport::WebSocket) {
             return Err(Failure::script("only a WebSocket has a `path` and `headers`"));
+        } else if number.is_some() && !matches!(transport, Some(Transport::Kcp | Transport::Enet)) {
+            return Err(Failure::script("only KCP and ENet have a `number`"));
         }
-        let upgrade = Upgrade { path: path.clone(), headers: headers.clone().into_iter().collect() };
+        let upgrade = Upgrade { path: path.clone(), headers: headers.clone().into_iter().collect(), number: *number };
         upgrade.check().map_err(Failure::script)?;
         let Some(text) = target else { return Ok(None) };
         let setup = &self.worker.setup;
@@ -114,10 +120,10 @@ impl Link {
         setup.allowed_target(&named.host, named.port).map(Some)
     }
 
-    /// What this bot asks for as it opens a WebSocket.
+    /// What this bot asks for as it opens a connection.
     pub(crate) fn upgrade(&self) -> Outcome<Upgrade> {
         let own = self.destination.as_deref().cloned().unwrap_or_default();
-        let mut upgrade = Upgrade { path: own.path, headers: own.headers.into_iter().collect() };
+        let mut upgrade = Upgrade { path: own.path, headers: own.headers.into_iter().collect(), number: own.number };
         if let Some(settings) = &self.protocol().manifest.websocket {
             if let (None, Some(path)) = (&upgrade.path, &settings.path) {
                 upgrade.path =

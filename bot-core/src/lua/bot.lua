@@ -92,7 +92,7 @@ end
 
 local NO_FIELDS = {}
 local SEND = { loose = "boolean" }
-local LOGIN = { timeout = "number", target = "string", path = "string", headers = "table" }
+local LOGIN = { timeout = "number", target = "string", path = "string", headers = "table", number = "number" }
 local EXPECT = { timeout = "number", where = "function" }
 
 ---Index 1 holds the id, where a script will not overwrite it.
@@ -229,14 +229,14 @@ local function head_for(id, given, usage)
   return given.timeout or native.TIMEOUT
 end
 
----@param given { timeout: number?, target: string?, path: string?, headers: table? }?
+---@param given { timeout: number?, target: string?, path: string?, headers: table?, number: integer? }?
 function Bot:connect(given)
-  await(native.connect(id_of(self), head_for(self[1], given, "bot:connect{timeout, target, path, headers}")))
+  await(native.connect(id_of(self), head_for(self[1], given, "bot:connect{timeout, target, path, headers, number}")))
 end
 
----@param given { timeout: number?, target: string?, path: string?, headers: table? }?
+---@param given { timeout: number?, target: string?, path: string?, headers: table?, number: integer? }?
 function Bot:join(given)
-  await(native.join(id_of(self), head_for(self[1], given, "bot:join{timeout, target, path, headers}")))
+  await(native.join(id_of(self), head_for(self[1], given, "bot:join{timeout, target, path, headers, number}")))
 end
 
 ---@param kind string

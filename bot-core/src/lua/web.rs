@@ -70,7 +70,12 @@ pub(super) fn fill_answer(lua: &Lua, answer: &Table, response: &HttpResponse) ->
 }
 
 pub(super) fn destination_of(given: &Table) -> Outcome<Destination> {
-    Ok(Destination { target: given.raw_get("target")?, path: given.raw_get("path")?, headers: headers_of(given)? })
+    Ok(Destination {
+        target: given.raw_get("target")?,
+        path: given.raw_get("path")?,
+        headers: headers_of(given)?,
+        number: given.raw_get("number")?,
+    })
 }
 
 impl Host {

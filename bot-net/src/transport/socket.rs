@@ -54,7 +54,7 @@ impl Socket {
         Socket::open_with(dialect, host, addresses, source, &Upgrade::default()).await
     }
 
-    /// Like [`Socket::open`], with a path and headers of this connection's own.
+    /// Like [`Socket::open`], with a path, headers or a number of this connection's own.
     pub async fn open_with(
         dialect: &Arc<Dialect>,
         host: &str,
@@ -63,7 +63,7 @@ impl Socket {
         upgrade: &Upgrade,
     ) -> io::Result<Socket> {
         if dialect.is_over_udp() {
-            return Socket::open_udp(dialect, addresses, source, None).await;
+            return Socket::open_udp(dialect, addresses, source, upgrade.number).await;
         }
         let stream = Socket::connect_tcp(addresses, source).await?;
         Ok(match &dialect.layers {

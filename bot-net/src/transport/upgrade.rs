@@ -1,12 +1,14 @@
-//! What one connection asks of a WebSocket server.
+//! What one connection asks of its server as it opens.
 
-/// Changes to the protocol's `[websocket]` table, for one connection. Other transports have no use for it.
+/// Changes to the settings of the protocol's transport, for one connection. Each transport reads only its own.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Upgrade {
     /// With its query. It takes the place of `websocket.path`.
     pub path: Option<String>,
-    /// Each takes the place of any header of that name.
+    /// Each takes the place of any WebSocket header of that name.
     pub headers: Vec<(String, String)>,
+    /// It takes the place of `kcp.conv` or `enet.data`.
+    pub number: Option<u32>,
 }
 
 impl Upgrade {

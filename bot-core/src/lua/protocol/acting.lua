@@ -36,7 +36,7 @@ local STATUS = {
 }
 local ITEM = { id = "number", name = "string", count = "number", price = "number", raw = "table" }
 local WINDOW = { title = "string", text = "string", choices = "table", items = "table" }
-local DESTINATION = { target = "string", path = "string", headers = "table" }
+local DESTINATION = { target = "string", path = "string", headers = "table", number = "number" }
 local EXPECT = { timeout = "number", where = "function" }
 
 ---@param fields any
@@ -223,5 +223,5 @@ function turns.sign_in(session, module, ...)
     return step
   end
   signing_in[session] = nil
-  return { destination = options(step.result, DESTINATION, "the {target, path, headers} that `sign_in` returns") }
+  return { destination = options(step.result, DESTINATION, "the {target, path, headers, number} that `sign_in` returns") }
 end

@@ -51,7 +51,8 @@ impl WebSocket {
     pub fn new(manifest: &Manifest, max_frame: usize, max_inflated: usize) -> Result<WebSocket, String> {
         let settings = manifest.websocket.clone().unwrap_or_default();
         let subprotocol = settings.subprotocol.clone().map(|it| (SUBPROTOCOL.into(), it));
-        let usual = Upgrade { path: settings.path, headers: settings.headers.into_iter().chain(subprotocol).collect() };
+        let headers = settings.headers.into_iter().chain(subprotocol).collect();
+        let usual = Upgrade { path: settings.path, headers, number: None };
         usual.check().map_err(|error| format!("in `websocket.path` or `websocket.headers`: {error}"))?;
         Ok(WebSocket {
             usual,
