@@ -82,7 +82,7 @@ test('500 bots log in to Redis and keep values that hold CRLF', async t => {
   assert.ok(result.checks['same value'].passed >= 500 && result.checks['same value'].failed === 0)
   assert.equal(await redisCli(t, port, 'DBSIZE'), '(integer) 500\n')
   assert.match(await redisCli(t, port, 'GET', 'sockbot:bot500'), /^"round \d+\\r\\n\$5\\r\\n\\x00\\xff"\n$/)
-  assert.deepEqual(namesOf(await decoded(t, 'redis', file)), ['Array', 'Auth', 'Command', 'Status'])
+  assert.deepEqual(namesOf(await decoded(t, 'redis', file)), ['Auth', 'Command', 'Reply', 'Status'])
   assert.deepEqual(await refusal(t, 'redis', port), ['wrong_password'])
   t.diagnostic(JSON.stringify({ checks: result.checks, get_p99_ms: result.timings.get.p99_ms, cpu_s: result.generator.cpu_s }))
 })
@@ -90,22 +90,35 @@ test('500 bots log in to Redis and keep values that hold CRLF', async t => {
 test('commands that are open at once each get their own reply from Redis', async t => {
   const result = passed(await run(t, script(t, `return function(bot)
     bot:join()
-    for n = 1, 3 do bot:after(0, function() print(bot:call("command", "INCRBY", "key" .. n, tostring(n)) + 0.5) end) end
-    bot:after(0, function() print(select(2, pcall(bot.call, bot, "command", "NOPE")).cause) end)
+    local function command(name, ...) return bot:request("Command", { name = name, _rest = { ... } }).value end
+    -- Neither a reply that comes too late nor one that nothing waits for may be taken for another's.
+    local slow = { name = "BLPOP", _rest = { "none", "0.5" } }
+    print(select(2, pcall(bot.request, bot, "Command", slow, { timeout = 0.01 })).cause)
+    bot:send("Command", { name = "PING" })
+    for n = 1, 3 do bot:after(0, function() print(command("INCRBY", "key" .. n, tostring(n)).text) end) end
+    bot:after(0, function() print(select(2, pcall(command, "NOPE")).cause) end)
+    bot:after(0, function()
+      local values = command("MGET", "key2", "none")
+      print(values[1] .. " " .. values[2].text)
+    end)
   end`), '-p', 'scripts/protocols/redis', '--target', `127.0.0.1:${await redis(t)}`))
-  assert.deepEqual(result.stdout.split('\n').slice(0, 4), ['1.5', '2.5', '3.5', 'denied'])
+  assert.deepEqual(result.stdout.split('\n').slice(0, 6), ['timeout', '1', '2', '3', 'denied', '2 -1'])
 })
 
 test('redis-cli gets the same answers through the proxy, but for the one that is edited', async t => {
   const port = await redis(t)
-  const edit = script(t, 'return function(conn) conn:on_server("Status", function(p) p.value = p.value:gsub("PONG", "PANG") end) end')
+  const edit = script(t, 'return function(conn) conn:on_server("Status", function(p) p.value.text = p.value.text:gsub("PONG", "PANG") end) end')
   const commands = [['SET', 'k', 'a\r\nb'], ['GET', 'k'], ['GET', 'none'], ['INCR', 'k'], ['BLPOP', 'none', '0.01'], ['STRLEN', 'k'],
     ['EVAL', "return {1, {'x', {}}, false, string.rep('y', 300000)}", 0]]
   const packets = await throughProxy(t, 'redis', port, ['--script', edit], async proxy => {
     for (const words of commands) assert.equal(await redisCli(t, proxy, ...words), await redisCli(t, port, ...words))
     assert.equal(await redisCli(t, proxy, 'PING'), 'PANG\n')
+    // The proxy has not been told of these passwords, so only the definition can hide them.
+    for (const name of ['AUTH', 'auth']) await redisCli(t, proxy, name, `hush-${name}`)
+    for (const name of ['HELLO', 'hello']) await redisCli(t, proxy, name, 2, 'AUTH', 'default', `hush-${name}`)
   })
-  assert.deepEqual(namesOf(packets), ['Array', 'Auth', 'Bulk', 'Command', 'Error', 'Integer', 'Null', 'Status'])
+  assert.deepEqual(namesOf(packets), ['Auth', 'Command', 'Error', 'Hello', 'Reply', 'Status', 'auth', 'hello'])
+  assert.doesNotMatch(JSON.stringify(packets), /hush/)
 })
 
 test('a Minetest bot registers, logs in again by SRP, also through the proxy, and reads a split message', async t => {

@@ -1,26 +1,48 @@
-local function read(input, is_command)
-  local parts, left = {}, 1 -- In a frame, a value is its mark (but not in a command) and a count or counted string.
-  repeat
-    local form = not is_command and "^[-+:$*].*" or #parts == 0 and "^%*[1-9]%d*$" or "^%$%d+$"
-    local mark, text = assert(input:line("\r\n"):match(form), "this is not RESP2"):match("(.)(.*)")
-    if text == "-1" and mark:find("[$*]") then mark, text = "_", mark end
-    if mark == "$" then text = input:bytes(tonumber(text) + 2):sub(1, -3) end
-    parts[#parts + 1] = (is_command and "" or mark) .. string.pack(mark == "*" and ">I4" or ">s4", text)
-    left = left - 1 + (mark == "*" and tonumber(text) or 0)
-  until left == 0
-  if is_command then parts[1] = ({ AUTH = "\1", HELLO = "\1" })[parts[2]:sub(5):upper()] or "\0" end
-  return table.concat(parts)
-end
-local function write(frame, is_command)
-  local out, at = {}, is_command and 2 or 1
-  while at <= #frame do
-    local mark = is_command and "$" or frame:sub(at, at)
-    local text, after = string.unpack(mark == "*" and ">I4" or ">s4", frame, is_command and at or at + 1)
-    out[#out + 1], at = mark == "_" and text .. "-1" or mark .. (mark == "$" and #text .. "\r\n" or "") .. text, after
+-- A frame is a request's id and one value in msgpack. A bulk string is a string, and an array a list.
+-- Any other value is one line, which is kept as its mark and text: `+OK`, `-ERR no`, `:12`, or the nulls `$-1`, `*-1`.
+local msgpack = require("sockbot.msgpack")
+
+local function read_value(input)
+  local line = input:line("\r\n")
+  if line:find("^%$%d+$") then
+    -- The string can hold CRLF itself, so only its size says where it ends. One more CRLF follows it.
+    return input:bytes(tonumber(line:sub(2)) + 2):sub(1, -3)
+  elseif line:find("^%*%d+$") then
+    local items = msgpack.list({})
+    for index = 1, tonumber(line:sub(2)) do
+      items[index] = read_value(input)
+    end
+    return items
   end
-  return (is_command and "*" .. #out .. "\r\n" or "") .. table.concat(out, "\r\n") .. "\r\n"
+  return { mark = assert(line:match("^[-+:$*]"), "this is not RESP2"), text = line:sub(2) }
 end
-return function(layer) return {
-  read = function(input) layer:deliver(read(input, layer.side == "server")) end,
-  write = function(frame) layer:transmit(write(frame, layer.side == "client")) end,
-} end
+
+local function to_resp(value)
+  if type(value) == "string" then
+    return "$" .. #value .. "\r\n" .. value .. "\r\n"
+  elseif value.mark then
+    return value.mark .. value.text .. "\r\n"
+  end
+  for index, item in ipairs(value) do
+    value[index] = to_resp(item)
+  end
+  return "*" .. #value .. "\r\n" .. table.concat(value)
+end
+
+return function(layer)
+  -- Redis has no ids, but it answers in order. So a reply gets the id of the oldest command that has had none.
+  local unanswered = {}
+  return {
+    read = function(input)
+      local id = table.remove(unanswered, 1) or 0
+      layer:deliver(string.pack(">I4", id) .. msgpack.encode(read_value(input)))
+    end,
+
+    write = function(frame)
+      if layer.side == "client" and layer.is_live then
+        table.insert(unanswered, (string.unpack(">I4", frame)))
+      end
+      layer:transmit(to_resp(msgpack.decode(frame, 5)))
+    end,
+  }
+end

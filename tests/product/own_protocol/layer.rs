@@ -25,9 +25,9 @@ fn a_stream_gives_the_same_frames_however_it_is_cut_and_they_are_written_back() 
     let workspace = extending("redis", "");
     let stream = hex::encode("+OK\r\n$4\r\na\r\nb\r\n:-1\r\n*-1\r\n$-1\r\n*2\r\n*1\r\n$0\r\n\r\n-ERR no\r\n*0\r\n");
     let whole = lines(decode(&workspace, &[&stream]));
-    assert_eq!(names(&whole), ["Status", "Bulk", "Integer", "Null", "Null", "Array", "Array"]);
-    assert_eq!(whole[1]["fields"]["value"], hex::encode("a\r\nb"));
-    assert_eq!(whole[5]["fields"]["value"][0]["value"], json!([{"kind": "Bulk", "value": ""}]));
+    assert_eq!(names(&whole), ["Status", "Reply", "Reply", "Reply", "Reply", "Reply", "Reply"]);
+    assert_eq!(whole[1]["fields"]["value"], "a\r\nb");
+    assert_eq!(whole[5]["fields"]["value"], json!([[""], {"mark": "-", "text": "ERR no"}]));
     for size in [2, 6, 14] {
         let pieces: Vec<_> = stream.as_bytes().chunks(size).map(|it| str::from_utf8(it).unwrap()).collect();
         assert_eq!(lines(decode(&workspace, &pieces)), whole);
@@ -40,7 +40,7 @@ fn a_bad_stream_is_told_after_the_frames_before_it() {
     let workspace = extending("redis", "framing.max_frame = 100");
     for (bad, message) in [
         ("$5\r\nab", "ends 6 bytes into a frame"),
-        ("HTTP/1.1 400\r\n", "layer.lua:5: this is not RESP2"),
+        ("HTTP/1.1 400\r\n", "layer.lua:17: this is not RESP2"),
         ("$9999999\r\n", "takes a count from 0 to 100, not 10000001"),
         (&"+".repeat(2000), "2000 bytes is over the limit"),
         (&format!("+{}\r\n", "a".repeat(200)), "over the limit of 100"),
