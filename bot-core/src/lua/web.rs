@@ -3,17 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use bot_packets::Format;
 use mlua::{BString, Lua, Table, Value};
-use serde_json::Value as Json;
 
 use super::api::{Natives, duration};
 use super::host::Host;
-use super::message::data_to_json;
-use super::vm::to_lua;
+use super::vm::{decode_document, encode_document, to_lua};
 use crate::{DEFAULT_TIMEOUT, Destination, Failure, HttpRequest, HttpResponse, Outcome};
-
-/// Within what the parsers of most servers take.
-const MAX_JSON_DEPTH: usize = 100;
 
 pub(super) fn natives(natives: &Natives) -> mlua::Result<()> {
     // A job's value is JSON, which a body need not be, so the job fills a table instead.
@@ -36,7 +32,10 @@ fn with_content(lua: &Lua, given: &Table, request: HttpRequest) -> Outcome<HttpR
     let request = HttpRequest { headers: headers_of(given)?, ..request };
     match (given.raw_get::<Option<BString>>("body")?, given.raw_get("json")?) {
         (body, Value::Nil) => Ok(HttpRequest { body: body.unwrap_or_default().into(), ..request }),
-        (None, json) => Ok(request.json(&data_to_json(lua, json, "`json`", MAX_JSON_DEPTH)?)),
+        (None, json) => match encode_document(lua, Format::Json, &json)? {
+            Ok(text) => Ok(request.json_text(text)),
+            Err(error) => Err(Failure::script(format!("in `json`: {error}"))),
+        },
         _ => Err(Failure::script("give `body` or `json`, not both")),
     }
 }
@@ -52,21 +51,16 @@ pub(super) fn request_of(lua: &Lua, given: &Table) -> Outcome<(HttpRequest, Dura
     Ok((with_content(lua, given, request)?, timeout))
 }
 
-fn fill_content(
-    lua: &Lua,
-    table: &Table,
-    headers: &BTreeMap<String, String>,
-    body: &[u8],
-    json: Option<&Json>,
-) -> Outcome {
+fn fill_content(lua: &Lua, table: &Table, headers: &BTreeMap<String, String>, body: &[u8]) -> Outcome {
     table.raw_set("headers", to_lua(lua, headers)?)?;
     table.raw_set("body", lua.create_string(body)?)?;
-    Ok(table.raw_set("json", to_lua(lua, &json)?)?)
+    let json = decode_document(lua, Format::Json, body)?.ok().map(|(value, _)| value);
+    Ok(table.raw_set("json", json.filter(|value| !value.is_null()))?)
 }
 
 pub(super) fn fill_answer(lua: &Lua, answer: &Table, response: &HttpResponse) -> Outcome {
     answer.raw_set("status", response.status)?;
-    fill_content(lua, answer, &response.headers, &response.body, response.json.as_ref())
+    fill_content(lua, answer, &response.headers, &response.body)
 }
 
 pub(super) fn destination_of(given: &Table) -> Outcome<Destination> {
@@ -83,8 +77,7 @@ impl Host {
     pub fn answer_http(&self, request: &HttpRequest) -> Outcome<HttpResponse> {
         let lua = &self.vm.lua;
         let asked = lua.create_table_from([("method", request.method.as_str()), ("path", request.url.as_str())])?;
-        let json = serde_json::from_slice(&request.body).ok();
-        fill_content(lua, &asked, &request.headers, &request.body, json.as_ref())?;
+        fill_content(lua, &asked, &request.headers, &request.body)?;
         let (answer, problem): (Option<Table>, Option<BString>) = self.call("answer_http", asked)?;
         let answer = answer.ok_or_else(|| Failure::script(problem.unwrap_or_default().to_string()))?;
         let content = with_content(lua, &answer, HttpRequest::new("", ""))?;

@@ -41,9 +41,13 @@ impl HttpRequest {
     }
 
     /// With this body and, unless it has another, JSON's content type.
-    pub fn json(mut self, value: &Json) -> HttpRequest {
+    pub fn json(self, value: &Json) -> HttpRequest {
+        self.json_text(value.to_string().into_bytes())
+    }
+
+    pub(crate) fn json_text(mut self, text: Vec<u8>) -> HttpRequest {
         self.headers.entry("content-type".into()).or_insert_with(|| "application/json".into());
-        self.body = value.to_string().into_bytes();
+        self.body = text;
         self
     }
 }

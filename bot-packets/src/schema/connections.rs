@@ -15,12 +15,20 @@ impl Protocol {
         if let Some(key) = own.shared_key() {
             return Err(invalid(format!("`[connections.{name}]` cannot have `{key}`, which all connections share")));
         }
+        // Packets have either ids or conditions, and they are the same packets.
+        let matches = |manifest: &Manifest| manifest.framing.id.as_deref() == Some("match");
+        if matches(&own) != matches(&whole) {
+            return Err(invalid(format!(
+                "`[connections.{name}]` and the protocol must both have `id = \"match\"`, or neither"
+            )));
+        }
         self.manifest = Manifest {
             name: whole.name,
             number: whole.number,
             byte_order: whole.byte_order,
             encoding: own.encoding.or(whole.encoding),
             rules: whole.rules,
+            requests: whole.requests,
             session: whole.session,
             patch: whole.patch,
             game: whole.game,
@@ -42,6 +50,7 @@ impl Manifest {
             ("byte_order", self.byte_order.is_some()),
             ("protobuf", self.protobuf.is_some()),
             ("rules", !self.rules.is_empty()),
+            ("requests", self.requests.is_some()),
             ("session", self.session.is_some()),
             ("patch", self.patch.is_some()),
             ("game", !self.game.is_empty()),

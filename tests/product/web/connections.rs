@@ -129,6 +129,8 @@ fn a_named_one_has_its_own_transport_framing_and_state() {
     workspace.run("check bot.lua -p game").expect_error(2, "did you mean `voice`");
     workspace.write("game/protocol.toml", &format!("{FRAMING}{voice}\nbyte_order = 'little'"));
     workspace.run("check game").expect_error(2, "cannot have `byte_order`");
+    workspace.write("game/protocol.toml", &format!("{FRAMING}{}", voice.replace("u16", "match")));
+    workspace.run("check game").expect_error(2, "must both have");
 }
 
 #[tokio::test]

@@ -26,7 +26,9 @@ fn requests_are_timed_and_each_bot_keeps_a_connection_of_its_own() {
     });
     let workspace = game(
         FRAMING,
-        "local it = bot:http { url = '/echo?a=1', headers = { ['X-Bot'] = bot.id }, json = { big = 1 << 62 } }
+        "local json = require('sockbot.json')
+         local it = bot:http { url = '/echo?a=1', headers = { ['X-Bot'] = bot.id }, json = { big = 1 << 62, none = json.list() } }
+         bot:check('lists', it.body == '{\"big\":4611686018427387904,\"none\":[]}' and json.encode(it.json) == it.body)
          bot:check('echoed', it.status == 201 and it.json.big == 1 << 62 and it.headers['set-cookie'] == 'a=1\\nb=2')
          bot:sleep(0.2)
          it = bot:http { method = 'put', url = '/other', name = 'other' }

@@ -68,7 +68,9 @@ impl Link {
 /// For messages, so without the parts of the address in which credentials travel.
 fn describe(request: &HttpRequest) -> String {
     let url = request.url.split(['?', '#']).next().unwrap_or_default();
-    format!("{} {}", request.method, url.rsplit_once('@').map_or(url, |(_, after_password)| after_password))
+    let after_password =
+        url.rsplit_once('@').filter(|(before, _)| !url.starts_with('/') && before.matches('/').count() <= 2);
+    format!("{} {}", request.method, after_password.map_or(url, |(_, rest)| rest))
 }
 
 fn timed_out(timeout: Duration) -> Failure {
@@ -81,4 +83,12 @@ fn refusal(setup: &crate::Setup, response: &HttpResponse) -> Failure {
     let quote: String = setup.masked(body.trim()).chars().take(QUOTED).collect();
     let message = format!("the server answered {} {quote}", response.status);
     Failure::new(Cause::of_http_status(response.status), message.trim_end())
+}
+
+#[test]
+fn a_message_names_the_address_without_its_credentials() {
+    let shown = |url| describe(&HttpRequest::new("get", url));
+    assert_eq!(shown("/users/@me?token=a"), "GET /users/@me");
+    assert_eq!(shown("https://a.test/@me#b"), "GET https://a.test/@me");
+    assert_eq!(shown("https://ann:word@a.test/b"), "GET a.test/b");
 }
