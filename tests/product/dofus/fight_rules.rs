@@ -4,6 +4,7 @@
 
 use serde_json::{Value as Json, json};
 
+use super::client_files::{client, table};
 use super::fights::{PACE, Recorded, SPELLS, requests};
 use crate::support::captures;
 use crate::support::program::Workspace;
@@ -151,4 +152,21 @@ fn without_a_list_the_clients_files_give_the_spells_that_do_most_for_their_cost(
     let spells = [(3, 1), (150, 1), (161, 1), (141, 2)].map(|(id, level)| json!({"spellId": id, "spellLevel": level}));
     scene.send("SpellListMessage", json!({"spells": spells})).wait(1.0);
     assert_eq!(requests(grant_cast(&mut scene)), ["cast 141 329", "cast 150 329"]);
+}
+
+#[test]
+fn a_weapon_is_used_by_its_own_cost_and_range() {
+    let workspace = Workspace::new();
+    let settings = format!("spells = [0]\ndata = '{}'", client(&workspace).display());
+    let items = table(&["apCost", "minRange", "range"], &[(88, &[4, 2, 6])]);
+    std::fs::write(workspace.path("data/common/Items.d2o"), items).unwrap();
+    for (position, asked) in [(1, ["cast 0 373", "move 344"].as_slice()), (63, &["move 344"])] {
+        let mut scene = own_turn(373, &settings, "bot:sleep(1) bot:play_turn()");
+        let bow = json!({"position": position, "objectGID": 88, "objectUID": 5, "quantity": 1});
+        scene.send("ObjectAddedMessage", json!({"object": bow})).wait(1.0);
+        if position == 1 {
+            grant_cast(&mut scene);
+        }
+        assert_eq!(requests(&mut scene), asked);
+    }
 }

@@ -15,6 +15,7 @@ pub(super) const KIND: &str = "objectGID";
 const POSITION: &str = "position";
 /// The position of an item that is not worn.
 pub(super) const BAG: u8 = 63;
+pub(super) const WEAPON_POSITION: u8 = 1;
 
 fn carried(item: Carried, data: &Data) -> Item {
     Item { id: item.id(), name: data.name(Named::Item, item.kind()), count: item.count(), price: None, raw: kept(item) }
@@ -77,6 +78,10 @@ pub(super) fn remove(ids: impl IntoIterator<Item = i64>, list: &mut Vec<Item>) {
 
 pub(super) fn position_of(item: &Item) -> Option<u8> {
     u8::try_from(raw_field(&item.raw, POSITION).as_i64()?).ok()
+}
+
+pub(super) fn worn_at(position: u8, link: &Link) -> Option<&Item> {
+    link.world()?.inventory.iter().find(|item| position_of(item) == Some(position))
 }
 
 pub(super) fn is_in_bag(item: &Item) -> bool {

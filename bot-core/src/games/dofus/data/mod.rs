@@ -107,6 +107,8 @@ pub(super) struct Data {
     texts: Texts,
     text_ids: FxHashMap<(Named, i64), i64>,
     spells: FxHashMap<(i64, i64), SpellLevel>,
+    /// By the kind of item.
+    weapons: FxHashMap<i64, SpellLevel>,
     /// By skill.
     gathered_items: FxHashMap<i64, i64>,
     folder: Option<PathBuf>,
@@ -183,6 +185,10 @@ impl Data {
         self.folder.is_some()
     }
 
+    pub fn weapon(&self, item: i64) -> Option<&SpellLevel> {
+        self.weapons.get(&item)
+    }
+
     /// Any table of the client. The first bot to ask for it has it read for all, on another thread.
     pub fn table(&self, name: &str, link: &Link) -> Outcome<OpenedTable> {
         let Some(folder) = &self.folder else {
@@ -209,6 +215,9 @@ impl Data {
             && let (Some(kind), Some(id)) = (object["typeId"].as_i64(), object["messageId"].as_i64())
         {
             key = notice_key(kind, id);
+        }
+        if table.named == Named::Item && object["apCost"].is_number() {
+            self.weapons.insert(key, SpellLevel::of(object));
         }
         if let Some(text) = object[table.text_field].as_i64() {
             self.text_ids.insert((table.named, key), text);

@@ -38,7 +38,8 @@ fn damage(row: &Json) -> i64 {
 }
 
 impl SpellLevel {
-    fn of(row: &Json) -> SpellLevel {
+    /// A weapon's row has the same fields as a spell's, though fewer.
+    pub(super) fn of(row: &Json) -> SpellLevel {
         let number = |field: &str| whole(&row[field]).unwrap_or_default();
         let flag = |field: &str| row[field] == true;
         SpellLevel {

@@ -56,9 +56,9 @@ fn tactic_of(session: &DofusSession) -> &Tactic {
 }
 
 /// The rules of a spell that the character knows.
-pub(super) fn spell(session: &DofusSession, id: u16) -> Outcome<Spell> {
+pub(super) fn spell(session: &DofusSession, id: u16, link: &Link) -> Outcome<Spell> {
     let choice = tactic_of(session).spells.iter().find(|choice| choice.id() == i64::from(id));
-    session.fights.spellbook.spell(choice.unwrap_or(&SpellChoice::from(id)), session.data())
+    session.fights.spellbook.spell(choice.unwrap_or(&SpellChoice::from(id)), session.data(), link)
 }
 
 /// The fight as the rules see it. `None` unless the bot stands in one.
@@ -73,7 +73,7 @@ pub(super) fn tick(session: &mut DofusSession, link: &mut Link) -> Outcome {
         return Ok(());
     }
     let tactic = tactic_of(session);
-    let spells = session.fights.spellbook.usable(&tactic.spells, session.data());
+    let spells = session.fights.spellbook.usable(&tactic.spells, session.data(), link);
     let action = board(session).and_then(|board| tactic.choose(&board, &spells));
     let map = session.movement.map();
     let fight = session.fights.fight()?;

@@ -4,8 +4,9 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use crate::games::dofus::data::{Data, SpellLevel};
+use crate::games::dofus::inventory::{WEAPON_POSITION, kind_of, worn_at};
 use crate::games::dofus::packets::fight::Learnt;
-use crate::{Failure, Outcome};
+use crate::{Failure, Link, Outcome};
 
 /// The spell that stands for the weapon, or for a punch. Every character has it.
 const WEAPON: u16 = 0;
@@ -68,7 +69,7 @@ impl SpellChoice {
 
     /// Refuses a spell that the tactic could never cast, for want of its rules.
     pub(super) fn check(&self, data: &Data) -> Result<(), String> {
-        if self.0.rules(1, data).is_none() {
+        if self.0.rules(data.spell(self.id(), 1)).is_none() {
             return Err(unknown_cost(self.0.id));
         }
         Ok(())
@@ -85,8 +86,8 @@ pub struct Spell {
 
 impl Stated {
     /// The user's rules, laid over those in the client's files. `None` if neither gives the cost.
-    fn rules(&self, level: i64, data: &Data) -> Option<SpellLevel> {
-        let base = data.spell(self.id.into(), level).copied().or_else(|| self.assumed())?;
+    fn rules(&self, in_files: Option<&SpellLevel>) -> Option<SpellLevel> {
+        let base = in_files.copied().or_else(|| self.assumed())?;
         Some(SpellLevel {
             ap_cost: self.ap.map_or(base.ap_cost, i64::from),
             min_range: self.min_range.map_or(base.min_range, i64::from),
@@ -134,12 +135,14 @@ impl Spellbook {
         self.0.iter().copied().chain(lacks_weapon.then_some((WEAPON, 1)))
     }
 
-    pub fn spell(&self, choice: &SpellChoice, data: &Data) -> Outcome<Spell> {
+    pub fn spell(&self, choice: &SpellChoice, data: &Data, link: &Link) -> Outcome<Spell> {
         let SpellChoice(stated) = choice;
         let id = stated.id;
         let known = self.levels().find(|known| known.0 == id);
         let (_, level) = known.ok_or_else(|| Failure::denied(format!("the character has no spell {id}")))?;
-        let rules = stated.rules(level, data).ok_or_else(|| Failure::script(unknown_cost(id)))?;
+        let weapon = if id == WEAPON { held_weapon(data, link) } else { None };
+        let in_files = weapon.or_else(|| data.spell(id.into(), level));
+        let rules = stated.rules(in_files).ok_or_else(|| Failure::script(unknown_cost(id)))?;
         Ok(Spell { id: id.into(), aim: stated.on, rules })
     }
 
@@ -155,14 +158,18 @@ impl Spellbook {
     }
 
     /// The chosen spells that the character has learnt by now. If none is for enemies, its own attacks follow.
-    pub(super) fn usable(&self, choices: &[SpellChoice], data: &Data) -> Vec<Spell> {
-        let learnt = |choice: &SpellChoice| self.spell(choice, data).ok();
+    pub(super) fn usable(&self, choices: &[SpellChoice], data: &Data, link: &Link) -> Vec<Spell> {
+        let learnt = |choice: &SpellChoice| self.spell(choice, data, link).ok();
         let mut spells: Vec<_> = choices.iter().filter_map(learnt).collect();
         if spells.iter().all(|spell| spell.aim != Aim::Enemy) {
             spells.extend(self.attacks(data).iter().filter_map(learnt));
         }
         spells
     }
+}
+
+fn held_weapon<'a>(data: &'a Data, link: &Link) -> Option<&'a SpellLevel> {
+    data.weapon(kind_of(worn_at(WEAPON_POSITION, link)?)?)
 }
 
 fn unknown_cost(id: u16) -> String {

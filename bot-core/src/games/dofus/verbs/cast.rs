@@ -9,16 +9,16 @@ use crate::games::dofus::grid::Cell;
 use crate::games::dofus::route::blocked;
 use crate::games::dofus::session::DofusSession;
 use crate::kit::verbs::{Cast, Skill, Skills};
-use crate::{Failure, ItemChoice, Outcome, Verb, cause};
+use crate::{Failure, ItemChoice, Link, Outcome, Verb, cause};
 
 bot_verb! {
     /// Walks into range and casts a spell on a cell, in the bot's turn. With `stay` it fails rather than walk.
     pub struct CastAt = cast_at(skill: ItemChoice, cell: i64) { stay: bool = false } -> ()
 }
 
-fn known_skills(session: &DofusSession) -> Vec<Skill> {
+fn known_skills(session: &DofusSession, link: &Link) -> Vec<Skill> {
     let describe = |(id, level): (u16, i64)| {
-        let rules = fight::spell(session, id).ok();
+        let rules = fight::spell(session, id, link).ok();
         let mut raw = vec![("spellLevel", level.into())];
         if let Some(spell) = &rules {
             raw.extend([("apCost", spell.rules.ap_cost.into()), ("minRange", spell.rules.min_range.into())]);
@@ -30,7 +30,7 @@ fn known_skills(session: &DofusSession) -> Vec<Skill> {
 }
 
 pub(super) async fn skills(bot: &Bot, _: Skills) -> Outcome<Vec<Skill>> {
-    bot.with(|session, _| Ok(known_skills(session)))
+    bot.with(|session, link| Ok(known_skills(session, link)))
 }
 
 pub(super) async fn cast(bot: &Bot, Cast { skill, target, stay }: Cast) -> Outcome {
@@ -53,7 +53,10 @@ async fn walk_and_cast<V: Verb>(
     stay: bool,
     aim: impl Fn(&Board) -> Outcome<Cell>,
 ) -> Outcome {
-    let spell = bot.with(|session, _| fight::spell(session, Skill::find(&known_skills(session), skill)?.id as u16))?;
+    let spell = bot.with(|session, link| {
+        let id = Skill::find(&known_skills(session, link), skill)?.id;
+        fight::spell(session, id as u16, link)
+    })?;
     let plan = |session: &DofusSession| {
         let board = own_turn(session)?;
         next_step(&board, &spell, aim(&board)?, stay).map(Some)

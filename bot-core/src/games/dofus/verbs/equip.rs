@@ -6,7 +6,7 @@ use super::game_data::GameData;
 use super::refusals::{item_refused, told_off};
 use super::{Bot, free_hands, parcels};
 use crate::bot::verb::bot_verb;
-use crate::games::dofus::inventory::{BAG, is_in_bag, kind_of, position_of};
+use crate::games::dofus::inventory::{BAG, WEAPON_POSITION, is_in_bag, kind_of, position_of, worn_at};
 use crate::games::dofus::packets::playing::{ItemRefused, Notice};
 use crate::games::dofus::packets::using::Wear;
 use crate::kit::verbs::{Equip, Equipment, PATIENCE, Unequip, unanswered};
@@ -28,7 +28,7 @@ struct Slot {
 
 const SLOTS: [Slot; 10] = [
     Slot { name: "amulet", positions: &[0], types: &[1] },
-    Slot { name: "weapon", positions: &[1], types: &[2, 3, 4, 5, 6, 7, 8, 19, 20, 21, 22, 83, 99, 114] },
+    Slot { name: "weapon", positions: &[WEAPON_POSITION], types: &[2, 3, 4, 5, 6, 7, 8, 19, 20, 21, 22, 83, 99, 114] },
     Slot { name: "ring", positions: &[2, 4], types: &[9] },
     Slot { name: "belt", positions: &[3], types: &[10] },
     Slot { name: "boots", positions: &[5], types: &[11] },
@@ -62,10 +62,6 @@ fn choose(bot: &Bot, choice: &ItemChoice) -> Outcome<Item> {
     let mut stacks = parcels::find(bot.world(|world| world.inventory.clone())?, choice, "in the bot's inventory")?;
     let worn = stacks.iter().position(|item| !is_in_bag(item));
     Ok(stacks.swap_remove(worn.unwrap_or(0)))
-}
-
-fn worn_at(position: u8, link: &Link) -> Option<&Item> {
-    link.world()?.inventory.iter().find(|item| position_of(item) == Some(position))
 }
 
 pub(super) async fn equip(bot: &Bot, order: Equip) -> Outcome<Item> {
