@@ -130,8 +130,9 @@ impl Socket {
     }
 
     /// Reads once; 0 is the end of the stream, and an error may hold a [`TransportError`](crate::TransportError).
-    /// After a short read tokio waits for the next event instead of asking
-    /// the kernel again. Over UDP a read is one datagram, so `buffer` needs [`MAX_DATAGRAM`](crate::MAX_DATAGRAM) bytes.
+    ///
+    /// After a short read tokio waits for the next event instead of asking the kernel again. Over UDP a read is one
+    /// datagram, so `buffer` needs [`MAX_DATAGRAM`](crate::MAX_DATAGRAM) bytes.
     #[inline]
     pub fn poll_read(&mut self, cx: &mut Context, buffer: &mut [u8]) -> Poll<io::Result<usize>> {
         let stream = match &mut self.0 {

@@ -223,5 +223,6 @@ function turns.sign_in(session, module, ...)
     return step
   end
   signing_in[session] = nil
-  return { destination = options(step.result, DESTINATION, "the {target, path, headers, number} that `sign_in` returns") }
+  local usage = "the {target, path, headers, number} that `sign_in` returns"
+  return { destination = options(step.result, DESTINATION, usage) }
 end
