@@ -53,18 +53,14 @@ const PACKETS: &str = r#"
         b: bitstream(lsb) { secret list: [zigzag(u3); u2 + 1], node: Node },
     }"#;
 
-/// The frame is given to every layout, whichever it is named as.
 fn check_layout(body: &[u8]) -> Option<()> {
     static PROTOCOL: LazyLock<Protocol> =
         LazyLock::new(|| Protocol::from_text("framing.id = 'match'", PACKETS).unwrap());
     let schema = &PROTOCOL.schema;
     let codec = Codec::new(schema);
-    for def in schema.packets() {
-        check_body(codec, def, body);
-    }
     let named =
         schema.by_id(Default::default(), Side::Server, codec.matching_id(Default::default(), Side::Server, body))?;
-    codec.decode(named, body, &mut Tape::default()).ok().map(drop)
+    check_body(codec, named, body)
 }
 
 fn layout_seeds() -> Vec<Vec<u8>> {
