@@ -2,7 +2,7 @@
 return function(bot)
   bot:connect()
   local x = 0
-  bot:every(0.2, function()
+  bot:every(1 / bot.vars.rate, function()
     x = bot:request("move", { player = bot.name, from = { x = x, y = 2.5 }, keys = { "up", "left" } }).at.x
   end)
 end

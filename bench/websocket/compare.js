@@ -6,7 +6,7 @@ const path = require('node:path')
 const { setTimeout: sleep } = require('node:timers/promises')
 const { WebSocketServer } = require('ws')
 
-const [sockbot, size = '1300'] = process.argv.slice(2)
+const [sockbot, size = '1300', rate = '10'] = process.argv.slice(2)
 const MANY = Number(size)
 const FEW = Math.ceil(MANY / 10)
 const WARM_UP_MS = 3000
@@ -14,10 +14,11 @@ const WINDOW_MS = 10_000
 const LONGEST_RUN = '90s'
 
 const k6 = module => (address, clients) => ['k6', 'run', '--quiet', '--no-usage-report', '--address', '127.0.0.1:0',
-  '--vus', clients, '--duration', LONGEST_RUN, '-e', `URL=ws://${address}/`, '-e', `MODULE=${module}`, path.join(__dirname, 'k6.js')]
+  '--vus', clients, '--duration', LONGEST_RUN, '-e', `URL=ws://${address}/`, '-e', `RATE=${rate}`, '-e', `MODULE=${module}`,
+  path.join(__dirname, 'k6.js')]
 const PROGRAMS = {
   sockbot: (address, clients) => [sockbot, 'run', path.join(__dirname, 'bot.lua'), '--protocol', __dirname,
-    '--target', address, '--bots', clients, '--duration', LONGEST_RUN],
+    '--target', address, '--bots', clients, '--set', `rate=${rate}`, '--threads', 1, '--duration', LONGEST_RUN],
   'k6, k6/ws': k6('ws'),
   'k6, k6/experimental/websockets': k6('websockets')
 }
@@ -51,11 +52,13 @@ async function serve () {
 async function measure (command, clients) {
   const { server, seen } = await serve()
   const [program, ...args] = command(`127.0.0.1:${server.address().port}`, clients)
-  const child = spawn(program, args.map(String), { stdio: ['ignore', 'ignore', 'inherit'] })
+  const child = spawn('taskset', ['-c', '1', program, ...args.map(String)], { stdio: ['ignore', 'ignore', 'pipe'] })
+  let said = ''
+  child.stderr.on('data', text => { said += text })
   const ended = once(child, 'close')
   try {
     while (seen.playing < clients) {
-      if (child.exitCode !== null) throw new Error(`${program} ended with ${seen.playing} of ${clients} clients playing`)
+      if (child.exitCode !== null) throw new Error(`${program} ended with ${seen.playing} of ${clients} clients playing: ${said}`)
       await sleep(100)
     }
     await sleep(WARM_UP_MS)
@@ -88,7 +91,7 @@ async function main () {
       'peak MiB': cell('peak')
     }
   }
-  console.log(`${MANY} clients, each with up to 5 requests a second`)
+  console.log(`${MANY} clients, each with up to ${rate} requests a second`)
   console.table(rows)
 }
 

@@ -14,7 +14,7 @@ function play (send, every) {
     if (sentAt !== null) return
     sentAt = Date.now()
     send(JSON.stringify({ type: 'move', id: ++id, player, from: { x, y: 2.5 }, keys: ['up', 'left'] }))
-  }, 200)
+  }, 1000 / __ENV.RATE)
   return text => {
     const answer = JSON.parse(text)
     if (answer.type !== 'moved' || answer.id !== id) return

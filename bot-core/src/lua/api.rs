@@ -201,7 +201,7 @@ fn packets(natives: &Natives) -> mlua::Result<()> {
         let bot = &context.bot(id)?.bot;
         let timeout = duration(timeout)?;
         let request = bot.prepare_request(answer.as_deref())?;
-        let key = request.settings.id.as_str();
+        let key = &lua.create_string(&request.settings.id)?;
         let number = if request.settings.id_as_text {
             request.number.to_string().into_lua(lua)?
         } else {

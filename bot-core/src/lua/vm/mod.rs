@@ -11,7 +11,7 @@ mod source;
 mod tables;
 mod watchdog;
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::ffi::c_int;
 use std::rc::Rc;
 
@@ -33,6 +33,8 @@ const NAMES_BY_SYMBOL: c_int = ffi::lua_upvalueindex(1);
 const METATABLES_BY_RECORD: c_int = ffi::lua_upvalueindex(2);
 const NAMES_BY_PACKET: c_int = ffi::lua_upvalueindex(3);
 
+/// Enough for the timers that wait for an answer at one time, and about 400 KB of memory.
+const MAX_IDLE_COROUTINES: usize = 256;
 const MEMORY_LIMIT: usize = 1 << 30;
 
 pub(super) fn out_of_memory() -> String {
@@ -62,8 +64,8 @@ pub(super) struct Vm {
     context: Rc<Context>,
     handle_packet: Function,
     read_packet: Function,
-    /// Handlers and timers run on this coroutine, and take it with them only if they wait.
-    idle: Cell<Option<Thread>>,
+    /// Handlers and timers run on the last of these. One that waits takes it along, and brings it back when it ends.
+    idle: RefCell<Vec<Thread>>,
 }
 
 impl Vm {
@@ -82,7 +84,7 @@ impl Vm {
         };
         let handle_packet = close(handle_packet)?;
         let read_packet = close(read_packet)?;
-        Ok(Vm { handle_packet, read_packet, idle: Cell::new(None), lua, context })
+        Ok(Vm { handle_packet, read_packet, idle: RefCell::default(), lua, context })
     }
 
     /// Calls a function outside any coroutine, stopping it if it runs on.
@@ -129,7 +131,8 @@ impl Vm {
 
     #[inline]
     fn idle_thread(&self) -> mlua::Result<Thread> {
-        self.idle.take().map_or_else(|| self.new_thread(), Ok)
+        let idle = self.idle.borrow_mut().pop();
+        idle.map_or_else(|| self.new_thread(), Ok)
     }
 
     fn new_thread(&self) -> mlua::Result<Thread> {
@@ -167,7 +170,10 @@ impl Vm {
             match status {
                 ffi::LUA_OK => {
                     ffi::lua_settop(state, 0);
-                    self.idle.set(Some(thread));
+                    let mut idle = self.idle.borrow_mut();
+                    if idle.len() < MAX_IDLE_COROUTINES {
+                        idle.push(thread);
+                    }
                     Resumed::Finished
                 }
                 ffi::LUA_YIELD if results == 2 && ffi::lua_touserdata(state, -2) == wait_mark().0 => {
