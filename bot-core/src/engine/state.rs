@@ -285,6 +285,11 @@ impl Bot {
     }
 
     pub(crate) fn fail(&self, failure: Failure) {
+        // A further connection may have ended already, and a mistake in its handlers must not be lost with it.
+        let is_its_loss = self.state().dropped.as_deref() == Some(&failure);
+        if let Some(owner) = self.owner().filter(|_| !is_its_loss) {
+            owner.fail(failure.clone());
+        }
         self.end(Ending::Failed(Box::new(failure)));
     }
 

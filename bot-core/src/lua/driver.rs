@@ -44,6 +44,8 @@ struct Parked {
 }
 
 const MAIN: Handle = 0;
+/// Of a handler whose connection has closed.
+const BEQUEATHED: Handle = Handle::MAX;
 
 /// A bot's state on the Lua side. No borrow of it is held while Lua code runs.
 pub(super) struct Scripted {
@@ -112,6 +114,14 @@ impl Scripted {
                 return self.bot.nudge_owner();
             }
         }
+    }
+
+    /// A further connection is closing. Its handlers that wait for anything else go on as its owner's.
+    fn bequeath(&self, parked: Vec<Parked>) {
+        let Some(owner) = self.bot.owner().and(self.owner.upgrade()) else { return };
+        let state = self.bot.state();
+        let outliving = parked.into_iter().filter(|it| state.waits.all.iter().all(|own| own.id != it.wait));
+        owner.parked.borrow_mut().extend(outliving.map(|it| Parked { handle: BEQUEATHED, ..it }));
     }
 
     /// What the script's own function is waiting for.
@@ -290,7 +300,7 @@ impl Driver for Scripted {
 
     fn reset(&self) {
         self.handlers.take();
-        self.parked.take();
+        self.bequeath(self.parked.take());
         self.has_returned.set(false);
     }
 

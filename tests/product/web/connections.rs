@@ -61,6 +61,24 @@ fn losing_one_fails_the_bot_unless_the_script_listens_for_that() {
 }
 
 #[test]
+fn its_disconnect_handler_can_wait_and_can_fail_the_bot() {
+    let losing = |handler: &str| {
+        format!(
+            "bot:connect() local match = bot:connection() match:connect()
+             match:on_event('disconnect', function() {handler} end)
+             match:send('Ask', {{ text = 'bye' }})"
+        )
+    };
+    let rematch = "local next = bot:connection() next:connect() next:send('Ask', { text = 'new' }) print(next:expect('Tell').text)";
+    for (finished, _) in play(&losing(rematch), "") {
+        assert!(finished.expect(0).stdout.starts_with("new3\n"));
+    }
+    for (finished, _) in play(&losing("error('oops')"), "") {
+        finished.expect_error(1, "oops");
+    }
+}
+
+#[test]
 fn with_reconnect_a_lost_one_starts_the_whole_bot_again() {
     let body = "bot:connect()
         local match = bot:connection()
