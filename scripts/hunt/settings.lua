@@ -37,6 +37,7 @@ local Settings = {}
 ---@class Hunt.Lesson
 ---@field skill string
 ---@field level integer?
+---@field price integer?
 
 ---@class Hunt.Talk
 ---@field choice string?
@@ -144,7 +145,7 @@ end
 
 local SUPPLY = read:table_of({ item = text, count = amount, below = amount, level = amount, teaches = text }, "item")
 local MONSTER_RULES = by_name(one_of("attack", "ignore", "avoid"))
-local LESSON = read:table_of({ skill = text, level = amount }, "skill")
+local LESSON = read:table_of({ skill = text, level = amount, price = amount }, "skill")
 
 ---@type table<string, Reader>
 local READERS = {

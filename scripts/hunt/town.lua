@@ -89,7 +89,7 @@ function Town:need_at(stop)
     end
   end
   for _, lesson in ipairs(stop.learn or {}) do
-    if self:is_ready_for(lesson.level, lesson.skill) then
+    if self:is_ready_for(lesson.level, lesson.skill) and self.progress:allowance() >= (lesson.price or 0) then
       return "it can learn " .. lesson.skill
     end
   end

@@ -24,7 +24,12 @@ pub(super) fn natives(natives: &Natives) -> mlua::Result<()> {
 
 fn headers_of(given: &Table) -> Outcome<BTreeMap<String, String>> {
     let headers: Option<BTreeMap<String, String>> = given.raw_get("headers")?;
-    Ok(headers.into_iter().flatten().map(|(name, value)| (name.to_ascii_lowercase(), value)).collect())
+    let headers = headers.unwrap_or_default();
+    // The first item of a list would become a header called 1.
+    if headers.contains_key("1") {
+        return Err(Failure::script("`headers` must be a table by name, such as { Accept = \"text/plain\" }"));
+    }
+    Ok(headers.into_iter().map(|(name, value)| (name.to_ascii_lowercase(), value)).collect())
 }
 
 /// The `headers`, and the `body` or `json`, which a request and an answer both have.

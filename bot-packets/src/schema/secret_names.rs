@@ -5,7 +5,7 @@ use heck::ToSnakeCase;
 /// A name that ends with one of these is a secret's, however its words are joined.
 const ENDINGS: &[&str] = &["password", "passwd", "passphrase", "passcode", "token", "secret", "ticket"];
 /// These count only as a word of their own, since `compass` and `spin` are no secrets.
-const LAST_WORDS: &[&str] = &["pass", "pwd", "pw", "pin", "otp", "cookie"];
+const LAST_WORDS: &[&str] = &["pass", "pwd", "pw", "pin", "otp", "cookie", "jwt"];
 /// What makes a `key` a secret, and not one of a table or a keyboard.
 const KEYS: &[&str] = &["api", "aes", "access", "auth", "private", "secret", "session", "shared", "license"];
 

@@ -6,7 +6,7 @@ mod spellings;
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use index::Index;
 pub(crate) use place::Place;
@@ -41,6 +41,8 @@ struct Known {
     /// Seen in `secret` fields. When it is full, it takes the place of `learned_earlier`.
     learned: Index,
     learned_earlier: Index,
+    /// Those of `learned_earlier` that have turned up again, and so are not forgotten with the rest.
+    still_in_use: Mutex<FxHashSet<Box<[u8]>>>,
     /// The given values that are not ASCII, which each encoding spells in its own way.
     beyond_ascii: FxHashSet<String>,
     /// Those other than UTF-8 that have been met.
@@ -86,7 +88,8 @@ impl Secrets {
         }
     }
 
-    /// Adds a value that has travelled, as in a `secret` field. Only the newest are kept, and none that is very short.
+    /// Adds a value that has travelled, as in a `secret` field. Only the newest and those still in use are kept, and
+    /// none that is very short.
     pub fn learn(&self, value: &[u8]) {
         let is_filler = value.iter().all(|&byte| byte == value[0] && !byte.is_ascii_alphanumeric());
         if is_filler || !LEARNED_LENGTHS.contains(&value.len()) {
@@ -95,6 +98,9 @@ impl Secrets {
         let mut known = self.write();
         if known.learned.size() > LEARNED_SIZE {
             known.learned_earlier = std::mem::take(&mut known.learned);
+            for value in std::mem::take(&mut known.still_in_use).into_inner().unwrap_or_else(PoisonError::into_inner) {
+                known.learned.insert(&value);
+            }
         }
         let forms = str::from_utf8(value).map_or_else(|_| vec![value.into()], |text| known.forms(text));
         for form in forms {
@@ -206,9 +212,13 @@ impl Known {
 
     /// Reports the secrets in `bytes`, whether plain or escaped. `depth` escapings have been undone already.
     fn find(&self, bytes: &[u8], place: Place, depth: usize, found: &mut dyn FnMut(Range<usize>)) {
-        for index in [&self.given, &self.learned, &self.learned_earlier] {
+        for (index, is_old) in [(&self.given, false), (&self.learned, false), (&self.learned_earlier, true)] {
             index.find(bytes, |range| {
                 if place.counts(bytes, &range) {
+                    if is_old {
+                        let mut in_use = self.still_in_use.lock().unwrap_or_else(PoisonError::into_inner);
+                        in_use.insert(bytes[range.clone()].into());
+                    }
                     found(range);
                 }
             });
@@ -229,4 +239,16 @@ impl Known {
             }
         }
     }
+}
+
+#[test]
+fn a_token_in_use_outlasts_any_number_of_newer_ones() {
+    let secrets = Secrets::default();
+    secrets.learn(b"in-use");
+    secrets.learn(b"unused");
+    for number in 0..4 * LEARNED_SIZE / 8000 {
+        secrets.learn(format!("{number:a<8000}").as_bytes());
+        assert_eq!(secrets.mask_text("in-use"), "******", "after {number}");
+    }
+    assert_eq!(secrets.mask_text("unused"), "unused");
 }

@@ -8,8 +8,14 @@ use serde_json::Value as Json;
 
 use crate::HttpResponse;
 
+/// On the web a session's id is as good as its password, although in a game's packets it is often only a number.
+fn is_credential(name: &str) -> bool {
+    let joined = name.to_ascii_lowercase().replace(['_', '-'], "");
+    is_secret_name(name) || joined.ends_with("sessionid") || ["sid", "session"].contains(&joined.as_str())
+}
+
 pub(super) fn is_secret_header(name: &str) -> bool {
-    name.to_ascii_lowercase().ends_with("authorization") || is_secret_name(name)
+    name.to_ascii_lowercase().ends_with("authorization") || is_credential(name)
 }
 
 /// Also for the request that opens a WebSocket.
@@ -57,7 +63,7 @@ fn learn_from_cookies<'a>(known: &Secrets, cookies: impl Iterator<Item = &'a str
 
 fn learn_from_form(known: &Secrets, form: &str) {
     let fields = form.split('&').filter_map(|field| field.split_once('='));
-    for (_, value) in fields.filter(|(name, _)| is_secret_name(name)) {
+    for (_, value) in fields.filter(|(name, _)| is_credential(name)) {
         known.learn(&percent_decode_str(value).collect::<Vec<u8>>());
     }
 }
@@ -73,7 +79,7 @@ fn learn_from_json(known: &Secrets, json: &Json) {
         Json::Object(members) => {
             for (name, member) in members {
                 match member {
-                    Json::String(text) if is_secret_name(name) => known.learn(text.as_bytes()),
+                    Json::String(text) if is_credential(name) => known.learn(text.as_bytes()),
                     _ => learn_from_json(known, member),
                 }
             }
@@ -90,10 +96,10 @@ fn what_is_named_like_a_secret_is_learned_and_nothing_else() {
     let headers = headers.iter().map(|(name, value)| (name, value));
     learn_from_request(&known, "/in?room=plain2&token=dd%2Fdd4", headers, b"user=plain3&password=eeeee5");
     let cookies = [("set-cookie".into(), "s=fffff6; Path=plain4\nt=ggggg7".into())].into();
-    let body = br#"{"users": [{"name": "plain5", "accessToken": "hhhhh8"}]}"#;
+    let body = br#"{"users": [{"name": "plain5", "accessToken": "hhhhh8"}], "jwt": "iiiii9", "sessionId": "jjjjj0"}"#;
     learn_from_response(&known, &HttpResponse::new(200, cookies, body.into()));
 
-    for secret in ["aaaaa1", "bbbbb2", "ccccc3", "dd/dd4", "eeeee5", "fffff6", "ggggg7", "hhhhh8"] {
+    for secret in ["aaaaa1", "bbbbb2", "ccccc3", "dd/dd4", "eeeee5", "fffff6", "ggggg7", "hhhhh8", "iiiii9", "jjjjj0"] {
         assert_eq!(known.mask_text(secret), "******", "{secret}");
     }
     let plain = "Bearer plain1 plain2 plain3 plain4 plain5";
