@@ -114,10 +114,10 @@ test('redis-cli gets the same answers through the proxy, but for the one that is
     for (const words of commands) assert.equal(await redisCli(t, proxy, ...words), await redisCli(t, port, ...words))
     assert.equal(await redisCli(t, proxy, 'PING'), 'PANG\n')
     // The proxy has not been told of these passwords, so only the definition can hide them.
-    for (const name of ['AUTH', 'auth']) await redisCli(t, proxy, name, `hush-${name}`)
+    for (const name of ['AUTH', 'Auth']) await redisCli(t, proxy, name, `hush-${name}`)
     for (const name of ['HELLO', 'hello']) await redisCli(t, proxy, name, 2, 'AUTH', 'default', `hush-${name}`)
   })
-  assert.deepEqual(namesOf(packets), ['Auth', 'Command', 'Error', 'Hello', 'Reply', 'Status', 'auth', 'hello'])
+  assert.deepEqual(namesOf(packets), ['Auth', 'Command', 'Error', 'Hello', 'Reply', 'Status'])
   assert.doesNotMatch(JSON.stringify(packets), /hush/)
 })
 

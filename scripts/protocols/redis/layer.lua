@@ -35,7 +35,10 @@ return function(layer)
   return {
     read = function(input)
       local id = table.remove(unanswered, 1) or 0
-      layer:deliver(string.pack(">I4", id) .. msgpack.encode(read_value(input)))
+      local value = read_value(input)
+      -- Clients spell a command in any case, and `AUTH` must be known in all of them for its password to be masked.
+      if layer.side == "server" and value[1] then value[1] = value[1]:upper() end
+      layer:deliver(string.pack(">I4", id) .. msgpack.encode(value))
     end,
 
     write = function(frame)
