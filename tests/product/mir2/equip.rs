@@ -167,7 +167,7 @@ fn it_is_a_method_in_rust() {
 }
 
 #[test]
-fn another_game_has_no_equip() {
-    let mut scene = Stage::new("dofus", "").play("bot:equip('sword')");
-    assert_eq!(scene.wait(0.1).failure(), "unsupported: test.lua:1: this game has no `equip`");
+fn another_game_has_no_quests() {
+    let mut scene = Stage::new("dofus", "").play("bot:quests()");
+    assert_eq!(scene.wait(0.1).failure(), "unsupported: test.lua:1: this game has no `quests`");
 }
