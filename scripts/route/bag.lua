@@ -70,14 +70,6 @@ function Bag:is_full()
   return count > 0 and (is_heavy or count >= (bank.at_items or math.huge))
 end
 
----@param bot Bot
----@param banker Entity
----@param reply Route.Name
-local function open_bank(bot, banker, reply)
-  bot:talk(banker)
-  bot:talk(banker, type(reply) == "string" and reply or bot:call("name", "reply", reply))
-end
-
 ---A stack that the bank does not take, such as a quest's item, does not keep the others out.
 ---@package
 ---@param banker Entity
@@ -112,7 +104,8 @@ function Bag:make_trip()
     return ("map %s has no NPC `%s`"):format(bank.map, bank.npc)
   end
   hunter:begin("at the bank")
-  local is_open, refusal = hunter:try(open_bank, banker, bank.reply)
+  local reply = type(bank.reply) == "string" and bank.reply or bot:call("name", "reply", bank.reply)
+  local is_open, refusal = hunter:talk(banker, reply --[[@as string]])
   if not is_open then
     return refusal.message
   end
