@@ -75,8 +75,8 @@ pub use model::{
 };
 use model::{LONGEST_WAIT, Topics};
 pub use run::{
-    Dialed, Peer, Program, Rehearsal, Replay, Report, Role, Run, Sample, Schedule, Server, Shard, Simulation, Stage,
-    Stopper, Swarm,
+    Dialed, Gauges, Peer, Program, Rehearsal, Replay, Report, Role, Run, Sample, Schedule, Server, Shard, Simulation,
+    Stage, Stopper, Swarm,
 };
 #[cfg(feature = "lua")]
 pub use run::{Proxy, Watcher};

@@ -86,6 +86,7 @@ pub async fn execute(
     let watch = live::Watch {
         criteria: &criteria,
         knee: scenario.knee_plan().map(live::KneeSearch::new),
+        fail_fast: scenario.fail_fast.then(Default::default),
         exporter,
         reloads: options.watch,
         keeps_history: delivery.shows_history(),

@@ -1,6 +1,7 @@
 //! Follows a run while it goes: adds its samples up, shows them, and stops it when told to.
 
 mod dashboard;
+mod fail_fast;
 mod interrupts;
 mod knee;
 mod notifier;
@@ -10,9 +11,10 @@ mod reload;
 use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
-use bot_core::verdict::Criteria;
+use bot_core::verdict::{Criteria, FailFast};
 use bot_core::{Sample, Swarm};
 use dashboard::Dashboard;
+pub use fail_fast::ends_early;
 pub use interrupts::Interrupts;
 pub use knee::KneeSearch;
 pub use notifier::Notifier;
@@ -32,6 +34,7 @@ const COUNT_ONLINE_EVERY: Duration = Duration::from_millis(100);
 pub struct Watch<'a> {
     pub criteria: &'a Criteria,
     pub knee: Option<KneeSearch>,
+    pub fail_fast: Option<FailFast>,
     pub exporter: Option<Exporter>,
     pub reloads: bool,
     /// Whether to keep what only files show: the timings and the bots online over time.
@@ -69,7 +72,7 @@ impl Progress {
             self.second, sample.online, bots.started, bots.failed, received.packets, sent.packets
         );
         let timings = &self.totals.metrics.timings;
-        if let Some(time) = timings.get("join").and_then(|join| join.percentile(99.0)) {
+        if let Some(time) = timings.get("join").and_then(|join| join.whole().percentile(99.0)) {
             line += &format!("; join p99 {}", figure(time, "ms"));
         }
         let unanswered: u64 = timings.values().chain(sample.open.values()).map(|timing| timing.unanswered).sum();
@@ -124,6 +127,11 @@ impl Watch<'_> {
                 }
             };
             progress.add(&sample, self.keeps_history);
+            if let Some(fail_fast) = &mut self.fail_fast
+                && ends_early(fail_fast, self.criteria, &progress.totals, &sample, &mut progress.info)
+            {
+                run.stopper().stop();
+            }
             let Progress { info, totals, second } = &progress;
             if let Some(knee) = &mut self.knee
                 && !info.interrupted

@@ -108,6 +108,7 @@ fn render(totals: &Totals, sample: &Sample) -> String {
 
     page.family("timing_seconds", "histogram", "Timings, by name.");
     for (name, timing) in &metrics.timings {
+        let timing = timing.whole();
         for bound in BOUNDS {
             let within: u64 = timing.buckets().take_while(|it| it.0 <= bound * 1000).map(|it| it.1).sum();
             page.sample(
@@ -135,6 +136,10 @@ fn render(totals: &Totals, sample: &Sample) -> String {
     for name in so_far.keys() {
         let oldest_ms = sample.open.get(name).and_then(|open| open.percentile(100.0)).unwrap_or(0.0);
         page.sample("timing_oldest_open_seconds", &[("name", name)], oldest_ms / 1000.0);
+    }
+    page.family("gauge", "gauge", "Gauges, by name: the mean of the last second in which each was set.");
+    for (name, value) in &totals.latest_gauges {
+        page.sample("gauge", &[("name", name)], value);
     }
     // A script may count down.
     page.family("script_tally", "gauge", "The scripts' counters, by name.");

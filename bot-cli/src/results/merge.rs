@@ -30,22 +30,25 @@ pub fn merge(shards: Vec<(String, Summary)>, more_thresholds: Vec<Threshold>) ->
         threads: runs().map(|run| run.threads).sum(),
         shard: Shard::WHOLE,
         interrupted: runs().any(|run| run.interrupted),
+        ended_early: runs().any(|run| run.ended_early),
+        label: runs().find_map(|run| run.label.clone()),
         error: runs().find_map(|run| run.error.clone()),
         ..summaries[0].run.clone()
     };
 
     let own_rules = summaries[0].thresholds.iter().map(|it| it.rule.parse());
     let thresholds = own_rules.collect::<Result<_, _>>().map_err(|error: ThresholdError| error.to_string())?;
-    let mut criteria = Criteria { vocabulary: run.vocabulary.clone(), ..Criteria::new(thresholds) };
+    let mut criteria =
+        Criteria { vocabulary: run.vocabulary.clone(), outline: run.outline(), ..Criteria::new(thresholds) };
 
     let (timeline, coarse_peak) = Timeline::combine(timelines);
     let online = OnlineSeries::sum(&summaries.iter().map(|it| &it.online).collect::<Vec<_>>());
     let mut totals = Totals {
-        metrics: Metrics::with_ruled(Arc::new(criteria.ruled())),
+        metrics: Metrics { span: Some(run.span()), ..Metrics::with_ruled(Arc::new(criteria.ruled())) },
         online_peak: online.peak().unwrap_or(coarse_peak),
-        cpu_peak: 0.0,
         timeline,
         online,
+        ..Totals::default()
     };
     for summary in &summaries {
         totals.metrics.add(&summary.metrics());
@@ -96,9 +99,12 @@ fn check(shards: &[(String, Summary)]) -> Result<(), String> {
             ("number of shards", shard.of != first.run.shard.of),
             ("protocol", run.protocol != first.run.protocol),
             ("thresholds", rules(summary) != rules(first)),
+            ("warm-up", run.warm_up_s != first.run.warm_up_s),
         ];
+        let load = run.load.as_ref().zip(first.run.load.as_ref());
+        let names = ("names for stages or behaviours", load.is_some_and(|(own, first)| own != first));
         let plan = run.plan.iter().map(|(part, digest)| (part.as_str(), first.run.plan.get(part) != Some(digest)));
-        if let Some((part, _)) = basics.into_iter().chain(plan).find(|it| it.1) {
+        if let Some((part, _)) = basics.into_iter().chain(plan).chain([names]).find(|it| it.1) {
             return Err(format!("{first_name} and {name} are not from one run: they differ in their {part}"));
         } else if let Some((other, _)) = shards[..index].iter().find(|it| it.1.run.shard == shard) {
             return Err(format!("shard {shard} is given twice: {other} and {name}"));

@@ -3,6 +3,7 @@
 mod generator;
 mod html;
 mod junit;
+mod load;
 mod merge;
 mod online;
 mod outputs;
@@ -10,13 +11,16 @@ mod run_info;
 mod summary;
 pub mod text;
 mod timeline;
+mod timing_kind;
 mod totals;
 
 pub use generator::generator_warnings;
+pub use load::Load;
 pub use merge::merge;
 pub use online::OnlineSeries;
 pub use outputs::{Delivery, Outputs, discard_named_in};
 pub use run_info::RunInfo;
 pub use summary::{KneeResult, Summary, TimingSummary};
 pub use timeline::Timeline;
+pub use timing_kind::TimingKind;
 pub use totals::Totals;

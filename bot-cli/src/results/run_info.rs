@@ -3,27 +3,40 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
+use bot_core::metrics::{Outline, Window};
 use bot_core::verdict::{Criteria, Vocabulary};
 use bot_core::{Program, Shard, Swarm, Tracking};
 use md5::{Digest, Md5};
 use serde::{Deserialize, Serialize};
 
+use super::Load;
 use crate::scenario::Scenario;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct RunInfo {
+    /// What was tested, in the user's words.
+    #[serde(default)]
+    pub label: Option<String>,
     pub protocol: String,
     pub target: String,
     /// In Unix seconds.
     pub started_at: f64,
     pub duration_s: f64,
     pub planned_duration_s: Option<f64>,
+    #[serde(default)]
+    pub warm_up_s: f64,
+    /// Earlier summaries have none.
+    #[serde(default)]
+    pub load: Option<Load>,
     /// The bots that this shard was to start.
     pub planned_bots: u64,
     pub threads: u64,
     pub seed: u64,
     pub shard: Shard,
     pub interrupted: bool,
+    /// Whether `--fail-fast` has ended it.
+    #[serde(default)]
+    pub ended_early: bool,
     /// The mistake that kept the run from starting, or stopped it.
     #[serde(default)]
     pub error: Option<String>,
@@ -60,16 +73,20 @@ impl RunInfo {
     /// For a run that was refused with this error or, without one, interrupted before it began.
     pub fn unstarted(shard: Shard, error: Option<String>) -> RunInfo {
         RunInfo {
+            label: None,
             protocol: String::new(),
             target: String::new(),
             started_at: unix_now(),
             duration_s: 0.0,
             planned_duration_s: None,
+            warm_up_s: 0.0,
+            load: None,
             planned_bots: 0,
             threads: 0,
             seed: 0,
             shard,
             interrupted: error.is_none(),
+            ended_early: false,
             error,
             tracked: BTreeMap::new(),
             vocabulary: Vocabulary::default(),
@@ -92,7 +109,28 @@ impl RunInfo {
             let moment = if self.has_started() { "its end" } else { "it started" };
             problems.push(format!("the run was interrupted before {moment}"));
         }
+        if self.ended_early {
+            problems.push("the run was ended early, since it could no longer pass".into());
+        }
         problems
+    }
+
+    /// The seconds that rates are taken over: from the end of the warm-up to that of the run, or its planned one.
+    pub fn judged_s(&self) -> f64 {
+        (self.duration_s.min(self.planned_duration_s.unwrap_or(f64::MAX)) - self.warm_up_s).max(0.0)
+    }
+
+    /// What the run was judged by, besides its thresholds.
+    pub fn outline(&self) -> Outline {
+        let judged = Window { from_s: self.warm_up_s, to_s: self.planned_duration_s };
+        let Some(load) = &self.load else { return Outline { judged, ..Outline::default() } };
+        let behaviours = load.behaviours.iter().map(|behaviour| behaviour.name.clone()).collect();
+        Outline { judged, bots: Some(load.bots), stages: load.stages.clone(), behaviours }
+    }
+
+    /// From its start to its end.
+    pub fn span(&self) -> std::ops::Range<Duration> {
+        Duration::ZERO..Duration::try_from_secs_f64(self.duration_s).unwrap_or_default()
     }
 
     /// The moment at which it had run for `elapsed`, in Unix milliseconds.
@@ -123,16 +161,20 @@ impl RunInfo {
             ("seed", format!("{:?}", scenario.seed)),
         ];
         RunInfo {
+            label: scenario.label.clone().filter(|label| !label.trim().is_empty()),
             protocol: setup.dialect.protocol.name.clone(),
             target: setup.target.to_string(),
             started_at: unix_now(),
             duration_s: 0.0,
             planned_duration_s: swarm.schedule.duration.map(|it| it.as_secs_f64()),
+            warm_up_s: swarm.schedule.warm_up.as_secs_f64(),
+            load: Some(Load::of(swarm, scenario, criteria)),
             planned_bots: swarm.bots(),
             threads: swarm.thread_count() as u64,
             seed: setup.seed,
             shard: swarm.shard,
             interrupted: false,
+            ended_early: false,
             error: None,
             tracked: tracked(swarm),
             vocabulary: criteria.vocabulary.clone(),

@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
-use bot_core::metrics::{self, BotCounts, Check, FailureGroup, Metrics, Ranked, Ruled, Timing, TrafficByName};
+use bot_core::metrics::{
+    self, BotCounts, Check, FailureGroup, Gauge, Metrics, Part, Ranked, Rates, Ruled, Timing, TrafficByName,
+};
 use bot_core::verdict::{Judged, Verdict};
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +26,12 @@ pub struct Summary {
     pub bots: Bots,
     pub timings: BTreeMap<String, TimingSummary>,
     pub counters: BTreeMap<String, i64>,
+    #[serde(default)]
+    pub gauges: BTreeMap<String, Gauge>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub warm_up_gauges: BTreeMap<String, Gauge>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<PartSummary>,
     pub checks: BTreeMap<String, Check>,
     pub disconnects: BTreeMap<String, u64>,
     pub thresholds: Vec<Judged>,
@@ -53,6 +62,11 @@ pub struct TimingSummary {
     pub unanswered: u64,
     #[serde(default)]
     pub skipped: u64,
+    /// Attempts that ended well, and that failed, in a second.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rate: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failed_rate: Option<f64>,
     pub p50_ms: Option<f64>,
     pub p95_ms: Option<f64>,
     pub p99_ms: Option<f64>,
@@ -67,6 +81,20 @@ pub struct TimingSummary {
     /// Which of `p50`, `p95`, `p99` and `max` fall among the failed attempts. They hold the longest time known.
     #[serde(default)]
     pub among_failed: Vec<String>,
+    /// What ended well in the warm-up, and is in none of the figures above.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub warm_up: Option<Box<TimingSummary>>,
+}
+
+/// What thresholds ask of one stage or behaviour, so that a merge can judge them.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PartSummary {
+    #[serde(flatten)]
+    part: Part,
+    timings: BTreeMap<String, TimingSummary>,
+    counters: BTreeMap<String, i64>,
+    gauges: BTreeMap<String, Gauge>,
+    warm_up_gauges: BTreeMap<String, Gauge>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -113,6 +141,8 @@ impl TimingSummary {
             failed: timing.failed,
             unanswered: timing.unanswered,
             skipped: timing.skipped,
+            rate: None,
+            failed_rate: None,
             p50_ms: percentile("p50", 50.0),
             p95_ms: percentile("p95", 95.0),
             p99_ms: percentile("p99", 99.0),
@@ -121,11 +151,15 @@ impl TimingSummary {
             lower_bounds: timing.lower_bound_buckets().collect(),
             slowest_failure_ms: timing.slowest_failure.as_secs_f64() * 1000.0,
             among_failed,
+            warm_up: timing.warm_up().map(|warm_up| Box::new(TimingSummary::new(name, warm_up, ruled))),
         }
     }
 
     pub fn all(metrics: &Metrics) -> BTreeMap<String, TimingSummary> {
-        let summarise = |(name, timing): (&String, _)| (name.clone(), TimingSummary::new(name, timing, &metrics.ruled));
+        let summarise = |(name, timing): (&String, _)| {
+            let Rates { rate, failed_rate } = metrics.rates(timing);
+            (name.clone(), TimingSummary { rate, failed_rate, ..TimingSummary::new(name, timing, &metrics.ruled) })
+        };
         metrics.timings.iter().map(summarise).collect()
     }
 }
@@ -143,7 +177,32 @@ impl From<&TimingSummary> for Timing {
         for &(micros, count) in &summary.lower_bounds {
             timing.record_lower_bound_micros(micros, count);
         }
+        if let Some(warm_up) = &summary.warm_up {
+            *timing.warm_up_mut() = Timing::from(&**warm_up);
+        }
         timing
+    }
+}
+
+fn timings_of(summaries: &BTreeMap<String, TimingSummary>) -> BTreeMap<String, Timing> {
+    summaries.iter().map(|(name, timing)| (name.clone(), timing.into())).collect()
+}
+
+impl PartSummary {
+    fn new((part, metrics): (Part, Metrics)) -> PartSummary {
+        let timings = TimingSummary::all(&metrics);
+        let Metrics { counters, gauges, warm_up_gauges, .. } = metrics;
+        PartSummary { part, timings, counters, gauges, warm_up_gauges }
+    }
+
+    fn metrics(&self) -> Metrics {
+        Metrics {
+            timings: timings_of(&self.timings),
+            counters: self.counters.clone(),
+            gauges: self.gauges.clone(),
+            warm_up_gauges: self.warm_up_gauges.clone(),
+            ..Metrics::default()
+        }
     }
 }
 
@@ -158,8 +217,20 @@ impl Summary {
         }
         let warnings = generator_warnings(&totals);
         let timings = TimingSummary::all(&totals.metrics);
-        let Metrics { bots, counters, checks, disconnects, failures, undecodable, traffic, generator, .. } =
-            totals.metrics;
+        let Metrics {
+            bots,
+            counters,
+            gauges,
+            warm_up_gauges,
+            parts,
+            checks,
+            disconnects,
+            failures,
+            undecodable,
+            traffic,
+            generator,
+            ..
+        } = totals.metrics;
         Summary {
             format: FORMAT,
             passed: verdict.passed(),
@@ -173,6 +244,9 @@ impl Summary {
             },
             timings,
             counters,
+            gauges,
+            warm_up_gauges,
+            parts: parts.into_iter().map(PartSummary::new).collect(),
             checks,
             disconnects,
             thresholds: verdict.thresholds,
@@ -198,18 +272,24 @@ impl Summary {
     /// The metrics that it was made from.
     pub fn metrics(&self) -> Metrics {
         let Generator { cpu_s, ref lag, starts_late, starts_missed, ticks_late, .. } = self.generator;
+        let mut ruled = Ruled::default();
+        ruled.judged = self.run.outline().judged;
         let cpu = Duration::try_from_secs_f64(cpu_s).unwrap_or_default();
         Metrics {
             bots: BotCounts { started: self.bots.started, joined: self.bots.joined, failed: self.bots.failed },
-            timings: self.timings.iter().map(|(name, timing)| (name.clone(), timing.into())).collect(),
+            timings: timings_of(&self.timings),
             counters: self.counters.clone(),
+            gauges: self.gauges.clone(),
+            warm_up_gauges: self.warm_up_gauges.clone(),
+            parts: self.parts.iter().map(|part| (part.part.clone(), part.metrics())).collect(),
+            span: Some(self.run.span()),
             checks: self.checks.clone(),
             disconnects: self.disconnects.clone(),
             failures: self.failures.clone(),
             undecodable: self.undecodable.clone(),
             traffic: self.traffic.clone(),
             generator: metrics::Generator { lag: lag.into(), cpu, starts_late, starts_missed, ticks_late },
-            ruled: Default::default(),
+            ruled: Arc::new(ruled),
         }
     }
 

@@ -1,17 +1,17 @@
 //! The summary for a terminal, and the tables that the other views share.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use bot_core::Shard;
+use bot_core::metrics::Gauge;
 use bot_core::text::printable;
 pub use bot_core::verdict::{count_of, figure};
 use bot_net::Traffic;
 use unicode_width::UnicodeWidthStr;
 
-use super::Summary;
 use super::summary::TimingSummary;
+use super::{Summary, TimingKind};
 
 pub fn size(bytes: f64) -> String {
     let power = [1e3, 1e6, 1e9].iter().filter(|&&it| bytes >= it).count();
@@ -41,28 +41,42 @@ pub struct Table {
     pub rows: Vec<Vec<String>>,
 }
 
-pub fn timings(timings: &BTreeMap<String, TimingSummary>) -> Table {
+/// The user's own come first, and a login's phases last.
+fn in_order<'a>(
+    timings: impl IntoIterator<Item = (&'a String, &'a TimingSummary)>,
+) -> Vec<(&'a String, &'a TimingSummary)> {
+    let mut timings: Vec<_> = timings.into_iter().collect();
+    timings.sort_by_key(|(name, _)| TimingKind::of(name));
+    timings
+}
+
+fn percentiles(timing: &TimingSummary) -> [String; 4] {
+    let times = [("p50", timing.p50_ms), ("p95", timing.p95_ms), ("p99", timing.p99_ms), ("max", timing.max_ms)];
+    times.map(|(label, time)| match time {
+        _ if timing.among_failed.iter().any(|failed| failed == label) => "failed".into(),
+        Some(time) => figure(time, "ms"),
+        None => "-".into(),
+    })
+}
+
+/// The rate of failures has a column only if there were any.
+pub fn timings<'a>(timings: impl IntoIterator<Item = (&'a String, &'a TimingSummary)>) -> Table {
+    const HEAD: &[&str] =
+        &["Timing", "count", "failed", "unanswered", "p50", "p95", "p99", "max", "rate", "failed_rate"];
+    let timings = in_order(timings);
+    let has_failures = timings.iter().any(|(_, timing)| timing.failed > 0);
+    let head = if has_failures { HEAD } else { &HEAD[..HEAD.len() - 1] };
     let row = |(name, it): (&String, &TimingSummary)| {
-        let time = |label: &str, time: Option<f64>| match time {
-            _ if it.among_failed.iter().any(|failed| failed == label) => "failed".into(),
-            Some(time) => figure(time, "ms"),
-            None => "-".into(),
-        };
-        vec![
-            name.clone(),
-            it.count.to_string(),
-            it.failed.to_string(),
-            it.unanswered.to_string(),
-            time("p50", it.p50_ms),
-            time("p95", it.p95_ms),
-            time("p99", it.p99_ms),
-            time("max", it.max_ms),
-        ]
+        let counts = [it.count, it.failed, it.unanswered].map(|count| count.to_string());
+        let rates = [it.rate, it.failed_rate].map(|rate| rate.map_or("-".into(), |rate| figure(rate, "/s")));
+        [name.clone()].into_iter().chain(counts).chain(percentiles(it)).chain(rates).take(head.len()).collect()
     };
-    Table {
-        head: &["Timing", "count", "failed", "unanswered", "p50", "p95", "p99", "max"],
-        rows: timings.iter().map(row).collect(),
-    }
+    Table { head, rows: timings.into_iter().map(row).collect() }
+}
+
+fn gauge_row((name, gauge): (&String, &Gauge)) -> Vec<String> {
+    let figures = [gauge.count as f64, gauge.min, gauge.avg(), gauge.max].map(|value| figure(value, ""));
+    [name.clone()].into_iter().chain(figures).collect()
 }
 
 /// Those that have rows.
@@ -74,8 +88,15 @@ pub fn tables(summary: &Summary) -> Vec<Table> {
     ) -> Table {
         Table { head, rows: items.into_iter().map(row).collect() }
     }
+    let is_judged = |timing: &TimingSummary| timing.count + timing.failed + timing.unanswered + timing.skipped > 0;
+    let warm_up = summary.timings.iter().filter_map(|(name, timing)| Some((name, timing.warm_up.as_deref()?)));
     let tables = [
-        timings(&summary.timings),
+        timings(summary.timings.iter().filter(|(_, timing)| is_judged(timing))),
+        table(&["Gauge", "readings", "min", "avg", "max"], &summary.gauges, gauge_row),
+        table(&["Timing in warm-up", "count", "p50", "p95", "p99", "max"], in_order(warm_up), |(name, it)| {
+            [name.clone(), it.count.to_string()].into_iter().chain(percentiles(it)).collect()
+        }),
+        table(&["Gauge in warm-up", "readings", "min", "avg", "max"], &summary.warm_up_gauges, gauge_row),
         table(&["Counter", "total"], &summary.counters, |(name, count)| vec![name.clone(), count.to_string()]),
         table(&["Check", "passed", "failed"], &summary.checks, |(name, it)| {
             vec![name.clone(), it.passed.to_string(), it.failed.to_string()]
@@ -119,6 +140,14 @@ pub fn facts(summary: &Summary) -> Vec<(&'static str, String)> {
         ),
         ("Traffic", format!("sent {}, received {}", traffic(sent), traffic(received))),
     ];
+    let run = &summary.run;
+    if let Some(label) = &run.label {
+        facts.insert(0, ("Label", label.clone()));
+    }
+    if run.warm_up_s > 0.0 {
+        let [warm_up, judged] = [run.warm_up_s, run.judged_s()].map(|seconds| figure(seconds, "s"));
+        facts.push(("Warm-up", format!("{warm_up}; times, rates and gauges are of the {judged} after it")));
+    }
     if let Some(ticks) = summary.timings.get("server_tick")
         && let (Some(usual), Some(longest)) = (ticks.p50_ms, ticks.max_ms)
     {

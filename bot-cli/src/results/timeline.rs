@@ -3,13 +3,18 @@
 use std::collections::BTreeMap;
 
 use bot_core::Sample;
-use bot_core::metrics::Timing;
+use bot_core::metrics::{Gauge, Ruled, Timing};
 use bot_net::Traffic;
 use serde::{Deserialize, Serialize};
+
+use super::TimingKind;
 
 /// Beyond this, neighbouring points are joined.
 const MAX_POINTS: usize = 600;
 const MAX_TIMINGS: usize = 16;
+const MAX_GAUGES: usize = 32;
+/// A last sample may be taken in no time at all, which is not to be divided by.
+const LEAST_SPAN_S: f64 = 0.001;
 /// Times keep this many leading bits, which is within 2%.
 const TIME_BITS: u32 = 6;
 
@@ -25,6 +30,9 @@ pub struct Timeline {
 pub struct Point {
     /// How many seconds of a run it holds.
     pub seconds: u64,
+    /// How long those really were, since a run's last is cut short. It is 0 in earlier summaries.
+    #[serde(default)]
+    pub span_s: f64,
     /// The fewest at the end of any of those seconds.
     pub online: u64,
     pub failed: u64,
@@ -34,8 +42,29 @@ pub struct Point {
     pub unanswered: u64,
     pub sent: Traffic,
     pub received: Traffic,
-    /// Microseconds and counts, in order.
+    /// Microseconds and counts, in order. They include the warm-up's.
     pub timings: BTreeMap<String, Box<[(u64, u64)]>>,
+    /// The failed attempts of those timings.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub timing_failures: BTreeMap<String, u64>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub gauges: BTreeMap<String, Gauge>,
+}
+
+/// At most so many, with those under a threshold first and a login's phases last.
+fn foremost<'a, T>(by_name: &'a BTreeMap<String, T>, most: usize, ruled: &Ruled) -> Vec<(&'a String, &'a T)> {
+    let mut all: Vec<_> = by_name.iter().collect();
+    all.sort_by_key(|(name, _)| (!ruled.names.contains(*name), TimingKind::of(name)));
+    all.truncate(most);
+    all
+}
+
+/// A timing's buckets, with its warm-up, to [`TIME_BITS`].
+fn coarse(timing: &Timing) -> Box<[(u64, u64)]> {
+    sum_buckets(timing.whole().buckets().map(|(micros, count)| {
+        let dropped = (u64::BITS - micros.leading_zeros()).saturating_sub(TIME_BITS);
+        ((micros >> dropped << dropped) + (1 << dropped) / 2, count)
+    }))
 }
 
 fn sum_buckets(buckets: impl Iterator<Item = (u64, u64)>) -> Box<[(u64, u64)]> {
@@ -55,6 +84,29 @@ impl Point {
             let own = self.timings.entry(name).or_default();
             *own = sum_buckets(own.iter().copied().chain(buckets));
         }
+        for (name, failed) in other.timing_failures {
+            *self.timing_failures.entry(name).or_default() += failed;
+        }
+        for (name, gauge) in other.gauges {
+            self.gauges.entry(name).or_default().add(&gauge);
+        }
+    }
+
+    /// The seconds that it covers.
+    pub fn span(&self) -> f64 {
+        if self.span_s > 0.0 { self.span_s } else { self.seconds.max(1) as f64 }
+    }
+
+    /// A timing's attempts that ended well, in a second.
+    #[allow(dead_code)]
+    pub fn rate(&self, name: &str) -> f64 {
+        self.timings.get(name).into_iter().flatten().map(|&(_, count)| count as f64).sum::<f64>() / self.span()
+    }
+
+    /// Those that failed.
+    #[allow(dead_code)]
+    pub fn failed_rate(&self, name: &str) -> f64 {
+        self.timing_failures.get(name).map_or(0.0, |&failed| failed as f64 / self.span())
     }
 
     pub fn timing(&self, name: &str) -> Timing {
@@ -71,34 +123,32 @@ impl Timeline {
 
     /// Adds the sample that covers this second. Its timings are most of its size, and only files show them.
     pub fn push(&mut self, second: u64, sample: &Sample, with_timings: bool) {
-        let coarse = |timing: &Timing| {
-            sum_buckets(timing.buckets().map(|(micros, count)| {
-                let dropped = (u64::BITS - micros.leading_zeros()).saturating_sub(TIME_BITS);
-                ((micros >> dropped << dropped) + (1 << dropped) / 2, count)
-            }))
+        let metrics = &sample.metrics;
+        let [sent, received] = metrics.traffic.totals();
+        let span = metrics.span.as_ref().map(|span| span.end.saturating_sub(span.start));
+        let mut point = Point {
+            seconds: 1,
+            span_s: span.map_or(1.0, |span| span.as_secs_f64().max(LEAST_SPAN_S)),
+            online: sample.online,
+            failed: metrics.bots.failed,
+            disconnects: metrics.disconnects.values().sum(),
+            unanswered: sample.open.values().chain(metrics.timings.values()).map(|timing| timing.unanswered).sum(),
+            sent,
+            received,
+            ..Point::default()
         };
-        let (metrics, [sent, received]) = (&sample.metrics, sample.metrics.traffic.totals());
-        let timings = metrics
-            .timings
-            .iter()
-            .take(if with_timings { MAX_TIMINGS } else { 0 })
-            .map(|(name, timing)| (name.clone(), coarse(timing)))
-            .collect();
-        let disconnects = metrics.disconnects.values().sum();
-        let unanswered = sample.open.values().chain(metrics.timings.values()).map(|timing| timing.unanswered).sum();
-        self.append(
-            second,
-            Point {
-                seconds: 1,
-                online: sample.online,
-                failed: metrics.bots.failed,
-                disconnects,
-                unanswered,
-                sent,
-                received,
-                timings,
-            },
-        );
+        if with_timings {
+            for (name, timing) in foremost(&metrics.timings, MAX_TIMINGS, &metrics.ruled) {
+                point.timings.insert(name.clone(), coarse(timing));
+                if timing.failed > 0 {
+                    point.timing_failures.insert(name.clone(), timing.failed);
+                }
+            }
+            for (name, gauge) in foremost(&metrics.whole_gauges(), MAX_GAUGES, &metrics.ruled) {
+                point.gauges.insert(name.clone(), *gauge);
+            }
+        }
+        self.append(second, point);
         self.shrink();
     }
 
@@ -106,6 +156,7 @@ impl Timeline {
         let point =
             self.points.entry(second - second % self.step()).or_insert(Point { online: u64::MAX, ..Point::default() });
         point.seconds += later.seconds;
+        point.span_s += later.span();
         point.online = point.online.min(later.online);
         point.unanswered = point.unanswered.max(later.unanswered);
         point.absorb(later);
@@ -130,6 +181,7 @@ impl Timeline {
         for (second, part) in shards.into_iter().flat_map(|shard| shard.points) {
             let point = whole.points.entry(second).or_default();
             point.seconds = point.seconds.max(part.seconds);
+            point.span_s = point.span_s.max(part.span());
             point.online += part.online;
             point.unanswered += part.unanswered;
             point.absorb(part);

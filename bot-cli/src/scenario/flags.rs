@@ -9,7 +9,7 @@ use bot_core::verdict::Threshold;
 use bot_core::{Resolver, Shard, Vars};
 
 use super::values::{Span, SpanRange, parse_moment};
-use super::{BotFlags, Knee, Scenario, shard};
+use super::{BotFlags, JudgingFlags, Knee, Scenario, shard};
 use crate::Error;
 use crate::record::Record;
 
@@ -55,6 +55,8 @@ pub struct Flags {
     /// A rule that must hold, such as "join.p99 < 500ms" or "bots.failed <= 1%"
     #[arg(long, value_name = "RULE", help_heading = "Verdict")]
     threshold: Vec<Threshold>,
+    #[command(flatten)]
+    judging: JudgingFlags,
     /// End each bot when its script returns, and fail it if that has not happened by the end
     #[arg(long, help_heading = "Verdict")]
     once: bool,
@@ -144,6 +146,7 @@ impl Scenario {
             None => {}
         }
         let vars = flags.bot.apply(self);
+        flags.judging.apply(self);
         over(&mut self.target, flags.target);
         over(&mut self.bots, flags.bots);
         over(&mut self.duration, flags.duration);

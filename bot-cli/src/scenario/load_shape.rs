@@ -16,12 +16,21 @@ const ONCE_LIMIT: Duration = Duration::from_secs(60);
 const JUDGING: Duration = Duration::from_millis(250);
 const MAX_LEVELS: u64 = 10_000;
 
-#[derive(Debug, Clone, Copy, Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StageSpec {
+    pub name: Option<String>,
     pub bots: Option<u64>,
     pub rate: Option<f64>,
     pub over: Span,
+}
+
+/// Summaries hold a digest of this text, by which equal loads are recognised. A name does not change the load.
+impl std::fmt::Debug for StageSpec {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let StageSpec { bots, rate, over, .. } = self;
+        f.debug_struct("StageSpec").field("bots", bots).field("rate", rate).field("over", over).finish()
+    }
 }
 
 #[derive(Debug, Clone, Copy, Deserialize)]
@@ -114,8 +123,30 @@ impl Scenario {
         self.stages.iter().map(stage).collect()
     }
 
+    /// A knee's levels are judged one by one, and its search ends at the first that breaks.
+    fn check_knee(&self, plan: KneePlan) -> Result<(), Error> {
+        if self.fail_fast {
+            refuse("looking for the knee ends at the first level that breaks, so it takes no --fail-fast")
+        } else if self.warm_up.is_some_and(|warm_up| warm_up.0 >= Duration::from_secs(plan.level_seconds)) {
+            refuse("the warm-up would last the knee's whole first level; shorten it, or lengthen --hold")
+        } else if self.thresholds.iter().any(|threshold| threshold.part().stage.is_some()) {
+            refuse("looking for the knee judges each level by itself, so its thresholds cannot name a stage")
+        } else {
+            Ok(())
+        }
+    }
+
     pub fn schedule(&self) -> Result<Schedule, Error> {
         let mut schedule = Schedule::of(&self.stages()?)?;
+        if let Some(plan) = self.knee_plan() {
+            self.check_knee(plan)?;
+        }
+        schedule.warm_up = self.warm_up.unwrap_or_default().0;
+        for (index, stage) in self.stages.iter().enumerate() {
+            if let Some(name) = &stage.name {
+                schedule.name_stage(index, name)?;
+            }
+        }
         let all_started = schedule.duration.unwrap_or_default();
         if schedule.bots() == 0 {
             return refuse("this run would start no bots");

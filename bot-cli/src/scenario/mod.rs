@@ -2,6 +2,7 @@
 
 mod bot_flags;
 mod flags;
+mod judging_flags;
 mod load_shape;
 pub mod shard;
 pub mod values;
@@ -15,6 +16,7 @@ use bot_core::verdict::Threshold;
 use bot_core::{Accounts, PASSWORD_VARIABLE, Role, Script, Setup, Vars, masked_toml_error};
 pub use bot_flags::BotFlags;
 pub use flags::{Flags, Options};
+pub use judging_flags::JudgingFlags;
 pub use load_shape::KneePlan;
 use load_shape::{Knee, StageSpec};
 use serde::Deserialize;
@@ -38,6 +40,9 @@ pub struct Scenario {
     pub stages: Vec<StageSpec>,
     pub knee: Option<Knee>,
     pub thresholds: Vec<Threshold>,
+    pub warm_up: Option<Span>,
+    pub fail_fast: bool,
+    pub label: Option<String>,
     pub once: bool,
     pub reconnect: bool,
     pub stores: Option<PathBuf>,
@@ -56,6 +61,7 @@ pub struct Scenario {
 #[serde(deny_unknown_fields)]
 pub struct BehaviourSpec {
     script: PathBuf,
+    name: Option<String>,
     weight: Option<u32>,
     #[serde(default)]
     vars: Vars,
@@ -99,7 +105,7 @@ impl Scenario {
     /// Paths in a scenario are relative to its folder.
     pub fn read(path: &Path) -> Result<Scenario, Error> {
         if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
-            let behaviour = BehaviourSpec { script: path.into(), weight: None, vars: Vars::new() };
+            let behaviour = BehaviourSpec { script: path.into(), name: None, weight: None, vars: Vars::new() };
             return Ok(Scenario { behaviours: vec![behaviour], ..Scenario::default() });
         }
         let text = files::read_text(path)?;
@@ -141,7 +147,12 @@ impl Scenario {
     pub fn roles(&self, overrides: &Vars) -> Result<Vec<Role>, Error> {
         let role = |spec: &BehaviourSpec| {
             let vars = [&self.vars, &spec.vars, overrides].into_iter().flat_map(Vars::clone).collect();
-            Ok(Role { weight: spec.weight.unwrap_or(1), vars, ..Role::lua(Script::read(&spec.script)?) })
+            Ok(Role {
+                name: spec.name.clone(),
+                weight: spec.weight.unwrap_or(1),
+                vars,
+                ..Role::lua(Script::read(&spec.script)?)
+            })
         };
         self.behaviours.iter().map(role).collect()
     }

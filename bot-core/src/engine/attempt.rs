@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::Worker;
 use crate::Doubt;
-use crate::metrics::{History, Timing};
+use crate::metrics::{Ended, History, Measured};
 
 /// A request that awaits its answer. Dropping it counts it as unanswered, with its age as a lower bound.
 pub struct Attempt {
@@ -15,8 +15,8 @@ pub struct Attempt {
 }
 
 impl Attempt {
-    pub(crate) fn begin(worker: &Rc<Worker>, name: &str, began: Instant) -> Attempt {
-        let key = worker.open_attempts().begin(name, began, &worker.setup.ruled);
+    pub(crate) fn begin(worker: &Rc<Worker>, bot: u64, name: &str, began: Instant) -> Attempt {
+        let key = worker.open_attempts().begin(name, bot, began, &worker.setup.ruled);
         Attempt { worker: worker.clone(), key: Some(key as u32) }
     }
 
@@ -53,30 +53,32 @@ impl Attempt {
 
     /// It has ended well. Unlike an answer, its length says nothing of how slow the server may be.
     pub(crate) fn finished_at(mut self, time: Instant) -> Duration {
-        self.end(time, |timing, history, took| {
-            timing.record(Some(took));
+        self.end(time, |history, took| {
             history.slowest = history.slowest.max(Some(took));
             history.last_answer = Some(time);
             history.begun_since_answer = 0;
             history.waiting_since = None;
+            Measured::Answered(took)
         })
     }
 
     /// It has ended in an error, or has been given up.
     pub fn failed(mut self) {
-        self.end(self.worker.now(), |timing, _, took| timing.record_failed(took));
+        self.end(self.worker.now(), |_, took| Measured::Failed(took));
     }
 
     /// A later request has been answered instead, so this one has failed without being slow.
     pub(crate) fn lost(mut self) {
-        self.end(self.worker.now(), |timing, _, _| timing.record(None));
+        self.end(self.worker.now(), |_, _| Measured::Failed(Duration::ZERO));
     }
 
-    fn end(&mut self, time: Instant, count: impl FnOnce(&mut Timing, &mut History, Duration)) -> Duration {
+    fn end(&mut self, time: Instant, measure: impl FnOnce(&mut History, Duration) -> Measured) -> Duration {
         let Some(key) = self.key.take() else { return Duration::ZERO };
         let mut open = self.worker.open_attempts();
-        let (took, history) = open.end(key as usize, time);
-        count(self.worker.metrics().timing(&history.name), history, took);
+        let Ended { bot, began, history } = open.end(key as usize);
+        let took = time.saturating_duration_since(began);
+        let measured = measure(history, took);
+        self.worker.time(bot, &history.name, measured, [began, time]);
         took
     }
 }
@@ -84,7 +86,7 @@ impl Attempt {
 impl Drop for Attempt {
     fn drop(&mut self) {
         if self.key.is_some() {
-            self.end(self.worker.now(), |timing, _, age| timing.record_unanswered(age));
+            self.end(self.worker.now(), |_, age| Measured::Unanswered(age));
         }
     }
 }

@@ -152,7 +152,7 @@ impl Engine {
         state.phase = Phase::Dialing;
         state.dial = true;
         state.link.hop = Some(target);
-        state.connect_attempt = Some(Attempt::begin(self.bot.worker(), "connect", state.link.now()));
+        state.connect_attempt = Some(Attempt::begin(self.bot.worker(), self.bot.id(), "connect", state.link.now()));
         state.link.managed = true;
     }
 
@@ -178,7 +178,7 @@ impl Engine {
             state.failed_restarts = 0;
         }
         if dropped.is_some() && !state.is_further() && worker.setup.reconnect {
-            worker.metrics().count("reconnects", 1);
+            worker.count(self.bot.id(), "reconnects", 1);
         }
         state.login_slot = None;
         state.link.home = None;

@@ -415,7 +415,7 @@ impl Link {
     /// Begins to time a request that has just been sent: `ping` for a round trip, `move` for a step. The time counts
     /// from when the request can leave, so that the bot's own pacing is not in it.
     pub fn attempt(&self, name: &str) -> Attempt {
-        Attempt::begin(&self.worker, name, self.now() + self.write_delay())
+        Attempt::begin(&self.worker, self.id, name, self.now() + self.write_delay())
     }
 
     /// Whether the server has ever answered an attempt of that name, to any bot of this thread.
@@ -435,6 +435,6 @@ impl Link {
 
     /// Adds to a timing what has been measured in another way. `None` is a failure.
     pub fn record(&self, name: &str, time: Option<Duration>) {
-        self.worker.metrics().timing(name).record(time);
+        self.worker.record(self.id, name, time);
     }
 }

@@ -93,7 +93,7 @@ impl Bot {
 
     /// Adds to a counter.
     pub fn count(&self, name: &str, amount: i64) {
-        self.worker().metrics().count(name, amount);
+        self.worker().count(self.id(), name, amount);
     }
 
     /// Records a check. One that fails makes the run's verdict fail.
@@ -104,7 +104,7 @@ impl Bot {
 
     /// Adds to a timing; `None` is an attempt that failed.
     pub fn record(&self, name: &str, time: Option<Duration>) {
-        self.worker().metrics().timing(name).record(time);
+        self.worker().record(self.id(), name, time);
     }
 
     /// Tells the person running the bots.

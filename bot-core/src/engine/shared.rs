@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
+use super::Bearings;
 use super::post::Post;
 use crate::Failure;
 use crate::metrics::{OpenAttempts, Timing};
@@ -25,6 +26,8 @@ pub(crate) struct Shared {
     pub bots_without_leave: OnceLock<u64>,
     /// How many shards the run has. The ids of one shard's bots are that far apart.
     pub shards: OnceLock<u64>,
+    /// Set only in a run with a warm-up, or with a threshold on a stage or a behaviour.
+    pub bearings: OnceLock<Bearings>,
     /// Messages between bots, which every thread hears.
     pub post: Post,
     /// The line by which a bot has last said how it is doing.
@@ -46,6 +49,7 @@ impl Shared {
             first_failure: OnceLock::new(),
             bots_without_leave: OnceLock::new(),
             shards: OnceLock::new(),
+            bearings: OnceLock::new(),
             post: Post::default(),
             status: Mutex::default(),
             open_attempts: Mutex::default(),

@@ -61,7 +61,7 @@ impl State {
     pub(super) fn end_speech(&mut self) {
         let dropped = self.link.queued_lines();
         if dropped > 0 {
-            self.link.worker.metrics().count("chats_dropped", dropped as i64);
+            self.link.worker.count(self.link.id, "chats_dropped", dropped as i64);
         }
         self.link.chat = None;
         if let Some(echoes) = self.echoes.take() {

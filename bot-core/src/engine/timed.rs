@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::{Bot, State, WaitId};
+use crate::metrics::Measured;
 use crate::{Attempt, Doubt, Failure, Outcome, cause};
 
 /// Only a script that abandons its coroutines in the middle of `time` has this many.
@@ -63,10 +64,10 @@ impl State {
         let Some(ticks) = &open.skipped else { return };
         let name = open.attempt.history().name;
         let now = self.link.now();
-        let mut metrics = self.link.worker.metrics();
-        let timing = metrics.timing(&name);
         for tick in 0..ticks.count {
-            timing.record_skipped(now.saturating_duration_since(ticks.first_due + ticks.period * tick));
+            let due = ticks.first_due + ticks.period * tick;
+            let skipped = Measured::Skipped(now.saturating_duration_since(due));
+            self.link.worker.time(self.link.id, &name, skipped, [due, now]);
         }
     }
 
@@ -144,7 +145,7 @@ impl Bot {
         timed.open.reserve_exact(1);
         timed.open.push(Open {
             id: timed.last_id,
-            attempt: Attempt::begin(self.worker(), name, self.worker().now()),
+            attempt: Attempt::begin(self.worker(), self.id(), name, self.worker().now()),
             strand,
             waits_before: state.waits.last_id,
             requests_before: state.requests,

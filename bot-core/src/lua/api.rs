@@ -273,6 +273,17 @@ fn waits(natives: &Natives) -> mlua::Result<()> {
     })
 }
 
+/// A moment that was sent as text has been rounded, so the time since then may be a little below zero.
+fn recorded_time(seconds: f64) -> Outcome<Duration> {
+    const ROUNDING: f64 = 0.001;
+    if seconds < -ROUNDING {
+        return Err(Failure::script(format!(
+            "a time must be 0 or more seconds, not {seconds:.3}; if it began on another machine, their clocks differ"
+        )));
+    }
+    duration(if seconds < 0.0 { 0.0 } else { seconds })
+}
+
 fn measuring(natives: &Natives) -> mlua::Result<()> {
     natives.method("begin_timed", |_, it, name: BorrowedStr| it.bot.begin_timed(&name, it.running_handle()))?;
     natives.method("end_timed", |_, it, (id, cause): (TimedId, Option<BorrowedStr>)| {
@@ -283,5 +294,17 @@ fn measuring(natives: &Natives) -> mlua::Result<()> {
         it.bot.count(&name, amount);
         Ok(true)
     })?;
+    natives.method("record", |_, it, (name, seconds): (BorrowedStr, Option<f64>)| {
+        it.bot.record(&name, seconds.map(recorded_time).transpose()?);
+        Ok(true)
+    })?;
+    natives.method("gauge", |_, it, (name, value): (BorrowedStr, f64)| {
+        if !value.is_finite() {
+            return Err(Failure::script(format!("a gauge takes a finite number, not {value}")));
+        }
+        it.bot.gauge(&name, value);
+        Ok(true)
+    })?;
+    natives.method("clock", |_, it, ()| Ok(it.bot.clock().as_secs_f64()))?;
     natives.method("check", |_, it, (name, passed): (BorrowedStr, bool)| Ok(it.bot.check(&name, passed)))
 }

@@ -327,6 +327,29 @@ function Bot:count(name, amount)
   must(native.count(id, need(name, "string", usage), whole))
 end
 
+---Adds a time that the script has measured itself, or with `false` a failed attempt.
+---@param name string
+---@param seconds number|false
+function Bot:record(name, seconds)
+  local id, usage = id_of(self), "bot:record(name, seconds)"
+  local time = seconds ~= false and need(seconds, "number", usage) or nil
+  must(native.record(id, need(name, "string", usage), time))
+end
+
+---Adds a reading of a level, such as the length of a queue.
+---@param name string
+---@param value number
+function Bot:gauge(name, value)
+  local id, usage = id_of(self), "bot:gauge(name, value)"
+  must(native.gauge(id, need(name, "string", usage), need(value, "number", usage)))
+end
+
+---The time on a clock that all bots share, for timing one bot's send to another's receipt.
+---@return number seconds since 1970
+function Bot:clock()
+  return must(native.clock(id_of(self)))
+end
+
 ---@param name string
 ---@param passed any
 ---@return boolean

@@ -1,15 +1,25 @@
 //! What a run measures, in bounded memory. Metrics add up: over threads, over seconds and over shards.
 
+mod gauge;
+mod measuring;
 mod open;
+mod outline;
+mod rates;
 mod ruled;
 mod timing;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bot_net::Traffic;
-pub(crate) use open::{History, OpenAttempts};
+pub use gauge::Gauge;
+pub(crate) use measuring::{Measured, Origin};
+pub(crate) use open::{Ended, History, OpenAttempts};
+pub use outline::{Outline, Part, PlannedStage, WARM_UP, Window};
+pub use rates::Rates;
+pub(crate) use ruled::Watched;
 pub use ruled::{MAX_NAMES, OVERFLOW, Ruled};
 use serde::{Deserialize, Serialize};
 pub use timing::{Ranked, Timing};
@@ -28,6 +38,10 @@ pub struct Metrics {
     pub timings: BTreeMap<String, Timing>,
     /// By name, the sums of `count`.
     pub counters: BTreeMap<String, i64>,
+    /// By name, the readings of `gauge` after the warm-up.
+    pub gauges: BTreeMap<String, Gauge>,
+    /// Those during it.
+    pub warm_up_gauges: BTreeMap<String, Gauge>,
     /// By name, the outcomes of `check`.
     pub checks: BTreeMap<String, Check>,
     /// Connections lost or never made, by cause.
@@ -40,6 +54,10 @@ pub struct Metrics {
     pub traffic: TrafficByName,
     /// Whether the figures can be trusted, or this process was the bottleneck.
     pub generator: Generator,
+    /// For each stage or behaviour that thresholds name, the timings, counters and gauges that they ask of it.
+    pub parts: BTreeMap<Part, Metrics>,
+    /// When all this was measured, from the start of the run.
+    pub span: Option<Range<Duration>>,
     /// Its names are kept however many others there are. [`Metrics::add`] passes them on.
     pub ruled: Arc<Ruled>,
 }
@@ -164,8 +182,11 @@ impl Metrics {
         std::mem::replace(self, Metrics::with_ruled(self.ruled.clone()))
     }
 
-    pub(crate) fn timing(&mut self, name: &str) -> &mut Timing {
-        entry(&mut self.timings, name, &self.ruled)
+    /// The gauges with their readings from the warm-up.
+    pub fn whole_gauges(&self) -> BTreeMap<String, Gauge> {
+        let mut gauges = self.gauges.clone();
+        add_all(&mut gauges, &self.warm_up_gauges, &self.ruled, Gauge::add);
+        gauges
     }
 
     pub(crate) fn count(&mut self, name: &str, amount: i64) {
@@ -216,9 +237,16 @@ impl Metrics {
 
     /// Adds what another thread, second or shard has measured.
     pub fn add(&mut self, other: &Metrics) {
-        if self.ruled.names.is_empty() {
+        if self.ruled.names.is_empty() && *other.ruled != Ruled::default() {
             self.ruled = other.ruled.clone();
         }
+        let spans = self.span.take().into_iter().chain(other.span.clone());
+        self.span = spans.reduce(|own, more| own.start.min(more.start)..own.end.max(more.end));
+        for (part, more) in &other.parts {
+            self.parts.entry(part.clone()).or_default().add(more);
+        }
+        add_all(&mut self.gauges, &other.gauges, &self.ruled, Gauge::add);
+        add_all(&mut self.warm_up_gauges, &other.warm_up_gauges, &self.ruled, Gauge::add);
         self.bots.started += other.bots.started;
         self.bots.joined += other.bots.joined;
         self.bots.failed += other.bots.failed;

@@ -23,8 +23,17 @@ pub(crate) struct History {
 
 #[derive(Debug, Clone, Copy)]
 struct Open {
-    timing: usize,
+    timing: u32,
+    /// The id of its bot, of which a run has at most ten million.
+    bot: u32,
     began: Instant,
+}
+
+/// An attempt that is no longer open.
+pub(crate) struct Ended<'a> {
+    pub bot: u64,
+    pub began: Instant,
+    pub history: &'a mut History,
 }
 
 #[derive(Debug, Default)]
@@ -36,7 +45,7 @@ pub(crate) struct OpenAttempts {
 
 impl OpenAttempts {
     /// Returns the attempt's key.
-    pub fn begin(&mut self, name: &str, began: Instant, ruled: &Ruled) -> usize {
+    pub fn begin(&mut self, name: &str, bot: u64, began: Instant, ruled: &Ruled) -> usize {
         let timing = match self.by_name.get(name) {
             Some(&known) => known,
             None => self.add_name(ruled.fold(name, self.histories.len())),
@@ -44,7 +53,7 @@ impl OpenAttempts {
         let history = &mut self.histories[timing];
         history.begun_since_answer = history.begun_since_answer.saturating_add(1);
         history.waiting_since.get_or_insert(began);
-        self.open.insert(Open { timing, began })
+        self.open.insert(Open { timing: timing as u32, bot: bot as u32, began })
     }
 
     fn add_name(&mut self, name: &str) -> usize {
@@ -77,19 +86,18 @@ impl OpenAttempts {
     }
 
     pub fn history_of(&self, key: usize) -> &History {
-        &self.histories[self.open[key].timing]
+        &self.histories[self.open[key].timing as usize]
     }
 
-    /// Returns how long the attempt was open, and its timing.
-    pub fn end(&mut self, key: usize, at: Instant) -> (Duration, &mut History) {
-        let Open { timing, began } = self.open.remove(key);
-        (at.saturating_duration_since(began), &mut self.histories[timing])
+    pub fn end(&mut self, key: usize) -> Ended<'_> {
+        let Open { timing, bot, began } = self.open.remove(key);
+        Ended { bot: bot.into(), began, history: &mut self.histories[timing as usize] }
     }
 
     /// Adds each open attempt to `timings`, as it would count if its bot ended now.
     pub fn add_ages(&self, now: Instant, timings: &mut BTreeMap<String, Timing>) {
         for (_, open) in &self.open {
-            let name = &*self.histories[open.timing].name;
+            let name = &*self.histories[open.timing as usize].name;
             let timing = match timings.get_mut(name) {
                 Some(timing) => timing,
                 None => timings.entry(name.into()).or_default(),

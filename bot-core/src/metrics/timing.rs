@@ -1,5 +1,6 @@
 //! Durations in an HDR histogram: microseconds to three significant digits, however many there are.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use hdrhistogram::Histogram;
@@ -8,11 +9,14 @@ use hdrhistogram::Histogram;
 const LONGEST_MICROS: u64 = 30 * 24 * 3600 * 1_000_000;
 
 /// All the attempts of one name. Each is a sample, has failed, or is unanswered.
+///
+/// Those that ended well in a run's warm-up are [kept apart](Timing::warm_up), and are in none of its figures.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Timing {
     samples: Histogram<u64>,
     /// The least that unanswered attempts and skipped ticks would have taken. Most timings have none.
     lower_bounds: Option<Histogram<u64>>,
+    warm_up: Option<Box<Timing>>,
     /// Attempts that ended in an error.
     pub failed: u64,
     /// The longest that one of those took to fail, where that is known.
@@ -56,6 +60,7 @@ impl Default for Timing {
         Timing {
             samples: new_histogram(),
             lower_bounds: None,
+            warm_up: None,
             failed: 0,
             slowest_failure: Duration::ZERO,
             unanswered: 0,
@@ -111,6 +116,27 @@ impl Timing {
         self.slowest_failure = self.slowest_failure.max(other.slowest_failure);
         self.unanswered += other.unanswered;
         self.skipped += other.skipped;
+        if let Some(warm_up) = other.warm_up() {
+            self.warm_up_mut().add(warm_up);
+        }
+    }
+
+    /// What the warm-up has left out, if anything.
+    pub fn warm_up(&self) -> Option<&Timing> {
+        self.warm_up.as_deref()
+    }
+
+    /// The same, to add to.
+    pub fn warm_up_mut(&mut self) -> &mut Timing {
+        self.warm_up.get_or_insert_default()
+    }
+
+    /// The timing as it would be without a warm-up.
+    pub fn whole(&self) -> Cow<'_, Timing> {
+        let Some(warm_up) = self.warm_up() else { return Cow::Borrowed(self) };
+        let mut whole = Timing { warm_up: None, ..self.clone() };
+        whole.add(warm_up);
+        Cow::Owned(whole)
     }
 
     /// How many attempts were timed to their end.

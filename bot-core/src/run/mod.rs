@@ -12,5 +12,5 @@ pub use proxy::{Proxy, Watcher};
 pub use role::{Program, Role};
 pub use server::Server;
 pub use swarm::{
-    Dialed, Peer, Rehearsal, Replay, Report, Run, Sample, Schedule, Shard, Simulation, Stage, Stopper, Swarm,
+    Dialed, Gauges, Peer, Rehearsal, Replay, Report, Run, Sample, Schedule, Shard, Simulation, Stage, Stopper, Swarm,
 };

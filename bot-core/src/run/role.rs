@@ -1,5 +1,6 @@
 //! What each bot of a run does.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::{Behaviour, Script, Tracking, Vars};
@@ -26,6 +27,8 @@ impl Program {
 /// A behaviour, and its share of the bots.
 #[derive(Clone)]
 pub struct Role {
+    /// What thresholds call it. By default that is its script's file name without the ending, or else its number.
+    pub name: Option<String>,
     /// What its bots do.
     pub program: Program,
     /// Roles share the bots in proportion to their weights. One with 0 gets none.
@@ -37,11 +40,20 @@ pub struct Role {
 impl Role {
     /// With a weight of 1 and no variables.
     pub fn lua(script: Script) -> Role {
-        Role { program: Program::Lua(Arc::new(script)), weight: 1, vars: Vars::new() }
+        Role { name: None, program: Program::Lua(Arc::new(script)), weight: 1, vars: Vars::new() }
     }
 
     /// An async function, an async closure or another [`Behaviour`], with a weight of 1 and no variables.
     pub fn rust(behaviour: impl Behaviour + 'static) -> Role {
-        Role { program: Program::Rust(Arc::new(behaviour)), weight: 1, vars: Vars::new() }
+        Role { name: None, program: Program::Rust(Arc::new(behaviour)), weight: 1, vars: Vars::new() }
+    }
+
+    /// Its name, as the role of that number.
+    pub(super) fn name_as(&self, number: usize) -> String {
+        let stem = match &self.program {
+            Program::Lua(script) => Path::new(&script.name).file_stem().map(|stem| stem.to_string_lossy().into()),
+            Program::Rust(_) => None,
+        };
+        self.name.clone().or(stem).unwrap_or_else(|| number.to_string())
     }
 }

@@ -33,6 +33,10 @@ impl Level<'_> {
     /// percentile of attempts. Here the percentile is taken of bots instead.
     fn starvation(&self, threshold: &Threshold) -> Option<String> {
         let Subject::Percentile { name, percent } = &threshold.subject else { return None };
+        // The open attempts are not told apart by behaviour.
+        if !threshold.part.is_whole() {
+            return None;
+        }
         let (starved, sentence) = self.waiting_over(name, threshold.limit)?;
         let bots = self.metrics.bots.started;
         let is_broken = threshold.is_upper_limit() && 100.0 * starved as f64 > (100.0 - percent) * bots as f64;
@@ -41,7 +45,7 @@ impl Level<'_> {
 
     /// Starvation in a timing for which no threshold says how many bots may wait.
     fn overdue(&self, name: &str) -> Option<String> {
-        let slowest_ms = self.so_far.get(name)?.buckets().map(|(micros, _)| micros).max()? as f64 / 1000.0;
+        let slowest_ms = self.so_far.get(name)?.whole().buckets().map(|(micros, _)| micros).max()? as f64 / 1000.0;
         let (starved, sentence) = self.waiting_over(name, LEAST_OVERDUE_MS.max(OVERDUE_FACTOR * slowest_ms))?;
         let is_broken = 100 * starved > OVERDUE_PERCENT * self.metrics.bots.started;
         is_broken.then(|| format!("`{name}` is no longer answered: {sentence}"))
@@ -63,7 +67,9 @@ impl Threshold {
     /// Whether it says how many of that timing's attempts may be waiting, or for how long.
     fn rules_waiting(&self, timing: &str) -> bool {
         match &self.subject {
-            Subject::Percentile { name, .. } | Subject::Attempts { name, ending: Ending::Unanswered } => name == timing,
+            Subject::Percentile { name, .. } | Subject::Attempts { name, ending: Ending::Unanswered } => {
+                name == timing && self.part.is_whole()
+            }
             _ => false,
         }
     }

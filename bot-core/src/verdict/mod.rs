@@ -12,6 +12,7 @@
 //!
 //! [`Swarm::run_judged`](crate::Swarm::run_judged) runs a swarm and judges it in one step.
 
+mod fail_fast;
 mod level;
 mod names;
 mod reading;
@@ -20,15 +21,16 @@ mod tests;
 mod threshold;
 mod wording;
 
+pub use fail_fast::FailFast;
 pub use level::Level;
 pub use names::{Names, Vocabulary};
-use reading::Reading;
+use reading::{Basis, Reading};
 use serde::{Deserialize, Serialize};
 use threshold::{BotFigure, Ending, Subject};
 pub use threshold::{Threshold, ThresholdError};
 pub use wording::{count_of, figure};
 
-use crate::metrics::{Metrics, Ruled};
+use crate::metrics::{Metrics, Outline, Ruled, Watched};
 
 /// How much of a run the metrics are from.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -52,6 +54,8 @@ pub struct Criteria {
     pub vocabulary: Vocabulary,
     /// Which thresholds can be decided.
     pub scope: Scope,
+    /// The run's warm-up, end, stages and behaviours.
+    pub outline: Outline,
 }
 
 /// One threshold's outcome.
@@ -63,7 +67,7 @@ pub struct Judged {
     pub passed: Option<bool>,
     /// `None` if nothing was measured.
     pub value: Option<f64>,
-    /// `ms`, `%` or empty.
+    /// `ms`, `%`, `/s` or empty.
     pub unit: String,
     /// Why the rule was not judged by `value` alone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -119,15 +123,21 @@ impl Criteria {
 
     /// What the bots must know of the thresholds, for [`Setup::ruled`](crate::Setup::ruled).
     pub fn ruled(&self) -> Ruled {
-        let mut ruled = Ruled::default();
+        let mut ruled = Ruled { judged: self.outline.judged, ..Ruled::default() };
         for threshold in &self.thresholds {
-            ruled.names.extend(threshold.name().map(String::from));
-            if let Subject::Attempts { name, ending } = &threshold.subject {
-                match ending {
-                    Ending::Failed => ruled.may_fail.insert(name.clone()),
-                    Ending::Unanswered => ruled.may_go_unanswered.insert(name.clone()),
-                    Ending::Timed => continue,
-                };
+            let Some(name) = threshold.name().map(String::from) else { continue };
+            ruled.names.insert(name.clone());
+            let part = &threshold.part;
+            if !part.is_whole() {
+                // A part that the run does not have is never measured, which fails its thresholds.
+                if let (Ok(window), Ok(roles)) = (self.outline.window(part), self.outline.roles(part)) {
+                    let watched = Watched { names: Default::default(), window, roles };
+                    ruled.parts.entry(part.clone()).or_insert(watched).names.insert(name);
+                }
+            } else if threshold.limits_failures() {
+                ruled.may_fail.insert(name);
+            } else if matches!(threshold.subject, Subject::Attempts { ending: Ending::Unanswered, .. }) {
+                ruled.may_go_unanswered.insert(name);
             }
         }
         ruled
@@ -138,8 +148,14 @@ impl Criteria {
         self.conclude(self.judge_thresholds(metrics, online_peak), metrics)
     }
 
+    fn basis<'a>(&'a self, metrics: &Metrics, online_peak: u64, ruled: &'a Ruled) -> Basis<'a> {
+        let started = metrics.bots.started;
+        Basis { thresholds: &self.thresholds, ruled, online_peak, started, measured: metrics.window() }
+    }
+
     fn judge_thresholds(&self, metrics: &Metrics, online_peak: u64) -> Vec<Judged> {
         let ruled = self.ruled();
+        let basis = self.basis(metrics, online_peak, &ruled);
         let judge = |threshold: &Threshold| {
             let mut judged = Judged {
                 rule: threshold.rule.clone(),
@@ -148,7 +164,7 @@ impl Criteria {
                 unit: threshold.unit().into(),
                 reason: None,
             };
-            match threshold.read(metrics, online_peak, &ruled) {
+            match threshold.read(metrics, &basis) {
                 Some(Reading::Value(value)) => {
                     judged.value = Some(value);
                     judged.passed = Some(threshold.holds_for(value));
@@ -158,10 +174,12 @@ impl Criteria {
                     judged.passed = Some(threshold.holds_for(f64::INFINITY));
                     judged.reason = Some(format!("{failed} of {} failed", count_of(attempts, "attempt")));
                 }
-                None => {}
+                None => judged.reason = threshold.explain_absence(metrics),
             }
+            // Another shard may have the samples: its bots may be those of that stage, or it may watch the server.
+            let may_be_elsewhere = !threshold.part.is_whole() || threshold.gauge().is_some();
             if let Scope::Shard { lacks_a_role } = self.scope
-                && (threshold.needs_every_shard() || (lacks_a_role && judged.value.is_none()))
+                && (threshold.needs_every_shard() || ((lacks_a_role || may_be_elsewhere) && judged.value.is_none()))
             {
                 judged.passed = None;
             } else if let Some(doubt) = self.vocabulary.doubt(threshold, metrics) {
@@ -190,6 +208,11 @@ impl Criteria {
             if !self.thresholds.iter().any(|it| it.limits_undecodable(packet)) {
                 problems.push(format!("the packet `{packet}` was undecodable {}", count_of(group.count, "time")));
             }
+        }
+        if let Some(&dropped @ 1..) = metrics.counters.get(names::ACTIONS_DROPPED)
+            && !self.thresholds.iter().any(Threshold::limits_dropped_actions)
+        {
+            problems.push(format!("{} of a fixed rate found no free bot", count_of(dropped as u64, "action")));
         }
         if metrics.generator.starts_missed > 0 {
             problems.push(format!("{} never started", count_of(metrics.generator.starts_missed, "bot")));

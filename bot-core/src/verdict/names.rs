@@ -9,8 +9,10 @@ use super::threshold::{Subject, Threshold, ThresholdError};
 use crate::cause;
 use crate::metrics::{Metrics, OVERFLOW};
 
+/// Counts the actions of a fixed rate that found no free bot.
+pub(super) const ACTIONS_DROPPED: &str = "actions_dropped";
 /// What sockbot counts for a bot by itself.
-const BUILT_IN_COUNTERS: &[&str] = &["chats_dropped", "reconnects", "ticks_skipped"];
+const BUILT_IN_COUNTERS: &[&str] = &[ACTIONS_DROPPED, "chats_dropped", "reconnects", "ticks_skipped"];
 
 /// The names of one kind that a run's own code can give, besides the built-in ones.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -95,8 +97,14 @@ impl Vocabulary {
 }
 
 impl Threshold {
-    /// Refuses to judge, after a run, a name that some of its counts may have been folded away from.
+    /// Refuses to judge, after a run, a name that some of its counts may have been folded away from, or a part that was
+    /// not measured by itself.
     pub fn check_kept_apart(&self, metrics: &Metrics) -> Result<(), ThresholdError> {
+        let watched = metrics.ruled.parts.get(&self.part);
+        let was_watched = watched.zip(self.name()).is_some_and(|(watched, name)| watched.names.contains(name));
+        if !self.part.is_whole() && !was_watched {
+            return Err(self.error("the run did not measure that part by itself; give the run this threshold".into()));
+        }
         let Some(name) = self.name().filter(|&name| !metrics.ruled.names.contains(name)) else { return Ok(()) };
         let has_folded = match self.subject {
             Subject::Bots(_) => false,
@@ -104,7 +112,8 @@ impl Threshold {
             Subject::Disconnects(_) => metrics.disconnects.contains_key(OVERFLOW),
             Subject::Undecodable(_) => metrics.undecodable.contains_key(OVERFLOW),
             Subject::Checks { .. } => metrics.checks.contains_key(OVERFLOW),
-            Subject::Percentile { .. } | Subject::Mean { .. } | Subject::Attempts { .. } => {
+            Subject::Gauge { .. } => metrics.gauges.contains_key(OVERFLOW),
+            Subject::Percentile { .. } | Subject::Mean { .. } | Subject::Attempts { .. } | Subject::Rate { .. } => {
                 metrics.timings.contains_key(OVERFLOW)
             }
         };

@@ -4,9 +4,13 @@ use std::str::FromStr;
 
 use bot_packets::schema::did_you_mean;
 
+use super::names::ACTIONS_DROPPED;
+use crate::metrics::{Outline, Part};
+
 const OPERATORS: [&str; 6] = ["<=", ">=", "==", "!=", "<", ">"];
 const BOT_FIGURES: [&str; 4] = ["started", "joined", "online_peak", "failed"];
-const TIMING_FIGURES: [&str; 8] = ["p50", "p95", "p99", "max", "avg", "count", "failed", "unanswered"];
+const TIMING_FIGURES: [&str; 11] =
+    ["p50", "p95", "p99", "max", "avg", "count", "failed", "unanswered", "skipped", "rate", "failed_rate"];
 
 /// A threshold cannot be read, or names something that the run cannot measure.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -26,12 +30,21 @@ pub(super) enum BotFigure {
     Failed,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum GaugeFigure {
+    Min,
+    Max,
+    Mean,
+}
+
 /// How an attempt ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ending {
     Timed,
     Failed,
     Unanswered,
+    /// It could not begin.
+    Skipped,
 }
 
 /// A name that is `None` stands for all of its kind.
@@ -45,14 +58,19 @@ pub(super) enum Subject {
     Percentile { name: String, percent: f64 },
     Mean { name: String },
     Attempts { name: String, ending: Ending },
+    Rate { name: String, of_failures: bool },
+    Gauge { name: String, figure: GaugeFigure },
 }
 
-/// A figure, a comparison and a limit. It is parsed from text such as `join.p99 < 500ms` or `bots.failed <= 1%`.
+/// A figure, a comparison and a limit.
+///
+/// It is parsed from text such as `join.p99 < 500ms`, `bots.failed <= 1%` or `buy.rate{stage=peak} >= 50`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Threshold {
     /// As it was written.
     pub rule: String,
     pub(super) subject: Subject,
+    pub(super) part: Part,
     operator: &'static str,
     /// Times are in milliseconds.
     pub(super) limit: f64,
@@ -61,6 +79,41 @@ pub struct Threshold {
 
 fn unknown_figure(figure: &str, known: &[&str]) -> String {
     format!("there is no figure `{figure}`{}", did_you_mean(figure, known.iter().copied()))
+}
+
+/// Takes `{stage=…, behaviour=…}` out of a figure. Braces without `=` belong to a name, as do those that come
+/// before a gauge's figure, which are the labels of a scraped series.
+fn parse_part(text: &str) -> Result<(String, Part), String> {
+    let mut part = Part::default();
+    let are_labels = text.starts_with("gauges.") && !text.ends_with('}');
+    let Some((before, rest)) = text.rsplit_once('{').filter(|(_, rest)| rest.contains('=') && !are_labels) else {
+        return Ok((text.into(), part));
+    };
+    let (choices, after) = rest.split_once('}').ok_or("its `{` is not closed")?;
+    for choice in choices.split(',') {
+        let (key, name) = choice.split_once('=').unwrap_or((choice, ""));
+        let key = key.trim();
+        let chosen = match key {
+            "stage" => &mut part.stage,
+            "behaviour" | "behavior" => &mut part.behaviour,
+            _ => return Err(format!("braces take `stage` and `behaviour`, not `{key}`")),
+        };
+        let name = name.trim().trim_matches(['"', '\'']);
+        if name.is_empty() || chosen.replace(name.into()).is_some() {
+            return Err(format!("name one {key}, as in `{{{key}=NAME}}`"));
+        }
+    }
+    Ok((before.trim_end().to_owned() + after, part))
+}
+
+fn parse_gauge(text: &str) -> Result<Subject, String> {
+    let (name, figure) = match text.rsplit_once('.') {
+        Some((name, "min")) => (name, GaugeFigure::Min),
+        Some((name, "max")) => (name, GaugeFigure::Max),
+        Some((name, "avg")) => (name, GaugeFigure::Mean),
+        _ => return Err("a gauge's figure is `gauges.NAME.min`, `.max` or `.avg`".into()),
+    };
+    Ok(Subject::Gauge { name: name.into(), figure })
 }
 
 fn parse_subject(text: &str) -> Result<Subject, String> {
@@ -72,6 +125,7 @@ fn parse_subject(text: &str) -> Result<Subject, String> {
         ("bots", "failed") => Ok(Subject::Bots(BotFigure::Failed)),
         ("bots", figure) => Err(unknown_figure(figure, &BOT_FIGURES)),
         ("counters", name) if !name.is_empty() => Ok(Subject::Counter(name.into())),
+        ("gauges", rest) => parse_gauge(rest),
         ("disconnects", cause) => Ok(Subject::Disconnects(optional(cause))),
         ("undecodable", packet) => Ok(Subject::Undecodable(optional(packet))),
         ("checks", rest) => match rest.rsplit_once('.').unwrap_or(("", rest)) {
@@ -100,17 +154,32 @@ fn parse_timing(text: &str) -> Result<Subject, String> {
         "count" => Ok(Subject::Attempts { name, ending: Ending::Timed }),
         "failed" => Ok(Subject::Attempts { name, ending: Ending::Failed }),
         "unanswered" => Ok(Subject::Attempts { name, ending: Ending::Unanswered }),
+        "skipped" => Ok(Subject::Attempts { name, ending: Ending::Skipped }),
+        "rate" => Ok(Subject::Rate { name, of_failures: false }),
+        "failed_rate" => Ok(Subject::Rate { name, of_failures: true }),
         _ => Err(unknown_figure(figure, &TIMING_FIGURES)),
     }
 }
 
 impl Subject {
+    fn timing(&self) -> Option<&str> {
+        match self {
+            Subject::Percentile { name, .. }
+            | Subject::Mean { name }
+            | Subject::Attempts { name, .. }
+            | Subject::Rate { name, .. } => Some(name),
+            _ => None,
+        }
+    }
+
     fn is_time(&self) -> bool {
         matches!(self, Subject::Percentile { .. } | Subject::Mean { .. })
     }
 }
 
 fn parse_limit(text: &str, subject: &Subject) -> Result<f64, String> {
+    let is_rate = matches!(subject, Subject::Rate { .. });
+    let text = text.strip_suffix("/s").filter(|_| is_rate).unwrap_or(text);
     let number = text.trim_end_matches('%').trim().parse::<f64>().ok().filter(|it| it.is_finite());
     if subject.is_time() {
         if number.is_some() {
@@ -120,8 +189,14 @@ fn parse_limit(text: &str, subject: &Subject) -> Result<f64, String> {
             humantime::parse_duration(text).map_err(|_| format!("`{text}` is not a time such as 500ms or 2s"))?;
         return Ok(time.as_secs_f64() * 1000.0);
     }
-    if text.ends_with('%') && matches!(subject, Subject::Counter(_)) {
-        return Err("a counter has no whole to be a percentage of".into());
+    let complaint = match subject {
+        Subject::Counter(_) => Some("a counter has no whole to be a percentage of"),
+        Subject::Gauge { .. } => Some("a gauge's limit is a plain number, in the gauge's own unit"),
+        Subject::Rate { .. } => Some("a rate is a number for a second; `.failed` and `.count` take percentages"),
+        _ => None,
+    };
+    if let Some(complaint) = complaint.filter(|_| text.ends_with('%')) {
+        return Err(complaint.into());
     }
     number.ok_or_else(|| format!("`{text}` is not a number"))
 }
@@ -135,10 +210,15 @@ impl FromStr for Threshold {
         let Some((operator, (subject, limit))) = split else {
             return Err(invalid("it needs a comparison, as in `join.p99 < 500ms`".into()));
         };
+        let (subject, part) = parse_part(subject.trim()).map_err(invalid)?;
         let subject = parse_subject(subject.trim()).map_err(invalid)?;
+        let has_parts = subject.timing().is_some() || matches!(subject, Subject::Counter(_) | Subject::Gauge { .. });
+        if !part.is_whole() && !has_parts {
+            return Err(invalid("only timings, counters and gauges can be judged by stage or behaviour".into()));
+        }
         let is_percentage = limit.trim().ends_with('%');
         let limit = parse_limit(limit.trim(), &subject).map_err(invalid)?;
-        Ok(Threshold { rule: rule.trim().into(), subject, operator, limit, is_percentage })
+        Ok(Threshold { rule: rule.trim().into(), subject, part, operator, limit, is_percentage })
     }
 }
 
@@ -149,16 +229,52 @@ impl<'de> serde::Deserialize<'de> for Threshold {
 }
 
 impl Threshold {
-    /// The timing, counter, check, cause or packet that it is about.
+    /// The timing, counter, gauge, check, cause or packet that it is about.
     pub fn name(&self) -> Option<&str> {
         match &self.subject {
             Subject::Bots(_) => None,
             Subject::Disconnects(name) | Subject::Undecodable(name) | Subject::Checks { name, .. } => name.as_deref(),
-            Subject::Counter(name)
-            | Subject::Percentile { name, .. }
-            | Subject::Mean { name }
-            | Subject::Attempts { name, .. } => Some(name),
+            Subject::Counter(name) | Subject::Gauge { name, .. } => Some(name),
+            other => other.timing(),
         }
+    }
+
+    /// Its name, if it is about a timing.
+    pub fn timing(&self) -> Option<&str> {
+        self.subject.timing()
+    }
+
+    /// Its name, if it is about a gauge.
+    pub fn gauge(&self) -> Option<&str> {
+        self.name().filter(|_| matches!(self.subject, Subject::Gauge { .. }))
+    }
+
+    /// The percentile that it limits, where 100 is `max`.
+    pub fn percentile(&self) -> Option<f64> {
+        if let Subject::Percentile { percent, .. } = self.subject { Some(percent) } else { None }
+    }
+
+    /// Whether it limits how often attempts fail: as a number, a share or a rate.
+    pub fn limits_failures(&self) -> bool {
+        matches!(
+            self.subject,
+            Subject::Attempts { ending: Ending::Failed, .. } | Subject::Rate { of_failures: true, .. }
+        )
+    }
+
+    /// In its [unit](Threshold::unit).
+    pub fn limit(&self) -> f64 {
+        self.limit
+    }
+
+    /// The part of the run that it judges.
+    pub fn part(&self) -> &Part {
+        &self.part
+    }
+
+    /// Refuses a stage or a behaviour that the run does not have.
+    pub fn check_part(&self, outline: &Outline) -> Result<(), ThresholdError> {
+        outline.window(&self.part).and(outline.roles(&self.part)).map(drop).map_err(|problem| self.error(problem))
     }
 
     pub(crate) fn packet(&self) -> Option<&str> {
@@ -180,15 +296,24 @@ impl Threshold {
         }
     }
 
-    pub(super) fn is_upper_limit(&self) -> bool {
+    /// Whether it has `<` or `<=`.
+    pub fn is_upper_limit(&self) -> bool {
         self.operator.starts_with('<')
     }
 
-    pub(super) fn unit(&self) -> &'static str {
+    /// Whether it has `>` or `>=`.
+    pub fn is_lower_limit(&self) -> bool {
+        self.operator.starts_with('>')
+    }
+
+    /// `ms`, `%`, `/s` or empty.
+    pub fn unit(&self) -> &'static str {
         if self.subject.is_time() {
             "ms"
         } else if self.is_percentage {
             "%"
+        } else if matches!(self.subject, Subject::Rate { .. }) {
+            "/s"
         } else {
             ""
         }
@@ -197,7 +322,12 @@ impl Threshold {
     /// Whether it asks for a total that one shard alone need not reach.
     pub(super) fn needs_every_shard(&self) -> bool {
         let asks_for_none = self.operator == "==" && self.limit == 0.0;
-        self.unit().is_empty() && !self.is_upper_limit() && !asks_for_none
+        match self.subject {
+            Subject::Gauge { figure: GaugeFigure::Mean, .. } => false,
+            Subject::Gauge { figure: GaugeFigure::Min, .. } => !self.is_lower_limit(),
+            Subject::Gauge { figure: GaugeFigure::Max, .. } => !self.is_upper_limit(),
+            _ => !self.subject.is_time() && !self.is_percentage && !self.is_upper_limit() && !asks_for_none,
+        }
     }
 
     /// Whether it is about `name`, alone or with all the others of its kind.
@@ -208,6 +338,13 @@ impl Threshold {
     pub(super) fn limits_failures_of_check(&self, name: &str) -> bool {
         // A least number of passes says nothing of how many may fail.
         matches!(self.subject, Subject::Checks { passed, .. } if !passed || self.is_percentage) && self.covers(name)
+    }
+
+    pub(super) fn limits_dropped_actions(&self) -> bool {
+        match &self.subject {
+            Subject::Counter(name) => name == ACTIONS_DROPPED,
+            subject => matches!(subject, Subject::Attempts { ending: Ending::Skipped, .. }),
+        }
     }
 
     pub(super) fn limits_undecodable(&self, packet: &str) -> bool {

@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bot_core::verdict::{Criteria, Threshold};
+use bot_core::verdict::{Criteria, FailFast, Threshold};
 use bot_core::{Peer, Rehearsal, Script, Setup, Shard, Swarm, Target};
 use include_dir::Dir;
 
-use crate::live::Interrupts;
+use crate::live::{Interrupts, ends_early};
 use crate::results::{Outputs, RunInfo, Summary, Totals};
 use crate::scenario::values::Span;
-use crate::scenario::{BotFlags, Scenario};
+use crate::scenario::{BotFlags, JudgingFlags, Scenario};
 use crate::{Error, Exit, built_in, console};
 
 /// For a protocol that has no port of its own.
@@ -49,6 +49,8 @@ pub struct Args {
     #[arg(long, value_name = "RULE")]
     threshold: Vec<Threshold>,
     #[command(flatten)]
+    judging: JudgingFlags,
+    #[command(flatten)]
     outputs: Outputs,
 }
 
@@ -68,6 +70,7 @@ async fn test(args: Args, scripts: &'static Dir<'static>) -> Result<Summary, Err
     scenario.duration = args.duration.or(scenario.duration);
     scenario.seed = args.seed.or(scenario.seed).or(Some(1));
     scenario.thresholds.extend(args.threshold);
+    args.judging.apply(&mut scenario);
     if scenario.knee.is_some() {
         return Err(Error::Usage("a virtual server has no knee to look for".into()));
     }
@@ -103,10 +106,15 @@ async fn test(args: Args, scripts: &'static Dir<'static>) -> Result<Summary, Err
     let criteria = swarm.set_thresholds(scenario.thresholds.clone())?;
     let against = args.recording.or(args.server).map_or("the practice server".into(), |it| it.display().to_string());
     let info = RunInfo { target: format!("{against}, in virtual time"), ..RunInfo::of(&swarm, &scenario, &criteria) };
-    rehearse(Rehearsal::start(swarm, peer)?, info, &criteria).await
+    rehearse(Rehearsal::start(swarm, peer)?, info, &criteria, scenario.fail_fast.then(FailFast::default)).await
 }
 
-async fn rehearse(mut rehearsal: Rehearsal, mut info: RunInfo, criteria: &Criteria) -> Result<Summary, Error> {
+async fn rehearse(
+    mut rehearsal: Rehearsal,
+    mut info: RunInfo,
+    criteria: &Criteria,
+    mut fail_fast: Option<FailFast>,
+) -> Result<Summary, Error> {
     let mut interrupts = Interrupts::listen()?;
     let mut looked_at = Instant::now();
     let mut totals = Totals::default();
@@ -130,6 +138,12 @@ async fn rehearse(mut rehearsal: Rehearsal, mut info: RunInfo, criteria: &Criter
         totals.online.note(info.unix_ms(sample.elapsed), &sample);
         info.duration_s = sample.elapsed.as_secs_f64();
         if info.interrupted {
+            break;
+        }
+        if let Some(fail_fast) = &mut fail_fast
+            && ends_early(fail_fast, criteria, &totals, &sample, &mut info)
+        {
+            totals.metrics = totals.as_of(&sample);
             break;
         }
     }

@@ -41,10 +41,11 @@ impl Link {
         let worker = self.worker.clone();
         let client = self.http.get_or_insert_with(|| Rc::new(Client::new(&worker, self.id))).clone();
         let virtual_answer_time = self.virtual_answer_time();
+        let bot = self.id;
         async move {
             let what = describe(&request);
             let raises = request.raises;
-            let attempt = Attempt::begin(&worker, &request.timing, worker.now());
+            let attempt = Attempt::begin(&worker, bot, &request.timing, worker.now());
             let exchange = client.fetch(&worker, request);
             let outcome = if let Some(due) = virtual_answer_time {
                 std::future::poll_fn(|_| if worker.now() < due { Poll::Pending } else { Poll::Ready(()) }).await;

@@ -61,6 +61,14 @@ impl Swarm {
         self.seat_of(id).role
     }
 
+    /// [`Swarm::role_of`], for those who do not hold the swarm.
+    pub(super) fn dealer(&self) -> impl Fn(u64) -> usize + Send + Sync + use<> {
+        let weights: Vec<_> = self.weights().collect();
+        let bots = self.schedule.bots();
+        let shard = self.shard;
+        move |id| seat(weights.iter().copied(), bots, shard, id).role
+    }
+
     /// Whether some role has bots in the run, but none in this shard.
     pub(super) fn lacks_a_role(&self) -> bool {
         let stretch = stretch(self.schedule.bots(), self.shard);

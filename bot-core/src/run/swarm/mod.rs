@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 pub use judging::Report;
 pub use rehearsal::{Dialed, Peer, Rehearsal, Replay, Simulation};
-pub use run::{Run, Sample, Stopper};
+pub use run::{Gauges, Run, Sample, Stopper};
 pub use schedule::{Schedule, Shard, Stage};
 pub(crate) use thread::LoadedRole;
 

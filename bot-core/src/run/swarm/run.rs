@@ -10,7 +10,7 @@ use tokio::sync::{broadcast, mpsc};
 
 use super::{Swarm, thread};
 use crate::engine::Shared;
-use crate::metrics::{Metrics, Timing};
+use crate::metrics::{Metrics, Origin, Timing};
 use crate::system::{lock, on_local_runtime};
 use crate::{Failure, Script, SetupError};
 
@@ -52,6 +52,21 @@ impl Stopper {
     }
 }
 
+/// Sets a run's gauges from any thread, for what no bot measures, such as the server's memory.
+#[derive(Clone)]
+pub struct Gauges {
+    began: Instant,
+    metrics: Arc<Mutex<Metrics>>,
+}
+
+impl Gauges {
+    /// Adds a reading to the run's next sample. A value that is not finite is ignored.
+    pub fn set(&self, name: &str, value: f64) {
+        let now_s = self.began.elapsed().as_secs_f64();
+        lock(&self.metrics).gauge(name, value, Origin { began_s: now_s, ended_s: now_s, role: None });
+    }
+}
+
 /// A changed script, with the index of its role.
 pub(super) type Edit = (usize, Arc<Script>);
 
@@ -63,6 +78,9 @@ pub struct Run {
     began: Instant,
     /// When the next sample is to be taken.
     due: Instant,
+    /// When the last one was, from the start of the run.
+    sampled: Duration,
+    gauges: Gauges,
     threads: Vec<(Arc<Mutex<Metrics>>, Thread)>,
     /// Closes when the last thread has ended.
     working: mpsc::Receiver<()>,
@@ -73,10 +91,13 @@ impl Run {
     pub(super) fn start(swarm: Arc<Swarm>, shared: Arc<Shared>) -> Result<Run, SetupError> {
         let (alive, working) = mpsc::channel(1);
         let began = Instant::now();
+        swarm.give_bearings(&shared, began);
         let mut run = Run {
             shared,
             began,
             due: began + Duration::from_secs(1),
+            sampled: Duration::ZERO,
+            gauges: Gauges { began, metrics: Arc::new(Metrics::with_ruled(swarm.setup.ruled.clone()).into()) },
             threads: Vec::new(),
             working,
             edits: broadcast::Sender::new(64),
@@ -100,6 +121,11 @@ impl Run {
     /// A way to stop it from another thread.
     pub fn stopper(&self) -> Stopper {
         Stopper(self.shared.clone())
+    }
+
+    /// A way to set gauges from outside the bots.
+    pub fn gauges(&self) -> Gauges {
+        self.gauges.clone()
     }
 
     /// A way to give the bots of a role another script. They keep their connections and stores.
@@ -138,19 +164,21 @@ impl Run {
     }
 
     /// Ends the run without waiting for its bots. What they had open counts as unanswered.
-    pub fn abandon(self) -> Sample {
+    pub fn abandon(mut self) -> Sample {
         self.sample().into_last()
     }
 
-    fn sample(&self) -> Sample {
-        let mut metrics = Metrics::default();
+    fn sample(&mut self) -> Sample {
+        let elapsed = self.began.elapsed();
+        let mut metrics = lock(&self.gauges.metrics).take();
+        metrics.span = Some(std::mem::replace(&mut self.sampled, elapsed)..elapsed);
         for (own, _) in &self.threads {
             let measured = lock(own).take();
             metrics.add(&measured);
         }
         Sample {
             status: crate::system::lock(&self.shared.status).clone(),
-            elapsed: self.began.elapsed(),
+            elapsed,
             online: self.online(),
             online_peak: self.shared.online_peak.load(Relaxed),
             is_last: false,

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::SetupError;
+use crate::metrics::{PlannedStage, WARM_UP};
 
 /// A schedule is held in memory, at 32 bytes a bot.
 const MAX_BOTS: u64 = 10_000_000;
@@ -39,6 +40,10 @@ pub struct Schedule {
     pub(crate) slots: Vec<Slot>,
     /// `None` runs until every bot has ended.
     pub duration: Option<Duration>,
+    /// What ends well in this first part of the run is left out of its timings, rates and gauges. It takes effect with
+    /// [`Swarm::set_thresholds`](crate::Swarm::set_thresholds).
+    pub warm_up: Duration,
+    stages: Vec<PlannedStage>,
     /// The most bots that any [`Stage::Population`] asks for.
     largest_population: u64,
 }
@@ -48,6 +53,7 @@ impl Schedule {
     pub fn of(stages: &[Stage]) -> Result<Schedule, SetupError> {
         let mut slots = Vec::<Slot>::new();
         let mut present = Vec::new();
+        let mut planned = Vec::new();
         let mut now = Duration::ZERO;
         for &stage in stages {
             let (population, over) = match stage {
@@ -71,13 +77,16 @@ impl Schedule {
             for (index, step) in present.drain(population.min(before.max(population)) as usize..).rev().zip(1..) {
                 slots[index].stop = Some(time(step));
             }
+            let (bots, rate) = match stage {
+                Stage::Population { bots, .. } => (Some(bots), None),
+                Stage::Arrivals { per_second, .. } => (None, Some(per_second)),
+            };
+            let to_s = Some(end.as_secs_f64());
+            planned.push(PlannedStage { name: None, from_s: now.as_secs_f64(), to_s, bots, rate });
             now = end;
         }
-        let populations = stages.iter().filter_map(|stage| match stage {
-            Stage::Population { bots, .. } => Some(*bots),
-            Stage::Arrivals { .. } => None,
-        });
-        Ok(Schedule { slots, duration: Some(now), largest_population: populations.max().unwrap_or(0) })
+        let largest_population = planned.iter().filter_map(|stage| stage.bots).max().unwrap_or(0);
+        Ok(Schedule { slots, duration: Some(now), warm_up: Duration::ZERO, stages: planned, largest_population })
     }
 
     /// `bots` start evenly over `ramp`, and stay until `duration` from the start of the run.
@@ -89,6 +98,37 @@ impl Schedule {
     pub fn end_at(&mut self, duration: Duration, cuts: bool) {
         self.duration = Some(duration);
         self.slots.retain(|slot| !cuts || slot.start <= duration);
+    }
+
+    /// Gives the stage with that index a name, by which thresholds can judge it.
+    pub fn name_stage(&mut self, index: usize, name: &str) -> Result<(), SetupError> {
+        let refuse = |why: &str| Err(SetupError::Setting(format!("a stage cannot be named `{name}`: {why}")));
+        let is_plain = name.chars().all(|it| it.is_alphanumeric() || "_-. ".contains(it)) && name == name.trim();
+        if !is_plain || !name.contains(char::is_alphabetic) {
+            return refuse("use a word, of letters, digits, `_`, `-` and `.`");
+        } else if name == WARM_UP {
+            return refuse("thresholds call the warm-up so");
+        } else if self.stages.iter().any(|stage| stage.name.as_deref() == Some(name)) {
+            return refuse("an earlier stage has that name");
+        }
+        let Some(stage) = self.stages.get_mut(index) else { return refuse("there are not so many stages") };
+        stage.name = Some(name.into());
+        Ok(())
+    }
+
+    /// Its stages, and `hold` for what is left of the run after them. A lone stage is `ramp` or `arrivals` by default.
+    pub fn planned_stages(&self) -> Vec<PlannedStage> {
+        let mut stages = self.stages.clone();
+        if let [only] = &mut stages[..] {
+            only.name.get_or_insert(if only.rate.is_some() { "arrivals" } else { "ramp" }.into());
+        }
+        let to_s = self.duration.map(|duration| duration.as_secs_f64());
+        if let Some(&PlannedStage { to_s: Some(from_s), bots, rate, .. }) = stages.last()
+            && to_s.is_none_or(|to_s| from_s < to_s)
+        {
+            stages.push(PlannedStage { name: Some("hold".into()), from_s, to_s, bots, rate: rate.map(|_| 0.0) });
+        }
+        stages
     }
 
     /// How many it starts in all.

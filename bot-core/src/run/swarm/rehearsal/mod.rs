@@ -117,6 +117,7 @@ impl Rehearsal {
         let admission = swarm.check_plan()?;
         let worker = Worker::new(setup, Shared::new(None, Duration::ZERO), Side::Client, Arc::default());
         worker.virtual_time.set(Some(began));
+        swarm.give_bearings(&worker.shared, began);
         worker.has_live_server.set(matches!(peer, Opened::Server { .. }));
         worker.is_replaying.set(matches!(peer, Opened::Replay(_)));
         if let Opened::Server { host, .. } = &peer {
@@ -155,6 +156,7 @@ impl Rehearsal {
         if self.is_over {
             return self.check_scripts().map(|()| None);
         }
+        let sampled = self.worker.now() - self.began;
         let end = self.worker.now() + SAMPLE;
         while self.bots_left > 0 && self.step(end) {}
         self.worker.check_stores();
@@ -176,7 +178,7 @@ impl Rehearsal {
         }
         self.worker.flush_traffic();
         let shared = &self.worker.shared;
-        let metrics = self.worker.metrics().take();
+        let metrics = Metrics { span: Some(sampled..elapsed), ..self.worker.metrics().take() };
         let online = shared.online.load(Relaxed);
         let online_peak = shared.online_peak.load(Relaxed);
         let open = shared.open_attempts(self.worker.now());
