@@ -18,6 +18,9 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use error::{Error, Exit};
 use include_dir::Dir;
+/// For its fuzz target.
+#[doc(hidden)]
+pub use live::SeriesReader;
 
 /// Headless game bots: script one, or load-test a server with thousands.
 #[derive(Parser)]

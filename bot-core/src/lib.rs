@@ -56,8 +56,10 @@ mod run;
 
 pub use async_trait::async_trait;
 pub use bot::verb::{Acting, Answer, Argument, Arguments, Call, Count, EntityId, ItemChoice, Part, Verb, VerbOutput};
-pub use bot::{Behaviour, NamedPacket, PacketNames, Waiting};
+pub use bot::{Behaviour, Meeting, NamedPacket, PacketNames, Rate, Waiting};
 pub use bot_packets::{Arg, Fit, fields};
+#[cfg(feature = "http")]
+pub use engine::http::Endpoint;
 pub use engine::{
     Admission, Attempt, Bot, ChatPace, Destination, Doubt, Game, Handlers, Link, Need, Notice, PASSWORD_VARIABLE,
     Parameter, Routes, Session, Setup, Subscription, VerbRules, VerbSpec, Verbs, masked_toml_error,

@@ -3,6 +3,7 @@
 mod attempts;
 mod binding;
 mod commands;
+mod crowd;
 mod dofus;
 mod failures;
 #[cfg(target_os = "linux")]
@@ -30,6 +31,7 @@ mod safety;
 mod saved_files;
 mod scripting;
 mod sending;
+mod server_load;
 mod staying_on;
 mod stores;
 mod support;

@@ -21,9 +21,10 @@ use crate::support::program::{Running, Workspace, script};
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// How the blocks begin that need another program or a real service, or are a diagram. Their `sockbot` commands are only parsed.
-const NOT_RUN: [&str; 7] = [
+const NOT_RUN: [&str; 8] = [
     "sockbot import DofusInvoker",
     "npm install minecraft-data",
+    "npm install flying-squid",
     "sockbot login",
     "tshark -i lo",
     "INSERT INTO accounts",
@@ -140,7 +141,7 @@ impl Reader {
         } else if NOT_RUN.iter().any(|start| body.starts_with(start)) {
             body.lines()
                 .filter(|it| head == "sh" && it.starts_with("sockbot "))
-                .for_each(|it| assert_parses(shlex::split(it).unwrap()));
+                .for_each(|it| assert_parses(shlex::split(&it.replace("$!", "1")).unwrap()));
         } else if head == "lua" {
             for game in ["minecraft", "mir2"] {
                 self.workspace.write("example.lua", body).run(&format!("test example.lua -p {game} -d 1m")).expect(0);

@@ -69,14 +69,15 @@ pub async fn execute(
         };
         let admission = swarm.check()?;
         let criteria = swarm.set_thresholds(scenario.thresholds.clone())?;
+        let server = live::ServerWatch::new(&swarm, &scenario, options.server_pid)?;
         if options.wait_for_target.is_some() {
             // The probe was a connection too.
             tokio::time::sleep(admission.connect_gap).await;
         }
         wait_until(options.start_at).await;
-        Ok::<_, Error>((swarm, criteria, recording))
+        Ok::<_, Error>((swarm, criteria, server, recording))
     };
-    let (swarm, criteria, recording) = tokio::select! {
+    let (swarm, criteria, server, recording) = tokio::select! {
         prepared = prepare => prepared?,
         () = interrupts.next() => return Ok(Exit::Interrupted),
     };
@@ -88,6 +89,7 @@ pub async fn execute(
         knee: scenario.knee_plan().map(live::KneeSearch::new),
         fail_fast: scenario.fail_fast.then(Default::default),
         exporter,
+        server,
         reloads: options.watch,
         keeps_history: delivery.shows_history(),
         quiet,

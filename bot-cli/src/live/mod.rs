@@ -7,6 +7,7 @@ mod knee;
 mod notifier;
 mod prometheus;
 mod reload;
+mod server;
 
 use std::io::IsTerminal;
 use std::time::{Duration, Instant};
@@ -19,6 +20,7 @@ pub use interrupts::Interrupts;
 pub use knee::KneeSearch;
 pub use notifier::Notifier;
 pub use prometheus::Exporter;
+pub use server::{SeriesReader, ServerWatch};
 
 use crate::results::text::figure;
 use crate::results::{RunInfo, Summary, Totals};
@@ -36,6 +38,7 @@ pub struct Watch<'a> {
     pub knee: Option<KneeSearch>,
     pub fail_fast: Option<FailFast>,
     pub exporter: Option<Exporter>,
+    pub server: ServerWatch,
     pub reloads: bool,
     /// Whether to keep what only files show: the timings and the bots online over time.
     pub keeps_history: bool,
@@ -96,12 +99,14 @@ impl Watch<'_> {
         let mut run = swarm.start()?;
         let began = Instant::now();
         let mut reloading = std::pin::pin!(reload::watch_scripts(roles, run.reloader()));
+        let mut sampling = Box::pin(self.server.sample(run.gauges()));
         let mut dashboard = has_screen.then(Dashboard::open).flatten();
         let mut progress = Progress { info, totals: Totals::default(), second: 0 };
         loop {
             let next = tokio::select! {
                 next = run.next() => next,
                 () = &mut reloading, if self.reloads => continue,
+                never = &mut sampling => match never {},
                 () = tokio::time::sleep(COUNT_ONLINE_EVERY), if self.keeps_history => {
                     progress.totals.online.read(progress.info.unix_ms(began.elapsed()), run.online());
                     continue;
@@ -154,6 +159,8 @@ impl Watch<'_> {
             }
         }
         drop(dashboard);
+        drop(sampling);
+        progress.info.server_notes = self.server.notes();
         let Progress { info, totals, .. } = progress;
         let (verdict, knee) = match self.knee.map(KneeSearch::finish) {
             Some((verdict, knee)) => (verdict, Some(knee)),

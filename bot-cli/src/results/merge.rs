@@ -33,6 +33,7 @@ pub fn merge(shards: Vec<(String, Summary)>, more_thresholds: Vec<Threshold>) ->
         ended_early: runs().any(|run| run.ended_early),
         label: runs().find_map(|run| run.label.clone()),
         error: runs().find_map(|run| run.error.clone()),
+        server_notes: runs().flat_map(notes_of).collect(),
         ..summaries[0].run.clone()
     };
 
@@ -63,6 +64,10 @@ pub fn merge(shards: Vec<(String, Summary)>, more_thresholds: Vec<Threshold>) ->
     totals.metrics.ruled = Arc::new(criteria.ruled());
     let verdict = criteria.judge(&totals.metrics, totals.online_peak);
     Ok(Summary::new(run, totals, verdict, None))
+}
+
+fn notes_of(run: &RunInfo) -> impl Iterator<Item = String> {
+    run.server_notes.iter().map(|note| format!("shard {}: {note}", run.shard))
 }
 
 /// Shards that ran one after another never put the whole load on the server, and one may be left from another day.

@@ -40,6 +40,9 @@ pub struct RunInfo {
     /// The mistake that kept the run from starting, or stopped it.
     #[serde(default)]
     pub error: Option<String>,
+    /// What `--server-pid` and `--scrape` have to say besides their gauges.
+    #[serde(default)]
+    pub server_notes: Vec<String>,
     /// By script, what its bots kept of the world.
     #[serde(default)]
     pub tracked: BTreeMap<String, String>,
@@ -88,6 +91,7 @@ impl RunInfo {
             interrupted: error.is_none(),
             ended_early: false,
             error,
+            server_notes: Vec::new(),
             tracked: BTreeMap::new(),
             vocabulary: Vocabulary::default(),
             plan: BTreeMap::new(),
@@ -176,6 +180,7 @@ impl RunInfo {
             interrupted: false,
             ended_early: false,
             error: None,
+            server_notes: Vec::new(),
             tracked: tracked(swarm),
             vocabulary: criteria.vocabulary.clone(),
             plan: plan.into_iter().map(|(part, text)| (part.into(), hex::encode(&Md5::digest(text)[..8]))).collect(),

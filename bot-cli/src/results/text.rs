@@ -159,9 +159,10 @@ pub fn facts(summary: &Summary) -> Vec<(&'static str, String)> {
         facts.push(("Tracked", tracked.join(", ")));
     }
     for (name, timing) in summary.timings.iter().filter(|(_, timing)| timing.skipped > 0) {
-        let ticks = count_of(timing.skipped, "tick");
-        facts.push(("Skipped", format!("{ticks} of `every` behind `{name}`, timed from when they were due")));
+        let turns = count_of(timing.skipped, "turn");
+        facts.push(("Skipped", format!("{turns} of `{name}` found no free bot, and count from when they were due")));
     }
+    facts.extend(run.server_notes.iter().map(|note| ("Server", note.clone())));
     if let Some(knee) = &summary.knee {
         let end =
             knee.broke_at.map_or("no level broke".into(), |level| format!("at {level}, {}", knee.reasons.join("; ")));

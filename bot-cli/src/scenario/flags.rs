@@ -72,6 +72,16 @@ pub struct Flags {
     #[arg(long, value_name = "ADDRESS", help_heading = "Results")]
     prometheus: Option<String>,
 
+    /// Sample the CPU time and memory of this process, on this machine, as gauges
+    #[arg(long, value_name = "PID", help_heading = "The server", value_parser = clap::value_parser!(u32).range(1..=i32::MAX.into()))]
+    server_pid: Option<u32>,
+    /// Read this Prometheus endpoint once a second, as gauges; another host than the target's needs --allow-host
+    #[arg(long, value_name = "URL", help_heading = "The server")]
+    scrape: Option<String>,
+    /// Take only the series of --scrape with this name, in which * stands for any text [default: the first 24]
+    #[arg(long, value_name = "PATTERN", help_heading = "The server")]
+    series: Vec<String>,
+
     /// [default: one for each 250 bots, up to the number of cores]
     #[arg(long, help_heading = "Machines")]
     threads: Option<NonZeroUsize>,
@@ -103,6 +113,7 @@ pub struct Options {
     pub vars: Vars,
     pub record: Record,
     pub prometheus: Option<String>,
+    pub server_pid: Option<u32>,
     pub shard: Shard,
     pub start_at: Option<SystemTime>,
     pub wait_for_target: Option<Duration>,
@@ -162,6 +173,13 @@ impl Scenario {
         self.reconnect |= flags.reconnect;
         self.thresholds.extend(flags.threshold);
         self.allow_hosts.extend(flags.allow_host);
+        over(&mut self.scrape, flags.scrape);
+        if !flags.series.is_empty() {
+            self.series = flags.series;
+        }
+        if self.scrape.is_none() && !self.series.is_empty() {
+            return Err(Error::Usage("--series goes with --scrape".into()));
+        }
 
         if shard != Shard::WHOLE && self.knee.is_some() {
             return Err(Error::Usage(
@@ -172,6 +190,7 @@ impl Scenario {
             vars,
             record: Record { file: flags.record.file.map(|path| shard::name_file(&path, shard)) },
             prometheus: flags.prometheus,
+            server_pid: flags.server_pid,
             shard,
             start_at: flags.start_at,
             wait_for_target: self.wait_for_target.map(|span| span.0),

@@ -51,6 +51,8 @@ pub struct Scenario {
     pub threads: Option<NonZeroUsize>,
     pub bind: Vec<IpAddr>,
     pub allow_hosts: Vec<String>,
+    pub scrape: Option<String>,
+    pub series: Vec<String>,
     pub wait_for_target: Option<Span>,
     pub game: Vars,
     pub vars: Vars,

@@ -4,8 +4,10 @@ mod behaviour;
 mod clock;
 mod environment;
 mod looking;
+mod meeting;
 mod moving;
 mod packets;
+mod rate;
 mod requesting;
 mod topics;
 pub(crate) mod verb;
@@ -14,5 +16,7 @@ mod web;
 
 pub use behaviour::Behaviour;
 pub(crate) use behaviour::RustDriver;
+pub use meeting::Meeting;
 pub use packets::{NamedPacket, PacketNames};
+pub use rate::Rate;
 pub use waiting::Waiting;

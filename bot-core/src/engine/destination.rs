@@ -31,9 +31,9 @@ pub struct Destination {
 
 /// What all of one bot's connections keep to.
 #[derive(Clone, Copy)]
-pub(super) struct Dialer {
+pub(crate) struct Dialer {
     pub source: Option<IpAddr>,
-    bots_without_leave: u64,
+    pub bots_without_leave: u64,
 }
 
 impl Dialer {

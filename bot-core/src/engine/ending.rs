@@ -138,6 +138,9 @@ impl Engine {
 
     #[cold]
     pub(super) fn finish(&mut self) {
+        if !self.bot.is_further() {
+            self.bot.leave_crowd();
+        }
         self.end_overtime();
         let worker = self.bot.worker();
         let mut state = self.bot.state();

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::{Bot, Worker};
-use crate::metrics::{Measured, Origin};
+use crate::metrics::{ACTIONS_DROPPED, Measured, Origin};
 
 /// What the threads of a swarm need in order to tell its warm-up, stages and behaviours apart.
 pub(crate) struct Bearings {
@@ -38,6 +38,14 @@ impl Worker {
     pub(super) fn record(&self, bot: u64, name: &str, time: Option<Duration>) {
         let origin = self.origin_now(bot);
         self.metrics().time(name, time.into(), origin);
+    }
+
+    /// Counts actions of a fixed rate that were due at the first moment, and had found no free bot by the second.
+    pub(super) fn count_dropped(&self, bot: u64, name: &str, count: u64, [due, now]: [Instant; 2]) {
+        let origin = self.origin(bot, || [due, now]);
+        let mut metrics = self.metrics();
+        metrics.time(name, Measured::Skipped { delay: now.saturating_duration_since(due), count }, origin);
+        metrics.count_from(ACTIONS_DROPPED, count as i64, origin);
     }
 
     pub(super) fn count(&self, bot: u64, name: &str, amount: i64) {

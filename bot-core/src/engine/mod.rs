@@ -34,6 +34,7 @@
 
 mod attempt;
 pub(crate) mod chat_queue;
+mod crowd;
 mod deadlines;
 mod destination;
 mod dispatch;
@@ -76,6 +77,7 @@ mod worker;
 
 pub use attempt::Attempt;
 pub use chat_queue::ChatPace;
+pub(crate) use crowd::{Plan, Share};
 pub use destination::Destination;
 pub(crate) use dispatch::Engine;
 pub use doubt::Doubt;
@@ -97,7 +99,7 @@ pub(crate) use state::{Driver, State};
 use state::{Ending, Phase};
 pub(crate) use stores::OpenStore;
 pub(crate) use task::spawn;
-pub(crate) use timed::TimedId;
+pub(crate) use timed::{Strand, TimedId};
 pub(crate) use verb_table::{Legs, VerbEntry};
 pub use verb_table::{Parameter, VerbRules, VerbSpec, Verbs};
 pub(crate) use waits::{Until, WaitId, Waits, Wake, Watch};

@@ -17,7 +17,7 @@ use crate::{Doubt, Event, LONGEST_WAIT, Outcome};
 const LONGEST: Duration = Duration::from_secs(5);
 
 pub(super) struct Overtime {
-    began: Instant,
+    pub began: Instant,
     /// When all that the bot had sent by then has left it. A game may hold writes back.
     written_at: Instant,
     /// How the bot ends unless the server is found dead.

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
 use super::Bearings;
+use super::crowd::Crowd;
 use super::post::Post;
 use crate::Failure;
 use crate::metrics::{OpenAttempts, Timing};
@@ -30,6 +31,8 @@ pub(crate) struct Shared {
     pub bearings: OnceLock<Bearings>,
     /// Messages between bots, which every thread hears.
     pub post: Post,
+    /// The bots' rates and meetings.
+    pub crowd: Crowd,
     /// The line by which a bot has last said how it is doing.
     pub status: Mutex<Option<String>>,
     /// Each thread's own.
@@ -51,6 +54,7 @@ impl Shared {
             shards: OnceLock::new(),
             bearings: OnceLock::new(),
             post: Post::default(),
+            crowd: Crowd::default(),
             status: Mutex::default(),
             open_attempts: Mutex::default(),
             logins: Arc::new(Semaphore::new(logins_in_flight.unwrap_or(Semaphore::MAX_PERMITS))),

@@ -66,7 +66,7 @@ impl State {
         let now = self.link.now();
         for tick in 0..ticks.count {
             let due = ticks.first_due + ticks.period * tick;
-            let skipped = Measured::Skipped(now.saturating_duration_since(due));
+            let skipped = Measured::Skipped { delay: now.saturating_duration_since(due), count: 1 };
             self.link.worker.time(self.link.id, &name, skipped, [due, now]);
         }
     }
@@ -136,6 +136,11 @@ impl State {
 
 impl Bot {
     pub(crate) fn begin_timed(&self, name: &str, strand: Strand) -> Outcome<TimedId> {
+        self.begin_timed_earlier(name, strand, Duration::ZERO)
+    }
+
+    /// For an attempt that has already been waiting that long.
+    pub(crate) fn begin_timed_earlier(&self, name: &str, strand: Strand, waited: Duration) -> Outcome<TimedId> {
         let state = &mut *self.state();
         let timed = state.timed.get_or_insert_default();
         if timed.open.len() >= MAX_OPEN {
@@ -145,7 +150,7 @@ impl Bot {
         timed.open.reserve_exact(1);
         timed.open.push(Open {
             id: timed.last_id,
-            attempt: Attempt::begin(self.worker(), self.id(), name, self.worker().now()),
+            attempt: Attempt::begin(self.worker(), self.id(), name, self.worker().now() - waited),
             strand,
             waits_before: state.waits.last_id,
             requests_before: state.requests,
@@ -201,13 +206,18 @@ impl Bot {
 
     /// Times `action` under `name`. An error is a failed attempt, and dropping the future an unanswered one.
     pub async fn time<T>(&self, name: &str, action: impl IntoFuture<Output = Outcome<T>>) -> Outcome<T> {
+        self.run_timed(self.begin_timed(name, self.mailbox().strand())?, action).await
+    }
+
+    /// Ends an attempt that has begun, as `action` ends.
+    pub(crate) async fn run_timed<T>(&self, id: TimedId, action: impl IntoFuture<Output = Outcome<T>>) -> Outcome<T> {
         struct AbandonOnDrop<'a>(&'a Bot, TimedId);
         impl Drop for AbandonOnDrop<'_> {
             fn drop(&mut self) {
                 self.0.take_timed(self.1);
             }
         }
-        let open = AbandonOnDrop(self, self.begin_timed(name, self.mailbox().strand())?);
+        let open = AbandonOnDrop(self, id);
         let outcome = action.await;
         self.end_timed(open.1, outcome.as_ref().err().map(|failure| failure.cause.name()));
         self.share_thread().await;

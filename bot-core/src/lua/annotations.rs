@@ -7,8 +7,13 @@ use bot_packets::schema::{Native, RecordId, Sym, Type};
 use bot_packets::{Schema, Side};
 
 /// The API's own source has its annotations, so they cannot fall behind.
-const API: &[&str] =
-    &[include_str!("bot.lua"), include_str!("world.lua"), include_str!("screen.lua"), include_str!("web.lua")];
+const API: &[&str] = &[
+    include_str!("bot.lua"),
+    include_str!("world.lua"),
+    include_str!("screen.lua"),
+    include_str!("web.lua"),
+    include_str!("crowd.lua"),
+];
 
 /// A `---@meta` file.
 pub fn annotations(schema: &Schema) -> String {

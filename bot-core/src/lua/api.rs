@@ -128,6 +128,7 @@ pub(super) fn natives(lua: &Lua, context: &Rc<Context>) -> mlua::Result<Table> {
     super::verbs::natives(&natives)?;
     super::libraries::natives(&natives)?;
     super::web::natives(&natives)?;
+    super::crowd::natives(&natives)?;
     store::natives(&natives)?;
     measuring(&natives)?;
     Ok(natives.table)

@@ -89,6 +89,7 @@ impl Host {
             part(include_str!("screen.lua")).call::<()>((&natives, &bot))?;
             super::session_api::install(&lua, &api::Natives::new(&lua, &context, &natives), &bot)?;
             part(include_str!("web.lua")).call::<()>((&natives, &bot))?;
+            part(include_str!("crowd.lua")).call::<()>((&natives, &bot))?;
             let store: Table = part(include_str!("store/store.lua")).call((&natives, &bot))?;
             let prelude: Table = part(include_str!("prelude.lua")).call((natives, bot, store))?;
             let record_metatables: Function = prelude.get("record_metatables")?;

@@ -5,6 +5,7 @@ mod annotations;
 mod api;
 mod channel;
 mod crossing;
+mod crowd;
 mod driver;
 mod filter;
 mod host;

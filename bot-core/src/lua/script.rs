@@ -93,6 +93,11 @@ impl Script {
         self.analysis.causes.clone()
     }
 
+    /// False only if it and its modules cannot give that name to `bot:at_rate` or `bot:meet`.
+    pub(crate) fn can_gather_under(&self, name: &str) -> bool {
+        self.analysis.gatherings.can_count(name)
+    }
+
     /// Has a bot keep what this script will ask about.
     pub(super) fn prepare(&self, bot: &Bot) {
         bot.begin_tracking(self.tracking());

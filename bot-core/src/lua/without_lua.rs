@@ -41,6 +41,10 @@ impl Script {
         match *self {}
     }
 
+    pub(crate) fn can_gather_under(&self, _: &str) -> bool {
+        match *self {}
+    }
+
     pub(crate) fn causes(&self) -> Names {
         match *self {}
     }

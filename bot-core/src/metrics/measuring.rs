@@ -22,8 +22,11 @@ pub(crate) enum Measured {
     /// After that long, where that is known.
     Failed(Duration),
     Unanswered(Duration),
-    /// A tick that could not begin its attempt.
-    Skipped(Duration),
+    /// That many ticks, or actions of a fixed rate, could not begin their attempts.
+    Skipped {
+        delay: Duration,
+        count: u64,
+    },
 }
 
 impl From<Option<Duration>> for Measured {
@@ -40,7 +43,7 @@ impl Timing {
             Measured::Unanswered(age) => self.record_unanswered(age),
             _ if in_warm_up => self.warm_up_mut().enter(measured, false),
             Measured::Answered(time) => self.record(Some(time)),
-            Measured::Skipped(delay) => self.record_skipped(delay),
+            Measured::Skipped { delay, count } => self.record_many_skipped(delay, count),
         }
     }
 }

@@ -26,6 +26,8 @@ pub use timing::{Ranked, Timing};
 
 use crate::{Cause, Failure};
 
+/// The counter of a fixed rate's actions for which no bot was free.
+pub const ACTIONS_DROPPED: &str = "actions_dropped";
 const MAX_MESSAGES: usize = 5;
 const LONGEST_MESSAGE: usize = 600;
 

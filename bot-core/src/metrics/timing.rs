@@ -23,7 +23,7 @@ pub struct Timing {
     pub slowest_failure: Duration,
     /// Attempts that were still open when their bot ended.
     pub unanswered: u64,
-    /// Ticks of `every` that could not begin their attempt, because the one before was still open.
+    /// Ticks of `every` whose last attempt was still open, and actions of a fixed rate for which no bot was free.
     pub skipped: u64,
 }
 
@@ -92,8 +92,12 @@ impl Timing {
 
     /// Adds a tick that was due that long before the attempt in its way ended.
     pub fn record_skipped(&mut self, delay: Duration) {
-        self.skipped += 1;
-        self.record_lower_bound_micros(micros_of(delay), 1);
+        self.record_many_skipped(delay, 1);
+    }
+
+    pub(super) fn record_many_skipped(&mut self, delay: Duration, count: u64) {
+        self.skipped += count;
+        self.record_lower_bound_micros(micros_of(delay), count);
     }
 
     /// Adds one of [`Timing::buckets`].

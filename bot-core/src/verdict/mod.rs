@@ -30,7 +30,7 @@ use threshold::{BotFigure, Ending, Subject};
 pub use threshold::{Threshold, ThresholdError};
 pub use wording::{count_of, figure};
 
-use crate::metrics::{Metrics, Outline, Ruled, Watched};
+use crate::metrics::{ACTIONS_DROPPED, Metrics, Outline, Ruled, Watched};
 
 /// How much of a run the metrics are from.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -209,7 +209,7 @@ impl Criteria {
                 problems.push(format!("the packet `{packet}` was undecodable {}", count_of(group.count, "time")));
             }
         }
-        if let Some(&dropped @ 1..) = metrics.counters.get(names::ACTIONS_DROPPED)
+        if let Some(&dropped @ 1..) = metrics.counters.get(ACTIONS_DROPPED)
             && !self.thresholds.iter().any(Threshold::limits_dropped_actions)
         {
             problems.push(format!("{} of a fixed rate found no free bot", count_of(dropped as u64, "action")));

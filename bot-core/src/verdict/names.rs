@@ -7,10 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::threshold::{Subject, Threshold, ThresholdError};
 use crate::cause;
-use crate::metrics::{Metrics, OVERFLOW};
+use crate::metrics::{ACTIONS_DROPPED, Metrics, OVERFLOW};
 
-/// Counts the actions of a fixed rate that found no free bot.
-pub(super) const ACTIONS_DROPPED: &str = "actions_dropped";
 /// What sockbot counts for a bot by itself.
 const BUILT_IN_COUNTERS: &[&str] = &[ACTIONS_DROPPED, "chats_dropped", "reconnects", "ticks_skipped"];
 

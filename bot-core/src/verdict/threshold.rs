@@ -4,8 +4,7 @@ use std::str::FromStr;
 
 use bot_packets::schema::did_you_mean;
 
-use super::names::ACTIONS_DROPPED;
-use crate::metrics::{Outline, Part};
+use crate::metrics::{ACTIONS_DROPPED, Outline, Part};
 
 const OPERATORS: [&str; 6] = ["<=", ">=", "==", "!=", "<", ">"];
 const BOT_FIGURES: [&str; 4] = ["started", "joined", "online_peak", "failed"];

@@ -8,6 +8,7 @@ mod framing;
 mod hex_dump;
 mod http;
 mod layers;
+mod metrics_page;
 mod packets;
 mod protobuf;
 mod queries;
@@ -28,7 +29,7 @@ pub struct Target {
     pub check: Check,
 }
 
-pub const TARGETS: [Target; 20] = [
+pub const TARGETS: [Target; 21] = [
     framing::FRAMING,
     layers::LAYERS,
     layers::COMPRESSED,
@@ -46,6 +47,7 @@ pub const TARGETS: [Target; 20] = [
     queries::A2S,
     queries::STATUS,
     http::HTTP,
+    metrics_page::METRICS_PAGE,
     chunk::CHUNK,
     files::FILES,
     dofus_client::DOFUS_CLIENT,

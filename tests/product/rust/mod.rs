@@ -19,7 +19,7 @@ const SERVER: &str = "return function(client)
   client:on('Ask', function(ask) if ask.n == 0 then client:quit() else client:send('Answer', { n = ask.n * 2 }) end end)
 end";
 
-fn seconds(count: f64) -> Duration {
+pub fn seconds(count: f64) -> Duration {
     Duration::from_secs_f64(count)
 }
 
@@ -38,7 +38,7 @@ fn stage() -> Stage {
     Stage::of(dialect(), "")
 }
 
-fn setup_for(address: &str) -> Setup {
+pub fn setup_for(address: &str) -> Setup {
     Setup::new(dialect(), Target::parse(address, None).unwrap(), &Vars::new()).unwrap()
 }
 
@@ -57,6 +57,6 @@ fn setup_against(server: &Server) -> Setup {
 }
 
 /// Turns a run that hangs into a failed test.
-async fn in_time<T>(run: impl Future<Output = T>) -> T {
+pub async fn in_time<T>(run: impl Future<Output = T>) -> T {
     tokio::time::timeout(seconds(120.0), run).await.expect("the run hangs")
 }

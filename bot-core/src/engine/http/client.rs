@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::error::Error;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bot_net::TransportError;
@@ -19,7 +20,7 @@ use super::connector::Connector;
 use super::secrets::{learn_from_request, learn_from_response};
 use crate::engine::Worker;
 use crate::engine::destination::Dialer;
-use crate::{Failure, HttpRequest, HttpResponse, Outcome, cause};
+use crate::{Failure, HttpRequest, HttpResponse, Outcome, Setup, cause};
 
 const LONGEST_HEAD: usize = 64 << 10;
 const LONGEST_BODY: usize = 4 << 20;
@@ -32,24 +33,28 @@ const IDLE_TIME: Duration = Duration::from_secs(4);
 pub(crate) struct Client(legacy::Client<Connector, Full<Bytes>>);
 
 impl Client {
-    pub fn new(worker: &Worker, bot: u64) -> Client {
-        let connector = Connector { setup: worker.setup.clone(), dialer: Dialer::of(worker, bot) };
+    pub fn new(setup: Arc<Setup>, dialer: Dialer) -> Client {
+        let connector = Connector { setup, dialer };
         let mut builder = legacy::Client::builder(TokioExecutor::new());
         builder.pool_timer(TokioTimer::new()).pool_idle_timeout(IDLE_TIME).pool_max_idle_per_host(MOST_IDLE);
         Client(builder.http1_max_buf_size(LONGEST_HEAD).build(connector))
     }
 
-    /// Sends the request, and again wherever it is redirected to.
-    pub async fn fetch(&self, worker: &Worker, mut request: HttpRequest) -> Outcome<HttpResponse> {
-        let setup = &worker.setup;
+    /// Sends the request, and again wherever it is redirected to. In a simulation, its worker's stand-in answers.
+    pub async fn fetch(
+        &self,
+        setup: &Setup,
+        simulation: Option<&Worker>,
+        mut request: HttpRequest,
+    ) -> Outcome<HttpResponse> {
         learn_from_request(setup.secrets(), &request.url, &request.headers, &request.body);
         let mut url = first_url(setup, &request.url)?;
         for _ in 0..=MOST_REDIRECTS {
             let port = url.port_or_known_default().unwrap_or_default();
             setup.allowed_target(url.host_str().unwrap_or_default(), port)?;
             let outgoing = outgoing(&request, &url)?;
-            let response = match worker.virtual_time.get() {
-                Some(_) => ask_stand_in(worker, &request, &url)?,
+            let response = match simulation {
+                Some(worker) => ask_stand_in(worker, &request, &url)?,
                 None => self.send(outgoing).await?,
             };
             learn_from_response(setup.secrets(), &response);

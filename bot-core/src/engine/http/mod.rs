@@ -6,6 +6,8 @@ pub(crate) mod address;
 mod client;
 #[cfg(feature = "http")]
 mod connector;
+#[cfg(feature = "http")]
+mod endpoint;
 pub(crate) mod secrets;
 
 use std::rc::Rc;
@@ -13,8 +15,11 @@ use std::task::Poll;
 use std::time::{Duration, Instant};
 
 pub(super) use client::Client;
+#[cfg(feature = "http")]
+pub use endpoint::Endpoint;
 pub(super) use secrets::learn_from_request;
 
+use super::destination::Dialer;
 use crate::{Attempt, Cause, Failure, HttpRequest, HttpResponse, LONGEST_WAIT, Link, Outcome};
 
 /// A refusal's message quotes this many characters of the body.
@@ -39,14 +44,17 @@ impl Link {
         timeout: Duration,
     ) -> impl Future<Output = Outcome<HttpResponse>> + use<> {
         let worker = self.worker.clone();
-        let client = self.http.get_or_insert_with(|| Rc::new(Client::new(&worker, self.id))).clone();
+        let client = self
+            .http
+            .get_or_insert_with(|| Rc::new(Client::new(worker.setup.clone(), Dialer::of(&worker, self.id))))
+            .clone();
         let virtual_answer_time = self.virtual_answer_time();
         let bot = self.id;
         async move {
             let what = describe(&request);
             let raises = request.raises;
             let attempt = Attempt::begin(&worker, bot, &request.timing, worker.now());
-            let exchange = client.fetch(&worker, request);
+            let exchange = client.fetch(&worker.setup, virtual_answer_time.map(|_| &*worker), request);
             let outcome = if let Some(due) = virtual_answer_time {
                 std::future::poll_fn(|_| if worker.now() < due { Poll::Pending } else { Poll::Ready(()) }).await;
                 exchange.await

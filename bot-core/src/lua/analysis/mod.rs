@@ -26,6 +26,7 @@ const TOPIC_METHODS: &[(&str, Topic)] = &[
     ("dialog", Topic::Dialogs),
     ("answer_dialog", Topic::Dialogs),
 ];
+const GATHERING_METHODS: &[&str] = &["at_rate", "meet"];
 const WALKING_METHODS: &[&str] = &["step", "travel", "walk_to", "wander"];
 
 /// The names that a script can give to `bot:count`.
@@ -71,6 +72,8 @@ pub(super) struct Analysis {
     pub topics: Topics,
     pub counters: CounterNames,
     pub causes: Names,
+    /// The names of its rates and meetings.
+    pub gatherings: CounterNames,
 }
 
 impl Analysis {
@@ -113,6 +116,7 @@ impl Analysis {
         self.topics = Topics::ALL;
         self.counters.add(Text::UNKNOWN);
         self.add_cause(Text::UNKNOWN);
+        self.gatherings.add(Text::UNKNOWN);
     }
 
     fn add_cause(&mut self, cause: Text) {
@@ -130,6 +134,10 @@ impl Analysis {
         if method.name == "count" {
             for name in first_argument() {
                 self.counters.add(name);
+            }
+        } else if GATHERING_METHODS.contains(&method.name) {
+            for name in first_argument() {
+                self.gatherings.add(name);
             }
         } else if WALKING_METHODS.contains(&method.name) {
             self.tracking = self.tracking.max(Tracking::Terrain);

@@ -69,12 +69,16 @@ impl Swarm {
         move |id| seat(weights.iter().copied(), bots, shard, id).role
     }
 
+    /// How many bots each role has in that shard.
+    pub(super) fn bots_by_role(&self, shard: Shard) -> impl Iterator<Item = u64> {
+        let stretch = stretch(self.schedule.bots(), shard);
+        let up_to = |places| shares(self.weights(), places);
+        up_to(stretch.start).zip(up_to(stretch.end)).map(|(before, after)| after - before)
+    }
+
     /// Whether some role has bots in the run, but none in this shard.
     pub(super) fn lacks_a_role(&self) -> bool {
-        let stretch = stretch(self.schedule.bots(), self.shard);
-        let up_to = |places| shares(self.weights(), places);
-        let around_shard = up_to(stretch.start).zip(up_to(stretch.end));
-        around_shard.zip(up_to(self.schedule.bots())).any(|((before, after), all)| before == after && all > 0)
+        self.bots_by_role(self.shard).zip(self.bots_by_role(Shard::WHOLE)).any(|(own, all)| own == 0 && all > 0)
     }
 }
 

@@ -3,6 +3,7 @@
 mod alone;
 mod deal;
 mod judging;
+mod plan;
 mod rehearsal;
 mod run;
 mod schedule;
@@ -121,6 +122,13 @@ impl Swarm {
             return Err(SetupError::Limit(message));
         }
         Ok(())
+    }
+
+    /// For reading an address during the run. It is refused unless the bots could make that request.
+    #[cfg(feature = "http")]
+    pub fn endpoint(&self, request: crate::HttpRequest) -> crate::Outcome<crate::Endpoint> {
+        let bots_without_leave = if self.allow_public { 0 } else { self.schedule.bots() };
+        crate::Endpoint::new(self.setup.clone(), bots_without_leave, request)
     }
 
     /// Starts the bots on threads of their own.

@@ -69,6 +69,7 @@ pub(super) async fn work(
     thread: usize,
     began: Instant,
 ) {
+    swarm.share_plan(&shared, began);
     let worker = Worker::new(swarm.setup.clone(), shared.clone(), Side::Client, metrics);
     let loaded_roles = match LoadedRole::all(&swarm.roles, &worker) {
         Ok(loaded_roles) => loaded_roles,
@@ -95,6 +96,7 @@ pub(super) async fn work(
             let last_chance = end.map(|end| if is_paced { end.max(due + LATE) } else { end + JOIN_GRACE });
             if last_chance.is_some_and(|time| time < Instant::now()) {
                 worker.metrics().generator.starts_missed += 1;
+                shared.crowd.strike_off(id);
                 continue;
             } else if is_paced && due.elapsed() > LATE {
                 worker.metrics().generator.starts_late += 1;

@@ -67,7 +67,7 @@ enum Input {
 
 /// Runs the same sessions and scripts as [`Swarm::start`], on this thread and with no network.
 pub struct Rehearsal {
-    swarm: Swarm,
+    swarm: Arc<Swarm>,
     worker: Rc<Worker>,
     roles: Vec<LoadedRole>,
     peer: Opened,
@@ -113,9 +113,11 @@ impl Rehearsal {
     }
 
     fn against(swarm: Swarm, peer: Opened, began: Instant) -> Result<Rehearsal, SetupError> {
+        let swarm = Arc::new(swarm);
         let setup = swarm.setup.clone();
         let admission = swarm.check_plan()?;
         let worker = Worker::new(setup, Shared::new(None, Duration::ZERO), Side::Client, Arc::default());
+        swarm.share_plan(&worker.shared, began);
         worker.virtual_time.set(Some(began));
         swarm.give_bearings(&worker.shared, began);
         worker.has_live_server.set(matches!(peer, Opened::Server { .. }));
@@ -137,7 +139,7 @@ impl Rehearsal {
             limit: None,
             connect_gap: admission.connect_gap,
             next_connect: began,
-            bots_left: swarm.schedule.bots(),
+            bots_left: swarm.bots(),
             is_over: false,
             worker,
             swarm,
