@@ -198,6 +198,7 @@ impl Reader {
 #[test]
 fn every_example_works() {
     let docs = Path::new(ROOT).join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let docs = docs.filter(|path| path.extension().is_some_and(|it| it == "md"));
     std::thread::scope(|scope| {
         for path in docs.chain([Path::new(ROOT).join("README.md")]) {
             let name = path.file_name().unwrap().display().to_string();

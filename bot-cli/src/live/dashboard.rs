@@ -10,12 +10,14 @@ use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
 use ratatui::crossterm::execute;
 use ratatui::crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen};
-use ratatui::layout::Constraint::{Fill, Length, Max, Min};
-use ratatui::layout::Layout;
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Constraint, Layout};
 use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::Line;
 use ratatui::widgets::{Block, LineGauge, Paragraph, Sparkline};
 
+use super::latency::LatencyCharts;
+use super::recent::Reading;
 use crate::console;
 use crate::results::text::{self, size};
 use crate::results::{RunInfo, TimingSummary, Totals};
@@ -41,6 +43,7 @@ pub struct Dashboard {
     terminal: Terminal<CrosstermBackend<BufWriter<Screen>>>,
     /// Each second's bots online and packets received.
     history: VecDeque<[u64; 2]>,
+    latency: LatencyCharts,
 }
 
 impl Dashboard {
@@ -52,10 +55,11 @@ impl Dashboard {
         }
         execute!(stderr(), EnterAlternateScreen).ok()?;
         console::hold();
-        Some(Dashboard { terminal, history: VecDeque::new() })
+        Some(Dashboard { terminal, history: VecDeque::new(), latency: LatencyCharts::default() })
     }
 
-    pub fn draw(&mut self, run: &RunInfo, totals: &Totals, sample: &Sample, criteria: &Criteria) {
+    pub fn draw(&mut self, run: &RunInfo, totals: &Totals, sample: &Sample, criteria: &Criteria, recent: &[Reading]) {
+        self.latency.add(run.duration_s, recent);
         let ([sent, received], bots) = (sample.metrics.traffic.totals(), totals.metrics.bots);
         self.history.push_back([sample.online, received.packets]);
         self.history.drain(..self.history.len().saturating_sub(HISTORY));
@@ -63,8 +67,13 @@ impl Dashboard {
         let timings = text::align(&text::timings(&TimingSummary::all(&so_far)));
         let judged = criteria.judge(&so_far, totals.online_peak).thresholds;
         let rules = judged.iter().map(|it| {
-            let line = Line::from(format!("{:<7}{}: {}", it.mark(), printable(&it.rule), it.seen()));
-            line.fg(if it.passed == Some(false) { Color::Red } else { Color::Green })
+            // A rule without samples fails only if it still has none at the end.
+            let (mark, colour) = match (it.value, it.passed) {
+                (None, _) => ("wait", Color::Reset),
+                (_, Some(false)) => (it.mark(), Color::Red),
+                _ => (it.mark(), Color::Green),
+            };
+            Line::from(format!("{mark:<7}{}: {}", printable(&it.rule), it.seen())).fg(colour)
         });
         let causes = totals
             .metrics
@@ -74,7 +83,7 @@ impl Dashboard {
         let warnings = crate::results::generator_warnings(totals)
             .into_iter()
             .map(|it| Line::from(format!("sockbot is the limit: {it}")).yellow());
-        let status: Vec<Line> = rules.chain(causes).chain(warnings).collect();
+        let status: Vec<Line> = gauges(totals).into_iter().chain(rules).chain(causes).chain(warnings).collect();
         let titles = [
             format!(
                 " {} online of {}; {} started, {} failed ",
@@ -85,11 +94,11 @@ impl Dashboard {
 
         // A terminal that has gone away must not end the run.
         let _ = self.terminal.draw(|frame| {
-            let heights =
-                [Length(1), Length(6), Max(timings.lines().count() as u16 + 2), Max(status.len() as u16), Min(3)];
-            let [clock, charts, table, verdict, log] = Layout::vertical(heights).areas(frame.area());
+            let heights = heights(frame.area().height, !recent.is_empty(), timings.lines().count(), status.len());
+            let [clock, charts, latency, table, verdict, log] = Layout::vertical(heights).areas(frame.area());
             let end = run.planned_duration_s.map(|end| format!(" of {end:.0}")).unwrap_or_default();
-            let label = format!("{} at {}  {:.0}{end} s", run.protocol, run.target, run.duration_s);
+            let phase = if run.duration_s < run.warm_up_s { ", warming up" } else { "" };
+            let label = format!("{} at {}  {:.0}{end} s{phase}", run.protocol, run.target, run.duration_s);
             let done = run.planned_duration_s.map_or(0.0, |end| (run.duration_s / end).min(1.0));
             frame.render_widget(
                 LineGauge::default().label(printable(&label)).ratio(done).filled_style(Style::new().cyan()),
@@ -103,13 +112,39 @@ impl Dashboard {
                 let chart = Sparkline::default().data(shown.map(|it| it[column])).style(Style::new().cyan());
                 frame.render_widget(chart.block(Block::bordered().title(title)), area);
             }
-            frame.render_widget(Paragraph::new(timings.as_str()).block(Block::bordered()), table);
+            self.latency.draw(frame, latency, recent);
+            let since = if run.warm_up_s > 0.0 { " Since the warm-up " } else { " Since the start " };
+            frame.render_widget(Paragraph::new(timings.as_str()).block(Block::bordered().title(since)), table);
             frame.render_widget(Paragraph::new(status), verdict);
             let lines = console::recent(log.height.saturating_sub(2).into()).join("\n");
             frame
                 .render_widget(Paragraph::new(lines).block(Block::bordered().title(" Log; Ctrl-C ends the run ")), log);
         });
     }
+}
+
+/// The latest readings, as many as fit in one line, with the server's first.
+fn gauges(totals: &Totals) -> Option<Line<'static>> {
+    let mut latest: Vec<_> = totals.latest_gauges.iter().collect();
+    latest.sort_by_key(|(name, _)| !name.starts_with("server."));
+    let words = latest.iter().map(|(name, value)| format!("{} {}", printable(name), text::figure(**value, "")));
+    (!latest.is_empty()).then(|| Line::from(format!("now    {}", words.collect::<Vec<_>>().join(", "))))
+}
+
+/// Of the clock, the load, the latency, the table, the status and the log. On a short screen the table loses rows.
+fn heights(screen: u16, has_latency: bool, table_lines: usize, status_lines: usize) -> [Constraint; 6] {
+    const LEAST_LOG: usize = 3;
+    let mut left = usize::from(screen).saturating_sub(1 + LEAST_LOG);
+    let mut take = |wanted: usize| {
+        let given = wanted.min(left);
+        left -= given;
+        Length(given as u16)
+    };
+    let is_tall = screen >= 36;
+    let status = take(status_lines);
+    let load = take(if is_tall { 6 } else { 4 });
+    let latency = take(usize::from(has_latency) * if is_tall { 10 } else { 6 });
+    [Length(1), load, latency, take(table_lines + 2), status, Fill(1)]
 }
 
 impl Drop for Dashboard {

@@ -4,8 +4,10 @@ mod dashboard;
 mod fail_fast;
 mod interrupts;
 mod knee;
+mod latency;
 mod notifier;
 mod prometheus;
+mod recent;
 mod reload;
 mod server;
 
@@ -20,6 +22,7 @@ pub use interrupts::Interrupts;
 pub use knee::KneeSearch;
 pub use notifier::Notifier;
 pub use prometheus::Exporter;
+use recent::Recent;
 pub use server::{SeriesReader, ServerWatch};
 
 use crate::results::text::figure;
@@ -67,7 +70,7 @@ impl Progress {
         }
     }
 
-    fn line(&self, sample: &Sample) -> String {
+    fn line(&self, sample: &Sample, recent: &Recent) -> String {
         let bots = self.totals.metrics.bots;
         let [sent, received] = sample.metrics.traffic.totals();
         let mut line = format!(
@@ -75,8 +78,8 @@ impl Progress {
             self.second, sample.online, bots.started, bots.failed, received.packets, sent.packets
         );
         let timings = &self.totals.metrics.timings;
-        if let Some(time) = timings.get("join").and_then(|join| join.whole().percentile(99.0)) {
-            line += &format!("; join p99 {}", figure(time, "ms"));
+        for words in recent.readings(sample).filter_map(|reading| reading.words()) {
+            line += &format!("; {words}");
         }
         let unanswered: u64 = timings.values().chain(sample.open.values()).map(|timing| timing.unanswered).sum();
         if unanswered > 0 {
@@ -101,6 +104,7 @@ impl Watch<'_> {
         let mut reloading = std::pin::pin!(reload::watch_scripts(roles, run.reloader()));
         let mut sampling = Box::pin(self.server.sample(run.gauges()));
         let mut dashboard = has_screen.then(Dashboard::open).flatten();
+        let mut recent = Recent::new(self.criteria);
         let mut progress = Progress { info, totals: Totals::default(), second: 0 };
         loop {
             let next = tokio::select! {
@@ -147,15 +151,18 @@ impl Watch<'_> {
             if let Some(exporter) = &self.exporter {
                 exporter.publish(totals, &sample);
             }
+            if shows_progress {
+                recent.add(&sample);
+            }
             if let Some(dashboard) = &mut dashboard {
-                dashboard.draw(info, totals, &sample, self.criteria);
+                dashboard.draw(info, totals, &sample, self.criteria, &recent.readings(&sample).collect::<Vec<_>>());
             } else if let Some(status) = sample.status.as_ref().filter(|_| info.planned_bots == 1) {
                 if !self.quiet && (second % STATUS_EVERY == 0 || sample.is_last) {
                     let away = if sample.online == 0 && !sample.is_last { "not connected; " } else { "" };
                     console::log(&format!("{second:>4} s  {away}{status}"));
                 }
             } else if shows_progress && (*second == 1 || second % PROGRESS_EVERY == 0) {
-                console::log(&progress.line(&sample));
+                console::log(&progress.line(&sample, &recent));
             }
         }
         drop(dashboard);

@@ -97,21 +97,12 @@ impl Point {
         if self.span_s > 0.0 { self.span_s } else { self.seconds.max(1) as f64 }
     }
 
-    /// A timing's attempts that ended well, in a second.
-    #[allow(dead_code)]
-    pub fn rate(&self, name: &str) -> f64 {
-        self.timings.get(name).into_iter().flatten().map(|&(_, count)| count as f64).sum::<f64>() / self.span()
-    }
-
-    /// Those that failed.
-    #[allow(dead_code)]
-    pub fn failed_rate(&self, name: &str) -> f64 {
-        self.timing_failures.get(name).map_or(0.0, |&failed| failed as f64 / self.span())
-    }
-
-    pub fn timing(&self, name: &str) -> Timing {
+    /// A timing's samples in all these points.
+    pub fn pool<'a>(points: impl Iterator<Item = &'a Point>, name: &str) -> Timing {
         let mut timing = Timing::default();
-        self.timings.get(name).into_iter().flatten().for_each(|&(micros, count)| timing.record_micros(micros, count));
+        for &(micros, count) in points.filter_map(|point| point.timings.get(name)).flatten() {
+            timing.record_micros(micros, count);
+        }
         timing
     }
 }
