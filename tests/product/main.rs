@@ -9,6 +9,7 @@ mod failures;
 #[cfg(target_os = "linux")]
 mod full_disk;
 mod fuzz;
+mod judging;
 mod lab;
 mod layers;
 mod libraries;

@@ -160,3 +160,73 @@ fn a_level_breaks_when_too_many_of_its_bots_are_starved() {
     }
     assert!(problems(2, 3000, "ask.unanswered <= 2").is_empty() && problems(2, 3000, "ask.p50 < 200ms").is_empty());
 }
+
+#[test]
+fn a_rule_on_a_rate_a_gauge_or_a_part_says_what_is_wrong_with_it() {
+    for (rule, problem) in [
+        ("ask.rate > 5%", "a rate is a number for a second"),
+        ("ask.rates > 5", "did you mean `rate`?"),
+        ("gauges.depth < 5", "a gauge's figure is `gauges.NAME.min`"),
+        ("gauges.depth.max < 5%", "a plain number"),
+        ("ask.max{stage=1 < 1s", "is not closed"),
+        ("ask.max{stag=1} < 1s", "not `stag`"),
+        ("ask.max{stage=} < 1s", "name one stage"),
+        ("ask.max{stage=1,stage=2} < 1s", "name one stage"),
+        ("bots.failed{stage=1} < 1", "only timings, counters and gauges"),
+    ] {
+        let error = rule.parse::<Threshold>().unwrap_err();
+        assert!(error.problem.contains(problem), "{error}");
+    }
+}
+
+#[test]
+fn braces_name_a_part_unless_they_belong_to_a_name() {
+    for (rule, name, stage) in [
+        ("ask.p99.9{stage=peak}<1s", "ask", Some("peak")),
+        ("ask{ stage = 'peak' }.rate >= 5/s", "ask", Some("peak")),
+        ("/users/{id}.p99 < 1s", "/users/{id}", None),
+        ("gauges.jobs{stage=\"new\"}.max < 1", "jobs{stage=\"new\"}", None),
+        ("gauges.jobs{kind=\"a\"}.rate.max{stage=2}==1", "jobs{kind=\"a\"}.rate", Some("2")),
+    ] {
+        let threshold: Threshold = rule.parse().unwrap();
+        assert_eq!((threshold.name(), threshold.part().stage.as_deref()), (Some(name), stage), "{rule}");
+    }
+}
+
+#[test]
+fn a_shard_leaves_a_least_rate_and_a_gauge_that_it_lacks_to_the_merge() {
+    let mut metrics = Metrics { span: Some(Duration::ZERO..Duration::from_secs(2)), ..with_timing(fast_samples(10)) };
+    metrics.gauges.insert("own".into(), crate::metrics::Gauge::of(5.0));
+    for (rule, outcome) in [
+        ("ask.rate >= 9", None),
+        ("ask.rate < 5", Some(false)),
+        ("ask.failed_rate == 0", Some(true)),
+        ("gauges.own.min > 5", Some(false)),
+        ("gauges.own.min < 5", None),
+        ("gauges.own.max > 5", None),
+        ("gauges.own.avg >= 5", Some(true)),
+        ("gauges.other.max < 5", None),
+    ] {
+        let shard = Criteria { scope: Scope::Shard { lacks_a_role: false }, ..criteria(&[rule]) };
+        assert_eq!(shard.judge(&metrics, 0).thresholds[0].passed, outcome, "{rule}");
+    }
+}
+
+#[test]
+fn dropped_actions_fail_the_run_unless_a_threshold_covers_them() {
+    let mut ask = fast_samples(3);
+    ask.record_skipped(Duration::from_millis(1));
+    let metrics = Metrics { counters: [("actions_dropped".into(), 1)].into(), ..with_timing(ask) };
+    let problems = |rules| criteria(rules).judge(&metrics, 0).problems;
+    assert_eq!(problems(&[]), ["1 action of a fixed rate found no free bot"]);
+    assert!(problems(&["ask.skipped == 25%"]).is_empty() && problems(&["counters.actions_dropped < 2"]).is_empty());
+}
+
+#[test]
+fn a_small_rate_or_reading_is_not_shown_as_none() {
+    let shown = [(1.0 / 3600.0, "/s"), (0.05, "/s"), (12.34, "/s"), (0.00421, ""), (19.96, ""), (1500.0, "")];
+    assert_eq!(
+        shown.map(|(value, unit)| figure(value, unit)),
+        ["2.78e-4/s", "0.0500/s", "12.3/s", "0.00421", "20.0", "1500"]
+    );
+}
