@@ -115,6 +115,9 @@ pub fn render(summary: &Summary) -> String {
     );
     let mut out = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
     out += &format!("<testsuites {totals}>\n  <testsuite {totals} skipped=\"{skipped}\">\n");
+    if let Some(label) = &summary.run.label {
+        out += &format!("    <properties><property name=\"label\" value=\"{}\"/></properties>\n", text(label));
+    }
     out.extend(cases.iter().map(Case::render));
     out += &format!("    <system-out>{}</system-out>\n", joined(&notes(summary), "\n"));
     out + "  </testsuite>\n</testsuites>\n"

@@ -106,8 +106,9 @@ fn check(shards: &[(String, Summary)]) -> Result<(), String> {
             ("thresholds", rules(summary) != rules(first)),
             ("warm-up", run.warm_up_s != first.run.warm_up_s),
         ];
-        let load = run.load.as_ref().zip(first.run.load.as_ref());
-        let names = ("names for stages or behaviours", load.is_some_and(|(own, first)| own != first));
+        // A copy of a script under another name is the same behaviour, unless a threshold goes by the name.
+        let has_parts = !(summary.parts.is_empty() && first.parts.is_empty());
+        let names = ("names for stages or behaviours", has_parts && run.load != first.run.load);
         let plan = run.plan.iter().map(|(part, digest)| (part.as_str(), first.run.plan.get(part) != Some(digest)));
         if let Some((part, _)) = basics.into_iter().chain(plan).chain([names]).find(|it| it.1) {
             return Err(format!("{first_name} and {name} are not from one run: they differ in their {part}"));

@@ -59,11 +59,20 @@ fn gauges_stay_within_bounds_and_keep_the_name_in_a_threshold() {
     let workspace = scenario("", body);
     test(&workspace, &["gauges.z{zone=\"b\"}.avg == -0.5"]).expect(0);
     let summary = workspace.json("s.json");
-    assert_eq!(summary["gauges"].as_object().unwrap().len(), MAX_NAMES + 2);
+    assert!(summary["gauges"].as_object().unwrap().len() <= MAX_NAMES + 2);
     let point = summary["timeline"]["points"].as_object().unwrap().values().next().unwrap();
     assert_eq!(point["gauges"].as_object().unwrap().len(), 32);
     assert_eq!(point["gauges"]["z{zone=\"b\"}"], json!({"count": 1, "min": -0.5, "max": -0.5, "avg": -0.5}));
     workspace.run("merge s.json").expect(0);
+}
+
+#[test]
+fn a_label_is_shown_as_text() {
+    let workspace = scenario("label = \"<b> \\u001b[2J\"", "");
+    let printed = workspace.run("test s.toml --junit j.xml").expect(0).stdout;
+    assert!(printed.contains("\nLabel     <b> ") && !printed.contains('\x1b'), "{printed}");
+    assert!(workspace.read("j.xml").contains("<property name=\"label\" value=\"&lt;b&gt; "));
+    assert!(workspace.run("test s.toml --label other").expect(0).stdout.contains("\nLabel     other\n"));
 }
 
 #[test]

@@ -46,7 +46,7 @@ pub struct Args {
     #[arg(long)]
     seed: Option<u64>,
     /// A rule that must hold, such as "counters.moves > 10"
-    #[arg(long, value_name = "RULE")]
+    #[arg(long, value_name = "RULE", help_heading = "Verdict")]
     threshold: Vec<Threshold>,
     #[command(flatten)]
     judging: JudgingFlags,
