@@ -191,6 +191,16 @@ impl Criteria {
         self.thresholds.iter().map(judge).collect()
     }
 
+    /// How many actions of a fixed rate were dropped after the warm-up, with no threshold to allow for it.
+    ///
+    /// The counter knows neither their timing nor their moment, and a timing's `skipped` also holds ticks of `every`.
+    fn unexcused_drops(&self, metrics: &Metrics) -> u64 {
+        let dropped = metrics.counters.get(ACTIONS_DROPPED).map_or(0, |&count| count.max(0) as u64);
+        let is_unruled = |name: &str| !self.thresholds.iter().any(|it| it.limits_skipped(name));
+        let skipped = metrics.timings.iter().filter(|(name, _)| is_unruled(name)).map(|(_, timing)| timing.skipped);
+        dropped.min(skipped.sum())
+    }
+
     /// Adds what fails a run unless a threshold allows for it.
     fn conclude(&self, thresholds: Vec<Judged>, metrics: &Metrics) -> Verdict {
         let mut problems: Vec<_> = thresholds.iter().filter_map(Judged::problem).collect();
@@ -209,10 +219,8 @@ impl Criteria {
                 problems.push(format!("the packet `{packet}` was undecodable {}", count_of(group.count, "time")));
             }
         }
-        if let Some(&dropped @ 1..) = metrics.counters.get(ACTIONS_DROPPED)
-            && !self.thresholds.iter().any(Threshold::limits_dropped_actions)
-        {
-            problems.push(format!("{} of a fixed rate found no free bot", count_of(dropped as u64, "action")));
+        if let dropped @ 1.. = self.unexcused_drops(metrics) {
+            problems.push(format!("{} of a fixed rate found no free bot", count_of(dropped, "action")));
         }
         if metrics.generator.starts_missed > 0 {
             problems.push(format!("{} never started", count_of(metrics.generator.starts_missed, "bot")));

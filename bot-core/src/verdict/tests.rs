@@ -220,6 +220,13 @@ fn dropped_actions_fail_the_run_unless_a_threshold_covers_them() {
     let problems = |rules| criteria(rules).judge(&metrics, 0).problems;
     assert_eq!(problems(&[]), ["1 action of a fixed rate found no free bot"]);
     assert!(problems(&["ask.skipped == 25%"]).is_empty() && problems(&["counters.actions_dropped < 2"]).is_empty());
+    for elsewhere in [&["other.skipped < 9"], &["ask.skipped{stage=1} < 9"]] {
+        assert!(problems(elsewhere).contains(&"1 action of a fixed rate found no free bot".into()));
+    }
+
+    let mut ask = fast_samples(3);
+    ask.warm_up_mut().record_skipped(Duration::from_millis(1));
+    assert!(criteria(&[]).judge(&Metrics { timings: with_timing(ask).timings, ..metrics }, 0).passed());
 }
 
 #[test]

@@ -339,11 +339,14 @@ impl Threshold {
         matches!(self.subject, Subject::Checks { passed, .. } if !passed || self.is_percentage) && self.covers(name)
     }
 
-    pub(super) fn limits_dropped_actions(&self) -> bool {
-        match &self.subject {
+    /// Whether it says how many of that timing's attempts may be skipped, over the whole run.
+    pub(super) fn limits_skipped(&self, timing: &str) -> bool {
+        let is_about_it = match &self.subject {
             Subject::Counter(name) => name == ACTIONS_DROPPED,
-            subject => matches!(subject, Subject::Attempts { ending: Ending::Skipped, .. }),
-        }
+            Subject::Attempts { name, ending: Ending::Skipped } => name == timing,
+            _ => false,
+        };
+        is_about_it && self.part.is_whole()
     }
 
     pub(super) fn limits_undecodable(&self, packet: &str) -> bool {

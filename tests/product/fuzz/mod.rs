@@ -15,6 +15,7 @@ mod queries;
 mod schema;
 #[cfg(test)]
 mod seeded;
+mod thresholds;
 mod traffic;
 mod websocket;
 
@@ -29,7 +30,7 @@ pub struct Target {
     pub check: Check,
 }
 
-pub const TARGETS: [Target; 21] = [
+pub const TARGETS: [Target; 22] = [
     framing::FRAMING,
     layers::LAYERS,
     layers::COMPRESSED,
@@ -49,6 +50,7 @@ pub const TARGETS: [Target; 21] = [
     http::HTTP,
     metrics_page::METRICS_PAGE,
     chunk::CHUNK,
+    thresholds::THRESHOLDS,
     files::FILES,
     dofus_client::DOFUS_CLIENT,
 ];
