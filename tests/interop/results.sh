@@ -18,15 +18,17 @@ return function(bot)
   local name = 'a "quoted\\" <name>\n\27 é'
   bot:count(name, -1)
   bot:check(name, false)
+  bot:gauge(name, -1.5)
   bot:time(name, function() bot:sleep(0.01) end)
   bot:sleep(4)
 end
 LUA
 "$sockbot" run odd.lua --protocol minecraft@1.8 --target 127.0.0.1:1 --bots 2 --prometheus 0 --junit junit.xml \
-  --threshold 'bots.started < 1' >/dev/null 2>log &
+  --label "<a>" --threshold 'bots.started < 1' >/dev/null 2>log &
 timeout 30 sh -c 'until grep -q " 1 s " log; do sleep 0.1; done'
 curl -sS --noproxy '*' "$(grep -o 'http://.*' log)" >metrics
 grep -q '^sockbot_bots_started_total 2$' metrics
+grep -q '^sockbot_reading{.*} -1.5$' metrics
 "$tools/usr/bin/promtool" check metrics <metrics
 wait $! && exit 1
 test "$(xmllint --xpath 'count(//testcase/failure)' junit.xml)" = 3

@@ -137,9 +137,9 @@ fn render(totals: &Totals, sample: &Sample) -> String {
         let oldest_ms = sample.open.get(name).and_then(|open| open.percentile(100.0)).unwrap_or(0.0);
         page.sample("timing_oldest_open_seconds", &[("name", name)], oldest_ms / 1000.0);
     }
-    page.family("gauge", "gauge", "Gauges, by name: the mean of the last second in which each was set.");
+    page.family("reading", "gauge", "Gauges, by name: the mean of the last second in which each was set.");
     for (name, value) in &totals.latest_gauges {
-        page.sample("gauge", &[("name", name)], value);
+        page.sample("reading", &[("name", name)], value);
     }
     // A script may count down.
     page.family("script_tally", "gauge", "The scripts' counters, by name.");

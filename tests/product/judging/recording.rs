@@ -85,7 +85,7 @@ fn prometheus_shows_gauges_and_the_warm_ups_timings() {
     let mut page = String::new();
     scrape.write_all(b"GET /metrics HTTP/1.1\r\nHost: x\r\n\r\n").unwrap();
     scrape.read_to_string(&mut page).unwrap();
-    for line in ["sockbot_gauge{name=\"depth\"} 1.5", "sockbot_timing_seconds_count{name=\"ask\"} 2"] {
+    for line in ["sockbot_reading{name=\"depth\"} 1.5", "sockbot_timing_seconds_count{name=\"ask\"} 2"] {
         assert!(page.lines().any(|it| it == line), "{page}");
     }
 }
