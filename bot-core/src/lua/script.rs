@@ -72,6 +72,11 @@ impl Script {
         Ok(script)
     }
 
+    /// Its file's name, without the folder and the ending.
+    pub(crate) fn stem(&self) -> Option<String> {
+        Path::new(&self.name).file_stem().map(|stem| stem.to_string_lossy().into())
+    }
+
     /// What its bots keep of the world, judging by its code and that of every module that it can require.
     pub fn tracking(&self) -> Tracking {
         self.analysis.tracking

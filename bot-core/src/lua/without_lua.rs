@@ -37,6 +37,10 @@ impl Script {
         match *self {}
     }
 
+    pub(crate) fn stem(&self) -> Option<String> {
+        match *self {}
+    }
+
     pub(crate) fn counters(&self) -> Names {
         match *self {}
     }

@@ -1,6 +1,5 @@
 //! What each bot of a run does.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use crate::{Behaviour, Script, Tracking, Vars};
@@ -51,7 +50,7 @@ impl Role {
     /// Its name, as the role of that number.
     pub(super) fn name_as(&self, number: usize) -> String {
         let stem = match &self.program {
-            Program::Lua(script) => Path::new(&script.name).file_stem().map(|stem| stem.to_string_lossy().into()),
+            Program::Lua(script) => script.stem(),
             Program::Rust(_) => None,
         };
         self.name.clone().or(stem).unwrap_or_else(|| number.to_string())
