@@ -147,7 +147,7 @@ fn a_process_is_sampled_until_it_ends() {
     let mut busy = shell("ulimit -c 0; ulimit -t 2; while :; do :; done");
     let pid = busy.child.id();
     let mut run = visit.start(&format!("--server-pid {pid}"));
-    run.line_with("and then ended; the run goes on");
+    run.line_with("and then ended (the run goes on)");
     let gauges = visit.gauges(&run.interrupt().expect(130), "and then ended");
     assert!((1.0..150.0).contains(&gauges["server.cpu_percent"]["max"].as_f64().unwrap()), "{gauges}");
 

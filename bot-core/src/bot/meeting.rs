@@ -48,8 +48,8 @@ impl Bot {
         let whole_seconds = Duration::from_secs(until_last_start.unwrap_or_default().as_secs());
         let timeout = meeting.timeout.unwrap_or(whole_seconds + PATIENCE);
 
+        let _dropped_after_the_receiver = WithdrawOnDrop(self, &meeting.name);
         let mut news = crowd.meetings.arrive(self.id(), &meeting.name, meeting.bots, meeting.once, plan)?;
-        let _waiting = WithdrawOnDrop(self, &meeting.name);
         let news = tokio::select! {
             biased;
             news = &mut news => news,

@@ -77,7 +77,7 @@ mod worker;
 
 pub use attempt::Attempt;
 pub use chat_queue::ChatPace;
-pub(crate) use crowd::{Plan, Share};
+pub(crate) use crowd::{Plan, PlannedRole, Share};
 pub use destination::Destination;
 pub(crate) use dispatch::Engine;
 pub use doubt::Doubt;

@@ -12,13 +12,15 @@ use bot_core::{Gauges, Swarm};
 use process::Process;
 use scrape::Scraper;
 pub use series::SeriesReader;
-use tokio::time::{Instant, Interval, MissedTickBehavior};
+use tokio::time::Instant;
 
 use crate::scenario::Scenario;
 use crate::{Error, console};
 
 /// A reading is taken this far into each second of the run, so that it is counted in the second that it describes.
 const INTO_THE_SECOND: Duration = Duration::from_millis(900);
+/// A rate over a shorter time is mostly noise, and would decide a threshold on the gauge's `min` or `max`.
+const LEAST_GAP: Duration = Duration::from_millis(500);
 
 /// What was asked for by `--server-pid` and `--scrape`.
 pub struct ServerWatch {
@@ -59,12 +61,40 @@ impl ServerWatch {
     }
 }
 
-fn each_second() -> Interval {
-    let mut seconds = tokio::time::interval_at(Instant::now() + INTO_THE_SECOND, Duration::from_secs(1));
-    seconds.set_missed_tick_behavior(MissedTickBehavior::Skip);
-    seconds
+/// The times at which to take readings.
+struct Seconds {
+    due: Instant,
+}
+
+impl Seconds {
+    fn from_now() -> Seconds {
+        Seconds { due: Instant::now() + INTO_THE_SECOND }
+    }
+
+    /// Is called as a reading ends, and waits until the next is due.
+    async fn next(&mut self) {
+        self.skip_those_near(Instant::now());
+        tokio::time::sleep_until(self.due).await;
+    }
+
+    fn skip_those_near(&mut self, last_reading: Instant) {
+        while self.due < last_reading + LEAST_GAP {
+            self.due += Duration::from_secs(1);
+        }
+    }
 }
 
 fn warn(problem: &str) {
-    console::log(&format!("warning: {}; the run goes on", bot_core::text::printable(problem)));
+    console::log(&format!("warning: {} (the run goes on)", bot_core::text::printable(problem)));
+}
+
+#[test]
+fn a_slow_reading_is_not_followed_by_another_at_once() {
+    let began = Instant::now();
+    let after = |milliseconds| began + Duration::from_millis(milliseconds);
+    let mut seconds = Seconds { due: after(900) };
+    for (read_at, next) in [(5, 900), (910, 1900), (4850, 5900), (6200, 6900)] {
+        seconds.skip_those_near(after(read_at));
+        assert_eq!(seconds.due, after(next));
+    }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use bot_core::Gauges;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 
-use super::{each_second, warn};
+use super::{Seconds, warn};
 
 /// Of one core.
 const CPU: &str = "server.cpu_percent";
@@ -84,13 +84,13 @@ impl Process {
 
     /// Returns when there is nothing left to sample.
     pub async fn follow(&mut self, gauges: &Gauges) {
-        let mut seconds = each_second();
+        let mut seconds = Seconds::from_now();
         loop {
             let found = match &mut self.found {
                 Ok(found) => found,
                 Err(problem) => return warn(problem),
             };
-            seconds.tick().await;
+            seconds.next().await;
             match found.advance(self.pid) {
                 Ok(before) => {
                     let used = found.last.cpu.saturating_sub(before.cpu);

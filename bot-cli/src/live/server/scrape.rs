@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use bot_core::{Endpoint, Gauges, HttpRequest, Swarm};
 
 use super::series::{MAX_SERIES, SeriesReader};
-use super::{each_second, warn};
+use super::{Seconds, warn};
 use crate::Error;
 use crate::results::text::count_of;
 
@@ -35,7 +35,7 @@ impl Scraper {
 
     /// Never returns. An endpoint that is down may come back.
     pub async fn follow(&mut self, gauges: &Gauges) {
-        let mut seconds = each_second();
+        let mut seconds = Seconds::from_now();
         loop {
             let outcome = self.scrape(gauges).await;
             self.scrapes += 1;
@@ -46,7 +46,7 @@ impl Scraper {
                     self.first_failure = Some(failure);
                 }
             }
-            seconds.tick().await;
+            seconds.next().await;
         }
     }
 
@@ -73,7 +73,7 @@ impl Scraper {
             notes.push(format!("{endpoint} had not answered by the end of the run"));
         }
         if failed < scrapes {
-            notes.extend(reader.unmatched().map(|pattern| format!("no series of {endpoint} matches `{pattern}`")));
+            notes.extend(reader.unmatched().map(|pattern| format!("no scraped series matches `{pattern}`")));
         }
         if reader.left_out() > 0 {
             let left_out = reader.left_out();

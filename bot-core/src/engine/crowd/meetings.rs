@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures::channel::oneshot;
 
-use super::Plan;
+use super::{Plan, PlannedRole};
 use crate::metrics::MAX_NAMES;
 use crate::system::lock;
 use crate::{Failure, Outcome, cause};
@@ -45,10 +45,14 @@ impl Round {
 }
 
 impl Register {
+    /// How many of a role's bots have not ended.
+    fn left_of(&self, role: PlannedRole) -> u64 {
+        role.bots.saturating_sub(self.ended.get(&role.index).copied().unwrap_or(0))
+    }
+
     /// How many bots make that round complete.
     fn quorum(&self, name: &str, plan: Option<&dyn Plan>) -> u64 {
-        let left = |(role, bots): (usize, u64)| bots.saturating_sub(self.ended.get(&role).copied().unwrap_or(0));
-        let possible = plan.map(|plan| plan.roles_using(name).into_iter().map(left).sum());
+        let possible = plan.map(|plan| plan.roles_using(name).into_iter().map(|role| self.left_of(role)).sum());
         self.rounds[name].size.into_iter().chain(possible).min().unwrap_or(1)
     }
 
@@ -66,7 +70,7 @@ impl Register {
 }
 
 impl Meetings {
-    /// Has the bot wait. After that it must [withdraw](Meetings::withdraw), however the wait has ended.
+    /// Has the bot wait. Once it has dropped the receiver, it must [withdraw](Meetings::withdraw).
     pub fn arrive(
         &self,
         bot: u64,
@@ -115,7 +119,10 @@ impl Meetings {
     /// The bot no longer waits, though it may come again.
     pub fn withdraw(&self, bot: u64, name: &str) {
         let rounds = &mut lock(&self.0).rounds;
-        if let Some(round) = rounds.get_mut(name) {
+        // Another of its handlers may be waiting for the next round by now.
+        if let Some(round) = rounds.get_mut(name)
+            && round.waiting.get(&bot).is_some_and(oneshot::Sender::is_canceled)
+        {
             round.waiting.remove(&bot);
             if round.waiting.is_empty() {
                 rounds.remove(name);
@@ -125,14 +132,16 @@ impl Meetings {
 
     pub(super) fn strike_off(&self, bot: u64, plan: Option<&dyn Plan>) {
         let mut register = lock(&self.0);
-        if let Some(plan) = plan {
-            *register.ended.entry(plan.role_of(bot)).or_default() += 1;
-        }
         register.rounds.retain(|_, round| {
             round.waiting.remove(&bot);
             !round.waiting.is_empty()
         });
-        for name in register.rounds.keys().cloned().collect::<Vec<_>>() {
+        let Some(role) = plan.map(|plan| plan.role_of(bot)) else { return };
+        *register.ended.entry(role.index).or_default() += 1;
+        // Thousands of small groups may be waiting, and one that lacked only this bot holds all the rest of its role.
+        let left = register.left_of(role);
+        let large_enough = register.rounds.iter().filter(|(_, round)| round.waiting.len() as u64 >= left);
+        for name in large_enough.map(|(name, _)| name.clone()).collect::<Vec<_>>() {
             register.end_if_complete(&name, plan);
         }
     }

@@ -13,17 +13,23 @@ use super::Bot;
 
 /// What a run's schedule and behaviours say of who takes part in a rate or a meeting.
 pub(crate) trait Plan: Send + Sync {
-    /// The index of that bot's role.
-    fn role_of(&self, bot: u64) -> usize;
+    fn role_of(&self, bot: u64) -> PlannedRole;
 
-    /// The roles that can use that name, each with the number of its bots in this process.
-    fn roles_using(&self, name: &str) -> Vec<(usize, u64)>;
+    /// The roles that have bots in this process, and can use that name.
+    fn roles_using(&self, name: &str) -> Vec<PlannedRole>;
 
     /// This process's place among the shards whose bots can use that name.
     fn share_of(&self, name: &str) -> Share;
 
     /// When the last bot is to start.
     fn last_start(&self) -> Instant;
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct PlannedRole {
+    pub index: usize,
+    /// How many bots it has in this process.
+    pub bots: u64,
 }
 
 /// One of several equal parts.

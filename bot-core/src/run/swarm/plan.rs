@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::{Shard, Swarm};
 use crate::Program;
-use crate::engine::{Plan, Share, Shared};
+use crate::engine::{Plan, PlannedRole, Share, Shared};
 
 struct SwarmPlan {
     swarm: Arc<Swarm>,
@@ -20,22 +20,24 @@ impl Swarm {
 }
 
 impl SwarmPlan {
-    fn roles_in(&self, shard: Shard, name: &str) -> impl Iterator<Item = (usize, u64)> {
+    fn roles_in(&self, shard: Shard, name: &str) -> impl Iterator<Item = PlannedRole> {
         let can_name = move |role: usize| match &self.swarm.roles[role].program {
             Program::Lua(script) => script.can_gather_under(name),
             // Rust code cannot be read for the names that it uses.
             Program::Rust(_) => true,
         };
-        self.swarm.bots_by_role(shard).enumerate().filter(move |&(role, bots)| bots > 0 && can_name(role))
+        let roles = self.swarm.bots_by_role(shard).enumerate().map(|(index, bots)| PlannedRole { index, bots });
+        roles.filter(move |role| role.bots > 0 && can_name(role.index))
     }
 }
 
 impl Plan for SwarmPlan {
-    fn role_of(&self, bot: u64) -> usize {
-        self.swarm.role_of(bot)
+    fn role_of(&self, bot: u64) -> PlannedRole {
+        let index = self.swarm.role_of(bot);
+        PlannedRole { index, bots: self.swarm.bots_by_role(self.swarm.shard).nth(index).unwrap_or_default() }
     }
 
-    fn roles_using(&self, name: &str) -> Vec<(usize, u64)> {
+    fn roles_using(&self, name: &str) -> Vec<PlannedRole> {
         self.roles_in(self.swarm.shard, name).collect()
     }
 
