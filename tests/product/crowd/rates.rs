@@ -130,3 +130,10 @@ fn dropped_actions_fail_the_run_unless_a_threshold_allows_for_them() {
     test("--threshold 'nap.skipped <= 48%'").expect(1);
     test("--threshold 'counters.actions_dropped <= 101'").expect(0);
 }
+
+#[test]
+fn the_rate_goes_on_while_no_bot_takes_part() {
+    let body = "pcall(bot.at_rate, bot, 'ask', 10, function() ask() error('away') end, { duration = 10 })
+                bot:sleep(5.05) bot:at_rate('ask', 10, ask, { duration = 10 })";
+    assert_eq!(assert_accounted_for(&rehearse(swarm_of(vec![lua(body)], at_once(1)), ""), 100), 49);
+}
