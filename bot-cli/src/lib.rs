@@ -58,6 +58,8 @@ enum Command {
     Login(commands::login::Args),
     /// Combine the summaries of a run's shards into one result and verdict
     Merge(commands::merge::Args),
+    /// Compare the summaries of two runs, and fail if the new one is worse
+    Compare(commands::compare::Args),
     /// Ask servers whether they are up, and who is playing
     Query(commands::query::Args),
     /// Run a scripted server, or a game's practice server
@@ -117,6 +119,7 @@ async fn dispatch(cli: Cli, scripts: &'static Dir<'static>) -> Result<Exit, Erro
         Command::Repl(args) => commands::repl::run(args, cli.quiet).await,
         Command::Login(args) => commands::login::run(args).await,
         Command::Merge(args) => commands::merge::run(args),
+        Command::Compare(args) => commands::compare::run(args),
         Command::Query(args) => commands::query::run(args).await,
         Command::Serve(args) => commands::serve::run(args, scripts).await,
         Command::Proxy(args) => commands::proxy::run(args, cli.quiet).await,

@@ -3,6 +3,7 @@
 mod attempts;
 mod binding;
 mod commands;
+mod comparing;
 mod crowd;
 mod dofus;
 mod failures;

@@ -21,7 +21,7 @@ use crate::support::program::{Running, Workspace, script};
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// How the blocks begin that need another program or a real service, or are a diagram. Their `sockbot` commands are only parsed.
-const NOT_RUN: [&str; 8] = [
+const NOT_RUN: [&str; 9] = [
     "sockbot import DofusInvoker",
     "npm install minecraft-data",
     "npm install flying-squid",
@@ -29,6 +29,7 @@ const NOT_RUN: [&str; 8] = [
     "tshark -i lo",
     "INSERT INTO accounts",
     "[Network]",
+    "on: pull_request",
     "sockbot      a thin main",
 ];
 

@@ -1,4 +1,5 @@
 pub mod check;
+pub mod compare;
 pub mod completions;
 pub mod decode;
 pub mod demo;

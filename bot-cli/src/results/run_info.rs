@@ -162,6 +162,7 @@ impl RunInfo {
             ),
             ("scripts", scripts.collect()),
             ("accounts", format!("{:?}", [1, bots.div_ceil(2), bots].map(|id| setup.accounts.username(id)))),
+            ("think", format!("{:?}", setup.think)),
             ("seed", format!("{:?}", scenario.seed)),
         ];
         RunInfo {

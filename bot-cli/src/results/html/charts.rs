@@ -284,7 +284,6 @@ fn tick_rate(view: &View) -> Option<Chart> {
 }
 
 /// Every section of charts, with both runs on each chart. The marks are those of the new run's plan.
-#[allow(dead_code)]
 pub fn charts_of_both(base: &Summary, new: &Summary) -> Markup {
     let charts = Charts::new(Some(base), new);
     html! {

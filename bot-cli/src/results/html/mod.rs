@@ -10,7 +10,6 @@ mod report;
 #[cfg(test)]
 mod tests;
 
-#[allow(unused_imports)]
 pub use charts::charts_of_both;
 pub use page::{Tone, banner, page, table, toned_table};
 pub use report::render;
