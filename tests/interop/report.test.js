@@ -117,7 +117,7 @@ test('pages in a browser', async t => {
 
   await inPage('the verdict comes first, and logging in last', 'new.html', DESKTOP, async page => {
     assert.equal(await page.locator('h1').textContent(), 'Failed')
-    assert.deepEqual(await page.locator('.reasons li').allTextContents(), summary.problems)
+    assert.deepEqual(await page.locator('.reasons li').allTextContents(), summary.problems.map(it => it.replaceAll('`', '')))
     assert.equal(await page.locator('.label').textContent(), HOSTILE)
     const headings = ['Timings', 'Load', 'Gauges', 'Against bots online', 'Traffic', 'Totals', 'Logging in']
     assert.deepEqual(await page.locator('h2').allTextContents(), headings)

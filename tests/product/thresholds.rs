@@ -104,7 +104,7 @@ fn an_open_attempt_is_unanswered_live_and_in_every_result() {
 
     assert!(run.finish().expect(1).stdout.contains("unanswered"));
     assert!(workspace.read("j.xml").contains("`ask`: 2 of 2 attempts unanswered"));
-    assert!(workspace.read("r.html").contains("<td>ask</td><td>0</td><td>0</td><td>2</td>"));
+    assert!(workspace.read("r.html").contains(r#"<td data-head="unanswered">2</td>"#));
     workspace.run("merge s.json --summary m.json").expect(1);
     assert_eq!(workspace.json("m.json")["timings"], workspace.json("s.json")["timings"]);
 }

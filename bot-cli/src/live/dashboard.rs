@@ -14,7 +14,7 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Constraint, Layout};
 use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::Line;
-use ratatui::widgets::{Block, LineGauge, Paragraph, Sparkline};
+use ratatui::widgets::{Block, LineGauge, Paragraph, Row, Sparkline, Table};
 
 use super::latency::LatencyCharts;
 use super::recent::Reading;
@@ -64,7 +64,7 @@ impl Dashboard {
         self.history.push_back([sample.online, received.packets]);
         self.history.drain(..self.history.len().saturating_sub(HISTORY));
         let so_far = totals.as_of(sample);
-        let timings = text::align(&text::timings(&TimingSummary::all(&so_far)));
+        let timings = text::timings(&TimingSummary::all(&so_far));
         let judged = criteria.judge(&so_far, totals.online_peak).thresholds;
         let rules = judged.iter().map(|it| {
             // A rule without samples fails only if it still has none at the end.
@@ -84,17 +84,18 @@ impl Dashboard {
             .into_iter()
             .map(|it| Line::from(format!("sockbot is the limit: {it}")).yellow());
         let status: Vec<Line> = gauges(totals).into_iter().chain(rules).chain(causes).chain(warnings).collect();
-        let titles = [
-            format!(
-                " {} online of {}; {} started, {} failed ",
-                sample.online, run.planned_bots, bots.started, bots.failed
-            ),
-            format!(" {} packets/s in ({}), {} out ", received.packets, size(received.bytes as f64), sent.packets),
+        let blocks = [
+            Block::bordered()
+                .title(format!(" {} online of {} ", sample.online, run.planned_bots))
+                .title_bottom(format!(" {} started, {} failed ", bots.started, bots.failed)),
+            Block::bordered()
+                .title(format!(" {} packets/s in ({}) ", received.packets, size(received.bytes as f64)))
+                .title_bottom(format!(" {} out ", sent.packets)),
         ];
 
         // A terminal that has gone away must not end the run.
         let _ = self.terminal.draw(|frame| {
-            let heights = heights(frame.area().height, !recent.is_empty(), timings.lines().count(), status.len());
+            let heights = heights(frame.area().height, !recent.is_empty(), timings.rows.len() + 1, status.len());
             let [clock, charts, latency, table, verdict, log] = Layout::vertical(heights).areas(frame.area());
             let end = run.planned_duration_s.map(|end| format!(" of {end:.0}")).unwrap_or_default();
             let phase = if run.duration_s < run.warm_up_s { ", warming up" } else { "" };
@@ -104,23 +105,40 @@ impl Dashboard {
                 LineGauge::default().label(printable(&label)).ratio(done).filled_style(Style::new().cyan()),
                 clock,
             );
-            for (column, (area, title)) in
-                Layout::horizontal([Fill(1); 2]).areas::<2>(charts).into_iter().zip(titles).enumerate()
+            for (column, (area, block)) in
+                Layout::horizontal([Fill(1); 2]).areas::<2>(charts).into_iter().zip(blocks).enumerate()
             {
                 let shown =
                     self.history.range(self.history.len().saturating_sub(area.width.saturating_sub(2).into())..);
                 let chart = Sparkline::default().data(shown.map(|it| it[column])).style(Style::new().cyan());
-                frame.render_widget(chart.block(Block::bordered().title(title)), area);
+                frame.render_widget(chart.block(block), area);
             }
             self.latency.draw(frame, latency, recent);
             let since = if run.warm_up_s > 0.0 { " Since the warm-up " } else { " Since the start " };
-            frame.render_widget(Paragraph::new(timings.as_str()).block(Block::bordered().title(since)), table);
+            frame.render_widget(fitted(&timings, table.width).block(Block::bordered().title(since)), table);
             frame.render_widget(Paragraph::new(status), verdict);
             let lines = console::recent(log.height.saturating_sub(2).into()).join("\n");
             frame
                 .render_widget(Paragraph::new(lines).block(Block::bordered().title(" Log; Ctrl-C ends the run ")), log);
         });
     }
+}
+
+/// With columns no wider than their figures, so that the percentiles show in 80 columns.
+fn fitted(table: &text::Table, screen_width: u16) -> Table<'static> {
+    let row = |cells: &[String]| {
+        let line = |(column, cell): (usize, &String)| {
+            let line = Line::from(printable(cell).into_owned());
+            if column == 0 { line } else { line.right_aligned() }
+        };
+        Row::new(cells.iter().enumerate().map(line))
+    };
+    let head: Vec<String> = table.head.iter().map(|&cell| cell.into()).collect();
+    let width = |column: usize| table.rows.iter().chain([&head]).map(|row| row[column].len()).max().unwrap_or(0);
+    let widths = [Fill(1)].into_iter().chain((1..head.len()).map(|column| Length(width(column) as u16)));
+    Table::new(table.rows.iter().map(|cells| row(cells)), widths)
+        .header(row(&head).dim())
+        .column_spacing(if screen_width < 110 { 1 } else { 3 })
 }
 
 /// The latest readings, as many as fit in one line, with the server's first.

@@ -48,7 +48,7 @@ impl Unit {
         match self {
             _ if value == 0.0 => "0".into(),
             Unit::Number | Unit::Bots if (1e6..1e12).contains(&value.abs()) => number(value / 1e6) + "M",
-            Unit::Number | Unit::Bots if (1e4..1e6).contains(&value.abs()) => number(value / 1e3) + "k",
+            Unit::Number | Unit::Bots if (1e3..1e6).contains(&value.abs()) => number(value / 1e3) + "k",
             Unit::Bots => number(value),
             Unit::Elapsed => self.value(value).replace(' ', ""),
             _ => without_zeros(&self.value(value)),

@@ -18,6 +18,8 @@ const LONG_GAP: f64 = 4.0;
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Stroke {
     Line,
+    /// For the bounds of another line.
+    Thin,
     /// A line with a tint below it.
     Area,
     /// For what the others are held against: the plan, or the base run.
@@ -147,12 +149,12 @@ impl Chart {
         }
     }
 
-    /// Its own `svg` cuts off a name that is longer than it is.
+    /// Its own `svg` cuts off a stage's name before the next one's.
     fn band(&self, band: &Band) -> Markup {
         let [from, to] = [band.from, band.to].map(|it| self.x.place(it));
         html! {
             @if to > from {
-                svg.band x=(percent(from)) width=(percent(to - from)) y="-16" height="300" data-name=(band.name) data-span={ (from) " " (to) } {
+                svg.band.shaded[band.is_shaded] x=(percent(from)) width=(percent(to - from)) y="-16" height="300" data-name=(band.name) data-span={ (from) " " (to) } {
                     @if band.is_shaded { text x="4" y="29" { (band.name) } } @else { text x="4" y="11" { (band.name) } }
                 }
                 @if band.is_shaded {
@@ -171,12 +173,14 @@ impl Chart {
         let floor = LENGTH - y.place(0.0);
         let area = |it: &[(f64, f64)]| format!("{}V{floor}H{}Z", path(it), it[0].0);
         // A lone point would otherwise not be seen.
-        let has_dots = |it: &&[(f64, f64)]| it.len() == 1 || (places.len() <= FEW && series.stroke != Stroke::Dashed);
+        let has_dots = |it: &&[(f64, f64)]| {
+            it.len() == 1 || (places.len() <= FEW && matches!(series.stroke, Stroke::Line | Stroke::Area))
+        };
         let dots: String = stretches(&places).filter(has_dots).flatten().map(|(x, y)| format!("M{x},{y}h0")).collect();
         html! {
             g.(series.colour).hidden[series.stroke == Stroke::Hidden] {
                 @if series.stroke == Stroke::Area { path.area d=(stretches(&places).map(area).collect::<String>()) {} }
-                path.dashed[series.stroke == Stroke::Dashed] d=(stretches(&places).map(path).collect::<String>())
+                path.dashed[series.stroke == Stroke::Dashed].thin[series.stroke == Stroke::Thin] d=(stretches(&places).map(path).collect::<String>())
                     data-name=(series.name) data-values=(values.join("|")) {}
                 @if !dots.is_empty() { path.dots d=(dots) {} }
             }

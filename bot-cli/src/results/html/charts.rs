@@ -251,7 +251,7 @@ impl<'a> Charts<'a> {
         let chart = view.chart((name, "a second"), Unit::Number, |slices| {
             let failures = slices.iter().map(|it| Some(it.failure_rate(failed)));
             vec![
-                unless_zero(line(("ok", "teal", Stroke::Area), slices, slices.iter().map(|it| Some(it.rate(ended))))),
+                line(("ok", "teal", Stroke::Area), slices, slices.iter().map(|it| Some(it.rate(ended)))),
                 unless_zero(line(("failed", "red", Stroke::Line), slices, failures)),
             ]
         })?;
@@ -269,7 +269,7 @@ impl<'a> Charts<'a> {
             if gauges.iter().flatten().all(|it| it.min == it.max) {
                 return vec![mean];
             }
-            let stroke = if view.runs.len() == 1 { Stroke::Line } else { Stroke::Hidden };
+            let stroke = if view.runs.len() == 1 { Stroke::Thin } else { Stroke::Hidden };
             vec![of(("max", "amber", stroke), |it| it.max), mean, of(("min", "teal", stroke), |it| it.min)]
         })?;
         Some(Chart { limits: self.plan.limits(view.is_over_time(), |it| it.gauge() == Some(name)), ..chart })

@@ -6,6 +6,8 @@ use sha2::{Digest, Sha256};
 
 use crate::results::text::Table;
 
+const MAX_PHONE_COLUMNS: usize = 4;
+
 /// How good a piece of news is, which decides its colour.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Tone {
@@ -59,6 +61,13 @@ pub fn page(title: &str, body: Markup) -> String {
     bot_core::text::printable_lines(&page.into_string())
 }
 
+/// Messages quote rules and names in backticks.
+pub(super) fn with_code(text: &str) -> Markup {
+    let parts: Vec<_> =
+        if text.matches('`').count().is_multiple_of(2) { text.split('`').collect() } else { vec![text] };
+    html! { @for (index, part) in parts.iter().enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
+}
+
 /// The verdict in a word, what it is about, and its reasons.
 pub fn banner(tone: Tone, word: &str, about: Markup, reasons: &[String]) -> Markup {
     html! {
@@ -66,7 +75,7 @@ pub fn banner(tone: Tone, word: &str, about: Markup, reasons: &[String]) -> Mark
             h1 { (word) }
             div.about { (about) }
             @if !reasons.is_empty() {
-                ul.reasons { @for reason in reasons { li { (reason) } } }
+                ul.reasons { @for reason in reasons { li { (with_code(reason)) } } }
             }
         }
     }
@@ -76,13 +85,16 @@ pub fn table(table: &Table) -> Markup {
     toned_table(table, &[])
 }
 
-/// Each row's tone colours its last cell. A table that is wider than the screen scrolls by itself.
+/// Each row's tone colours its last cell. On a phone, each row of a wide table becomes a block of labelled cells.
 pub fn toned_table(table: &Table, tones: &[Tone]) -> Markup {
+    let is_wide = table.head.len() > MAX_PHONE_COLUMNS;
     html! {
-        div.card.scroll { table {
+        div.card.scroll { table.wide[is_wide] {
             tr { @for cell in table.head { th { (cell) } } }
             @for (index, row) in table.rows.iter().enumerate() {
-                tr class=[tones.get(index).map(|tone| tone.class())] { @for cell in row { td { (cell) } } }
+                tr class=[tones.get(index).map(|tone| tone.class())] {
+                    @for (cell, head) in row.iter().zip(table.head) { td data-head=[is_wide.then_some(head)] { (cell) } }
+                }
             }
         } }
     }

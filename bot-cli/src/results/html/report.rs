@@ -8,6 +8,7 @@ use maud::{Markup, html};
 
 use super::axis::Unit;
 use super::charts::Charts;
+use super::page::with_code;
 use super::{Tone, banner, page, table, toned_table};
 use crate::results::text::{self, Table, count_of, size};
 use crate::results::{Summary, TimingKind};
@@ -46,17 +47,21 @@ fn measured(summary: &Summary) -> Markup {
         Some(false) => Tone::Bad,
         None => Tone::Plain,
     });
-    let (notices, facts): (Vec<_>, Vec<_>) =
-        text::facts(summary).into_iter().partition(|it| matches!(it.0, "Knee" | "Generator"));
+    let mut facts = text::facts(summary);
+    // The banner has the label. Notices qualify the verdict, and asides the tables under it.
+    facts.retain(|it| it.0 != "Label");
+    let notices: Vec<_> = facts.extract_if(.., |it| matches!(it.0, "Knee" | "Generator")).collect();
+    let asides: Vec<_> = facts.extract_if(.., |it| matches!(it.0, "Warm-up" | "Server" | "Skipped")).collect();
     let charts = Charts::new(None, summary);
     html! {
         @for (label, notice) in notices {
-            p.card.notice.(if label == "Knee" { Tone::Plain } else { Tone::Unsure }.class()) { b { (label) ": " } (notice) }
+            p.card.notice.(if label == "Knee" { Tone::Plain } else { Tone::Unsure }.class()) { b { (label) ": " } (with_code(&notice)) }
         }
         (tiles(summary))
         @if let Some(it) = thresholds { (toned_table(&it, &tones.collect::<Vec<_>>())) }
         @if let Some(it) = timings { (table(&it)) }
         @if let Some(it) = gauges { (table(&it)) }
+        @for (label, aside) in asides { p.faint.aside { (label) ": " (with_code(&aside)) } }
         (failures(summary))
         (charts.sections())
         h2 { "Totals" }
