@@ -195,6 +195,16 @@ fn a_server_killed_in_mid_run_is_in_the_report_and_live_metrics_are_served() {
 }
 
 #[test]
+fn the_progress_line_shows_the_timing_under_threshold() {
+    let record = "while true do bot:record('buy', 0.25) bot:record('sell', 1) bot:sleep(0.1) end";
+    let workspace = Workspace::new();
+    workspace.write("a.lua", &format!("return function(bot) {record} end"));
+    let mut run = workspace.start("run a.lua -p minecraft@1.8 -t 127.0.0.1:1 -n 2 -d 100s --threshold 'buy.p90 < 1s'");
+    let line = run.line_with("; buy p90 250 ms, ");
+    assert!(!line.contains("sell"), "{line}");
+}
+
+#[test]
 fn names_from_scripts_stay_text_in_every_result() {
     let (workspace, finished) = offline("bot:check('<script>\"\\27', false)", "--report r.html --junit j.xml");
     for text in [finished.expect(1).stdout.replace("<script>", ""), workspace.read("r.html"), workspace.read("j.xml")] {

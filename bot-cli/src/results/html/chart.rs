@@ -170,17 +170,19 @@ impl Chart {
         let places: Vec<_> = series.points.iter().map(|it| (self.x.place(it.0), LENGTH - y.place(it.1))).collect();
         let unit = if self.unit == Unit::Bots { Unit::Number } else { self.unit };
         let values: Vec<_> = series.points.iter().map(|it| unit.value(it.1)).collect();
+        let stretches = if self.x.unit == Unit::Elapsed { stretches(&places).collect() } else { vec![&places[..]] };
+        let stretches = || stretches.iter().copied();
         let floor = LENGTH - y.place(0.0);
         let area = |it: &[(f64, f64)]| format!("{}V{floor}H{}Z", path(it), it[0].0);
         // A lone point would otherwise not be seen.
         let has_dots = |it: &&[(f64, f64)]| {
             it.len() == 1 || (places.len() <= FEW && matches!(series.stroke, Stroke::Line | Stroke::Area))
         };
-        let dots: String = stretches(&places).filter(has_dots).flatten().map(|(x, y)| format!("M{x},{y}h0")).collect();
+        let dots: String = stretches().filter(has_dots).flatten().map(|(x, y)| format!("M{x},{y}h0")).collect();
         html! {
             g.(series.colour).hidden[series.stroke == Stroke::Hidden] {
-                @if series.stroke == Stroke::Area { path.area d=(stretches(&places).map(area).collect::<String>()) {} }
-                path.dashed[series.stroke == Stroke::Dashed].thin[series.stroke == Stroke::Thin] d=(stretches(&places).map(path).collect::<String>())
+                @if series.stroke == Stroke::Area { path.area d=(stretches().map(area).collect::<String>()) {} }
+                path.dashed[series.stroke == Stroke::Dashed].thin[series.stroke == Stroke::Thin] d=(stretches().map(path).collect::<String>())
                     data-name=(series.name) data-values=(values.join("|")) {}
                 @if !dots.is_empty() { path.dots d=(dots) {} }
             }

@@ -103,6 +103,9 @@ impl<'a> History<'a> {
         let mut slices: Vec<_> = self.whole.chunks(self.whole.len().div_ceil(MAX_MOMENTS).max(1)).map(slice).collect();
         if let Some(last) = slices.last_mut() {
             last.ending.clone_from(&self.ending);
+            // A run that ends because the server has dropped its bots does end in a cliff.
+            let lost = self.ending.iter().map(|point| point.disconnects).fold(0, u64::saturating_add);
+            last.online = last.online.map(|online| online.saturating_sub(lost));
         }
         slices
     }

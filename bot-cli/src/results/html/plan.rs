@@ -53,7 +53,7 @@ impl<'a> Plan<'a> {
     /// The stages and the warm-up. A search for the knee has its levels in the line of the bots.
     pub fn bands_in_time(&self) -> Vec<Band> {
         let band = |(stage, number): (&PlannedStage, u32)| {
-            let name = stage.name.clone().unwrap_or_else(|| format!("stage {number}"));
+            let name = stage.name.clone().unwrap_or_else(|| format!("#{number}"));
             let rate = stage.rate.map(|rate| format!(", {} bots/s", Unit::Number.value(rate))).unwrap_or_default();
             Band { name: name + &rate, from: stage.from_s, to: end_of(stage), is_shaded: false }
         };

@@ -62,6 +62,9 @@ fn measured(summary: &Summary) -> Markup {
         @if let Some(it) = timings { (table(&it)) }
         @if let Some(it) = gauges { (table(&it)) }
         @for (label, aside) in asides { p.faint.aside { (label) ": " (with_code(&aside)) } }
+        @if summary.knee.as_ref().is_some_and(|knee| knee.held > 0) {
+            p.faint.aside { "The thresholds are those of the last level that held. The other figures are of all levels." }
+        }
         (failures(summary))
         (charts.sections())
         h2 { "Totals" }
@@ -93,7 +96,7 @@ fn tiles(summary: &Summary) -> Markup {
     let failed = timings().map(|it| it.failed).fold(0, u64::saturating_add);
     let [_, received] = summary.traffic.totals();
     let tiles = [
-        ("Bots at the peak", bots.online_peak.to_string(), false),
+        ("Peak bots", bots.online_peak.to_string(), false),
         ("Bots failed", format!("{} of {}", bots.failed, bots.started), bots.failed > 0),
         ("Duration", Unit::Elapsed.value(run.duration_s), false),
         ("Actions timed", timings().map(|it| it.count).fold(0, u64::saturating_add).to_string(), false),

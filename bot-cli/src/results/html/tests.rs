@@ -63,6 +63,15 @@ fn a_partial_last_second_draws_no_cliff_and_hides_nothing() {
 }
 
 #[test]
+fn bots_that_are_dropped_in_the_last_moment_do_draw_a_cliff() {
+    let summary = run(3.5, |sample, end| {
+        sample.online = if end <= 3.0 { 50 } else { 0 };
+        sample.metrics.disconnects.insert("closed".into(), 50 - sample.online);
+    });
+    assert_eq!(values(&render(&summary), ("Bots", "online"), "online"), ["50", "50", "0"]);
+}
+
+#[test]
 fn against_bots_online_each_level_pools_its_seconds_until_the_peak() {
     let summary = run(9.0, |sample, end| {
         let (online, cpu) =
