@@ -171,5 +171,15 @@ test('pages in a browser', async t => {
     assert.ok((await plot.locator('text.y').first().boundingBox()).height >= 11)
   })
 
-  // COMPARISON
+  const compared = await sockbot(t, 'compare', file('base.json'), file('new.json'), '--report', file('both.html')).finished
+  // A busy machine may leave too little to call the slowdown a regression.
+  assert.ok([0, 1].includes(compared.code), compared.stderr)
+  for (const [screen, options, how] of [['desktop', DESKTOP, 'hover'], ['phone', PHONE, 'tap']]) {
+    await inPage(`the comparison has both runs on a chart, on a ${screen}`, 'both.html', options, async page => {
+      assert.ok((await page.locator('main').textContent()).includes(HOSTILE))
+      const shown = await point(chart(page, 'buy latency'), 5 / 6, how)
+      assertShows(shown['base p95'], percentile(pointAt(base, 5).timings.buy, 95))
+      assertShows(shown['new p95'], percentile(pointAt(summary, 5).timings.buy, 95))
+    })
+  }
 })
