@@ -60,9 +60,17 @@ async function throughProxy (t, name, port, flags, use) {
   return decoded(t, name, file)
 }
 
+/** Minetest says that a player has left a moment before their name is free again. */
+async function runWhenFree (t, ...flags) {
+  for (let tries = 1; ; tries++) {
+    const result = await run(t, ...flags)
+    if (!result.failures.already_online || tries === 50) return result
+  }
+}
+
 async function refusal (t, name, port) {
   const accounts = write(t, 'accounts.csv', 'username,password\nbot1,not-the-password\n')
-  return Object.keys((await run(t, ...shipped(name), '--target', `127.0.0.1:${port}`, '--accounts', accounts)).failures)
+  return Object.keys((await runWhenFree(t, ...shipped(name), '--target', `127.0.0.1:${port}`, '--accounts', accounts)).failures)
 }
 
 async function redis (t) {
@@ -130,7 +138,7 @@ test('a Minetest bot registers, logs in again by SRP, also through the proxy, an
   await server.match(/(listening) on 127.0.0.1/)
   let visits = 0
   const visit = async (port, ...flags) => {
-    const result = passed(await run(t, ...shipped('minetest'), '--target', `127.0.0.1:${port}`, ...flags))
+    const result = passed(await runWhenFree(t, ...shipped('minetest'), '--target', `127.0.0.1:${port}`, ...flags))
     assert.ok(/^<bot1> I know (\d+) items/.exec(result.stdout)[1] > 300, result.stdout)
     // The server would take half a minute to notice a client that had not said goodbye.
     await server.match(new RegExp(`(?:[^]*?(bot1 leaves game)){${++visits}}`))

@@ -1,7 +1,11 @@
 -- Registers a name that the server does not know, and logs any other in by SRP.
 local compress, schema, srp = require("sockbot.compress"), require("sockbot.schema"), require("srp")
 
-local CAUSES = { wrong_password = "wrong_password", too_many_users = "server_full" }
+local CAUSES = {
+  wrong_password = "wrong_password",
+  too_many_users = "server_full",
+  already_connected = "already_online",
+}
 
 local function introduce(session)
   session:send("Init", { name = session.name })
