@@ -1,4 +1,4 @@
-//! How long planning a walk takes. Run with `cargo bench -p bot-core --bench route`.
+//! How long planning a walk takes. Run with `cargo bench --bench route`.
 
 use bot_core::{Direction, Goal, NextStep, Position, Tile, TileRoute};
 use criterion::{Criterion, criterion_group, criterion_main};
