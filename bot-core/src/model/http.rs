@@ -59,7 +59,7 @@ pub struct HttpResponse {
     pub status: u16,
     /// By name, in lower case. The values of a name that came several times are on a line each.
     pub headers: BTreeMap<String, String>,
-    /// As it came.
+    /// As it came, but inflated if it was sent with gzip or deflate.
     pub body: Vec<u8>,
     /// The body, if it is JSON.
     pub json: Option<Json>,
@@ -68,6 +68,7 @@ pub struct HttpResponse {
 impl HttpResponse {
     /// Reads the body as JSON whatever its content type, which small servers often leave wrong.
     pub fn new(status: u16, headers: BTreeMap<String, String>, body: Vec<u8>) -> HttpResponse {
-        HttpResponse { status, headers, json: serde_json::from_slice(&body).ok(), body }
+        let text = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body);
+        HttpResponse { status, headers, json: serde_json::from_slice(text).ok(), body }
     }
 }

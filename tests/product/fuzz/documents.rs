@@ -22,7 +22,8 @@ fn check(mut input: &[u8]) -> Option<()> {
     let (value, length) = format.decode(input, &mut tape).ok()?;
     assert!(length <= input.len());
     if format == Format::Json {
-        assert_eq!(serde_json::to_value(value).unwrap(), serde_json::from_slice::<Json>(input).unwrap());
+        let text = str::from_utf8(input).unwrap().trim_start_matches('\u{feff}');
+        assert_eq!(serde_json::to_value(value).unwrap(), serde_json::from_str::<Json>(text).unwrap());
     }
     // Only an object that looks like a wrapper, such as `{"_integer": []}`, is refused.
     let written = format.encode(&value, usize::MAX).ok()?;

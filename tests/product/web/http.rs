@@ -99,7 +99,8 @@ fn a_bad_server_costs_one_request() {
 
 #[test]
 fn a_token_from_an_answer_stays_out_of_recordings_and_failures() {
-    let site = Site::new(|_| answer(200, "", r#"{"user": {"accessToken": "t0ps3cret"}}"#));
+    // Servers in .NET often begin their JSON with a byte order mark.
+    let site = Site::new(|_| answer(200, "", "\u{feff}{\"user\": {\"accessToken\": \"t0ps3cret\"}}"));
     let workspace = game(
         FRAMING,
         &format!(

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::error::Error;
+use std::io::Read;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bot_net::TransportError;
 use bot_packets::Side;
+use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::body::Bytes;
 use hyper::header::{CONTENT_LENGTH, HeaderName, HeaderValue, USER_AGENT};
@@ -71,8 +73,36 @@ impl Client {
     async fn send(&self, request: Request<Full<Bytes>>) -> Outcome<HttpResponse> {
         let (head, body) = self.0.request(request).await.map_err(|error| failure_of(&error))?.into_parts();
         let body = Limited::new(body, LONGEST_BODY).collect().await.map_err(|error| failure_of(&*error))?;
-        Ok(HttpResponse::new(head.status.as_u16(), headers_by_name(&head.headers), body.to_bytes().into()))
+        let headers = headers_by_name(&head.headers);
+        let body = inflated(headers.get("content-encoding").map_or("", String::as_str), &body.to_bytes())?;
+        Ok(HttpResponse::new(head.status.as_u16(), headers, body))
     }
+}
+
+/// A body that cannot be read is refused, since a token in it would not be learned as a secret.
+fn inflated(encoding: &str, body: &[u8]) -> Outcome<Vec<u8>> {
+    let unreadable = |why: String| Failure::new(cause::PROTOCOL, why);
+    let decoder: Box<dyn Read> = match encoding.to_ascii_lowercase().as_str() {
+        // The answer to HEAD names an encoding, and has no body.
+        _ if body.is_empty() => return Ok(Vec::new()),
+        "" | "identity" => return Ok(body.into()),
+        "gzip" | "x-gzip" => Box::new(MultiGzDecoder::new(body)),
+        "deflate" => Box::new(ZlibDecoder::new(body)),
+        other => {
+            let other = crate::text::printable(other);
+            return Err(unreadable(format!("the answer is encoded with `{other}`; accept only gzip and deflate")));
+        }
+    };
+    let mut plain = Vec::new();
+    let length = decoder.take(LONGEST_BODY as u64 + 1).read_to_end(&mut plain);
+    match length.map_err(|error| unreadable(format!("the answer's body cannot be inflated: {error}")))? {
+        ..=LONGEST_BODY => Ok(plain),
+        _ => Err(too_long()),
+    }
+}
+
+fn too_long() -> Failure {
+    Failure::new(cause::PROTOCOL, format!("the answer's body is over {} MiB", LONGEST_BODY >> 20))
 }
 
 fn outgoing(request: &HttpRequest, url: &Url) -> Outcome<Request<Full<Bytes>>> {
@@ -119,10 +149,26 @@ fn failure_of(error: &(dyn Error + 'static)) -> Failure {
     } else if let Some(error) = root.downcast_ref().and_then(TransportError::within) {
         Failure::of_transport(Side::Server, error)
     } else if root.is::<LengthLimitError>() {
-        Failure::new(cause::PROTOCOL, format!("the answer's body is over {} MiB", LONGEST_BODY >> 20))
+        too_long()
     } else if chain.iter().any(is_unreadable) {
         Failure::new(cause::PROTOCOL, format!("the answer cannot be read as HTTP: {root}"))
     } else {
         Failure::new(cause::CLOSED, format!("the connection ended before the whole answer had come: {root}"))
     }
+}
+
+#[test]
+fn a_compressed_body_is_inflated_within_the_limit() {
+    let gzip = |plain: &[u8]| {
+        let mut packed = Vec::new();
+        flate2::bufread::GzEncoder::new(plain, flate2::Compression::fast()).read_to_end(&mut packed).unwrap();
+        packed
+    };
+    let problem = |encoding, body: &[u8]| inflated(encoding, body).unwrap_err().message;
+    assert_eq!(inflated("GZIP", &gzip(b"{}")).unwrap(), b"{}");
+    assert_eq!(inflated("deflate", b"\x78\x9c\xab\xae\x05\x00\x01\x75\x00\xf9").unwrap(), b"{}");
+    assert_eq!(inflated("gzip", b"").unwrap(), b"");
+    assert_eq!(problem("gzip", &gzip(&vec![0; LONGEST_BODY + 1])), "the answer's body is over 4 MiB");
+    assert!(problem("gzip", b"{}").starts_with("the answer's body cannot be inflated"));
+    assert_eq!(problem("br", b"{}"), "the answer is encoded with `br`; accept only gzip and deflate");
 }

@@ -66,10 +66,17 @@ impl<'a> Decoder<'a> {
         let visitor = Fill { reading: &mut reading, shape, wanted, depth: 0 };
         let outcome = match format {
             Format::Json => {
-                let mut parser = serde_json::Deserializer::from_slice(bytes);
-                match visitor.deserialize(&mut parser).and_then(|()| parser.end()) {
-                    Err(error) if !reading.has_stopped => Err(error.to_string()),
-                    _ => Ok(bytes.len()),
+                // Checking all the text at once is quicker than checking each string. A packet whose text breaks off
+                // can still be named by its start.
+                let (text, broken) = match str::from_utf8(bytes) {
+                    Ok(text) => (text, None),
+                    Err(error) => (str::from_utf8(&bytes[..error.valid_up_to()]).unwrap_or_default(), Some(error)),
+                };
+                let mut parser = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
+                match (visitor.deserialize(&mut parser).and_then(|()| parser.end()), broken) {
+                    _ if reading.has_stopped => Ok(bytes.len()),
+                    (_, Some(error)) => Err(format!("it is not UTF-8 from byte {}", error.valid_up_to())),
+                    (parsed, None) => parsed.map(|()| bytes.len()).map_err(|error| error.to_string()),
                 }
             }
             Format::Msgpack => {
