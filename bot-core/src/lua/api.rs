@@ -4,12 +4,13 @@ use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use bot_packets::schema::{RecordId, did_you_mean};
-use bot_packets::{Fit, PacketIndex};
+use bot_packets::{Fit, Input, PacketIndex};
 use mlua::{BString, BorrowedBytes, BorrowedStr, FromLuaMulti, Function, IntoLua, Lua, Table, Value, Variadic};
 
 use super::driver::{Scripted, Trigger};
 use super::host::Context;
 use super::timer::Handle;
+use super::vm::Added;
 use super::{message, store, world_api};
 use crate::engine::{Panic, TimedId, Until, catch_panic};
 use crate::{EventKind, Failure, Outcome, cause, text};
@@ -190,7 +191,7 @@ fn environment(natives: &Natives) -> mlua::Result<()> {
 }
 
 /// A bot's id, a packet's name and fields, the name of its answer, and a timeout.
-type Request = (Option<u64>, BorrowedStr, Table, Option<BorrowedStr>, f64);
+type Request = (Option<u64>, BorrowedStr, Value, Option<BorrowedStr>, f64);
 
 fn packets(natives: &Natives) -> mlua::Result<()> {
     natives.function("send", |lua, context, (id, name, fields, loose): (_, BorrowedStr, Value, bool)| {
@@ -202,19 +203,11 @@ fn packets(natives: &Natives) -> mlua::Result<()> {
         let bot = &context.bot(id)?.bot;
         let timeout = duration(timeout)?;
         let request = bot.prepare_request(answer.as_deref())?;
-        let key = &lua.create_string(&request.settings.id)?;
-        let number = if request.settings.id_as_text {
-            request.number.to_string().into_lua(lua)?
-        } else {
-            request.number.get().into_lua(lua)?
-        };
-        // The script's table has the number only while it is being encoded.
-        let own: Value = fields.raw_get(key)?;
-        fields.raw_set(key, number)?;
-        let numbered = Value::Table(fields.clone());
-        let sent = context.names.source(lua, &numbered, |fields| bot.send_fields(&name, fields, Fit::Exact));
-        fields.raw_set(key, own)?;
-        sent?.map(|()| bot.await_reply(request, timeout))
+        let digits = request.settings.id_as_text.then(|| request.number.to_string());
+        let value = digits.as_ref().map_or(Input::Int(request.number.get().into()), |it| Input::Bytes(it.as_bytes()));
+        let number = Some(Added { name: &request.settings.id, value });
+        context.names.source_with(lua, &fields, number, |fields| bot.send_fields(&name, fields, Fit::Exact))??;
+        Ok(bot.await_reply(request, timeout))
     })?;
     natives.method("send_raw", |_, it, (id, body): (f64, BorrowedBytes)| {
         if f64::from(id as u32) != id {

@@ -306,8 +306,10 @@ local REQUEST = { answer = "string", name = "string", timeout = "number" }
 ---@return table packet, string name
 function Bot:request(name, fields, given)
   local id, usage = id_of(self), "bot:request(name, fields, {answer, name, timeout})"
-  need(name, "string", usage)
-  fields = need(fields or {}, "table", usage)
+  if type(name) ~= "string" or type(fields) ~= "table" then
+    need(name, "string", usage)
+    fields = need(fields or NO_FIELDS, "table", usage)
+  end
   given = given and options(given, REQUEST, usage) or NO_FIELDS
   local attempt = must(native.begin_timed(id, given.name or name))
   local wait, cause, message = native.request(id, name, fields, given.answer, given.timeout or native.TIMEOUT)

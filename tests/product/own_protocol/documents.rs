@@ -71,6 +71,7 @@ fn what_cannot_be_written_or_read_is_an_error_that_says_why() {
         fails('UTF-8', json.encode, '\xff')
         fails('a key must be', msgpack.encode, { [true] = 1 })
         fails('invalid json: expected value at line 1 column 4', json.decode, '[1,?')
+        fails('not UTF-8 from byte 2', json.decode, '["\xff"]')
         fails('nest more than 100 deep', json.decode, ('['):rep(1000000))
         fails('the value ends at byte 1 of 2', msgpack.decode, '\1\2')
         fails('outside the bytes', msgpack.decode, '\1', 3)
@@ -117,6 +118,22 @@ fn a_request_gets_the_answer_with_its_number() {
             "1\ttimeout\tno `result` or `error` came within 10s\tnil",
         ]
     );
+}
+
+#[test]
+fn a_request_is_numbered_whatever_its_table_holds_or_inherits() {
+    let workspace = folder(RPC, METHODS);
+    let mut scene = play(
+        &workspace,
+        "bot:connect()
+        local own, heir = { id = 'mine', inner = { id = 7 } }, setmetatable({}, { __index = { id = 8, b = 1 } })
+        bot:after(1, function() bot:request('add', own) end)
+        bot:after(2, function() bot:request('add', heir) end)
+        bot:after(3, function() print(own.id, rawget(heir, 'id')) end)",
+    );
+    let expected = [json!({"method": "add", "id": 1, "inner": {"id": 7}}), json!({"method": "add", "id": 2, "b": 1})];
+    assert_eq!(sent_fields(scene.wait(4.0)), expected);
+    assert_eq!(scene.printed(), ["mine\tnil"]);
 }
 
 #[test]

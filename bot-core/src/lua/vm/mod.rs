@@ -22,7 +22,7 @@ use mlua::{FromLuaMulti, Function, IntoLua, IntoLuaMulti, LightUserData, Lua, Ta
 
 pub(super) use self::documents::{decode_document, encode_document};
 pub(super) use self::scan::Scan;
-pub(super) use self::source::Names;
+pub(super) use self::source::{Added, Names};
 pub(super) use self::tables::to_lua;
 pub(super) use self::watchdog::is_stopping;
 use super::host::Context;
@@ -293,19 +293,23 @@ unsafe fn push_container(state: *mut lua_State, container: Decoded) {
 #[inline(never)]
 unsafe fn push_map(state: *mut lua_State, map: Decoded) {
     unsafe {
-        ffi::lua_createtable(state, 0, map.entries().count() as c_int);
+        // A child without a name is half of an entry: a key, or its value.
+        let halves: c_int = map.children().map(|child| if child.key() == Sym::NONE { 1 } else { 2 }).sum();
+        ffi::lua_createtable(state, 0, halves / 2);
         let mut children = map.children();
         while let Some(first) = children.next() {
             let is_key = first.key() == Sym::NONE;
-            let Some(value) = (if is_key { children.next() } else { Some(first) }).filter(|it| !it.is_null()) else {
+            let Some(value) = (if is_key { children.next() } else { Some(first) }) else { break };
+            let view = value.view();
+            if matches!(view, View::Null) {
                 continue;
-            };
+            }
             if !is_key {
                 ffi::lua_rawgeti(state, NAMES_BY_SYMBOL, i64::from(first.key().0) + 1);
             } else if !documents::push_special(state, first) {
                 push_value(state, first, first.view());
             }
-            push_value(state, value, value.view());
+            push_value(state, value, view);
             ffi::lua_rawset(state, -3);
         }
     }

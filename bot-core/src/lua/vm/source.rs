@@ -25,6 +25,13 @@ pub(in crate::lua) struct Names {
     list_mark: *const c_void,
 }
 
+/// A member that the outermost table is shown with, in place of any of its own by that name.
+#[derive(Clone, Copy)]
+pub(in crate::lua) struct Added<'a> {
+    pub name: &'a str,
+    pub value: Input<'a>,
+}
+
 impl Names {
     pub fn new(lua: &Lua, dialect: &Arc<Dialect>) -> mlua::Result<Names> {
         let by_symbol = lua.create_sequence_from(dialect.schema().symbols())?;
@@ -41,12 +48,24 @@ impl Names {
         &self,
         lua: &Lua,
         value: &Value,
+        encode: impl FnMut(&LuaSource) -> Result<T, E>,
+    ) -> mlua::Result<Result<T, E>> {
+        self.source_with(lua, value, None, encode)
+    }
+
+    /// [`Names::source`], with a member that the script's table is not given.
+    #[inline]
+    pub fn source_with<T, E>(
+        &self,
+        lua: &Lua,
+        value: &Value,
+        added: Option<Added>,
         mut encode: impl FnMut(&LuaSource) -> Result<T, E>,
     ) -> mlua::Result<Result<T, E>> {
-        match show(lua, Some(&self.by_symbol), self.list_mark, value, &mut encode)? {
+        match show(lua, Some(&self.by_symbol), self.list_mark, value, added, &mut encode)? {
             (Err(_), Some(attempt)) => {
                 let plain = self.flattener.flatten(lua, value, attempt)?;
-                Ok(show(lua, Some(&self.by_symbol), self.list_mark, &plain, &mut encode)?.0)
+                Ok(show(lua, Some(&self.by_symbol), self.list_mark, &plain, added, &mut encode)?.0)
             }
             (outcome, _) => Ok(outcome),
         }
@@ -54,13 +73,13 @@ impl Names {
 
     /// [`Names::source`] with no second try, for a layout that need not be one of the schema's packets.
     pub fn plain_source<R>(&self, lua: &Lua, value: &Value, read: impl FnOnce(&LuaSource) -> R) -> mlua::Result<R> {
-        Ok(show(lua, Some(&self.by_symbol), self.list_mark, value, read)?.0)
+        Ok(show(lua, Some(&self.by_symbol), self.list_mark, value, None, read)?.0)
     }
 }
 
 /// Shows `read` a value whose tables count with their own fields only. It has no packet's names to be asked by.
 pub(super) fn show_raw<R>(lua: &Lua, value: &Value, read: impl FnOnce(&LuaSource) -> R) -> mlua::Result<R> {
-    show(lua, None, lua.array_metatable().to_pointer(), value, read).map(|shown| shown.0)
+    show(lua, None, lua.array_metatable().to_pointer(), value, None, read).map(|shown| shown.0)
 }
 
 /// Also returns what was being encoded, if a script's metatable got in the way.
@@ -70,6 +89,7 @@ fn show<R>(
     names: Option<&Table>,
     list_mark: *const c_void,
     value: &Value,
+    added: Option<Added>,
     read: impl FnOnce(&LuaSource) -> R,
 ) -> mlua::Result<(R, Option<Attempt>)> {
     // SAFETY: the stack has room for both values, and is put back once no source is left. Should `read` call Lua,
@@ -80,6 +100,7 @@ fn show<R>(
             names: ffi::lua_gettop(raw.state()) + 1,
             has_names: names.is_some(),
             list_mark,
+            added,
             attempt: Cell::new(None),
             met_metatable: Cell::new(false),
         };
@@ -94,24 +115,25 @@ fn show<R>(
 }
 
 /// None of the calls made on it allocates or runs a metamethod, so none can raise a Lua error.
-struct Stack {
+struct Stack<'a> {
     state: *mut lua_State,
-    /// Where the [`Names`] are.
+    /// Where the [`Names`] are. The outermost value lies just above them.
     names: c_int,
     has_names: bool,
     list_mark: *const c_void,
+    added: Option<Added<'a>>,
     attempt: Cell<Option<Attempt>>,
     met_metatable: Cell<bool>,
 }
 
 pub(in crate::lua) struct LuaSource<'a> {
-    stack: &'a Stack,
+    stack: &'a Stack<'a>,
     input: Input<'a>,
     /// Where a string or a table stays, safe from the collector, for as long as this lives. Otherwise 0.
     slot: c_int,
 }
 
-impl Stack {
+impl Stack<'_> {
     /// For as many values as any step here pushes.
     #[inline]
     fn has_room(&self) -> bool {
@@ -120,7 +142,7 @@ impl Stack {
     }
 
     #[inline]
-    fn plain(&self, input: Input<'static>) -> LuaSource<'_> {
+    fn plain<'a>(&'a self, input: Input<'a>) -> LuaSource<'a> {
         LuaSource { stack: self, input, slot: 0 }
     }
 
@@ -151,6 +173,30 @@ impl Stack {
     }
 
     /// # Safety
+    /// The slot must keep its value for as long as the source lives, and there must be room for three more values.
+    #[inline]
+    unsafe fn key_at(&self, slot: c_int) -> LuaSource<'_> {
+        unsafe {
+            if ffi::lua_type(self.state, slot) == ffi::LUA_TSTRING {
+                return self.plain(self.string_at(slot));
+            }
+            ffi::lua_pushvalue(self.state, slot);
+            self.take_top()
+        }
+    }
+
+    /// # Safety
+    /// The slot must hold a string for as long as the input is used.
+    #[inline]
+    unsafe fn string_at(&self, slot: c_int) -> Input<'_> {
+        let mut length = 0;
+        unsafe {
+            let start = ffi::lua_tolstring(self.state, slot, &mut length);
+            Input::Bytes(std::slice::from_raw_parts(start.cast(), length))
+        }
+    }
+
+    /// # Safety
     /// As for [`Stack::take_top`], and `kind` must be that value's type.
     #[inline]
     unsafe fn take_top_of(&self, kind: c_int) -> LuaSource<'_> {
@@ -165,11 +211,7 @@ impl Stack {
                     self.met_metatable.set(true);
                     Input::Other("a table with a metatable")
                 }
-                ffi::LUA_TSTRING => {
-                    let mut length = 0;
-                    let start = ffi::lua_tolstring(state, -1, &mut length);
-                    return kept(Input::Bytes(std::slice::from_raw_parts(start.cast(), length)));
-                }
+                ffi::LUA_TSTRING => return kept(self.string_at(-1)),
                 ffi::LUA_TNIL => Input::Absent,
                 ffi::LUA_TBOOLEAN => Input::Bool(ffi::lua_toboolean(state, -1) != 0),
                 ffi::LUA_TNUMBER if ffi::lua_isinteger(state, -1) != 0 => {
@@ -199,9 +241,16 @@ impl Drop for LuaSource<'_> {
     }
 }
 
+type Entries<'a> = SmallVec<[(LuaSource<'a>, LuaSource<'a>); 8]>;
+
 const NO_ROOM: Input = Input::Other("more values than Lua has room for");
 
-impl LuaSource<'_> {
+impl<'a> LuaSource<'a> {
+    #[inline]
+    fn added(&self) -> Option<Added<'a>> {
+        self.stack.added.filter(|_| self.slot == self.stack.names + 1)
+    }
+
     /// `push` is called only on a table and with room. It pushes one value, and returns its type.
     #[inline]
     unsafe fn within(&self, push: impl FnOnce(*mut lua_State) -> c_int) -> Self {
@@ -214,14 +263,15 @@ impl LuaSource<'_> {
         }
     }
 
-    /// A table's keys and values, which stay on the stack. Sorted, since Lua's order differs from run to run.
-    fn entries(&self) -> SmallVec<[(Self, Self); 8]> {
+    /// Adds a table's keys and values, which stay on the stack. Sorted, since Lua's order differs from run to run.
+    fn list_entries(&self, entries: &mut Entries<'a>) {
+        if self.input != Input::Table {
+            return;
+        }
         let stack = self.stack;
         let state = stack.state;
-        let mut entries = SmallVec::<[(Self, Self); 8]>::new();
-        if self.input != Input::Table {
-            return entries;
-        }
+        let added = self.added();
+        entries.extend(added.map(|it| (stack.plain(Input::Bytes(it.name.as_bytes())), stack.plain(it.value))));
         // SAFETY: each key stays in a slot of its own, from which the next is found. The table does not change.
         unsafe {
             let mut key = 0;
@@ -232,16 +282,17 @@ impl LuaSource<'_> {
                     ffi::lua_pushvalue(state, key)
                 }
                 if ffi::lua_next(state, self.slot) == 0 {
-                    entries.sort_unstable_by(|one, other| one.0.rank().cmp(&other.0.rank()));
-                    return entries;
+                    return entries.sort_unstable_by(|one, other| one.0.rank().cmp(&other.0.rank()));
                 }
                 key = ffi::lua_gettop(state) - 1;
                 let value = stack.take_top();
-                ffi::lua_pushvalue(state, key);
-                entries.push((stack.take_top(), value));
+                let name = stack.key_at(key);
+                if added.is_none_or(|it| name.input != Input::Bytes(it.name.as_bytes())) {
+                    entries.push((name, value));
+                }
             }
         }
-        smallvec![(stack.plain(Input::Bytes(b"")), stack.plain(NO_ROOM))]
+        *entries = smallvec![(stack.plain(Input::Bytes(b"")), stack.plain(NO_ROOM))];
     }
 
     /// Orders keys: numbers first, then names.
@@ -279,7 +330,10 @@ impl Source for LuaSource<'_> {
     }
 
     #[inline]
-    fn member(&self, sym: Sym, _: &str) -> Self {
+    fn member(&self, sym: Sym, name: &str) -> Self {
+        if let Some(added) = self.added().filter(|it| it.name == name) {
+            return self.stack.plain(added.value);
+        }
         if !self.stack.has_names {
             return self.stack.plain(Input::Absent);
         }
@@ -305,13 +359,19 @@ impl Source for LuaSource<'_> {
     }
 
     fn members(&self) -> Vec<(String, Self)> {
-        self.entries().into_iter().map(|(key, value)| (key.as_key(), value)).collect()
+        let mut entries = Entries::new();
+        self.list_entries(&mut entries);
+        entries.into_iter().map(|(key, value)| (key.as_key(), value)).collect()
     }
 
     fn each_entry<E>(&self, mut visit: impl FnMut(Input, &Self) -> Result<(), E>) -> Result<(), E> {
         // SAFETY: the entries lie above this place, and are gone before the stack is put back.
         let top = unsafe { ffi::lua_gettop(self.stack.state) };
-        let outcome = self.entries().iter().try_for_each(|(key, value)| visit(key.input, value));
+        let mut entries = Entries::new();
+        self.list_entries(&mut entries);
+        let outcome = entries.iter().try_for_each(|(key, value)| visit(key.input, value));
+        // The stack is put back in one step, so they need not each take their slot off it.
+        entries.iter_mut().for_each(|(key, value)| (key.slot, value.slot) = (0, 0));
         unsafe { ffi::lua_settop(self.stack.state, top) };
         outcome
     }
@@ -320,7 +380,12 @@ impl Source for LuaSource<'_> {
     fn member_count(&self) -> usize {
         let state = self.stack.state;
         let mut count = 0;
-        if matches!(self.input, Input::Table) && self.stack.has_room() {
+        if self.added().is_some() {
+            let _ = self.each_entry(|_, _| {
+                count += 1;
+                Ok::<(), ()>(())
+            });
+        } else if matches!(self.input, Input::Table) && self.stack.has_room() {
             // SAFETY: each turn leaves the key for the next, and the last takes it. The table does not change.
             unsafe {
                 ffi::lua_pushnil(state);

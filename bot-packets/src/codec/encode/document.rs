@@ -241,7 +241,8 @@ impl Encoder<'_> {
             }
             (Input::Absent | Input::Null, Format::Json) => out.extend_from_slice(b"null"),
             (Input::Bool(value), Format::Json) => write_json_plainly(&value, out),
-            (Input::Int(number), Format::Json) => write_json_plainly(&number, out),
+            (Input::Int(number @ 0..), Format::Json) => write_json_plainly(&(number as u64), out),
+            (Input::Int(number), Format::Json) => write_json_plainly(&(number as i64), out),
             (Input::Float(number), Format::Json) if number.is_finite() => write_json_plainly(&number, out),
             (Input::Float(_), Format::Json) => return unwritable("JSON has no NaN and no infinity"),
             (Input::Text(text), Format::Json) => write_json_text(text, out),
