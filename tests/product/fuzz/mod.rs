@@ -12,6 +12,7 @@ mod metrics_page;
 mod packets;
 mod protobuf;
 mod queries;
+mod reliable;
 mod schema;
 #[cfg(test)]
 mod seeded;
@@ -42,6 +43,7 @@ pub const TARGETS: [Target; 22] = [
     documents::LAYOUTS,
     traffic::PCAP,
     websocket::WEBSOCKET,
+    reliable::RELIABLE,
     traffic::RECORDING,
     hex_dump::HEX_DUMP,
     queries::GAMESPY,
