@@ -35,7 +35,7 @@ return function(bot)
   local skills = Skills.new(hunter, company)
   local prey = Prey.new(hunter, progress, company)
   local care = Care.new(hunter, progress, bag, prey, skills)
-  local fight = Fight.new(hunter, progress, prey, skills, care)
+  local fight = Fight.new(hunter, progress, bag, prey, skills, care)
   local town = Town.new(hunter, progress, bag, care, company)
 
   -- Each turn does the most urgent thing, and then looks again.

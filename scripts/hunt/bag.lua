@@ -48,7 +48,7 @@ function Bag:count(name)
 end
 
 ---@package
----@param item Item
+---@param item Item|Entity
 ---@return boolean
 function Bag:is_supply(item)
   local settings = self.hunter.settings
@@ -68,20 +68,30 @@ function Bag:is_supply(item)
   return false
 end
 
----The loose items that a rule gives that fate. A wildcard never takes what the hunt itself needs.
+---The rule for an item in the bag or on the ground. A wildcard never takes what the hunt itself needs.
+---@param item Item|Entity
+---@return string? rule
+function Bag:rule_for(item)
+  local rule, pattern = Settings.rule_for(self.hunter.settings.items, item.name)
+  if not (pattern and pattern:find("*", 1, true)) then
+    return rule
+  end
+  -- In Lineage the gold is an item like any other. In Mir 2 it is one while it lies on the ground.
+  local gold = self.hunter.bot:self().gold
+  local is_gold = item.raw.money or item.raw.Gold or (gold and gold > 1 and item.count == gold)
+  return not (is_gold or self:is_supply(item)) and rule or nil
+end
+
+---The loose items that a rule gives that fate.
 ---@param fate Hunt.Fate
 ---@return Item[]
 function Bag:marked(fate)
   if not self.fates[fate] then
     return {}
   end
-  local marked, gold = {}, self.hunter.bot:self().gold
+  local marked = {}
   for _, item in ipairs(self:loose()) do
-    local rule, pattern = Settings.rule_for(self.hunter.settings.items, item.name)
-    -- In Lineage the gold is an item like any other.
-    local is_needed = item.raw.money or (item.count == gold and gold > 1) or self:is_supply(item)
-    local is_spared = is_needed and pattern and pattern:find("*", 1, true)
-    marked[#marked + 1] = rule == fate and not is_spared and not self.hunter:shuns(fate .. item.id) and item or nil
+    marked[#marked + 1] = self:rule_for(item) == fate and not self.hunter:shuns(fate .. item.id) and item or nil
   end
   return marked
 end

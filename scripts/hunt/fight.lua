@@ -1,11 +1,11 @@
 -- One fight, from the first blow to the loot.
 
 local Hunter = require("hunt.hunter")
-local Settings = require("hunt.settings")
 
 ---@class Hunt.Fight
 ---@field package hunter Hunt.Hunter
 ---@field package progress Hunt.Progress
+---@field package bag Hunt.Bag
 ---@field package prey Hunt.Prey
 ---@field package skills Hunt.Skills
 ---@field package care Hunt.Care
@@ -23,12 +23,15 @@ local LEFT_LYING = { ignore = true, drop = true, destroy = true }
 
 ---@param hunter Hunt.Hunter
 ---@param progress Hunt.Progress
+---@param bag Hunt.Bag
 ---@param prey Hunt.Prey
 ---@param skills Hunt.Skills
 ---@param care Hunt.Care
 ---@return Hunt.Fight
-function Fight.new(hunter, progress, prey, skills, care)
-  local self = setmetatable({ hunter = hunter, progress = progress, prey = prey, skills = skills, care = care }, Fight)
+function Fight.new(hunter, progress, bag, prey, skills, care)
+  local self = setmetatable({
+    hunter = hunter, progress = progress, bag = bag, prey = prey, skills = skills, care = care,
+  }, Fight)
   -- A game may take the body away between two looks.
   hunter.bot:on_event("vanish", function(entity)
     self.enemy = self.enemy and self.enemy.id == entity.id and entity or self.enemy
@@ -47,8 +50,7 @@ function Fight:loot(corpse)
     end
   end
   for _, item in ipairs(bot:entities { kind = "item", within = LOOT_RADIUS }) do
-    local rule = Settings.rule_for(hunter.settings.items, item.name)
-    if not LEFT_LYING[rule] and not hunter:shuns(item.id) and not hunter:attacker() then
+    if not LEFT_LYING[self.bag:rule_for(item)] and not hunter:shuns(item.id) and not hunter:attacker() then
       if hunter:try(bot.pick_up, item, { timeout = LONGEST_LOOTING }) then
         bot:count("loot")
       else

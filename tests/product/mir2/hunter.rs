@@ -84,6 +84,23 @@ fn it_fights_back_first_and_runs_from_what_it_is_to_avoid() {
 }
 
 #[test]
+fn a_wildcard_leaves_loot_lying_but_not_gold_or_potions() {
+    for (packet, name, is_taken) in
+        [("ObjectGold", "", true), ("ObjectItem", "(HP)Potion", true), ("ObjectItem", "Candle", false)]
+    {
+        let mut scene = hunter("items = { ['*'] = 'ignore' }");
+        show(&mut scene, "ObjectMonster", 1, "Hen", (11, 10));
+        assert_eq!(steps(scene.wait(0.5)), "Attack2");
+        scene.send("ObjectDied", json!({"ObjectID": 1, "Location": {"X": 11, "Y": 10}}));
+        let mut heap = json!({"ObjectID": 2, "Location": {"X": 10, "Y": 10}});
+        if packet == "ObjectItem" {
+            heap["Name"] = name.into();
+        }
+        assert_eq!(scene.send(packet, heap).wait(5.0).sent_names().contains("PickUp"), is_taken, "{packet} {name}");
+    }
+}
+
+#[test]
 fn it_leaves_alone_the_kind_that_killed_it() {
     let mut scene = hunter("");
     show(&mut scene, "ObjectMonster", 1, "Oma", (11, 10));
