@@ -16,8 +16,9 @@ mod support {
 }
 
 static TARGET: LazyLock<fuzz::Target> = LazyLock::new(|| {
-    let (name, names) = (std::env::var("SOCKBOT_FUZZ").unwrap_or_default(), fuzz::TARGETS.map(|it| it.name));
-    fuzz::TARGETS.into_iter().find(|it| it.name == name).unwrap_or_else(|| panic!("the targets are {names:?}"))
+    let name = std::env::var("SOCKBOT_FUZZ").unwrap_or_default();
+    let names: Vec<_> = fuzz::TARGETS.iter().map(|it| it.name).collect();
+    *fuzz::TARGETS.iter().find(|it| it.name == name).unwrap_or_else(|| panic!("the targets are {names:?}"))
 });
 
 fn write_seeds() {

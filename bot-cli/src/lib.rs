@@ -43,6 +43,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run a practice server and 200 scripted bots in one process
+    ///
+    /// It takes the flags of `run`, but for --target. Unless they say otherwise, it runs 200 bots for 8 seconds.
     Demo(commands::demo::Args),
     /// Run bots from a Lua script or a TOML scenario
     Run(commands::run::Args),

@@ -31,7 +31,7 @@ pub struct Target {
     pub check: Check,
 }
 
-pub const TARGETS: [Target; 22] = [
+pub const TARGETS: &[Target] = &[
     framing::FRAMING,
     layers::LAYERS,
     layers::COMPRESSED,

@@ -27,7 +27,7 @@ fn is_taken(target: Target, input: &[u8]) -> bool {
 
 #[test]
 fn every_target_takes_its_seeds_and_holds_on_damaged_ones() {
-    for target in TARGETS {
+    for &target in TARGETS {
         let (mut seeds, mut random) = ((target.seeds)(), Rng::with_seed(1));
         random.shuffle(&mut seeds);
         seeds.truncate(SEEDS);

@@ -88,15 +88,17 @@ fn a_wildcard_leaves_loot_lying_but_not_gold_or_potions() {
     for (packet, name, is_taken) in
         [("ObjectGold", "", true), ("ObjectItem", "(HP)Potion", true), ("ObjectItem", "Candle", false)]
     {
-        let mut scene = hunter("items = { ['*'] = 'ignore' }");
+        let mut scene = hunter("harvest = false, items = { ['*'] = 'ignore' }");
         show(&mut scene, "ObjectMonster", 1, "Hen", (11, 10));
         assert_eq!(steps(scene.wait(0.5)), "Attack2");
+        scene.send("UserLocation", at(10, 10)).wait(0.1);
         scene.send("ObjectDied", json!({"ObjectID": 1, "Location": {"X": 11, "Y": 10}}));
         let mut heap = json!({"ObjectID": 2, "Location": {"X": 10, "Y": 10}});
         if packet == "ObjectItem" {
             heap["Name"] = name.into();
         }
-        assert_eq!(scene.send(packet, heap).wait(5.0).sent_names().contains("PickUp"), is_taken, "{packet} {name}");
+        let sent = scene.send(packet, heap).wait(5.0).sent_names();
+        assert_eq!(sent.contains("PickUp"), is_taken, "{packet} {name}: {sent} {:?}", scene.printed());
     }
 }
 
