@@ -48,7 +48,7 @@ const count = buckets => buckets.reduce((sum, [, count]) => sum + count, 0)
 
 /** In milliseconds, of a histogram in the summary. */
 function percentile (buckets, percent) {
-  let left = Math.ceil(count(buckets) * percent / 100)
+  let left = Math.ceil(percent / 100 * count(buckets))
   return buckets.toSorted((a, b) => a[0] - b[0]).find(([, count]) => (left -= count) <= 0)[0] / 1000
 }
 

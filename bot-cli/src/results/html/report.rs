@@ -68,7 +68,7 @@ fn measured(summary: &Summary) -> Markup {
         (failures(summary))
         (charts.sections())
         h2 { "Totals" }
-        dl.card.facts { @for (label, fact) in facts { dt { (label) } dd { (fact) } } }
+        dl { @for (label, fact) in facts { dt { (label) } dd { (fact) } } }
         @for it in others { (table(&it)) }
         div.grid {
             (packets(&["Sent", "packets", "bytes"], &summary.traffic.sent))
