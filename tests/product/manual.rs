@@ -34,11 +34,12 @@ const NOT_RUN: [&str; 9] = [
 ];
 
 /// What a run that is cut short also loses: its size, and its limits on speed.
-const SHORTER: [(&str, &str); 6] = [
+const SHORTER: [(&str, &str); 7] = [
     ("--duration [^ ]+", "--duration 2s"),
     ("--hold [^ ]+", "--hold 4s"),
     ("--ramp [^ ]+", "--ramp 1s"),
     ("over = \"[^\"]+\"", "over = \"2s\""),
+    ("warm_up = \"[^\"]+\"", "warm_up = \"1s\""),
     ("(--bots |bots = |online_peak >= )[0-9]{3,}", "${1}10"),
     ("(p9[59] < )[0-9]+m?s", "${1}1h"),
 ];
