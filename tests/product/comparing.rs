@@ -143,7 +143,10 @@ fn a_burst_is_noise_but_a_long_spell_is_not_and_neither_hides_a_slowdown() {
     with_spell("slow", 1.2, 1);
     let p99 = |name: &str| mock.0.json(name)["timings"]["ask"]["p99_ms"].as_f64().unwrap();
     assert!(p99("burst.json") > 3.0 * p99("base.json"));
-    assert_eq!(result_of(&mock.compare("base", "burst", "").expect(0), "ask p99"), "too little to tell");
+    let burst = mock.compare("base", "burst", "").expect(0);
+    assert_eq!(result_of(&burst, "ask p99"), "too little to tell");
+    assert_says(&burst, "\nTOO LITTLE TO TELL\n");
+    assert_says(&burst, "which may be a burst");
     assert_eq!(result_of(&mock.compare("base", "spell", "").expect(1), "ask slow for"), "WORSE");
     assert_eq!(result_of(&mock.compare("base", "slow", "").expect(1), "ask p50"), "WORSE");
 }
@@ -193,6 +196,10 @@ fn a_server_that_is_quick_until_it_dies_is_no_improvement() {
         assert_says(&compared, reason);
         assert_nothing_is_better(&compared);
     }
+    mock.run("slow_and_frozen", &format!("return elapsed < 8 and {DELAY} or nil"), flags);
+    let both_frozen = mock.compare("slow_and_frozen", "frozen", "").expect(0);
+    assert_says(&both_frozen, "BUT THE NEW RUN FAILED");
+    assert_nothing_is_better(&both_frozen);
 }
 
 #[test]
@@ -262,6 +269,15 @@ fn other_loads_are_pointed_out_and_their_rates_are_not_judged() {
         assert_eq!(result_of(&compared, "ask rate"), "not judged");
         assert_nothing_is_better(&compared);
     }
+}
+
+#[test]
+fn another_think_time_is_another_load() {
+    let mock = Mock::with_bot(&format!("while true do {ASK} bot:think() end"));
+    mock.steady("base", 1.0, "-n 5 -d 10s");
+    mock.0.write("slow.toml", "protocol = 'game'\nthink = '5s'\n[[behaviours]]\nscript = 'bot.lua'");
+    mock.0.run("test slow.toml --server base.lua -n 5 -d 10s --summary new.json").expect(0);
+    assert_says(&mock.compare("base", "new", "").expect(0), "the loads differ in their think time");
 }
 
 fn with_released_summaries() -> Mock {

@@ -109,7 +109,11 @@ fn check(shards: &[(String, Summary)]) -> Result<(), String> {
         // A copy of a script under another name is the same behaviour, unless a threshold goes by the name.
         let has_parts = !(summary.parts.is_empty() && first.parts.is_empty());
         let names = ("names for stages or behaviours", has_parts && run.load != first.run.load);
-        let plan = run.plan.iter().map(|(part, digest)| (part.as_str(), first.run.plan.get(part) != Some(digest)));
+        // A shard from an earlier version lacks some parts.
+        let plan = run
+            .plan
+            .iter()
+            .map(|(part, digest)| (part.as_str(), first.run.plan.get(part).is_some_and(|it| it != digest)));
         if let Some((part, _)) = basics.into_iter().chain(plan).chain([names]).find(|it| it.1) {
             return Err(format!("{first_name} and {name} are not from one run: they differ in their {part}"));
         } else if let Some((other, _)) = shards[..index].iter().find(|it| it.1.run.shard == shard) {

@@ -32,11 +32,7 @@ impl<'a> History<'a> {
     }
 
     pub fn timing(&self, name: &str) -> Timing {
-        let mut timing = Timing::default();
-        for &(micros, count) in self.0.iter().flat_map(|point| buckets(point, name)) {
-            timing.record_micros(micros, count);
-        }
-        timing
+        Point::pool(self.0.iter().copied(), name)
     }
 }
 

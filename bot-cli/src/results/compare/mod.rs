@@ -13,6 +13,7 @@ mod totals;
 
 use std::time::Duration;
 
+use bot_core::cause;
 pub use input::read;
 use noise::Confidence;
 pub use row::Tolerance;
@@ -221,9 +222,12 @@ fn collapse(runs: &Runs) -> Vec<Note> {
 fn withhold_praise(runs: &Runs, rows: &mut [&mut Row]) -> Option<Note> {
     let new = runs.both[1];
     let is_unsound = !runs.differences.is_empty() || !new.run.problems().is_empty() || new.timeline.outage().is_some();
-    let has_done_less = rows.iter().any(|row| {
-        matches!(row.kind, Kind::Loss | Kind::Vanished | Kind::Rate) && row.looks_worse(runs.settings.tolerance)
-    });
+    // The base run may have met a dead server too, and then no figure shows it.
+    let has_frozen = [cause::SILENT, cause::STALLED].iter().any(|cause| new.failures.contains_key(cause.name()));
+    let has_done_less = has_frozen
+        || rows.iter().any(|row| {
+            matches!(row.kind, Kind::Loss | Kind::Vanished | Kind::Rate) && row.looks_worse(runs.settings.tolerance)
+        });
     let mut has_withheld = false;
     for row in rows.iter_mut().filter(|row| row.outcome == Outcome::Better) {
         // Every search that finds a knee ends in failures.
@@ -241,7 +245,7 @@ fn conclude(runs: &Runs, rows: &[&Row]) -> Conclusion {
         Conclusion::FailedRun
     } else if !runs.differences.is_empty() {
         Conclusion::OtherLoad
-    } else if rows.iter().any(|row| is_suspect(runs, row)) || !is_speed_settled(rows) {
+    } else if rows.iter().any(|row| doubt(runs, row).is_some()) || !is_speed_settled(rows) {
         Conclusion::TooLittle
     } else {
         Conclusion::NoRegression
@@ -257,18 +261,22 @@ fn is_speed_settled(rows: &[&Row]) -> bool {
     deciding.any(|row| matches!(row.outcome, Outcome::Worse | Outcome::Better | Outcome::NoWorse))
 }
 
-/// Whether it looks like a failure, with too few cases to rule chance out.
-fn is_suspect(runs: &Runs, row: &Row) -> bool {
-    matches!(row.kind, Kind::Knee | Kind::Loss | Kind::Vanished)
-        && row.outcome == Outcome::Unclear
-        && row.looks_worse(runs.settings.tolerance)
+/// What else may explain a figure that looks worse but was not shown to be. `None` if it needs no mention.
+fn doubt(runs: &Runs, row: &Row) -> Option<&'static str> {
+    match row.kind {
+        _ if row.outcome != Outcome::Unclear => None,
+        Kind::Knee | Kind::Loss | Kind::Vanished => row.looks_worse(runs.settings.tolerance).then_some("chance"),
+        // Logins come in one burst as a rule.
+        Kind::Time if TimingKind::of(&row.name) == TimingKind::Login => None,
+        _ => row.is_worse_by_counts.then_some("a burst"),
+    }
 }
 
 fn remarks(runs: &Runs, rows: &[&Row]) -> Vec<Note> {
     let mut notes = Vec::new();
-    for row in rows.iter().filter(|row| is_suspect(runs, row)).take(MOST_REASONS) {
+    for (row, doubt) in rows.iter().filter_map(|row| Some((row, doubt(runs, row)?))).take(MOST_REASONS) {
         let note = Note::about(row);
-        notes.push(Note { words: note.words + ", which may be chance", ..note });
+        notes.push(Note { words: format!("{}, which may be {doubt}", note.words), ..note });
     }
     if !is_speed_settled(rows) && rows.iter().any(|row| row.kind == Kind::Time && row.outcome == Outcome::Unclear) {
         let tolerance = runs.settings.tolerance;

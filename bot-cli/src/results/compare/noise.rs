@@ -177,6 +177,10 @@ impl Evidence {
             Source::Events { .. } | Source::Level => {
                 self.by_stretches(confidence, 0.0).covering(Bounds::around(self.change(), 0.0))
             }
+            // The counts allow a tail so much scatter that a drifting server would pass for a calm one.
+            Source::Percentile { percent, .. } if percent > 50.0 => {
+                self.by_stretches(confidence, 0.0).covering(by_counts)
+            }
             _ => {
                 let error = (by_counts.high - by_counts.low) / 2.0 / confidence.z;
                 self.by_stretches(confidence, if error.is_finite() { error } else { 0.0 }).covering(by_counts)
@@ -185,8 +189,8 @@ impl Evidence {
         bounds.within(widest)
     }
 
-    /// Newcombe's way of joining two intervals, which keeps their lopsidedness.
-    fn by_counts(&self, confidence: Confidence) -> Bounds {
+    /// The same if all samples are independent. This is Newcombe's way, which keeps each run's bounds lopsided.
+    pub fn by_counts(&self, confidence: Confidence) -> Bounds {
         let [base, new] = [&self.base, &self.new].map(|it| it.bounds(confidence));
         Bounds {
             low: self.change() - f64::hypot(self.new.value - new.low, base.high - self.base.value),

@@ -93,6 +93,8 @@ pub struct Row {
     pub floor: Floor,
     pub bounds: Option<Bounds>,
     pub outcome: Outcome,
+    /// Whether it would be worse if the samples were independent.
+    pub is_worse_by_counts: bool,
 }
 
 impl Row {
@@ -108,6 +110,7 @@ impl Row {
             floor: Floor::Lag(0.0),
             bounds: None,
             outcome: Outcome::Shown,
+            is_worse_by_counts: false,
         }
     }
 
@@ -135,6 +138,11 @@ impl Row {
         }
     }
 
+    /// Turns the bounds of a change so that more is worse.
+    fn as_harm(&self, bounds: Bounds) -> Bounds {
+        if self.direction() > 0.0 { bounds } else { Bounds { low: -bounds.high, high: -bounds.low } }
+    }
+
     /// Whether it is worse by more than the tolerance as measured, be that noise or not.
     pub fn looks_worse(&self, tolerance: Tolerance) -> bool {
         self.kind == Kind::Vanished
@@ -145,19 +153,21 @@ impl Row {
     pub fn judge(&mut self, tolerance: Tolerance, confidence: Confidence) {
         let Some(evidence) = self.evidence.as_ref().filter(|_| self.outcome == Outcome::Shown) else { return };
         let bounds = evidence.bounds(confidence);
-        let [harm, one_end, other_end] = [evidence.change(), bounds.low, bounds.high].map(|it| it * self.direction());
+        let harm = evidence.change() * self.direction();
+        let Bounds { low: least, high: most } = self.as_harm(bounds);
         let tolerated = tolerance.0 * evidence.base.value.abs();
         let notable = tolerated.max(self.floor.milliseconds());
         let harmless = if matches!(self.floor, Floor::Given(_)) { notable } else { tolerated };
-        self.outcome = if harm > notable && one_end > 0.0 && other_end > 0.0 {
+        self.outcome = if harm > notable && least > 0.0 {
             Outcome::Worse
-        } else if -harm > notable && one_end < 0.0 && other_end < 0.0 {
+        } else if -harm > notable && most < 0.0 {
             Outcome::Better
-        } else if one_end <= harmless && other_end <= harmless {
+        } else if most <= harmless {
             Outcome::NoWorse
         } else {
             Outcome::Unclear
         };
+        self.is_worse_by_counts = harm > notable && self.as_harm(evidence.by_counts(confidence)).low > 0.0;
         self.bounds = Some(bounds);
     }
 
