@@ -169,6 +169,9 @@ fn a_few_samples_are_too_little_unless_the_change_is_gross() {
     mock.steady("base", 1.0, "-n 20").steady("slow", 1.5, "-n 20 --seed 2").steady("gross", 10.0, "-n 20 --seed 3");
     assert_says(&mock.compare("base", "slow", "").expect(0), "\nTOO LITTLE TO TELL\n");
     assert_eq!(result_of(&mock.compare("base", "gross", "").expect(1), "ask p50"), "WORSE");
+    mock.steady("instant", 0.02, "-n 20").steady("paused", 0.3, "-n 20");
+    mock.compare("instant", "paused", "").expect(0);
+    mock.compare("instant", "paused", "--floor 1ms").expect(1);
 }
 
 #[test]

@@ -146,7 +146,10 @@ impl<'a> Comparison<'a> {
         }
         let conclusion = if notes.is_empty() { conclude(&runs, &rows) } else { Conclusion::Regression };
         notes.extend(caveats);
-        notes.extend(remarks(&runs, &rows));
+        if conclusion != Conclusion::Regression {
+            notes.extend(open_questions(&runs, &rows));
+        }
+        notes.extend(troubles(&runs));
         Comparison { both, file_names, tolerance: settings.tolerance, sections, conclusion, notes }
     }
 
@@ -272,7 +275,7 @@ fn doubt(runs: &Runs, row: &Row) -> Option<&'static str> {
     }
 }
 
-fn remarks(runs: &Runs, rows: &[&Row]) -> Vec<Note> {
+fn open_questions(runs: &Runs, rows: &[&Row]) -> Vec<Note> {
     let mut notes = Vec::new();
     for (row, doubt) in rows.iter().filter_map(|row| Some((row, doubt(runs, row)?))).take(MOST_REASONS) {
         let note = Note::about(row);
@@ -283,6 +286,12 @@ fn remarks(runs: &Runs, rows: &[&Row]) -> Vec<Note> {
         let advice = "run for longer, or raise --tolerance or --floor";
         notes.push(Note::plain(format!("the times are too few or too unsteady to settle {tolerance}; {advice}")));
     }
+    notes
+}
+
+/// What each run's own result said against it.
+fn troubles(runs: &Runs) -> Vec<Note> {
+    let mut notes = Vec::new();
     for (summary, which) in runs.both.into_iter().zip(["base", "new"]) {
         if !summary.passed && summary.run.has_started() {
             notes.push(Note::quoting(&format!("the {which} run failed"), &summary.problems));

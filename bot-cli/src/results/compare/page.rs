@@ -19,7 +19,7 @@ pub fn render(comparison: &Comparison) -> String {
     let [base, new] = comparison.both;
     let body = html! {
         (banner(tone, words, html! { (comparison.tally()) }, &notes))
-        dl.card.facts { @for (part, name, about) in &introductions { dt { (part) } dd { b { (name) } ": " (about) } } }
+        dl { @for (part, name, about) in &introductions { dt { (part) } dd { b { (name) } ": " (about) } } }
         h2 { "Side by side" }
         @for section in &comparison.sections {
             @let tones: Vec<_> = section.rows.iter().map(|row| tone_of(row.outcome)).collect();

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use bot_core::metrics::Timing;
 
 use super::history::{History, answers, buckets, count_where, in_stretches};
-use super::noise::{Evidence, Measured, Source};
+use super::noise::{Evidence, FEWEST_STRETCHES, Measured, Source};
 use super::row::{Floor, Kind, Outcome, Row};
 use super::runs::Runs;
 use super::totals::{share_row, worse_if_broken};
@@ -26,6 +26,8 @@ const FEWEST_SLOW_SECONDS: f64 = 5.0;
 const BUSY: f64 = 10.0;
 /// In milliseconds. A younger attempt was only under way when the run ended.
 const SOONEST_OVERDUE: f64 = 1000.0;
+/// In milliseconds. A busy machine can pause a process this long, and so delay all the answers of one moment.
+const PAUSE: f64 = 25.0;
 
 #[derive(Default)]
 pub struct TimingRows {
@@ -114,6 +116,10 @@ impl Pair<'_> {
         let figures = if self.name.starts_with("login.") { &FIGURES[..1] } else { &FIGURES };
         let stretches = in_stretches(&self.answered(), |stretch| stretch.timing(self.name));
         let row = |(&(label, percent), floor): (&(&'static str, Option<f64>), Floor)| {
+            let floor = match floor {
+                Floor::Lag(lag) if stretches.len() < FEWEST_STRETCHES => Floor::Lag(lag + PAUSE),
+                floor => floor,
+            };
             let [base, new] = [0, 1].map(|run| self.measure(run, percent));
             let stretches = stretches.iter().map(|pair| pair.each_ref().map(|it| time_of(it, percent).unwrap_or(0.0)));
             let evidence = Evidence { base: base?, new: new?, stretches: stretches.collect() };

@@ -57,11 +57,11 @@ pub fn failures(runs: &Runs) -> Vec<Row> {
         Row::counted(name, label, runs.both.map(|summary| Some(count(summary).unwrap_or(0) as f64)))
     };
     for cause in runs.names(|summary| &summary.failures) {
-        rows.push(counted(cause, "bots", &|summary| Some(summary.failures.get(cause)?.count)));
+        rows.push(counted(cause, "(failed bots)", &|summary| Some(summary.failures.get(cause)?.count)));
     }
     rows.extend(disconnects(runs));
     for cause in runs.names(|summary| &summary.disconnects) {
-        rows.push(counted(cause, "disconnects", &|summary| summary.disconnects.get(cause).copied()));
+        rows.push(counted(cause, "(disconnects)", &|summary| summary.disconnects.get(cause).copied()));
     }
     for packet in runs.names(|summary| &summary.undecodable) {
         let tally = |summary: &Summary| {
