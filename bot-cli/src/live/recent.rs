@@ -8,6 +8,7 @@ use bot_core::metrics::Timing;
 use bot_core::verdict::Criteria;
 
 use crate::results::TimingKind;
+use crate::results::statistic::{name_of, time_of};
 use crate::results::text::{figure, shortened};
 
 /// How many seconds the figures are of. The progress lines come as often, so they miss none.
@@ -38,19 +39,14 @@ pub struct Reading<'a> {
 impl Followed {
     /// As in `buy p99`, fit for a terminal.
     pub fn title(&self) -> String {
-        let name = shortened(&self.name, LONGEST_NAME);
-        match self.percentile {
-            Some(100.0) => format!("{name} max"),
-            Some(percent) => format!("{name} p{percent}"),
-            None => format!("{name} avg"),
-        }
+        format!("{} {}", shortened(&self.name, LONGEST_NAME), name_of(self.percentile))
     }
 }
 
 impl Reading<'_> {
     /// In milliseconds. `None` if no time is known.
     pub fn value(&self) -> Option<f64> {
-        self.followed.percentile.map_or_else(|| self.timing.mean(), |percent| self.timing.percentile(percent))
+        time_of(&self.timing, self.followed.percentile)
     }
 
     pub fn is_over_limit(&self) -> bool {

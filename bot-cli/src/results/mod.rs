@@ -9,6 +9,7 @@ mod merge;
 mod online;
 mod outputs;
 mod run_info;
+pub mod statistic;
 mod summary;
 pub mod text;
 mod timeline;

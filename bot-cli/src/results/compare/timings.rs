@@ -9,6 +9,7 @@ use super::noise::{Evidence, FEWEST_STRETCHES, Measured, Source};
 use super::row::{Floor, Kind, Outcome, Row};
 use super::runs::Runs;
 use super::totals::{share_row, worse_if_broken};
+use crate::results::statistic::time_of;
 use crate::results::text::figure;
 use crate::results::timeline::Point;
 use crate::results::{TimingKind, TimingSummary};
@@ -67,10 +68,6 @@ pub fn rows(runs: &Runs) -> TimingRows {
         }
     }
     rows
-}
-
-fn time_of(timing: &Timing, percent: Option<f64>) -> Option<f64> {
-    percent.map_or_else(|| timing.mean(), |percent| timing.percentile(percent))
 }
 
 fn attempts(timing: &TimingSummary) -> f64 {

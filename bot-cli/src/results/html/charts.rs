@@ -9,6 +9,7 @@ use super::axis::{Axis, Unit};
 use super::chart::{Band, Chart, Series, Stroke};
 use super::history::{History, Slice};
 use super::plan::Plan;
+use crate::results::statistic::{name_of, time_of};
 use crate::results::timeline::Point;
 use crate::results::{Summary, TimingKind};
 
@@ -232,13 +233,7 @@ impl<'a> Charts<'a> {
         let chart = view.chart((name, "latency"), Unit::Milliseconds, |slices| {
             let timings: Vec<Timing> = slices.iter().map(|it| it.timing(name)).collect();
             let figure = |&(percent, colour, stroke): &(Option<f64>, _, _)| {
-                let label = match percent {
-                    Some(100.0) => "max".into(),
-                    Some(percent) => format!("p{percent}"),
-                    None => "avg".into(),
-                };
-                let values = timings.iter().map(|it| percent.map_or_else(|| it.mean(), |share| it.percentile(share)));
-                line((&label, colour, stroke), slices, values)
+                line((&name_of(percent), colour, stroke), slices, timings.iter().map(|it| time_of(it, percent)))
             };
             figures.iter().map(figure).collect()
         })?;
