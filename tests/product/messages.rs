@@ -23,21 +23,21 @@ fn every_bot_reads_every_broadcast_in_order() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_broadcast_is_not_copied_for_each_reader() {
-    use wait4::Wait4;
     let workspace = Workspace::new();
     workspace.write(
         "bot.lua",
         "return function(bot)
            local heard = 0
-           bot:on_event('message', function() heard = heard + 1 if heard == 99 then bot:quit() end end)
+           bot:on_event('message', function() heard = heard + 1 if heard == 99 then bot:sleep(0.2) bot:quit() end end)
            bot:sleep(1)
            bot:tell(nil, ('x'):rep(100000))
          end",
     );
-    let mut command = workspace.command("run bot.lua -p minecraft@1.8.9 -t 127.0.0.1:1 -n 100 -d 60s -q");
-    let usage = command.stdout(std::process::Stdio::null()).spawn().unwrap().wait4().unwrap();
+    let run = workspace.start("run bot.lua -p minecraft@1.8.9 -t 127.0.0.1:1 -n 100 -d 60s -q");
+    let (finished, peak) = run.finish_with_peak_kib();
+    finished.expect(0);
     // A copy for each reader would be 990 MB.
-    assert!(usage.status.success() && usage.rusage.maxrss < 300 << 20, "{usage:?}");
+    assert!((1..300 << 10).contains(&peak), "{peak} KiB");
 }
 
 #[test]

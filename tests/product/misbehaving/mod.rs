@@ -4,14 +4,13 @@
 mod relay;
 
 use std::io::Write;
-use std::time::Duration;
 
 use bot_net::Dialect;
 use flate2::write::{GzEncoder, ZlibEncoder};
 use relay::{Spoil, Spoiler};
 use serde_json::json;
 
-use crate::support::program::{Finished, Running, Workspace};
+use crate::support::program::{Finished, Workspace};
 use crate::support::scene::Stage;
 
 const MOST_RESIDENT_KIB: u64 = 400 << 10;
@@ -32,19 +31,6 @@ fn every_games_cases() -> impl Iterator<Item = Case> {
         (Spoil::Reset, "closed: "),
         (Spoil::NeverReads, "stalled: the other side has left 32 MiB unread"),
     ])
-}
-
-/// Also returns the most memory that it was seen to hold, where the system tells.
-async fn finish(run: Running) -> (Finished, u64) {
-    let (status, mut peak) = (format!("/proc/{}/status", run.child.id()), 0);
-    let finishing = std::thread::spawn(|| run.finish());
-    while !finishing.is_finished() {
-        let text = std::fs::read_to_string(&status).unwrap_or_default();
-        let seen = text.split_once("VmHWM:").and_then(|it| it.1.split_whitespace().next()?.parse().ok());
-        peak = seen.unwrap_or(peak);
-        tokio::time::sleep(Duration::from_millis(20)).await;
-    }
-    (finishing.join().unwrap(), peak)
 }
 
 /// Runs a bot for each case, all on one thread. `undecodable` are the packets that must be lost, each with its reason.
@@ -82,7 +68,8 @@ fn withstand(protocol: &str, entry: &'static str, own_cases: Vec<Case>, undecoda
             Spoiler { dialect: dialect.clone(), entry, spoil, frames_seen: 0 }.spawn(bot, server.parse().unwrap());
         }
     });
-    let (finished, resident) = tasks.block_on(&runtime.unwrap(), finish(run));
+    let finishing = async { tokio::task::spawn_blocking(|| run.finish_with_peak_kib()).await.unwrap() };
+    let (finished, resident) = tasks.block_on(&runtime.unwrap(), finishing);
 
     let Finished { stdout, stderr, .. } = finished.expect(1);
     for ((_, wanted), id) in cases.iter().zip(1..) {

@@ -114,6 +114,23 @@ impl Running {
         });
         Finished { code: self.child.wait().unwrap().code().unwrap_or(-1), stdout, stderr }
     }
+
+    /// Also returns the most memory that it was seen to hold, or 0 where the system does not tell.
+    ///
+    /// The peak that `wait4` reports will not do: Linux starts a child's at its parent's, and this parent holds all the
+    /// tests.
+    pub fn finish_with_peak_kib(self) -> (Finished, u64) {
+        let status = format!("/proc/{}/status", self.child.id());
+        let finishing = std::thread::spawn(|| self.finish());
+        let mut peak = 0;
+        while !finishing.is_finished() {
+            let text = std::fs::read_to_string(&status).unwrap_or_default();
+            let seen = text.split_once("VmHWM:").and_then(|it| it.1.split_whitespace().next()?.parse().ok());
+            peak = seen.unwrap_or(peak);
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+        (finishing.join().unwrap(), peak)
+    }
 }
 
 impl Drop for Running {
