@@ -16,12 +16,14 @@ use crate::transport::udp::Sender;
 const INTERVAL: Duration = Duration::from_millis(20);
 /// A peer that owes an acknowledgement and is silent for this long has gone. KCP's own count would take minutes.
 const PATIENCE: Duration = Duration::from_secs(30);
-/// In segments. A message can have 256, and must fit the window.
+/// In segments. A message can have 255, and must fit the window.
 const LEAST_RECEIVE_WINDOW: u16 = 256;
 /// KCP sends no message of more segments.
 const MAX_SEGMENTS: usize = 127;
 /// While this much is unread, messages stay in KCP's window, which slows the sender.
 const MAX_UNREAD: usize = 256 << 10;
+/// The command of a segment that carries data.
+const PUSH: u8 = 81;
 const MTUS: std::ops::RangeInclusive<u16> = 50..=65_507;
 
 #[derive(Debug)]
@@ -52,12 +54,35 @@ impl Settings {
     }
 }
 
+/// What precedes the data of a segment.
+struct Header {
+    conv: u32,
+    command: u8,
+    /// How many more segments belong to its message.
+    following: u8,
+    sequence: u32,
+    acknowledged: u32,
+}
+
+/// The headers of a datagram's segments, as far as they are whole.
+fn headers(mut datagram: &[u8]) -> impl Iterator<Item = Header> {
+    std::iter::from_fn(move || {
+        let (header, rest) = datagram.split_first_chunk::<KCP_OVERHEAD>()?;
+        let number = |at: usize| u32::from_le_bytes(std::array::from_fn(|index| header[at + index]));
+        datagram = rest.get(number(20) as usize..).unwrap_or_default();
+        Some(Header {
+            conv: number(0),
+            command: header[4],
+            following: header[5],
+            sequence: number(12),
+            acknowledged: number(16),
+        })
+    })
+}
+
 /// Whether it holds a conversation's first data, and acknowledges none.
 pub(super) fn is_opening(datagram: &[u8]) -> bool {
-    const PUSH: u8 = 81;
-    let Some(header) = datagram.first_chunk::<KCP_OVERHEAD>() else { return false };
-    let (command, sequence_and_acknowledged) = (header[4], &header[12..20]);
-    command == PUSH && sequence_and_acknowledged == [0; 8]
+    headers(datagram).next().is_some_and(|it| it.command == PUSH && it.sequence == 0 && it.acknowledged == 0)
 }
 
 pub(super) struct End {
@@ -98,13 +123,35 @@ impl End {
     fn update(&mut self) {
         let _ = self.kcp.update(self.began.elapsed().as_millis() as u32);
     }
+
+    /// The library counts a message's segments in a byte, so it would take 256 for none and deliver whatever part of
+    /// the message has come. The reference library sends 127 at most.
+    fn begins_too_long_a_message(&self, datagram: &[u8]) -> bool {
+        let is_ours = |conv| conv == self.kcp.conv() || self.kcp.waiting_conv();
+        headers(datagram).any(|it| it.command == PUSH && it.following == u8::MAX && is_ours(it.conv))
+    }
+
+    fn deliver(&mut self, inbox: &mut Inbox) -> Result<(), TransportError> {
+        while inbox.unread().len() < MAX_UNREAD
+            && let Ok(size) = self.kcp.peeksize()
+        {
+            let mut message = vec![0; size];
+            self.kcp.recv(&mut message).map_err(|_| TransportError::Malformed("a KCP message is damaged"))?;
+            inbox.push(&message, false);
+        }
+        Ok(())
+    }
 }
 
 impl Machine for End {
-    fn receive(&mut self, datagram: &[u8], _: &mut Inbox) -> Result<(), TransportError> {
+    fn receive(&mut self, datagram: &[u8], inbox: &mut Inbox) -> Result<(), TransportError> {
         if self.lacks_conv && is_opening(datagram) {
             self.kcp.set_conv(kcp::get_conv(datagram));
             self.lacks_conv = false;
+        }
+        if self.begins_too_long_a_message(datagram) {
+            self.deliver(inbox)?;
+            return Err(TransportError::Malformed("a KCP message has more than 255 segments"));
         }
         self.update();
         if self.kcp.input(datagram).is_ok() {
@@ -114,13 +161,7 @@ impl Machine for End {
     }
 
     fn turn(&mut self, inbox: &mut Inbox) -> Result<Option<Duration>, TransportError> {
-        while inbox.unread().len() < MAX_UNREAD
-            && let Ok(size) = self.kcp.peeksize()
-        {
-            let mut message = vec![0; size];
-            self.kcp.recv(&mut message).map_err(|_| TransportError::Malformed("a KCP message is damaged"))?;
-            inbox.push(&message, false);
-        }
+        self.deliver(inbox)?;
         self.update();
         let _ = self.kcp.flush();
         if self.kcp.wait_snd() == 0 {
