@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use bot_packets::Side;
 use bot_packets::schema::manifest;
 use tokio::net::TcpStream;
+use tokio::sync::OnceCell;
 use tokio_rustls::client::TlsStream;
 use tokio_rustls::rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use tokio_rustls::rustls::client::{Resumption, WebPkiServerVerifier};
@@ -22,7 +23,7 @@ use crate::TransportError;
 #[derive(Debug)]
 pub(super) struct Tls {
     settings: manifest::Tls,
-    client: OnceLock<Result<Arc<ClientConfig>, String>>,
+    client: OnceCell<Result<Arc<ClientConfig>, String>>,
     server: OnceLock<Result<Arc<ServerConfig>, String>>,
 }
 
@@ -39,6 +40,26 @@ fn certificates(path: &str) -> Result<Vec<CertificateDer<'static>>, String> {
 fn private_key(path: &str) -> Result<PrivateKeyDer<'static>, String> {
     // The parser's error can quote the file.
     PrivateKeyDer::from_pem_file(path).map_err(|_| format!("cannot read a PEM key from {path}"))
+}
+
+fn client_config(settings: &manifest::Tls) -> Result<Arc<ClientConfig>, String> {
+    let own = settings.ca.as_deref().map(certificates).transpose()?;
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(own.clone().unwrap_or_else(|| rustls_native_certs::load_native_certs().certs));
+    let chains = WebPkiServerVerifier::builder_with_provider(Arc::new(roots), provider()).build();
+    let chains = chains.map_err(|_| "there is no certificate to trust; name one in `tls.ca`")?;
+    let verifier = Arc::new(Verifier { own: own.unwrap_or_default(), chains });
+    let config = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
+    let config = config.map_err(|error| error.to_string())?.dangerous().with_custom_certificate_verifier(verifier);
+    let mut config = match (&settings.client_certificate, &settings.client_key) {
+        (Some(certificate), Some(key)) => config
+            .with_client_auth_cert(certificates(certificate)?, private_key(key)?)
+            .map_err(|error| format!("cannot use {certificate} with {key}: {error}"))?,
+        _ => config.with_no_client_auth(),
+    };
+    // Players do not share sessions, so each bot must cost the server a whole handshake.
+    config.resumption = Resumption::disabled();
+    Ok(Arc::new(config))
 }
 
 /// Gives an error of TLS its kind and a plain text. Any other error stays as it is.
@@ -81,41 +102,29 @@ impl Tls {
         if settings.client_certificate.is_some() != settings.client_key.is_some() {
             return Err("`tls.client_certificate` and `tls.client_key` go together".into());
         }
-        Ok(Tls { settings, client: OnceLock::new(), server: OnceLock::new() })
+        Ok(Tls { settings, client: OnceCell::new(), server: OnceLock::new() })
     }
 
     /// Reads the files that this role needs.
     pub fn prepare(&self, role: Side) -> io::Result<()> {
         match role {
-            Side::Client => self.connector().map(drop),
+            Side::Client => {
+                let config = self.client.get().cloned().unwrap_or_else(|| client_config(&self.settings));
+                // If a connection has been quicker, it has read the same files.
+                let _ = self.client.set(config.clone());
+                config.map(drop).map_err(io::Error::other)
+            }
             Side::Server => self.acceptor().map(drop),
         }
     }
 
-    fn connector(&self) -> io::Result<TlsConnector> {
+    /// Reading the system's certificates takes long enough to delay the other bots of this thread.
+    async fn connector(&self) -> io::Result<TlsConnector> {
         let build = || {
-            let own = self.settings.ca.as_deref().map(certificates).transpose()?;
-            let mut roots = RootCertStore::empty();
-            roots.add_parsable_certificates(
-                own.clone().unwrap_or_else(|| rustls_native_certs::load_native_certs().certs),
-            );
-            let chains = WebPkiServerVerifier::builder_with_provider(Arc::new(roots), provider()).build();
-            let chains = chains.map_err(|_| "there is no certificate to trust; name one in `tls.ca`")?;
-            let verifier = Arc::new(Verifier { own: own.unwrap_or_default(), chains });
-            let config = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
-            let config =
-                config.map_err(|error| error.to_string())?.dangerous().with_custom_certificate_verifier(verifier);
-            let mut config = match (&self.settings.client_certificate, &self.settings.client_key) {
-                (Some(certificate), Some(key)) => config
-                    .with_client_auth_cert(certificates(certificate)?, private_key(key)?)
-                    .map_err(|error| format!("cannot use {certificate} with {key}: {error}"))?,
-                _ => config.with_no_client_auth(),
-            };
-            // Players do not share sessions, so each bot must cost the server a whole handshake.
-            config.resumption = Resumption::disabled();
-            Ok(Arc::new(config))
+            let settings = self.settings.clone();
+            tokio::task::spawn_blocking(move || client_config(&settings))
         };
-        self.client.get_or_init(build).clone().map(TlsConnector::from).map_err(io::Error::other)
+        self.client.get_or_try_init(build).await?.clone().map(TlsConnector::from).map_err(io::Error::other)
     }
 
     fn acceptor(&self) -> io::Result<TlsAcceptor> {
@@ -149,7 +158,7 @@ impl Tls {
         let name = self.settings.server_name.as_deref().unwrap_or(host);
         let name =
             ServerName::try_from(name.to_owned()).map_err(|error| io::Error::other(format!("`{name}`: {error}")))?;
-        self.connector()?.connect(name, stream).await.map_err(explain).map_err(|error| {
+        self.connector().await?.connect(name, stream).await.map_err(explain).map_err(|error| {
             if TransportError::within(&error).is_some() {
                 return error;
             }
@@ -201,4 +210,23 @@ impl ServerCertVerifier for Verifier {
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
         self.chains.supported_verify_schemes()
     }
+}
+
+#[test]
+fn a_client_reads_its_certificates_on_another_thread() {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(1).build().unwrap();
+    runtime.block_on(async {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let stream = TcpStream::connect(listener.local_addr().unwrap()).await.unwrap();
+        let tls = Tls::new(manifest::Tls { ca: Some("missing.pem".into()), ..Default::default() }).unwrap();
+
+        // While the only other thread is taken, nothing can find out that the file is missing.
+        let (release, released) = std::sync::mpsc::channel::<()>();
+        tokio::task::spawn_blocking(move || released.recv());
+        let mut connecting = std::pin::pin!(tls.connect("localhost", stream));
+        assert!(connecting.as_mut().poll(&mut std::task::Context::from_waker(std::task::Waker::noop())).is_pending());
+
+        drop(release);
+        assert!(connecting.await.unwrap_err().to_string().starts_with("cannot read missing.pem"));
+    });
 }
