@@ -42,6 +42,25 @@ fn none_reachable() -> io::Error {
     io::Error::other("it has no address of the source address's family")
 }
 
+fn tcp_socket(address: SocketAddr, source: Option<IpAddr>) -> io::Result<TcpSocket> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    if let Some(source) = source {
+        socket.bind((source, 0).into())?;
+    }
+    Ok(socket)
+}
+
+/// Which error to report once `address` has failed too.
+///
+/// A machine without IPv6, as many containers are, fails on such an address with the error that also means that no local
+/// port is free. That must not hide what the server's other address said.
+fn most_telling(earlier: Option<io::Error>, address: SocketAddr, error: io::Error) -> io::Error {
+    match earlier {
+        Some(earlier) if address.is_ipv6() && error.kind() != io::ErrorKind::ConnectionRefused => earlier,
+        _ => error,
+    }
+}
+
 impl Socket {
     /// Connects over the dialect's transport. UDP cannot tell which address works, and prefers IPv4. `host` is the
     /// name that TLS and WebSocket ask for.
@@ -101,18 +120,18 @@ impl Socket {
     }
 
     pub(super) async fn connect_tcp(addresses: &[SocketAddr], source: Option<IpAddr>) -> io::Result<TcpStream> {
-        let mut outcome = Err(none_reachable());
+        let mut failure = None;
         for address in reachable(addresses, source) {
-            let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-            source.map_or(Ok(()), |source| socket.bind((source, 0).into()))?;
-            outcome = socket.connect(address).await;
-            if outcome.is_ok() {
-                break;
+            let outcome = match tcp_socket(address, source) {
+                Ok(socket) => socket.connect(address).await,
+                Err(error) => Err(error),
+            };
+            match outcome {
+                Ok(stream) => return stream.set_nodelay(true).map(|()| stream),
+                Err(error) => failure = Some(most_telling(failure, address, error)),
             }
         }
-        let stream = outcome?;
-        stream.set_nodelay(true)?;
-        Ok(stream)
+        Err(failure.unwrap_or_else(none_reachable))
     }
 
     /// A server's end. Any handshakes happen as it is polled.
@@ -202,6 +221,19 @@ impl Socket {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_refusal_is_not_hidden_by_the_lack_of_ipv6() {
+        use io::ErrorKind::{AddrNotAvailable, ConnectionRefused, NetworkUnreachable};
+        for (earlier, address, later) in [
+            (ConnectionRefused, "[::1]:1", AddrNotAvailable),
+            (AddrNotAvailable, "127.0.0.1:1", ConnectionRefused),
+            (NetworkUnreachable, "[::1]:1", ConnectionRefused),
+        ] {
+            let reported = most_telling(Some(earlier.into()), address.parse().unwrap(), later.into());
+            assert_eq!(reported.kind(), ConnectionRefused, "{earlier}, and then {later}");
+        }
+    }
 
     #[test]
     fn other_transports_add_nothing_to_the_size_of_a_tcp_socket() {
