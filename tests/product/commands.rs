@@ -104,6 +104,24 @@ fn new_scaffolds_what_check_accepts_and_keeps_the_users_files() {
 }
 
 #[test]
+fn new_names_the_protocol_that_it_was_given() {
+    let workspace = Workspace::new();
+    workspace.write("EXPORT/protocol.toml", "extends = 'mir2'").run("new own -p EXPORT").expect(0);
+    workspace.run("check own/scenario.toml").expect(0);
+
+    workspace.write("minecraft/notes.txt", "a folder that only has the game's name").run("new built-in").expect(0);
+    workspace.run("check built-in/scenario.toml").expect(0);
+}
+
+#[test]
+fn a_search_for_the_knee_among_no_bots_is_refused() {
+    let workspace = Workspace::new();
+    workspace.write("a.lua", "return function() end");
+    workspace.write("a.toml", "bots = 0\nknee = { step = 10 }\nbehaviours = [{ script = 'a.lua' }]");
+    workspace.run("check a.toml").expect_error(2, "looking for the knee needs --bots");
+}
+
+#[test]
 fn check_finds_mistakes_without_connecting() {
     let workspace = Workspace::new();
     let check = |body: &str| {

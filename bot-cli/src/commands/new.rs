@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use crate::built_in::PRACTICE_PASSWORD;
+use crate::scenario::is_built_in;
 use crate::{Error, Exit, files};
 
 #[derive(clap::Args)]
@@ -18,20 +19,24 @@ pub struct Args {
 
 const ANNOTATIONS: &str = "types/sockbot.lua";
 
+/// How a scenario names the protocol, whichever folder it lies in.
+fn from_anywhere(protocol: &str) -> String {
+    match std::path::absolute(protocol) {
+        Ok(path) if path.exists() && !is_built_in(protocol) => path.display().to_string(),
+        _ => protocol.into(),
+    }
+}
+
 pub fn run(args: Args) -> Result<Exit, Error> {
     let dialect = bot_core::load_protocol(&args.protocol)?;
     let manifest = &dialect.protocol.manifest;
-    // The scenario may lie anywhere.
-    let own_path = std::path::absolute(&args.protocol).ok().filter(|path| path.exists());
-    let protocol = own_path.map_or(args.protocol.clone(), |path| path.display().to_string());
-    let scenario = include_str!("new/scenario.toml")
-        .replace("\"PROTOCOL\"", &toml::Value::from(protocol).to_string())
-        .replace("PORT", &manifest.port.unwrap_or(4000).to_string());
     let game = bot_core::games::of(&dialect.protocol);
-    let (script, scenario) = match game {
-        Some(_) => (include_str!("new/bot.lua"), scenario),
-        None => (include_str!("new/packet_bot.lua"), scenario.replace("join.p99", "connect.p99")),
-    };
+    let script = if game.is_some() { include_str!("new/bot.lua") } else { include_str!("new/packet_bot.lua") };
+    // The protocol goes in last, since its path may hold the other words.
+    let scenario = include_str!("new/scenario.toml")
+        .replace("TIMING", if game.is_some() { "join" } else { "connect" })
+        .replace("PORT", &manifest.port.unwrap_or(4000).to_string())
+        .replace("\"PROTOCOL\"", &toml::Value::from(from_anywhere(&args.protocol)).to_string());
     let annotations = bot_core::annotations(dialect.schema());
     let contents = [
         ("bot.lua", script),

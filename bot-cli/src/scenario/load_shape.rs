@@ -56,6 +56,26 @@ impl KneePlan {
     pub fn levels(self) -> impl Iterator<Item = u64> {
         (1..=self.most.div_ceil(self.step)).map(move |level| level.saturating_mul(self.step).min(self.most))
     }
+
+    /// Whether it has any, and not too many.
+    fn has_levels(self) -> bool {
+        (1..self.step.saturating_mul(MAX_LEVELS)).contains(&self.most)
+    }
+
+    fn stages(self, ramp: Duration) -> Vec<Stage> {
+        let mut stages = Vec::new();
+        for (index, bots) in self.levels().enumerate() {
+            stages.push(Stage::Population { bots, over: ramp });
+            stages.push(Stage::Population { bots, over: self.hold });
+            if index == 0 {
+                // Later levels begin just after the one before is judged, or their first failures would count against it.
+                stages.push(Stage::Population { bots, over: JUDGING.min(self.hold / 2) });
+            }
+        }
+        // The last level is judged before its bots leave.
+        stages.push(Stage::Population { bots: self.most, over: Duration::from_secs(2) });
+        stages
+    }
 }
 
 fn refuse<T>(message: &str) -> Result<T, Error> {
@@ -90,25 +110,13 @@ impl Scenario {
         let has_plain_shape = self.bots.is_some() || self.ramp.is_some();
         if shapes > 1 || (!self.stages.is_empty() && has_plain_shape) || (self.rate.is_some() && self.ramp.is_some()) {
             return refuse("give the load one shape: `stages`, a `rate`, a `knee`, or `bots` with a `ramp`");
-        } else if let Some(knee) = self.knee {
-            let search =
-                self.knee_plan().filter(|_| knee.step > 0 && self.bots < Some(knee.step.saturating_mul(MAX_LEVELS)));
-            let Some(search) = search.filter(|_| duration.is_none()) else {
+        } else if self.knee.is_some() {
+            let Some(plan) = self.knee_plan().filter(|plan| plan.has_levels() && duration.is_none()) else {
                 return refuse(
                     "looking for the knee needs --bots as the most to try, a step that reaches it, and no duration",
                 );
             };
-            let hold = search.hold;
-            let mut stages: Vec<_> =
-                search.levels().flat_map(|bots| [ramp, hold].map(|over| Stage::Population { bots, over })).collect();
-            // Later levels begin just after the one before is judged, or their first failures would count against it.
-            stages.insert(
-                2,
-                Stage::Population { bots: search.levels().next().unwrap_or(0), over: JUDGING.min(hold / 2) },
-            );
-            // The last level is judged before its bots leave.
-            stages.push(Stage::Population { bots: self.bots.unwrap_or_default(), over: Duration::from_secs(2) });
-            return Ok(stages);
+            return Ok(plan.stages(ramp));
         } else if let Some(rate) = self.rate {
             let until_all_started = self.bots.and_then(|bots| Duration::try_from_secs_f64(bots as f64 / rate).ok());
             return Ok(vec![arrivals(rate, || until_all_started.or(duration))?]);

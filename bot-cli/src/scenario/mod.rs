@@ -103,6 +103,12 @@ fn unset_variable(name: &str) -> Error {
     })
 }
 
+/// Whether a protocol's name is that of a built-in game, which goes before any folder of that name.
+pub fn is_built_in(protocol: &str) -> bool {
+    let game = protocol.split_once('@').map_or(protocol, |(game, _)| game);
+    bot_packets::schema::builtins().iter().any(|it| it.game.eq_ignore_ascii_case(game))
+}
+
 impl Scenario {
     /// Paths in a scenario are relative to its folder.
     pub fn read(path: &Path) -> Result<Scenario, Error> {
@@ -111,7 +117,6 @@ impl Scenario {
             return Ok(Scenario { behaviours: vec![behaviour], ..Scenario::default() });
         }
         let text = files::read_text(path)?;
-        let folder = path.with_file_name("");
         let mut scenario: Scenario =
             toml::from_str(&text).map_err(|error| masked_toml_error(&path.display().to_string(), &text, &error))?;
         if scenario.behaviours.is_empty() {
@@ -120,25 +125,28 @@ impl Scenario {
                 path.display()
             )));
         }
-        let stores = scenario.stores.get_or_insert(STORES.into());
-        let accounts = scenario.accounts.iter_mut().flat_map(|it| &mut it.file).chain([stores]);
-        scenario
-            .behaviours
-            .iter_mut()
-            .map(|it| &mut it.script)
-            .chain(accounts)
-            .for_each(|file| *file = folder.join(&*file));
+        scenario.put_paths_in(&path.with_file_name(""));
+        Ok(scenario)
+    }
+
+    fn put_paths_in(&mut self, folder: &Path) {
+        let scripts = self.behaviours.iter_mut().map(|it| &mut it.script);
+        let accounts = self.accounts.as_mut().and_then(|it| it.file.as_mut());
+        let stores = self.stores.get_or_insert(STORES.into());
+        for file in scripts.chain(accounts).chain([stores]) {
+            *file = folder.join(&*file);
+        }
         for key in bot_core::games::GAMES.iter().flat_map(|game| game.path_settings).collect::<BTreeSet<_>>() {
-            if let Some(toml::Value::String(file)) = scenario.game.get_mut(*key).filter(|it| it.as_str() != Some("")) {
+            if let Some(toml::Value::String(file)) = self.game.get_mut(*key).filter(|it| it.as_str() != Some("")) {
                 *file = folder.join(&*file).display().to_string();
             }
         }
-        let is_built_in =
-            |name: &str| bot_packets::schema::builtins().iter().any(|it| name.split('@').next() == Some(it.game));
-        for protocol in scenario.protocol.iter_mut().filter(|name| !is_built_in(name) && folder.join(name).exists()) {
+        if let Some(protocol) = &mut self.protocol
+            && !is_built_in(protocol)
+            && folder.join(&*protocol).exists()
+        {
             *protocol = folder.join(&*protocol).display().to_string();
         }
-        Ok(scenario)
     }
 
     pub fn protocol(&self) -> Result<&str, Error> {
