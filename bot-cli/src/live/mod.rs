@@ -59,12 +59,15 @@ struct Progress {
 impl Progress {
     fn add(&mut self, sample: &Sample, keeps_history: bool) {
         let Progress { info, totals, second } = self;
+        let is_first = *second == 0;
         *second = (*second + 1).max(sample.elapsed.as_secs());
+        // A timeline counts its seconds from its first point, so that one stays at the start even if it comes late.
+        let offset = if is_first { 0 } else { *second - 1 };
         let span = sample.elapsed.as_secs_f64() - info.duration_s;
         info.duration_s = sample.elapsed.as_secs_f64();
         let busy = sample.metrics.generator.cpu.as_secs_f64() / (span.max(1.0) * info.threads as f64);
         totals.cpu_peak = totals.cpu_peak.max(busy.min(1.0));
-        totals.add(info.started_at.round() as u64 + *second - 1, sample, keeps_history);
+        totals.add(info.started_at.round() as u64 + offset, sample, keeps_history);
         if keeps_history {
             totals.online.note(info.unix_ms(sample.elapsed), sample);
         }
@@ -175,4 +178,15 @@ impl Watch<'_> {
         };
         Ok(Summary::new(info, totals, verdict, knee))
     }
+}
+
+#[test]
+fn a_late_first_sample_does_not_shift_the_later_ones() {
+    let info = RunInfo { threads: 1, ..RunInfo::unstarted(bot_core::Shard::WHOLE, None) };
+    let mut progress = Progress { info, totals: Totals::default(), second: 0 };
+    for milliseconds in [3200, 4000, 5000] {
+        progress.add(&Sample { elapsed: Duration::from_millis(milliseconds), ..Sample::default() }, true);
+    }
+    let seconds: Vec<_> = progress.totals.timeline.by_elapsed().map(|(second, _)| second).collect();
+    assert_eq!(seconds, [1, 4, 5]);
 }
