@@ -10,10 +10,15 @@ use tracing::Level;
 
 const MAX_HELD: usize = 10_000;
 
+#[derive(Clone, Copy, PartialEq)]
+enum Stream {
+    Output,
+    Log,
+}
+
 #[derive(Default)]
 struct Held {
-    /// Each with whether a script printed it.
-    lines: VecDeque<(bool, String)>,
+    lines: VecDeque<(Stream, String)>,
     dropped: u64,
 }
 
@@ -89,19 +94,19 @@ pub fn finish() -> std::io::Result<()> {
     lost_output().take().map_or(Ok(()), Err)
 }
 
-fn write_line(is_printed: bool, line: &str) {
+fn write_line(stream: Stream, line: &str) {
     if let Some(lines) = &*DIVERTED.lock().unwrap_or_else(PoisonError::into_inner) {
         return drop(lines.try_send(line.into()));
     }
     match &mut *held() {
-        Some(held) if !is_printed || std::io::stdout().is_terminal() => {
-            held.lines.push_back((is_printed, line.into()));
+        Some(held) if stream == Stream::Log || std::io::stdout().is_terminal() => {
+            held.lines.push_back((stream, line.into()));
             if held.lines.len() > MAX_HELD {
                 held.lines.pop_front();
                 held.dropped += 1;
             }
         }
-        _ if is_printed => {
+        _ if stream == Stream::Output => {
             if let Err(error) = writeln!(std::io::stdout(), "{line}") {
                 lose_output(error);
             }
@@ -112,12 +117,12 @@ fn write_line(is_printed: bool, line: &str) {
 
 /// To standard error.
 pub fn log(line: &str) {
-    write_line(false, line);
+    write_line(Stream::Log, line);
 }
 
 /// To standard output.
 pub fn print(line: &str) {
-    write_line(true, line);
+    write_line(Stream::Output, line);
 }
 
 /// To standard error, with control characters escaped.
@@ -141,7 +146,9 @@ pub fn release() {
     if dropped > 0 {
         log(&format!("({dropped} earlier lines are left out; redirect the output, or use --quiet, to get them all)"));
     }
-    lines.iter().for_each(|(is_printed, line)| write_line(*is_printed, line));
+    for (stream, line) in lines {
+        write_line(stream, &line);
+    }
 }
 
 /// tracing writes each event in one call.

@@ -18,10 +18,14 @@ fn temporary_beside(path: &Path) -> std::io::Result<tempfile::NamedTempFile> {
     tempfile::Builder::new().make_in(path.with_file_name("."), |path| std::fs::File::create_new(path))
 }
 
+/// Whether a path only names something that the process has open, as `/dev/stdout` does.
+pub fn is_descriptor(path: &Path) -> bool {
+    path.is_symlink() && (path.starts_with("/dev") || path.starts_with("/proc"))
+}
+
 /// The file to replace, behind any link. `None` for a device or pipe, such as `/dev/stdout`, which is written in place.
 fn destination(path: &Path) -> Option<PathBuf> {
-    let is_descriptor = path.is_symlink() && (path.starts_with("/dev") || path.starts_with("/proc"));
-    let is_stream = is_descriptor || path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());
+    let is_stream = is_descriptor(path) || path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());
     let behind_link = || path.read_link().map_or(path.into(), |target| path.with_file_name(target));
     (!is_stream).then(|| path.canonicalize().unwrap_or_else(|_| behind_link()))
 }
@@ -32,11 +36,11 @@ fn unwritable(path: &Path) -> impl FnOnce(std::io::Error) -> Error {
 
 /// Finds out before a long run, not after it, that its result has nowhere to go.
 pub fn check_writable(path: &Path) -> Result<(), Error> {
-    let outcome = match path.is_dir() {
-        true => Err(std::io::ErrorKind::IsADirectory.into()),
-        false => destination(path).map_or(Ok(()), |file| temporary_beside(&file).map(drop)),
-    };
-    outcome.map_err(unwritable(path))
+    if path.is_dir() {
+        return Err(unwritable(path)(std::io::ErrorKind::IsADirectory.into()));
+    }
+    let Some(file) = destination(path) else { return Ok(()) };
+    temporary_beside(&file).map(drop).map_err(unwritable(path))
 }
 
 /// Removes what an earlier run left at `path`, if it could be taken for a result: JSON, XML or HTML.

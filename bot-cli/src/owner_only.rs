@@ -15,8 +15,7 @@ pub fn open(path: &Path) -> io::Result<File> {
 
 /// Takes all access to a file away from others. Devices, pipes and whatever `/dev/stdout` leads to are left alone.
 pub fn restrict(path: &Path) -> io::Result<()> {
-    let is_descriptor = path.is_symlink() && (path.starts_with("/dev") || path.starts_with("/proc"));
-    if is_descriptor || !path.is_file() {
+    if crate::files::is_descriptor(path) || !path.is_file() {
         return Ok(());
     }
     #[cfg(unix)]

@@ -48,9 +48,10 @@ impl Read for Flushing<'_> {
 
 impl Input {
     pub fn open<'a>(&self, output: &'a Output) -> Result<impl Read + use<'a>, Error> {
-        let source: Box<dyn Read> = match self.file.as_os_str() == "-" {
-            true => Box::new(io::stdin().lock()),
-            false => Box::new(std::fs::File::open(&self.file).map_err(|error| self.explain(error.into()))?),
+        let source: Box<dyn Read> = if self.file.as_os_str() == "-" {
+            Box::new(io::stdin().lock())
+        } else {
+            Box::new(std::fs::File::open(&self.file).map_err(|error| self.explain(error.into()))?)
         };
         Ok(Flushing(source, output))
     }

@@ -55,8 +55,8 @@ fn check_run(scenario: &Scenario, options: &Options) -> Result<String, Error> {
     };
     let dialect = bot_core::load_protocol(protocol)?;
     let target = Target::parse(scenario.target.as_deref().unwrap_or("127.0.0.1:1"), dialect.protocol.manifest.port)?;
-    let setup = |settings: &Vars| {
-        let mut setup = Setup::new(dialect.clone(), target.clone(), settings)?;
+    let setup = || {
+        let mut setup = Setup::new(dialect.clone(), target.clone(), &scenario.game)?;
         scenario.configure(&mut setup);
         // A check must leave no trace, and needs no real password.
         setup.accounts = accounts.clone().or_password("unchecked");
@@ -68,13 +68,13 @@ fn check_run(scenario: &Scenario, options: &Options) -> Result<String, Error> {
         if let Program::Lua(script) = &role.program {
             check_packet_names(script, dialect.schema())?;
         }
-        if let Some(failure) = Simulation::start(setup(&scenario.game)?, role.clone())?.failure() {
+        if let Some(failure) = Simulation::start(setup()?, role.clone())?.failure() {
             return Err(Error::Usage(failure.message));
         }
     }
     let bots = schedule.bots();
     let mut swarm = Swarm {
-        setup: Arc::new(setup(&scenario.game)?),
+        setup: Arc::new(setup()?),
         roles,
         schedule,
         shard: options.shard,

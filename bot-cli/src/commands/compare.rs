@@ -41,7 +41,8 @@ pub fn run(args: Args) -> Result<Exit, Error> {
         // If this comparison fails, a job must not post the one before it.
         files::discard_result(output);
     }
-    let (base, new) = (read(&args.base)?, read(&args.new)?);
+    let base = read(&args.base)?;
+    let new = read(&args.new)?;
     if !base.run.has_started() {
         let why = base.problems.join("; ");
         return Err(Error::Usage(format!("{} has nothing to compare against: {why}", args.base.display())));

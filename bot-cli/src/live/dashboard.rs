@@ -19,6 +19,7 @@ use ratatui::widgets::{Block, LineGauge, Paragraph, Row, Sparkline, Table};
 use super::latency::LatencyCharts;
 use super::recent::Reading;
 use crate::console;
+use crate::results::charting::servers_first;
 use crate::results::text::{self, size};
 use crate::results::{RunInfo, TimingSummary, Totals};
 
@@ -60,7 +61,8 @@ impl Dashboard {
 
     pub fn draw(&mut self, run: &RunInfo, totals: &Totals, sample: &Sample, criteria: &Criteria, recent: &[Reading]) {
         self.latency.add(run.duration_s, recent);
-        let ([sent, received], bots) = (sample.metrics.traffic.totals(), totals.metrics.bots);
+        let [sent, received] = sample.metrics.traffic.totals();
+        let bots = totals.metrics.bots;
         self.history.push_back([sample.online, received.packets]);
         self.history.drain(..self.history.len().saturating_sub(HISTORY));
         let so_far = totals.as_of(sample);
@@ -144,7 +146,7 @@ fn fitted(table: &text::Table, screen_width: u16) -> Table<'static> {
 /// The latest readings, as many as fit in one line, with the server's first.
 fn gauges(totals: &Totals) -> Option<Line<'static>> {
     let mut latest: Vec<_> = totals.latest_gauges.iter().collect();
-    latest.sort_by_key(|(name, _)| !name.starts_with("server."));
+    latest.sort_by_key(|(name, _)| servers_first(name));
     let words = latest.iter().map(|(name, value)| format!("{} {}", printable(name), text::figure(**value, "")));
     (!latest.is_empty()).then(|| Line::from(format!("now    {}", words.collect::<Vec<_>>().join(", "))))
 }

@@ -10,14 +10,13 @@ use ratatui::symbols::Marker;
 use ratatui::widgets::{Axis, Block, Chart, Dataset, GraphType};
 
 use super::recent::{Reading, WINDOW};
+use crate::results::charting::is_within_reach;
 use crate::results::text::figure;
 
 /// How many seconds a chart goes back.
 const HISTORY: f64 = 120.0;
 /// The columns that a chart needs for its title.
 const LEAST_WIDTH: u16 = 40;
-/// A limit that is over this many times the highest value would flatten the line, and is not drawn.
-const LIMIT_REACH: f64 = 4.0;
 
 #[derive(Default)]
 pub struct LatencyCharts {
@@ -53,7 +52,7 @@ impl LatencyCharts {
         let followed = reading.followed;
         let points = self.history.get(&followed.name).map_or(&[][..], |points| points.as_slices().0);
         let highest = points.iter().map(|point| point.1).fold(0.01, f64::max);
-        let limit = followed.limit.filter(|&limit| limit <= highest * LIMIT_REACH);
+        let limit = followed.limit.filter(|&limit| is_within_reach(limit, highest));
         let top = highest.max(limit.unwrap_or(0.0));
         let seconds = [(self.now - HISTORY).max(0.0), self.now.max(HISTORY / 4.0)];
         let limit_line: Vec<_> = limit.into_iter().flat_map(|limit| seconds.map(|second| (second, limit))).collect();

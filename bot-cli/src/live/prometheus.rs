@@ -123,10 +123,9 @@ fn render(totals: &Totals, sample: &Sample) -> String {
         page.sample("timing_seconds_count", &[("name", name)], timing.count());
     }
     page.family("timing_failures_total", "counter", "Timed attempts that failed, by name.");
-    metrics
-        .timings
-        .iter()
-        .for_each(|(name, timing)| page.sample("timing_failures_total", &[("name", name)], timing.failed));
+    for (name, timing) in &metrics.timings {
+        page.sample("timing_failures_total", &[("name", name)], timing.failed);
+    }
     page.family("timing_unanswered", "gauge", "Timed attempts that are open, or were when their bot ended, by name.");
     let so_far = totals.as_of(sample).timings;
     for (name, timing) in &so_far {
@@ -143,14 +142,18 @@ fn render(totals: &Totals, sample: &Sample) -> String {
     }
     // A script may count down.
     page.family("script_tally", "gauge", "The scripts' counters, by name.");
-    metrics.counters.iter().for_each(|(name, count)| page.sample("script_tally", &[("name", name)], count));
+    for (name, count) in &metrics.counters {
+        page.sample("script_tally", &[("name", name)], count);
+    }
     page.family("checks_total", "counter", "Checks, by name and result.");
     for (name, check) in &metrics.checks {
         page.sample("checks_total", &[("name", name), ("result", "passed")], check.passed);
         page.sample("checks_total", &[("name", name), ("result", "failed")], check.failed);
     }
     page.family("disconnects_total", "counter", "Connections lost or never made, by cause.");
-    metrics.disconnects.iter().for_each(|(cause, count)| page.sample("disconnects_total", &[("cause", cause)], count));
+    for (cause, count) in &metrics.disconnects {
+        page.sample("disconnects_total", &[("cause", cause)], count);
+    }
     for (family, in_bytes) in [("packets_total", false), ("bytes_total", true)] {
         page.family(family, "counter", "Traffic, by direction and packet.");
         for (direction, by_name) in [("sent", &metrics.traffic.sent), ("received", &metrics.traffic.received)] {

@@ -25,9 +25,11 @@ impl Watched {
     fn has_changed(&mut self) -> bool {
         let now: BTreeMap<_, _> = self.versions.iter().flat_map(|script| script.files_now()).collect();
         let is_steady = std::mem::replace(&mut self.last_look, now.clone()) == now;
-        let differs = now
-            .into_iter()
-            .fold(false, |differs, (file, text)| *self.loaded.entry(file).or_insert(text.clone()) != text || differs);
+        let mut differs = false;
+        for (file, text) in now {
+            // A module that has only now been required is new, and not changed.
+            differs |= *self.loaded.entry(file).or_insert_with(|| text.clone()) != text;
+        }
         if is_steady && differs {
             self.loaded = self.last_look.clone();
         }

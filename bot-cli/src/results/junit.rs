@@ -37,7 +37,7 @@ fn whole_run(summary: &Summary) -> Case<'_> {
 fn notes(summary: &Summary) -> Vec<String> {
     let mut notes = Vec::new();
     for (name, timing) in summary.timings.iter().filter(|(_, timing)| timing.unanswered > 0) {
-        let attempts = count_of(timing.count + timing.failed + timing.unanswered, "attempt");
+        let attempts = count_of(timing.attempts(), "attempt");
         notes.push(format!("`{name}`: {} of {attempts} unanswered", timing.unanswered));
     }
     notes.extend(summary.generator.warnings.iter().map(|warning| format!("sockbot was the limit: {warning}")));
@@ -84,7 +84,8 @@ fn joined(lines: &[String], separator: &str) -> String {
 impl Case<'_> {
     fn render(&self) -> String {
         let problem = |tag: &str, reasons: &[String]| {
-            let (message, body) = (joined(reasons, "; "), joined(reasons, "\n"));
+            let message = joined(reasons, "; ");
+            let body = joined(reasons, "\n");
             format!(r#"<{tag} type="{}" message="{message}">{body}</{tag}>"#, self.class)
         };
         let detail = match &self.outcome {

@@ -1,5 +1,6 @@
 //! The result of a run, and the forms it is given in.
 
+pub mod charting;
 pub mod compare;
 mod generator;
 mod html;

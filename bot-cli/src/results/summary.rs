@@ -155,6 +155,11 @@ impl TimingSummary {
         }
     }
 
+    /// How many began, leaving out those that ended well in the warm-up.
+    pub fn attempts(&self) -> u64 {
+        self.count.saturating_add(self.failed).saturating_add(self.unanswered)
+    }
+
     pub fn all(metrics: &Metrics) -> BTreeMap<String, TimingSummary> {
         let summarise = |(name, timing): (&String, _)| {
             let Rates { rate, failed_rate } = metrics.rates(timing);

@@ -88,7 +88,7 @@ pub fn tables(summary: &Summary) -> Vec<Table> {
     ) -> Table {
         Table { head, rows: items.into_iter().map(row).collect() }
     }
-    let is_judged = |timing: &TimingSummary| timing.count + timing.failed + timing.unanswered + timing.skipped > 0;
+    let is_judged = |timing: &TimingSummary| timing.attempts() > 0 || timing.skipped > 0;
     let warm_up = summary.timings.iter().filter_map(|(name, timing)| Some((name, timing.warm_up.as_deref()?)));
     let tables = [
         timings(summary.timings.iter().filter(|(_, timing)| is_judged(timing))),
@@ -128,7 +128,8 @@ pub fn heading(summary: &Summary) -> String {
 
 /// Labelled lines about the whole run.
 pub fn facts(summary: &Summary) -> Vec<(&'static str, String)> {
-    let (bots, [sent, received]) = (summary.bots, summary.traffic.totals());
+    let bots = summary.bots;
+    let [sent, received] = summary.traffic.totals();
     let traffic = |it: Traffic| format!("{} ({})", count_of(it.packets, "packet"), size(it.bytes as f64));
     let mut facts = vec![
         (

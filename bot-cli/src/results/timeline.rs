@@ -97,10 +97,25 @@ impl Point {
         if self.span_s > 0.0 { self.span_s } else { self.seconds.max(1) as f64 }
     }
 
+    /// A timing's samples, as microseconds and counts.
+    pub fn buckets(&self, timing: &str) -> &[(u64, u64)] {
+        self.timings.get(timing).map_or(&[], |buckets| buckets)
+    }
+
+    /// How many of a timing's attempts ended well.
+    pub fn answers(&self, timing: &str) -> u64 {
+        self.buckets(timing).iter().map(|&(_, count)| count).sum()
+    }
+
+    /// How many of them failed.
+    pub fn failures(&self, timing: &str) -> u64 {
+        self.timing_failures.get(timing).copied().unwrap_or(0)
+    }
+
     /// A timing's samples in all these points.
     pub fn pool<'a>(points: impl Iterator<Item = &'a Point>, name: &str) -> Timing {
         let mut timing = Timing::default();
-        for &(micros, count) in points.filter_map(|point| point.timings.get(name)).flatten() {
+        for &(micros, count) in points.flat_map(|point| point.buckets(name)) {
             timing.record_micros(micros, count);
         }
         timing
@@ -155,7 +170,9 @@ impl Timeline {
 
     fn coarsen(&mut self, step_log2: u8) {
         self.step_log2 = self.step_log2.max(step_log2);
-        std::mem::take(&mut self.points).into_iter().for_each(|(second, point)| self.append(second, point));
+        for (second, point) in std::mem::take(&mut self.points) {
+            self.append(second, point);
+        }
     }
 
     fn shrink(&mut self) {
@@ -168,7 +185,9 @@ impl Timeline {
     pub fn combine(mut shards: Vec<Timeline>) -> (Timeline, u64) {
         let mut whole =
             Timeline { step_log2: shards.iter().map(|it| it.step_log2).max().unwrap_or(0), ..Timeline::default() };
-        shards.iter_mut().for_each(|shard| shard.coarsen(whole.step_log2));
+        for shard in &mut shards {
+            shard.coarsen(whole.step_log2);
+        }
         for (second, part) in shards.into_iter().flat_map(|shard| shard.points) {
             let point = whole.points.entry(second).or_default();
             point.seconds = point.seconds.max(part.seconds);

@@ -83,7 +83,8 @@ impl Coverage {
     }
 
     pub fn write(&self, out: &mut impl Write, as_json: bool) -> io::Result<()> {
-        let (frames, [unknown, failed, surplus]) = (self.frames, self.by_fault);
+        let frames = self.frames;
+        let [unknown, failed, surplus] = self.by_fault;
         let fit = frames - unknown - failed - surplus;
         let rows: Vec<_> = self.rows.iter().map(|(kind, it)| Row { kind, frames: it.0, detail: &it.1 }).collect();
         if as_json {

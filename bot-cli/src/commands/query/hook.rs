@@ -19,7 +19,8 @@ pub fn start(line: &str, event: &'static str, report: &Report, status: &Status) 
         ("PLAYERS", number(status.players)),
         ("MAX_PLAYERS", number(status.max_players)),
     ];
-    let (command, what) = (shell::command(line, variables), format!("the --on-{event} command for {}", report.target));
+    let command = shell::command(line, variables);
+    let what = format!("the --on-{event} command for {}", report.target);
     let wait = move || shell::run(command, &what);
     if let Err(error) = std::thread::Builder::new().spawn(wait) {
         tracing::warn!("cannot wait for the --on-{event} command: {error}");

@@ -29,9 +29,10 @@ fn is_padding(character: char) -> bool {
 
 fn read(path: &Path) -> std::io::Result<String> {
     let mut bytes = Vec::new();
-    match path == "-" {
-        true => std::io::stdin().read_to_end(&mut bytes),
-        false => std::fs::File::open(path)?.read_to_end(&mut bytes),
-    }?;
+    if path == "-" {
+        std::io::stdin().read_to_end(&mut bytes)?;
+    } else {
+        std::fs::File::open(path)?.read_to_end(&mut bytes)?;
+    }
     Ok(bot_packets::text_file::decode_lossy(&bytes))
 }

@@ -105,9 +105,10 @@ fn describe(news: &News, report: &Report, as_json: bool) -> String {
         News::Down => ("down", about),
         News::Changed(changes) => ("changed", changes.join(", ")),
     };
-    match as_json {
-        true => output::json_line(&Line { time: &time, event, report }),
-        false => format!("{time}  {}  {event}: {details}\n", report.target),
+    if as_json {
+        output::json_line(&Line { time: &time, event, report })
+    } else {
+        format!("{time}  {}  {event}: {details}\n", report.target)
     }
 }
 

@@ -73,9 +73,14 @@ impl Keyboard {
         let printer = editor.create_external_printer().ok().map(|mut printer| {
             let (lines, unprinted) = mpsc::sync_channel(MAX_UNPRINTED);
             console::divert(Some(lines));
-            std::thread::spawn(move || unprinted.into_iter().for_each(|line| drop(printer.print(line + "\n"))))
+            std::thread::spawn(move || {
+                for line in unprinted {
+                    let _ = printer.print(line + "\n");
+                }
+            })
         });
-        let ((prompts, asked), (answers, typed)) = (mpsc::channel(), unbounded_channel());
+        let (prompts, asked) = mpsc::channel();
+        let (answers, typed) = unbounded_channel();
         std::thread::spawn(move || {
             for prompt in asked {
                 let typed = match editor.readline(if is_terminal { prompt } else { "" }) {

@@ -54,7 +54,8 @@ pub async fn run(args: Args, quiet: bool) -> Result<Exit, Error> {
     }
 
     let secrets = setup.secrets().clone();
-    let ((requests, inbox), (outbox, mut replies)) = (unbounded_channel(), unbounded_channel());
+    let (requests, inbox) = unbounded_channel();
+    let (outbox, mut replies) = unbounded_channel();
     let bot =
         tokio::task::spawn_blocking(move || converse(setup, &vars, !quiet, inbox, move |it| drop(outbox.send(it))));
     let methods = if let Some(Reply::Methods(methods)) = replies.recv().await { methods } else { Vec::new() };

@@ -36,17 +36,9 @@ impl<'a> History<'a> {
     }
 }
 
-pub fn buckets<'a>(point: &'a Point, timing: &str) -> &'a [(u64, u64)] {
-    point.timings.get(timing).map_or(&[], |buckets| buckets)
-}
-
 /// How many of a histogram's times, in milliseconds, are such.
 pub fn count_where(buckets: &[(u64, u64)], is_such: impl Fn(f64) -> bool) -> f64 {
     buckets.iter().filter(|it| is_such(it.0 as f64 / 1000.0)).fold(0.0, |sum, it| sum + it.1 as f64)
-}
-
-pub fn answers(point: &Point, timing: &str) -> f64 {
-    count_where(buckets(point, timing), |_| true)
 }
 
 /// Cuts both runs into equally many stretches, and takes a figure of each.

@@ -194,7 +194,8 @@ fn sections(runs: &Runs) -> Vec<Section> {
 
 /// Marks the figures that follow from how far each run was driven, and not from the server.
 fn set_aside(runs: &Runs, rows: &mut [&mut Row]) -> Option<Note> {
-    let (has_broken_level, ended_at_other_levels) = (runs.has_broken_level(), runs.ended_at_other_levels());
+    let has_broken_level = runs.has_broken_level();
+    let ended_at_other_levels = runs.ended_at_other_levels();
     for row in rows {
         let is_unfair = match row.kind {
             Kind::Knee | Kind::Other => false,

@@ -121,7 +121,8 @@ impl Measured {
             Source::Share { trials } => confidence.of_share(self.value, trials),
             Source::Events { per } => {
                 // The score interval of a Poisson count.
-                let (events, z) = (self.value * per, confidence.z);
+                let events = self.value * per;
+                let z = confidence.z;
                 Bounds::around((events + z * z / 2.0) / per, z * (events + z * z / 4.0).sqrt() / per)
             }
             Source::Level => Bounds::UNKNOWN,

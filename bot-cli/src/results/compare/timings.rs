@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use bot_core::metrics::Timing;
 
-use super::history::{History, answers, buckets, count_where, in_stretches};
+use super::history::{History, count_where, in_stretches};
 use super::noise::{Evidence, FEWEST_STRETCHES, Measured, Source};
 use super::row::{Floor, Kind, Outcome, Row};
 use super::runs::Runs;
@@ -70,17 +70,14 @@ pub fn rows(runs: &Runs) -> TimingRows {
     rows
 }
 
-fn attempts(timing: &TimingSummary) -> f64 {
-    timing.count as f64 + timing.failed as f64 + timing.unanswered as f64
-}
-
 /// Failures in the warm-up count too, so its answers belong to the whole.
 fn failed(runs: &Runs, name: &str, both: [Option<&TimingSummary>; 2]) -> Option<Row> {
-    let tally =
-        |it: &TimingSummary| [it.failed as f64, attempts(it) + it.warm_up.as_ref().map_or(0.0, |it| it.count as f64)];
+    let tally = |it: &TimingSummary| {
+        [it.failed as f64, it.attempts() as f64 + it.warm_up.as_ref().map_or(0.0, |it| it.count as f64)]
+    };
     let mut row = share_row(name, "failed", both.map(|timing| timing.map_or([0.0; 2], tally)))?;
-    let failures = |point: &Point| point.timing_failures.get(name).map_or(0.0, |&count| count as f64);
-    let tried = |point: &Point| failures(point) + answers(point, name);
+    let failures = |point: &Point| point.failures(name) as f64;
+    let tried = |point: &Point| failures(point) + point.answers(name) as f64;
     let histories = runs.histories.each_ref().map(|history| history.only(|point| tried(point) > 0.0));
     // Older summaries do not say when attempts failed.
     let is_dated = |run: usize| histories[run].sum(failures) > 0.0 || both[run].is_none_or(|it| it.failed == 0);
@@ -101,7 +98,7 @@ struct Pair<'a> {
 impl Pair<'_> {
     /// The points in which it had answers.
     fn answered(&self) -> [History<'_>; 2] {
-        self.runs.histories.each_ref().map(|history| history.only(|point| answers(point, self.name) > 0.0))
+        self.runs.histories.each_ref().map(|history| history.only(|point| point.answers(self.name) > 0))
     }
 
     fn is_in_timelines(&self) -> bool {
@@ -147,8 +144,9 @@ impl Pair<'_> {
             let seconds = self.runs.both[run].run.judged_s().max(0.001);
             Measured { value: self.both[run].count as f64 / seconds, source: Source::Events { per: seconds } }
         });
-        let rate =
-            |stretch: History| stretch.sum(|point| answers(point, self.name)) / stretch.sum(Point::span).max(0.001);
+        let rate = |stretch: History| {
+            stretch.sum(|point| point.answers(self.name) as f64) / stretch.sum(Point::span).max(0.001)
+        };
         let stretches = if self.is_in_timelines() { in_stretches(&self.runs.histories, rate) } else { Vec::new() };
         let row = Row::new(self.name, "rate", [Some(base.value), Some(new.value)], |rate| figure(rate, "/s"));
         Row::weighed(Kind::Rate, Evidence { base, new, stretches }, row)
@@ -158,7 +156,7 @@ impl Pair<'_> {
     fn slow_seconds(&self, floor: Floor) -> Option<Row> {
         let limit = SLOW_FACTOR * self.timings[0].percentile(99.0)? + floor.milliseconds();
         let is_slow = |point: &Point| {
-            count_where(buckets(point, self.name), |time| time > limit) > answers(point, self.name) / 2.0
+            count_where(point.buckets(self.name), |time| time > limit) > point.answers(self.name) as f64 / 2.0
         };
         let histories = &self.runs.histories;
         let [base, new] = [0, 1].map(|run| histories[run].only(is_slow).sum(Point::span) + self.silent_seconds(run));
@@ -177,7 +175,7 @@ impl Pair<'_> {
         }
         let pairs = self.runs.histories[run].0.iter().zip(&self.runs.histories[other].0);
         let silent = pairs.filter(|(own, other)| {
-            answers(own, self.name) == 0.0 && answers(other, self.name) >= BUSY * other.span().max(1.0)
+            own.answers(self.name) == 0 && other.answers(self.name) as f64 >= BUSY * other.span().max(1.0)
         });
         silent.fold(0.0, |seconds, (own, _)| seconds + own.span())
     }

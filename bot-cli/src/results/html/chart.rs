@@ -7,11 +7,10 @@ use std::fmt::Write;
 use maud::{Markup, html};
 
 use super::axis::{Axis, LENGTH, Unit};
+use crate::results::charting::is_within_reach;
 
 /// A line with no more points than this shows each.
 const FEW: usize = 30;
-/// A limit that is over this many times the highest value would flatten the lines, so only the legend gives it.
-const LIMIT_REACH: f64 = 4.0;
 /// A line is broken where it would bridge this many of its usual gaps, and a twentieth of the chart.
 const LONG_GAP: f64 = 4.0;
 
@@ -96,7 +95,7 @@ impl Chart {
     fn vertical_axis(&self) -> Axis {
         let values = self.drawn().flat_map(|it| &it.points).map(|it| it.1);
         let highest = values.clone().fold(0.0, f64::max);
-        let limits = self.limits.iter().map(|it| it.value).filter(|&limit| limit <= highest * LIMIT_REACH);
+        let limits = self.limits.iter().map(|it| it.value).filter(|&limit| is_within_reach(limit, highest));
         Axis::covering(self.unit, values.chain(limits))
     }
 

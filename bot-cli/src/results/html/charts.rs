@@ -9,6 +9,7 @@ use super::axis::{Axis, Unit};
 use super::chart::{Band, Chart, Series, Stroke};
 use super::history::{History, Slice};
 use super::plan::Plan;
+use crate::results::charting::servers_first;
 use crate::results::statistic::{name_of, time_of};
 use crate::results::timeline::Point;
 use crate::results::{Summary, TimingKind};
@@ -47,7 +48,8 @@ impl View<'_> {
             runs => lines(runs.last()?),
         };
         series.retain(|line| !line.points.is_empty());
-        let (title, bands) = (title.to_owned(), self.bands.clone());
+        let title = title.to_owned();
+        let bands = self.bands.clone();
         (!series.is_empty()).then(|| Chart { title, aspect, x: self.axis, reach, unit, series, limits: vec![], bands })
     }
 }
@@ -124,7 +126,7 @@ impl<'a> Charts<'a> {
         let mut timings = names(|point| point.timings.keys().chain(point.timing_failures.keys()).collect());
         timings.sort_by_key(|name| (TimingKind::of(name), !plan.judges(name), *name != "join"));
         let mut gauges = names(|point| point.gauges.keys().collect());
-        gauges.sort_by_key(|name| !name.starts_with("server."));
+        gauges.sort_by_key(|name| servers_first(name));
         Charts { plan, by_time, by_bots, timings, gauges }
     }
 
@@ -241,12 +243,12 @@ impl<'a> Charts<'a> {
     }
 
     fn rate(&self, view: &View, name: &str) -> Option<Chart> {
-        let ended = |point: &Point| point.timings.get(name).into_iter().flatten().map(|it| it.1).sum();
-        let failed = |point: &Point| point.timing_failures.get(name).copied().unwrap_or(0);
+        let answered = |point: &Point| point.answers(name);
+        let failed = |point: &Point| point.failures(name);
         let chart = view.chart((name, "a second"), Unit::Number, |slices| {
             let failures = slices.iter().map(|it| Some(it.failure_rate(failed)));
             vec![
-                line(("ok", "teal", Stroke::Area), slices, slices.iter().map(|it| Some(it.rate(ended)))),
+                line(("ok", "teal", Stroke::Area), slices, slices.iter().map(|it| Some(it.rate(answered)))),
                 unless_zero(line(("failed", "red", Stroke::Line), slices, failures)),
             ]
         })?;

@@ -91,7 +91,7 @@ fn split_off_logins(timings: Table) -> (Option<Table>, Option<Table>) {
 }
 
 fn tiles(summary: &Summary) -> Markup {
-    let (bots, run) = (summary.bots, &summary.run);
+    let Summary { bots, run, .. } = summary;
     let timings = || summary.timings.iter().filter(|it| TimingKind::of(it.0) != TimingKind::Login).map(|it| it.1);
     let failed = timings().map(|it| it.failed).fold(0, u64::saturating_add);
     let [_, received] = summary.traffic.totals();
