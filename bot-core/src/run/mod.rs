@@ -14,3 +14,15 @@ pub use server::Server;
 pub use swarm::{
     Dialed, Gauges, Peer, Rehearsal, Replay, Report, Run, Sample, Schedule, Shard, Simulation, Stage, Stopper, Swarm,
 };
+
+use crate::engine::Shared;
+use crate::{Failure, SetupError};
+
+fn script_error(failure: Failure) -> SetupError {
+    SetupError::Script(failure.message)
+}
+
+/// Fails with the mistake that has stopped a run or a server, if there was one.
+fn check_not_aborted(shared: &Shared) -> Result<(), SetupError> {
+    shared.fatal.get().cloned().map(script_error).map_or(Ok(()), Err)
+}

@@ -13,8 +13,9 @@ use crate::engine::{Shared, Worker};
 use crate::lua::Host;
 use crate::metrics::Metrics;
 use crate::run::swarm::LoadedRole;
+use crate::run::{check_not_aborted, script_error};
 use crate::system::{descriptors, on_local_runtime};
-use crate::{Bot, Failure, Script, Setup, SetupError, Stopper, Vars, engine, text};
+use crate::{Bot, Script, Setup, SetupError, Stopper, Vars, engine, text};
 
 const LOG_INTERVAL: Duration = Duration::from_millis(250);
 const ACCEPT_RETRY: Duration = Duration::from_millis(250);
@@ -82,10 +83,8 @@ impl Server {
     pub fn wait(mut self) -> Result<Metrics, SetupError> {
         let outcome =
             self.thread.take().map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        match self.shared.fatal.get() {
-            Some(failure) => Err(SetupError::Script(failure.message.clone())),
-            None => outcome.transpose().map(Option::unwrap_or_default).map_err(SetupError::io("the server failed")),
-        }
+        check_not_aborted(&self.shared)?;
+        outcome.transpose().map(Option::unwrap_or_default).map_err(SetupError::io("the server failed"))
     }
 
     /// Closes its connections, and returns what it counted.
@@ -111,9 +110,8 @@ struct Door {
 /// The script's `main` function gets the address asked for, and any other a free port beside it. One with the name of
 /// one of the protocol's `[connections]` speaks that, on its `port` if it has one.
 fn open(worker: &Rc<Worker>, script: &Arc<Script>, vars: &Vars) -> Result<(SocketAddr, Vec<Door>), SetupError> {
-    let unloadable = |failure: Failure| SetupError::Script(failure.message);
-    let host = Host::new(worker.clone()).map_err(unloadable)?;
-    let (functions, listeners) = host.load_server(script, vars).map_err(unloadable)?;
+    let host = Host::new(worker.clone()).map_err(script_error)?;
+    let (functions, listeners) = host.load_server(script, vars).map_err(script_error)?;
     let target = &worker.setup.target;
     let mut main = *target.addresses.first().ok_or_else(|| SetupError::Target(format!("{target} is not resolved")))?;
     let mut doors = Vec::new();
@@ -122,15 +120,20 @@ fn open(worker: &Rc<Worker>, script: &Arc<Script>, vars: &Vars) -> Result<(Socke
         let own_port = connection.and_then(|dialect| dialect.protocol.manifest.port);
         let wanted = SocketAddr::new(main.ip(), if name == "main" { main.port() } else { own_port.unwrap_or(0) });
         let dialect = connection.unwrap_or(&worker.setup.dialect).clone();
-        let listener = Listener::bind(&dialect, wanted).and_then(|it| Ok((it.address()?, it)));
-        let (address, listener) = listener.map_err(SetupError::io(format!("cannot listen on {wanted}")))?;
+        let (address, listener) = listen_on(&dialect, wanted)?;
         if name == "main" {
             main = address;
         }
-        host.publish(&listeners, &name, address).map_err(unloadable)?;
+        host.publish(&listeners, &name, address).map_err(script_error)?;
         doors.push(Door { listener, dialect, role: LoadedRole::Lua(host.clone(), loaded) });
     }
     Ok((main, doors))
+}
+
+/// Also returns the address, with the port that the system picked if `wanted` has 0.
+pub(crate) fn listen_on(dialect: &Arc<Dialect>, wanted: SocketAddr) -> Result<(SocketAddr, Listener), SetupError> {
+    let bound = Listener::bind(dialect, wanted).and_then(|listener| Ok((listener.address()?, listener)));
+    bound.map_err(SetupError::io(format!("cannot listen on {wanted}")))
 }
 
 /// Waits out errors, such as having no descriptor left.

@@ -25,6 +25,8 @@ use crate::error::within;
 
 /// What UDP can carry over IPv4.
 const LONGEST_DATAGRAM: usize = 65_507;
+/// `max_frame` counts only a payload, so whatever holds a whole frame may be this much longer.
+pub(crate) const LONGEST_HEADER: usize = 1024;
 /// No message is long enough to need this bit of its length.
 const OTHER_KIND: u32 = 1 << 31;
 /// Stands for a datagram without the prefix or an id, or with this very id.

@@ -87,6 +87,10 @@ impl Relay {
         &self.wires[self.readers[from as usize]]
     }
 
+    fn is_copying(&self) -> bool {
+        self.readers == [0, 0]
+    }
+
     /// Reads one direction through a cipher whose key did not travel in clear, and writes it without.
     pub fn decipher(&mut self, from: Side, cipher: Box<dyn Cipher>) {
         self.wires[self.readers[from as usize]].set_cipher(from, cipher);
@@ -157,7 +161,7 @@ impl Relay {
             }
             let outcome = self.read(from);
             // The rest of a damaged container has not been looked at, so a copy must not keep it.
-            if outcome.is_err() && self.readers == [0, 0] {
+            if outcome.is_err() && self.is_copying() {
                 self.note_edit(from, 0);
             }
             if !matches!(&outcome, Ok(Some(frame)) if frame.envelope.contained) {

@@ -13,11 +13,9 @@ use bot_packets::Side;
 use super::Wire;
 use super::lane::{Incoming, split_front};
 use crate::error::within;
-use crate::frame::Framer;
+use crate::frame::{Framer, LONGEST_HEADER};
 use crate::{FrameError, Layer, LayerOutput};
 
-/// What a layer may hold of an unfinished frame, beyond the longest payload.
-const LONGEST_HEADER: usize = 1024;
 const MAX_TIMERS: usize = 10_000;
 
 pub(super) struct LayerEnd {

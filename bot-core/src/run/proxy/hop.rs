@@ -8,7 +8,8 @@ use bot_packets::schema::manifest::HopRule;
 use bot_packets::{Arg, Codec, Fit, Tape};
 use serde_json::Value as Json;
 
-use super::{Station, bind};
+use super::Station;
+use crate::run::server::listen_on;
 use crate::{Failure, Outcome, Target, cause};
 
 /// A server must not be able to make the proxy open ports without end.
@@ -57,7 +58,8 @@ impl Station {
         } else if hops.len() == MAX_HOPS {
             return Err(unfollowed(format_args!("the server has named more than {MAX_HOPS} addresses")));
         }
-        let (address, listener) = bind(&self.worker, SocketAddr::new(self.address.ip(), 0)).map_err(unfollowed)?;
+        let any_port = SocketAddr::new(self.address.ip(), 0);
+        let (address, listener) = listen_on(&self.worker.setup.dialect, any_port).map_err(unfollowed)?;
         tracing::info!("relaying {address} to {}", crate::text::printable(&next.to_string()));
         self.accept(listener, next.clone());
         hops.push((next, address.port()));

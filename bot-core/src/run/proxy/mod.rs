@@ -13,7 +13,8 @@ use bot_net::{IntroductionError, Listener, Socket};
 
 use crate::engine::Worker;
 use crate::lua::FilterScript;
-use crate::run::server::next_connection;
+use crate::run::script_error;
+use crate::run::server::{listen_on, next_connection};
 use crate::{Failure, Outcome, Script, Server, Setup, SetupError, Target, Vars, cause, text};
 
 /// Is given every packet as it arrives, with its secrets masked.
@@ -73,10 +74,10 @@ impl Proxy {
         }
         let setup = &worker.setup;
         let script = self.script.map(|script| FilterScript::load(worker, &Arc::new(script), &self.vars));
-        let script = script.transpose().map_err(|failure| SetupError::Script(failure.message))?;
+        let script = script.transpose().map_err(script_error)?;
         let masker = || Masker::new(setup.dialect.clone(), setup.secrets().clone());
         let watcher = self.watcher.map(|watcher| (watcher, masker()));
-        let (address, listener) = bind(worker, listen).map_err(SetupError::io(format!("cannot listen on {listen}")))?;
+        let (address, listener) = listen_on(&setup.dialect, listen)?;
         let station = Station {
             worker: worker.clone(),
             address,
@@ -87,10 +88,6 @@ impl Proxy {
         };
         Ok((address, Some((Rc::new(station), listener))))
     }
-}
-
-fn bind(worker: &Worker, address: SocketAddr) -> std::io::Result<(SocketAddr, Listener)> {
-    Listener::bind(&worker.setup.dialect, address).and_then(|listener| Ok((listener.address()?, listener)))
 }
 
 impl Station {

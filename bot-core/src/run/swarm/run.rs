@@ -11,6 +11,7 @@ use tokio::sync::{broadcast, mpsc};
 use super::{Swarm, thread};
 use crate::engine::Shared;
 use crate::metrics::{Metrics, Origin, Timing};
+use crate::run::check_not_aborted;
 use crate::system::{lock, on_local_runtime};
 use crate::{Failure, Script, SetupError};
 
@@ -144,10 +145,7 @@ impl Run {
     /// If a mistake stopped the run, such as a script that cannot work, it comes after the last sample, instead of `None`.
     pub async fn next(&mut self) -> Result<Option<Sample>, SetupError> {
         if self.threads.is_empty() {
-            return match self.shared.fatal.get() {
-                Some(failure) => Err(SetupError::Script(failure.message.clone())),
-                None => Ok(None),
-            };
+            return check_not_aborted(&self.shared).map(|()| None);
         }
         let has_ended = tokio::time::timeout_at(self.due.into(), self.working.recv()).await.is_ok();
         let sample = Sample { is_last: has_ended, ..self.sample() };
@@ -177,7 +175,7 @@ impl Run {
             metrics.add(&measured);
         }
         Sample {
-            status: crate::system::lock(&self.shared.status).clone(),
+            status: lock(&self.shared.status).clone(),
             elapsed,
             online: self.online(),
             online_peak: self.shared.online_peak.load(Relaxed),

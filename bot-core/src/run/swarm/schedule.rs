@@ -74,7 +74,7 @@ impl Schedule {
                 present.push(slots.len());
                 slots.push(Slot { start: time(step), stop: None });
             }
-            for (index, step) in present.drain(population.min(before.max(population)) as usize..).rev().zip(1..) {
+            for (index, step) in present.drain(population as usize..).rev().zip(1..) {
                 slots[index].stop = Some(time(step));
             }
             let (bots, rate) = match stage {
@@ -139,6 +139,11 @@ impl Schedule {
     /// Whether starts are spread over time, rather than all being at once.
     pub(crate) fn is_paced(&self) -> bool {
         self.slots.windows(2).any(|pair| pair[0].start != pair[1].start)
+    }
+
+    /// When a slot's bot leaves, unless it stays until it has ended.
+    pub(crate) fn end_of(&self, slot: Slot) -> Option<Duration> {
+        slot.stop.into_iter().chain(self.duration).min()
     }
 
     /// A shard's slots, with their bots' ids.

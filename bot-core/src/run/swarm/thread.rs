@@ -84,7 +84,7 @@ pub(super) async fn work(
     let start_all = async {
         for (count, (id, slot)) in slots {
             let due = began + slot.start;
-            let end = slot.stop.into_iter().chain(swarm.schedule.duration).min().map(|end| began + end);
+            let end = swarm.schedule.end_of(slot).map(|end| began + end);
             if Instant::now() < due {
                 sleep_until(due.into()).await;
             } else if count % BATCH == BATCH - 1 {

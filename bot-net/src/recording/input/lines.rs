@@ -62,7 +62,10 @@ fn depth(json: &[u8]) -> usize {
         match (in_string, byte) {
             (_, b'"') => in_string = !in_string,
             (true, b'\\') => _ = bytes.next(),
-            (false, b'[' | b'{') => (level, deepest) = (level + 1, deepest.max(level + 1)),
+            (false, b'[' | b'{') => {
+                level += 1;
+                deepest = deepest.max(level);
+            }
             (false, b']' | b'}') => level = level.saturating_sub(1),
             _ => {}
         }

@@ -66,9 +66,10 @@ fn open<'a>(mut source: impl Read + 'a) -> Result<Box<dyn PcapReaderIterator + '
         (&mut source).take(u64::from(length).min(LONGEST_BLOCK as u64).saturating_sub(24)).read_to_end(&mut header)?;
     }
     let source = std::io::Cursor::new(header).chain(source);
-    let reader = match is_pcapng {
-        true => PcapNGReader::new(LONGEST_BLOCK, source).map(|it| Box::new(it) as Box<dyn PcapReaderIterator>),
-        false => LegacyPcapReader::new(LONGEST_BLOCK, source).map(|it| Box::new(it) as _),
+    let reader = if is_pcapng {
+        PcapNGReader::new(LONGEST_BLOCK, source).map(|it| Box::new(it) as Box<dyn PcapReaderIterator>)
+    } else {
+        LegacyPcapReader::new(LONGEST_BLOCK, source).map(|it| Box::new(it) as _)
     };
     reader.map_err(|_| InputError::Invalid(1, "the capture's header is damaged".into()))
 }

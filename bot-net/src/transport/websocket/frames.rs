@@ -13,10 +13,9 @@ use tungstenite::protocol::frame::coding::{Control, Data, OpCode};
 use super::deflate::{Inflater, Terms};
 use crate::TransportError;
 use crate::TransportError::Malformed;
+use crate::frame::LONGEST_HEADER;
 
 const LONGEST_CONTROL: u64 = 125;
-/// Beyond `max_frame`, which counts only a payload, a message may hold that frame's header.
-const LONGEST_HEADER: usize = 1024;
 
 /// The protocol's `max_frame` and `max_inflated`.
 #[derive(Debug, Clone, Copy)]

@@ -22,6 +22,7 @@ use super::{LoadedRole, Sample, Swarm};
 use crate::engine::post::Message;
 use crate::engine::{Engine, Shared, Worker, catch_panic};
 use crate::metrics::Metrics;
+use crate::run::{check_not_aborted, script_error};
 use crate::system::lock;
 use crate::{Bot, Failure, SetupError, cause};
 
@@ -88,10 +89,6 @@ pub struct Rehearsal {
     is_over: bool,
 }
 
-fn unloadable(failure: Failure) -> SetupError {
-    SetupError::Script(failure.message)
-}
-
 impl Rehearsal {
     /// Checks the plan and loads the scripts. No time passes until [`Rehearsal::advance`].
     pub fn start(swarm: Swarm, peer: Peer) -> Result<Rehearsal, SetupError> {
@@ -107,7 +104,7 @@ impl Rehearsal {
             ),
         };
         let limit = swarm.schedule.duration.is_none().then_some(limit);
-        let mut rehearsal = Rehearsal::against(swarm, peer.open(began).map_err(unloadable)?, began)?;
+        let mut rehearsal = Rehearsal::against(swarm, peer.open(began).map_err(script_error)?, began)?;
         rehearsal.limit = limit;
         Ok(rehearsal)
     }
@@ -127,7 +124,7 @@ impl Rehearsal {
             worker.http_stand_in.get_or_init(|| Box::new(move |request| host.answer_http(request)));
         }
         let mut rehearsal = Rehearsal {
-            roles: LoadedRole::all(&swarm.roles, &worker).map_err(unloadable)?,
+            roles: LoadedRole::all(&swarm.roles, &worker).map_err(script_error)?,
             peer,
             actors: BTreeMap::new(),
             agenda: BTreeMap::new(),
@@ -146,7 +143,7 @@ impl Rehearsal {
         };
         let schedule = rehearsal.swarm.schedule.clone();
         for (id, slot) in schedule.share(rehearsal.swarm.shard) {
-            let stop_at = slot.stop.into_iter().chain(schedule.duration).min().map(|end| began + end);
+            let stop_at = schedule.end_of(slot).map(|end| began + end);
             rehearsal.plan(began + slot.start, (Side::Client, id), Input::Start { stop_at });
         }
         Ok(rehearsal)
@@ -197,8 +194,7 @@ impl Rehearsal {
     }
 
     fn check_scripts(&self) -> Result<(), SetupError> {
-        let fatal = self.workers().find_map(|worker| worker.shared.fatal.get());
-        fatal.map_or(Ok(()), |failure| Err(SetupError::Script(failure.message.clone())))
+        self.workers().try_for_each(|worker| check_not_aborted(&worker.shared))
     }
 
     fn stop_all(&mut self, side: Side, if_unfinished: Option<Failure>) {
