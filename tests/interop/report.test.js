@@ -29,9 +29,13 @@ return function(bot)
   end
 end`
 
+// In seconds. Each stage has some to spare, since a busy machine skips samples. The last second is a partial one.
+const RISE = 8
+const END = 14.3
+
 const SCENARIO = `
 protocol = "minecraft@1.12"
-stages = [{ bots = 16, over = "4s", name = "rise" }, { bots = 16, over = "2300ms", name = "peak" }]
+stages = [{ bots = 16, over = "${RISE}s", name = "rise" }, { bots = 16, over = "${Math.round((END - RISE) * 1000)}ms", name = "peak" }]
 thresholds = ["buy.p95 < 100ms", "gauges.queue.max <= 20"]
 [[behaviours]]
 script = "shop.lua"`
@@ -52,10 +56,22 @@ function percentile (buckets, percent) {
   return buckets.toSorted((a, b) => a[0] - b[0]).find(([, count]) => (left -= count) <= 0)[0] / 1000
 }
 
-/** The summary's point that ends so many seconds into the run. */
-function pointAt (summary, second) {
-  const { points } = summary.timeline
-  return points[Number(Object.keys(points)[0]) + second - 1]
+/** The summary's points that a chart has, each with the second of the run at which it ends. */
+function moments (summary) {
+  const points = Object.entries(summary.timeline.points)
+  const all = points.map(([key, at]) => ({ second: key - points[0][0] + 1, at }))
+  return all.filter(({ second }) => second <= END)
+}
+
+const axisEnd = summary => moments(summary).at(-1).second
+
+/** Those in which something was bought. The last is left out, since a chart adds the end of the run to it. */
+const purchases = summary => moments(summary).slice(0, -1).filter(({ at }) => at.timings.buy?.length)
+
+/** The last `count` of some moments. */
+function last (count, some) {
+  assert.ok(some.length >= count, `the run has ${some.length} of the ${count} seconds that are needed`)
+  return some.slice(-count)
 }
 
 const chart = (page, caption) => page.locator('figure.over-time', { hasText: caption }).locator('.plot')
@@ -127,17 +143,20 @@ test('pages in a browser', async t => {
   })
 
   await inPage("the values under the pointer are the summary's", 'new.html', DESKTOP, async page => {
-    for (const second of [3, 5]) {
-      const at = pointAt(summary, second)
-      const latency = await point(chart(page, 'buy latency'), second / 6)
-      assert.equal(latency.heading, `${second} s · ${second === 3 ? 'rise' : 'peak'}`)
+    const [rising] = last(1, purchases(summary).filter(({ second }) => second > 1 && second < RISE))
+    const [atPeak] = last(1, purchases(summary).filter(({ second }) => second > RISE))
+    const heading = second => `${second} s · ${second <= RISE ? 'rise' : 'peak'}`
+    for (const { second, at } of [rising, atPeak]) {
+      const share = second / axisEnd(summary)
+      const latency = await point(chart(page, 'buy latency'), share)
+      assert.equal(latency.heading, heading(second))
       for (const [name, percent] of [['p50', 50], ['p95', 95], ['p99', 99], ['max', 100]]) {
         assertShows(latency[name], percentile(at.timings.buy, percent))
       }
-      assertShows((await point(chart(page, 'buy a second'), second / 6)).ok, count(at.timings.buy) / at.span_s)
-      assertShows((await point(chart(page, /^queue/), second / 6)).avg, at.gauges.queue.avg)
-      const bots = await point(chart(page, /^Bots online/), second / 6)
-      assert.deepEqual([bots.online, bots.planned], [String(at.online), second === 3 ? '12' : '16'])
+      assertShows((await point(chart(page, 'buy a second'), share)).ok, count(at.timings.buy) / at.span_s)
+      assertShows((await point(chart(page, /^queue/), share)).avg, at.gauges.queue.avg)
+      const bots = await point(chart(page, /^Bots online/), share)
+      assert.deepEqual([bots.online, bots.planned], [String(at.online), String(16 * Math.min(second / RISE, 1))])
     }
     assert.match((await point(chart(page, /^Bots online/), 0)).heading, /^1 s · .* · warm-up$/)
     await page.mouse.move(0, 0)
@@ -146,7 +165,8 @@ test('pages in a browser', async t => {
     const plot = chart(page, 'buy latency')
     await plot.press('ArrowLeft')
     await plot.press('ArrowLeft')
-    assert.equal((await readTip(plot)).heading, '4 s · rise')
+    const [before] = last(1, purchases(summary).filter(({ second }) => second < atPeak.second))
+    assert.equal((await readTip(plot)).heading, heading(before.second))
   })
 
   await inPage("a threshold's line is at its limit on the scale", 'new.html', DESKTOP, async page => {
@@ -158,8 +178,9 @@ test('pages in a browser', async t => {
 
   await inPage('a finger gets the same values, and they stay on the screen', 'new.html', PHONE, async page => {
     const plot = chart(page, 'buy latency')
-    for (const second of [2, 3, 4]) {
-      assertShows((await point(plot, second / 6, 'tap')).p95, percentile(pointAt(summary, second).timings.buy, 95))
+    const all = purchases(summary)
+    for (const { second, at } of [all[0], all[all.length >> 1], all.at(-1)]) {
+      assertShows((await point(plot, second / axisEnd(summary), 'tap')).p95, percentile(at.timings.buy, 95))
       const { x, width } = await plot.locator('.tip').boundingBox()
       assert.ok(x >= 0 && x + width <= 375, `${x} + ${width}`)
     }
@@ -177,9 +198,11 @@ test('pages in a browser', async t => {
   for (const [screen, options, how] of [['desktop', DESKTOP, 'hover'], ['phone', PHONE, 'tap']]) {
     await inPage(`the comparison has both runs on a chart, on a ${screen}`, 'both.html', options, async page => {
       assert.ok((await page.locator('main').textContent()).includes(HOSTILE))
-      const shown = await point(chart(page, 'buy latency'), 5 / 6, how)
-      assertShows(shown['base p95'], percentile(pointAt(base, 5).timings.buy, 95))
-      assertShows(shown['new p95'], percentile(pointAt(summary, 5).timings.buy, 95))
+      const inBase = second => purchases(base).find(it => it.second === second)?.at
+      const [{ second, at }] = last(1, purchases(summary).filter(({ second }) => inBase(second)))
+      const shown = await point(chart(page, 'buy latency'), second / Math.max(axisEnd(base), axisEnd(summary)), how)
+      assertShows(shown['base p95'], percentile(inBase(second).timings.buy, 95))
+      assertShows(shown['new p95'], percentile(at.timings.buy, 95))
     })
   }
 })
