@@ -12,6 +12,7 @@
 
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::RwLock;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use regex::{Captures, Regex};
@@ -44,6 +45,10 @@ const SHORTER: [(&str, &str); 7] = [
     ("(p9[59] < )[0-9]+m?s", "${1}1h"),
 ];
 
+/// All pages are followed at once. Beside them, a debug build could not log a demo's 200 bots in before its shortened run
+/// is over, so such a block has the machine to itself.
+static MACHINE: RwLock<()> = RwLock::new(());
+
 struct Block {
     head: String,
     body: String,
@@ -67,6 +72,11 @@ fn blocks(page: &str) -> Vec<Block> {
 impl Block {
     fn file(&self) -> Option<&str> {
         Some(self.head.split_once(' ')?.1)
+    }
+
+    fn starts_a_full_demo(&self) -> bool {
+        let is_full_demo = |line: String| line.starts_with("sockbot demo") && !line.contains("--bots");
+        self.head == "sh" && self.body.lines().map(shorten_command).any(is_full_demo)
     }
 
     fn folder(&self) -> Option<&str> {
@@ -120,6 +130,8 @@ impl Reader {
     fn follow(page: &str) -> Reader {
         let (mut reader, blocks) = (Reader::new(), blocks(page));
         for (index, block) in blocks.iter().enumerate() {
+            let _alone = block.starts_a_full_demo().then(|| MACHINE.write());
+            let _shared = (!block.starts_a_full_demo()).then(|| MACHINE.read());
             reader.take(block, &blocks[index + 1..]);
         }
         reader
