@@ -13,3 +13,11 @@ pub(super) fn kept<'a>(view: impl RecordView<'a>) -> Raw {
 pub(super) fn raw_field<'a>(raw: &'a Raw, field: &str) -> &'a serde_json::Value {
     raw.iter().find(|it| it.0 == field).map_or(&serde_json::Value::Null, |it| &it.1)
 }
+
+/// Adds the field if it is not there yet.
+pub(super) fn set_field(raw: &mut Raw, field: &'static str, value: impl Into<serde_json::Value>) {
+    match raw.iter_mut().find(|it| it.0 == field) {
+        Some((_, old)) => *old = value.into(),
+        None => raw.push((field, value.into())),
+    }
+}

@@ -131,9 +131,14 @@ impl Query {
             let target = deadline.keep(locate, || format!("{} could not be looked up", self.target.host)).await?;
             (self.kind.ask)(&target, deadline).await
         };
-        let (status, failure) = ask.await.map_or_else(|it| (Status::default(), Some(it)), |it| (it, None));
-        let (error, cause) = failure.map(|it| (it.message, it.cause.to_string())).unzip();
-        Report { target: self.text.clone(), online: error.is_none(), status, error, cause }
+        let target = self.text.clone();
+        match ask.await {
+            Ok(status) => Report { target, online: true, status, error: None, cause: None },
+            Err(failure) => {
+                let cause = Some(failure.cause.to_string());
+                Report { target, online: false, status: Status::default(), error: Some(failure.message), cause }
+            }
+        }
     }
 }
 

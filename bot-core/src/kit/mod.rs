@@ -1,6 +1,8 @@
 //! What the games' sessions share, so that they behave alike.
 
 pub(crate) mod background;
+pub(crate) mod choosing;
+pub(crate) mod files;
 mod keep_alive;
 mod pulse;
 #[cfg(any(feature = "lineage", feature = "mir2"))]

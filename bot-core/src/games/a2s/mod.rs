@@ -45,7 +45,8 @@ struct Asker<'a> {
 async fn exchange(address: SocketAddr, deadline: Deadline, missing: &Cell<&'static str>) -> Outcome<Status> {
     let socket =
         Socket::open(&DIALECT, "", &[address], None).await.map_err(|error| Failure::dialing(address, &error))?;
-    let (outbox, answers) = Default::default();
+    let outbox = Outbox::default();
+    let answers = Answers::default();
     let mut asker = Asker { address, socket, outbox, answers, challenge: None, latency_ms: None, missing };
     let began = Instant::now();
     let info = asker.ask("AskInfo", &["Info", "OldInfo"], deadline.first_retry()).await?;

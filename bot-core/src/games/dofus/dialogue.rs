@@ -5,7 +5,8 @@ use super::packets::playing::{DialogueBegan, LeaveDialogue, Question, Reply, Sho
 use super::packets::using::{BankOpened, TeleporterOpened};
 use super::packets::world::Carried;
 use super::{chat, inventory};
-use crate::world::{Item, Window, is_named};
+use crate::kit::choosing::index_of_name;
+use crate::world::{Item, Window};
 use crate::{Failure, Link, Outcome};
 
 /// Where a zaap leads, and for how many kamas.
@@ -111,8 +112,7 @@ impl Dialogue {
         let Some(Window { choices, .. }) = window.filter(|_| self.partner == Some(npc)) else {
             return Err(Failure::denied("no dialogue with that NPC is open; `talk` to it first"));
         };
-        let exact = choices.iter().position(|choice| choice.eq_ignore_ascii_case(wanted));
-        let Some(index) = exact.or_else(|| choices.iter().position(|choice| is_named(choice, wanted))) else {
+        let Some(index) = index_of_name(choices.iter(), wanted) else {
             return Err(Failure::denied(format!("`{wanted}` is not among the choices: {}", choices.join(", "))));
         };
         link.send(Reply { id: self.replies[index] })

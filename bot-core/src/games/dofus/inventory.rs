@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::data::{Data, Named};
 use super::packets::world::{Bag, Carried, ItemMoved, Stack, Ware};
 use crate::Link;
-use crate::games::fields::{kept, raw_field};
+use crate::games::fields::{kept, raw_field, set_field};
 use crate::world::Item;
 
 /// A server cannot make a bot remember more items than this.
@@ -50,8 +50,7 @@ pub(super) fn put<'a>(items: impl IntoIterator<Item = Carried<'a>>, list: &mut V
 pub(super) fn moved(packet: ItemMoved, link: &mut Link) {
     let Some(world) = link.world_mut() else { return };
     let Some(item) = world.inventory.iter_mut().find(|item| item.id == packet.id()) else { return };
-    item.raw.retain(|(field, _)| *field != POSITION);
-    item.raw.push((POSITION, packet.position().into()));
+    set_field(&mut item.raw, POSITION, packet.position());
 }
 
 pub(super) fn recounted<'a>(stacks: impl IntoIterator<Item = Stack<'a>>, link: &mut Link) {

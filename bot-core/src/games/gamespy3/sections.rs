@@ -16,6 +16,12 @@ const TEAMS: u8 = 2;
 /// Cells by column name, by row number.
 type Rows = BTreeMap<usize, Map<String, Json>>;
 
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Column {
+    is_team: bool,
+    name: String,
+}
+
 /// The datagrams of one answer, as they are put together.
 #[derive(Default)]
 pub struct Sections {
@@ -23,7 +29,7 @@ pub struct Sections {
     players: Rows,
     teams: Rows,
     /// The row after each column's last cell.
-    lengths: BTreeMap<(bool, String), usize>,
+    lengths: BTreeMap<Column, usize>,
 }
 
 /// No encoding is stated: UTF-8 if it is valid, otherwise Latin-1.
@@ -81,8 +87,8 @@ impl Sections {
     }
 
     fn read_columns(&mut self, mut section: u8, mut rest: &[u8]) {
-        // Whether it is about teams and its name, and the row that the next string would fill.
-        let mut column = None::<(bool, String)>;
+        let mut column = None::<Column>;
+        // The one that the next string would fill.
         let mut row = 0;
         let mut is_ended = true;
         while let Some(&first) = rest.first() {
@@ -102,11 +108,11 @@ impl Sections {
                 // With nothing after it, it is a name that was cut short.
                 let Some((&start, cells)) = rest.split_first() else { return };
                 let is_team = string.ends_with(b"_t") || (section == TEAMS && !string.ends_with(b"_"));
-                let next = (is_team, decode(string));
+                let next = Column { is_team, name: decode(string) };
                 let known = self.lengths.get(&next).copied();
                 // An empty cell looks like a column's end. What follows is one more cell unless it looks like a name.
                 let is_name = has_column_suffix(string) && (start == 0 || known.is_some());
-                if is_name || column.as_ref().is_none_or(|it| !has_column_suffix(it.1.as_bytes())) {
+                if is_name || column.as_ref().is_none_or(|it| !has_column_suffix(it.name.as_bytes())) {
                     // The row number is one byte, so it starts again after 255.
                     let laps = known.unwrap_or(0).saturating_sub(start.into()) / 256;
                     column = Some(next);
@@ -124,20 +130,23 @@ impl Sections {
         }
     }
 
-    fn store(&mut self, column: &(bool, String), row: usize, cell: &[u8]) {
+    fn store(&mut self, column: &Column, row: usize, cell: &[u8]) {
         /// Each row repeats its columns' names, so without these a small answer could fill memory.
         const MOST_ROWS: usize = 16_384;
         const LONGEST_NAME: usize = 64;
-        if row < MOST_ROWS && column.1.len() <= LONGEST_NAME {
-            let rows = if column.0 { &mut self.teams } else { &mut self.players };
-            rows.entry(row).or_default().insert(column.1.clone(), decode(cell).into());
+        if row < MOST_ROWS && column.name.len() <= LONGEST_NAME {
+            let rows = if column.is_team { &mut self.teams } else { &mut self.players };
+            rows.entry(row).or_default().insert(column.name.clone(), decode(cell).into());
             self.lengths.insert(column.clone(), row + 1);
         }
     }
 
     /// `None` if there was not one server key.
     pub fn into_status(self) -> Option<Status> {
-        let Sections { mut keys, players, teams, .. } = Some(self).filter(|it| !it.keys.is_empty())?;
+        let Sections { mut keys, players, teams, .. } = self;
+        if keys.is_empty() {
+            return None;
+        }
         let text = |names: &[&str]| names.iter().find_map(|&name| keys.get(name)?.as_str()).map(String::from);
         let count = |name| text(&[name])?.trim().parse().ok();
         let name_in = |row: &Map<_, _>| row.get("player_").or(row.get("playername_"))?.as_str().map(String::from);
@@ -165,7 +174,9 @@ mod tests {
     /// `|` stands for a zero byte.
     fn read(parts: &[(u8, &str)]) -> Status {
         let mut sections = Sections::default();
-        parts.iter().for_each(|(section, body)| sections.read(*section, body.replace('|', "\0").as_bytes()));
+        for (section, body) in parts {
+            sections.read(*section, body.replace('|', "\0").as_bytes());
+        }
         sections.into_status().unwrap()
     }
 

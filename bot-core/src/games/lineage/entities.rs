@@ -5,7 +5,7 @@ use super::items::{Appraiser, GOLD, without_count};
 use super::names::Names;
 use super::packets::{Animation, HealthMeter, Object, ObjectMoved, ObjectRenamed, Resurrection};
 use super::{DIES, Settings, doors};
-use crate::games::fields::kept;
+use crate::games::fields::{kept, set_field};
 use crate::world::{Entity, Kind};
 use crate::{Direction, Link, Position};
 
@@ -43,9 +43,8 @@ pub(super) fn appeared(object: Object, map: i64, known_health: Option<f64>, appr
 }
 
 pub(super) fn turned(id: i64, heading: i64, link: &mut Link) {
-    let field = find(id, link).and_then(|entity| entity.raw.iter_mut().find(|(field, _)| *field == "heading"));
-    if let Some((_, value)) = field {
-        *value = heading.into();
+    if let Some(entity) = find(id, link) {
+        set_field(&mut entity.raw, "heading", heading);
     }
 }
 

@@ -1,9 +1,9 @@
 //! What the bot carries.
 
-use super::items::{self, Appraiser, set_field};
+use super::items::{self, Appraiser};
 use super::packets::{CarriedItem, Inventory, ItemAdded, ItemChanged, ItemRemoved};
 use crate::Link;
-use crate::games::fields::{kept, raw_field};
+use crate::games::fields::{kept, raw_field, set_field};
 use crate::world::{Item, World};
 
 /// Well above the server's own limit of 180.

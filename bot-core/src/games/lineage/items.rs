@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use super::Settings;
 use super::data::ItemFacts;
 use super::settings::Class;
-use crate::games::fields::raw_field;
+use crate::games::fields::{raw_field, set_field};
 use crate::world::{Item, Raw};
 
 /// Adena, the money, which is an item like any other.
@@ -58,11 +58,6 @@ impl Appraiser<'_> {
 
 pub(super) fn facts<'a>(item: &Item, settings: &'a Settings) -> Option<&'a ItemFacts> {
     settings.data.item(raw_field(&item.raw, "name").as_str()?, raw_field(&item.raw, "icon").as_i64()?)
-}
-
-pub(super) fn set_field(raw: &mut Raw, field: &'static str, value: impl Into<Json>) {
-    raw.retain(|(old, _)| *old != field);
-    raw.push((field, value.into()));
 }
 
 pub(super) fn is_worn(item: &Item) -> bool {

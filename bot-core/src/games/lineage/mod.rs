@@ -29,7 +29,6 @@ mod walk;
 mod ways;
 mod windows;
 
-use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -38,6 +37,7 @@ use bot_packets::{Protocol, Schema};
 use self::settings::Settings;
 pub use self::verbs::destroy::Destroy;
 use super::Entry;
+use crate::kit::files::read_at_most;
 use crate::{Admission, Allowance, ChatPace, Game, Routes, Session, SetupError, Vars, Verbs};
 
 pub(super) const ENTRY: Entry = Entry {
@@ -55,6 +55,8 @@ pub(super) const ENTRY: Entry = Entry {
 const SWINGS: i64 = 1;
 const DIES: i64 = 8;
 const PICKS_UP: i64 = 15;
+/// In tiles. The server ignores a request to an NPC from further away.
+const TALKING_REACH: u32 = 3;
 /// Eight times the largest map.
 const LARGEST_FILE: u64 = 64 << 20;
 
@@ -66,12 +68,7 @@ fn new(protocol: &Protocol, settings: Vars) -> Result<Box<dyn Game>, SetupError>
 
 /// One of the user's data files.
 fn read_text(path: &Path) -> std::io::Result<String> {
-    let mut bytes = Vec::new();
-    let length = std::fs::File::open(path)?.take(LARGEST_FILE).read_to_end(&mut bytes)?;
-    if length as u64 == LARGEST_FILE {
-        return Err(std::io::Error::other(format!("it is over {} MiB", LARGEST_FILE >> 20)));
-    }
-    Ok(bot_packets::text_file::decode_lossy(&bytes))
+    Ok(bot_packets::text_file::decode_lossy(&read_at_most(path, LARGEST_FILE)?))
 }
 
 impl Game for Lineage {

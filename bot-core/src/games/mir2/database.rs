@@ -2,11 +2,11 @@
 //!
 //! Records have no lengths, so each field has to be passed over, and which fields there are depends on the version.
 
-use std::io::Read;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
 use crate::Tile;
+use crate::kit::files::read_at_most;
 
 /// Those that Crystal itself loads.
 const VERSIONS: RangeInclusive<i32> = 60..=117;
@@ -18,8 +18,6 @@ const HEALTH_STAT: u8 = 12;
 pub(super) enum DatabaseError {
     #[error(transparent)]
     Io(#[from] std::io::Error),
-    #[error("it is over {} MiB, so it is no Server.MirDB", LARGEST_FILE >> 20)]
-    TooLarge,
     #[error("it begins with version {found}; a Server.MirDB has {} to {}", VERSIONS.start(), VERSIONS.end())]
     Version { found: i32 },
     #[error("its {part} cannot be read at byte {offset}; it is damaged, or a fork has changed the format")]
@@ -78,10 +76,7 @@ pub(super) struct NpcRecord {
 
 impl Database {
     pub fn read(path: &Path) -> Parsed<Database> {
-        let mut bytes = Vec::new();
-        if std::fs::File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE {
-            return Err(DatabaseError::TooLarge);
-        }
+        let bytes = read_at_most(path, LARGEST_FILE)?;
         let mut file = Reader { bytes: &bytes, offset: 0, version: 0, part: "header" };
         file.version = file.int()?;
         if !VERSIONS.contains(&file.version) {

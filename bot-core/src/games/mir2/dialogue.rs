@@ -7,6 +7,8 @@ use crate::world::{Window, is_named};
 pub(super) const FIRST_PAGE: &str = "@MAIN";
 /// The server hears the bot from 16 tiles; this near, a player could click on the NPC.
 pub(super) const TALKING_REACH: u32 = 4;
+/// In UTF-16 units, without the brackets that it is sent in. The server kicks for more.
+const LONGEST_KEY: usize = 28;
 
 /// Something that the server does only while a page with one of these keys is open.
 pub(super) struct Service {
@@ -71,6 +73,10 @@ impl Markup {
         }
         plain
     }
+}
+
+pub(super) fn is_sendable_key(key: &str) -> bool {
+    key.encode_utf16().count() <= LONGEST_KEY
 }
 
 pub(super) fn without_colours(line: &str) -> String {

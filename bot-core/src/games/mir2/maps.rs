@@ -6,11 +6,11 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use crate::Direction;
 use crate::kit::background::Background;
+use crate::kit::files::read_at_most;
 use crate::kit::regions::{Grid, Regions};
 use crate::kit::route::{neighbour, steps_between};
-use crate::{Failure, Link, Outcome, SetupError, Tile, cause};
+use crate::{Direction, Failure, Link, Outcome, SetupError, Tile, cause};
 
 /// Enough for 2,000 x 2,000 cells in the widest format.
 const LARGEST_FILE: u64 = 160 << 20;
@@ -160,10 +160,10 @@ impl Terrain {
 
     /// Reads a `.map` file.
     pub fn read(path: &Path) -> Result<Terrain, MapError> {
-        if path.metadata()?.len() > LARGEST_FILE {
-            return Err(MapError::TooLarge);
+        match read_at_most(path, LARGEST_FILE) {
+            Err(error) if error.kind() == std::io::ErrorKind::FileTooLarge => Err(MapError::TooLarge),
+            file => Terrain::parse(&file?),
         }
-        Terrain::parse(&std::fs::read(path)?)
     }
 
     /// Beyond the edges is wall.

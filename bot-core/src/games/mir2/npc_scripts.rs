@@ -7,11 +7,10 @@ use bot_packets::text_file;
 use pathfinding::prelude::bfs_reach;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::dialogue::{BUYER, FIRST_PAGE, REPAIRS, SHOP, STORE, Service};
+use super::dialogue::{BUYER, FIRST_PAGE, REPAIRS, SHOP, STORE, Service, is_sendable_key};
 use crate::Tile;
+use crate::kit::files::read_at_most;
 
-/// In UTF-16 units, without the brackets. The server kicks for more.
-const LONGEST_KEY: usize = 28;
 /// No teleporter hides its offers deeper.
 pub(super) const MOST_KEYS: usize = 8;
 /// Each with its word for `raw`.
@@ -75,10 +74,7 @@ pub(super) fn find_file(folder: &Path, path: &str) -> Option<PathBuf> {
 impl NpcScript {
     pub fn read(path: &Path) -> std::io::Result<NpcScript> {
         const LARGEST_FILE: u64 = 4 << 20;
-        if path.metadata()?.len() > LARGEST_FILE {
-            return Err(std::io::Error::other(format!("it is over {} MiB", LARGEST_FILE >> 20)));
-        }
-        Ok(NpcScript::parse(&text_file::decode_lossy(&std::fs::read(path)?)))
+        Ok(NpcScript::parse(&text_file::decode_lossy(&read_at_most(path, LARGEST_FILE)?)))
     }
 
     fn parse(text: &str) -> NpcScript {
@@ -115,7 +111,7 @@ impl NpcScript {
                     offers.push(Offer { keys, to: to.clone(), fare });
                 }
             } else if keys.len() < MOST_KEYS {
-                let links = page.links.into_iter().filter(|key| key.encode_utf16().count() <= LONGEST_KEY);
+                let links = page.links.into_iter().filter(|key| is_sendable_key(key));
                 let links = links.filter(|key| seen.insert(key.clone()));
                 open.extend(links.map(|key| ([&keys[..], &[key]].concat(), fare)));
             }

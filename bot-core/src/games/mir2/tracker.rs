@@ -13,8 +13,8 @@ use super::packets::{
 use super::quests::Quests;
 use super::skills::Skills;
 use super::vitals::Vitals;
-use crate::games::fields::kept;
-use crate::kit::route::direction_to;
+use crate::games::fields::{kept, set_field};
+use crate::kit::route::{direction_to, steps_between};
 use crate::world::{Entity, Item, Kind, Raw};
 use crate::{Link, Position, Tile};
 
@@ -67,19 +67,13 @@ fn entity_mut(id: i64, link: &mut Link) -> Option<&mut Entity> {
     link.world_mut()?.entity_mut(id)
 }
 
-fn set_raw(entity: &mut Entity, key: &str, value: impl Into<serde_json::Value>) {
-    if let Some(field) = entity.raw.iter_mut().find(|field| field.0 == key) {
-        field.1 = value.into();
-    }
-}
-
 pub(super) fn own_id(link: &Link) -> Option<i64> {
     link.world()?.status.id
 }
 
 pub(super) fn harvested(packet: ObjectHarvested, link: &mut Link) {
     if let Some(entity) = entity_mut(packet.id(), link) {
-        set_raw(entity, HARVESTABLE, false);
+        set_field(&mut entity.raw, HARVESTABLE, false);
     }
 }
 
@@ -87,7 +81,7 @@ pub(super) fn harvested(packet: ObjectHarvested, link: &mut Link) {
 pub(super) fn swung(packet: ObjectSwung, own_tile: Option<Tile>, link: &mut Link) {
     let id = packet.object().id();
     let from = packet.object().at().tile();
-    let is_beside = |(x, y): &Tile| x.abs_diff(from.0) <= 1 && y.abs_diff(from.1) <= 1;
+    let is_beside = |tile: &Tile| steps_between(*tile, from) <= 1;
     let towards_bot = own_tile.filter(is_beside).and_then(|tile| direction_to(from, tile));
     if towards_bot.is_some_and(|direction| direction as i64 == packet.direction())
         && link.living(id).is_ok_and(|entity| entity.kind == Kind::Monster)
@@ -190,7 +184,7 @@ impl Tracker {
     /// A trade needs the players to face each other, so the way that they face is kept too.
     pub fn acted(&self, packet: ObjectMoved, link: &mut Link) {
         if let Some(player) = entity_mut(packet.object().id(), link).filter(|entity| entity.kind == Kind::Player) {
-            set_raw(player, FACING, packet.direction());
+            set_field(&mut player.raw, FACING, packet.direction());
         }
         self.moved(packet.object(), link);
     }

@@ -1,7 +1,8 @@
 //! The verbs for spells and other skills.
 
 use crate::bot::verb::bot_verb;
-use crate::world::{Raw, as_map, is_named};
+use crate::kit::choosing::index_of_name;
+use crate::world::{Raw, as_map};
 use crate::{EntityId, Failure, ItemChoice, Outcome, VerbOutput};
 
 bot_verb! {
@@ -42,8 +43,8 @@ impl Skill {
         let (found, called) = match wanted {
             ItemChoice::Id(id) => (skills.iter().find(|skill| skill.id == *id), id.to_string()),
             ItemChoice::Name(name) => {
-                let exact = skills.iter().find(|skill| skill.name.eq_ignore_ascii_case(name));
-                (exact.or_else(|| skills.iter().find(|skill| is_named(&skill.name, name))), name.clone())
+                let index = index_of_name(skills.iter().map(|skill| &skill.name), name);
+                (index.map(|index| &skills[index]), name.clone())
             }
         };
         found.ok_or_else(|| Failure::denied(format!("the character has no skill `{called}`")))

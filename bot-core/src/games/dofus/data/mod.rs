@@ -7,7 +7,6 @@ mod objects;
 mod spells;
 mod texts;
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -17,6 +16,7 @@ use serde_json::Value as Json;
 use self::files::{FileError, Objects, Texts};
 pub(super) use self::spells::SpellLevel;
 use crate::kit::background::Background;
+use crate::kit::files::read_at_most;
 use crate::{Failure, Link, Outcome, SetupError};
 
 /// No file of a client comes near this.
@@ -117,12 +117,7 @@ pub(super) struct Data {
 }
 
 pub(super) fn read_file(path: &Path) -> Result<Vec<u8>, SetupError> {
-    let mut file = Vec::new();
-    let size = std::fs::File::open(path).and_then(|it| it.take(MAX_FILE_SIZE + 1).read_to_end(&mut file));
-    if size.map_err(SetupError::io(format!("cannot read {}", path.display())))? as u64 > MAX_FILE_SIZE {
-        return Err(SetupError::Setting(format!("{} is over {} MiB", path.display(), MAX_FILE_SIZE >> 20)));
-    }
-    Ok(file)
+    read_at_most(path, MAX_FILE_SIZE).map_err(SetupError::io(format!("cannot read {}", path.display())))
 }
 
 pub(super) fn damaged(path: &Path, error: &FileError) -> SetupError {

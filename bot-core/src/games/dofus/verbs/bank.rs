@@ -6,6 +6,7 @@ use super::use_element::{operate, walk_up};
 use super::{Bot, parcels};
 use crate::games::dofus::inventory::{count_among, kind_of};
 use crate::games::dofus::packets::using::Store;
+use crate::kit::choosing::cut_down;
 use crate::kit::verbs::{Container, Deposit, PATIENCE, Withdraw, unanswered};
 use crate::world::Item;
 use crate::{Failure, Link, Outcome, Part, Verb, cause};
@@ -37,7 +38,7 @@ pub(super) async fn withdraw(bot: &Bot, Withdraw { at, item, count }: Withdraw) 
         Some(choice) => parcels::find(stored, choice, "in the bank"),
         None => Ok(stored),
     };
-    transfer::<Withdraw>(bot, visit, stacks.map(|stacks| parcels::limit(stacks, count)), Way::Out).await
+    transfer::<Withdraw>(bot, visit, stacks.map(|stacks| cut_down(stacks, count)), Way::Out).await
 }
 
 fn stored(link: &Link) -> &[Item] {

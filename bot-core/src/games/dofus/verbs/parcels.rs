@@ -4,6 +4,7 @@ use super::Bot;
 use super::refusals::{exchange_refused, item_refused};
 use crate::games::dofus::inventory;
 use crate::games::dofus::packets::playing::{ItemRefused, OrderRefused};
+use crate::kit::choosing::cut_down;
 use crate::kit::verbs::{PATIENCE, unanswered};
 use crate::world::{Item, is_named};
 use crate::{Count, Failure, ItemChoice, Link, Outcome, Verb, cause};
@@ -36,17 +37,6 @@ pub(super) fn find(mut items: Vec<Item>, choice: &ItemChoice, place: &str) -> Ou
     }
 }
 
-/// Cuts the stacks down to `count` items in all, if they have more.
-pub(super) fn limit(mut stacks: Vec<Item>, count: Option<Count>) -> Vec<Item> {
-    let Some(Count(mut left)) = count else { return stacks };
-    for stack in &mut stacks {
-        stack.count = stack.count.clamp(0, left);
-        left -= stack.count;
-    }
-    stacks.retain(|stack| stack.count > 0);
-    stacks
-}
-
 /// What is worn is never among them.
 pub(super) fn from_bag(bot: &Bot, choice: Option<&ItemChoice>, count: Option<Count>) -> Outcome<Vec<Item>> {
     let mut stacks =
@@ -54,7 +44,7 @@ pub(super) fn from_bag(bot: &Bot, choice: Option<&ItemChoice>, count: Option<Cou
     if let Some(choice) = choice {
         stacks = find(stacks, choice, "in the bot's bag")?;
     }
-    Ok(limit(stacks, count))
+    Ok(cut_down(stacks, count))
 }
 
 /// Sends a request about a parcel, and gives by how many the bot's items of that kind have then changed.

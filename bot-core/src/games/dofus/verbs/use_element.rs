@@ -9,6 +9,7 @@ use crate::games::dofus::packets::playing::MapChanged;
 use crate::games::dofus::packets::using::{AskToUse, UseBegan, UseEnded, UseRefused};
 use crate::games::dofus::route::blocked;
 use crate::games::dofus::session::DofusSession;
+use crate::kit::route::steps_between;
 use crate::kit::verbs::{PATIENCE, refused, unanswered};
 use crate::{EntityId, Failure, Goal, Outcome, Part, Position, Verb, cause};
 
@@ -53,8 +54,9 @@ pub(super) async fn walk_up(bot: &Bot, element: i64) -> Outcome {
 fn place_to_use(element: i64, session: &DofusSession) -> Outcome<Option<Position>> {
     let Some(target) = session.elements.get(element)?.cell else { return Ok(None) };
     let movement = &session.movement;
-    let (start, terrain) = (movement.start()?, movement.terrain());
-    let gap = |cell: Cell| cell.tile().0.abs_diff(target.tile().0).max(cell.tile().1.abs_diff(target.tile().1));
+    let start = movement.start()?;
+    let terrain = movement.terrain();
+    let gap = |cell: Cell| steps_between(cell.tile(), target.tile());
     let is_free = |cell: Cell| terrain.joins(start, cell) && (cell == start || !movement.groups.stand_on(cell));
     let places = Cell::all().filter(|&cell| (1..=REACH).contains(&gap(cell)) && is_free(cell));
     let best = places.min_by_key(|&cell| (gap(cell), cell.distance(start)));

@@ -10,6 +10,7 @@ use crate::games::dofus::chat::free_text;
 use crate::games::dofus::packets::playing::{ItemRefused, Notice, UseObject};
 use crate::games::dofus::packets::world::StatsListed;
 use crate::kit::verbs::{PATIENCE, UseItem, refused, unanswered};
+use crate::world::Item;
 use crate::{Link, Outcome};
 
 /// Both servers send the character's figures and the smaller stack in one go, in either order.
@@ -22,7 +23,7 @@ pub(super) async fn use_item(bot: &Bot, order: UseItem) -> Outcome {
     let item = bot.carried(&order.item)?;
     bot.with(|_, link| link.send(UseObject { id: item.id }))?;
 
-    let (id, count) = (item.id, item.count);
+    let Item { id, count, .. } = item;
     let is_used = move |link: &Link| !link.carried(id).is_ok_and(|now| now.count >= count);
     let remark = Rc::new(Cell::new(None));
     let heard = remark.clone();

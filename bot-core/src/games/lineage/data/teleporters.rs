@@ -11,15 +11,15 @@ use rustc_hash::FxHashMap;
 use super::{Data, Tables};
 use crate::SetupError;
 use crate::games::lineage::portals::{Passage, Place, Teleporter, portal};
-use crate::games::lineage::read_text;
+use crate::games::lineage::{TALKING_REACH, read_text};
 
 /// The ways back to the valley in which characters start are in the server's code, and in none of its files.
 const TO_THE_VALLEY: [(i64, &str); 3] =
     [(50016, "0"), (50055, "teleport hidden-valley"), (50065, "teleport valley-in")];
 const VALLEY: Place = Place { map: 2005, tile: (32682, 32874) };
 const VALLEY_LEVELS: RangeInclusive<i64> = 1..=12;
-/// The server listens from 3 tiles away.
-const TALKING_REACH: u32 = 2;
+/// A tile is left for the NPC to move.
+const TELEPORTER_REACH: u32 = TALKING_REACH - 1;
 /// The bot cannot tell whether it meets these, and such offers belong to quests.
 const CONDITIONS: [&str; 2] = ["QuestId", "Class"];
 
@@ -66,7 +66,7 @@ pub(in super::super) fn read_teleporters(
                 levels: offer.levels.clone(),
             };
             let how = Some(Arc::new(teleporter));
-            passages.push(Passage { reach: TALKING_REACH, fare: offer.fare, how, ..portal(from, offer.to) });
+            passages.push(Passage { reach: TELEPORTER_REACH, fare: offer.fare, how, ..portal(from, offer.to) });
         }
         Ok(())
     })?;

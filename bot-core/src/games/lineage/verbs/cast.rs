@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use super::attack::close_in;
-use super::{ARMS_LENGTH, FARTHEST_REACH, Player, answer_unless, answer_within, done_if, engage, request};
+use super::{
+    ARMS_LENGTH, DELAY_MARGIN, FARTHEST_REACH, Player, answer_unless, answer_within, done_if, engage, request,
+};
 use crate::games::lineage::data::SkillTarget;
 use crate::games::lineage::messages::{
     CANNOT_CAST, NO_ESCAPE_HERE, NO_REAGENT, NO_TELEPORT_HERE, NOT_ENOUGH_ADENA, NOT_ENOUGH_HEALTH, NOT_ENOUGH_MANA,
@@ -114,7 +116,7 @@ fn is_gesture(action: i64) -> bool {
 fn recovery(id: i64, session: &LineageSession) -> Duration {
     let facts = session.settings.data.skill(id);
     let gesture = session.movement.speed.cast(facts.map(|facts| facts.is_directed), &session.settings);
-    gesture.max(facts.map_or(Duration::ZERO, |facts| facts.reuse_delay + super::DELAY_MARGIN))
+    gesture.max(facts.map_or(Duration::ZERO, |facts| facts.reuse_delay + DELAY_MARGIN))
 }
 
 pub(super) async fn learn(bot: &Player, Learn { npc, skill, max_cost }: Learn) -> Outcome<Skill> {

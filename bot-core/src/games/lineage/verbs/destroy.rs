@@ -17,7 +17,7 @@ pub(super) async fn destroy(bot: &Player, Destroy { item }: Destroy) -> Outcome<
     for lot in spare_lots(bot, Some(&item), None)? {
         let _hands = bot.claim(Part::Hands).await;
         pace(bot).await?;
-        request(bot, Bin { item_id: lot.stack.id })?;
+        request(bot, Bin { item_id: lot.id })?;
         part_with::<Destroy>(bot, &lot).await?;
         destroyed += lot.count;
     }

@@ -21,9 +21,9 @@ use std::time::{Duration, Instant};
 use bot_packets::bind::Outgoing;
 use tokio::sync::MutexGuard;
 
-use super::messages;
 use super::packets::ServerMessage;
 use super::session::LineageSession;
+use super::{TALKING_REACH, messages};
 use crate::kit::verbs::{self, PATIENCE, refused};
 use crate::world::Entity;
 use crate::{Acting, Answer, EntityId, Outcome, Part, Verb, Verbs};
@@ -62,7 +62,6 @@ type Player = Acting<LineageSession>;
 const ARMS_LENGTH: f64 = 1.0;
 /// From further, a target on a diagonal could be out of the server's sight, which ends at 18 tiles on both axes together.
 const FARTHEST_REACH: f64 = 8.0;
-const TALKING_DISTANCE: f64 = 3.0;
 /// The server queues only two packets, and looks at them every 10 ms.
 const REQUEST_GAP: Duration = Duration::from_millis(50);
 /// The server begins an item's or a spell's delay a little after it has answered.
@@ -91,7 +90,7 @@ async fn walk_up_to(bot: &Player, entity: EntityId, reach: f64) -> Outcome {
 
 /// Walks up to an NPC and takes the dialogue. The bot may then send a request at once.
 async fn engage(bot: &Player, npc: EntityId) -> Outcome<MutexGuard<'_, ()>> {
-    walk_up_to(bot, npc, TALKING_DISTANCE).await?;
+    walk_up_to(bot, npc, TALKING_REACH.into()).await?;
     let dialogue = bot.claim(Part::Dialogue).await;
     pace_at(bot, npc, |_| None).await?;
     Ok(dialogue)

@@ -60,7 +60,7 @@ pub(super) async fn sell(bot: &Player, Sell { npc, item, count }: Sell) -> Outco
     let bids = bot.world(|world| world.window.clone().unwrap_or_default().items)?;
     let mut sold = Sold { name: bot.carried(&item)?.name, count: 0, gold: 0 };
     for lot in spare_lots(bot, Some(&item), count)? {
-        let Some(bid) = bids.iter().find(|bid| bid.id == lot.stack.id) else { continue };
+        let Some(bid) = bids.iter().find(|bid| bid.id == lot.id) else { continue };
         pace(bot).await?;
         let before = gold(bot)?;
         let orders = vec![OrderLine { id: bid.id, count: lot.count }];

@@ -4,6 +4,7 @@ use super::{Player, answer_unless, done_if};
 use crate::games::lineage::inventory::count_like;
 use crate::games::lineage::items::is_worn;
 use crate::games::lineage::messages::{BOUND, DOLL_IS_OUT, NO_DROPPING_HERE, PET_IS_OUT, STILL_WORN, WAREHOUSE_FULL};
+use crate::kit::choosing::cut_down;
 use crate::kit::verbs::unanswered;
 use crate::world::{Item, find_item};
 use crate::{Count, Failure, ItemChoice, Outcome, Verb, cause};
@@ -11,44 +12,36 @@ use crate::{Count, Failure, ItemChoice, Outcome, Verb, cause};
 /// Why the server will not let an item go.
 pub(super) const KEPT: &[i64] = &[BOUND, STILL_WORN, PET_IS_OUT, DOLL_IS_OUT, NO_DROPPING_HERE, WAREHOUSE_FULL];
 
-/// Some or all of a stack.
-pub(super) struct Lot {
-    pub stack: Item,
-    pub count: i64,
-}
-
-/// Up to `count` of the chosen stack, or of all with its name, or without a choice of all there are.
-pub(super) fn lots(stacks: &[Item], choice: Option<&ItemChoice>, count: Option<Count>) -> Vec<Lot> {
-    let is_chosen = |stack: &&Item| match choice {
-        None => true,
-        Some(ItemChoice::Id(id)) => stack.id == *id,
-        Some(ItemChoice::Name(name)) => find_item(stacks, name).is_some_and(|found| found.name == stack.name),
-    };
-    let mut wanted = count.map_or(i64::MAX, |count| count.0);
-    let lots = stacks.iter().filter(is_chosen).map(|stack| {
-        let count = stack.count.min(wanted);
-        wanted -= count;
-        Lot { stack: stack.clone(), count }
-    });
-    lots.filter(|lot| lot.count > 0).collect()
+/// Up to `count` of the chosen stack, or of all with its name, or without a choice of all there are. A lot is a stack
+/// with the count that is to be moved.
+pub(super) fn lots(mut stacks: Vec<Item>, choice: Option<&ItemChoice>, count: Option<Count>) -> Vec<Item> {
+    match choice {
+        None => {}
+        Some(ItemChoice::Id(id)) => stacks.retain(|stack| stack.id == *id),
+        Some(ItemChoice::Name(wanted)) => {
+            let name = find_item(&stacks, wanted).map(|found| found.name.clone());
+            stacks.retain(|stack| Some(&stack.name) == name.as_ref());
+        }
+    }
+    cut_down(stacks, count)
 }
 
 /// [`lots`] of what the bot carries and does not wear.
-pub(super) fn spare_lots(bot: &Player, choice: Option<&ItemChoice>, count: Option<Count>) -> Outcome<Vec<Lot>> {
+pub(super) fn spare_lots(bot: &Player, choice: Option<&ItemChoice>, count: Option<Count>) -> Outcome<Vec<Item>> {
     bot.with(|session, _| session.require_alive())?;
     let named = choice.map(|choice| bot.carried(choice)).transpose()?;
     let spare: Vec<Item> = bot.world(|world| world.inventory.iter().filter(|it| !is_worn(it)).cloned().collect())?;
-    let lots = lots(&spare, choice, count);
+    let lots = lots(spare, choice, count);
     // The name of what is worn must not come to mean another item whose name holds it.
-    match named.filter(|named| lots.first().is_none_or(|lot| lot.stack.name != named.name)) {
+    match named.filter(|named| lots.first().is_none_or(|lot| lot.name != named.name)) {
         Some(worn) => Err(Failure::new(cause::NO_ITEM, format!("`{}` is worn; `unequip` it first", worn.name))),
         None => Ok(lots),
     }
 }
 
 /// Waits for a lot to leave the inventory. Call it at once after the request.
-pub(super) async fn part_with<V: Verb>(bot: &Player, lot: &Lot) -> Outcome {
-    let id = lot.stack.id;
+pub(super) async fn part_with<V: Verb>(bot: &Player, lot: &Item) -> Outcome {
+    let id = lot.id;
     let left = bot.carried(&id.into())?.count - lot.count;
     let answer = answer_unless::<V, _>(bot, KEPT)
         .when(move |_, link| done_if(!link.carried(id).is_ok_and(|stack| stack.count > left)))

@@ -31,7 +31,7 @@ pub(super) async fn deposit(bot: &Player, Deposit { at, item, count }: Deposit) 
     let mut refusal = None;
     for lot in spare_lots(bot, item.as_ref(), count)? {
         pace(bot).await?;
-        let orders = vec![OrderLine { id: lot.stack.id, count: lot.count }];
+        let orders = vec![OrderLine { id: lot.id, count: lot.count }];
         request(bot, Order { object_id: keeper.0, kind: "deposit", orders })?;
         match part_with::<Deposit>(bot, &lot).await {
             Ok(()) => moved += lot.count,
@@ -49,17 +49,17 @@ pub(super) async fn withdraw(bot: &Player, Withdraw { at, item, count }: Withdra
     let _dialogue = engage(bot, keeper).await?;
     open::<Withdraw, Stored>(bot, keeper, "retrieve", REFUSALS, "that NPC keeps nothing for the bot").await?;
     let stored = bot.world(|world| world.window.clone().unwrap_or_default().items)?;
-    let lots = lots(&stored, item.as_ref(), count);
+    let lots = lots(stored, item.as_ref(), count);
     if lots.is_empty() {
         return Err(Failure::new(cause::NO_ITEM, "the warehouse holds no such item"));
     }
     let mut moved = 0;
     for lot in lots {
         pace(bot).await?;
-        let orders = vec![OrderLine { id: lot.stack.id, count: lot.count }];
+        let orders = vec![OrderLine { id: lot.id, count: lot.count }];
         request(bot, Order { object_id: keeper.0, kind: "withdraw", orders })?;
-        receive::<Withdraw>(bot, lot.stack, REFUSALS).await?;
         moved += lot.count;
+        receive::<Withdraw>(bot, lot, REFUSALS).await?;
     }
     Ok(moved)
 }
@@ -70,7 +70,7 @@ pub(super) async fn drop_items(bot: &Player, DropItems { item, count }: DropItem
         let _hands = bot.claim(Part::Hands).await;
         pace(bot).await?;
         let at = bot.position().unwrap_or_default();
-        request(bot, Discard { x: at.x as i64, y: at.y as i64, item_id: lot.stack.id, count: lot.count })?;
+        request(bot, Discard { x: at.x as i64, y: at.y as i64, item_id: lot.id, count: lot.count })?;
         part_with::<DropItems>(bot, &lot).await?;
         dropped += lot.count;
     }

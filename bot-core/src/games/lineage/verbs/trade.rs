@@ -1,6 +1,6 @@
 //! `give`, and the other side of a trade.
 
-use super::stacks::{KEPT, Lot, spare_lots};
+use super::stacks::{KEPT, spare_lots};
 use super::{PATIENCE_WITH_PLAYERS, Player, answer_unless, answer_within, done_if, pace, pace_at, refusal, request};
 use crate::games::fields::raw_field;
 use crate::games::lineage::messages::{
@@ -10,7 +10,7 @@ use crate::games::lineage::packets::{
     AgreeToTrade, AskToTrade, CancelTrade, PutInTrade, ServerMessage, TradeBegan, TradeEnded, TradeGrew, Turn,
 };
 use crate::kit::verbs::{Accept, Give, refused, unanswered};
-use crate::world::Kind;
+use crate::world::{Item, Kind};
 use crate::{Direction, EntityId, Failure, Goal, Outcome, Part, Verb, cause};
 
 const REFUSALS: &[i64] = &[FACES_AWAY, NOBODY_IN_FRONT, TRADE_DECLINED, PARTNER_CANNOT_CARRY, INVENTORY_FULL];
@@ -46,11 +46,11 @@ async fn face(bot: &Player, player: EntityId) -> Outcome {
     })
 }
 
-async fn hand_over(bot: &Player, lots: &[Lot]) -> Outcome {
+async fn hand_over(bot: &Player, lots: &[Item]) -> Outcome {
     begin::<Give>(bot).await?;
     for lot in lots {
         pace(bot).await?;
-        request(bot, PutInTrade { item_id: lot.stack.id, count: lot.count })?;
+        request(bot, PutInTrade { item_id: lot.id, count: lot.count })?;
         let answer = answer_unless::<Give, _>(bot, REFUSALS)
             .on::<ServerMessage>(|message, session, _| refusal::<Give, _>(message, KEPT, session))
             .on::<TradeGrew>(|added, _, _| done_if(added.theirs() == 0))

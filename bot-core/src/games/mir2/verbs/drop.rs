@@ -15,9 +15,9 @@ pub(super) async fn drop_items(bot: &Mir2Bot, order: DropItems) -> Outcome<i64> 
     require_life(bot)?;
     let mut dropped = 0;
     for portion in portions(bot, BAG, Some(&order.item), order.count)? {
-        let id = portion.item.id;
+        let id = portion.id;
         bot.with(|_, link| link.send(Throw { id: id as u64, count: portion.count }))?;
-        let reasons = format!("`{}` cannot be dropped, or the ground is full", portion.item.name);
+        let reasons = format!("`{}` cannot be dropped, or the ground is full", portion.name);
         await_reduction::<DropItems>(bot, id, &reasons).await?;
         dropped += portion.count;
     }

@@ -7,7 +7,7 @@ use crate::games::mir2::inventory::{BAG, WORN};
 use crate::games::mir2::packets::ItemTakenOff;
 use crate::kit::verbs::{Equip, Equipment, Unequip, refused};
 use crate::world::{Item, find_item};
-use crate::{Failure, ItemChoice, Outcome, Part, Verb};
+use crate::{Failure, ItemChoice, Outcome, Part, Verb, cause};
 
 bot_packets::packets! {
     client PutOn = "EquipItem" { grid: i64 = "Grid", id: u64 = "UniqueID", slot: i64 = "To" }
@@ -17,7 +17,7 @@ bot_packets::packets! {
 
 pub(super) async fn equip(bot: &Mir2Bot, order: Equip) -> Outcome<Item> {
     if order.off_hand {
-        return Err(Failure::new(crate::cause::UNSUPPORTED, "Mir 2 has no off hand"));
+        return Err(Failure::new(cause::UNSUPPORTED, "Mir 2 has no off hand"));
     }
     let _hands = bot.claim(Part::Hands).await;
     require_life(bot)?;

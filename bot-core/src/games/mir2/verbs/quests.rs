@@ -5,7 +5,7 @@ use super::talk::TALKING_DISTANCE;
 use super::{Mir2Bot, leave_dialogue, require_life};
 use crate::bot::verb::bot_verb;
 use crate::games::mir2::quests::{Quest, QuestState};
-use crate::world::is_named;
+use crate::kit::choosing::index_of_name;
 use crate::{EntityId, Failure, ItemChoice, Outcome, Part, VerbOutput, cause};
 
 bot_packets::packets! {
@@ -75,7 +75,7 @@ pub(super) async fn finish_quest(bot: &Mir2Bot, order: FinishQuest) -> Outcome {
     let reward = match &order.reward {
         Some(wanted) => {
             let missing = || Failure::new(cause::NO_ITEM, format!("`{wanted}` is not a reward of `{}`", quest.name));
-            place_of(quest.choices.iter(), wanted).ok_or_else(missing)? as i64
+            index_of_name(quest.choices.iter(), wanted).ok_or_else(missing)? as i64
         }
         None if quest.choices.is_empty() => NO_REWARD,
         None => 0,
@@ -95,18 +95,12 @@ pub(super) async fn finish_quest(bot: &Mir2Bot, order: FinishQuest) -> Outcome {
     catch_up(bot).await
 }
 
-/// The place of that very name, or else of the first that holds it.
-fn place_of<'a>(mut names: impl Iterator<Item = &'a String> + Clone, wanted: &str) -> Option<usize> {
-    let exact = names.clone().position(|name| name.eq_ignore_ascii_case(wanted));
-    exact.or_else(|| names.position(|name| is_named(name, wanted)))
-}
-
 async fn find(bot: &Mir2Bot, choice: &ItemChoice) -> Outcome<Quest> {
     require_life(bot)?;
     let mut quests = quests(bot, Quests {}).await?;
     let (place, called) = match choice {
         ItemChoice::Id(id) => (quests.iter().position(|quest| quest.id == *id), id.to_string()),
-        ItemChoice::Name(name) => (place_of(quests.iter().map(|quest| &quest.name), name), name.clone()),
+        ItemChoice::Name(name) => (index_of_name(quests.iter().map(|quest| &quest.name), name), name.clone()),
     };
     let place = place.ok_or_else(|| Failure::denied(format!("no quest `{called}` is open to the character")))?;
     Ok(quests.swap_remove(place))

@@ -19,7 +19,7 @@ pub(super) async fn sell(bot: &Mir2Bot, order: Sell) -> Outcome<Sold> {
     let _dialogue = visit::<Sell>(bot, order.npc, &BUYER).await?;
     let _hands = bot.claim(Part::Hands).await;
     for portion in portions(bot, BAG, Some(&order.item), order.count)? {
-        let id = portion.item.id;
+        let id = portion.id;
         bot.with(|_, link| link.send(Sale { id: id as u64, count: portion.count }))?;
         await_reduction::<Sell>(bot, id, &format!("`{}` cannot be sold", sold.name)).await?;
         sold.count += portion.count;

@@ -5,17 +5,12 @@ use super::{Mir2Bot, index_of};
 use crate::games::fields::raw_field;
 use crate::games::mir2::inventory::{BAG, STORAGE};
 use crate::games::mir2::packets::{ItemReduced, ItemSplitOff};
+use crate::kit::choosing::cut_down;
 use crate::world::{Item, find_item};
 use crate::{Count, Failure, ItemChoice, Outcome, Verb, cause};
 
 bot_packets::packets! {
     client Split = "SplitItem" { grid: i64 = "Grid", id: u64 = "UniqueID", count: i64 = "Count" }
-}
-
-/// Some or all of one stack.
-pub(super) struct Portion {
-    pub item: Item,
-    pub count: i64,
 }
 
 pub(super) fn items_in(grid: i64, bot: &Mir2Bot) -> Outcome<Vec<Item>> {
@@ -33,13 +28,13 @@ pub(super) fn free_slot(bot: &Mir2Bot, grid: i64, item: &Item) -> Outcome<i64> {
 }
 
 /// The stacks of the bag or the storage that a verb's arguments mean. An item is its own stack, a name is every stack of
-/// the item that it finds, and no choice is everything. They come to `count` at most.
+/// the item that it finds, and no choice is everything. They are cut down to `count` items in all.
 pub(super) fn portions(
     bot: &Mir2Bot,
     grid: i64,
     choice: Option<&ItemChoice>,
     count: Option<Count>,
-) -> Outcome<Vec<Portion>> {
+) -> Outcome<Vec<Item>> {
     let mut items = items_in(grid, bot)?;
     if let Some(choice) = choice {
         let meant = if grid == BAG { bot.carried(choice)? } else { stored(&items, choice)? };
@@ -48,16 +43,7 @@ pub(super) fn portions(
             ItemChoice::Name(_) => item.name == meant.name,
         });
     }
-    let mut wanted = count.map_or(i64::MAX, |count| count.0);
-    let mut portions = Vec::new();
-    for item in items {
-        let count = item.count.min(wanted);
-        if count > 0 {
-            wanted -= count;
-            portions.push(Portion { item, count });
-        }
-    }
-    Ok(portions)
+    Ok(cut_down(items, count))
 }
 
 fn stored(items: &[Item], choice: &ItemChoice) -> Outcome<Item> {
@@ -69,12 +55,12 @@ fn stored(items: &[Item], choice: &ItemChoice) -> Outcome<Item> {
 }
 
 /// Only whole stacks move between grids, so a part is split off first. Returns the stack that is the portion.
-pub(super) async fn set_apart<V: Verb>(bot: &Mir2Bot, grid: i64, portion: &Portion) -> Outcome<Item> {
-    let mut id = portion.item.id;
+pub(super) async fn set_apart<V: Verb>(bot: &Mir2Bot, grid: i64, portion: &Item) -> Outcome<Item> {
+    let mut id = portion.id;
     let find = |id| stored(&items_in(grid, bot)?, &ItemChoice::Id(id));
-    let gone = |_| Failure::new(cause::NO_ITEM, format!("`{}` has gone meanwhile", portion.item.name));
+    let gone = |_| Failure::new(cause::NO_ITEM, format!("`{}` has gone meanwhile", portion.name));
     if portion.count < find(id).map_err(gone)?.count {
-        free_slot(bot, grid, &portion.item)?;
+        free_slot(bot, grid, portion)?;
         bot.with(|_, link| link.send(Split { grid, id: id as u64, count: portion.count }))?;
         let new_id = reply(bot, |watch| {
             watch

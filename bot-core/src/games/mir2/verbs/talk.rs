@@ -6,7 +6,9 @@ use tokio::sync::MutexGuard;
 
 use super::reply::reply_or_silence;
 use super::{Mir2Bot, require_life};
-use crate::games::mir2::dialogue::{BUYER, Dialogue, FIRST_PAGE, REPAIRS, SHOP, STORE, Service};
+use crate::games::mir2::dialogue::{
+    BUYER, Dialogue, FIRST_PAGE, REPAIRS, SHOP, STORE, Service, TALKING_REACH, is_sendable_key,
+};
 use crate::games::mir2::packets::{AskNpc, NpcGoods, NpcPage};
 use crate::kit::verbs::Talk;
 use crate::world::Window;
@@ -16,9 +18,7 @@ bot_packets::packets! {
     server CounterOpened = "NPCSell" & "NPCRepair" & "NPCStorage" {}
 }
 
-pub(super) const TALKING_DISTANCE: f64 = crate::games::mir2::dialogue::TALKING_REACH as f64;
-/// In UTF-16 units. The server kicks for more.
-const LONGEST_KEY: usize = 30;
+pub(super) const TALKING_DISTANCE: f64 = TALKING_REACH as f64;
 const EXIT: &str = "@exit";
 /// A script that jumps to another page sends an empty one first. The real one is right behind it.
 const JUMP_FOLLOWS_WITHIN: Duration = Duration::from_millis(200);
@@ -96,10 +96,10 @@ async fn find_link<V: Verb>(
 
 /// Asks for a page as a step of `V`, and waits until the world's window shows it.
 async fn open_page<V: Verb>(bot: &Mir2Bot, npc: EntityId, key: &str) -> Outcome {
-    let bracketed = format!("[{key}]");
-    if bracketed.encode_utf16().count() > LONGEST_KEY {
+    if !is_sendable_key(key) {
         return Err(Failure::denied("that choice has a key so long that the server would kick the bot"));
     }
+    let bracketed = format!("[{key}]");
     bot.with(|session, link| {
         session.movement.npc_called(npc.0, &bracketed, link);
         let dialogue = &mut session.tracker().dialogue;

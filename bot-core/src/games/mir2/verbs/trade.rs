@@ -3,7 +3,7 @@
 use super::offers::{OFFERS_APART, PATIENCE_WITH_PLAYER, await_player};
 use super::pace::{acted, await_turn, towards};
 use super::reply::{reply, reply_or_silence};
-use super::stacks::{Portion, portions, set_apart, slot_of};
+use super::stacks::{portions, set_apart, slot_of};
 use super::{Mir2Bot, require_gold, require_life};
 use crate::games::fields::raw_field;
 use crate::games::mir2::inventory::{BAG, TRADE_SLOTS};
@@ -12,7 +12,7 @@ use crate::games::mir2::packets::{GoldLost, ItemOffered, TradeBegun, TradeDone, 
 use crate::games::mir2::tracker::FACING;
 use crate::kit::route::neighbour;
 use crate::kit::verbs::{Give, PATIENCE, refused, unanswered};
-use crate::world::Kind;
+use crate::world::{Item, Kind};
 use crate::{Direction, EntityId, Failure, Goal, ItemChoice, Outcome, Part, Position, Verb, cause};
 
 bot_packets::packets! {
@@ -89,21 +89,14 @@ pub(super) async fn give(bot: &Mir2Bot, order: Give) -> Outcome<i64> {
     if player.kind != Kind::Player {
         return Err(Failure::denied(format!("`{}` is not a player", player.name)));
     }
-    let is_gold = matches!(&order.item, ItemChoice::Name(name) if name.eq_ignore_ascii_case(GOLD));
-    let mut gold = 0;
-    let mut goods = Vec::new();
-    if is_gold {
+    if matches!(&order.item, ItemChoice::Name(name) if name.eq_ignore_ascii_case(GOLD)) {
         let all = bot.world(|world| world.status.gold)?.unwrap_or_default();
-        gold = order.count.map_or(all.max(1), |count| count.0);
+        let gold = order.count.map_or(all.max(1), |count| count.0);
         require_gold(bot, gold)?;
-    } else {
-        goods = portions(bot, BAG, Some(&order.item), order.count)?;
+        return trade(bot, order.player, &player.name, gold, &[]).await;
     }
-
+    let goods = portions(bot, BAG, Some(&order.item), order.count)?;
     let mut given = 0;
-    if is_gold {
-        given += trade(bot, order.player, &player.name, gold, &[]).await?;
-    }
     for lot in goods.chunks(TRADE_SLOTS) {
         given += trade(bot, order.player, &player.name, 0, lot).await?;
     }
@@ -111,7 +104,7 @@ pub(super) async fn give(bot: &Mir2Bot, order: Give) -> Outcome<i64> {
 }
 
 /// Returns how much gold or how many items changed hands.
-async fn trade(bot: &Mir2Bot, player: EntityId, name: &str, gold: i64, goods: &[Portion]) -> Outcome<i64> {
+async fn trade(bot: &Mir2Bot, player: EntityId, name: &str, gold: i64, goods: &[Item]) -> Outcome<i64> {
     bot.pace(|session, _| session.tracker().company.next_trade).await?;
     face(bot, player).await?;
     let _dialogue = bot.claim(Part::Dialogue).await;
@@ -135,7 +128,7 @@ async fn trade(bot: &Mir2Bot, player: EntityId, name: &str, gold: i64, goods: &[
     Ok(given)
 }
 
-async fn put_in(bot: &Mir2Bot, gold: i64, goods: &[Portion]) -> Outcome<i64> {
+async fn put_in(bot: &Mir2Bot, gold: i64, goods: &[Item]) -> Outcome<i64> {
     let _hands = bot.claim(Part::Hands).await;
     if gold > 0 {
         bot.with(|_, link| link.send(PutGold { amount: gold }))?;
