@@ -1,10 +1,12 @@
 //! Walking by the user's map file.
 
+use bot_core::{Accounts, Position, Setup, Target};
 use serde_json::json;
 
 use super::VERSIONS;
 use super::client_files::leave;
 use super::playing::{asked_keys, grant, place, playing_with};
+use crate::rust::in_time;
 use crate::support::program::Workspace;
 use crate::support::scene::Scene;
 
@@ -73,6 +75,30 @@ fn a_bot_crosses_the_practice_servers_maps_and_shops_there() {
         let (_server, address) = workspace.serve(&format!("--protocol {protocol}"));
         let run = workspace.run(&format!("run trip.lua -p {protocol} --target {address} --game maps=maps.toml"));
         assert!(run.stdout.contains("has\t2\t2\t70"), "{run:?}");
+    }
+}
+
+/// On a virtual clock a plan is there at once, so only a live bot waits for one.
+#[tokio::test]
+async fn a_live_walk_in_rust_waits_for_its_plan_on_each_map() {
+    for protocol in VERSIONS {
+        let workspace = Workspace::new();
+        let maps = workspace.write("maps.toml", "[1]\nexits.2 = [307]\n[2]\nexits.1 = [294]").path("maps.toml");
+        let (_server, address) = workspace.serve(&format!("--protocol {protocol}"));
+        let dialect = bot_core::load_protocol(protocol).unwrap();
+        let settings = format!("maps = '{}'", maps.display()).parse().unwrap();
+        let mut setup = Setup::new(dialect, Target::parse(&address, None).unwrap(), &settings).unwrap();
+        setup.accounts = Accounts::Pattern { username: "bot1".into(), password: Some("practice".into()) };
+        let trip = setup.run_one(async |bot| {
+            let place = |map| Position { map: Some(map), cell: Some(295), ..Position::default() };
+            bot.join().await?;
+            bot.walk_to(place(2)).await?;
+            let no_way = bot.walk_to(place(3)).await.unwrap_err();
+            Ok((bot.position().unwrap(), no_way.message))
+        });
+        let (reached, no_way) = in_time(trip).await.unwrap();
+        assert_eq!((reached.map, reached.cell), (Some(2), Some(295)));
+        assert!(no_way.starts_with("no known exits lead from map 2 to map 3"), "{no_way}");
     }
 }
 

@@ -11,6 +11,7 @@ use super::packets::playing::{
     AskToMove, CancelMove, ChangeMap, ConfirmMove, MoveDenied, Moved, Obstacle, ScriptCancelled,
 };
 use super::route::{Ground, Leg, Walk, blocked};
+use crate::kit::background::LOOK_EVERY;
 use crate::{Attempt, Failure, Link, Outcome, Position, cause};
 
 /// The timing of each request for a path or for the next map.
@@ -37,6 +38,8 @@ struct Standstill {
 enum Motion {
     #[default]
     Still,
+    /// The bot stands until its walk has found the way to the next map, and looks for that at `due`.
+    Planning { due: Instant },
     /// `path` is empty if the behaviour no longer wants that walk.
     Asked { attempt: Attempt, path: Vec<Cell> },
     /// The bot reaches `path[next]` at `due`.
@@ -98,7 +101,7 @@ impl Movement {
     pub fn due(&self) -> Option<Instant> {
         match &self.motion {
             Motion::Asked { attempt, .. } | Motion::Leaving { attempt } => Some(attempt.began() + ANSWER_TIMEOUT),
-            Motion::Moving { due, .. } => Some(*due),
+            Motion::Moving { due, .. } | Motion::Planning { due } => Some(*due),
             Motion::Still | Motion::Scripted { .. } => None,
         }
     }
@@ -175,7 +178,7 @@ impl Movement {
     /// The map's contents have come. If a script asks for them again in mid-walk, they hold where that walk began.
     pub fn entered_map(&mut self, map: i64, cell: Option<Cell>, link: &mut Link) -> Outcome {
         self.expects_denial = true;
-        if !matches!(self.motion, Motion::Still) {
+        if !matches!(self.motion, Motion::Still | Motion::Planning { .. }) {
             return Ok(());
         }
         self.map = map;
@@ -203,7 +206,7 @@ impl Movement {
             }
             Motion::Leaving { .. } => Ok(()),
             Motion::Moving { .. } | Motion::Scripted { end: Some(_) } => self.stop_here(link),
-            Motion::Still | Motion::Scripted { end: None } => self.go_on(link),
+            Motion::Still | Motion::Planning { .. } | Motion::Scripted { end: None } => self.go_on(link),
         }
     }
 
@@ -227,7 +230,7 @@ impl Movement {
             let terrain = &self.atlas.terrain(self.map);
             let ground =
                 Ground { atlas: &self.atlas, map: self.map, obstacles: &self.obstacles, terrain, groups: &self.groups };
-            start.and_then(|start| walk.next(start, ground))
+            start.and_then(|start| walk.next(start, ground, link))
         };
         match leg {
             Ok(Leg::ChangeMap(map)) => {
@@ -238,6 +241,7 @@ impl Movement {
                 link.send(AskToMove { keys: grid::compress(&path), map: self.map })?;
                 self.motion = Motion::Asked { attempt: link.attempt(MOVE), path };
             }
+            Ok(Leg::Wait) => self.motion = Motion::Planning { due: link.now() + LOOK_EVERY },
             Ok(Leg::Done) => self.end(Ok(()), link),
             Err(failure) => self.end(Err(failure), link),
         }
@@ -301,7 +305,7 @@ impl Movement {
                     self.end(Err(blocked("the server refuses to change maps there")), link);
                 }
             }
-            Motion::Still | Motion::Moving { .. } | Motion::Scripted { .. } => {}
+            Motion::Still | Motion::Planning { .. } | Motion::Moving { .. } | Motion::Scripted { .. } => {}
         }
         self.go_on(link)
     }
@@ -313,6 +317,7 @@ impl Movement {
         match self.take_motion() {
             Motion::Asked { attempt, .. } => self.give_up(attempt, "move", link),
             Motion::Leaving { attempt } => self.give_up(attempt, "change maps", link),
+            Motion::Planning { .. } => self.go_on(link)?,
             other => self.motion = other,
         }
         self.advance(link)

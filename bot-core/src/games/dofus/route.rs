@@ -1,9 +1,11 @@
 //! Plans a walk: what to ask the server for next, over one map or several.
 
-use super::atlas::{Atlas, Exit, Hop, Journey, Terrain};
+use std::sync::Arc;
+
+use super::atlas::{Atlas, Exit, Hop, Journey, Next, Terrain};
 use super::grid::Cell;
 use super::groups::Groups;
-use crate::{Direction, Failure, Goal, Outcome, Position, Tile, TileRoute, cause};
+use crate::{Direction, Failure, Goal, Link, Outcome, Position, Tile, TileRoute, cause};
 
 /// Ends a walk that the server keeps sending elsewhere.
 const MAX_REQUESTS: u16 = 1000;
@@ -15,7 +17,7 @@ pub(super) fn blocked(message: impl Into<String>) -> Failure {
 /// The map that the bot is on.
 #[derive(Clone, Copy)]
 pub(super) struct Ground<'a> {
-    pub atlas: &'a Atlas,
+    pub atlas: &'a Arc<Atlas>,
     pub map: i64,
     /// The cells of closed doors and the like.
     pub obstacles: &'a [Cell],
@@ -25,6 +27,8 @@ pub(super) struct Ground<'a> {
 
 pub(super) enum Leg {
     Done,
+    /// The way to the next map is being searched for.
+    Wait,
     /// From the cell that the bot stands on.
     Path(Vec<Cell>),
     ChangeMap(i64),
@@ -130,12 +134,23 @@ impl Walk {
         self.is_stroll() || self.exit.as_ref().is_some_and(|exit| exit.cells.len() > 1)
     }
 
-    pub fn next(&mut self, start: Cell, ground: Ground) -> Outcome<Leg> {
+    pub fn next(&mut self, start: Cell, ground: Ground, link: &Link) -> Outcome<Leg> {
+        self.aim(start, ground)?;
+        if let Some(map) = self.goal.and_then(Goal::map).filter(|&map| map != ground.map)
+            && self.exit.is_none()
+        {
+            let journey = self.journey.get_or_insert_with(|| Journey::new(vec![map]));
+            match journey.next(ground.atlas, ground.map, start, link)? {
+                Next::Searching => return Ok(Leg::Wait),
+                Next::Take(Hop::Exit(exit)) => self.exit = Some(exit),
+                // The goal is on another map, and this journey has not been told to use elements.
+                Next::Arrived | Next::Take(Hop::Door(_) | Hop::Zaap(_)) => {}
+            }
+        }
         self.requests += 1;
         if self.requests > MAX_REQUESTS {
             return Err(blocked("the server keeps putting the bot elsewhere"));
         }
-        self.aim(start, ground)?;
         let (mut path, then) = match (self.exit.clone(), self.goal) {
             (Some(exit), _) => (self.leave(&exit, start, ground)?, Leg::ChangeMap(exit.ask)),
             (None, Some(goal)) => {
@@ -150,7 +165,7 @@ impl Walk {
         Ok(if path.len() > 1 { Leg::Path(path) } else { then })
     }
 
-    /// Settles on the goal's cell, and on an exit if the goal is on another map.
+    /// Settles on the goal's cell.
     fn aim(&mut self, start: Cell, ground: Ground) -> Outcome {
         let end = self.route.as_ref().and_then(|route| Cell::at(route.goal()));
         if self.has_other_ends() && end.is_some_and(|end| end != start && ground.groups.stand_on(end)) {
@@ -160,14 +175,6 @@ impl Walk {
             self.goal = Some(Goal::To(free_cell_near(place, start, ground)?.position(ground.map)));
         }
         self.goal = self.goal.map(|goal| resolve(goal, start, ground.map)).transpose()?;
-        if let Some(map) = self.goal.and_then(Goal::map).filter(|&map| map != ground.map)
-            && self.exit.is_none()
-        {
-            let journey = self.journey.get_or_insert_with(|| Journey::new(vec![map]));
-            if let Some(Hop::Exit(exit)) = journey.next(ground.atlas, ground.map, start)? {
-                self.exit = Some(exit);
-            }
-        }
         Ok(())
     }
 

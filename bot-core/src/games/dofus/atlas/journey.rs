@@ -1,12 +1,15 @@
-//! Finds the way from map to map.
+//! Finds the way from map to map. A search may go over all of a world's maps, so it runs in the background.
+
+use std::sync::Arc;
 
 use pathfinding::prelude::dijkstra;
 
 use super::terrain::{NO_ZONE, Zone};
 use super::{Atlas, Door, Exit};
-use crate::Outcome;
 use crate::games::dofus::grid::Cell;
 use crate::games::dofus::route::blocked;
+use crate::kit::background::Background;
+use crate::{Link, Outcome};
 
 const CROSSING_COST: u32 = 2;
 /// An exit that faces a wall leaves it to the server where the bot lands.
@@ -21,6 +24,15 @@ pub(in crate::games::dofus) enum Hop {
     Door(Door),
     /// To this map.
     Zaap(i64),
+}
+
+/// What a journey does next.
+pub(in crate::games::dofus) enum Next {
+    /// The bot is on one of the goals.
+    Arrived,
+    /// Ask again soon.
+    Searching,
+    Take(Hop),
 }
 
 /// A [`Hop`] that a search is considering.
@@ -54,6 +66,14 @@ impl Candidate<'_> {
 
 /// A way to any of some maps. It is searched for anew on each map, as a server may put the bot on another than expected.
 pub(in crate::games::dofus) struct Journey {
+    planner: Planner,
+    /// With the spot that it starts from.
+    search: Option<(Spot, Background<Outcome<Hop>>)>,
+}
+
+/// All that a search needs to know of its journey.
+#[derive(Clone)]
+struct Planner {
     goals: Vec<i64>,
     /// The maps with a zaap. With `None` the journey uses no element at all, and so no door.
     zaaps: Option<Vec<i64>>,
@@ -64,29 +84,46 @@ pub(in crate::games::dofus) struct Journey {
 impl Journey {
     /// It keeps to exits until it is told otherwise.
     pub fn new(goals: Vec<i64>) -> Journey {
-        Journey { goals, zaaps: None, tried: Vec::new() }
+        Journey { planner: Planner { goals, zaaps: None, tried: Vec::new() }, search: None }
     }
 
     /// From now on it may take doors, and zaaps between these maps.
     pub fn use_elements(&mut self, zaaps: Vec<i64>) {
-        self.zaaps = Some(zaaps);
+        self.planner.zaaps = Some(zaaps);
     }
 
-    /// What to do next, or `None` on a map that is a goal.
-    pub fn next(&mut self, atlas: &Atlas, map: i64, cell: Cell) -> Outcome<Option<Hop>> {
-        if self.goals.contains(&map) {
-            return Ok(None);
+    pub fn next(&mut self, atlas: &Arc<Atlas>, map: i64, cell: Cell, link: &Link) -> Outcome<Next> {
+        if self.planner.goals.contains(&map) {
+            return Ok(Next::Arrived);
         }
-        let Some(first) = self.first_hop(atlas, (map, atlas.terrain(map).zone(cell))) else {
-            if let Some(Candidate::Exit(exit)) = self.first_hop(atlas, (map, NO_ZONE)) {
-                return Err(blocked(format!("no way over map {map} leads to an exit to map {}", exit.to)));
-            }
-            let goals = self.goals.iter().map(i64::to_string).collect::<Vec<_>>().join(" or ");
-            let advice = "list them in --game maps=FILE";
-            return Err(blocked(format!("no known exits lead from map {map} to map {goals}; {advice}")));
+        let start = (map, atlas.terrain(map).zone(cell));
+        let under_way = self.search.take().filter(|(from, _)| *from == start).map(|(_, search)| search);
+        let search = under_way.unwrap_or_else(|| {
+            let planner = self.planner.clone();
+            let atlas = atlas.clone();
+            Background::start(link, move || planner.plan(&atlas, start))
+        });
+        let Some(hop) = search.take().transpose()? else {
+            self.search = Some((start, search));
+            return Ok(Next::Searching);
         };
-        self.tried.push((map, first.hop()));
-        Ok(Some(first.hop()))
+        self.planner.tried.push((map, hop.clone()));
+        Ok(Next::Take(hop))
+    }
+}
+
+impl Planner {
+    fn plan(&self, atlas: &Atlas, start: Spot) -> Outcome<Hop> {
+        if let Some(first) = self.first_hop(atlas, start) {
+            return Ok(first.hop());
+        }
+        let (map, _) = start;
+        if let Some(Candidate::Exit(exit)) = self.first_hop(atlas, (map, NO_ZONE)) {
+            return Err(blocked(format!("no way over map {map} leads to an exit to map {}", exit.to)));
+        }
+        let goals = self.goals.iter().map(i64::to_string).collect::<Vec<_>>().join(" or ");
+        let advice = "list them in --game maps=FILE";
+        Err(blocked(format!("no known exits lead from map {map} to map {goals}; {advice}")))
     }
 
     fn first_hop<'a>(&self, atlas: &'a Atlas, start: Spot) -> Option<Candidate<'a>> {

@@ -11,7 +11,7 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-pub(super) use self::journey::{Hop, Journey};
+pub(super) use self::journey::{Hop, Journey, Next};
 pub(super) use self::side::Side;
 pub(super) use self::terrain::Terrain;
 use self::terrain::{NO_ZONE, Zone};

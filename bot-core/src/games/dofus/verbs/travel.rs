@@ -4,9 +4,10 @@ use serde_json::Value as Json;
 
 use super::{Bot, use_element, zaap};
 use crate::bot::verb::bot_verb;
-use crate::games::dofus::atlas::{Hop, Journey, Side};
+use crate::games::dofus::atlas::{Hop, Journey, Next, Side};
 use crate::games::dofus::grid::Cell;
 use crate::games::dofus::route::{Walk, blocked};
+use crate::kit::background::LOOK_EVERY;
 use crate::{Argument, Cause, Failure, Outcome, VerbOutput, cause};
 
 bot_verb! {
@@ -95,17 +96,20 @@ async fn follow(bot: &Bot, mut journey: Journey, takes_zaaps: bool) -> Outcome {
     let mut setback = None;
     loop {
         let (map, cell) = settle(bot).await?;
-        let next = bot.with(|session, _| {
+        let next = bot.with(|session, link| {
             let atlas = &session.settings.atlas;
             let zaaps = takes_zaaps.then(|| session.elements.zaap_network(map, atlas.zaaps()));
             journey.use_elements(zaaps.unwrap_or_default());
-            journey.next(atlas, map, cell)
+            journey.next(atlas, map, cell, link)
         });
-        let Some(hop) = next.map_err(|no_way| setback.take().unwrap_or(no_way))? else { return Ok(()) };
-        match take(bot, hop).await {
-            Ok(()) => {}
-            Err(failure) if SETBACKS.contains(&failure.cause) => setback = Some(failure),
-            Err(failure) => return Err(failure),
+        match next.map_err(|no_way| setback.take().unwrap_or(no_way))? {
+            Next::Arrived => return Ok(()),
+            Next::Searching => bot.sleep(LOOK_EVERY).await,
+            Next::Take(hop) => match take(bot, hop).await {
+                Ok(()) => {}
+                Err(failure) if SETBACKS.contains(&failure.cause) => setback = Some(failure),
+                Err(failure) => return Err(failure),
+            },
         }
     }
 }
