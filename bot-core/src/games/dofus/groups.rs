@@ -4,6 +4,9 @@ use super::grid::{self, Cell};
 use super::packets::playing::Moved;
 use super::packets::world::Actor;
 
+/// A server cannot make a bot remember more groups than a map has cells.
+const MAX_GROUPS: usize = grid::CELLS as usize;
+
 #[derive(Default)]
 pub(super) struct Groups(Vec<(i64, Cell)>);
 
@@ -20,6 +23,7 @@ impl Groups {
         for actor in actors.into_iter().filter(|actor| actor.monsters().is_some()) {
             self.removed([actor.id()]);
             self.0.extend(Cell::new(actor.disposition().cell()).map(|cell| (actor.id(), cell)));
+            self.0.truncate(MAX_GROUPS);
         }
     }
 
