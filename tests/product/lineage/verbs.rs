@@ -164,3 +164,14 @@ fn a_miss_marks_its_attacker_and_a_system_line_has_its_number() {
     scene.send("S_ATTACKPACKET", json!({"action": 1, "attacker_id": GOBLIN, "target_id": OWN_ID}));
     assert_eq!(scene.send("S_SERVERMSG", json!({"message_id": 143})).printed(), ["system\t143\t20"]);
 }
+
+#[test]
+fn a_gift_that_is_stopped_halfway_calls_its_trade_off() {
+    let script = "after(3, function() bot:stop() end) bot:sleep(1) try(bot.give, bot, 30, 1)";
+    let mut scene = in_the_village("", script);
+    scene.send("S_CHARPACK", json!({"object_id": 30, "name": "Ada", "x": 100, "y": 201, "flags": 4}));
+    assert_eq!(scene.wait(1.5).sent_names(), "C_CHANGEHEADING C_TRADE");
+    assert_eq!(scene.send("S_TRADE", json!({"name": "Ada"})).sent_names(), "C_TRADEADDITEM");
+    assert_eq!(scene.wait(2.0).sent_names(), "C_TRADEADDCANCEL");
+    assert!(scene.printed()[0].starts_with("cancelled: "));
+}

@@ -22,8 +22,7 @@ pub(super) async fn give(bot: &Player, Give { player, item, count }: Give) -> Ou
     let lots = spare_lots(bot, Some(&item), count)?;
     pace(bot).await?;
     request(bot, AskToTrade {})?;
-    let outcome = hand_over(bot, &lots).await;
-    cancel_if_failed(bot, outcome).await?;
+    cancel_unless_done(bot, hand_over(bot, &lots)).await?;
     Ok(lots.iter().map(|lot| lot.count).sum())
 }
 
@@ -64,12 +63,11 @@ async fn hand_over(bot: &Player, lots: &[Item]) -> Outcome {
 /// The bot has said yes to a trade. It stands still, since a step would call that off.
 pub(super) async fn take_what_is_given(bot: &Player) -> Outcome {
     bot.take_legs()?;
-    let outcome = async {
+    let steps = async {
         begin::<Accept>(bot).await?;
         agree::<Accept>(bot).await
-    }
-    .await;
-    cancel_if_failed(bot, outcome).await
+    };
+    cancel_unless_done(bot, steps).await
 }
 
 async fn begin<V: Verb>(bot: &Player) -> Outcome {
@@ -89,11 +87,28 @@ async fn agree<V: Verb>(bot: &Player) -> Outcome {
     answer.unwrap_or_else(|| Err(kept_waiting()))
 }
 
+/// Calls a trade off when it is dropped, as it is when its verb is stopped or runs out of time.
+struct OpenTrade<'a> {
+    bot: &'a Player,
+    is_done: bool,
+}
+
+impl Drop for OpenTrade<'_> {
+    fn drop(&mut self) {
+        if !self.is_done {
+            // A lost connection is reported elsewhere, and ends the trade as well.
+            let _ = request(self.bot, CancelTrade {});
+        }
+    }
+}
+
 /// What the bot has put in comes back only once the trade is called off.
-async fn cancel_if_failed(bot: &Player, outcome: Outcome) -> Outcome {
-    if outcome.is_err() {
+async fn cancel_unless_done(bot: &Player, steps: impl Future<Output = Outcome>) -> Outcome {
+    let mut trade = OpenTrade { bot, is_done: false };
+    let outcome = steps.await;
+    trade.is_done = outcome.is_ok();
+    if !trade.is_done {
         pace(bot).await?;
-        request(bot, CancelTrade {})?;
     }
     outcome
 }
