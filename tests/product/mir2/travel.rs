@@ -242,6 +242,31 @@ fn a_teleporter_that_was_free_once_is_not_trusted_by_a_walk_that_may_spend_nothi
 }
 
 #[test]
+fn a_fare_that_a_walk_has_found_risen_is_not_paid_again() {
+    let way_back = [([4, 8, 7], [1, 10, 10])];
+    let script = "bot:walk_to{map = 4} bot:sleep(2) bot:walk_to{8, 7} bot:walk_to{map = 4}";
+    let mut realm = with_database(&way_back, &way_back, "teleport_gold = 500", script);
+    realm.fare = 900;
+    let log = realm.play();
+    assert!(log.starts_with("[@MAIN]; [@FERRY]; exit [4, 8, 7]; blocked: "), "{log}");
+    assert!(log.contains("cost more than `teleport_gold`"), "{log}");
+}
+
+#[test]
+fn a_teleporter_that_its_script_shows_to_be_free_stays_so_once_it_has_been_used() {
+    let way_back = [([4, 8, 7], [1, 10, 10])];
+    let (_folder, setting) = server_folder(&database(117, &way_back), &FERRY.replace("TAKEGOLD 500", ""));
+    for first_trip in ["bot:talk(9, 'Ferry')", "bot:walk_to{map = 4}"] {
+        let script =
+            format!("bot:track() bot:sleep(1) {first_trip} bot:sleep(2) bot:walk_to{{8, 7}} bot:walk_to{{map = 4}}");
+        let mut realm = Realm::new(&setting, &way_back, &script);
+        realm.fare = 0;
+        let log = realm.play();
+        assert!(log.ends_with("exit [4, 8, 7]; [@MAIN]; [@FERRY]; at [4, 7, 7]"), "{log}");
+    }
+}
+
+#[test]
 fn a_journey_ends_if_something_else_moves_the_bot() {
     let mut realm = with_database(&[DOOR], &[DOOR], "", "bot:walk_to{map = 2}");
     realm.scene.send("UserLocation", at(11, 10));

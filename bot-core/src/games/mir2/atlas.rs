@@ -56,6 +56,12 @@ pub(super) struct Teleport {
     pub fare: u64,
 }
 
+impl Teleport {
+    fn is_same_offer(&self, other: &Teleport) -> bool {
+        self.npc == other.npc && self.keys == other.keys
+    }
+}
+
 impl Atlas {
     /// Either path may be empty.
     pub fn read(map_folder: &str, database_file: &str) -> Result<Atlas, SetupError> {
@@ -149,12 +155,17 @@ impl Atlas {
         });
     }
 
-    /// An offer that is known already keeps the higher fare, since a bot must not spend more than it reckons with.
+    pub fn knows_teleport(&self, map: i64, teleport: &Teleport) -> bool {
+        self.area(map).teleports.iter().any(|known| known.is_same_offer(teleport))
+    }
+
+    /// An offer that is known already keeps the higher fare, since a bot must not spend more than it reckons with. One
+    /// that is known to lead to a random tile stays so.
     pub fn add_teleport(&self, map: i64, teleport: Teleport) {
         self.change(map, |area| {
-            let is_same = |known: &&mut Teleport| known.npc == teleport.npc && known.keys == teleport.keys;
-            if let Some(known) = area.teleports.iter_mut().find(is_same) {
-                *known = Teleport { fare: known.fare.max(teleport.fare), ..teleport };
+            if let Some(known) = area.teleports.iter_mut().find(|known| known.is_same_offer(&teleport)) {
+                let to_tile = known.to_tile.and(teleport.to_tile);
+                *known = Teleport { fare: known.fare.max(teleport.fare), to_tile, ..teleport };
             } else if area.teleports.len() < MOST_PASSAGES {
                 area.teleports.push(teleport);
             }

@@ -94,7 +94,7 @@ impl Journey {
     }
 
     /// For a bot that is not walking a leg.
-    pub fn next(&mut self, at: Place, npcs: &Teleporters, link: &mut Link) -> Outcome<Order> {
+    pub fn next(&mut self, at: Place, npcs: &mut Teleporters, link: &mut Link) -> Outcome<Order> {
         let now = link.now();
         loop {
             if let Some(time) = self.not_before.filter(|&time| time > now) {
@@ -165,14 +165,17 @@ impl Journey {
     }
 
     /// Asks for the next page, or gives up on an NPC who has not shown it or has not moved the bot.
-    fn talk(&mut self, npcs: &Teleporters, link: &mut Link) -> Outcome {
+    fn talk(&mut self, npcs: &mut Teleporters, link: &mut Link) -> Outcome {
         let Leg::Talking(talk) = &mut self.leg else { return Ok(()) };
         let key = talk.keys.get(talk.sent).filter(|_| talk.is_offered);
         let (Some(npc), Some(key)) = (npcs.npc_at(talk.passage.from.tile), key) else {
             self.give_up("does not take the bot");
             return Ok(());
         };
-        link.send(AskNpc { npc, key: &format!("[{key}]") })?;
+        let key = &format!("[{key}]");
+        link.send(AskNpc { npc, key })?;
+        // If the fare has risen, later journeys must know.
+        npcs.called(talk.passage.from.map, npc, key, link.now());
         if talk.sent == 0 {
             // Any page may take the fare, even if the bot then stays where it is.
             self.owed = self.owed.saturating_add(talk.passage.fare);

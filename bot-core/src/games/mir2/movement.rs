@@ -319,7 +319,7 @@ impl Movement {
             let (Some(tile), Some(walk)) = (self.at, &mut self.walk) else { return Ok(false) };
             let at = Place { map: self.map, tile };
             if walk.route.is_none() {
-                let order = walk.journey.as_mut().map(|journey| journey.next(at, &self.teleporters, link));
+                let order = walk.journey.as_mut().map(|journey| journey.next(at, &mut self.teleporters, link));
                 match order.transpose()?.unwrap_or(Order::Walk(walk.goal)) {
                     Order::Walk(goal) => walk.route = Some(TileRoute::new(tile, goal)),
                     Order::Wait(until) => {

@@ -91,9 +91,13 @@ impl Teleporters {
             && let Some(to) = talk.moved_to
         {
             let Talk { npc, keys, paid, .. } = *talk;
-            // A trip that was free once may not be so again, and a walk that may spend nothing must not risk that.
-            let fare = paid.max(1);
-            let teleport = Teleport { npc: npc.tile, keys: keys.into(), to_map: to.map, to_tile: Some(to.tile), fare };
+            let mut teleport =
+                Teleport { npc: npc.tile, keys: keys.into(), to_map: to.map, to_tile: Some(to.tile), fare: paid };
+            // A trip that was free once may not be so again, and a walk that may spend nothing must not risk that. Only an
+            // NPC's script can show an offer to be free.
+            if paid == 0 && !atlas.knows_teleport(npc.map, &teleport) {
+                teleport.fare = 1;
+            }
             atlas.add_teleport(npc.map, teleport);
         }
     }
