@@ -26,7 +26,7 @@ local function level_of(bot, monster)
   if monster.level then
     return monster.level
   end
-  local has_table, row = pcall(bot.data, bot, "Monsters", monster.id)
+  local has_table, row = pcall(bot.game_data, bot, "Monsters", monster.id)
   local grade = has_table and row and row.grades and row.grades[monster.grade]
   if not grade then
     error(("the server does not tell the level of monster %d; a filter on levels needs `data`"):format(monster.id), 0)

@@ -11,7 +11,7 @@ use crate::support::captures;
 use crate::support::program::Workspace;
 use crate::support::scene::Scene;
 
-fn utf(text: &str) -> Vec<u8> {
+pub fn utf(text: &str) -> Vec<u8> {
     [&(text.len() as u16).to_be_bytes(), text.as_bytes()].concat()
 }
 

@@ -3,6 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::VERSIONS;
+use super::client_files::{client, utf};
 use super::elements::show_wheat;
 use super::fights::Recorded;
 use super::playing::{ACTOR, asked_keys, grant, place, playing_with};
@@ -111,6 +112,34 @@ fn a_filter_on_levels_is_not_ignored_where_the_server_sends_none() {
     let mut scene = routing("dofus@2.10", "groups = {max_level = 50}");
     show_group(&mut scene, 302, &[TOFU]);
     assert_fails(scene.wait(1.1), "a filter on levels needs `data`");
+}
+
+/// A Monsters.d2o in which a tofu has one grade, of this level.
+fn tofu_table(level: i32) -> Vec<u8> {
+    const VECTOR: i32 = -99;
+    const INT: i32 = -1;
+    let ints = |numbers: &[i32]| -> Vec<u8> { numbers.iter().flat_map(|number| number.to_be_bytes()).collect() };
+    let class = |id, name, field| [ints(&[id]), utf(name), utf(""), ints(&[1]), utf(field)].concat();
+    let tofu = ints(&[1, 1, 2, level]);
+    let header = [b"D2O".to_vec(), ints(&[7 + tofu.len() as i32])].concat();
+    let index = ints(&[8, TOFU as i32, 7]);
+    let monster = [class(1, "Monster", "grades"), ints(&[VECTOR]), utf("Vector"), ints(&[2])].concat();
+    let grade = [class(2, "Grade", "level"), ints(&[INT])].concat();
+    [header, tofu, index, ints(&[2]), monster, grade].concat()
+}
+
+#[test]
+fn a_filter_on_levels_takes_them_from_the_clients_data_where_the_server_sends_none() {
+    let workspace = Workspace::new();
+    let data = client(&workspace);
+    std::fs::write(data.join("common/Monsters.d2o"), tofu_table(30)).unwrap();
+    let settings = format!("ping_every = 0\ndata = '{}'", data.display());
+    let script = "bot.vars.groups = {max_level = 50} bot:sleep(1) require('route')(bot)";
+    let mut scene = playing_with("dofus@2.10", &settings, script);
+    show_group(&mut scene, 302, &[TOFU, TOFU]);
+    show_group(&mut scene, 412, &[TOFU]);
+    assert_eq!(scene.wait(1.1).failure(), "");
+    assert_eq!(asked_cell(&mut scene), 412);
 }
 
 #[test]
