@@ -70,15 +70,14 @@ end
 
 ---The rule for an item in the bag or on the ground. A wildcard never takes what the hunt itself needs.
 ---@param item Item|Entity
----@param gold integer? what the bot has, by which the stack of gold in its bag is known
 ---@return string? rule
-function Bag:rule_for(item, gold)
+function Bag:rule_for(item)
   local rule, pattern = Settings.rule_for(self.hunter.settings.items, item.name)
   if not (pattern and pattern:find("*", 1, true)) then
     return rule
   end
   -- In Lineage the gold is an item like any other. In Mir 2 it is one while it lies on the ground.
-  local is_gold = item.raw.money or item.raw.Gold or (gold and gold > 1 and item.count == gold)
+  local is_gold = item.raw.money or item.raw.Gold
   return not (is_gold or self:is_supply(item)) and rule or nil
 end
 
@@ -89,9 +88,11 @@ function Bag:marked(fate)
   if not self.fates[fate] then
     return {}
   end
-  local marked, gold = {}, self.hunter.bot:self().gold
+  local marked = {}
   for _, item in ipairs(self:loose()) do
-    marked[#marked + 1] = self:rule_for(item, gold) == fate and not self.hunter:shuns(fate .. item.id) and item or nil
+    if self:rule_for(item) == fate and not self.hunter:shuns(fate .. item.id) then
+      marked[#marked + 1] = item
+    end
   end
   return marked
 end

@@ -85,3 +85,15 @@ fn a_hurt_hunter_asks_its_healer_and_does_not_go_back_to_one_who_does_not_help()
     }
     assert_eq!(talks, [true, true, false], "{:?}", scene.printed());
 }
+
+#[test]
+fn a_wildcard_spares_its_gold_but_not_another_stack_of_that_size() {
+    let script = "bot.vars.items = { ['*'] = 'drop' } bot.vars.radius = 0
+        bot:join() bot:sleep(0.1) require('hunt')(bot)";
+    let mut scene = playing("", 3, script);
+    let items = json!([{"item_id": 1, "name": "$4 (5)", "count": 5}, {"item_id": 2, "name": "Meat (5)", "count": 5}]);
+    let sent = scene.send("S_INVLIST", json!({"items": items})).wait(20.0).sent();
+    let drops = sent.iter().filter(|packet| packet["name"] == "C_DROPITEM");
+    let dropped: Vec<_> = drops.map(|packet| &packet["fields"]["item_id"]).collect();
+    assert_eq!(dropped, [2]);
+}
