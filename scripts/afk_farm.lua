@@ -11,7 +11,8 @@ local FOODS = {
 }
 -- A monster whose feet are further than this cannot be in reach.
 local NEAR = 5
-local IDLE_PAUSE, MEAL_PAUSE = 0.25, 5
+local IDLE_PAUSE = 0.25
+local MEAL_PAUSE = 5
 -- What the world can do to an action. Any other failure ends the bot.
 local SETBACKS = { blocked = true, cancelled = true, dead = true, denied = true, gone = true, no_item = true }
 

@@ -10,7 +10,8 @@ local LEEWAY = 6
 
 ---@param bot Bot
 return function(bot)
-  local stride, radius = bot.vars.stride or 48, bot.vars.radius or 10000
+  local stride = bot.vars.stride or 48
+  local radius = bot.vars.radius or 10000
   bot:join()
   local home = assert(bot:position())
   assert(home.z, "explore.lua needs a game with x, y and z")

@@ -152,7 +152,8 @@ end
 
 ---@param dialog Dialog
 function Login:fill_in(dialog)
-  local columns, wants_password = {}, false
+  local columns = {}
+  local wants_password = false
   for _, input in ipairs(dialog.inputs) do
     local name = (input.key .. " " .. input.label):lower()
     if input.kind == "text" and holds(name, "mail") then

@@ -11,9 +11,14 @@ local function read_route(bot, start)
   for pair in tostring(bot.vars.route or ""):gmatch("%S+") do
     local first, second = pair:match("^([^,]+),([^,]+)$")
     local point = { tonumber(first or ""), tonumber(second or "") }
-    points[#points + 1] = point[1] and point[2] and point or error("`" .. pair .. "` in the route is not X,Y", 0)
+    if not (point[1] and point[2]) then
+      error("`" .. pair .. "` in the route is not X,Y", 0)
+    end
+    points[#points + 1] = point
   end
-  local x, y, side = start.x, start.z or start.y, bot.vars.side or 4
+  local x = start.x
+  local y = start.z or start.y
+  local side = bot.vars.side or 4
   return #points > 0 and points or { { x + side, y }, { x + side, y + side }, { x, y + side }, { x, y } }
 end
 

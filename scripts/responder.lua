@@ -4,8 +4,11 @@
 
 ---@param bot Bot
 return function(bot)
-  local replies, gap, alert = bot.vars.replies or {}, bot.vars.gap or 3, bot.vars.alert
-  local began, answered_at = bot:now(), -math.huge
+  local replies = bot.vars.replies or {}
+  local gap = bot.vars.gap or 3
+  local alert = bot.vars.alert
+  local began = bot:now()
+  local answered_at = -math.huge
 
   ---@type table<string, fun(): string>
   local commands = {

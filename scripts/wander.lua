@@ -4,7 +4,8 @@
 
 ---@param bot Bot
 return function(bot)
-  local radius, chat_every = bot.vars.radius or 8, bot.vars.chat_every or 10
+  local radius = bot.vars.radius or 8
+  local chat_every = bot.vars.chat_every or 10
 
   bot:on_event("chat", function(event)
     local speaker = event.text:match("hello from (%S+)")

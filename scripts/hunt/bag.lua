@@ -30,7 +30,9 @@ end
 function Bag:loose()
   local loose = {}
   for _, item in ipairs(self.hunter.bot:inventory()) do
-    loose[#loose + 1] = not item.raw.equipped and item or nil
+    if not item.raw.equipped then
+      loose[#loose + 1] = item
+    end
   end
   return loose
 end
@@ -124,12 +126,15 @@ end
 ---@param worn Item[]
 ---@return boolean
 local function is_improvement(item, worn)
-  local raw, rivals, is_better = item.raw, 0, false
+  local raw = item.raw
+  local rivals = 0
+  local is_better = false
   if not raw.slot or BURNS_DOWN[raw.slot] or raw.wearable == false or raw.cursed or raw.durability == 0 then
     return false
   end
   -- A bow needs arrows, so going from a blade to a bow or back is the player's choice.
-  local is_ranged, wields_ranged = (raw.range or 1) > 2, false
+  local is_ranged = (raw.range or 1) > 2
+  local wields_ranged = false
   for _, rival in ipairs(worn) do
     if rival.raw.slot == raw.slot then
       rivals = rivals + 1
@@ -143,14 +148,19 @@ end
 ---Puts on one item that is better than what it wears.
 ---@return boolean is_busy
 function Bag:wear_best()
-  local hunter, bot = self.hunter, self.hunter.bot
+  local hunter = self.hunter
+  local bot = self.hunter.bot
   if not hunter.settings.wear_best then
     return false
   end
-  local level, worn, best = bot:self().level or 0, bot:equipment(), nil
+  local level = bot:self().level or 0
+  local worn = bot:equipment()
+  local best
   for _, item in ipairs(self:loose()) do
     local is_best = not best or (item.raw.power or 0) > (best.raw.power or 0)
-    best = is_best and self.tried[item.id] ~= level and is_improvement(item, worn) and item or best
+    if is_best and self.tried[item.id] ~= level and is_improvement(item, worn) then
+      best = item
+    end
   end
   if not best then
     return false

@@ -15,12 +15,16 @@ Care.__index = Care
 -- Potions take a while to work.
 local DRINK_PAUSE = 2
 -- Hunger, a heavy load or poison can stop the body from mending.
-local REST_PATIENCE, PAUSE_AFTER_VAIN_REST = 70, 120
+local REST_PATIENCE = 70
+local PAUSE_AFTER_VAIN_REST = 120
 -- A new Lineage character takes a quarter of an hour to mend whole.
 local LONG_REST = 120
-local NEAR_THE_HEALER, HEALING_DELAY, PAUSE_AFTER_VAIN_VISIT = 3, 1, 600
+local HEALING_DELAY = 1
+local PAUSE_AFTER_VAIN_VISIT = 600
 -- What follows the bot through a whole flight has to be fought.
-local FLIGHT_STEPS, FLIGHT_SECONDS, PAUSE_AFTER_FLIGHT = 14, 12, 20
+local FLIGHT_STEPS = 14
+local FLIGHT_SECONDS = 12
+local PAUSE_AFTER_FLIGHT = 20
 
 ---@param hunter Hunt.Hunter
 ---@param progress Hunt.Progress
@@ -30,7 +34,9 @@ local FLIGHT_STEPS, FLIGHT_SECONDS, PAUSE_AFTER_FLIGHT = 14, 12, 20
 ---@return Hunt.Care
 function Care.new(hunter, progress, bag, prey, skills)
   local fields = { hunter = hunter, progress = progress, bag = bag, prey = prey, skills = skills }
-  local self, bot, settings = setmetatable(fields, Care), hunter.bot, hunter.settings
+  local self = setmetatable(fields, Care)
+  local bot = hunter.bot
+  local settings = hunter.settings
   bot:every(0.25, function()
     local me = bot:self()
     if not me.dead and Hunter.share(me.health, me.max_health) <= settings.drink_below then
@@ -78,7 +84,8 @@ end
 
 ---@return Entity? threat what it should run from now
 function Care:threat()
-  local hunter, me = self.hunter, self.hunter.bot:self()
+  local hunter = self.hunter
+  local me = self.hunter.bot:self()
   if not me.in_fight or hunter:shuns(self.flee) then
     return nil
   end
@@ -98,13 +105,16 @@ end
 
 ---@return boolean is_busy
 function Care:flee()
-  local hunter, bot, threat = self.hunter, self.hunter.bot, self:threat()
+  local hunter = self.hunter
+  local bot = self.hunter.bot
+  local threat = self:threat()
   if not threat then
     return false
   end
   hunter:begin("fleeing from %s", threat.name)
   bot:count("flights")
-  local escape, me = hunter.settings.escape, bot:self()
+  local escape = hunter.settings.escape
+  local me = bot:self()
   if not (escape and self.bag:count(escape) > 0 and hunter:try(bot.use_item, escape)) then
     local away = { x = me.x + sign(threat.x, me.x) * FLIGHT_STEPS, y = me.y + sign(threat.y, me.y) * FLIGHT_STEPS }
     hunter:try(bot.walk_to, away, { distance = 4, timeout = FLIGHT_SECONDS })
@@ -116,17 +126,20 @@ end
 ---Has an NPC heal it, which is much quicker than resting.
 ---@return boolean is_busy
 function Care:visit_healer()
-  local hunter, bot, healer = self.hunter, self.hunter.bot, self.hunter.settings.healer
+  local hunter = self.hunter
+  local bot = self.hunter.bot
+  local healer = self.hunter.settings.healer
   if not healer or hunter:shuns(healer) then
     return false
   end
-  local before, began = bot:self(), bot:now()
+  local before = bot:self()
+  local began = bot:now()
   local is_hurt = Hunter.share(before.health, before.max_health) < hunter.settings.rest_below
   if not is_hurt or Hunter.distance(before, healer) == math.huge then
     return false
   end
   hunter:begin("going to %s to be healed", healer.npc)
-  local has_arrived, setback = hunter:travel(healer, NEAR_THE_HEALER)
+  local has_arrived, setback = hunter:travel_to_npc(healer)
   if Hunter.was_interrupted(setback) then
     return true
   end
@@ -148,7 +161,9 @@ end
 ---Stands until health and mana are back, it is attacked, or resting proves of no use.
 ---@return boolean is_busy
 function Care:rest()
-  local hunter, bot, settings = self.hunter, self.hunter.bot, self.hunter.settings
+  local hunter = self.hunter
+  local bot = self.hunter.bot
+  local settings = self.hunter.settings
   ---@return number health, number mana which counts as full if the bot does not rest for it
   local function shares()
     local me = bot:self()
@@ -160,7 +175,9 @@ function Care:rest()
     return false
   end
   hunter:begin("resting")
-  local best, last_gain, began = health + mana, bot:now(), bot:now()
+  local best = health + mana
+  local last_gain = bot:now()
+  local began = bot:now()
   while math.min(health, mana) < settings.rest_until and not (bot:self().dead or hunter:attacker()) do
     if not self.skills:support() then
       bot:sleep(0.5)
@@ -170,7 +187,8 @@ function Care:rest()
       break
     elseif health + mana > best then
       self.progress:excuse(last_gain)
-      best, last_gain = health + mana, bot:now()
+      best = health + mana
+      last_gain = bot:now()
     elseif bot:now() - last_gain > REST_PATIENCE then
       hunter:log("resting does not help, with %.0f%% of a full load", (bot:self().weight or 0) * 100)
       hunter:shun(self.rest, PAUSE_AFTER_VAIN_REST)

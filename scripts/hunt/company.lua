@@ -12,12 +12,17 @@ local Hunter = require("hunt.hunter")
 local Company = {}
 Company.__index = Company
 
-local INVITE_EVERY, INVITE_PATIENCE, INVITE_WITHIN = 20, 8, 8
+local INVITE_EVERY = 20
+local INVITE_PATIENCE = 8
+local INVITE_WITHIN = 8
 local STAY_WITHIN = 5
-local WHERE, TO_TOWN = "Where are you?", "I am going to town."
-local PLACE, PLACE_PATTERN = "I am on map %d at %.0f, %.0f.", "^%s*I am on map (%d+) at (%d+), (%d+)"
+local WHERE = "Where are you?"
+local TO_TOWN = "I am going to town."
+local PLACE = "I am on map %d at %.0f, %.0f."
+local PLACE_PATTERN = "^%s*I am on map (%d+) at (%d+), (%d+)"
 -- The pause doubles while there is no answer, so that a person who leads is not pestered.
-local SHORTEST_ASKING_PAUSE, LONGEST_ASKING_PAUSE = 6, 300
+local SHORTEST_ASKING_PAUSE = 6
+local LONGEST_ASKING_PAUSE = 300
 
 ---@param one string?
 ---@param other string?
@@ -33,7 +38,8 @@ function Company.new(hunter, progress)
   local self = setmetatable({
     hunter = hunter, progress = progress, asking_pause = SHORTEST_ASKING_PAUSE, is_called_to_town = false,
   }, Company)
-  local bot, settings = hunter.bot, hunter.settings
+  local bot = hunter.bot
+  local settings = hunter.settings
   if #self:companions() > 0 then
     bot:on_event("chat", function(line)
       if line.kind == "whisper" and self:is_companion(line.sender) then
@@ -136,7 +142,8 @@ end
 
 ---@package
 function Company:invite_missing()
-  local hunter, members = self.hunter, {}
+  local hunter = self.hunter
+  local members = {}
   for _, member in ipairs(hunter.bot:party()) do
     members[member.name:lower()] = true
   end
@@ -175,7 +182,10 @@ end
 ---Walks after the leader for a moment, if it has fallen behind.
 ---@return boolean is_busy
 function Company:catch_up()
-  local hunter, bot, leader, place = self.hunter, self.hunter.bot, self:leader(), self.leader_place
+  local hunter = self.hunter
+  local bot = self.hunter.bot
+  local leader = self:leader()
+  local place = self.leader_place
   if hunter.settings.leader and not leader then
     self:ask_for_leader()
   end

@@ -13,12 +13,16 @@ local Hunter = require("hunt.hunter")
 local Fight = {}
 Fight.__index = Fight
 
-local LONGEST_FIGHT, LONGEST_BLOW, LONGEST_LOOTING = 120, 25, 15
+local LONGEST_FIGHT = 120
+local LONGEST_BLOW = 25
+local LONGEST_LOOTING = 15
 local MOST_SETBACKS_IN_A_ROW = 2
 -- Something that cannot be reached is left alone, but not for long if it can reach the bot.
-local SHUN_SECONDS, SHUN_ATTACKER_SECONDS = 60, 5
+local SHUN_SECONDS = 60
+local SHUN_ATTACKER_SECONDS = 5
 -- Some games drop loot a moment after the kill.
-local LOOT_RADIUS, LOOT_DELAY = 5, 0.4
+local LOOT_RADIUS = 5
+local LOOT_DELAY = 0.4
 local LEFT_LYING = { ignore = true, drop = true, destroy = true }
 
 ---@param hunter Hunt.Hunter
@@ -34,7 +38,9 @@ function Fight.new(hunter, progress, bag, prey, skills, care)
   }, Fight)
   -- A game may take the body away between two looks.
   hunter.bot:on_event("vanish", function(entity)
-    self.enemy = self.enemy and self.enemy.id == entity.id and entity or self.enemy
+    if self.enemy and self.enemy.id == entity.id then
+      self.enemy = entity
+    end
   end)
   return self
 end
@@ -42,7 +48,8 @@ end
 ---@package
 ---@param corpse Entity
 function Fight:loot(corpse)
-  local hunter, bot = self.hunter, self.hunter.bot
+  local hunter = self.hunter
+  local bot = self.hunter.bot
   bot:sleep(LOOT_DELAY)
   if corpse.raw.harvestable and hunter.settings.harvest and not hunter:attacker() then
     if hunter:try(bot.gather, corpse.name, 1, { within = 2, timeout = LONGEST_LOOTING }) then
@@ -64,8 +71,12 @@ end
 ---@package
 ---@param enemy Entity
 function Fight:fight(enemy)
-  local hunter, bot = self.hunter, self.hunter.bot
-  local id, deadline, blows, setbacks = enemy.id, bot:now() + LONGEST_FIGHT, 0, 0
+  local hunter = self.hunter
+  local bot = self.hunter.bot
+  local id = enemy.id
+  local deadline = bot:now() + LONGEST_FIGHT
+  local blows = 0
+  local setbacks = 0
   ---A fight that has begun is finished first, since two half-dead enemies hurt more than one.
   local function is_called_away()
     local attacker = blows == 0 and not bot:nearest { id = id, attacking = true } and hunter:attacker()
@@ -88,7 +99,8 @@ function Fight:fight(enemy)
     if self.skills:support() then
       bot:sleep(0.05)
     elseif self.skills:strike(enemy) then
-      blows, setbacks = blows + 1, 0
+      blows = blows + 1
+      setbacks = 0
     else
       local has_struck, setback = hunter:try_until(is_called_away, bot.attack, id, { timeout = LONGEST_BLOW })
       blows = blows + (has_struck and 1 or 0)

@@ -15,6 +15,7 @@ local SETBACKS = {
   blocked = true, cancelled = true, dead = true, denied = true, gone = true, no_item = true, timeout = true,
 }
 local LOOK_EVERY = 0.25
+local NEAR_THE_NPC = 3
 -- A swarm's log would be of no use to anyone.
 local MOST_BOTS_THAT_LOG = 4
 
@@ -31,7 +32,9 @@ function Hunter.new(bot, settings)
   end)
   bot:every(60, function()
     for key in pairs(self.shunned) do
-      self.shunned[key] = self:shuns(key) and self.shunned[key] or nil
+      if not self:shuns(key) then
+        self.shunned[key] = nil
+      end
     end
   end)
   return self
@@ -126,6 +129,13 @@ end
 function Hunter:travel(place, distance)
   local goal = { map = place.map, x = place.x, y = place.y }
   return self:try_until(function() return self:attacker() end, self.bot.walk_to, goal, { distance = distance })
+end
+
+---Walks up to the place where an NPC stands.
+---@param place Hunt.Place|Position
+---@return boolean arrived, BotError? setback
+function Hunter:travel_to_npc(place)
+  return self:travel(place, NEAR_THE_NPC)
 end
 
 ---Opens an NPC's dialogue, and makes one choice in it.

@@ -14,7 +14,8 @@ Prey.__index = Prey
 
 -- With no rule for a monster, it is fought if it has up to this many times the bot's health and up to this many levels
 -- more. Some servers' levels run high, so one with no more health than the bot is fought at any level.
-local MOST_HEALTH, MOST_LEVELS_ABOVE = 1.5, 2
+local MOST_HEALTH = 1.5
+local MOST_LEVELS_ABOVE = 2
 local LEVELS_UNTIL_NEXT_TRY = 2
 -- A follower fights only this near to its leader.
 local ASSIST_RADIUS = 4
@@ -35,11 +36,15 @@ end
 ---@package
 ---@return Hunt.Ground? ground whose turn it is, among those of the highest level that the bot has reached
 function Prey:own_ground()
-  local best, best_level = {}, 0
+  local best = {}
+  local best_level = 0
   for _, ground in ipairs(self.hunter.settings.grounds) do
     local level = ground.level or 0
     if level >= best_level and level <= self.progress:level() then
-      best, best_level = level == best_level and best or {}, level
+      if level > best_level then
+        best = {}
+        best_level = level
+      end
       best[#best + 1] = ground
     end
   end
@@ -49,23 +54,32 @@ end
 ---@package
 ---@return Hunt.Place|Position centre, number radius
 function Prey:ground()
-  local leader, own = self.company:leader(), self:own_ground()
+  local leader = self.company:leader()
+  local own = self:own_ground()
   if leader then
     return leader, ASSIST_RADIUS
   end
   return own or self.progress.record.home, own and own.radius or self.hunter.settings.radius
 end
 
+---@package
+---@param ground Hunt.Ground?
 ---@param monster Entity
----@return string? rule `attack`, `ignore` or `avoid`, if the settings say
-function Prey:rule_for(monster)
-  local settings, ground = self.hunter.settings, self:own_ground()
+---@return string? rule
+function Prey:rule_in(ground, monster)
+  local settings = self.hunter.settings
   local rule = ground and ground.monsters and Settings.rule_for(ground.monsters, monster.name)
     or Settings.rule_for(settings.monsters, monster.name)
   if rule or not settings.monster then
     return rule
   end
   return Settings.is_named(monster.name, settings.monster) and "attack" or "ignore"
+end
+
+---@param monster Entity
+---@return string? rule `attack`, `ignore` or `avoid`, if the settings say
+function Prey:rule_for(monster)
+  return self:rule_in(self:own_ground(), monster)
 end
 
 ---@package
@@ -90,14 +104,16 @@ end
 
 ---@return Entity? prey the nearest monster in its ground that it is to attack
 function Prey:choose()
-  local hunter, me = self.hunter, self.hunter.bot:self()
+  local hunter = self.hunter
+  local me = self.hunter.bot:self()
   if hunter.settings.leader and not hunter.settings.assist then
     return nil
   end
   local centre, radius = self:ground()
+  local ground = self:own_ground()
   for _, monster in ipairs(hunter.bot:entities { kind = "monster" }) do
     if Hunter.distance(monster, centre) <= radius and not hunter:shuns(monster.id) then
-      local rule = self:rule_for(monster)
+      local rule = self:rule_in(ground, monster)
       if rule == "attack" or (not rule and self:can_beat(monster, me)) then
         self.searched = 0
         return monster
@@ -109,7 +125,8 @@ end
 
 ---@return boolean is_busy
 function Prey:go_to_ground()
-  local hunter, bot = self.hunter, self.hunter.bot
+  local hunter = self.hunter
+  local bot = self.hunter.bot
   local centre, radius = self:ground()
   if self.company:leader() or Hunter.distance(bot:self(), centre) <= radius + LEEWAY then
     return false
@@ -132,14 +149,16 @@ end
 
 ---Walks to some spot of its ground, until there is something to fight.
 function Prey:search()
-  local hunter, bot = self.hunter, self.hunter.bot
+  local hunter = self.hunter
+  local bot = self.hunter.bot
   if self.company:leader() then
     hunter.doing = "beside its leader"
     bot:sleep(SEARCH_PAUSE)
   else
     hunter:begin("hunting")
     local centre, radius = self:ground()
-    local reach, began = math.floor(radius), bot:now()
+    local reach = math.floor(radius)
+    local began = bot:now()
     local spot = { x = centre.x + math.random(-reach, reach), y = centre.y + math.random(-reach, reach) }
     hunter:try_until(function()
       return hunter:attacker() or self:choose() or self.company:leader()
@@ -147,21 +166,24 @@ function Prey:search()
     bot:sleep(SEARCH_PAUSE)
     self.searched = self.searched + bot:now() - began
     if self.searched > EMPTY_AFTER then
-      self.moves, self.searched = self.moves + 1, 0
+      self.moves = self.moves + 1
+      self.searched = 0
     end
   end
 end
 
 ---@return string why it has had nothing to kill
 function Prey:why_none()
-  local hunter, me = self.hunter, self.hunter.bot:self()
+  local hunter = self.hunter
+  local me = self.hunter.bot:self()
   local centre, radius = self:ground()
   if Hunter.distance(me, centre) > radius + LEEWAY then
     return "it has not reached its ground: " .. (hunter.last_setback or "it was held up")
   end
   local why = "no such monster is within its radius"
+  local ground = self:own_ground()
   for _, monster in ipairs(hunter.bot:entities { kind = "monster" }) do
-    local rule = self:rule_for(monster)
+    local rule = self:rule_in(ground, monster)
     if not rule and not self:can_beat(monster, me) then
       why = ("`%s` looks too strong; a rule in `monsters` can say to attack it"):format(monster.name)
     elseif (rule or "attack") == "attack" and hunter.last_setback then

@@ -29,8 +29,10 @@ local CLOCK_SLACK = 5
 ---@param hunter Hunt.Hunter
 ---@return Hunt.Record
 local function record_of_this_run(hunter)
-  local bot, me = hunter.bot, hunter.bot:self()
-  local run_began, gold = os.time() - bot:now(), me.gold or 0
+  local bot = hunter.bot
+  local me = hunter.bot:self()
+  local run_began = os.time() - bot:now()
+  local gold = me.gold or 0
   if not bot.store.hunt or math.abs(bot.store.hunt.run_began - run_began) > CLOCK_SLACK then
     bot.store.hunt = {
       run_began = run_began, began = bot:now(), home = { map = me.map, x = me.x, y = me.y },
@@ -58,7 +60,10 @@ end
 
 ---@package
 function Progress:update()
-  local bot, record, before, me = self.hunter.bot, self.record, self.seen, self.hunter.bot:self()
+  local bot = self.hunter.bot
+  local record = self.record
+  local before = self.seen
+  local me = self.hunter.bot:self()
   self.seen = me
   local gained = (me.experience or 0) - (before.experience or me.experience or 0)
   if me.level and before.level and me.level > before.level then
@@ -88,7 +93,9 @@ end
 
 ---The hunter has done what it is there for.
 function Progress:succeeded()
-  self.last_success, self.record.deaths_since_kill, self.hunter.last_setback = self.hunter.bot:now(), 0, nil
+  self.last_success = self.hunter.bot:now()
+  self.record.deaths_since_kill = 0
+  self.hunter.last_setback = nil
 end
 
 function Progress:killed()
@@ -106,7 +113,8 @@ end
 ---Fails, with the reason, if the hunt is getting nowhere.
 ---@param prey Hunt.Prey
 function Progress:require_some(prey)
-  local settings, deaths = self.hunter.settings, self.record.deaths_since_kill
+  local settings = self.hunter.settings
+  local deaths = self.record.deaths_since_kill
   local idle = self.hunter.bot:now() - self.last_success
   if deaths >= MOST_DEATHS_WITHOUT_A_KILL then
     error(("it has died %d times without a kill; set `monster` to one that it can beat"):format(deaths), 0)

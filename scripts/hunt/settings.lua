@@ -96,7 +96,8 @@ local function text(value, name)
 end
 
 local amount = read:kind("a number of 0 or more", function(value) return type(value) == "number" and value >= 0 end)
-local share, switch = read:share(), read:switch()
+local share = read:share()
+local switch = read:switch()
 
 ---@param ... string
 ---@return Reader
@@ -186,18 +187,35 @@ function Settings.is_named(name, part)
   return name:lower():find(part:lower(), 1, true) ~= nil
 end
 
+---Each pattern of the settings as Lua matches it, and how much of a name it spells out. The hunter looks through its
+---rules for every monster in view, several times a second.
+---@type table<string, { as_lua: string, length: integer }>
+local compiled = {}
+
+---@param pattern string
+---@return { as_lua: string, length: integer }
+local function compile(pattern)
+  if not compiled[pattern] then
+    local escaped = pattern:lower():gsub("[%^%$%(%)%%%.%[%]%+%-%?]", "%%%0")
+    compiled[pattern] = { as_lua = "^" .. escaped:gsub("%*+", ".*") .. "$", length = #pattern:gsub("%*", "") }
+  end
+  return compiled[pattern]
+end
+
 ---The rule whose pattern is the whole name. `*` stands for any text, and the pattern that spells out most wins.
 ---@param rules table<string, string>
 ---@param name string
 ---@return string? rule, string? pattern
 function Settings.rule_for(rules, name)
-  local best, best_length = nil, -1
+  local lower_name = name:lower()
+  local best
+  local best_length = -1
   for pattern in pairs(rules) do
-    local length = #pattern:gsub("%*", "")
-    local as_lua = pattern:lower():gsub("[%^%$%(%)%%%.%[%]%+%-%?]", "%%%0"):gsub("%*+", ".*")
-    local is_better = length > best_length or (length == best_length and pattern < best)
-    if is_better and name:lower():find("^" .. as_lua .. "$") then
-      best, best_length = pattern, length
+    local form = compile(pattern)
+    local is_better = form.length > best_length or (form.length == best_length and pattern < best)
+    if is_better and lower_name:find(form.as_lua) then
+      best = pattern
+      best_length = form.length
     end
   end
   return rules[best], best

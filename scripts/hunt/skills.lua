@@ -9,7 +9,8 @@ local Settings = require("hunt.settings")
 local Skills = {}
 Skills.__index = Skills
 
-local PAUSE_AFTER_SETBACK, CAST_PATIENCE = 5, 15
+local PAUSE_AFTER_SETBACK = 5
+local CAST_PATIENCE = 15
 
 ---@param hunter Hunt.Hunter
 ---@param company Hunt.Company

@@ -20,10 +20,10 @@ local Town = {}
 Town.__index = Town
 
 -- The pause doubles for as long as trips leave something wanting.
-local SHORTEST_PAUSE, LONGEST_PAUSE = 20, 900
+local SHORTEST_PAUSE = 20
+local LONGEST_PAUSE = 900
 -- Attacks can cut a visit short again and again.
 local MOST_VISITS = 30
-local NEAR_THE_NPC = 3
 
 ---@param hunter Hunt.Hunter
 ---@param progress Hunt.Progress
@@ -122,7 +122,9 @@ end
 ---@return string? reason for a trip
 ---@return boolean costs_gold
 function Town:reason()
-  local settings, need, loot = self.hunter.settings, nil, 0
+  local settings = self.hunter.settings
+  local need
+  local loot = 0
   for _, stop in ipairs(self.stops) do
     if self:talk_due_at(stop) then
       return "it is to talk to " .. stop.npc, false
@@ -151,7 +153,9 @@ function Town:npc_of(stop)
     kind = "npc", name = stop.npc, where = function(npc) return stop.npc or npc.raw.sells ~= false end,
   }
   -- The hunt may lead out of its sight.
-  self.seen_at[stop] = npc and bot:position() or self.seen_at[stop]
+  if npc then
+    self.seen_at[stop] = bot:position() or self.seen_at[stop]
+  end
   return npc
 end
 
@@ -174,7 +178,8 @@ end
 ---@param npc Entity
 ---@param fate "sell"|"store"
 function Town:part_with(stop, npc, fate)
-  local hunter, bot = self.hunter, self.hunter.bot
+  local hunter = self.hunter
+  local bot = self.hunter.bot
   self.unwanted[stop] = self.unwanted[stop] or {}
   for _, item in ipairs(self:offers_at(stop, fate)) do
     local succeeded, result = hunter:try(fate == "sell" and bot.sell or bot.deposit, npc, item, item.count)
@@ -197,8 +202,12 @@ end
 ---@param npc Entity
 ---@param supply Hunt.Supply
 function Town:restock(npc, supply)
-  local hunter, bot, name = self.hunter, self.hunter.bot, supply.item
-  local count, had, began = math.floor(self:shortfall(supply)), self.bag:count(name), bot:now()
+  local hunter = self.hunter
+  local bot = self.hunter.bot
+  local name = supply.item
+  local count = math.floor(self:shortfall(supply))
+  local had = self.bag:count(name)
+  local began = bot:now()
   while count > 0 and self.progress:allowance() > 0 do
     local succeeded, result = hunter:try(bot.buy, npc, name, count, { max_cost = self.progress:allowance() })
     -- A potion that was drunk meanwhile could hide the one that was bought.
@@ -226,7 +235,8 @@ end
 ---@param stop Hunt.Stop
 ---@param npc Entity
 function Town:have_talks(stop, npc)
-  local hunter, bot = self.hunter, self.hunter.bot
+  local hunter = self.hunter
+  local bot = self.hunter.bot
   local talk, key = self:talk_due_at(stop)
   while talk do
     local succeeded, result = hunter:talk(npc, talk.choice)
@@ -244,7 +254,8 @@ end
 ---@param stop Hunt.Stop
 ---@param npc Entity
 function Town:deal(stop, npc)
-  local hunter, bot = self.hunter, self.hunter.bot
+  local hunter = self.hunter
+  local bot = self.hunter.bot
   self:have_talks(stop, npc)
   self:part_with(stop, npc, "sell")
   self:part_with(stop, npc, "store")
@@ -283,12 +294,13 @@ end
 ---@param stop Hunt.Stop
 ---@return boolean is_over false if the visit was cut short
 function Town:visit(stop)
-  local hunter, bot = self.hunter, self.hunter.bot
+  local hunter = self.hunter
+  local bot = self.hunter.bot
   local place = stop.x and stop or (not self:npc_of(stop) and self.seen_at[stop])
   if place then
     hunter:begin("going to %s", stop.npc or "the shop")
     local began = bot:now()
-    local has_arrived, setback = hunter:travel(place, NEAR_THE_NPC)
+    local has_arrived, setback = hunter:travel_to_npc(place)
     if has_arrived then
       self.progress:excuse(began)
     elseif Hunter.was_interrupted(setback) then
@@ -335,7 +347,9 @@ end
 ---@param reason string
 function Town:begin_trip(reason)
   self.hunter:log("goes to town, since %s", reason)
-  self.next_stop, self.visits, self.refusals = 1, 0, {}
+  self.next_stop = 1
+  self.visits = 0
+  self.refusals = {}
 end
 
 ---@package
@@ -372,7 +386,8 @@ function Town:run_errand()
   if not stop then
     self:end_trip()
   elseif not self:has_business_at(stop) or self:visit(stop) or self.visits >= MOST_VISITS then
-    self.next_stop, self.visits = self.next_stop + 1, 0
+    self.next_stop = self.next_stop + 1
+    self.visits = 0
   end
   return true
 end

@@ -14,7 +14,8 @@ Bag.__index = Bag
 -- The position of an item that is not worn.
 local IN_BAG = 63
 local FULL_AT_WEIGHT = 0.9
-local MOST_FAILED_TRIPS, PAUSE_AFTER_FAILED_TRIP = 3, 2
+local MOST_FAILED_TRIPS = 3
+local PAUSE_AFTER_FAILED_TRIP = 2
 local RETRY_DROP_AFTER = 600
 
 ---@param hunter Hunt.Hunter
@@ -50,13 +51,16 @@ end
 ---@return Item[] loot all that is meant for the bank
 ---@return integer count of single items in it
 function Bag:loot()
-  local settings, loot, count = self.settings, {}, 0
+  local settings = self.settings
+  local loot = {}
+  local count = 0
   for _, item in ipairs(self.hunter.bot:inventory()) do
     local is_kept = item.raw.position ~= IN_BAG
       or Settings.lists(settings.bank.keep, item.raw.objectGID, item.name)
       or Settings.lists({ settings.food }, item.raw.objectGID, item.name)
     if not is_kept then
-      loot[#loot + 1], count = item, count + item.count
+      loot[#loot + 1] = item
+      count = count + item.count
     end
   end
   return loot, count
@@ -65,7 +69,8 @@ end
 ---@package
 ---@return boolean
 function Bag:is_full()
-  local bank, _, count = self.settings.bank, self:loot()
+  local bank = self.settings.bank
+  local _, count = self:loot()
   local is_heavy = (self.hunter.bot:self().weight or 0) >= (bank.at_weight or FULL_AT_WEIGHT)
   return count > 0 and (is_heavy or count >= (bank.at_items or math.huge))
 end
@@ -75,7 +80,9 @@ end
 ---@param banker Entity
 ---@return string? problem
 function Bag:store(banker)
-  local hunter, stored, problem = self.hunter, 0, nil
+  local hunter = self.hunter
+  local stored = 0
+  local problem
   for _, item in ipairs((self:loot())) do
     local is_stored, result = hunter:try(hunter.bot.deposit, banker, item)
     if is_stored then
@@ -92,7 +99,9 @@ end
 ---@package
 ---@return string? problem
 function Bag:make_trip()
-  local hunter, bot, bank = self.hunter, self.hunter.bot, self.settings.bank
+  local hunter = self.hunter
+  local bot = self.hunter.bot
+  local bank = self.settings.bank
   local _, setback = Travel.go_to(hunter, self.settings, bank.map)
   if setback then
     return setback.message
@@ -117,9 +126,11 @@ function Bag:go_to_bank()
   if not (self.settings.bank and self:is_full()) then
     return false
   end
-  local hunter, bot = self.hunter, self.hunter.bot
+  local hunter = self.hunter
+  local bot = self.hunter.bot
   hunter:log("is full, and goes to the bank")
-  local began, problem = bot:now(), self:make_trip()
+  local began = bot:now()
+  local problem = self:make_trip()
   if not problem then
     self.failed_trips = 0
     self.progress:count("bank_trips")

@@ -11,7 +11,9 @@ local Travel = require("route.travel")
 local Fights = {}
 Fights.__index = Fights
 
-local FIGHT_PATIENCE, ATTACK_PATIENCE, PAUSE_AFTER_SETBACK = 1800, 30, 20
+local FIGHT_PATIENCE = 1800
+local ATTACK_PATIENCE = 30
+local PAUSE_AFTER_SETBACK = 20
 -- A follower then looks again where its leader is.
 local JOIN_PATIENCE = 2
 
@@ -56,7 +58,8 @@ end
 ---@package
 ---@return Entity? group the nearest that the settings allow
 function Fights:choose()
-  local bot, objection = self.hunter.bot, nil
+  local bot = self.hunter.bot
+  local objection
   for _, group in ipairs(bot:entities { kind = "monster" }) do
     if not self.hunter:shuns(group.id) then
       objection = Groups.objection(bot, group, self.settings.groups)
@@ -73,7 +76,9 @@ end
 ---@return boolean has_found a group
 ---@return boolean has_fought
 function Fights:fight_one()
-  local hunter, bot, group = self.hunter, self.hunter.bot, self:choose()
+  local hunter = self.hunter
+  local bot = self.hunter.bot
+  local group = self:choose()
   if not group or self.team:is_worth_waiting_for() then
     return group ~= nil, false
   end
@@ -91,7 +96,9 @@ end
 
 ---Goes to the leader's map, or joins its fight there.
 function Fights:follow_leader()
-  local hunter, bot, leader = self.hunter, self.hunter.bot, self.team.leader
+  local hunter = self.hunter
+  local bot = self.hunter.bot
+  local leader = self.team.leader
   if not leader then
     self.progress.obstacle = "its leader has not entered the game"
   elseif Travel.go_to(hunter, self.settings, leader.map) then

@@ -12,7 +12,8 @@ local Groups = {}
 ---@param group Entity
 ---@return Route.Monster[]
 function Groups.members(group)
-  local infos, members = group.raw.staticInfos, {}
+  local infos = group.raw.staticInfos
+  local members = {}
   for index, member in ipairs { infos.mainCreatureLightInfos, table.unpack(infos.underlings) } do
     members[index] = { id = member.genericId or member.creatureGenericId, grade = member.grade, level = member.level }
   end
@@ -39,7 +40,9 @@ end
 ---@param filter Route.Groups
 ---@return string? objection the setting that rules it out
 function Groups.objection(bot, group, filter)
-  local members, level, has_needed = Groups.members(group), 0, #(filter.need or {}) == 0
+  local members = Groups.members(group)
+  local level = 0
+  local has_needed = #(filter.need or {}) == 0
   for _, monster in ipairs(members) do
     local name = bot:call("name", "monster", monster.id)
     if Settings.lists(filter.avoid, monster.id, name) then

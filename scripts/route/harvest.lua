@@ -7,7 +7,8 @@
 local Harvest = {}
 Harvest.__index = Harvest
 
-local HARVEST_PATIENCE, PAUSE_AFTER_SETBACK = 60, 30
+local HARVEST_PATIENCE = 60
+local PAUSE_AFTER_SETBACK = 30
 
 ---@param hunter Hunt.Hunter
 ---@param settings Route.Settings
@@ -25,7 +26,8 @@ end
 ---@param name string
 ---@return boolean has_gathered
 function Harvest:gather(name)
-  local hunter, bot = self.hunter, self.hunter.bot
+  local hunter = self.hunter
+  local bot = self.hunter.bot
   local map = bot:position().map
   local patch = ("%s on map %s"):format(name, map)
   if hunter:shuns(patch) then

@@ -19,15 +19,16 @@ local MOST_DEFEATS_IN_A_ROW = 3
 ---@param settings Route.Settings
 ---@return Route.Progress
 function Progress.new(hunter, settings)
-  local bot, figures = hunter.bot, { wins = 0, defeats = 0, harvests = 0, bank_trips = 0, laps = 0 }
+  local bot = hunter.bot
+  local figures = { wins = 0, defeats = 0, harvests = 0, bank_trips = 0, laps = 0 }
   bot:every(1, function()
     bot:status(("level %s, %d wins, %d defeats, %d harvests, %d bank trips; %s"):format(
       bot:self().level or "unknown", figures.wins, figures.defeats, figures.harvests, figures.bank_trips, hunter.doing
     ))
   end)
-  local fields = { hunter = hunter, settings = settings, figures = figures, last_success = bot:now() }
-  fields.defeats_in_a_row = 0
-  return setmetatable(fields, Progress)
+  return setmetatable({
+    hunter = hunter, settings = settings, figures = figures, last_success = bot:now(), defeats_in_a_row = 0,
+  }, Progress)
 end
 
 ---@param figure Route.Figure
@@ -35,7 +36,9 @@ function Progress:count(figure)
   self.figures[figure] = self.figures[figure] + 1
   self.hunter.bot:count(figure)
   if figure == "wins" or figure == "harvests" then
-    self.last_success, self.obstacle, self.hunter.last_setback = self.hunter.bot:now(), nil, nil
+    self.last_success = self.hunter.bot:now()
+    self.obstacle = nil
+    self.hunter.last_setback = nil
   end
   if figure == "wins" then
     self.defeats_in_a_row = 0

@@ -11,7 +11,8 @@ local Rest = {}
 Rest.__index = Rest
 
 -- Some servers give no life back with time.
-local REST_PATIENCE, PAUSE_AFTER_VAIN_REST = 20, 300
+local REST_PATIENCE = 20
+local PAUSE_AFTER_VAIN_REST = 300
 
 ---@param hunter Hunt.Hunter
 ---@param settings Route.Settings
@@ -50,20 +51,23 @@ end
 ---Eats or stands until its life is back, or resting proves of no use.
 ---@return boolean is_busy
 function Rest:recover()
-  local hunter, bot = self.hunter, self.hunter.bot
+  local hunter = self.hunter
+  local bot = self.hunter.bot
   if self:life() >= self.settings.rest_below or hunter:shuns(self) then
     return false
   end
   hunter:begin("resting")
   bot:count("rests")
-  local best, last_gain = self:life(), bot:now()
+  local best = self:life()
+  local last_gain = bot:now()
   while best < self.settings.rest_until and not bot:self().in_fight do
     if not self:eat() then
       bot:sleep(1)
     end
     if self:life() > best then
       self.progress:excuse(last_gain)
-      best, last_gain = self:life(), bot:now()
+      best = self:life()
+      last_gain = bot:now()
     elseif bot:now() - last_gain > REST_PATIENCE then
       hunter:log("resting does not help")
       hunter:shun(self, PAUSE_AFTER_VAIN_REST)

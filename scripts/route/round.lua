@@ -16,7 +16,8 @@ local Travel = require("route.travel")
 local Round = {}
 Round.__index = Round
 
-local MOST_FAILED_WALKS, PAUSE_AFTER_FAILED_WALK = 5, 2
+local MOST_FAILED_WALKS = 5
+local PAUSE_AFTER_FAILED_WALK = 2
 -- Groups and resources take a while to come back.
 local PAUSE_AFTER_IDLE_LAP = 3
 
@@ -70,7 +71,8 @@ end
 
 ---@package
 function Round:turn_to_next_stop()
-  self.index, self.fights_here = self.index % #self.stops + 1, 0
+  self.index = self.index % #self.stops + 1
+  self.fights_here = 0
   if self.index > 1 then
     return
   end

@@ -52,7 +52,9 @@ local function is_count(value)
   return math.type(value) == "integer" and value > 0
 end
 
-local COUNT, SWITCH, SHARE = read:kind("a whole number above 0", is_count), read:switch(), read:share()
+local COUNT = read:kind("a whole number above 0", is_count)
+local SWITCH = read:switch()
+local SHARE = read:share()
 local NAME = read:kind("a name or an id", function(value)
   return math.type(value) == "integer" or type(value) == "string"
 end)

@@ -19,7 +19,8 @@ local LONGEST_WAIT = 90
 ---@param settings Route.Settings
 ---@return Route.Team
 function Team.new(hunter, settings)
-  local bot, size = hunter.bot, settings.team
+  local bot = hunter.bot
+  local size = settings.team
   local leader_id = bot.id - (bot.id - 1) % size
   local self = setmetatable({ hunter = hunter, size = size, leader_id = leader_id, ready = {} }, Team)
   if size == 1 then
@@ -42,7 +43,8 @@ end
 ---@package
 ---@param is_done boolean?
 function Team:announce(is_done)
-  local bot, me = self.hunter.bot, self.hunter.bot:self()
+  local bot = self.hunter.bot
+  local me = self.hunter.bot:self()
   bot:tell(nil, { team = self.leader_id, leader = { name = me.name, map = me.map, is_done = is_done } })
 end
 
@@ -69,7 +71,8 @@ end
 
 ---@return integer count the leader, and the followers that are ready on its map
 function Team:count_present()
-  local bot, count = self.hunter.bot, 1
+  local bot = self.hunter.bot
+  local count = 1
   for _, report in pairs(self.ready) do
     if report.map == bot:position().map and bot:now() - report.at < REPORT_LASTS then
       count = count + 1

@@ -143,7 +143,8 @@ return function(client)
     assert(#parts <= MOST_PARTS, "the answer needs too many datagrams; raise `datagram`")
     for index, part in ipairs(parts) do
       local answer = { session = query.session, index = index - 1, last = index == #parts }
-      answer.section, answer.body = part.section, part.body
+      answer.section = part.section
+      answer.body = part.body
       client:send("Answer", answer)
     end
   end)

@@ -98,9 +98,11 @@ local function log_in(client, number)
   end
 
   local earlier = players[name]
-  players[name], player_count = client, player_count + 1
+  players[name] = client
+  player_count = player_count + 1
   client:on_event("disconnect", function()
-    players[name], player_count = players[name] ~= client and players[name] or nil, player_count - 1
+    players[name] = players[name] ~= client and players[name] or nil
+    player_count = player_count - 1
   end)
   if earlier then
     -- It may be in any state, with or without a way to be told.

@@ -60,7 +60,8 @@ end
 ---@param ticket string
 function accounts.issue(account, ticket)
   by_ticket[account.ticket or ticket] = nil
-  account.ticket, by_ticket[ticket] = ticket, account
+  account.ticket = ticket
+  by_ticket[ticket] = account
 end
 
 ---A ticket is good once.

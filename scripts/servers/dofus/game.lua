@@ -33,7 +33,8 @@ local function create_character(client, account, request)
     or not is_legal and results.bad_name
   client:send("CharacterCreationResultMessage", refusal or { result = 0 }, LOOSE)
   if not refusal then
-    last_id, names[name:lower()] = last_id + 1, true
+    last_id = last_id + 1
+    names[name:lower()] = true
     local map, cell = world.birthplace(last_id)
     table.insert(account.characters, {
       _type = "CharacterBaseInformations",

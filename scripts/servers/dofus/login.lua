@@ -79,7 +79,8 @@ local function ask_nickname(client, account)
     if reason then
       client:send("NicknameRefusedMessage", { reason = reason })
     else
-      account.nickname, nicknames[nickname:lower()] = nickname, true
+      account.nickname = nickname
+      nicknames[nickname:lower()] = true
     end
   end
   client:send("NicknameAcceptedMessage")

@@ -28,7 +28,8 @@ local function follow_purse(client, character)
     if order.objectToBuyId ~= BREAD or order.quantity < 1 or order.quantity * PRICE > character.kamas then
       return client:send("ExchangeErrorMessage", {}, LOOSE)
     end
-    character.kamas, character.loaves = character.kamas - order.quantity * PRICE, character.loaves + order.quantity
+    character.kamas = character.kamas - order.quantity * PRICE
+    character.loaves = character.loaves + order.quantity
     client:send("KamasUpdateMessage", { kamasTotal = character.kamas })
     client:send("ObjectAddedMessage", { object = stack() }, LOOSE)
     client:send("ExchangeBuyOkMessage")

@@ -86,11 +86,13 @@ local function follow_moves(client, character)
     broadcast(character.map, "GameMapMovementMessage", { keyMovements = keys, actorId = character.id })
   end)
   client:on("GameMapMovementConfirmMessage", function()
-    character.cell, destination = destination or character.cell, nil
+    character.cell = destination or character.cell
+    destination = nil
     client:count("walks")
   end)
   client:on("GameMapMovementCancelMessage", function(cancel)
-    character.cell, destination = destination and cancel.cellId % CELLS or character.cell, nil
+    character.cell = destination and cancel.cellId % CELLS or character.cell
+    destination = nil
   end)
 end
 
@@ -113,7 +115,8 @@ local function relay_chat(client, character)
       return client:send("ChatErrorMessage", { reason = NO_SUCH_PLAYER })
     end
     local fields = line(said.content, PRIVATE_CHANNEL)
-    fields.receiverId, fields.receiverName = receiver.character.id, receiver.character.name
+    fields.receiverId = receiver.character.id
+    fields.receiverName = receiver.character.name
     receiver.client:send("ChatServerMessage", fields, LOOSE)
     client:send("ChatServerCopyMessage", fields, LOOSE)
   end)
@@ -162,7 +165,8 @@ function world.enter(client, character)
     local step, column = math.tointeger(request.mapId - character.map), character.cell % COLUMNS
     if (step == 1 and column == COLUMNS - 1) or (step == -1 and column == 0 and character.map > 1) then
       depart(character)
-      character.map, character.cell = character.map + step, character.cell - step * (COLUMNS - 1)
+      character.map = character.map + step
+      character.cell = character.cell - step * (COLUMNS - 1)
       arrive(client, character)
     end
   end)

@@ -61,9 +61,11 @@ local function authenticate(client, packet)
       client:send("S_LOGINRESULT", { code = code })
     end
     if account then
-      account.is_online, online_count = true, online_count + 1
+      account.is_online = true
+      online_count = online_count + 1
       client:on_event("disconnect", function()
-        account.is_online, online_count = false, online_count - 1
+        account.is_online = false
+        online_count = online_count - 1
       end)
       return account
     end
@@ -99,9 +101,14 @@ local function create_character(client, account, request)
     return
   end
   local character = { name = request.name, class = request.class, sex = request.sex, level = 1, check = 1 }
-  character.hp, character.max_hp, character.mp, character.max_mp, character.ac = 40, 40, 1, 1, 10
+  character.hp = 40
+  character.max_hp = 40
+  character.mp = 1
+  character.max_mp = 1
+  character.ac = 10
   for _, stat in ipairs(STATS) do
-    character[stat], character.check = request[stat], character.check ~ request[stat]
+    character[stat] = request[stat]
+    character.check = character.check ~ request[stat]
   end
   taken_names[request.name:lower()] = true
   table.insert(account.characters, character)

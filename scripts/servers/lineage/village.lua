@@ -80,7 +80,9 @@ local function follow_moves(client, me, copy)
       client:quit()
     elseif OFFSETS[heading] then
       local moved = { object_id = me.object_id, x = from.x, y = from.y, heading = heading }
-      me.x, me.y, me.heading = from.x + OFFSETS[heading][1], from.y + OFFSETS[heading][2], heading
+      me.x = from.x + OFFSETS[heading][1]
+      me.y = from.y + OFFSETS[heading][2]
+      me.heading = heading
       broadcast(copy, "S_MOVEOBJECT", moved, me)
       client:count("steps")
     end
@@ -106,7 +108,8 @@ local function relay_chat(client, me, copy)
     broadcast(copy, "S_NORMALCHAT", line)
     client:count("chats")
     if now - burst_began > 2 then
-      burst_began, burst = now, 0
+      burst_began = now
+      burst = 0
     end
     burst = burst + 1
     if burst >= 4 then
@@ -147,14 +150,19 @@ end
 ---@param me table
 function village.enter(client, me)
   local copy = copy_with_room()
-  me.object_id, me.copy = me.object_id or village.new_id(), copy
+  me.object_id = me.object_id or village.new_id()
+  me.copy = copy
   me.hp = me.hp > 0 and me.hp or me.max_hp
   client:send("S_LOGINTOGAME")
   village.place(client, me)
 
-  copy.players[me], copy.count, by_name[me.name:lower()] = client, copy.count + 1, client
+  copy.players[me] = client
+  copy.count = copy.count + 1
+  by_name[me.name:lower()] = client
   client:on_event("disconnect", function()
-    copy.players[me], copy.count, by_name[me.name:lower()] = nil, copy.count - 1, nil
+    copy.players[me] = nil
+    copy.count = copy.count - 1
+    by_name[me.name:lower()] = nil
     broadcast(copy, "S_REMOVE_OBJECT", me)
   end)
   client:every(50, function()

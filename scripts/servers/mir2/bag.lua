@@ -50,7 +50,9 @@ function bag.use(me, request)
   local is_used = false
   for slot, stack in ipairs(me.Inventory) do
     if stack and stack.UniqueID == request.UniqueID and not me.Dead then
-      is_used, stack.Count, me.HP = true, stack.Count - 1, math.min(me.HP + HEALING, me.max_health)
+      is_used = true
+      stack.Count = stack.Count - 1
+      me.HP = math.min(me.HP + HEALING, me.max_health)
       me.Inventory[slot] = stack.Count > 0 and stack
       world.tell(me, "HealthChanged", me)
     end
@@ -81,7 +83,8 @@ local function stow(slots, new)
   for _, stack in ipairs(slots) do
     if stack then
       local moved = math.min(new.Count, bag.POTION.StackSize - stack.Count)
-      stack.Count, new.Count = stack.Count + moved, new.Count - moved
+      stack.Count = stack.Count + moved
+      new.Count = new.Count - moved
     end
   end
   for slot, stack in ipairs(slots) do

@@ -31,9 +31,11 @@ function gate.admit(client)
       client:quit()
     end
   end
-  connections, address.connections = connections + 1, address.connections + 1
+  connections = connections + 1
+  address.connections = address.connections + 1
   client:on_event("disconnect", function()
-    connections, address.connections = connections - 1, address.connections - 1
+    connections = connections - 1
+    address.connections = address.connections - 1
   end)
 end
 

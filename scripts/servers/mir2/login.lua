@@ -129,7 +129,8 @@ local function create_character(client, account, request)
     client:send("NewCharacter", { Result = refusal })
     return
   end
-  taken_names[request.Name:lower()], last_index = true, last_index + 1
+  taken_names[request.Name:lower()] = true
+  last_index = last_index + 1
   local character = {
     Index = last_index, Name = request.Name, Level = 1, Class = request.Class, Gender = request.Gender,
     LastAccess = { kind = 0, ticks = 0 },

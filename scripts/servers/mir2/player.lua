@@ -66,7 +66,8 @@ local function attack(me, request)
   world.tell(me, "UserLocation", me)
   if not me.Dead then
     me.Direction = request.Direction
-    me.ready_at, me.next_blow = client:now() + AFTER_BLOW_SECONDS, client:now() + BLOW_SECONDS
+    me.ready_at = client:now() + AFTER_BLOW_SECONDS
+    me.next_blow = client:now() + BLOW_SECONDS
     world.tell_near(me, "ObjectAttack", { ObjectID = me.ObjectID, Location = me.Location, Direction = me.Direction })
     camp.strike(me, world.ahead(me.Location, me.Direction))
   end
@@ -77,7 +78,10 @@ local function revive(me)
   if me.Dead then
     local client = me.client
     world.remove(me)
-    me.client, me.Dead, me.HP, me.Location = client, false, me.max_health, world.start_point(me.RealId)
+    me.client = client
+    me.Dead = false
+    me.HP = me.max_health
+    me.Location = world.start_point(me.RealId)
     world.tell(me, "HealthChanged", me)
     local map = world.MAP
     world.tell(me, "MapChanged", { MapIndex = 1, FileName = map.FileName, Title = map.Title, Location = me.Location })
@@ -90,7 +94,8 @@ end
 ---@param now number
 ---@return boolean
 local function is_muted(me, now)
-  me.row, me.last_line = now < me.last_line + ROW_SECONDS and me.row + 1 or 1, now
+  me.row = now < me.last_line + ROW_SECONDS and me.row + 1 or 1
+  me.last_line = now
   if me.row > LONGEST_ROW and now >= me.muted_until then
     me.muted_until = now + MUTE_SECONDS
   end
@@ -145,11 +150,14 @@ function player.play(client, character)
   if me.client then
     world.remove(me)
   end
-  saved[character.Index], online[me.Name:lower()] = me, me
-  me.client, me.ObjectID = client, world.new_id()
+  saved[character.Index] = me
+  online[me.Name:lower()] = me
+  me.client = client
+  me.ObjectID = world.new_id()
   world.tell(me, "Chat", { Message = "Welcome to the sockbot practice server.", Type = HINT })
   if me.Dead then
-    me.Dead, me.HP = false, me.max_health
+    me.Dead = false
+    me.HP = me.max_health
   end
   world.tell(me, "NewItemInfo", { Info = bag.POTION })
   world.tell(me, "MapInformation", world.MAP)

@@ -97,7 +97,8 @@ end
 ---@param one Mir2Object
 ---@param other Mir2Object
 local function part(one, other)
-  one.near[other], other.near[one] = nil, nil
+  one.near[other] = nil
+  other.near[one] = nil
   world.tell(one, "ObjectRemove", other)
   world.tell(other, "ObjectRemove", one)
 end
@@ -115,7 +116,8 @@ function world.move(object, to)
   for square = 0, 8 do
     for other in pairs(square_at(to.X + (square % 3 - 1) * VIEW, to.Y + (square // 3 - 1) * VIEW)) do
       if not object.near[other] and world.distance(to, other.Location) <= VIEW then
-        object.near[other], other.near[object] = true, true
+        object.near[other] = true
+        other.near[object] = true
         world.tell(object, other.packet, other)
         world.tell(other, object.packet, object)
       end
@@ -132,13 +134,15 @@ end
 
 ---@param object Mir2Object
 function world.add(object)
-  object.ObjectID, object.near = object.ObjectID or world.new_id(), {}
+  object.ObjectID = object.ObjectID or world.new_id()
+  object.near = {}
   world.move(object, object.Location)
 end
 
 ---@param object Mir2Object
 function world.remove(object)
-  square_at(object.Location.X, object.Location.Y)[object], object.client = nil, nil
+  square_at(object.Location.X, object.Location.Y)[object] = nil
+  object.client = nil
   for other in pairs(object.near) do
     part(object, other)
   end
