@@ -257,3 +257,27 @@ fn wide_deep_and_odd_tables_are_sent_whole_or_refused() {
         assert_eq!(rows[n - 1]["name"], format!("r{n}"));
     }
 }
+
+#[test]
+fn a_bot_can_end_in_the_very_tick_in_which_its_join_times_out() {
+    let workspace = Workspace::new();
+    workspace.write("mute.lua", "return function(client) client:sleep(60) end");
+    let run = |ending: &str| {
+        // The join's time begins when the bot's turn has come, which takes 1 ms.
+        let body = format!("bot:after(5.001, function() {ending} end) bot:join {{ timeout = 5 }}");
+        workspace.write("bot.lua", &format!("return function(bot) {body} end"));
+        workspace.run("test bot.lua -p minecraft@1.8.9 --server mute.lua")
+    };
+    run("bot:quit()").expect(0);
+    run("error('too slow')").expect_error(1, "bot.lua:1: too slow");
+}
+
+#[test]
+fn random_reads_text_as_numbers_as_luas_own_does() {
+    let scene = connected(
+        "print(math.random('1'), math.random('9', '10') >= 9, math.random(3.0, 3))
+         print((select(2, pcall(math.random, '10', '9'))))",
+    );
+    assert_eq!(scene.printed(), ["1\ttrue\t3", "`math.random` needs whole numbers, the lower one first"]);
+    assert_eq!(scene.failure(), "");
+}

@@ -117,9 +117,15 @@ impl Engine {
                 let what = if is_logging_in { "did not let the bot in" } else { "did not take the connection" };
                 let failure = timed_out(&format!("{} {what}", state.link.target()));
                 // Losing the connection wakes it, with what the session can add to the failure.
+                let id = wait.id;
                 state.waits.all.push(wait);
                 drop(state);
-                return self.lose(failure);
+                self.lose(failure.clone());
+                // A bot that has just ended has no connection to lose, and the wait must not come due again.
+                if self.take_wait(id, |wait| wait.id == id).is_some() {
+                    self.wake(id, Err(failure));
+                }
+                return;
             }
         };
         self.wake(wait.id, outcome.map(|()| Wake::Done));

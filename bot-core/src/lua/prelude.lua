@@ -85,7 +85,11 @@ local standard = copy_with(_G, {
       elseif low and not high then
         low, high = 1, low
       end
-      if low and not (math.tointeger(low) and math.tointeger(high) and low <= high) then
+      if not low then
+        return (native.random())
+      end
+      low, high = math.tointeger(low), math.tointeger(high)
+      if not (low and high and low <= high) then
         error("`math.random` needs whole numbers, the lower one first", 2)
       end
       return (native.random(low, high))
