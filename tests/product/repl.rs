@@ -85,3 +85,9 @@ fn the_prompt_ends_when_its_reader_leaves() {
     let stderr = String::from_utf8(prompt.wait_with_output().unwrap().stderr).unwrap();
     assert!(!stderr.contains("it ran on"), "{stderr}");
 }
+
+#[test]
+fn an_error_in_a_timer_is_printed_and_the_bot_goes_on() {
+    let input = "local _ = bot:after(0, function() error('oops', 0) end)\nbot:sleep(0.05)\nprint('alive')";
+    assert_eq!(converse("--quiet", input).expect(0).stdout, "error: oops\nalive\n");
+}

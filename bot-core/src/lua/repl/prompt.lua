@@ -171,7 +171,7 @@ end
 ---A mistake in a typed handler must not end the bot.
 ---@param bot Bot
 local function guard_handlers(bot)
-  for _, method in ipairs({ "on", "on_event", "every" }) do
+  for _, method in ipairs({ "on", "on_event", "after", "every" }) do
     local add = bot[method]
     bot[method] = function(self, trigger, handler)
       local function guarded(...)
