@@ -190,3 +190,22 @@ fn mistakes_name_the_file_and_line() {
     workspace.write("game/session.lua", "return { verbs = { atack = print } }");
     workspace.run("check game").expect_error(2, "did you mean `attack`?");
 }
+
+#[test]
+fn a_walk_to_another_map_does_not_end_on_this_one() {
+    let workspace = folder(MANIFEST, PACKETS);
+    workspace.write(
+        "game/session.lua",
+        "return {
+           login = function(s) s.position = { x = 0, y = 0, map = 3 } s:joined() end,
+           walk = function(s, goal) s.position.x = goal.x s:arrived() end,
+         }",
+    );
+    let code = "bot:join() bot:walk_to { x = 4, y = 0, map = 3 } print(bot:position().x) bot:walk_to { map = 5 }";
+    let mut scene = Stage::new(workspace.path("game").to_str().unwrap(), "").play(code);
+    assert_eq!(scene.wait(1.0).printed(), ["4"]);
+    assert_eq!(
+        scene.failure(),
+        "unsupported: test.lua:1: this game's walks stay on one map, and the bot is on 3, not 5"
+    );
+}

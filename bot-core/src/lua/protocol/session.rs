@@ -13,7 +13,7 @@ use super::ProtocolVm;
 use super::game::SessionScript;
 use super::methods::{Kept, Turn};
 use crate::lua::timer::Fired;
-use crate::{Doubt, Failure, Goal, Link, Outcome, Position, Session};
+use crate::{Doubt, Failure, Goal, Link, Outcome, Position, Session, cause};
 
 pub(super) struct LuaSession {
     script: Arc<SessionScript>,
@@ -156,6 +156,13 @@ impl Session for LuaSession {
                 (self.position().unwrap_or_default().shifted(east.into(), south.into()), None)
             }
         };
+        // The script is not told the map, and would walk to the same coordinates on the present one.
+        if let (Some(wanted), Some(own)) = (place.map, self.position().and_then(|own| own.map))
+            && wanted != own
+        {
+            let message = format!("this game's walks stay on one map, and the bot is on {own}, not {wanted}");
+            return Err(Failure::new(cause::UNSUPPORTED, message));
+        }
         self.turn(link, "walk", (place.x, place.y, place.z, place.cell, distance)).map(drop)
     }
 
