@@ -53,3 +53,24 @@ fn an_oversized_message_fails_its_sender_alone() {
         workspace.run("test bot.lua -p minecraft -n 2 --threshold 'bots.failed == 1'").expect_error(0, error);
     }
 }
+
+#[test]
+fn a_null_in_a_list_is_refused_while_a_gap_arrives_as_one() {
+    let workspace = Workspace::new();
+    workspace.write(
+        "bot.lua",
+        "local json = require('sockbot.json')
+         return function(bot)
+           if bot.id == 2 then
+             local data = bot:expect_event('message').data
+             return print(data.list[1], data.list[2], data.list[3], data.absent)
+           end
+           bot:sleep(1)
+           print((select(2, pcall(bot.tell, bot, nil, { list = { 1, json.null, 3 } }))).message)
+           bot:tell(nil, { list = { 1, nil, 3 }, absent = json.null })
+         end",
+    );
+    let printed = workspace.run("test bot.lua -p minecraft -n 2").expect(0).stdout;
+    let expected = "a message cannot carry `null` in a list; encode that value as text first\n1\tnil\t3\tnil\n";
+    assert!(printed.starts_with(expected), "{printed}");
+}

@@ -182,7 +182,7 @@ fn environment(natives: &Natives) -> mlua::Result<()> {
         Ok(true)
     })?;
     natives.method("tell", |lua, it, (to, data): (Option<String>, Value)| {
-        it.bot.tell(to.as_deref(), message::to_json(lua, data)?).map(|()| true)
+        it.bot.tell(to.as_deref(), message::to_message(lua, data)?).map(|()| true)
     })?;
     natives.function("call", |_, context, (function, arguments): (String, Variadic<BorrowedBytes>)| {
         let arguments: Vec<&[u8]> = arguments.iter().map(|it| &**it).collect();

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use bot_packets::{Packet, PacketIndex};
 use mlua::{Function, IntoLua, Lua, Thread, Value};
 
+use super::crossing::{holds_null, with_nulls};
 use super::timer::{Handle, Timer};
 use super::vm::{Resumed, to_lua};
 use super::{Host, Loaded};
@@ -241,10 +242,13 @@ impl Scripted {
 }
 
 fn event_table(lua: &Lua, event: &Event) -> mlua::Result<Value> {
-    match to_lua(lua, event)? {
-        Value::Nil => lua.create_table().map(Value::Table),
-        table => Ok(table),
+    let Value::Table(table) = to_lua(lua, event)? else { return lua.create_table().map(Value::Table) };
+    if let Event::Session { data: Some(data), .. } = event
+        && holds_null(data)
+    {
+        table.raw_set("data", with_nulls(lua, data)?)?;
     }
+    Ok(Value::Table(table))
 }
 
 impl Driver for Scripted {

@@ -12,6 +12,27 @@ pub(super) fn to_json(lua: &Lua, data: Value) -> Outcome<Json> {
     data_to_json(lua, data, "a message", MAX_DEPTH)
 }
 
+/// The data of `tell`. JSON has one null for both a gap in a list and `json.null`, and readers are given a gap.
+pub(super) fn to_message(lua: &Lua, data: Value) -> Outcome<Json> {
+    // This comes first, since it refuses a table that holds itself.
+    let message = to_json(lua, data.clone())?;
+    if lists_a_null(&data)? {
+        return Err(Failure::script("a message cannot carry `null` in a list; encode that value as text first"));
+    }
+    Ok(message)
+}
+
+fn lists_a_null(value: &Value) -> mlua::Result<bool> {
+    let Value::Table(table) = value else { return Ok(false) };
+    for pair in table.pairs::<Value, Value>() {
+        let (key, item) = pair?;
+        if (key.is_integer() && item.is_null()) || lists_a_null(&item)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 /// `what` is how an error speaks of the data.
 pub(super) fn data_to_json(lua: &Lua, data: Value, what: &str, max_depth: usize) -> Outcome<Json> {
     // A small table can stand for a huge message, by holding one table or string many times.

@@ -38,6 +38,20 @@ fn values_cross_with_their_bytes_their_kinds_and_their_gaps() {
 }
 
 #[test]
+fn a_null_in_a_list_crosses_in_calls_and_events() {
+    let session = "return {
+      events = { 'echo' },
+      calls = { echo = function(s, value) s:emit('echo', value) return value end },
+    }";
+    let code = r#"local json = require('sockbot.json')
+        bot:connect()
+        bot:on_event('echo', function(value) print(json.encode(value)) end)
+        print(json.encode(bot:call('echo', json.decode('{"a":[null,[1,null],3],"b":2}'))))"#;
+    let mut scene = Stage::new(game(session).path("game").to_str().unwrap(), "").play(code);
+    assert_eq!(scene.wait(0.1).printed(), [r#"{"a":[null,[1,null],3],"b":2}"#; 2], "{}", scene.failure());
+}
+
+#[test]
 fn a_call_waits_and_ends_with_its_answer_its_timeout_or_its_connection() {
     let mut scene = play("for n = 1, 3 do local _, it = pcall(bot.call, bot, 'ask', n) print(it) end");
     assert_eq!(scene.wait(0.1).sent()[0]["fields"]["n"], 1);
