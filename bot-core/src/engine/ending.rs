@@ -66,9 +66,7 @@ impl Engine {
             let failed = |failure| Ending::Failed(Box::new(failure));
             state.ending = Some(if state.is_logging_in() {
                 let mut failure = Failure::new(cause::STILL_JOINING, "still joining 5 s after the end of the run");
-                if let Some(session) = &state.session {
-                    session.explain(&mut failure, &state.link);
-                }
+                state.explain(&mut failure);
                 failed(failure)
             } else if state.link.worker.setup.once && !self.driver.has_returned() {
                 failed(Failure::new(cause::UNFINISHED, "the script had not finished by the end of the run"))
@@ -107,7 +105,7 @@ impl Engine {
         } else if state.ending.is_none() && self.is_done(&state) {
             state.ending = Some(Ending::Left);
         } else if state.is_further() && !state.can_go_on() {
-            drop(state.owner().map(super::Bot::change));
+            state.wake_owner();
         }
         if state.ending.is_some() || state.may_reload {
             drop(state);

@@ -46,6 +46,13 @@ impl State {
         if let Some(Kin::Further { owner }) = self.kin.as_deref() { owner.as_ref() } else { None }
     }
 
+    /// Has its owner's task look whether the behaviour has anything left to wait for.
+    pub(crate) fn wake_owner(&self) {
+        if let Some(owner) = self.owner() {
+            drop(owner.change());
+        }
+    }
+
     /// The behaviour has ended, or starts again.
     pub(super) fn dismiss_further_connections(&mut self) {
         let Some(Kin::Owner { connections, .. }) = self.kin.as_deref_mut() else { return };
@@ -167,11 +174,6 @@ impl Bot {
         let mut family = owner.state().further_connections().to_vec();
         family.push(owner);
         family
-    }
-
-    /// Has its owner's task look whether the behaviour has anything left to wait for.
-    pub(crate) fn nudge_owner(&self) {
-        drop(self.state().owner().map(Bot::change));
     }
 }
 

@@ -46,6 +46,18 @@ impl State {
         }
     }
 
+    /// Adds what the session knows to the failure of a connection or a login.
+    pub(super) fn explain(&self, failure: &mut Failure) {
+        if matches!(failure.cause, cause::TIMEOUT | cause::STILL_JOINING)
+            && let Some(request) = self.link.awaited.as_ref().and_then(|awaited| awaited.request.as_ref())
+        {
+            failure.message += &format!("; the session's request `{request}` had no answer yet");
+        }
+        if let Some(session) = &self.session {
+            session.explain(failure, &self.link);
+        }
+    }
+
     fn count_failed_login(&mut self) {
         for attempt in [self.connect_attempt.take(), self.join_attempt.take()].into_iter().flatten() {
             attempt.failed();
@@ -215,9 +227,7 @@ impl Engine {
             state.ending = Some(overtime.ending.clone());
             return state.go_offline();
         }
-        if let Some(session) = &state.session {
-            session.explain(&mut failure, &state.link);
-        }
+        state.explain(&mut failure);
         tracing::debug!(
             cause = failure.cause.name(),
             "{}",

@@ -39,6 +39,8 @@ pub(crate) struct Awaited {
     pub is_new: bool,
     /// When to poll it, if nothing else wakes it.
     pub due: Option<Instant>,
+    /// The method and address, if it is an HTTP request.
+    pub request: Option<String>,
 }
 
 /// Where `wander` stays around.
@@ -359,14 +361,16 @@ impl Link {
             }
             Ok(Box::new(future.await?) as Box<dyn Any>)
         });
-        self.awaited = Some(Box::new(Awaited { future, is_new: true, due: None }));
+        self.awaited = Some(Box::new(Awaited { future, is_new: true, due: None, request: None }));
     }
 
     /// Like [`Link::resume_after`], and also in a simulation. The value is an `Outcome<HttpResponse>`.
     pub fn resume_after_http(&mut self, request: HttpRequest, timeout: Duration) {
+        let description = super::http::describe(&request);
         let exchange = self.http(request, timeout);
         let future = Box::pin(async move { Ok(Box::new(exchange.await) as Box<dyn Any>) });
-        self.awaited = Some(Box::new(Awaited { future, is_new: true, due: self.virtual_answer_time() }));
+        let due = self.virtual_answer_time();
+        self.awaited = Some(Box::new(Awaited { future, is_new: true, due, request: Some(description) }));
     }
 
     /// The server has accepted the login, so the next bot may start its own. [`Event::Joined`] implies it.

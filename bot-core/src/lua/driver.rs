@@ -112,7 +112,7 @@ impl Scripted {
     fn resume_in_family(&self, wait: WaitId, outcome: &Outcome<Wake>) {
         for bot in self.bot.family() {
             if self.host.context.bot(Some(bot.key())).is_ok_and(|it| it.resume(wait, outcome)) {
-                return self.bot.nudge_owner();
+                return self.bot.state().wake_owner();
             }
         }
     }

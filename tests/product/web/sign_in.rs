@@ -53,8 +53,9 @@ fn refused_credentials_are_not_sent_again_though_a_busy_server_is_asked_again() 
 #[test]
 fn the_joins_timeout_covers_the_sign_in() {
     let site = Site::new(|_| String::new());
-    let workspace = signing_in(SESSION, "bot:join { timeout = 0.3 }");
-    workspace.run(&format!("run bot.lua -p game --target {}", site.address)).expect_error(1, "did not let the bot in");
+    let workspace = signing_in(&SESSION.replace("/login", "/login?key=hush"), "bot:join { timeout = 0.3 }");
+    let message = "did not let the bot in within 300ms; the session's request `POST /login` had no answer yet";
+    workspace.run(&format!("run bot.lua -p game --target {}", site.address)).expect_error(1, message);
 }
 
 #[test]

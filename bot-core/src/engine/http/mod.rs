@@ -75,7 +75,7 @@ impl Link {
 }
 
 /// For messages, so without the parts of the address in which credentials travel.
-fn describe(request: &HttpRequest) -> String {
+pub(super) fn describe(request: &HttpRequest) -> String {
     let url = request.url.split(['?', '#']).next().unwrap_or_default();
     let after_password =
         url.rsplit_once('@').filter(|(before, _)| !url.starts_with('/') && before.matches('/').count() <= 2);
