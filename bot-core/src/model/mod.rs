@@ -2,6 +2,7 @@
 
 mod accounts;
 mod allowance;
+mod bounded;
 pub mod cause;
 mod event;
 mod failure;
@@ -19,6 +20,7 @@ use std::time::Duration;
 
 pub use accounts::Accounts;
 pub use allowance::Allowance;
+pub(crate) use bounded::read_within;
 pub use cause::Cause;
 pub use event::{ChatKind, Event, EventKind, OfferKind, TitleKind};
 pub use failure::{Failure, Outcome, SetupError};

@@ -22,6 +22,7 @@ use super::connector::Connector;
 use super::secrets::{learn_from_request, learn_from_response};
 use crate::engine::Worker;
 use crate::engine::destination::Dialer;
+use crate::model::read_within;
 use crate::{Failure, HttpRequest, HttpResponse, Outcome, Setup, cause};
 
 const LONGEST_HEAD: usize = 64 << 10;
@@ -93,11 +94,9 @@ fn inflated(encoding: &str, body: &[u8]) -> Outcome<Vec<u8>> {
             return Err(unreadable(format!("the answer is encoded with `{other}`; accept only gzip and deflate")));
         }
     };
-    let mut plain = Vec::new();
-    let length = decoder.take(LONGEST_BODY as u64 + 1).read_to_end(&mut plain);
-    match length.map_err(|error| unreadable(format!("the answer's body cannot be inflated: {error}")))? {
-        ..=LONGEST_BODY => Ok(plain),
-        _ => Err(too_long()),
+    match read_within(decoder, LONGEST_BODY) {
+        Ok(plain) => plain.ok_or_else(too_long),
+        Err(error) => Err(unreadable(format!("the answer's body cannot be inflated: {error}"))),
     }
 }
 

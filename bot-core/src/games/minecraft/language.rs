@@ -1,6 +1,6 @@
 //! The wording of translated text, from a language file of the user's.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use bot_packets::text_file;
@@ -8,9 +8,10 @@ use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use crate::SetupError;
+use crate::model::read_within;
 
 /// The game's own files have under 1 MiB.
-const LARGEST_FILE: u64 = 32 << 20;
+const LARGEST_FILE: usize = 32 << 20;
 /// The only language that a client's jar holds.
 const ENGLISH: &str = "en_us";
 
@@ -70,11 +71,8 @@ fn invalid(message: impl Into<String>) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, message.into())
 }
 
-fn check_size(bytes: u64) -> io::Result<()> {
-    if bytes > LARGEST_FILE {
-        return Err(invalid(format!("a language file can have at most {} MiB", LARGEST_FILE >> 20)));
-    }
-    Ok(())
+fn too_large() -> io::Error {
+    invalid(format!("a language file can have at most {} MiB", LARGEST_FILE >> 20))
 }
 
 fn read_text(path: &Path, locale: &str) -> io::Result<String> {
@@ -83,7 +81,9 @@ fn read_text(path: &Path, locale: &str) -> io::Result<String> {
         return read_archive(path, locale);
     }
     // `text_file` says better what is wrong with a path.
-    check_size(path.metadata().map_or(0, |file| file.len()))?;
+    if path.metadata().is_ok_and(|file| file.len() > LARGEST_FILE as u64) {
+        return Err(too_large());
+    }
     text_file::read(path)
 }
 
@@ -97,9 +97,7 @@ fn read_archive(path: &Path, locale: &str) -> io::Result<String> {
     let Some(position) = position_of(locale).or_else(|| position_of(ENGLISH)) else {
         return Err(invalid(format!("it has no assets/minecraft/lang/{locale}.json; is it a client's jar?")));
     };
-    let mut bytes = Vec::new();
-    archive.by_index(position)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
-    check_size(bytes.len() as u64)?;
+    let bytes = read_within(archive.by_index(position)?, LARGEST_FILE)?.ok_or_else(too_large)?;
     Ok(text_file::decode_lossy(&bytes))
 }
 

@@ -70,9 +70,7 @@ fn over(limit: usize) -> io::Error {
 }
 
 fn read_within(reader: impl Read, limit: usize) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    reader.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)?;
-    if bytes.len() > limit { Err(over(limit)) } else { Ok(bytes) }
+    crate::model::read_within(reader, limit)?.ok_or_else(|| over(limit))
 }
 
 fn unzstd(input: &mut &[u8], limit: usize) -> io::Result<Vec<u8>> {
