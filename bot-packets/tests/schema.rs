@@ -25,6 +25,7 @@ fn each_kind_of_mistake_is_named() {
         ("packet P = 1 {} packet P = 2 {}", "`P` is defined twice"),
         ("packet P = 70000 {}", "ids go from 0 to 65535"),
         ("packet P = 1 { a: [u8; $n], n: u8 }", "no field `n` comes before this"),
+        ("struct A {} struct B = 1 : A { size: u8, b: bytes($sise) }", "before this in `B`; did you mean `size`?"),
         ("packet P = 1 { k: enum u8 { on }, a: switch k { om => u8 } }", "no label `om`; did you mean `on`?"),
         ("packet P = 1 { f: flags u8 { on }, a: switch f.off { true => u8 } }", "no member `off`"),
         ("packet P = 1 { f: flags u8 { a = 8 } }", "outside the 8 bits"),

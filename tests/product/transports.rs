@@ -97,6 +97,8 @@ fn a_message_that_kcp_cannot_carry_says_so() {
 #[test]
 fn wrong_settings_are_refused() {
     for (settings, error) in [
+        ("", "for a WebSocket, write `transport = \"websocket\"`"),
+        ("websocket.text = true", "`transport = \"websocket\"`"),
         ("transport = 'kcp'\nkcp.mtu = 10", "`kcp.mtu` must be from 50"),
         ("transport = 'kcp'\nkcp.window = 0", "`kcp.window` must be from 1"),
         ("transport = 'kcp'\ntls = {}", "TLS does not work over UDP"),

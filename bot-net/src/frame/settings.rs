@@ -102,6 +102,8 @@ fn id_of(manifest: &Manifest, prefix: usize) -> Result<Id, String> {
 
 fn end_of(manifest: &Manifest, sender: Side, prefix: usize, id: Id) -> Result<End, String> {
     const NO_LENGTH: &str = "frames that end at a delimiter or with their datagram have no `framing.length`";
+    const NO_END: &str = "frames over TCP need a `framing.length`, such as \"u16\", or a `framing.delimiter`; for a \
+                          WebSocket, write `transport = \"websocket\"` above the first table";
     let settings = &manifest.framing;
     let is_udp = manifest.transport == Some(Transport::Udp);
     if settings.kind.is_some_and(|kind| is_udp != (kind == FramingKind::Datagram)) {
@@ -130,6 +132,7 @@ fn end_of(manifest: &Manifest, sender: Side, prefix: usize, id: Id) -> Result<En
         None if is_udp && adjusts_length(settings) => Err(NO_LENGTH.into()),
         None if is_udp => Ok(End::Datagram),
         None if frames_are_messages(manifest) && !adjusts_length(settings) => Ok(End::Message),
+        None if settings.length.is_none() && !adjusts_length(settings) => Err(NO_END.into()),
         None => length_of(manifest, prefix, id).map(End::Length),
     }
 }

@@ -22,13 +22,29 @@ pub fn complete(schema: &mut Schema) -> Checked<()> {
     }
     let mut checker = Checker { schema, unresolved: vec![None; schema.records.len()], depth: 0 };
     for packet in &schema.packets {
-        if let Some(Use { path, .. }) = checker.record(packet.record)?.first() {
-            let name = schema.name(if path.owner == Sym::NONE { path.name } else { path.owner });
-            let hint = did_you_mean(name, schema.record(packet.record).keys.iter().map(|&key| schema.name(key)));
-            return path.place.problem(format!("no field `{name}` comes before this in `{}`{hint}", packet.name));
+        if let Some(unresolved) = checker.record(packet.record)?.first() {
+            return no_earlier_field(schema, packet.record, unresolved.path);
+        }
+    }
+    // A `poly` field can hold these without naming them, so any struct or packet may lie around one.
+    for (id, _) in schema.records().filter(|(_, record)| record.tag.is_some()) {
+        let is_declared = |name| schema.records.iter().any(|record| record.keys.contains(&name));
+        if let Some(unresolved) = checker.record(id)?.iter().find(|it| !is_declared(head_of(it.path))) {
+            return no_earlier_field(schema, id, unresolved.path);
         }
     }
     Ok(())
+}
+
+/// The field with which a path begins.
+fn head_of(path: Path) -> Sym {
+    if path.owner == Sym::NONE { path.name } else { path.owner }
+}
+
+fn no_earlier_field(schema: &Schema, record: RecordId, path: Path) -> Checked<()> {
+    let name = schema.name(head_of(path));
+    let hint = schema.nearest_field(record, name);
+    path.place.problem(format!("no field `{name}` comes before this in `{}`{hint}", schema.record(record).name))
 }
 
 fn fill_keys(schema: &mut Schema, id: RecordId, done: &mut [bool], depth: usize) -> Checked<()> {
@@ -115,7 +131,8 @@ impl<'a> Checker<'a> {
         }
         self.unresolved[id.0 as usize] = Some(Vec::new());
         self.depth += 1;
-        let (mut earlier, mut unresolved) = (Vec::new(), Vec::<Use>::new());
+        let mut earlier = Vec::new();
+        let mut unresolved = Vec::<Use>::new();
         for field in &self.schema.record(id).fields {
             if self.depth > MAX_RECORD_NESTING {
                 return field.place.problem(format!("structs nest more than {MAX_RECORD_NESTING} deep"));
@@ -139,13 +156,19 @@ impl<'a> Checker<'a> {
         match ty {
             _ if name != Sym::NONE => earlier.push((name, ty)),
             Type::Record(id) => {
-                self.schema.record(*id).fields.iter().for_each(|field| self.declare(field.name, &field.ty, earlier));
+                for field in &self.schema.record(*id).fields {
+                    self.declare(field.name, &field.ty, earlier);
+                }
             }
             Type::Bits(bits) => earlier.extend(bits.members.iter().map(|run| (run.name, &Type::Bool))),
             Type::Items(_, id) => earlier.extend(self.schema.record(*id).keys.iter().map(|&key| (key, ANY_VALUE))),
             Type::Optional(_, inner) => self.declare(name, inner, earlier),
             Type::Enclosed(enclosed) => self.declare(name, &enclosed.1, earlier),
-            Type::Switch(switch) => switch.types().for_each(|ty| self.declare(name, ty, earlier)),
+            Type::Switch(switch) => {
+                for arm in switch.types() {
+                    self.declare(name, arm, earlier);
+                }
+            }
             _ => {}
         }
     }
@@ -204,7 +227,7 @@ impl<'a> Checker<'a> {
     }
 
     fn resolves(&self, Use { path, labels }: &Use, earlier: &[(Sym, &Type)]) -> Checked<bool> {
-        let head = if path.owner == Sym::NONE { path.name } else { path.owner };
+        let head = head_of(*path);
         let Some(ty) = earlier.iter().rfind(|it| it.0 == head).map(|it| it.1.unwrapped()) else { return Ok(false) };
         let head = self.schema.name(head);
         let missing = |what: &str, name: Sym, known: Vec<Sym>| {

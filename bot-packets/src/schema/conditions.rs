@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::error::{Problem, did_you_mean};
-use super::model::{PacketDef, PacketIndex, Schema};
+use super::error::Problem;
+use super::model::{MERGE_ADVICE, PacketDef, PacketIndex, Schema};
 use super::symbols::Sym;
 use super::syntax::Name;
 use super::types::{Native, RecordId, Type};
@@ -56,7 +56,11 @@ pub struct Probe {
 pub(super) fn insert(conditions: &mut Vec<Condition>, new: Condition) {
     let Some(known) = conditions.iter_mut().find(|known| known.key == new.key) else { return conditions.push(new) };
     match (&mut known.test, new.test) {
-        (Test::Within(known), Test::Within(inner)) => inner.into_iter().for_each(|it| insert(known, it)),
+        (Test::Within(known), Test::Within(inner)) => {
+            for condition in inner {
+                insert(known, condition);
+            }
+        }
         (Test::Within(_), _) => {}
         (known, test) => *known = test,
     }
@@ -91,8 +95,9 @@ impl Schema {
                 }
                 None if is_open => return Ok(()),
                 None => {
-                    let hint = did_you_mean(name.text, self.record(record).keys.iter().map(|&key| self.name(key)));
-                    return name.place.problem(format!("there is no field `{}`{hint}", name.text));
+                    let hint = self.nearest_field(record, name.text);
+                    let advice = if hint.is_empty() { MERGE_ADVICE } else { "" };
+                    return name.place.problem(format!("there is no field `{}`{hint}{advice}", name.text));
                 }
             };
         }
@@ -157,7 +162,9 @@ impl Schema {
                     probes.len() - 1
                 });
                 let probe = &mut probes[index];
-                def.conditions.iter().for_each(|it| insert(&mut probe.keys, it.clone()));
+                for condition in &def.conditions {
+                    insert(&mut probe.keys, condition.clone());
+                }
                 let literals = self.literal_bytes(&Type::Record(def.record));
                 probe.packets.push((2 * literals + weight(&def.conditions), def.index));
             }

@@ -9,6 +9,9 @@ use super::formula::{Formula, FormulaId};
 use super::symbols::{Sym, Symbols};
 use super::types::{Record, RecordId};
 
+/// For a name that is looked for in a packet without any fields.
+pub(super) const MERGE_ADVICE: &str = "; for the keys of an object, the packet needs `..json` or `..msgpack`";
+
 /// The sender of a packet.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub enum Side {
@@ -255,8 +258,16 @@ impl Schema {
 
     /// Says that a record has no field of this name, and what was probably meant.
     pub fn no_such_field(&self, record: RecordId, name: &str) -> String {
+        let hint = self.nearest_field(record, name);
+        let has_conditions = self.lanes.iter().flatten().any(|lane| !lane.probes.is_empty());
+        let advice = if hint.is_empty() && has_conditions { MERGE_ADVICE } else { "" };
+        format!("there is no field `{name}`{hint}{advice}")
+    }
+
+    /// [`did_you_mean`] among a record's fields, without those that decoding adds by itself.
+    pub(super) fn nearest_field(&self, record: RecordId, name: &str) -> String {
         let known = self.record(record).keys.iter().map(|&key| self.name(key)).filter(|key| !key.starts_with('_'));
-        format!("there is no field `{name}`{}", did_you_mean(name, known))
+        did_you_mean(name, known)
     }
 
     /// Whether a value of this record can have a member of that name.

@@ -174,6 +174,7 @@ fn mistakes_in_conditions_are_found_at_loading() {
         ("", "packet P = 1 { a: u8 == 1 }", "needs `framing.id = \"match\"`"),
         (MATCH, "packet P = 1 {}", "has conditions, and no id"),
         (MATCH, "packet P { ..json [name], nmae == 1 }", "no field `nmae`; did you mean `name`?"),
+        (MATCH, "packet P { op == 1 }", "no field `op`; for the keys of an object, the packet needs `..json`"),
         (MATCH, "packet P { a: u8, secret a.b }", "`a` has no members"),
         (MATCH, "packet P { a: u8, ..switch a { 1 => { b: u8 } }, b == 1 }", "is in a `switch`"),
         (MATCH, "struct S { a: u8 == 1 }", "belong in a packet"),
@@ -182,6 +183,13 @@ fn mistakes_in_conditions_are_found_at_loading() {
     ] {
         assert!(refusal(manifest, wire).contains(message), "{}", refusal(manifest, wire));
     }
+}
+
+#[test]
+fn a_packet_without_fields_is_told_how_to_take_an_objects_keys() {
+    let schema = Protocol::from_text(MATCH, "packet P {}").unwrap().schema;
+    let message = schema.no_such_field(schema.packets()[0].record, "n");
+    assert_eq!(message, "there is no field `n`; for the keys of an object, the packet needs `..json` or `..msgpack`");
 }
 
 #[test]
