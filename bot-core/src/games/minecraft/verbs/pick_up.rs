@@ -42,7 +42,11 @@ pub(super) async fn fetch(bot: &Player, entity: EntityId, patience: Duration) ->
     };
     settle(bot).await?;
     // A server need not say who has taken it.
-    if was_collected || carried()? > before { Ok(()) } else { bot.living(entity).map(drop) }
+    if was_collected || carried()? > before {
+        Ok(())
+    } else {
+        Err(Failure::new(cause::GONE, "the item is no longer in view"))
+    }
 }
 
 /// Whether the server has said that the bot took the item, rather than just taking it out of view.
