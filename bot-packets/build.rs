@@ -14,7 +14,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for game in features.split_terminator(',').filter(is_game) {
         let protocol = schema::Protocol::load_with(game, |_, _| unreachable!("no built-in game has a .proto file"))
             .map_err(|error| error.to_string())?;
-        let (name, source) = (&protocol.name, schema::codegen::generate(&protocol.schema));
+        let name = &protocol.name;
+        let source = schema::codegen::generate(&protocol.schema);
         writeln!(
             modules,
             "/// The packets of `{name}`.\n#[allow(clippy::all, missing_docs)]\npub mod {game} {{\n{source}}}"

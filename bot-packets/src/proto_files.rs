@@ -146,7 +146,9 @@ impl<'a> Translator<'a> {
             let _ = writeln!(text, "struct \"{}\" {{ ..protobuf {{ {fields}}} }}", self.name(&Kind::Message(it)));
         }
         for (side, name) in Side::BOTH.into_iter().zip([&settings.client_envelope, &settings.server_envelope]) {
-            name.iter().try_for_each(|name| self.envelope(side, &self.message(name)?, &mut text))?;
+            if let Some(name) = name {
+                self.envelope(side, &self.message(name)?, &mut text)?;
+            }
         }
         Ok(text)
     }

@@ -81,7 +81,9 @@ impl Members for Record {
     }
 
     fn each<'a>(&'a self, visit: &mut dyn FnMut(&str, Arg<'a>)) {
-        self.0.iter().for_each(|(name, value)| visit(name, value.to_arg()));
+        for (name, value) in &self.0 {
+            visit(name, value.to_arg());
+        }
     }
 }
 

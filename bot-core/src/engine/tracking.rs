@@ -74,7 +74,9 @@ impl Link {
     /// The bot has left the map.
     pub fn vanish_all(&mut self) {
         let ids: Vec<i64> = self.world().into_iter().flat_map(World::entities).map(|entity| entity.id).collect();
-        ids.into_iter().for_each(|id| self.vanish(id));
+        for id in ids {
+            self.vanish(id);
+        }
     }
 
     /// An entity has struck at the bot. [`Link::damaged`] does this too, so it is needed only for a miss.

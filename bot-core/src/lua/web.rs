@@ -15,7 +15,8 @@ pub(super) fn natives(natives: &Natives) -> mlua::Result<()> {
     // A job's value is JSON, which a body need not be, so the job fills a table instead.
     natives.method("http", |lua, it, (given, answer): (Table, Table)| {
         let (request, timeout) = request_of(lua, &given)?;
-        let (bot, lua) = (it.bot.clone(), lua.clone());
+        let bot = it.bot.clone();
+        let lua = lua.clone();
         Ok(it.bot.begin_job(async move { fill_answer(&lua, &answer, &bot.http(request).timeout(timeout).await?) }))
     })?;
     natives.method("connection", |_, it, name: Option<String>| it.add_connection(name.as_deref()))?;

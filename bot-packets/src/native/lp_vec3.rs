@@ -31,14 +31,17 @@ pub(super) fn decode(decoder: &mut Decoder, key: Sym) -> Decoded {
     pack(&mut Writer::new(&mut again), vector);
     reader.irregular |= again != start[..start.len() - reader.rest().len()];
     decoder.container(key, Data::Record(RecordId::XYZ), |decoder| {
-        Sym::XYZ.into_iter().zip(vector).for_each(|(axis, value)| decoder.push(axis, Data::F64(value)));
+        for (axis, value) in Sym::XYZ.into_iter().zip(vector) {
+            decoder.push(axis, Data::F64(value));
+        }
         Ok(())
     })
 }
 
 pub(super) fn encode(encoder: &mut Encoder, source: &impl Source) -> Encoded {
     encoder.record(RecordId::XYZ, source, |encoder| {
-        let (mut vector, mut used) = ([0.0; 3], 0);
+        let mut vector = [0.0; 3];
+        let mut used = 0;
         for ((value, axis), name) in vector.iter_mut().zip(Sym::XYZ).zip(["x", "y", "z"]) {
             let member = encoder.member(source, axis);
             *value = encoder.double(&member).map_err(|trail| trail.in_field(name))?;

@@ -48,11 +48,13 @@ fn unique(mut name: String, taken: &mut BTreeSet<String>) -> String {
 }
 
 fn optional(ty: String) -> String {
-    match ty.starts_with("::std::option") {
-        true => ty,
+    if ty.starts_with("::std::option") {
+        ty
+    } else if ty.starts_with("super::") {
         // Boxed, since a struct may hold itself this way.
-        false if ty.starts_with("super::") => format!("::std::option::Option<::std::boxed::Box<{ty}>>"),
-        false => format!("::std::option::Option<{ty}>"),
+        format!("::std::option::Option<::std::boxed::Box<{ty}>>")
+    } else {
+        format!("::std::option::Option<{ty}>")
     }
 }
 
@@ -68,8 +70,10 @@ impl Generator<'_> {
     fn side(&mut self, side: Side, out: &mut String) {
         let schema = self.schema;
         let layout = |def: &PacketDef| schema.describe(def).split_once('{').map(|it| it.1.to_owned());
-        let (mut structs, mut variants) = (String::new(), String::new());
-        let (mut seen, mut taken) = (BTreeSet::new(), BTreeSet::new());
+        let mut structs = String::new();
+        let mut variants = String::new();
+        let mut seen = BTreeSet::new();
+        let mut taken = BTreeSet::new();
         // The last state is where a game is played, so its packets get the plain names.
         for def in schema.packets().iter().rev().filter(|def| def.side == side) {
             if !seen.insert((&def.name, layout(def))) {
@@ -90,7 +94,8 @@ impl Generator<'_> {
     }
 
     fn declaration(&self, name: &str, members: Members) -> String {
-        let (mut fields, mut taken) = (String::new(), BTreeSet::new());
+        let mut fields = String::new();
+        let mut taken = BTreeSet::new();
         for (key, ty) in members.iter().filter(|member| member.0 != Sym::NONE) {
             let key = self.schema.name(*key);
             let _ = write!(fields, "{} {key:?}: {ty}, ", unique(key.to_snake_case(), &mut taken));

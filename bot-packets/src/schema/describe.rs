@@ -211,7 +211,8 @@ impl Describer<'_> {
         let tagged = |(field, tag): (&Field, &Tag)| {
             let item = tag.item(&field.ty);
             let ty = tag.scalar_name(item).map_or_else(|| self.ty(item, depth + 1), String::from);
-            let (number, secret) = (tag.number, if field.secret { "secret " } else { "" });
+            let number = tag.number;
+            let secret = if field.secret { "secret " } else { "" };
             let label = tag.oneof.map_or(tag.label.to_string(), |it| format!("oneof({}) ", schema.name(it)));
             match field.name {
                 Sym::NONE => format!("{number} ..{ty}"),

@@ -1,7 +1,5 @@
 //! Errors in definitions, with the place they stand.
 
-use std::fmt::Write;
-
 use super::secret_names::end_of_secret_name;
 use super::text_file::BACKSLASH_ADVICE;
 
@@ -121,9 +119,5 @@ pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str
         strsim::jaro_winkler(&name, &candidate) + strsim::normalized_damerau_levenshtein(&name, &candidate)
     };
     let nearest = candidates.into_iter().map(|it| (likeness(it), it)).max_by(|a, b| a.0.total_cmp(&b.0));
-    let mut hint = String::new();
-    if let Some((_, nearest)) = nearest {
-        let _ = write!(hint, "; did you mean `{nearest}`?");
-    }
-    hint
+    nearest.map(|(_, nearest)| format!("; did you mean `{nearest}`?")).unwrap_or_default()
 }

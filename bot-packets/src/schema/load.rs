@@ -93,7 +93,8 @@ impl Protocol {
 
     fn link(name: String, layers: Vec<Layer>) -> Result<Protocol, SchemaError> {
         let mut manifest = Manifest::default();
-        let (mut files, mut folders) = (Vec::new(), Vec::new());
+        let mut files = Vec::new();
+        let mut folders = Vec::new();
         for (depth, mut layer) in layers.into_iter().rev().enumerate() {
             manifest = layer.manifest.over(manifest);
             folders.extend(layer.folder);
@@ -135,7 +136,8 @@ fn collect_layers(name: &str, relative_to: &Path, layers: &mut Vec<Layer>) -> Re
         return Ok(name.into());
     };
     let mut push = |builtin: &Builtin| {
-        let (files, folder) = (embedded(builtin.folder, is_wire).collect(), Some(Folder::Builtin(builtin.folder)));
+        let files = embedded(builtin.folder, is_wire).collect();
+        let folder = Some(Folder::Builtin(builtin.folder));
         layers.push(Layer { manifest: builtin.manifest.clone(), files, folder });
     };
     let Some(version) = version.or(root.manifest.default.as_deref()) else {

@@ -264,18 +264,19 @@ impl Manifest {
         Ok(manifest)
     }
 
+    /// Notes in its rules which file they stand in, and puts that file's folder before its paths.
     fn place(&mut self, file: &SourceFile) {
-        let manifest = self;
-        for connection in manifest.connections.values_mut() {
+        for connection in self.connections.values_mut() {
             connection.place(file);
         }
-        manifest.rules.iter_mut().for_each(|rule| rule.file = file.name.clone());
-        let keyed = manifest.rules.iter_mut().flat_map(|rule| &mut rule.cipher).map(|it| &mut it.name);
-        let ciphers = keyed.filter(|name| is_script(name)).chain(manifest.cipher.as_mut().map(|it| &mut it.name));
-        let tls = manifest.tls.iter_mut().flat_map(Tls::paths);
-        for path in
-            ciphers.chain(&mut manifest.layer).chain(&mut manifest.session).chain(&mut manifest.patch).chain(tls)
-        {
+        for rule in &mut self.rules {
+            rule.file = file.name.clone();
+        }
+        let keyed = self.rules.iter_mut().flat_map(|rule| &mut rule.cipher).map(|it| &mut it.name);
+        let ciphers = keyed.filter(|name| is_script(name)).chain(self.cipher.as_mut().map(|it| &mut it.name));
+        let scripts = [&mut self.layer, &mut self.session, &mut self.patch].into_iter().flatten();
+        let tls = self.tls.iter_mut().flat_map(Tls::paths);
+        for path in ciphers.chain(scripts).chain(tls) {
             *path = Path::new(&file.name).with_file_name("").join(&*path).display().to_string();
         }
     }
@@ -290,7 +291,8 @@ impl Manifest {
         }
         base.game.extend(self.game);
         base.limits.extend(self.limits);
-        let (new, old) = (self.framing, base.framing);
+        let new = self.framing;
+        let old = base.framing;
         Manifest {
             name: self.name.or(base.name),
             versions: if self.versions.is_empty() { base.versions } else { self.versions },

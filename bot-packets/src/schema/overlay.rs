@@ -30,6 +30,13 @@ pub struct PacketSource<'a> {
     layer: usize,
 }
 
+impl PacketSource<'_> {
+    fn renumber(&mut self, id: Option<i64>, order: usize) {
+        self.id = id;
+        self.order = order;
+    }
+}
+
 pub type PacketKey<'a> = (&'a str, Side, &'a str);
 
 /// The definitions in force after some layers.
@@ -85,7 +92,7 @@ impl<'a> Definitions<'a> {
                         let key = self.key(state, side, *name)?;
                         self.order += 1;
                         match self.packets.get_mut(&key) {
-                            Some(packet) => (packet.id, packet.order) = (Some(*id), self.order),
+                            Some(packet) => packet.renumber(Some(*id), self.order),
                             None => self.early_ids.push((key, *name, *id, self.order)),
                         }
                     }
@@ -138,7 +145,7 @@ impl<'a> Definitions<'a> {
                 self.packets.entry(key).or_insert(PacketSource { declaration, id: None, order, layer });
             }
             let Some(packet) = self.packets.get_mut(&key) else { return self.unknown_packet(key, name) };
-            (packet.id, packet.order) = (Some(id), order);
+            packet.renumber(Some(id), order);
         }
         Ok(())
     }
@@ -149,7 +156,8 @@ impl<'a> Definitions<'a> {
     }
 
     fn extend(&mut self, declaration: &'a Declaration<'a>, extension: &'a Extension<'a>) -> Result<(), Problem> {
-        let (mut fields, owner) = (self.fields(declaration), declaration.name.text);
+        let mut fields = self.fields(declaration);
+        let owner = declaration.name.text;
         let at = match extension.anchor {
             None => fields.len(),
             Some((Name { text, place }, is_after)) => match fields.iter().position(|it| it.name.text == text) {
@@ -174,7 +182,7 @@ impl<'a> Definitions<'a> {
         moved.sort_by_key(|packet| packet.order);
         for packet in moved {
             self.order += 1;
-            (packet.id, packet.order) = (packet.id.map(|id| id.saturating_add(by)), self.order);
+            packet.renumber(packet.id.map(|id| id.saturating_add(by)), self.order);
             if packet.id.is_some_and(|id| u16::try_from(id).is_err()) {
                 return name.place.problem("this moves ids outside 0 to 65535");
             }
@@ -208,7 +216,7 @@ impl<'a> Definitions<'a> {
             if earlier.layer == layer {
                 return new.name.place.problem(format!("{} packet `{}` is defined twice", key.1, key.2));
             } else if new.id.is_none() {
-                (packet.id, packet.order) = (earlier.id, earlier.order);
+                packet.renumber(earlier.id, earlier.order);
             }
         }
         self.packets.insert(key, packet);

@@ -15,9 +15,13 @@ struct Checker<'a> {
 
 pub fn check(schema: &Schema) -> Result<(), Problem> {
     let mut checker = Checker { schema, seen: FxHashSet::default(), unchecked: Vec::new() };
-    schema.packets.iter().for_each(|packet| checker.reach(packet.record, false));
+    for packet in &schema.packets {
+        checker.reach(packet.record, false);
+    }
     // A `poly` field can hold these without naming them.
-    schema.records().filter(|it| it.1.tag.is_some()).for_each(|it| checker.reach(it.0, false));
+    for (id, _) in schema.records().filter(|(_, record)| record.tag.is_some()) {
+        checker.reach(id, false);
+    }
     while let Some((record, in_bits)) = checker.unchecked.pop() {
         for field in &schema.record(record).fields {
             checker.ty(&field.ty, in_bits, field.place)?;

@@ -51,6 +51,11 @@ pub(super) fn releases() -> impl Iterator<Item = i64> {
     all().into_iter().map(|release| release.number)
 }
 
+/// Whether that is one of the [`releases`].
+pub(super) fn has_release(number: i64) -> bool {
+    releases().any(|release| release == number)
+}
+
 /// The changes to the files of one release.
 pub(super) struct Additions {
     release: Option<Release>,
@@ -121,7 +126,11 @@ impl Additions {
                     *id = new_id.into();
                 }
             }
-            Json::Array(members) => members.iter_mut().for_each(|member| self.renumber_items(member)),
+            Json::Array(members) => {
+                for member in members {
+                    self.renumber_items(member);
+                }
+            }
             Json::Object(members) => {
                 for (key, mut value) in std::mem::take(members) {
                     if key == "id" || !value.is_number() {

@@ -45,7 +45,8 @@ pub(super) fn apply(release: &str, protocol: &mut Json) -> Vec<String> {
     for correction in corrections.iter().filter(|correction| correction.covers(release)) {
         for edit in &correction.edits {
             if edit.apply(protocol).is_none() {
-                let (at, reason) = (&edit.at, &correction.reason);
+                let at = &edit.at;
+                let reason = &correction.reason;
                 warnings.push(format!("{release} has no `{at}`, so this correction was not made: {reason}"));
             }
         }

@@ -186,7 +186,8 @@ impl<'a> Translator<'a> {
         let otherwise = options.get("default").map_or(Ok("void".into()), |ty| self.ty(ty))?;
         let mut arms: Vec<(String, String)> = Vec::new();
         for (key, ty) in object(&options["fields"])? {
-            let (key, ty) = (if number(key).is_ok() { key.clone() } else { quoted(key) }, self.ty(ty)?);
+            let key = if number(key).is_ok() { key.clone() } else { quoted(key) };
+            let ty = self.ty(ty)?;
             match arms.iter_mut().find(|arm| arm.1 == ty && arm.0.len() < LINE - 30) {
                 _ if ty == otherwise => {}
                 Some(arm) => arm.0 += &format!(" | {key}"),

@@ -85,7 +85,8 @@ pub fn import(folder: &Path) -> Result<Imported, ImportError> {
     let layouts = releases.iter().map(translate).collect::<Result<Vec<_>, _>>()?;
     let mut files =
         vec![(PathBuf::from("protocol.toml"), include_str!("../../../protocols/minecraft/protocol.toml").into())];
-    let (mut base, mut before) = ("..".to_owned(), &Definitions::default());
+    let mut base = "..".to_owned();
+    let mut before = &Definitions::default();
     let facts = Facts::new(data, &defined)?;
     let mut lists = Lists::default();
     for (index, (number, versions)) in releases.into_iter().enumerate() {
@@ -104,7 +105,8 @@ pub fn import(folder: &Path) -> Result<Imported, ImportError> {
             files
                 .extend(changes.map(|changes| (Path::new(name).join(tables::FILE), format!("// {CREDIT}\n{changes}"))));
         }
-        (base, before) = (format!("../{name}"), now);
+        base = format!("../{name}");
+        before = now;
     }
     Ok(Imported { files, warnings })
 }

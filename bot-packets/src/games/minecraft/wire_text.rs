@@ -33,9 +33,10 @@ pub(super) fn numbered<'a>(names: impl IntoIterator<Item = (i64, &'a str)>) -> S
     let mut names: Vec<_> = names.into_iter().collect();
     names.sort_unstable();
     let mut next = 0;
-    let entry = |&(number, name): &(i64, &str)| match std::mem::replace(&mut next, number + 1) == number {
-        true => quoted(name),
-        false => format!("{} = {number}", quoted(name)),
-    };
-    braced(&names.iter().map(entry).collect::<Vec<_>>())
+    let mut entries = Vec::new();
+    for (number, name) in names {
+        entries.push(if number == next { quoted(name) } else { format!("{} = {number}", quoted(name)) });
+        next = number + 1;
+    }
+    braced(&entries)
 }

@@ -130,7 +130,8 @@ impl<'a> Linker<'a> {
             let record = self.record(name.text, fields.collect());
             let (conditions, secret_paths) = self.notes(record, &entries)?;
             self.schema.records[record.0 as usize].keys.push(Sym::TAIL);
-            let (index, state) = (PacketIndex(index as u16), state_id(key.0));
+            let index = PacketIndex(index as u16);
+            let state = state_id(key.0);
             let lane: &mut Lane = &mut self.schema.lanes[usize::from(state.0)][key.1 as usize];
             lane.by_name.insert(name.text.into(), index);
             let id = match id {
@@ -227,7 +228,8 @@ impl<'a> Linker<'a> {
             self.schema.by_label.insert(label, id);
         }
         let record = &mut self.schema.records[id.0 as usize];
-        (record.parent, record.tag) = (parent, tag);
+        record.parent = parent;
+        record.tag = tag;
         record.keys.extend(tag.map(|_| Sym::CONCRETE));
         Ok(id)
     }
@@ -344,7 +346,8 @@ impl<'a> Linker<'a> {
                 }
                 notes::refuse([&**inline])?;
                 distinct([*reference, inline.name])?;
-                let (reference, inline) = (self.key(*reference)?, self.field(inline)?);
+                let reference = self.key(*reference)?;
+                let inline = self.field(inline)?;
                 let record = self.keys_only(vec![reference, inline.name]);
                 Type::Holder(Arc::new(Holder { reference, many: *many, inline, record }))
             }
@@ -352,7 +355,8 @@ impl<'a> Linker<'a> {
     }
 
     fn path(&mut self, path: PathExpr) -> Path {
-        let (owner, name) = (path.owner.map_or(Sym::NONE, |owner| self.sym(owner)), self.sym(path.name));
+        let owner = path.owner.map_or(Sym::NONE, |owner| self.sym(owner));
+        let name = self.sym(path.name);
         self.consulted.push(name);
         Path { owner, name, place: path.name.place }
     }

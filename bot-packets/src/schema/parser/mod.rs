@@ -184,7 +184,8 @@ impl<'a> Parser<'a> {
     }
 
     fn tagged(&mut self) -> Parsed<TaggedExpr<'a>> {
-        let (place, number) = (self.lexer.place, self.number()?);
+        let place = self.lexer.place;
+        let number = self.number()?;
         if self.eat("..")? {
             let name = Name { text: "", place };
             return Ok(TaggedExpr {
@@ -201,7 +202,9 @@ impl<'a> Parser<'a> {
             return Ok(TaggedExpr { number, label: Label::Optional, oneof, name, secret, ty: self.name()? });
         }
         let word = Label::WORDS.iter().find(|it| self.lexer.token == Token::Word(it.0));
-        word.map(|it| self.expect(it.0)).transpose()?;
+        if word.is_some() {
+            self.lexer.advance()?;
+        }
         Ok(TaggedExpr {
             number,
             label: word.map_or(Label::Implicit, |it| it.1),

@@ -9,11 +9,11 @@ use tokio::sync::MutexGuard;
 use super::approach::{Approach, approach_block};
 use super::hand::hands_with;
 use super::reach::{
-    SECOND_THOUGHTS, Word, aim_at, bring_into_view, change_of, describe, left, out_of_reach, point_of, sighting,
-    terrain_of, with_block, word_on,
+    SECOND_THOUGHTS, Word, aim_at, bring_into_view, change_of, describe, out_of_reach, point_of, sighting, terrain_of,
+    with_block, word_on,
 };
 use super::tools::{Gear, best_slot};
-use super::{Player, SETTLING_TIME, SHORT_PATIENCE, require_playing, settle, with_inventory};
+use super::{Player, SETTLING_TIME, SHORT_PATIENCE, on_another_server, require_playing, settle, with_inventory};
 use crate::bot::verb::bot_verb;
 use crate::games::minecraft::BlockPlace;
 use crate::games::minecraft::packets::blocks::{ABORT_DIGGING, DigBlock, FINISH_DIGGING, START_DIGGING};
@@ -225,7 +225,7 @@ impl<'a> Digging<'a> {
         loop {
             let wait = next_tick.saturating_duration_since(self.bot.worker().now());
             match word_on(self.bot, self.cell, None, wait, self.is_gone())?.await? {
-                Some(Word::Left) => return Err(left()),
+                Some(Word::Left) => return Err(on_another_server()),
                 Some(Word::Changed) if with_block(self.bot, self.cell, is_empty)? => return Ok(Verdict::Broken),
                 Some(Word::Changed) => {
                     let message = format!("{} has become another block", describe(self.block(), self.cell));
@@ -267,7 +267,7 @@ impl<'a> Digging<'a> {
         };
         let later = change_of(self.bot, cell, grace, self.is_gone()).on::<EntitySpawned>(dropped).await?;
         match later.unwrap_or(first) {
-            Word::Left => Err(left()),
+            Word::Left => Err(on_another_server()),
             Word::Changed => Ok(Verdict::Broken),
             Word::Dropped => {
                 // flying-squid tells everyone of the hole but the digger, whose client is taken to know.

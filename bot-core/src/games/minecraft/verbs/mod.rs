@@ -101,7 +101,11 @@ fn require_playing(bot: &Player) -> Outcome {
 
 /// An answer for a verb that cannot go on elsewhere.
 fn sent_away(session: &mut MinecraftSession, _: &mut Link) -> Option<Outcome> {
-    (!session.is_in_world).then(|| Err(Failure::new(cause::CANCELLED, "the bot was sent to another server")))
+    (!session.is_in_world).then(|| Err(on_another_server()))
+}
+
+fn on_another_server() -> Failure {
+    Failure::new(cause::CANCELLED, "the bot was sent to another server")
 }
 
 /// An answer for a verb that may well send the bot to another server, as a menu or an item can.

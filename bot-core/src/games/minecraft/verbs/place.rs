@@ -7,10 +7,10 @@ use bot_packets::games::minecraft::tables::{Block, State};
 use super::approach::{Approach, approach_block};
 use super::hand::{find, hands_with};
 use super::reach::{
-    BLOCK_REACH, SECOND_THOUGHTS, Word, aim_at, bring_into_view, change_of, click, describe, left, middle,
-    out_of_reach, terrain_of, with_block, word_on,
+    BLOCK_REACH, SECOND_THOUGHTS, Word, aim_at, bring_into_view, change_of, click, describe, middle, out_of_reach,
+    terrain_of, with_block, word_on,
 };
-use super::{Player, require_playing, settle};
+use super::{Player, on_another_server, require_playing, settle};
 use crate::bot::verb::bot_verb;
 use crate::games::minecraft::BlockPlace;
 use crate::games::minecraft::physics::{Controls, HALF_WIDTH, HEIGHT, Point};
@@ -74,7 +74,7 @@ pub(super) async fn place_in_reach(bot: &Player, item: &ItemChoice, cell @ [x, y
     let first = first.ok_or_else(unanswered::<Place>)?;
     match change_of(bot, cell, SECOND_THOUGHTS, is_there).await?.unwrap_or(first) {
         Word::Changed => settle(bot).await,
-        Word::Left => Err(left()),
+        Word::Left => Err(on_another_server()),
         _ => Err(refused::<Place>(format!("{x}, {y}, {z} is protected, taken by someone, or no place for that block"))),
     }
 }

@@ -160,7 +160,3 @@ pub(super) fn word_on<'a>(
         });
     Ok(answer)
 }
-
-pub(super) fn left() -> Failure {
-    Failure::new(cause::CANCELLED, "the bot was sent to another server")
-}

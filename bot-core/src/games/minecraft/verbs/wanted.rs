@@ -21,7 +21,7 @@ pub(super) enum Wanted {
 
 impl Wanted {
     pub fn named(name: &str, tables: &Tables) -> Outcome<Wanted> {
-        // As in the names of blocks, a star stands for any text.
+        // A part may lie anywhere in a name, so the stars of a block's pattern such as `*_log` add nothing.
         let part = name.trim_matches('*');
         if part.trim().is_empty() {
             return Err(Failure::script(format!("`{name}` is not an item's name")));

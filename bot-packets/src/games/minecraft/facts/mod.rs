@@ -130,7 +130,7 @@ impl<'a> Facts<'a> {
             Some(folder) => read(self.data.join(folder).join(format!("{kind}.json"))),
             None => Ok(Json::Null),
         };
-        if additions::releases().into_iter().any(|added| added == number) {
+        if additions::has_release(number) {
             return Ok(Additions::of(number, &read_kind("items")?).apply(kind, read_kind(kind)?));
         }
         read_kind(kind)
@@ -180,7 +180,7 @@ impl<'a> Facts<'a> {
             ..V1_20_5 => Vec::new(),
             V1_20_5 => ATTRIBUTES_OF_1_20_5.iter().map(|&name| name.into()).collect(),
             // Its file is that of the release before, and only its packet's labels know the new order.
-            _ if additions::releases().into_iter().any(|added| added == number) => Vec::new(),
+            _ if additions::has_release(number) => Vec::new(),
             _ => each(&self.file(number, "attributes")?).filter_map(name).collect(),
         })
     }

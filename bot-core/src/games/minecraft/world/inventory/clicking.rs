@@ -86,14 +86,14 @@ impl Inventory {
         };
         let claims: Vec<Claim> = changes.iter().map(|change| Claim::of(change.stack.as_ref(), self.release)).collect();
         let changed = changes.iter().zip(&claims);
-        self.last_action = self.last_action % i16::MAX + 1;
+        let action = self.next_action();
         link.send(WindowClick {
             window: self.window_id(),
             state_id: self.open.as_ref().map_or(self.own_state_id, |open| open.state_id),
             slot,
             button,
             mode,
-            action: self.last_action,
+            action,
             clicked: Claim::of(clicked.as_ref(), self.release).stack(),
             changed: changed
                 .map(|(change, claim)| ChangedSlot { slot: change.slot, stack: claim.in_click() })
@@ -113,6 +113,12 @@ impl Inventory {
         Ok(())
     }
 
+    /// Clicks are numbered from 1, and start again after the highest number.
+    fn next_action(&mut self) -> i16 {
+        self.last_action = self.last_action % i16::MAX + 1;
+        self.last_action
+    }
+
     fn expect(&mut self, place: Option<Place>, stack: Option<Stack>) {
         let Some(place) = place else { return };
         let before = Before { place, stack: self.get(place).cloned() };
@@ -125,14 +131,14 @@ impl Inventory {
 
     /// Has the server send the whole window, by ending a drag that never began, which does nothing, as if out of step.
     fn ask_for_contents(&mut self, link: &mut Link) -> Outcome {
-        self.last_action = self.last_action % i16::MAX + 1;
+        let action = self.next_action();
         link.send(WindowClick {
             window: self.window_id(),
             state_id: STALE_STATE_ID,
             slot: OUTSIDE,
             button: END_OF_DRAG,
             mode: DRAG_MODE,
-            action: self.last_action,
+            action,
             clicked: Claim::of_anything().stack(),
             changed: Vec::new(),
             cursor: Claim::of(self.cursor(), self.release).in_click(),
