@@ -13,6 +13,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::task::Context;
 
 pub(crate) use alarm::Alarm;
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
 pub(crate) use prefetch::prefetch;
 pub use resolver::Resolver;
 use tokio::task::LocalSet;
@@ -31,7 +33,9 @@ pub(crate) fn needs_feature(what: impl std::fmt::Display, feature: &str) -> Stri
 pub(crate) fn on_local_runtime<T>(main: impl Future<Output = T>) -> std::io::Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let tasks = LocalSet::new();
-    let outcome = tasks.block_on(&runtime, main);
+    // A `LocalSet` polls its main future whenever any task is woken. In this set, it is polled only when it was itself.
+    let mut main = FuturesUnordered::from_iter([main]);
+    let outcome = tasks.block_on(&runtime, main.select_next_some());
     runtime.block_on(tasks);
     // A name look-up cannot be cancelled, and is not worth waiting for.
     runtime.shutdown_background();
