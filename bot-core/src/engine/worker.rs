@@ -53,6 +53,8 @@ pub(crate) struct Worker {
     pub routes: Routes,
     /// Set in a simulation.
     pub virtual_time: Cell<Option<Instant>>,
+    /// What [`Link::next_beat`](crate::Link::next_beat) counts from.
+    pub(super) first_beat: OnceCell<Instant>,
     /// A recording plays the server. It has no HTTP, and takes any connection, so sign-ins are left out.
     pub is_replaying: Cell<bool>,
     pub http_stand_in: OnceCell<StandIn>,
@@ -121,6 +123,7 @@ impl Worker {
             base_interests: RefCell::default(),
             routes,
             virtual_time: Cell::new(None),
+            first_beat: OnceCell::new(),
             is_replaying: Cell::new(false),
             http_stand_in: OnceCell::new(),
             families: RefCell::default(),

@@ -60,7 +60,7 @@ impl Movement {
         }
         self.report(Report::MoveAndLook, link)?;
         // A server that repeats a teleport in every tick must not put the next tick off for ever.
-        let next = link.now() + self.pause(link);
+        let next = self.next_report(link);
         self.due = Some(self.due.filter(|_| self.state == State::Moving).map_or(next, |due| due.min(next)));
         if let Some(walking) = &mut self.walk
             && distance >= LEAST_CORRECTION

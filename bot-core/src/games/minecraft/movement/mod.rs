@@ -166,7 +166,7 @@ impl Movement {
         if !matches!(self.state, State::Riding(_)) {
             self.state = State::Moving;
         }
-        self.due = self.due.map(|due| due.min(link.now() + TICK));
+        self.due = self.due.map(|due| due.min(link.next_beat(TICK)));
     }
 
     /// The bot or the blocks have been moved, so it may have to fall.
@@ -216,7 +216,9 @@ impl Movement {
         if let (Some(walking), Some(terrain)) = (&mut self.walk, &terrain) {
             walking.walk.think(terrain, now);
         }
-        let Some(due) = self.due.filter(|&due| due <= now) else { return Ok(()) };
+        if self.due.is_none_or(|due| now < due) {
+            return Ok(());
+        }
         // A bot that walks too is the session's again once the script has stopped sending.
         if self.state == State::Scripted && link.walks() {
             self.state = State::Resting;
@@ -232,10 +234,13 @@ impl Movement {
         if let Some(terrain) = &mut terrain {
             terrain.follow(self.body.at);
         }
-        // Keep to the rhythm, but never hurry to make up for a stall.
-        let keeps_rhythm = self.pause(link) == TICK && due + TICK > now;
-        self.due = Some(if keeps_rhythm { due + TICK } else { now + self.pause(link) });
+        self.due = Some(self.next_report(link));
         Ok(())
+    }
+
+    /// Ticks that a stall has cost are not made up for.
+    fn next_report(&self, link: &Link) -> Instant {
+        link.next_beat(TICK) + (self.pause(link) - TICK)
     }
 
     /// The time from one report to the next.
