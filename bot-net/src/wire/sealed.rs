@@ -1,5 +1,9 @@
 //! Frames whose bodies stay as they came, for a reader that needs only their start now and may never need the rest.
 
+use std::alloc::System;
+
+use allocator_api2::SliceExt;
+use allocator_api2::vec::Vec;
 use bot_packets::PacketIndex;
 
 use super::Frame;
@@ -30,7 +34,9 @@ enum Contents<'f> {
 /// A copy of a [`Sealed`] frame's bytes, to inflate later.
 #[derive(Debug)]
 pub struct KeptBody {
-    bytes: Box<[u8]>,
+    /// Most of a swarm's memory is these. The system's allocator fits them exactly, where those that are quicker round
+    /// each up by as much as a quarter.
+    bytes: Vec<u8, System>,
     head: Head,
 }
 
@@ -88,7 +94,7 @@ impl<'f> Sealed<'f> {
 
     /// Copies it.
     pub fn keep(&self) -> KeptBody {
-        KeptBody { bytes: self.bytes().into(), head: self.head() }
+        KeptBody { bytes: SliceExt::to_vec_in(self.bytes(), System), head: self.head() }
     }
 
     /// Whether `kept` is a copy of the same bytes.
@@ -115,7 +121,6 @@ impl KeptBody {
         if self.head.inflated_size == 0 {
             return Ok(&self.bytes);
         }
-        inflater.begin(&self.bytes, self.head.inflated_size)?;
-        Ok(&inflater.finish(&self.bytes, self.head.inflated_size)?[self.head.id_width..])
+        Ok(&inflater.whole(&self.bytes, self.head.inflated_size)?[self.head.id_width..])
     }
 }
