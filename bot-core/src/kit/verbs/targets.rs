@@ -10,8 +10,12 @@ use crate::{Argument, EntityId, Failure, ItemChoice, Outcome, Position, cause};
 pub struct BlockPlace(pub [i32; 3]);
 
 /// The block that a coordinate lies in. The bounds leave room to step from it without overflow.
+#[inline]
 pub(crate) fn cell(axis: f64) -> i32 {
-    axis.floor().clamp(-1e8, 1e8) as i32
+    // `floor` is a call into the C library on x86-64, and a tick of physics needs a hundred of these.
+    let axis = axis.clamp(-1e8, 1e8);
+    let towards_zero = axis as i32;
+    towards_zero - i32::from(f64::from(towards_zero) > axis)
 }
 
 impl From<[i32; 3]> for BlockPlace {

@@ -33,11 +33,13 @@ struct Pool<'a, 'w> {
 }
 
 impl Pool<'_, '_> {
+    #[inline]
     fn fluid(&self, cell: Cell) -> Option<Fluid> {
         self.blocks.block(cell).fluid().filter(|fluid| fluid.is_lava == self.is_lava)
     }
 
     /// The y up to which a cell is filled.
+    #[inline]
     fn surface(&self, [x, y, z]: Cell) -> Option<f64> {
         let fluid = self.fluid([x, y, z])?;
         let is_covered = self.fluid([x, y + 1, z]).is_some();
@@ -124,12 +126,13 @@ impl Tick<'_, '_> {
         let mut depth = 0.0;
         let mut current = [0.0; 3];
         let mut count = 0;
-        for cell in bounds.cells() {
-            let Some(surface) = pool.surface(cell).filter(|&surface| surface >= bounds.min[1]) else { continue };
+        // `for_each` runs as three plain loops, where `for` would step through nested iterators.
+        bounds.cells().for_each(|cell| {
+            let Some(surface) = pool.surface(cell).filter(|&surface| surface >= bounds.min[1]) else { return };
             depth = f64::max(depth, surface - bounds.min[1]);
             accumulate(&mut current, pool.flow(cell), if depth < SHALLOW { depth } else { 1.0 });
             count += 1;
-        }
+        });
         if count == 0 {
             return None;
         }

@@ -100,12 +100,33 @@ impl Parts {
     }
 }
 
+/// What has been read of one part of a packet.
+#[derive(Clone, Default)]
+struct Reading {
+    /// It takes a fraction of the memory, and most bots never look deeper.
+    surface: OnceLock<Stack>,
+    whole: OnceLock<Stack>,
+}
+
+impl Reading {
+    fn get(&self, depth: Depth) -> Option<&Stack> {
+        self.whole.get().or_else(|| self.surface.get().filter(|_| depth == Depth::Surface))
+    }
+}
+
+/// How much of a chunk is to be looked at.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Depth {
+    Surface,
+    Whole,
+}
+
 /// The blocks of one packet, which all bots that were sent the same bytes share.
 pub(super) struct Chunk {
     /// `None` if it was read at once.
     source: Option<Source>,
     /// One for each of its parts.
-    stacks: Box<[OnceLock<Stack>]>,
+    readings: Box<[Reading]>,
     /// The most bytes that a bot keeps alive by holding one of its parts.
     weight: usize,
 }
@@ -114,7 +135,7 @@ impl Chunk {
     pub fn sealed(sealed: &Sealed, parts: Parts, dialect: &Arc<Dialect>) -> Chunk {
         Chunk {
             source: Some(Source::of(sealed, dialect)),
-            stacks: vec![OnceLock::new(); parts.count].into(),
+            readings: vec![Reading::default(); parts.count].into(),
             weight: sealed.bytes().len() + parts.largest,
         }
     }
@@ -128,7 +149,8 @@ impl Chunk {
 
     pub fn of(stacks: Vec<Stack>) -> Chunk {
         let weight = stacks.iter().map(Stack::weight).sum();
-        Chunk { source: None, stacks: stacks.into_iter().map(OnceLock::from).collect(), weight }
+        let readings = stacks.into_iter().map(|stack| Reading { whole: stack.into(), ..Reading::default() });
+        Chunk { source: None, readings: readings.collect(), weight }
     }
 
     /// Whether it was made of this packet. `None` if it has not kept that.
@@ -136,10 +158,15 @@ impl Chunk {
         self.source.as_ref().map(|source| source.index == sealed.index && sealed.is_same(&source.body))
     }
 
-    pub fn stack(&self, part: usize, blocks: &Blocks) -> &Stack {
-        self.stacks[part].get_or_init(|| {
+    pub fn stack(&self, part: usize, depth: Depth, blocks: &Blocks) -> &Stack {
+        let reading = &self.readings[part];
+        let read = || {
             let read = self.source.as_ref().and_then(|source| source.read(part..part + 1, blocks).pop());
             read.unwrap_or_else(|| Stack::cut_short(Vec::new(), blocks))
+        };
+        reading.get(depth).unwrap_or_else(|| match depth {
+            Depth::Surface => reading.surface.get_or_init(|| read().into_surface()),
+            Depth::Whole => reading.whole.get_or_init(read),
         })
     }
 }
@@ -182,18 +209,18 @@ impl Column {
         Column { chunk, part: part as u16, changes: None }
     }
 
-    pub fn is_read(&self) -> bool {
-        self.chunk.stacks[usize::from(self.part)].get().is_some()
+    pub fn is_read(&self, depth: Depth) -> bool {
+        self.chunk.readings[usize::from(self.part)].get(depth).is_some()
     }
 
     /// How many ordinary chunks could be read in the time that this one has yet to take.
-    pub fn cost_to_read(&self) -> u32 {
-        let unread = self.chunk.source.as_ref().filter(|_| !self.is_read());
+    pub fn cost_to_read(&self, depth: Depth) -> u32 {
+        let unread = self.chunk.source.as_ref().filter(|_| !self.is_read(depth));
         unread.map_or(0, |source| source.body_size.div_ceil(USUAL_BODY) as u32)
     }
 
-    pub fn stack(&self, blocks: &Blocks) -> &Stack {
-        self.chunk.stack(self.part.into(), blocks)
+    pub fn stack(&self, depth: Depth, blocks: &Blocks) -> &Stack {
+        self.chunk.stack(self.part.into(), depth, blocks)
     }
 
     pub fn set(&mut self, index: u32, state: State) {
@@ -204,7 +231,7 @@ impl Column {
 
     /// Takes the sections that a partial chunk has.
     pub fn replace_sections(&mut self, newer: &Stack, blocks: &Blocks) {
-        self.chunk = Arc::new(Chunk::of(vec![self.stack(blocks).replaced_by(newer)]));
+        self.chunk = Arc::new(Chunk::of(vec![self.stack(Depth::Whole, blocks).replaced_by(newer)]));
         self.part = 0;
         if let Some(changes) = &mut self.changes {
             changes.states.retain(|&index, _| matches!(newer.section(index as usize / SECTION), Section::Absent));
@@ -225,6 +252,6 @@ impl Column {
         // The chunks of a packet share its bytes, though any one of them keeps all of those alive.
         const MOST_SHARES: usize = 8;
         let bytes = self.chunk.source.as_ref().map_or(0, |source| source.body.bytes().len());
-        self.own_weight() + bytes / self.chunk.stacks.len().min(MOST_SHARES)
+        self.own_weight() + bytes / self.chunk.readings.len().min(MOST_SHARES)
     }
 }

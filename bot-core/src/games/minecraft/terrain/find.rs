@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 
 use bot_packets::games::minecraft::tables::{State, StateSet};
 
+use super::chunk::Depth;
 use super::columns::{Area, ChunkPlace};
 use super::sections::SECTION;
 use super::view::Opened;
@@ -104,7 +105,7 @@ impl<'s> BlockSearch<'s> {
             }
             self.regions.pop();
             cost += 1;
-            match (view.chunk(region.place), region.level) {
+            match (view.open(region.place, Depth::Whole), region.level) {
                 (None, _) => {}
                 (Some(chunk), Some(level)) => cost += self.scan(chunk, [x, bottom, z], level, &view),
                 (Some(chunk), None) => {

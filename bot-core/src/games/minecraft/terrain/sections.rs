@@ -13,6 +13,8 @@ const MAX_SECTIONS: usize = 254;
 /// Half a byte a block.
 const LIGHT_BYTES: usize = SECTION / 2;
 const BIOME_BYTES_OF_1_8: usize = 256;
+/// How many sections make a chunk's surface: enough for the ground under a tall tree.
+const SURFACE: usize = 3;
 const AIR: State = State(0);
 
 /// Each width is a whole part of a byte, so that reading a block takes no division.
@@ -124,17 +126,33 @@ pub struct Stack {
     sections: Box<[Section]>,
     /// What lies above them. Where the bytes were damaged or cut short, that counts as not sent.
     beyond: Section,
+    /// The sections below this level have been left out.
+    lowest: usize,
 }
 
 impl Stack {
     /// These sections, with air above them.
     pub fn of(sections: Vec<Section>) -> Stack {
-        Stack { sections: sections.into(), beyond: Section::Absent }
+        Stack { sections: sections.into(), beyond: Section::Absent, lowest: 0 }
     }
 
     /// These sections, and nothing known above them.
     pub fn cut_short(sections: Vec<Section>, blocks: &Blocks) -> Stack {
-        Stack { sections: sections.into(), beyond: Section::Uniform(blocks.unloaded().state()) }
+        Stack { sections: sections.into(), beyond: Section::Uniform(blocks.unloaded().state()), lowest: 0 }
+    }
+
+    /// Only what lies at the top of the land and above, which is all that a bot on the ground looks at.
+    pub fn into_surface(mut self) -> Stack {
+        let is_mixed = |section: &Section| !matches!(section, Section::Absent | Section::Uniform(_));
+        self.lowest = self.sections.iter().rposition(is_mixed).map_or(0, |top| (top + 1).saturating_sub(SURFACE));
+        self.sections[..self.lowest].fill(Section::Absent);
+        self
+    }
+
+    /// Whether [`Stack::section`] knows that level.
+    #[inline]
+    pub fn reaches(&self, level: usize) -> bool {
+        level >= self.lowest
     }
 
     /// Counted from the bottom of the world.
@@ -150,7 +168,7 @@ impl Stack {
             given => given.clone(),
         };
         let sections = (0..self.sections.len().max(newer.sections.len())).map(pick).collect();
-        Stack { sections, beyond: pick(usize::MAX) }
+        Stack { sections, beyond: pick(usize::MAX), lowest: 0 }
     }
 
     /// The memory that it takes, in bytes.

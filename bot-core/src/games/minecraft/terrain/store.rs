@@ -9,7 +9,7 @@ use bot_packets::bind::PacketView;
 use bot_packets::games::minecraft::tables::Tables;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::chunk::{Chunk, Column, Parts, Source};
+use super::chunk::{Chunk, Column, Depth, Parts, Source};
 use super::columns::ChunkPlace;
 use super::dimensions::Dimensions;
 use crate::games::minecraft::packets::terrain::RegistryData;
@@ -144,7 +144,7 @@ pub(super) struct Spare {
 
 impl Spare {
     pub fn put(&mut self, key: SpareKey, column: Column) {
-        let spare = SpareColumn { was_used: column.is_read(), column: Some(column) };
+        let spare = SpareColumn { was_used: column.is_read(Depth::Surface), column: Some(column) };
         self.weight += spare.weight();
         match self.columns.insert(key, spare) {
             Some(replaced) => self.weight -= replaced.weight(),
@@ -200,7 +200,7 @@ mod tests {
         let share = |body: &[u8]| store.share(&Sealed::plain(index, body), Parts { count: 1, largest: 0 }, &dialect);
         let mut body = [0; 4000];
         let first = share(&body);
-        assert!(Arc::ptr_eq(&first, &share(&body)) && !Column::new(first.clone(), 0).is_read());
+        assert!(Arc::ptr_eq(&first, &share(&body)) && !Column::new(first.clone(), 0).is_read(Depth::Surface));
         body[2000] = 1;
         assert!(!Arc::ptr_eq(&first, &share(&body)));
 

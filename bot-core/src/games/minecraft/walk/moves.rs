@@ -68,6 +68,12 @@ pub(super) fn needs_sprint(length: i32, rise: f64) -> bool {
     length == LONGEST_LEAP || (length == LONGEST_LEAP - 1 && rise > SLACK)
 }
 
+/// What a step costs at least: its length over the ground.
+pub(super) fn least_cost(from: Place, to: Place) -> u32 {
+    let [east, south] = [0, 2].map(|axis| from.cell[axis].abs_diff(to.cell[axis]));
+    if east > 0 && south > 0 { DIAGONAL_COST } else { STEP_COST * east.max(south).max(1) }
+}
+
 impl Ground<'_> {
     /// Gives `visit` each step that can be taken from a place without changing the terrain.
     pub fn steps(&self, from: Place, abilities: Abilities, mut visit: impl FnMut(Step)) {
@@ -104,8 +110,7 @@ impl Ground<'_> {
 
     /// Of any step but [`Move::Work`].
     pub fn cost(&self, from: Place, Step { by, to }: Step) -> u32 {
-        let [east, south] = [0, 2].map(|axis| from.cell[axis].abs_diff(to.cell[axis]));
-        let mut cost = if east > 0 && south > 0 { DIAGONAL_COST } else { STEP_COST * east.max(south).max(1) };
+        let mut cost = least_cost(from, to);
         let rise = to.y() - from.y();
         let [x, y, z] = to.cell;
         let floor = self.block(if to.lift > 0.0 { to.cell } else { [x, y - 1, z] });

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::aim::Target;
 use super::enclosure::{Enclosure, Finding};
 use super::ground::{Ground, Place, SIDES};
-use super::moves::{Abilities, Move, STEP_COST, Step};
+use super::moves::{Abilities, Move, STEP_COST, Step, least_cost};
 use crate::games::minecraft::terrain::Cell;
 
 /// How many places a slice looks at. That takes about half a millisecond.
@@ -244,8 +244,10 @@ impl Search {
         let abilities = self.abilities;
         let is_allowed = |step: Step| !refusals.iter().any(|refusal| refusal.bars(cell, step.to.cell));
         ground.steps(from, abilities, |step| {
-            let is_closed = self.nodes.get(step.to.cell).is_some_and(|known| known.is_closed);
-            if !is_closed && is_allowed(step) {
+            // A step's whole cost takes a look at all that is around its end.
+            let least = node.cost.saturating_add(least_cost(from, step.to));
+            let is_no_gain = self.nodes.get(step.to.cell).is_some_and(|known| known.is_closed || known.cost <= least);
+            if !is_no_gain && is_allowed(step) {
                 self.offer_step(&node, step, ground.cost(from, step));
             }
         });
