@@ -199,6 +199,14 @@ fn a_search_for_blocks_waits_for_a_slow_servers_chunks() {
 }
 
 #[test]
+fn a_search_finds_a_block_that_was_set_while_it_waited_for_chunks() {
+    let mut scene = playing("bot:join() print(#bot:find_blocks('chest'))");
+    send_chunk(&mut scene, [0, 0], 1, &[STONE]);
+    set(scene.wait(1.0), [9, 16, 9], CHEST | 2);
+    assert_eq!(scene.wait(30.0).printed(), ["1"]);
+}
+
+#[test]
 fn a_wrong_query_is_refused_with_the_reason() {
     for (call, reason) in [
         ("find_blocks{ name = 'oak_lgo' }", "there is no block `oak_lgo`; did you mean `oak_log`?"),

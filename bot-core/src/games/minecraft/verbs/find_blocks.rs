@@ -127,17 +127,28 @@ fn states_of(query: &BlockQuery, tables: &Tables) -> Outcome<StateSet> {
 pub(super) async fn nearest(bot: &Player, states: &StateSet, within: f64, count: usize) -> Outcome<Vec<Cell>> {
     let feet = bot.with(|session, link| Ok(Surroundings::of(session, link)?.feet))?;
     let mut search = BlockSearch::new(states, feet, within, count);
+    let mut may_wait = true;
+    let mut has_waited = false;
     loop {
         let (progress, patience) = bot.with(|session, link| {
             let around = Surroundings::of(session, link)?;
-            Ok((search.advance(around.terrain, around.patience.map(|_| around.view_distance)), around.patience))
+            let patience = around.patience.filter(|_| may_wait);
+            Ok((search.advance(around.terrain, patience.map(|_| around.view_distance)), patience))
         })?;
         match progress {
+            // What it looked through before the wait may have changed since.
+            Progress::Done if has_waited && may_wait => {
+                may_wait = false;
+                search = BlockSearch::new(states, feet, within, count);
+            }
             Progress::Done => {
                 return bot.with(|session, link| Ok(search.finish(Surroundings::of(session, link)?.terrain)));
             }
             Progress::Paused => bot.sleep(Duration::ZERO).await,
-            Progress::Missing { x, z } => await_chunk(bot, x, z, patience.unwrap_or_default()).await?,
+            Progress::Missing { x, z } => {
+                has_waited = true;
+                await_chunk(bot, x, z, patience.unwrap_or_default()).await?;
+            }
         }
     }
 }
