@@ -56,10 +56,18 @@ pub trait Field {
 }
 
 /// Reads the first of `names` that has a value. This is the body of every accessor.
-#[inline]
+// Inlined, the names are constants, and comparing one takes no call.
+#[inline(always)]
 pub fn read_field<'a, T: Field>(record: Value<'a>, names: &'static [&'static str]) -> T::Read<'a> {
-    let value = names.iter().map(|name| member(record, name)).find(|value| !value.is_null());
-    T::read(value.unwrap_or(record.null())).unwrap_or_else(|| read_void::<T>(record, names))
+    let mut value = record.null();
+    for name in names {
+        let named = member(record, name);
+        if !named.is_null() {
+            value = named;
+            break;
+        }
+    }
+    T::read(value).unwrap_or_else(|| read_void::<T>(record, names))
 }
 
 #[cold]
@@ -68,12 +76,17 @@ fn read_void<'a, T: Field>(record: Value<'a>, names: &[&str]) -> T::Read<'a> {
     if record.is_null() || record.entries().any(is_void) { T::blank(record.null()) } else { unchecked(names[0]) }
 }
 
-#[inline]
+#[inline(always)]
 fn member<'a>(record: Value<'a>, name: &str) -> Value<'a> {
     if name == ITSELF {
         return record;
     }
-    record.children().find(|child| record.schema().name(child.key()) == name).unwrap_or(record.null())
+    for child in record.children() {
+        if record.schema().name(child.key()) == name {
+            return child;
+        }
+    }
+    record.null()
 }
 
 #[cold]

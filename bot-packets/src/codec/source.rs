@@ -66,6 +66,13 @@ pub trait Source: Sized {
     /// A member by name, or an absent value. `sym` is the same name, for sources that keep keys ready.
     fn member(&self, sym: Sym, name: &str) -> Self;
 
+    /// [`Source::member`], for a caller that asks in a layout's order. `cursor` starts at 0, and is the source's to keep
+    /// its place with.
+    #[inline]
+    fn next_member(&self, sym: Sym, name: &str, _cursor: &mut usize) -> Self {
+        self.member(sym, name)
+    }
+
     /// A list's items, in order.
     fn items(&self) -> impl ExactSizeIterator<Item = Self>;
 
@@ -84,6 +91,7 @@ pub trait Source: Sized {
 }
 
 impl Source for Value<'_> {
+    #[inline(always)]
     fn input(&self) -> Input<'_> {
         match self.view() {
             View::Null if self.special().is_some() => Input::Null,
@@ -105,6 +113,19 @@ impl Source for Value<'_> {
         self.get(name)
     }
 
+    /// The cursor counts the nodes that have been passed.
+    #[inline]
+    fn next_member(&self, _: Sym, name: &str, cursor: &mut usize) -> Self {
+        let next = Value { node: self.node.saturating_add(1 + *cursor), ..*self };
+        // Within one schema, equal names are the same string.
+        let is_next = *cursor < self.span() && std::ptr::eq(self.schema.name(next.key()), name);
+        let member = if is_next { next } else { self.get(name) };
+        if member.key() != Sym::NONE {
+            *cursor = member.node - self.node + member.span();
+        }
+        member
+    }
+
     fn items(&self) -> impl ExactSizeIterator<Item = Self> {
         let (mut children, length) = (self.children(), if let View::List(length) = self.view() { length } else { 0 });
         (0..length).map(move |_| children.next().unwrap_or(self.null()))
@@ -115,7 +136,10 @@ impl Source for Value<'_> {
     }
 
     fn member_count(&self) -> usize {
-        self.entries().filter(|it| !it.1.is_null()).count()
+        match self.view() {
+            View::Record(_) => self.children().filter(|child| !child.is_null()).count(),
+            _ => self.entries().filter(|it| !it.1.is_null()).count(),
+        }
     }
 
     fn each_entry<E>(&self, mut visit: impl FnMut(Input, &Self) -> Result<(), E>) -> Result<(), E> {

@@ -166,6 +166,7 @@ impl<'a> Value<'a> {
     }
 
     /// The schema that gives its keys and labels their names.
+    #[inline]
     pub fn schema(self) -> &'a Schema {
         self.schema
     }
@@ -194,6 +195,7 @@ impl<'a> Value<'a> {
         self.children().entries(self.view() == View::Map)
     }
 
+    #[inline]
     pub(crate) fn null(self) -> Value<'a> {
         Value { node: usize::MAX, ..self }
     }
@@ -204,8 +206,9 @@ impl<'a> Value<'a> {
     }
 
     /// Whether it is absent.
+    #[inline]
     pub fn is_null(self) -> bool {
-        self.view() == View::Null
+        self.tape.nodes.get(self.node).is_none_or(|node| matches!(node.data, Data::Null | Data::Nil))
     }
 
     /// An integer or an enum's number. A u64 keeps its bits.
@@ -219,6 +222,7 @@ impl<'a> Value<'a> {
     }
 
     /// A float or an integer.
+    #[inline]
     pub fn as_f64(self) -> Option<f64> {
         match self.view() {
             View::F32(number) => Some(number.into()),

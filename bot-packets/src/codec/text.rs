@@ -2,11 +2,14 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 /// `None` if the encoding lacks one of the characters.
+#[inline]
 pub(super) fn encode<'t>(text: &'t str, encoding: &'static Encoding) -> Option<Cow<'t, [u8]>> {
-    if let Some(bytes_of) = utf16_order(encoding) {
+    if encoding == UTF_8 {
+        return Some(text.as_bytes().into());
+    } else if let Some(bytes_of) = utf16_order(encoding) {
         return Some(text.encode_utf16().flat_map(bytes_of).collect());
     }
     let (bytes, _, is_lacking) = encoding.encode(text);

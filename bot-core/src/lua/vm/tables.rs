@@ -178,7 +178,12 @@ impl ser::SerializeMap for Fill {
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<()> {
         key.serialize(self.push)?;
         // SAFETY: the key is on top. Only NaN differs from itself.
-        if unsafe { ffi::lua_isnil(self.push.0, -1) != 0 || ffi::lua_rawequal(self.push.0, -1, -1) == 0 } {
+        let is_unfit = match unsafe { ffi::lua_type(self.push.0, -1) } {
+            ffi::LUA_TNIL => true,
+            ffi::LUA_TNUMBER => unsafe { ffi::lua_rawequal(self.push.0, -1, -1) == 0 },
+            _ => false,
+        };
+        if is_unfit {
             return Err(ser::Error::custom("a table's key cannot be nil or NaN"));
         }
         self.has_key = true;

@@ -53,8 +53,21 @@ impl Encoder<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn integer<S: Source>(&self, int: Int, source: &S) -> Encoded<i64> {
+        // Nearly all are small enough to check without 128-bit arithmetic.
+        if let Input::Int(value) = source.input()
+            && let Ok(value) = i64::try_from(value)
+            && int.extend(value as u64) == value
+            && (int.signed || value >= 0)
+        {
+            return Ok(value);
+        }
+        self.unusual_integer(int, source)
+    }
+
+    #[cold]
+    fn unusual_integer<S: Source>(&self, int: Int, source: &S) -> Encoded<i64> {
         let value = match source.input() {
             Input::Int(value) if S::WRAPS_U64 && int.bits == 64 => return Ok(value as i64),
             Input::Int(value) => value,

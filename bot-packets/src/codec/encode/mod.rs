@@ -100,15 +100,23 @@ impl Encoder<'_> {
     }
 
     fn fields<S: Source>(&mut self, record: RecordId, source: &S) -> Encoded<usize> {
+        self.fields_from(record, source, &mut 0)
+    }
+
+    fn fields_from<S: Source>(&mut self, record: RecordId, source: &S, cursor: &mut usize) -> Encoded<usize> {
         let mut used = 0;
         for field in &self.codec.schema.record(record).fields {
-            used += if field.name == Sym::NONE { self.merged(&field.ty, source)? } else { self.field(field, source)? };
+            used += match (field.name, &field.ty) {
+                (Sym::NONE, Type::Record(id)) => self.fields_from(*id, source, cursor)?,
+                (Sym::NONE, ty) => self.merged(ty, source)?,
+                (name, _) => self.field(field, source.next_member(name, self.codec.schema.name(name), cursor))?,
+            };
         }
         Ok(used)
     }
 
-    fn field<S: Source>(&mut self, field: &Field, source: &S) -> Encoded<usize> {
-        let member = self.member(source, field.name);
+    #[inline(always)]
+    fn field(&mut self, field: &Field, member: impl Source) -> Encoded<usize> {
         let given = member.input() != Input::Absent;
         let outcome = match field.default {
             _ if !self.conditions.is_empty() => self.field_under_conditions(field, &member),
@@ -172,7 +180,21 @@ impl Encoder<'_> {
         record.keys.iter().any(is_offered) || (record.is_open && self.has_undeclared(source))
     }
 
+    /// Most fields are integers, which are written without a call.
+    #[inline(always)]
     pub fn value<S: Source>(&mut self, key: Sym, ty: &Type, source: &S) -> Encoded {
+        if let Type::Int(int) = ty { self.int(key, *int, source) } else { self.any(key, ty, source) }
+    }
+
+    #[inline(always)]
+    fn int(&mut self, key: Sym, int: Int, source: &impl Source) -> Encoded {
+        let value = self.integer(int, source)?;
+        self.bind(Sym::NONE, key, || Bound::number(value));
+        self.writer.int(int, value);
+        Ok(())
+    }
+
+    fn any<S: Source>(&mut self, key: Sym, ty: &Type, source: &S) -> Encoded {
         match ty {
             Type::Void | Type::Literal(_) => self.bind(Sym::NONE, key, Bound::default),
             Type::Bool => {
@@ -180,11 +202,7 @@ impl Encoder<'_> {
                 self.bind(Sym::NONE, key, || Bound::number(value.into()));
                 self.writer.bool(value);
             }
-            Type::Int(int) => {
-                let value = self.integer(*int, source)?;
-                self.bind(Sym::NONE, key, || Bound::number(value));
-                self.writer.int(*int, value);
-            }
+            Type::Int(int) => self.int(key, *int, source)?,
             Type::F32(order) => self.single(source).map(|value| self.writer.f32(*order, value))?,
             Type::F64(order) => self.double(source).map(|value| self.writer.f64(*order, value))?,
             Type::Text(count) => self.text(key, *count, self.codec.encoding, source)?,
@@ -306,9 +324,10 @@ impl Encoder<'_> {
     }
 
     fn holder<S: Source>(&mut self, holder: &Holder, source: &S) -> Encoded<usize> {
-        if self.member(source, holder.inline.name).input() != Input::Absent {
+        let inline = self.member(source, holder.inline.name);
+        if inline.input() != Input::Absent {
             self.writer.int(Int::VARINT, 0);
-            return self.scoped(|encoder| encoder.field(&holder.inline, source));
+            return self.scoped(|encoder| encoder.field(&holder.inline, inline));
         }
         let reference = self.member(source, holder.reference);
         let outcome = if holder.many {
