@@ -1,7 +1,9 @@
 //! Reading the user's data files.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
+
+use crate::model::read_within;
 
 /// A whole file. One of over `most` bytes fails with [`io::ErrorKind::FileTooLarge`].
 pub(crate) fn read_at_most(path: &Path, most: u64) -> io::Result<Vec<u8>> {
@@ -11,9 +13,7 @@ pub(crate) fn read_at_most(path: &Path, most: u64) -> io::Result<Vec<u8>> {
         return Err(too_large());
     }
     // A pipe or a device states no size.
-    let mut bytes = Vec::new();
-    file.take(most + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > most { Err(too_large()) } else { Ok(bytes) }
+    read_within(file, most as usize)?.ok_or_else(too_large)
 }
 
 #[test]
