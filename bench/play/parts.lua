@@ -1,4 +1,7 @@
 -- Times searches by the CPU time of the whole process. Each is done once beforehand, which unpacks its chunks.
+---@param name string
+---@param count integer
+---@param work fun(index: integer)
 local function time(name, count, work)
   for index = 1, count do work(index) end
   local began = os.clock()
@@ -6,10 +9,11 @@ local function time(name, count, work)
   print(("part %s: %.1f"):format(name, (os.clock() - began) * 1e6 / count))
 end
 
+---@param bot Bot
 return function(bot)
   bot:join()
   bot:sleep(5)
-  local home = bot:position()
+  local home = assert(bot:position())
 
   -- The goals lie on a circle, each at the nearest crossing of the lines that have no trees.
   for _, radius in ipairs { 32, 96 } do
@@ -17,9 +21,10 @@ return function(bot)
       local function offset(share) return 8 * math.floor(radius * share / 8 + 0.5) end
       local angle = 2 * math.pi * (index * 13 % 24) / 24
       local goal = { x = home.x + offset(math.cos(angle)), z = home.z + offset(math.sin(angle)) }
-      local from = bot:position()
+      local from = assert(bot:position())
+      ---@type boolean, any
       local _, failure = pcall(bot.walk_to, bot, goal, { timeout = 0.11 })
-      local to = bot:position()
+      local to = assert(bot:position())
       assert(failure.cause == "timeout" and (to.x ~= from.x or to.z ~= from.z), "the bot has not set out")
     end)
   end

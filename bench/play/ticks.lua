@@ -1,10 +1,11 @@
 -- Times a tick of bots that hold forward and jump, with all else that the process does meanwhile, such as sending.
 local TICKS = 300
 
+---@param bot Bot
 return function(bot)
   bot:join()
   bot:sleep(5)
-  local home = bot:position()
+  local home = assert(bot:position())
   bot:controls { forward = true, jump = true }
   local began = os.clock()
   bot:sleep(TICKS / 20)
