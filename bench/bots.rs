@@ -183,6 +183,12 @@ fn handler(game: &Game) -> String {
     format!("bot:on('{}', function(packet) last = packet end)", (game.step)(0, 0).0)
 }
 
+fn reader(game: &Game) -> String {
+    let (name, fields) = (game.step)(0, 0);
+    let id = fields.as_object().unwrap().keys().next().unwrap();
+    format!("bot:on('{name}', function(packet) last = packet.{id} end)")
+}
+
 fn reading(criterion: &mut Criterion) {
     for game in [&MINECRAFT, &DOFUS, &MIR2, &LINEAGE] {
         let mut group = criterion.benchmark_group(format!("read/{}", game.protocol));
@@ -191,7 +197,12 @@ fn reading(criterion: &mut Criterion) {
         };
         time("unwanted", Crowd::scripted(game, 100, ""));
         time("handler", Crowd::scripted(game, 100, &handler(game)));
+        time("handler of a field", Crowd::scripted(game, 100, &reader(game)));
         time("event", Crowd::scripted(game, 100, "bot:on_event('move', function(entity) last = entity end)"));
+        time(
+            "event of two fields",
+            Crowd::scripted(game, 100, "bot:on_event('move', function(it) x = it.x + it.y end)"),
+        );
         for size in CROWDS {
             time(&format!("tracking {size}"), Crowd::scripted(game, size, "bot:track()"));
         }

@@ -65,6 +65,30 @@ fn later_frames_do_not_wait_for_a_handler_but_too_many_waiting_fail_the_bot() {
 }
 
 #[test]
+fn a_handler_that_only_reads_fields_sees_nothing_of_an_earlier_packet() {
+    let mut scene = connected("bot:on('Rich', function(p, name) print(name, p.note, #p.slots, p.mode) end)");
+    scene.send("Rich", json!({"note": "a", "slots": [{"id": 1}], "mode": "on"})).send("Rich", json!({}));
+    assert_eq!(scene.printed(), ["Rich\ta\t1\ton", "Rich\tnil\t0\toff"]);
+
+    let mut scene = connected("bot:on('Tick', function(p) print(p.extra) end)");
+    scene.send("Tock", json!({"extra": 5})).send("Tick", json!({}));
+    assert_eq!(scene.printed(), ["5"]);
+    assert!(scene.failure().contains("has no field `extra`"), "{}", scene.failure());
+}
+
+#[test]
+fn a_handler_that_keeps_its_packets_has_each_one_whole() {
+    let mut scene = connected(
+        "local kept = {}
+         bot:on('Tock', function(p) kept[p.n] = p end)
+         bot:sleep(1)
+         print(kept[1].extra, kept[2].extra)",
+    );
+    scene.send("Tock", json!({"n": 1, "extra": 5})).send("Tock", json!({"n": 2, "extra": 6}));
+    assert_eq!(scene.wait(1.0).printed(), ["5\t6"]);
+}
+
+#[test]
 fn a_handler_for_a_parent_gets_its_children() {
     let mut scene = connected("bot:on('Tick', function(p, name) print(name, p.n) end)");
     assert_eq!(scene.send("Tock", json!({"n": 2})).printed(), ["Tock\t2"]);

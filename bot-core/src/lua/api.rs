@@ -7,7 +7,7 @@ use bot_packets::schema::{RecordId, did_you_mean};
 use bot_packets::{Fit, Input, PacketIndex};
 use mlua::{BString, BorrowedBytes, BorrowedStr, FromLuaMulti, Function, IntoLua, Lua, Table, Value, Variadic};
 
-use super::driver::{Scripted, Trigger};
+use super::driver::Scripted;
 use super::host::Context;
 use super::timer::Handle;
 use super::vm::Added;
@@ -226,10 +226,10 @@ fn packets(natives: &Natives) -> mlua::Result<()> {
         }
     })?;
     natives.method("on", |_, it, (names, handler): (Vec<String>, Function)| {
-        Ok(it.add(Trigger::Packets(packets_named(it, &names)?), handler))
+        Ok(it.on_packets(packets_named(it, &names)?, handler))
     })?;
     natives.method("on_event", |_, it, (name, handler): (String, Function)| {
-        Ok(it.add(Trigger::Event(lookup("event", &EventKind::ALL, &name)?), handler))
+        Ok(it.on_event(lookup("event", &EventKind::ALL, &name)?, handler))
     })?;
     natives.method("off", |_, it, handle: Handle| {
         it.remove(handle);

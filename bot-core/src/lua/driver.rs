@@ -9,16 +9,17 @@ use mlua::{Function, IntoLua, Lua, Thread, Value};
 
 use super::crossing::{holds_null, with_nulls};
 use super::timer::{Handle, Timer};
-use super::vm::{Resumed, to_lua};
+use super::vm::{Reads, Resumed, to_lua, to_lua_only};
 use super::{Host, Loaded};
 use crate::engine::{Driver, Until, WaitId, Wake};
 use crate::{Bot, Event, EventKind, Failure, Outcome, cause};
 
 const MAX_WAITING_HANDLERS: usize = 256;
 
-pub(super) enum Trigger {
-    Packets(Rc<[PacketIndex]>),
-    Event(EventKind),
+/// With what its handler reads of the packet or the event, unless that needs all of it.
+enum Trigger {
+    Packets(Rc<[PacketIndex]>, Option<Rc<Reads>>),
+    Event(EventKind, Option<Rc<Reads>>),
     Timer { timer: Timer, wait: WaitId },
 }
 
@@ -69,9 +70,17 @@ pub(super) struct Scripted {
 impl Trigger {
     fn subscription(&self) -> (&[PacketIndex], Option<EventKind>) {
         match self {
-            Trigger::Packets(packets) => (packets, None),
-            Trigger::Event(kind) => (&[], Some(*kind)),
+            Trigger::Packets(packets, _) => (packets, None),
+            Trigger::Event(kind, _) => (&[], Some(*kind)),
             Trigger::Timer { .. } => (&[], None),
+        }
+    }
+
+    #[inline]
+    fn reads(&self) -> Option<Rc<Reads>> {
+        match self {
+            Trigger::Packets(_, reads) | Trigger::Event(_, reads) => reads.clone(),
+            Trigger::Timer { .. } => None,
         }
     }
 }
@@ -134,7 +143,15 @@ impl Scripted {
         self.running.get()
     }
 
-    pub fn add(&self, trigger: Trigger, function: Function) -> Handle {
+    pub fn on_packets(&self, packets: Rc<[PacketIndex]>, handler: Function) -> Handle {
+        self.add(Trigger::Packets(packets, self.host.vm.reads_of(&handler)), handler)
+    }
+
+    pub fn on_event(&self, kind: EventKind, handler: Function) -> Handle {
+        self.add(Trigger::Event(kind, self.host.vm.reads_of(&handler)), handler)
+    }
+
+    fn add(&self, trigger: Trigger, function: Function) -> Handle {
         let (packets, event) = trigger.subscription();
         self.bot.subscribe(packets, event);
         self.last_handle.update(|handle| handle + 1);
@@ -163,14 +180,14 @@ impl Scripted {
 
     /// The handlers that fit, in order. They may add and remove handlers meanwhile; new ones are left out.
     #[inline]
-    fn matching(&self, fits: impl Fn(&Trigger) -> bool) -> impl Iterator<Item = (Handle, Function)> {
+    fn matching(&self, fits: impl Fn(&Trigger) -> bool) -> impl Iterator<Item = (Handle, Function, Option<Rc<Reads>>)> {
         let mut done = MAIN;
         let newest = self.last_handle.get();
         std::iter::from_fn(move || {
             let handlers = self.handlers.borrow();
             let next = handlers.iter().find(|it| it.handle > done && it.handle <= newest && fits(&it.trigger))?;
             done = next.handle;
-            Some((next.handle, next.function.clone()))
+            Some((next.handle, next.function.clone(), next.trigger.reads()))
         })
     }
 
@@ -230,7 +247,7 @@ impl Scripted {
         match outcome {
             Ok(Wake::Done) => {}
             Ok(Wake::Packet(packet)) => (values[0], values[3]) = self.host.vm.packet_values(packet)?,
-            Ok(Wake::Event(event)) => values[0] = event_table(lua, event)?,
+            Ok(Wake::Event(event)) => values[0] = event_table(lua, event, None)?,
             Ok(Wake::Value(value)) => values[0] = to_lua(lua, value)?,
             Err(failure) => {
                 values[1] = failure.cause.name().into_lua(lua)?;
@@ -241,8 +258,9 @@ impl Scripted {
     }
 }
 
-fn event_table(lua: &Lua, event: &Event) -> mlua::Result<Value> {
-    let Value::Table(table) = to_lua(lua, event)? else { return lua.create_table().map(Value::Table) };
+fn event_table(lua: &Lua, event: &Event, reads: Option<&Reads>) -> mlua::Result<Value> {
+    let only = reads.map(|reads| &reads.names[..]);
+    let Value::Table(table) = to_lua_only(lua, event, only)? else { return lua.create_table().map(Value::Table) };
     if let Event::Session { data: Some(data), .. } = event
         && holds_null(data)
     {
@@ -272,16 +290,21 @@ impl Driver for Scripted {
     }
 
     fn packet(&self, packet: &Packet) {
-        let fits = |trigger: &Trigger| matches!(trigger, Trigger::Packets(list) if list.contains(&packet.def.index));
-        for (handle, function) in self.matching(fits) {
-            self.run(handle, || self.host.vm.handle(&function, packet));
+        let vm = &self.host.vm;
+        let fits = |trigger: &Trigger| matches!(trigger, Trigger::Packets(list, _) if list.contains(&packet.def.index));
+        for (handle, function, reads) in self.matching(fits) {
+            self.run(handle, || match &reads {
+                Some(reads) => vm.handle_reader(&function, reads, packet),
+                None => vm.handle(&function, packet),
+            });
         }
     }
 
     fn event(&self, event: &Event) {
-        let fits = |trigger: &Trigger| matches!(trigger, Trigger::Event(kind) if *kind == event.kind());
-        for (handle, function) in self.matching(fits) {
-            self.run(handle, || self.host.vm.call(&function, event_table(&self.host.vm.lua, event)?));
+        let vm = &self.host.vm;
+        let fits = |trigger: &Trigger| matches!(trigger, Trigger::Event(kind, _) if *kind == event.kind());
+        for (handle, function, reads) in self.matching(fits) {
+            self.run(handle, || vm.call(&function, event_table(&vm.lua, event, reads.as_deref())?));
         }
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Where the code hides what it does, the answer is the one that is safe: it may track, and it may count anything.
 
+mod bytecode;
 mod causes;
 mod code;
 mod holders;
@@ -11,6 +12,7 @@ mod tokens;
 
 use std::collections::BTreeSet;
 
+pub(super) use self::bytecode::fields_read;
 use self::code::{Code, Span, Text};
 use self::holders::Holders;
 use crate::verdict::Names;

@@ -6,6 +6,7 @@
 
 mod documents;
 mod inherited;
+mod readers;
 mod scan;
 mod source;
 mod tables;
@@ -21,14 +22,15 @@ use mlua::ffi::{self, lua_State};
 use mlua::{FromLuaMulti, Function, IntoLua, IntoLuaMulti, LightUserData, Lua, Table, Thread, Value};
 
 pub(super) use self::documents::{decode_document, encode_document};
+pub(super) use self::readers::Reads;
 pub(super) use self::scan::Scan;
 pub(super) use self::source::{Added, Names};
-pub(super) use self::tables::to_lua;
+pub(super) use self::tables::{to_lua, to_lua_only};
 pub(super) use self::watchdog::is_stopping;
 use super::host::Context;
 use crate::engine::WaitId;
 
-/// Both C functions have these three tables as upvalues.
+/// The C functions that build packets have these three tables as upvalues.
 const NAMES_BY_SYMBOL: c_int = ffi::lua_upvalueindex(1);
 const METATABLES_BY_RECORD: c_int = ffi::lua_upvalueindex(2);
 const NAMES_BY_PACKET: c_int = ffi::lua_upvalueindex(3);
@@ -63,7 +65,9 @@ pub(super) struct Vm {
     pub lua: Lua,
     context: Rc<Context>,
     handle_packet: Function,
+    handle_some_fields: Function,
     read_packet: Function,
+    readers: readers::KnownReaders,
     /// Handlers and timers run on the last of these. One that waits takes it along, and brings it back when it ends.
     idle: RefCell<Vec<Thread>>,
 }
@@ -82,9 +86,15 @@ impl Vm {
                 ffi::lua_pushcclosure(state, function, 3)
             })
         };
-        let handle_packet = close(handle_packet)?;
-        let read_packet = close(read_packet)?;
-        Ok(Vm { handle_packet, read_packet, idle: RefCell::default(), lua, context })
+        Ok(Vm {
+            handle_packet: close(handle_packet)?,
+            handle_some_fields: close(readers::handle_some_fields)?,
+            read_packet: close(read_packet)?,
+            readers: RefCell::default(),
+            idle: RefCell::default(),
+            lua,
+            context,
+        })
     }
 
     /// Calls a function outside any coroutine, stopping it if it runs on.
@@ -226,11 +236,13 @@ unsafe extern "C-unwind" fn read_packet(state: *mut lua_State) -> c_int {
     }
 }
 
+/// Where a C function goes on once the handler that it has called has waited and returned.
+unsafe extern "C-unwind" fn after_waiting(_: *mut lua_State, _: c_int, _: ffi::lua_KContext) -> c_int {
+    0
+}
+
 /// Takes a handler and a packet's address. The packet is not touched once the handler has been called.
 unsafe extern "C-unwind" fn handle_packet(state: *mut lua_State) -> c_int {
-    unsafe extern "C-unwind" fn after_waiting(_: *mut lua_State, _: c_int, _: ffi::lua_KContext) -> c_int {
-        0
-    }
     unsafe {
         ffi::lua_callk(state, read_packet(state), 0, 0, Some(after_waiting));
         0

@@ -14,14 +14,20 @@ const USUAL_FIELDS: usize = 12;
 /// A size that a value claims is only a hint, and Lua raises an error for an absurd one.
 const LARGEST_HINT: usize = 1 << 24;
 
+pub(in crate::lua) fn to_lua(lua: &Lua, value: &impl Serialize) -> Result<Value> {
+    to_lua_only(lua, value, None)
+}
+
+/// With `only`, the outermost table gets no other fields than those.
+///
 /// A Lua error would jump over `value`'s `serialize` without dropping what that holds, so none may be raised. The
 /// memory limit is lifted while the value is built and checked afterwards, and all else is checked beforehand.
-pub(in crate::lua) fn to_lua(lua: &Lua, value: &impl Serialize) -> Result<Value> {
+pub(in crate::lua) fn to_lua_only(lua: &Lua, value: &impl Serialize, only: Option<&[String]>) -> Result<Value> {
     let limit = lua.set_memory_limit(0)?;
     let mut outcome = Ok(());
     // SAFETY: `exec_raw` runs this on a stack with room for one value, and returns the first that is left. Without a
     // limit, mlua's allocator never reports a failure to Lua.
-    let pushed = unsafe { lua.exec_raw((), |state| outcome = value.serialize(Push(state))) };
+    let pushed = unsafe { lua.exec_raw((), |state| outcome = value.serialize(Push { state, only })) };
     lua.set_memory_limit(limit)?;
     while limit != 0 && lua.used_memory() > limit {
         // One collection only halves the table of strings, so more of them may free more.
@@ -36,33 +42,48 @@ pub(in crate::lua) fn to_lua(lua: &Lua, value: &impl Serialize) -> Result<Value>
 
 /// Pushes one value, on a stack that has room for it.
 #[derive(Clone, Copy)]
-struct Push(*mut lua_State);
-
-/// Fills the table on top of the stack, which has room for a key and a value.
-struct Fill {
-    push: Push,
-    length: ffi::lua_Integer,
-    /// Whether a key lies on the table, waiting for its value.
-    has_key: bool,
+struct Push<'a> {
+    state: *mut lua_State,
+    /// Of a table, the keys that are wanted, if not all are. Of one of its keys, any other text becomes nil.
+    only: Option<&'a [String]>,
 }
 
-impl Push {
-    fn table(self, items: usize, fields: usize) -> Result<Fill> {
+/// Fills the table on top of the stack, which has room for a key and a value.
+struct Fill<'a> {
+    push: Push<'a>,
+    only: Option<&'a [String]>,
+    length: ffi::lua_Integer,
+    key: Key,
+}
+
+/// What has become of the key whose value comes next.
+#[derive(Default)]
+enum Key {
+    #[default]
+    Missing,
+    /// It lies on the table.
+    Pushed,
+    Unwanted,
+}
+
+impl<'a> Push<'a> {
+    fn table(self, items: usize, fields: usize) -> Result<Fill<'a>> {
+        let fields = self.only.map_or(fields, <[_]>::len);
         // SAFETY: as for `Push`.
         unsafe {
-            ffi::lua_createtable(self.0, items.min(LARGEST_HINT) as c_int, fields.min(LARGEST_HINT) as c_int);
-            if ffi::lua_checkstack(self.0, 2) == 0 {
+            ffi::lua_createtable(self.state, items.min(LARGEST_HINT) as c_int, fields.min(LARGEST_HINT) as c_int);
+            if ffi::lua_checkstack(self.state, 2) == 0 {
                 return Err(Error::StackError);
             }
         }
-        Ok(Fill { push: self, length: 0, has_key: false })
+        Ok(Fill { push: Push { only: None, ..self }, only: self.only, length: 0, key: Key::Missing })
     }
 }
 
 macro_rules! scalars {
     ($($($method:ident($ty:ty))+ => |$state:ident, $it:pat_param| $push:expr;)*) => {
         $($(fn $method(self, $it: $ty) -> Result<()> {
-            let $state = self.0;
+            let $state = self.state;
             // SAFETY: as for `Push`.
             unsafe { $push };
             Ok(())
@@ -70,16 +91,20 @@ macro_rules! scalars {
     };
 }
 
+fn unfit_key() -> Result<()> {
+    Err(ser::Error::custom("a table's key cannot be nil or NaN"))
+}
+
 fn unsupported<T>() -> Result<T> {
     Err(ser::Error::custom("scripts are given no tuples or tagged variants"))
 }
 
-impl Serializer for Push {
+impl<'a> Serializer for Push<'a> {
     type Ok = ();
     type Error = Error;
-    type SerializeSeq = Fill;
-    type SerializeMap = Fill;
-    type SerializeStruct = Fill;
+    type SerializeSeq = Fill<'a>;
+    type SerializeMap = Fill<'a>;
+    type SerializeStruct = Fill<'a>;
     type SerializeTuple = Impossible<(), Error>;
     type SerializeTupleStruct = Impossible<(), Error>;
     type SerializeTupleVariant = Impossible<(), Error>;
@@ -94,9 +119,14 @@ impl Serializer for Push {
         serialize_u64(u64) => |state, it| ffi::lua_pushinteger(state, it as i64);
         serialize_f32(f32) => |state, it| ffi::lua_pushnumber(state, it.into());
         serialize_f64(f64) => |state, it| ffi::lua_pushnumber(state, it);
-        serialize_str(&str)
         serialize_bytes(&[u8]) => |state, it| ffi::lua_pushlstring(state, it.as_ptr().cast(), it.len());
         serialize_unit_struct(&'static str) => |state, _| ffi::lua_pushnil(state);
+    }
+
+    #[inline]
+    fn serialize_str(self, it: &str) -> Result<()> {
+        let is_wanted = self.only.is_none_or(|only| only.iter().any(|name| name == it));
+        if is_wanted { self.serialize_bytes(it.as_bytes()) } else { self.serialize_unit() }
     }
 
     fn serialize_char(self, it: char) -> Result<()> {
@@ -123,15 +153,15 @@ impl Serializer for Push {
         it.serialize(self)
     }
 
-    fn serialize_seq(self, length: Option<usize>) -> Result<Fill> {
+    fn serialize_seq(self, length: Option<usize>) -> Result<Fill<'a>> {
         self.table(length.unwrap_or(0), 0)
     }
 
-    fn serialize_map(self, length: Option<usize>) -> Result<Fill> {
+    fn serialize_map(self, length: Option<usize>) -> Result<Fill<'a>> {
         self.table(0, length.unwrap_or(USUAL_FIELDS))
     }
 
-    fn serialize_struct(self, _: &str, length: usize) -> Result<Fill> {
+    fn serialize_struct(self, _: &str, length: usize) -> Result<Fill<'a>> {
         self.table(0, length)
     }
 
@@ -156,14 +186,14 @@ impl Serializer for Push {
     }
 }
 
-impl ser::SerializeSeq for Fill {
+impl ser::SerializeSeq for Fill<'_> {
     type Ok = ();
     type Error = Error;
 
     fn serialize_element<T: Serialize + ?Sized>(&mut self, item: &T) -> Result<()> {
         self.length += 1;
         // SAFETY: the item lies on its table.
-        item.serialize(self.push).map(|()| unsafe { ffi::lua_rawseti(self.push.0, -2, self.length) })
+        item.serialize(self.push).map(|()| unsafe { ffi::lua_rawseti(self.push.state, -2, self.length) })
     }
 
     fn end(self) -> Result<()> {
@@ -171,32 +201,37 @@ impl ser::SerializeSeq for Fill {
     }
 }
 
-impl ser::SerializeMap for Fill {
+impl ser::SerializeMap for Fill<'_> {
     type Ok = ();
     type Error = Error;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<()> {
-        key.serialize(self.push)?;
+        let state = self.push.state;
+        key.serialize(Push { state, only: self.only })?;
         // SAFETY: the key is on top. Only NaN differs from itself.
-        let is_unfit = match unsafe { ffi::lua_type(self.push.0, -1) } {
-            ffi::LUA_TNIL => true,
-            ffi::LUA_TNUMBER => unsafe { ffi::lua_rawequal(self.push.0, -1, -1) == 0 },
-            _ => false,
+        self.key = unsafe {
+            match ffi::lua_type(state, -1) {
+                ffi::LUA_TNIL if self.only.is_some() => {
+                    ffi::lua_pop(state, 1);
+                    Key::Unwanted
+                }
+                ffi::LUA_TNIL => return unfit_key(),
+                ffi::LUA_TNUMBER if ffi::lua_rawequal(state, -1, -1) == 0 => return unfit_key(),
+                _ => Key::Pushed,
+            }
         };
-        if is_unfit {
-            return Err(ser::Error::custom("a table's key cannot be nil or NaN"));
-        }
-        self.has_key = true;
         Ok(())
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
-        if !std::mem::take(&mut self.has_key) {
-            return Err(ser::Error::custom("a value came without its key"));
+        match std::mem::take(&mut self.key) {
+            Key::Missing => return Err(ser::Error::custom("a value came without its key")),
+            Key::Unwanted => return Ok(()),
+            Key::Pushed => {}
         }
         value.serialize(self.push)?;
         // SAFETY: the key and the value lie on their table.
-        unsafe { ffi::lua_rawset(self.push.0, -3) };
+        unsafe { ffi::lua_rawset(self.push.state, -3) };
         Ok(())
     }
 
@@ -205,7 +240,7 @@ impl ser::SerializeMap for Fill {
     }
 }
 
-impl ser::SerializeStruct for Fill {
+impl ser::SerializeStruct for Fill<'_> {
     type Ok = ();
     type Error = Error;
 
