@@ -5,7 +5,8 @@
 ---@field package hunter Hunt.Hunter
 ---@field package size integer
 ---@field package leader_id integer
----@field package ready table<integer, { map: integer, at: number }> each follower's latest report
+---@field package leader_account string?
+---@field package ready table<integer, { map: integer, at: number, account: string }> each follower's latest report
 ---@field package waiting_since number?
 local Team = {}
 Team.__index = Team
@@ -30,8 +31,9 @@ function Team.new(hunter, settings)
     local news = type(message.data) == "table" and message.data or {}
     if news.team == self.leader_id and news.leader then
       self.leader = news.leader
+      self.leader_account = message.from
     elseif news.team == self.leader_id and news.follower then
-      self.ready[news.follower] = { map = news.map, at = bot:now() }
+      self.ready[news.follower] = { map = news.map, at = bot:now(), account = message.from }
     end
   end)
   if not self:is_follower() then
@@ -45,7 +47,18 @@ end
 function Team:announce(is_done)
   local bot = self.hunter.bot
   local me = self.hunter.bot:self()
-  bot:tell(nil, { team = self.leader_id, leader = { name = me.name, map = me.map, is_done = is_done } })
+  local news = { team = self.leader_id, leader = { name = me.name, map = me.map, is_done = is_done } }
+  local followers = {}
+  for _, report in pairs(self.ready) do
+    table.insert(followers, report.account)
+  end
+  -- All the bots of the run have to be told until the leader knows which are its followers.
+  if #followers < self.size - 1 then
+    return bot:tell(nil, news)
+  end
+  for _, account in ipairs(followers) do
+    bot:tell(account, news)
+  end
 end
 
 ---@return boolean
@@ -66,7 +79,7 @@ end
 
 function Team:report_ready()
   local bot = self.hunter.bot
-  bot:tell(nil, { team = self.leader_id, follower = bot.id, map = bot:position().map })
+  bot:tell(self.leader_account, { team = self.leader_id, follower = bot.id, map = bot:position().map })
 end
 
 ---@return integer count the leader, and the followers that are ready on its map

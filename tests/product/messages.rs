@@ -1,4 +1,4 @@
-//! `tell`, at its limits.
+//! `tell`, by name and to all, and at its limits.
 
 use crate::support::program::Workspace;
 
@@ -18,6 +18,26 @@ fn every_bot_reads_every_broadcast_in_order() {
          end",
     );
     workspace.run("test bot.lua -p minecraft -n 20 -d 2s --threshold 'checks.in_order.passed == 11400'").expect(0);
+}
+
+#[test]
+fn a_message_by_name_reaches_that_bot_alone_while_bots_come_and_go() {
+    let workspace = Workspace::new();
+    workspace.write(
+        "bot.lua",
+        "return function(bot)
+           bot:on_event('message', function(event)
+             bot:check('is_mine', event.data == bot.name and event.from == 'bot1')
+             bot:quit()
+           end)
+           while bot.id == 1 do
+             for id = 2, 10 do bot:tell('bot' .. id, 'bot' .. id) end
+             bot:sleep(0.3)
+           end
+           bot:sleep(60)
+         end",
+    );
+    workspace.run("test bot.lua -p minecraft -n 10 --ramp 5s -d 9s --threshold 'checks.is_mine.passed == 9'").expect(0);
 }
 
 #[cfg(target_os = "linux")]

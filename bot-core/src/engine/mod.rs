@@ -60,6 +60,7 @@ mod replies;
 mod requests;
 mod restart;
 mod rhythm;
+mod roster;
 mod secrets;
 mod session;
 mod setup;

@@ -13,6 +13,7 @@ use tokio::sync::Notify;
 use super::handlers::Audience;
 use super::http::StandIn;
 use super::post::{Inbox, Message};
+use super::roster::Roster;
 use super::stores::ThreadStores;
 use super::{Engine, Shared, catch_panic};
 use crate::Routes;
@@ -34,7 +35,7 @@ pub(crate) struct Worker {
     pub shared: Arc<Shared>,
     /// The role that this thread's bots play.
     pub side: Side,
-    bots: RefCell<FxHashMap<u64, Bot>>,
+    bots: RefCell<Roster>,
     emptied: Notify,
     last_key: Cell<u64>,
     /// In a simulation: the further connections that have yet to be given their first turn.
@@ -148,25 +149,28 @@ impl Worker {
     }
 
     pub fn enrol(&self, bot: Bot) {
-        self.bots.borrow_mut().insert(bot.id(), bot);
+        self.bots.borrow_mut().add(bot);
     }
 
     pub fn dismiss(&self, id: u64) {
         let mut bots = self.bots.borrow_mut();
-        bots.remove(&id);
+        bots.remove(id);
         if bots.is_empty() {
             self.emptied.notify_waiters();
         }
     }
 
     pub fn each_bot(&self, visit: impl FnMut(&Bot)) {
-        self.bots.borrow().values().for_each(visit);
+        self.bots.borrow().all().for_each(visit);
     }
 
     /// Hands a message to those of this thread's bots that it is for.
     pub fn deliver(&self, message: Arc<Message>) {
         let delivery = self.inbox.add(message);
-        self.each_bot(|bot| bot.receive(&delivery));
+        match &delivery.message.to {
+            Some(name) => self.bots.borrow_mut().perhaps_named(name).for_each(|bot| bot.receive(&delivery)),
+            None => self.each_bot(|bot| bot.receive(&delivery)),
+        }
     }
 
     /// Counts a bot that has failed for good, and tells the person running it.
