@@ -27,6 +27,10 @@ pub trait Game: Send + Sync {
         Ok(Admission::default())
     }
 
+    /// Reads what its bots will need, before any of them starts, so that none has to wait for it. A fault is left for
+    /// the bot that needs the thing to report.
+    fn prepare(&self, _protocol: &Protocol) {}
+
     /// Whether `join` begins with [`Session::sign_in`].
     fn signs_in(&self) -> bool {
         false

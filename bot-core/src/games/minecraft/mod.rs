@@ -81,7 +81,7 @@ struct Settings {
     online: online::Settings,
 }
 
-/// What the bots of a run share. The tables are read when the first bot needs them.
+/// What the bots of a run share. Without terrain, the tables are read only if a bot needs them.
 struct Common {
     /// The protocol number.
     release: i32,
@@ -148,6 +148,13 @@ impl Game for Minecraft {
 
     fn routes(&self, schema: &Schema) -> Routes {
         routes::routes(schema, &self.0)
+    }
+
+    fn prepare(&self, protocol: &Protocol) {
+        if self.0.settings.terrain {
+            let _ = self.0.tables(protocol);
+            Tables::prepare_names();
+        }
     }
 
     fn chat_pace(&self) -> ChatPace {

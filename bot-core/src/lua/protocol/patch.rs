@@ -71,6 +71,10 @@ impl Game for PatchedGame {
         self.base.admit(bots)
     }
 
+    fn prepare(&self, protocol: &Protocol) {
+        self.base.prepare(protocol)
+    }
+
     fn logins_in_flight(&self) -> Option<std::num::NonZeroUsize> {
         self.base.logins_in_flight()
     }

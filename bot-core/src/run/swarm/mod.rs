@@ -102,6 +102,9 @@ impl Swarm {
             std::net::UdpSocket::bind((source, 0)).map_err(SetupError::io(format!("cannot send from {source}")))?;
         }
         self.check_descriptors()?;
+        if let Some(game) = &setup.game {
+            game.prepare(&setup.dialect.protocol);
+        }
         Ok(admission)
     }
 

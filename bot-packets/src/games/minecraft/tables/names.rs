@@ -46,22 +46,34 @@ pub(super) fn matches_any(patterns: &[&str], name: &str) -> bool {
 }
 
 /// A name that nothing has in any version.
-#[derive(Debug, Clone, thiserror::Error)]
-#[error("there is no {what} `{name}`{hint}")]
-pub struct UnknownName {
-    what: &'static str,
+///
+/// The nearest name is searched for only when this is shown, since that takes a millisecond and callers often go on to
+/// try the name as something else.
+#[derive(Clone, thiserror::Error)]
+#[error("there is no {} `{name}`{}", if self.is_block { "block" } else { "item" }, self.hint())]
+pub struct UnknownName<'a> {
+    is_block: bool,
     name: String,
-    hint: String,
+    tables: &'a Tables,
 }
 
-impl UnknownName {
-    fn new<'a>(what: &'static str, name: &str, known: impl Iterator<Item = &'a str>) -> UnknownName {
-        let known: Vec<&str> = known.collect();
+impl UnknownName<'_> {
+    fn hint(&self) -> String {
+        let known: Vec<&str> = if self.is_block {
+            self.tables.blocks.iter().map(Block::name).collect()
+        } else {
+            self.tables.items().iter().map(|item| item.name.as_str()).filter(|name| *name != GAP).collect()
+        };
         // Names grew by a word in front as the game gained variants: `log` is now `oak_log`.
-        let ending = format!("_{name}");
+        let ending = format!("_{}", self.name);
         let variant = known.iter().copied().find(|known| known.ends_with(&ending));
-        let hint = variant.map_or_else(|| did_you_mean(name, known.iter().copied()), |it| did_you_mean(name, [it]));
-        UnknownName { what, name: name.chars().take(100).collect(), hint }
+        did_you_mean(&self.name, variant.map_or(known, |it| vec![it]))
+    }
+}
+
+impl std::fmt::Debug for UnknownName<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{self}")
     }
 }
 
@@ -95,9 +107,15 @@ impl StateSet {
 }
 
 impl Tables {
+    /// Reads the names of the newest release now, which takes some milliseconds, and not at the first name that these
+    /// tables lack.
+    pub fn prepare_names() {
+        LazyLock::force(&NEWEST);
+    }
+
     /// The states of the blocks with these names, in which `*` stands for any text. A name that only other versions
     /// have matches nothing, so that one script serves for all.
-    pub fn states_named(&self, names: &[impl AsRef<str>]) -> Result<StateSet, UnknownName> {
+    pub fn states_named(&self, names: &[impl AsRef<str>]) -> Result<StateSet, UnknownName<'_>> {
         self.states_where(names, |_| true)
     }
 
@@ -106,7 +124,7 @@ impl Tables {
         &self,
         names: &[impl AsRef<str>],
         mut wanted: impl FnMut(Block) -> bool,
-    ) -> Result<StateSet, UnknownName> {
+    ) -> Result<StateSet, UnknownName<'_>> {
         let mut words = vec![0_u64; self.blocks.state_count().div_ceil(64)];
         for name in names {
             let name = newest(name.as_ref());
@@ -116,7 +134,7 @@ impl Tables {
                 self.blocks.named(name).into_iter().collect()
             };
             if found.is_empty() && !NEWEST.blocks.iter().any(|known| matches(name, known)) {
-                return Err(UnknownName::new("block", name, self.blocks.iter().map(Block::name)));
+                return Err(self.unknown(name, true));
             }
             for block in found.into_iter().flat_map(|block| self.blocks.states_like(block)) {
                 if wanted(block) {
@@ -129,13 +147,16 @@ impl Tables {
     }
 
     /// The item of this name or former name. `None` if only other versions have it.
-    pub fn item_named(&self, name: &str) -> Result<Option<&ItemType>, UnknownName> {
+    pub fn item_named(&self, name: &str) -> Result<Option<&ItemType>, UnknownName<'_>> {
         let name = newest(name);
         let item = self.items.named(name);
         if item.is_none() && !NEWEST.items.contains(name) {
-            let known = self.items().iter().map(|item| item.name.as_str()).filter(|name| *name != GAP);
-            return Err(UnknownName::new("item", name, known));
+            return Err(self.unknown(name, false));
         }
         Ok(item)
+    }
+
+    fn unknown(&self, name: &str, is_block: bool) -> UnknownName<'_> {
+        UnknownName { is_block, name: name.chars().take(100).collect(), tables: self }
     }
 }
