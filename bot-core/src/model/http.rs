@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use bot_packets::{Format, Tape, Value};
 use serde_json::Value as Json;
 
 /// What [`Bot::http`](crate::Bot::http) sends.
@@ -61,14 +62,21 @@ pub struct HttpResponse {
     pub headers: BTreeMap<String, String>,
     /// As it came, but inflated if it was sent with gzip or deflate.
     pub body: Vec<u8>,
-    /// The body, if it is JSON.
-    pub json: Option<Json>,
 }
 
 impl HttpResponse {
-    /// Reads the body as JSON whatever its content type, which small servers often leave wrong.
+    /// `headers` has its names in lower case.
     pub fn new(status: u16, headers: BTreeMap<String, String>, body: Vec<u8>) -> HttpResponse {
-        let text = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body);
-        HttpResponse { status, headers, json: serde_json::from_slice(text).ok(), body }
+        HttpResponse { status, headers, body }
     }
+
+    /// Reads the body as JSON whatever its content type, which small servers often leave wrong.
+    pub fn json(&self) -> Option<Json> {
+        with_json(&self.body, |json| serde_json::to_value(json).ok())?
+    }
+}
+
+/// Shows `read` a body, if it is JSON. Secrets are learned from the same reading that behaviours get.
+pub(crate) fn with_json<T>(body: &[u8], read: impl FnOnce(Value) -> T) -> Option<T> {
+    Format::Json.decode(body, &mut Tape::default()).ok().map(|(json, _)| read(json))
 }

@@ -24,6 +24,7 @@ pub(crate) use bounded::read_within;
 pub use cause::Cause;
 pub use event::{ChatKind, Event, EventKind, OfferKind, TitleKind};
 pub use failure::{Failure, Outcome, SetupError};
+pub(crate) use http::with_json;
 pub use http::{HttpRequest, HttpResponse};
 pub(crate) use interner::Interner;
 pub use position::{Direction, Goal, Position, WalkOptions};

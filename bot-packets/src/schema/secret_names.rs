@@ -19,7 +19,12 @@ pub fn is_secret_name(name: &str) -> bool {
         || LAST_WORDS.contains(&last_word)
         || joined.strip_suffix("key").is_some_and(|kind| KEYS.iter().any(|it| kind.ends_with(it)))
         || ["passwords", "passwordhash", "secretanswer"].contains(&joined.as_str())
-        || strsim::damerau_levenshtein(last_word, "password") == 1
+        || is_mistyped_password(last_word)
+}
+
+/// One slip leaves either half of the word alone, which is far quicker to see than the slip is.
+fn is_mistyped_password(word: &str) -> bool {
+    (word.starts_with("pas") || word.ends_with("ord")) && strsim::damerau_levenshtein(word, "password") == 1
 }
 
 /// Where the first secret's name in a line of TOML ends. The line may be malformed, so all that follows may be the secret.
@@ -39,6 +44,9 @@ pub(super) fn end_of_secret_name(line: &str) -> Option<usize> {
 #[test]
 fn names_of_secrets_are_told_from_others() {
     for name in ["password", "Password 2", "access_token", "accessToken", "API_KEY", "pin", "pasword", "authtoken"] {
+        assert!(is_secret_name(name), "{name}");
+    }
+    for name in ["apssword", "assword", "psasword", "paswsord", "passowrd", "passwodr", "passwor"] {
         assert!(is_secret_name(name), "{name}");
     }
     for name in ["username", "password_env", "token_command", "max_tokens", "compass", "key", "credentials", ""] {

@@ -21,7 +21,8 @@ fn check(input: &[u8]) -> Option<()> {
     let response = HttpResponse::new(307, headers.into(), lines.next()?.into());
     let known = Secrets::default();
     learn_from_response(&known, &response);
-    let token = response.json.as_ref().and_then(|json| json["token"].as_str());
+    let json = response.json();
+    let token = json.as_ref().and_then(|json| json["token"].as_str());
     if let Some(token) = token.filter(|it| (5..8000).contains(&it.len()) && it.chars().all(char::is_alphanumeric)) {
         assert!(known.mask_text(token).chars().all(|it| it == '*'));
     }

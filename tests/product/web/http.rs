@@ -146,7 +146,7 @@ async fn a_rust_behaviour_makes_requests_too() {
     let setup = Setup::resolve(&protocol, &site.address.to_string(), &Vars::new()).await.unwrap();
     let behaviour = async |bot: Bot| {
         let response = bot.http(HttpRequest::new("POST", "/").json(&serde_json::json!([7]))).await?;
-        assert_eq!((response.status, response.json), (200, Some(serde_json::json!([7]))));
+        assert_eq!((response.status, response.json()), (200, Some(serde_json::json!([7]))));
         Ok(())
     };
     setup.run_one(behaviour).await.unwrap();

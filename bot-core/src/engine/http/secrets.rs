@@ -1,15 +1,41 @@
 //! Learns the passwords and tokens that pass over HTTP, so that they are masked where they come again: in a packet that
 //! is recorded, or in a server's complaint.
 
-use bot_packets::Secrets;
+use std::cell::RefCell;
+
 use bot_packets::schema::is_secret_name;
+use bot_packets::{Secrets, Value, View};
 use percent_encoding::percent_decode_str;
-use serde_json::Value as Json;
+use rustc_hash::FxHashMap;
 
 use crate::HttpResponse;
+use crate::model::with_json;
+
+/// How many names a thread remembers its verdict on, and how long one of them can be.
+const MAX_REMEMBERED: usize = 1024;
+const LONGEST_REMEMBERED: usize = 64;
+
+/// Every answer has the same few names again, and judging one costs more than parsing its value does.
+fn is_credential(name: &str) -> bool {
+    thread_local! {
+        static VERDICTS: RefCell<FxHashMap<String, bool>> = RefCell::default();
+    }
+    VERDICTS.with_borrow_mut(|verdicts| {
+        verdicts.get(name).copied().unwrap_or_else(|| {
+            if verdicts.len() == MAX_REMEMBERED {
+                verdicts.clear();
+            }
+            let verdict = names_a_credential(name);
+            if name.len() <= LONGEST_REMEMBERED {
+                verdicts.insert(name.into(), verdict);
+            }
+            verdict
+        })
+    })
+}
 
 /// On the web a session's id is as good as its password, although in a game's packets it is often only a number.
-fn is_credential(name: &str) -> bool {
+fn names_a_credential(name: &str) -> bool {
     let joined = name.to_ascii_lowercase().replace(['_', '-'], "");
     is_secret_name(name) || joined.ends_with("sessionid") || ["sid", "session"].contains(&joined.as_str())
 }
@@ -27,18 +53,15 @@ pub(crate) fn learn_from_request<'a>(
 ) {
     learn_from_form(known, url.split_once('?').map_or("", |(_, query)| query));
     learn_from_headers(known, headers);
-    match serde_json::from_slice(body) {
-        Ok(json) => learn_from_json(known, &json),
-        Err(_) => learn_from_form(known, str::from_utf8(body).unwrap_or_default()),
+    if with_json(body, |json| learn_from_json(known, json)).is_none() {
+        learn_from_form(known, str::from_utf8(body).unwrap_or_default());
     }
 }
 
 /// Learns from its cookies, its other headers and its JSON.
 pub fn learn_from_response(known: &Secrets, response: &HttpResponse) {
     learn_from_headers(known, &response.headers);
-    if let Some(json) = &response.json {
-        learn_from_json(known, json);
-    }
+    with_json(&response.body, |json| learn_from_json(known, json));
 }
 
 fn learn_from_headers<'a>(known: &Secrets, headers: impl IntoIterator<Item = (&'a String, &'a String)>) {
@@ -69,17 +92,13 @@ fn learn_from_form(known: &Secrets, form: &str) {
 }
 
 /// The JSON parser has bounded the depth.
-fn learn_from_json(known: &Secrets, json: &Json) {
-    match json {
-        Json::Array(items) => {
-            for item in items {
-                learn_from_json(known, item);
-            }
-        }
-        Json::Object(members) => {
-            for (name, member) in members {
-                match member {
-                    Json::String(text) if is_credential(name) => known.learn(text.as_bytes()),
+fn learn_from_json(known: &Secrets, json: Value) {
+    match json.view() {
+        View::List(_) => json.children().for_each(|item| learn_from_json(known, item)),
+        View::Map => {
+            for (name, member) in json.entries() {
+                match member.view() {
+                    View::Text(text) if is_credential(name) => known.learn(text.as_bytes()),
                     _ => learn_from_json(known, member),
                 }
             }
