@@ -6,7 +6,7 @@ use super::fighter::{Fighter, Points};
 use super::spells::Spell;
 use super::state::{Fight, Phase};
 use crate::games::dofus::atlas::Terrain;
-use crate::games::dofus::grid::Cell;
+use crate::games::dofus::grid::{CELLS, Cell};
 
 /// A fight on its map, from the bot's side.
 pub struct Board<'a> {
@@ -14,6 +14,17 @@ pub struct Board<'a> {
     pub own: &'a Fighter,
     pub here: Cell,
     terrain: Terrain,
+    /// By cell, whether a fighter stands there.
+    is_taken: [bool; CELLS as usize],
+}
+
+/// How far each cell is from something, if there is a way.
+pub(super) struct Steps([Option<u16>; CELLS as usize]);
+
+impl Steps {
+    pub fn to(&self, cell: Cell) -> Option<i64> {
+        self.0[cell.index()].map(i64::from)
+    }
 }
 
 /// A way to a cell within this turn.
@@ -52,16 +63,20 @@ fn cells_between(from: Cell, to: Cell) -> Vec<Cell> {
 impl<'a> Board<'a> {
     pub(super) fn new(fight: &'a Fight, terrain: Terrain) -> Option<Board<'a>> {
         let own = fight.own_fighter()?;
-        Some(Board { fight, own, here: own.standing()?, terrain })
+        let mut is_taken = [false; CELLS as usize];
+        for cell in fight.fighters.iter().filter_map(Fighter::standing) {
+            is_taken[cell.index()] = true;
+        }
+        Some(Board { fight, own, here: own.standing()?, terrain, is_taken })
     }
 
-    /// Who would stand on a cell if the bot stood on `from`.
-    fn occupant(&self, cell: Cell, from: Cell) -> Option<&Fighter> {
-        if cell == from { Some(self.own) } else { self.fight.fighter_on(cell).filter(|it| it.id != self.own.id) }
+    /// Whether anybody would stand on a cell if the bot stood on `from`.
+    fn is_occupied(&self, cell: Cell, from: Cell) -> bool {
+        cell == from || (cell != self.here && self.is_taken[cell.index()])
     }
 
     pub fn is_free(&self, cell: Cell) -> bool {
-        self.terrain.is_open_in_fight(cell) && self.fight.fighter_on(cell).is_none()
+        self.terrain.is_open_in_fight(cell) && !self.is_taken[cell.index()]
     }
 
     fn tacklers(&self, cell: Cell) -> impl Iterator<Item = &Fighter> {
@@ -112,19 +127,21 @@ impl<'a> Board<'a> {
     }
 
     /// For each cell, the steps around walls and allies from the nearest enemy.
-    pub(super) fn steps_from_enemies(&self) -> BTreeMap<Cell, i64> {
-        let mut queue: VecDeque<Cell> = self.fight.enemies().filter_map(|enemy| enemy.cell).collect();
-        let mut steps: BTreeMap<Cell, i64> = queue.iter().map(|&cell| (cell, 0)).collect();
-        while let Some(cell) = queue.pop_front() {
-            let further = steps[&cell] + 1;
+    pub(super) fn steps_from_enemies(&self) -> Steps {
+        let mut queue: VecDeque<_> = self.fight.enemies().filter_map(|enemy| Some((enemy.cell?, 0))).collect();
+        let mut steps = [None; CELLS as usize];
+        for (cell, _) in &queue {
+            steps[cell.index()] = Some(0);
+        }
+        while let Some((cell, count)) = queue.pop_front() {
             for next in cell.neighbours() {
-                if self.is_passable(next) && !steps.contains_key(&next) {
-                    steps.insert(next, further);
-                    queue.push_back(next);
+                if steps[next.index()].is_none() && self.is_passable(next) {
+                    steps[next.index()] = Some(count + 1);
+                    queue.push_back((next, count + 1));
                 }
             }
         }
-        steps
+        Steps(steps)
     }
 
     /// Says why the bot cannot cast a spell on a fighter in this turn, wherever it stands.
@@ -156,16 +173,16 @@ impl<'a> Board<'a> {
         let ((x, y), (to_x, to_y)) = (from.tile(), to.tile());
         let is_in_line = rules.in_line && (x == to_x || y == to_y);
         let is_diagonal = rules.in_diagonal && (x - to_x).abs() == (y - to_y).abs();
-        let hides = |cell| !self.terrain.is_see_through(cell) || self.occupant(cell, from).is_some();
+        let hides = |cell| !self.terrain.is_see_through(cell) || self.is_occupied(cell, from);
         if !(rules.min_range..=range).contains(&i64::from(from.distance(to))) {
             Err("the cell is out of the spell's range")
         } else if (rules.in_line || rules.in_diagonal) && !is_in_line && !is_diagonal {
             Err("the cell is not in line")
         } else if !self.terrain.is_open_in_fight(to) {
             Err("nothing can stand on that cell")
-        } else if rules.needs_free_cell && self.occupant(to, from).is_some() {
+        } else if rules.needs_free_cell && self.is_occupied(to, from) {
             Err("the spell needs a free cell")
-        } else if rules.needs_taken_cell && self.occupant(to, from).is_none() {
+        } else if rules.needs_taken_cell && !self.is_occupied(to, from) {
             Err("the spell needs a fighter on its cell")
         } else if rules.needs_sight && cells_between(from, to).into_iter().any(hides) {
             Err("the cell is out of sight")

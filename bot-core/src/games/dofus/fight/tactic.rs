@@ -66,7 +66,7 @@ impl Tactic {
     fn place(&self, board: &Board) -> Option<Action> {
         let fight = board.fight;
         let steps = board.steps_from_enemies();
-        let miss = |cell: Cell| steps.get(&cell).map_or(u64::MAX, |steps| steps.abs_diff(self.keep_away));
+        let miss = |cell: Cell| steps.to(cell).map_or(u64::MAX, |steps| steps.abs_diff(self.keep_away));
         let mut free: Vec<Cell> = fight.cells.iter().copied().filter(|&cell| board.is_free(cell)).collect();
         free.sort_by_key(|&cell| (miss(cell), cell));
         let mut free = free.into_iter().peekable();
@@ -86,8 +86,8 @@ impl Tactic {
         let wanted = if has_attacked { self.keep_away } else { 0 };
         let steps = board.steps_from_enemies();
         let distance = |cell: Cell| {
-            let straight = fight.enemies().filter_map(|enemy| Some(i64::from(enemy.cell?.distance(cell)))).min();
-            steps.get(&cell).copied().or(straight)
+            let straight = || fight.enemies().filter_map(|enemy| Some(i64::from(enemy.cell?.distance(cell)))).min();
+            steps.to(cell).or_else(straight)
         };
         let miss = |cell| distance(cell).map(|steps| steps.abs_diff(wanted));
         let (_, way) = ways.iter().min_by_key(|&(&cell, way)| (miss(cell), Reverse(way.left)))?;
