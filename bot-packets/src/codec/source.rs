@@ -109,17 +109,22 @@ impl Source for Value<'_> {
         }
     }
 
-    fn member(&self, _: Sym, name: &str) -> Self {
+    fn member(&self, sym: Sym, name: &str) -> Self {
+        if matches!(self.view(), View::Record(_)) && self.schema.is_own_name(sym, name) {
+            return self.children().find(|field| field.key() == sym).unwrap_or(self.null());
+        }
         self.get(name)
     }
 
     /// The cursor counts the nodes that have been passed.
     #[inline]
-    fn next_member(&self, _: Sym, name: &str, cursor: &mut usize) -> Self {
+    fn next_member(&self, sym: Sym, name: &str, cursor: &mut usize) -> Self {
         let next = Value { node: self.node.saturating_add(1 + *cursor), ..*self };
-        // Within one schema, equal names are the same string.
-        let is_next = *cursor < self.span() && std::ptr::eq(self.schema.name(next.key()), name);
-        let member = if is_next { next } else { self.get(name) };
+        if *cursor < self.span() && self.schema.is_own_name(next.key(), name) {
+            *cursor += 1 + next.span();
+            return next;
+        }
+        let member = self.member(sym, name);
         if member.key() != Sym::NONE {
             *cursor = member.node - self.node + member.span();
         }

@@ -129,6 +129,12 @@ impl Schema {
         &self.symbols.names[sym.index()]
     }
 
+    /// Whether both came from this schema, and belong together. It does not compare the text.
+    #[inline]
+    pub(crate) fn is_own_name(&self, sym: Sym, name: &str) -> bool {
+        self.symbols.names.get(sym.index()).is_some_and(|own| std::ptr::eq(&**own, name))
+    }
+
     /// The symbol of a name, if the schema uses that name anywhere.
     pub fn symbol(&self, name: &str) -> Option<Sym> {
         self.symbols.find(name)

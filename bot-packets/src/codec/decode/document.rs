@@ -105,7 +105,7 @@ impl<'a> Decoder<'a> {
     /// Lets switches and counts consult the value that was just pushed at `node`.
     fn bind_pushed(&mut self, key: Sym, node: usize) {
         let schema = self.codec.schema;
-        if key != Sym::NONE && schema.is_consulted(key) {
+        if schema.is_consulted(key) {
             let value = Value { schema, tape: self.tape, node };
             let number =
                 value.as_i64().or(matches!(self.tape.nodes[node].data, Data::Bool(_)).then(|| value.is_true().into()));
@@ -254,7 +254,9 @@ impl<'de> DeserializeSeed<'de> for Fill<'_, '_, '_> {
             return Err(D::Error::custom(format_args!("there are more than {MAX_VALUES} values")));
         }
         parser.deserialize_any(Fill { reading: &mut *reading, shape, wanted, depth })?;
-        if let Shape::Any(key) = shape {
+        if let Shape::Any(key) = shape
+            && key != Sym::NONE
+        {
             reading.decoder.bind_pushed(key, node);
         }
         Ok(())

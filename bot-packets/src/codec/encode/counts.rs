@@ -75,7 +75,9 @@ impl Encoder<'_> {
     /// Writes a length that is a prefix, and checks one that is known in another way.
     pub fn count(&mut self, length: usize, count: Count) -> Encoded {
         match (count, self.dictated(count)) {
-            (Count::Prefix(int), _) if int.range().contains(&(length as i128)) => self.writer.int(int, length as i64),
+            (Count::Prefix(int), _) if int.extend(length as u64) == length as i64 => {
+                self.writer.int(int, length as i64)
+            }
             (Count::Prefix(int), _) => {
                 return Err(EncodeFault::TooLong { found: length, limit: *int.range().end() }.into());
             }
@@ -91,6 +93,7 @@ impl Encoder<'_> {
         Ok(())
     }
 
+    #[inline]
     fn dictated(&self, count: Count) -> Option<i64> {
         match count {
             Count::Fixed(length) => Some(length as i64),

@@ -70,13 +70,13 @@ impl Encoder<'_> {
         let outcome = self.nested(write);
         self.record = outer;
         // A mistyped name is also a missing field, and is the better thing to report.
-        if self.fit == Fit::Exact && !outcome.as_ref().is_ok_and(|&used| used == source.member_count()) {
-            let schema = self.codec.schema;
-            if !schema.record(record).is_open
-                && let Some((name, _)) = source.members().iter().find(|it| !schema.declares(record, &it.0))
-            {
-                return Err(EncodeFault::UnknownName(schema.no_such_field(record, name)).into());
-            }
+        let schema = self.codec.schema;
+        if self.fit == Fit::Exact
+            && !schema.record(record).is_open
+            && !outcome.as_ref().is_ok_and(|&used| used == source.member_count())
+            && let Some((name, _)) = source.members().iter().find(|it| !schema.declares(record, &it.0))
+        {
+            return Err(EncodeFault::UnknownName(schema.no_such_field(record, name)).into());
         }
         outcome.map(drop)
     }
