@@ -1,9 +1,9 @@
 //! Chunks as they come off the wire. One is inflated and read only when a bot first looks into it.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use bot_net::{Dialect, Inflater, KeptBody, Sealed};
 use bot_packets::bind::{Either, PacketView};
@@ -13,6 +13,7 @@ use bot_packets::{Codec, Packet, PacketIndex, Tape};
 use super::sections::{Format, SECTION, Section, Stack, length_in_bulk};
 use crate::games::minecraft::packets::terrain::{ChunkBulk, ChunkData};
 use crate::games::minecraft::release;
+use crate::system::lock;
 
 /// What a column and a changed block take beside the sections, in bytes.
 const COLUMN_WEIGHT: usize = 256;
@@ -101,17 +102,11 @@ impl Parts {
 }
 
 /// What has been read of one part of a packet.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Reading {
-    /// It takes a fraction of the memory, and most bots never look deeper.
-    surface: OnceLock<Stack>,
-    whole: OnceLock<Stack>,
-}
-
-impl Reading {
-    fn get(&self, depth: Depth) -> Option<&Stack> {
-        self.whole.get().or_else(|| self.surface.get().filter(|_| depth == Depth::Surface))
-    }
+    /// It takes a fraction of the memory, and most bots never look deeper. It lasts while a [`Column`] holds it.
+    surface: Mutex<Weak<Stack>>,
+    whole: OnceLock<Box<Stack>>,
 }
 
 /// How much of a chunk is to be looked at.
@@ -135,7 +130,7 @@ impl Chunk {
     pub fn sealed(sealed: &Sealed, parts: Parts, dialect: &Arc<Dialect>) -> Chunk {
         Chunk {
             source: Some(Source::of(sealed, dialect)),
-            readings: vec![Reading::default(); parts.count].into(),
+            readings: std::iter::repeat_with(Reading::default).take(parts.count).collect(),
             weight: sealed.bytes().len() + parts.largest,
         }
     }
@@ -149,7 +144,7 @@ impl Chunk {
 
     pub fn of(stacks: Vec<Stack>) -> Chunk {
         let weight = stacks.iter().map(Stack::weight).sum();
-        let readings = stacks.into_iter().map(|stack| Reading { whole: stack.into(), ..Reading::default() });
+        let readings = stacks.into_iter().map(|stack| Reading { whole: Box::new(stack).into(), ..Reading::default() });
         Chunk { source: None, readings: readings.collect(), weight }
     }
 
@@ -158,15 +153,21 @@ impl Chunk {
         self.source.as_ref().map(|source| source.index == sealed.index && sealed.is_same(&source.body))
     }
 
-    pub fn stack(&self, part: usize, depth: Depth, blocks: &Blocks) -> &Stack {
-        let reading = &self.readings[part];
-        let read = || {
-            let read = self.source.as_ref().and_then(|source| source.read(part..part + 1, blocks).pop());
-            read.unwrap_or_else(|| Stack::cut_short(Vec::new(), blocks))
-        };
-        reading.get(depth).unwrap_or_else(|| match depth {
-            Depth::Surface => reading.surface.get_or_init(|| read().into_surface()),
-            Depth::Whole => reading.whole.get_or_init(read),
+    fn read_part(&self, part: usize, blocks: &Blocks) -> Stack {
+        let read = self.source.as_ref().and_then(|source| source.read(part..part + 1, blocks).pop());
+        read.unwrap_or_else(|| Stack::cut_short(Vec::new(), blocks))
+    }
+
+    pub fn whole(&self, part: usize, blocks: &Blocks) -> &Stack {
+        self.readings[part].whole.get_or_init(|| Box::new(self.read_part(part, blocks)))
+    }
+
+    fn surface(&self, part: usize, blocks: &Blocks) -> Arc<Stack> {
+        let mut shared = lock(&self.readings[part].surface);
+        shared.upgrade().unwrap_or_else(|| {
+            let surface = Arc::new(self.read_part(part, blocks).into_surface());
+            *shared = Arc::downgrade(&surface);
+            surface
         })
     }
 }
@@ -201,16 +202,19 @@ pub(super) struct Column {
     chunk: Arc<Chunk>,
     /// Which of the chunk's stacks it is.
     part: u16,
+    surface: OnceCell<Arc<Stack>>,
     pub changes: Option<Box<Changes>>,
 }
 
 impl Column {
     pub fn new(chunk: Arc<Chunk>, part: usize) -> Column {
-        Column { chunk, part: part as u16, changes: None }
+        Column { chunk, part: part as u16, surface: OnceCell::new(), changes: None }
     }
 
     pub fn is_read(&self, depth: Depth) -> bool {
-        self.chunk.readings[usize::from(self.part)].get(depth).is_some()
+        let reading = &self.chunk.readings[usize::from(self.part)];
+        let has_surface = || self.surface.get().is_some() || lock(&reading.surface).strong_count() > 0;
+        reading.whole.get().is_some() || (depth == Depth::Surface && has_surface())
     }
 
     /// How many ordinary chunks could be read in the time that this one has yet to take.
@@ -220,7 +224,16 @@ impl Column {
     }
 
     pub fn stack(&self, depth: Depth, blocks: &Blocks) -> &Stack {
-        self.chunk.stack(self.part.into(), depth, blocks)
+        let part = usize::from(self.part);
+        if depth == Depth::Whole || self.chunk.readings[part].whole.get().is_some() {
+            return self.chunk.whole(part, blocks);
+        }
+        self.surface.get_or_init(|| self.chunk.surface(part, blocks))
+    }
+
+    /// Frees the surface, unless another bot has it too. It is read again if the bot comes back.
+    pub fn forget_surface(&mut self) {
+        self.surface.take();
     }
 
     pub fn set(&mut self, index: u32, state: State) {
@@ -233,6 +246,7 @@ impl Column {
     pub fn replace_sections(&mut self, newer: &Stack, blocks: &Blocks) {
         self.chunk = Arc::new(Chunk::of(vec![self.stack(Depth::Whole, blocks).replaced_by(newer)]));
         self.part = 0;
+        self.forget_surface();
         if let Some(changes) = &mut self.changes {
             changes.states.retain(|&index, _| matches!(newer.section(index as usize / SECTION), Section::Absent));
         }

@@ -45,6 +45,13 @@ impl Columns {
         }
     }
 
+    pub fn each_mut(&mut self, mut visit: impl FnMut(ChunkPlace, &mut Column)) {
+        match self {
+            Columns::Few(list) => list.iter_mut().for_each(|(place, column)| visit(*place, column)),
+            Columns::Many(map) => map.iter_mut().for_each(|(place, column)| visit(*place, column)),
+        }
+    }
+
     /// The place must be free.
     pub fn insert(&mut self, place: ChunkPlace, column: Column) {
         match self {

@@ -46,6 +46,8 @@ const MAX_WEIGHT: usize = 256 << 20;
 const MAX_WEIGHT_UNPLACED: usize = 32 << 20;
 /// How far from its middle a body can touch a block in one tick.
 const STANDING_MARGIN: i32 = 2;
+/// How many chunks behind it a bot keeps unpacked. One that wanders about a spot does not leave those.
+const UNPACKED_BEHIND: u32 = 2;
 const REMEMBERED_CHANGES: usize = 256;
 
 /// Something that has happened to the terrain.
@@ -176,8 +178,12 @@ impl Terrain {
     pub fn follow(&mut self, [x, _, z]: [f64; 3]) {
         let centre = [cell(x), cell(z)];
         let before = self.standing_area();
-        self.centre = Some(centre);
-        if !self.keeps_all() && before != self.standing_area() {
+        let last = self.centre.replace(centre);
+        if self.keeps_all() {
+            if let Some([last_x, last_z]) = last {
+                self.pack_up_behind(chunk_of(last_x, last_z), chunk_of(centre[0], centre[1]));
+            }
+        } else if before != self.standing_area() {
             self.keep_only(Area::around(centre, STANDING_MARGIN));
         }
     }
@@ -191,6 +197,20 @@ impl Terrain {
 
     fn spare_key(&self, place: ChunkPlace) -> SpareKey {
         SpareKey { world: self.world, place }
+    }
+
+    /// An explorer would otherwise hold the surface of every chunk that its searches have crossed, until it is out of view.
+    #[inline]
+    fn pack_up_behind(&mut self, from: ChunkPlace, to: ChunkPlace) {
+        if from == to {
+            return;
+        }
+        let distance = |[x, z]: ChunkPlace, other: ChunkPlace| x.abs_diff(other[0]).max(z.abs_diff(other[1]));
+        self.columns.each_mut(|place, column| {
+            if distance(place, to) > distance(place, from).max(UNPACKED_BEHIND) {
+                column.forget_surface();
+            }
+        });
     }
 
     fn keep_only(&mut self, area: Area) {
@@ -324,4 +344,34 @@ impl Terrain {
         }
         terrain
     }
+}
+
+#[test]
+fn a_surface_is_shared_and_is_freed_once_every_bot_has_left_it_behind() {
+    use self::chunk::{Depth, Parts};
+
+    let dialect = bot_net::Dialect::load("minecraft@26.1").unwrap();
+    let tables = Arc::new(Tables::of(&dialect.protocol).unwrap());
+    let index = dialect.schema().family(bot_packets::Side::Server, "map_chunk").next().unwrap().index;
+    let sealed = bot_net::Sealed::plain(index, &[0; 20]);
+    let chunk = Arc::new(chunk::Chunk::sealed(&sealed, Parts::one(&sealed), &dialect));
+    let is_unpacked = || Column::new(chunk.clone(), 0).is_read(Depth::Surface);
+    let [mut first, mut second] = [(); 2].map(|()| {
+        let mut terrain = Terrain::of_blocks(tables.clone(), 1..=1, []);
+        terrain.hold([0, 0], Column::new(chunk.clone(), 0));
+        terrain.follow([-90.0, 0.0, 0.0]);
+        terrain.view().block([0, 0, 0]);
+        terrain
+    });
+    for x in -90..90 {
+        first.follow([x.into(), 0.0, 0.0]);
+    }
+    for x in -90..48 {
+        second.follow([x.into(), 0.0, 0.0]);
+        assert!(is_unpacked(), "at {x}");
+    }
+    second.follow([48.0, 0.0, 0.0]);
+    assert!(!is_unpacked());
+    second.view().block([0, 0, 0]);
+    assert!(is_unpacked());
 }

@@ -6,7 +6,7 @@ use bot_packets::bind::Either;
 use bot_packets::games::minecraft::tables::State;
 use bot_packets::schema::Int;
 
-use super::chunk::{Chunk, Column, Depth, Parts};
+use super::chunk::{Chunk, Column, Parts};
 use super::columns::ChunkPlace;
 use super::dimensions::{Dimension, Dimensions};
 use super::sections::length_in_bulk;
@@ -189,7 +189,7 @@ impl Terrain {
         let tables = self.store.tables.clone();
         let replace = |column: &mut Column| {
             let newer = Chunk::sealed(sealed, Parts::one(sealed), link.wire().dialect());
-            column.replace_sections(newer.stack(0, Depth::Whole, tables.blocks()), tables.blocks());
+            column.replace_sections(newer.whole(0, tables.blocks()), tables.blocks());
         };
         if self.edit(place, replace) {
             self.record(Change::Chunk { x: place[0], z: place[1] });
