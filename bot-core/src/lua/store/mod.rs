@@ -25,7 +25,7 @@ use crate::{Bot, Failure, Outcome};
 /// A file of this size takes about a millisecond to open.
 const LARGE_FILE: u64 = 64 << 10;
 /// How long small stores are looked at, one after another, before the bots get a turn.
-const LONGEST_TURN: Duration = Duration::from_millis(5);
+const LONGEST_TURN: Duration = Duration::from_millis(1);
 
 pub(super) struct ScriptStores {
     worker: Rc<Worker>,
