@@ -7,9 +7,12 @@ mod scene;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
+use bot_core::store::Table;
 use bot_core::{Behaviour, Bot, Failure, Role, async_trait};
+use bot_net::Dialect;
 use bot_packets::typed::TypedPacket;
 use bot_packets::typed::minecraft::{ServerPacket, client, server};
+use bot_packets::{Arg, Protocol};
 use criterion::{Bencher, Criterion, Throughput, criterion_group, criterion_main};
 use futures::StreamExt;
 use scene::{Scene, Stage};
@@ -242,6 +245,70 @@ fn looking(criterion: &mut Criterion) {
     }
 }
 
+/// A bot that does the same from Rust at each tick.
+fn ticking(crowd: u64, work: impl Fn(&Bot) -> Result<(), Failure> + Copy + Send + Sync + 'static) -> Crowd {
+    let behaviour = move |bot: Bot| async move {
+        bot.join().await?;
+        loop {
+            bot.sleep(TICK).await;
+            work(&bot)?;
+        }
+    };
+    Crowd::around(&MINECRAFT, crowd, |stage| stage.cast(Role::rust(behaviour)))
+}
+
+fn looking_from_rust(criterion: &mut Criterion) {
+    for size in CROWDS {
+        let mut crowd = ticking(size, |bot| bot.entities(|_, _| true).map(|all| drop(black_box(all))));
+        criterion.bench_function(&format!("look/Rust, entities of {size}"), |bench| crowd.time_ticks(bench));
+    }
+}
+
+/// Scripts' stores are saved by a timer, so bench/features times those.
+fn storing(criterion: &mut Criterion) {
+    for rows in [100, 1000] {
+        let change = move |store: &mut Table| {
+            let changes = store.get("changes").and_then(|it| it.as_i64()).unwrap_or(0);
+            store.set("changes", changes + 1);
+            for id in (0..rows).filter(|_| changes == 0) {
+                let mut row = Table::default();
+                row.set("id", id);
+                row.set("name", format!("row {id}"));
+                store.set(id, row);
+            }
+        };
+        let mut crowd = ticking(1, move |bot| bot.store(change));
+        criterion.bench_function(&format!("store/Rust, a change among {rows} rows"), |bench| crowd.time_ticks(bench));
+    }
+}
+
+/// A bot that sends back each JSON packet that it gets.
+fn echoing_json(criterion: &mut Criterion) {
+    async fn echo(bot: Bot) -> Result<(), Failure> {
+        let mut lists = bot.packets_named("list")?;
+        bot.connect().await?;
+        while let Some(list) = lists.next().await {
+            bot.send_named("list", Arg::Json(list.fields()))?;
+        }
+        Ok(())
+    }
+    const SCRIPT: &str = "bot:on('list', function(list) bot:send('list', list) end) bot:connect()";
+    let stage = || {
+        let manifest = "framing = { length = 'u32', id = 'match' }";
+        let protocol = Protocol::from_text(manifest, "packet list { ..json, type == \"list\" }").unwrap();
+        Stage::of(Dialect::new(protocol, &[]).unwrap(), "")
+    };
+    let mut group = criterion.benchmark_group("JSON");
+    for records in [10, 100] {
+        let items: Json = (0..records).map(|id| json!({"id": id, "name": format!("item {id}")})).collect();
+        for (language, scene) in [("Lua", stage().play(SCRIPT)), ("Rust", stage().cast(Role::rust(echo)))] {
+            let mut crowd = Crowd { scene, steps: vec![("list", json!({"items": items}))] };
+            let name = format!("{language}, {records} records there and back");
+            group.bench_function(name, |bench| crowd.time_ticks(bench));
+        }
+    }
+}
+
 /// Each thread has a VM and a bot of its own, as in a swarm.
 fn threads(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("threads");
@@ -269,6 +336,6 @@ fn threads(criterion: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(1));
-    targets = reading, sending, looking, threads
+    targets = reading, sending, looking, looking_from_rust, storing, echoing_json, threads
 }
 criterion_main!(benches);
