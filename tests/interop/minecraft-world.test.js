@@ -1,13 +1,13 @@
-// Walking and acting in flying-squid's world, with mineflayer as the witness.
+// Walking in flying-squid's world, with mineflayer as the witness.
 const assert = require('node:assert/strict')
 const { once } = require('node:events')
 const { test } = require('node:test')
 const { setTimeout: sleep } = require('node:timers/promises')
 const minecraftData = require('minecraft-data')
 const protocol = require('minecraft-protocol')
-const mineflayer = require('mineflayer')
 const chunkOf = require('prismarine-chunk')
-const { sockbot, run, script, flyingSquid } = require('./support')
+const { run, script } = require('./support')
+const { watch } = require('./watcher')
 
 const timeout = 200_000
 /** Relayed moves are rounded to 1/4096 of a block. */
@@ -18,22 +18,6 @@ const LONGEST_FLIGHT = 12
 async function until (what, look) {
   for (let tries = 0; tries < 1200; tries++, await sleep(50)) if (look()) return look()
   assert.fail(`${what} did not happen within a minute`)
-}
-
-/** flying-squid names a player only to those who were there before, so the order of joining matters. */
-async function watch (t, version, { isBotFirst, ...settings }, source) {
-  const port = Number(await flyingSquid(t, version, { 'everybody-op': true, ...settings }))
-  const flags = ['--protocol', `minecraft@${version}`, '--target', `127.0.0.1:${port}`, '--once', '--duration', '150s']
-  const startBot = () => sockbot(t, 'run', script(t, `return function(bot) bot:join() bot:notify("placed") ${source} end`), ...flags)
-  const bot = isBotFirst ? startBot() : undefined
-  await bot?.match(/(placed)/)
-  const watcher = mineflayer.createBot({ host: '127.0.0.1', port, username: 'Watcher', auth: 'offline', version })
-  t.after(() => watcher.end())
-  await once(watcher, 'spawn')
-  // flying-squid holds distant chunks back until it has both.
-  watcher.setSettings({})
-  watcher._client.write('look', { yaw: 0, pitch: 0, onGround: true, flags: { onGround: true } })
-  return [watcher, (bot ?? startBot()).finished]
 }
 
 /** The blocks that a player's box reaches into, between two heights above the feet. */
@@ -96,31 +80,6 @@ for (const version of ['1.18.2', '1.19.4', '1.20.2', '1.21.4']) {
     const spread = axis => Math.max(...trail.map(it => it[axis])) - Math.min(...trail.map(it => it[axis]))
     assert.ok(spread('x') > 49 && spread('y') >= 4 && spread('z') >= 6, `${spread('y')} up and down, ${spread('z')} aside`)
     t.diagnostic(`${trail.length} moves, ${spread('y').toFixed(1)} up and down, ${spread('z').toFixed(1)} aside, longest flight ${longest}`)
-  })
-}
-
-for (const version of ['1.8.9', '1.12.2', '1.16.5', '1.20.1']) {
-  test(`a bot sees, fights and follows on flying-squid, ${version}`, { timeout }, async t => {
-    const [watcher, finished] = await watch(t, version, { isBotFirst: true, generation: { name: 'superflat', options: {} }, gameMode: 0, 'view-distance': 4 }, `
-      local function soon(look) for _ = 1, 300 do if look() then return look() end bot:sleep(0.1) end error("never", 2) end
-      bot:on_event("damage", function(event) hits = (hits or 0) + 1 end)
-      local watcher = soon(function() return bot:nearest{ kind = "player" } end)
-      bot:follow(watcher, { distance = 2, seconds = 14 })
-      print(watcher.name, bot:nearest{ kind = "player" }.distance <= 2, bot:self().health)
-      bot:command("give bot1 ${version === '1.8.9' || version === '1.12.2' ? 260 : 'apple'} 3")
-      local item = soon(function() return bot:inventory()[1] end)
-      print(item.name, item.count)
-      bot:attack(watcher)
-      bot:command("summon ${version === '1.8.9' ? 'Slime' : 'slime'}")
-      local slime = soon(function() return bot:nearest{ kind = "monster" } end)
-      -- It is thrown into the air, out of reach.
-      bot:sleep(4)
-      bot:kill(slime)
-      print(slime.name, bot:nearest{ kind = "monster" }, hits)`)
-    const result = await finished
-    assert.equal(result.code, 0, result.stdout + result.stderr)
-    assert.match(result.stdout, /Watcher\ttrue\t20.0\n.*apple\t3\n.*slime\tnil\t20\n/)
-    assert.equal(watcher.health, 19)
   })
 }
 

@@ -5,5 +5,6 @@ export SOCKBOT
 SOCKBOT=$(realpath "$1")
 cd "$(dirname "$0")"
 npm install --silent --no-package-lock --ignore-scripts
-node --test --test-concurrency=1 --test-reporter=spec --test-force-exit minecraft-*.test.js
+# The tests mostly wait for bots that move at a player's pace.
+node --test --test-concurrency=5 --test-reporter=spec --test-force-exit minecraft-*.test.js
 cargo test --manifest-path ../../Cargo.toml --workspace --locked --lib -- --ignored --nocapture trajectories_match
