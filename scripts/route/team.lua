@@ -54,7 +54,8 @@ function Team:announce(is_done)
   end
   -- All the bots of the run have to be told until the leader knows which are its followers.
   if #followers < self.size - 1 then
-    return bot:tell(nil, news)
+    bot:tell(nil, news)
+    return
   end
   for _, account in ipairs(followers) do
     bot:tell(account, news)
