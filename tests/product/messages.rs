@@ -37,7 +37,8 @@ fn a_message_by_name_reaches_that_bot_alone_while_bots_come_and_go() {
            bot:sleep(60)
          end",
     );
-    workspace.run("test bot.lua -p minecraft -n 10 --ramp 5s -d 9s --threshold 'checks.is_mine.passed == 9'").expect(0);
+    workspace.write("ramp.toml", "bots = 10\nramp = '5s'\nbehaviours = [{ script = 'bot.lua' }]");
+    workspace.run("test ramp.toml -p minecraft -d 9s --threshold 'checks.is_mine.passed == 9'").expect(0);
 }
 
 #[cfg(target_os = "linux")]

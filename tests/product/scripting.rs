@@ -73,7 +73,7 @@ fn a_handler_that_only_reads_fields_sees_nothing_of_an_earlier_packet() {
     let mut scene = connected("bot:on('Tick', function(p) print(p.extra) end)");
     scene.send("Tock", json!({"extra": 5})).send("Tick", json!({}));
     assert_eq!(scene.printed(), ["5"]);
-    assert!(scene.failure().contains("has no field `extra`"), "{}", scene.failure());
+    assert!(scene.failure().contains("there is no field `extra`"), "{}", scene.failure());
 }
 
 #[test]
