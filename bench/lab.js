@@ -1,5 +1,4 @@
-// node bench/lab.js SOCKBOT [proxy] [decode]: the figures in docs/lab.md. Needs GNU time, 1 GB in the temporary folder,
-// and `npm install` in tests/interop.
+// node bench/lab.js SOCKBOT [proxy] [decode]: the figures in docs/lab.md. Needs GNU time, and 1 GB in the temporary folder.
 const { spawn, spawnSync, fork } = require('node:child_process')
 const { once } = require('node:events')
 const fs = require('node:fs')
@@ -59,7 +58,7 @@ async function proxy (folder) {
 
 /** What `decode --json` does, with minecraft-protocol's compiled parser. It is given each frame's state. */
 async function peer (file) {
-  const { createDeserializer } = require('../tests/interop/node_modules/minecraft-protocol')
+  const { createDeserializer } = require('./installed')('minecraft-protocol')
   BigInt.prototype.toJSON = function () { return this.toString() }
   Buffer.prototype.toJSON = function () { return this.toString('hex') }
   const parsers = {}

@@ -2,7 +2,6 @@
 //
 // The server is on 127.0.0.1, in offline mode and without monsters, and puts every new player on the same spot.
 // mineflayer reads the land there, the search below picks the goals, and mineflayer watches who gets to them.
-// Run `npm install` in tests/interop first.
 const { spawn } = require('node:child_process')
 const { once } = require('node:events')
 const fs = require('node:fs')
@@ -10,7 +9,7 @@ const os = require('node:os')
 const path = require('node:path')
 const { setTimeout: sleep } = require('node:timers/promises')
 
-const installed = require('node:module').createRequire(path.join(__dirname, '../tests/interop/package.json'))
+const installed = require('./installed')
 const { Vec3 } = installed('vec3')
 
 const GOALS = 100

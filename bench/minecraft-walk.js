@@ -1,11 +1,11 @@
-// minecraft-walk.js SOCKBOT: how long planning over Minecraft terrain holds up a thread. Run `npm install` in tests/interop first.
+// minecraft-walk.js SOCKBOT: how long planning over Minecraft terrain holds up a thread.
 const { execFile } = require('node:child_process')
 const fs = require('node:fs')
 const os = require('node:os')
 const path = require('node:path')
 const { promisify } = require('node:util')
 
-const installed = require('node:module').createRequire(path.join(__dirname, '../tests/interop/package.json'))
+const installed = require('./installed')
 const version = '1.21.5'
 const [Chunk, data] = [installed('prismarine-chunk')(version), installed('minecraft-data')(version)]
 const RADIUS_IN_CHUNKS = 8
