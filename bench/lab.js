@@ -58,7 +58,7 @@ async function proxy (folder) {
 
 /** What `decode --json` does, with minecraft-protocol's compiled parser. It is given each frame's state. */
 async function peer (file) {
-  const { createDeserializer } = require('./installed')('minecraft-protocol')
+  const { createDeserializer } = require('../tests/interop/node_modules/minecraft-protocol')
   BigInt.prototype.toJSON = function () { return this.toString() }
   Buffer.prototype.toJSON = function () { return this.toString('hex') }
   const parsers = {}
@@ -101,6 +101,8 @@ function timed (...command) {
 }
 
 function decode (folder) {
+  // The peer is timed as a whole process, so it must not do the installing.
+  require('./installed')
   const [file, rows] = [path.join(folder, 'traffic.jsonl'), []]
   const mixes = { 'whole session': () => true, 'frames under 64 bytes': line => line.wire.length < 128 }
   for (const [mix, keep] of Object.entries(mixes)) {
