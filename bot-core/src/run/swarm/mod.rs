@@ -102,9 +102,6 @@ impl Swarm {
             std::net::UdpSocket::bind((source, 0)).map_err(SetupError::io(format!("cannot send from {source}")))?;
         }
         self.check_descriptors()?;
-        if let Some(game) = &setup.game {
-            game.prepare(&setup.dialect.protocol);
-        }
         Ok(admission)
     }
 
@@ -159,6 +156,9 @@ impl Swarm {
         }
         // Left to the first failure, indexing the passwords of many accounts would stall a thread's bots.
         self.setup.secrets();
+        if let Some(game) = &self.setup.game {
+            game.prepare(&self.setup.dialect.protocol);
+        }
         Ok(shared)
     }
 
