@@ -27,8 +27,8 @@ pub(in crate::lua) struct Reads {
     spare: Cell<Option<Table>>,
 }
 
-/// By bytecode, since each bot has a closure of its own for the same function.
-pub(super) type KnownReaders = RefCell<FxHashMap<Vec<u8>, Rc<Reads>>>;
+/// By bytecode, since each bot has a closure of its own for the same function. `None` is a handler that needs all.
+pub(super) type KnownReaders = RefCell<FxHashMap<Vec<u8>, Option<Rc<Reads>>>>;
 
 /// What [`handle_some_fields`] is given the address of.
 struct Wanted<'a> {
@@ -42,17 +42,19 @@ impl Vm {
     pub fn reads_of(&self, handler: &Function) -> Option<Rc<Reads>> {
         let bytecode = handler.dump(true);
         let mut known = self.readers.borrow_mut();
-        if let Some(reads) = known.get(&bytecode) {
-            return Some(reads.clone());
+        if known.len() == MAX_KNOWN && !known.contains_key(&bytecode) {
+            return None;
         }
-        let names = fields_read(&bytecode).filter(|names| names.len() <= MAX_FIELDS && known.len() < MAX_KNOWN)?;
-        let reads = Rc::new(Reads {
+        known.entry(bytecode).or_insert_with_key(|bytecode| self.analyse(bytecode)).clone()
+    }
+
+    fn analyse(&self, bytecode: &[u8]) -> Option<Rc<Reads>> {
+        let names = fields_read(bytecode).filter(|names| names.len() <= MAX_FIELDS)?;
+        Some(Rc::new(Reads {
             symbols: names.iter().filter_map(|name| self.context.worker.schema().symbol(name)).collect(),
             names: names.into_iter().map(String::from).collect(),
             spare: Cell::new(None),
-        });
-        known.insert(bytecode, reads.clone());
-        Some(reads)
+        }))
     }
 
     /// [`Vm::handle`] for a handler that does no more with its packet than `reads` says.
