@@ -64,6 +64,13 @@ fn a_cast_that_a_client_would_not_make_is_not_sent() {
 }
 
 #[test]
+fn a_fighter_that_shares_the_bots_cell_is_in_the_way_once_the_bot_has_left_it() {
+    let script = "bot:tactic{{id = 141, ap = 3, min_range = 2, range = 2, in_line = true}} bot:cast_at(141, 286)";
+    assert_eq!(requests(&mut own_turn(373, "", script)), ["move 315"]);
+    assert_ne!(requests(&mut own_turn(300, "", script)), ["move 315"]);
+}
+
+#[test]
 fn a_tackle_leaves_one_step_of_three() {
     let script = "print(#bot:fight().cells)";
     assert_eq!(own_turn(373, "", script).printed(), ["24"]);

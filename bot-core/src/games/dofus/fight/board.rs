@@ -14,8 +14,8 @@ pub struct Board<'a> {
     pub own: &'a Fighter,
     pub here: Cell,
     terrain: Terrain,
-    /// By cell, whether a fighter stands there.
-    is_taken: [bool; CELLS as usize],
+    /// By cell, whether another fighter stands there.
+    has_other: [bool; CELLS as usize],
 }
 
 /// How far each cell is from something, if there is a way.
@@ -63,20 +63,20 @@ fn cells_between(from: Cell, to: Cell) -> Vec<Cell> {
 impl<'a> Board<'a> {
     pub(super) fn new(fight: &'a Fight, terrain: Terrain) -> Option<Board<'a>> {
         let own = fight.own_fighter()?;
-        let mut is_taken = [false; CELLS as usize];
-        for cell in fight.fighters.iter().filter_map(Fighter::standing) {
-            is_taken[cell.index()] = true;
+        let mut has_other = [false; CELLS as usize];
+        for cell in fight.fighters.iter().filter(|it| it.id != own.id).filter_map(Fighter::standing) {
+            has_other[cell.index()] = true;
         }
-        Some(Board { fight, own, here: own.standing()?, terrain, is_taken })
+        Some(Board { fight, own, here: own.standing()?, terrain, has_other })
     }
 
     /// Whether anybody would stand on a cell if the bot stood on `from`.
     fn is_occupied(&self, cell: Cell, from: Cell) -> bool {
-        cell == from || (cell != self.here && self.is_taken[cell.index()])
+        cell == from || self.has_other[cell.index()]
     }
 
     pub fn is_free(&self, cell: Cell) -> bool {
-        self.terrain.is_open_in_fight(cell) && !self.is_taken[cell.index()]
+        self.terrain.is_open_in_fight(cell) && !self.is_occupied(cell, self.here)
     }
 
     fn tacklers(&self, cell: Cell) -> impl Iterator<Item = &Fighter> {
