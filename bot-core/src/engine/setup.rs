@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use bot_net::{Dialect, Streams};
 
-use super::secrets::RunSecrets;
+use super::secrets::{PASSWORD_VARIABLE, RunSecrets};
 use crate::metrics::Ruled;
 use crate::store::Place;
 use crate::{Accounts, Failure, Game, Outcome, Resolver, Target, Vars};
@@ -38,7 +38,7 @@ pub struct Setup {
     pub port_is_from_srv: bool,
     /// For hosts other than the target's.
     pub resolver: Resolver,
-    /// Who the bots log in as. By default they are `bot1`, `bot2` and so on.
+    /// Who the bots log in as. By default they are `bot1`, `bot2` and so on, with the password in `SOCKBOT_PASSWORD`.
     pub accounts: Accounts,
     /// With a bot's id, decides all that is random about it.
     pub seed: u64,
@@ -80,7 +80,10 @@ impl Setup {
             target,
             port_is_from_srv: false,
             resolver: Resolver::default(),
-            accounts: Accounts::default(),
+            accounts: Accounts::Pattern {
+                username: Accounts::DEFAULT_PATTERN.into(),
+                password: std::env::var(PASSWORD_VARIABLE).ok(),
+            },
             seed: fastrand::u32(..).into(),
             allowed_hosts: Vec::new(),
             bind: Vec::new(),

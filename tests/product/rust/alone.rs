@@ -93,3 +93,19 @@ async fn a_swarm_is_judged_and_says_what_it_tracked() {
         assert_eq!(report.tracked, [Tracking::World, Tracking::Nothing]);
     }
 }
+
+#[tokio::test]
+async fn a_bot_has_the_password_of_the_environment() {
+    // A test cannot safely change its own environment, so this one starts itself again.
+    if std::env::var_os("HAS_STARTED_AGAIN").is_none() {
+        let output = std::process::Command::new(std::env::current_exe().unwrap())
+            .arg("a_bot_has_the_password_of_the_environment")
+            .envs([("HAS_STARTED_AGAIN", "1"), ("SOCKBOT_PASSWORD", "sesame")])
+            .output()
+            .unwrap();
+        assert!(String::from_utf8_lossy(&output.stdout).contains("ok. 1 passed"), "{output:?}");
+        return;
+    }
+    let password = setup_against(&server()).run_one(async |bot| Ok(bot.account("password").map(String::from))).await;
+    assert_eq!(password, Ok(Some("sesame".into())));
+}
