@@ -10,6 +10,7 @@ use bot_packets::bind::{Either, PacketView};
 use bot_packets::games::minecraft::tables::{Blocks, State};
 use bot_packets::{Codec, Packet, PacketIndex, Tape};
 
+use super::index::Listing;
 use super::sections::{Format, SECTION, Section, Stack, length_in_bulk};
 use crate::games::minecraft::packets::terrain::{ChunkBulk, ChunkData};
 use crate::games::minecraft::release;
@@ -124,6 +125,8 @@ pub(super) struct Chunk {
     readings: Box<[Reading]>,
     /// The most bytes that a bot keeps alive by holding one of its parts.
     weight: usize,
+    /// Its place among the chunks that other bots can find, if it has one.
+    pub listing: Option<Listing>,
 }
 
 impl Chunk {
@@ -132,6 +135,7 @@ impl Chunk {
             source: Some(Source::of(sealed, dialect)),
             readings: std::iter::repeat_with(Reading::default).take(parts.count).collect(),
             weight: sealed.bytes().len() + parts.largest,
+            listing: None,
         }
     }
 
@@ -145,7 +149,7 @@ impl Chunk {
     pub fn of(stacks: Vec<Stack>) -> Chunk {
         let weight = stacks.iter().map(Stack::weight).sum();
         let readings = stacks.into_iter().map(|stack| Reading { whole: Box::new(stack).into(), ..Reading::default() });
-        Chunk { source: None, readings: readings.collect(), weight }
+        Chunk { source: None, readings: readings.collect(), weight, listing: None }
     }
 
     /// Whether it was made of this packet. `None` if it has not kept that.
@@ -165,7 +169,7 @@ impl Chunk {
     fn surface(&self, part: usize, blocks: &Blocks) -> Arc<Stack> {
         let mut shared = lock(&self.readings[part].surface);
         shared.upgrade().unwrap_or_else(|| {
-            let surface = Arc::new(self.read_part(part, blocks).into_surface());
+            let surface = Arc::new(self.read_part(part, blocks).into_surface(blocks));
             *shared = Arc::downgrade(&surface);
             surface
         })

@@ -8,6 +8,7 @@ mod chunk;
 mod columns;
 mod dimensions;
 mod find;
+mod index;
 mod neighbours;
 pub(super) mod routes;
 pub mod sections;

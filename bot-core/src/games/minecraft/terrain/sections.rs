@@ -13,8 +13,11 @@ const MAX_SECTIONS: usize = 254;
 /// Half a byte a block.
 const LIGHT_BYTES: usize = SECTION / 2;
 const BIOME_BYTES_OF_1_8: usize = 256;
-/// How many sections make a chunk's surface: enough for the ground under a tall tree.
+/// The most sections that make a chunk's surface: enough for the ground under a tall tree.
 const SURFACE: usize = 3;
+const LAYER: usize = 256;
+/// A body looks this far below the block that it stands on, as a fence is higher than its own block.
+const LOOKED_BELOW: usize = 2;
 const AIR: State = State(0);
 
 /// Each width is a whole part of a byte, so that reading a block takes no division.
@@ -97,6 +100,12 @@ impl Section {
         }
     }
 
+    /// Whether a bot above it has no way to what lies below it, but by digging or from the side.
+    fn has_floor(&self, blocks: &Blocks) -> bool {
+        let is_solid = |index| blocks.get(self.get(index)).is_full_cube();
+        (LOOKED_BELOW..16).any(|y| (y * LAYER..(y + 1) * LAYER).all(is_solid))
+    }
+
     /// Shows `visit` the index of each block whose state is `wanted`.
     pub fn find(&self, wanted: impl Fn(State) -> bool, mut visit: impl FnMut(usize)) {
         match self {
@@ -142,9 +151,11 @@ impl Stack {
     }
 
     /// Only what lies at the top of the land and above, which is all that a bot on the ground looks at.
-    pub fn into_surface(mut self) -> Stack {
+    pub fn into_surface(mut self, blocks: &Blocks) -> Stack {
         let is_mixed = |section: &Section| !matches!(section, Section::Absent | Section::Uniform(_));
-        self.lowest = self.sections.iter().rposition(is_mixed).map_or(0, |top| (top + 1).saturating_sub(SURFACE));
+        let above = self.sections.iter().rposition(is_mixed).map_or(0, |top| top + 1);
+        let deepest = above.saturating_sub(SURFACE);
+        self.lowest = (deepest..above).rfind(|&level| self.sections[level].has_floor(blocks)).unwrap_or(deepest);
         self.sections[..self.lowest].fill(Section::Absent);
         self
     }
@@ -336,4 +347,24 @@ impl Format<'_> {
         }
         values
     }
+}
+
+#[test]
+fn a_surface_ends_at_the_first_floor_that_has_no_hole() {
+    let dialect = bot_net::Dialect::load("minecraft@26.1").unwrap();
+    let tables = bot_packets::games::minecraft::tables::Tables::of(&dialect.protocol).unwrap();
+    let blocks = tables.blocks();
+    let stone = blocks.of_wire(1);
+    let ground = |layers: usize, hole: Option<usize>| {
+        let is_solid = |index| index / LAYER < layers && Some(index % LAYER) != hole;
+        Section::of_states(&std::array::from_fn(|index| if is_solid(index) { stone } else { AIR }))
+    };
+    let lowest = |top: [Section; 2]| {
+        let sections = [ground(9, None), ground(9, Some(0))].into_iter().chain(top).chain([Section::Uniform(AIR)]);
+        Stack::of(sections.collect()).into_surface(blocks).lowest
+    };
+    assert_eq!(lowest([ground(16, None), ground(3, None)]), 3);
+    assert_eq!(lowest([ground(16, None), ground(2, None)]), 2);
+    assert_eq!(lowest([ground(16, None), ground(9, Some(255))]), 2);
+    assert_eq!(lowest([ground(16, Some(7)), ground(9, Some(7))]), 1);
 }

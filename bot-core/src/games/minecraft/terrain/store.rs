@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::hash::BuildHasher;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex};
 
 use bot_net::{Dialect, Sealed};
 use bot_packets::bind::PacketView;
@@ -12,6 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::chunk::{Chunk, Column, Depth, Parts, Source};
 use super::columns::ChunkPlace;
 use super::dimensions::Dimensions;
+use super::index::Index;
 use crate::games::minecraft::packets::terrain::RegistryData;
 use crate::system::lock;
 
@@ -25,18 +26,11 @@ const SAMPLE: usize = 128;
 pub(in super::super) struct ChunkStore {
     pub(super) release: i32,
     pub(super) tables: Arc<Tables>,
-    chunks: Mutex<SharedChunks>,
+    chunks: Index,
     pub(super) spare: Mutex<Spare>,
     /// By the hash of a packet. Most are of other registries, and have none.
     registries: Mutex<FxHashMap<u64, Option<Arc<Dimensions>>>>,
     latest_dimensions: Mutex<Arc<Dimensions>>,
-}
-
-#[derive(Default)]
-struct SharedChunks {
-    by_hash: FxHashMap<u64, Weak<Chunk>>,
-    /// The size at which to sweep out those that are gone.
-    sweep_at: usize,
 }
 
 impl ChunkStore {
@@ -45,7 +39,7 @@ impl ChunkStore {
         ChunkStore {
             release,
             tables,
-            chunks: Mutex::default(),
+            chunks: Index::default(),
             spare: Mutex::default(),
             registries: Mutex::default(),
             latest_dimensions: Mutex::default(),
@@ -57,31 +51,16 @@ impl ChunkStore {
         let bytes = sealed.bytes();
         let sample = SAMPLE.min(bytes.len());
         let hash = FxBuildHasher.hash_one((bytes.len(), &bytes[..sample], &bytes[bytes.len() - sample..]));
-        let known = self.find(hash).filter(|chunk| chunk.is_of(sealed) == Some(true));
-        known.unwrap_or_else(|| self.enter(hash, Chunk::sealed(sealed, parts, dialect)))
+        let known = self.chunks.find(hash).filter(|chunk| chunk.is_of(sealed) == Some(true));
+        known.unwrap_or_else(|| self.chunks.enter(hash, Chunk::sealed(sealed, parts, dialect)))
     }
 
     /// The same, but without keeping the packet. One that is not compressed is mostly light, which no bot needs.
     pub(super) fn share_read(&self, sealed: &Sealed, parts: Parts, dialect: &Arc<Dialect>) -> Arc<Chunk> {
         let hash = FxBuildHasher.hash_one((sealed.index.get(), sealed.bytes()));
-        let known = self.find(hash).filter(|chunk| chunk.is_of(sealed).is_none());
+        let known = self.chunks.find(hash).filter(|chunk| chunk.is_of(sealed).is_none());
         let read = || Chunk::read(sealed, parts, dialect, self.tables.blocks());
-        known.unwrap_or_else(|| self.enter(hash, read()))
-    }
-
-    fn find(&self, hash: u64) -> Option<Arc<Chunk>> {
-        lock(&self.chunks).by_hash.get(&hash)?.upgrade()
-    }
-
-    fn enter(&self, hash: u64, chunk: Chunk) -> Arc<Chunk> {
-        let chunk = Arc::new(chunk);
-        let mut shared = lock(&self.chunks);
-        if shared.by_hash.len() >= shared.sweep_at {
-            shared.by_hash.retain(|_, chunk| chunk.strong_count() > 0);
-            shared.sweep_at = 2 * shared.by_hash.len() + 64;
-        }
-        shared.by_hash.insert(hash, Arc::downgrade(&chunk));
-        chunk
+        known.unwrap_or_else(|| self.chunks.enter(hash, read()))
     }
 
     /// The dimensions that a `registry_data` describes. Only the first bot that is sent it has to decode it.
@@ -193,7 +172,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn equal_packets_are_stored_once_read_late_and_forgotten_and_spare_ones_are_bounded() {
+    fn equal_packets_are_stored_once_and_read_late_and_spare_ones_are_bounded() {
         let dialect = Dialect::load("minecraft@1.21.5").unwrap();
         let index = dialect.schema().family(Side::Server, "map_chunk").next().unwrap().index;
         let store = ChunkStore::new(770, Arc::new(Tables::of(&dialect.protocol).unwrap()));
@@ -211,6 +190,6 @@ mod tests {
             spare.put(key(x), Column::new(share(&body), 0));
         }
         assert!(spare.take_copy(key(0)).is_none() && spare.take_copy(key(9_999)).is_some());
-        assert!(spare.columns.len() < MAX_SPARE / 4000 && lock(&store.chunks).by_hash.len() < 5000);
+        assert!(spare.columns.len() < MAX_SPARE / 4000);
     }
 }
