@@ -162,9 +162,10 @@ impl Target {
         (reach <= LONGEST_LISTED_REACH).then(|| span(x).flat_map(|x| span(z).map(move |z| [x, z])).collect())
     }
 
-    /// The places of a column at which the goal is met.
-    pub fn places(&self, column: [i32; 2], ground: &Ground) -> impl Iterator<Item = Place> {
-        ground.places(column, *self.heights.start(), *self.heights.end()).filter(|&place| self.is_met(place, ground))
+    /// The highest place of a column at which the goal is met, among those whose blocks are below a level.
+    pub fn place_below(&self, column: [i32; 2], level: i32, ground: &Ground) -> Option<Place> {
+        let mut places = ground.places(column, *self.heights.start(), self.heights.end().min(level.into()));
+        places.find(|&place| place.cell[1] < level && self.is_met(place, ground))
     }
 
     /// How much work [`Target::is_met`] is near the goal, counted in places searched.
@@ -172,7 +173,7 @@ impl Target {
         if let Aim::Block { .. } = self.aim { 4 } else { 0 }
     }
 
-    /// Likewise of [`Target::places`].
+    /// Likewise of [`Target::place_below`].
     pub fn effort_a_column(&self) -> u32 {
         1 + 2 * self.effort_a_place() + (self.heights.end() - self.heights.start()) as u32 / 16
     }

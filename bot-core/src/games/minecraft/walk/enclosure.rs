@@ -28,8 +28,10 @@ pub(super) enum Finding {
 }
 
 pub(super) struct Enclosure {
-    /// Those whose places have yet to be listed.
+    /// Those in which the goal may be met at more places.
     columns: Vec<[i32; 2]>,
+    /// From this level up, the last of them has been looked at.
+    listed_from: i32,
     /// The places that lead to the goal.
     seen: FxHashSet<Cell>,
     pending: VecDeque<Place>,
@@ -37,7 +39,12 @@ pub(super) struct Enclosure {
 
 impl Enclosure {
     pub fn new(target: &Target) -> Option<Enclosure> {
-        Some(Enclosure { columns: target.columns()?, seen: FxHashSet::default(), pending: VecDeque::new() })
+        Some(Enclosure {
+            columns: target.columns()?,
+            listed_from: i32::MAX,
+            seen: FxHashSet::default(),
+            pending: VecDeque::new(),
+        })
     }
 
     /// Looks at one more column or place. `is_reached` says whether the search has found a way to a block.
@@ -48,25 +55,33 @@ impl Enclosure {
         ground: &Ground,
         is_reached: impl Fn(Cell) -> bool,
     ) -> Finding {
+        // One open place settles it, and that is mostly the first. Listing all would unpack the depths of their chunks.
+        let Some(place) = self.pending.pop_front() else { return self.list_next(target, ground) };
         let is_loaded = |[x, z]: [i32; 2]| ground.view.is_loaded(x, z);
-        if let Some(column) = self.columns.pop() {
-            if !is_loaded(column) {
-                return Finding::Open;
-            }
-            for place in target.places(column, ground) {
-                self.add(place);
-            }
-            return Finding::Unfinished { effort: target.effort_a_column() };
-        }
-        let Some(place) = self.pending.pop_front() else {
-            return Finding::Closed(if self.seen.is_empty() { Obstacle::NoPlace } else { Obstacle::Enclosed });
-        };
         let is_all_known = SIDES.into_iter().all(|side| is_loaded(place.beside(side, LONGEST_LEAP)));
         if is_reached(place.cell) || !is_all_known || self.seen.len() > LARGEST_ENCLOSURE {
             return Finding::Open;
         }
         ground.sources(place, abilities, |source| self.add(source));
         Finding::Unfinished { effort: EFFORT_A_PLACE }
+    }
+
+    /// Adds the next place at which the goal is met.
+    fn list_next(&mut self, target: &Target, ground: &Ground) -> Finding {
+        let Some(&column @ [x, z]) = self.columns.last() else {
+            return Finding::Closed(if self.seen.is_empty() { Obstacle::NoPlace } else { Obstacle::Enclosed });
+        };
+        if !ground.view.is_loaded(x, z) {
+            return Finding::Open;
+        }
+        if let Some(place) = target.place_below(column, self.listed_from, ground) {
+            self.listed_from = place.cell[1];
+            self.add(place);
+        } else {
+            self.listed_from = i32::MAX;
+            self.columns.pop();
+        }
+        Finding::Unfinished { effort: target.effort_a_column() }
     }
 
     fn add(&mut self, place: Place) {
