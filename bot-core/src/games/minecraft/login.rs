@@ -33,10 +33,16 @@ const RIGHT_HANDED: u8 = 1;
 
 #[derive(Default)]
 pub(super) struct Login {
-    cookies: BTreeMap<String, Vec<u8>>,
-    is_transferred: bool,
+    luggage: Option<Box<Luggage>>,
     /// Held only until the server asks for it.
     identity: Option<Box<Identity>>,
+}
+
+/// What a bot takes from one server to the next. Most bots have none.
+#[derive(Default)]
+struct Luggage {
+    cookies: BTreeMap<String, Vec<u8>>,
+    is_transferred: bool,
 }
 
 impl Login {
@@ -75,12 +81,13 @@ impl Login {
             return Ok(());
         }
         let target = link.target().clone();
-        let given_host = if self.is_transferred { "" } else { &common.settings.handshake_host };
+        let is_transferred = self.luggage.as_ref().is_some_and(|luggage| luggage.is_transferred);
+        let given_host = if is_transferred { "" } else { &common.settings.handshake_host };
         link.send(Handshake {
             version: common.release,
             host: handshake_host(given_host, &target),
             port: target.port,
-            intent: if self.is_transferred { TRANSFER_INTENT } else { LOGIN_INTENT },
+            intent: if is_transferred { TRANSFER_INTENT } else { LOGIN_INTENT },
         })?;
         let (username, uuid) = match &self.identity {
             Some(identity) => (identity.name.clone(), identity.uuid),
@@ -107,8 +114,9 @@ impl Login {
     }
 
     pub fn store_cookie(&mut self, cookie: StoreCookie) -> Outcome {
-        self.cookies.insert(cookie.key().into(), cookie.value().into());
-        if self.cookies.len() > MAX_COOKIES || cookie.key().len().max(cookie.value().len()) > LONGEST_COOKIE {
+        let cookies = &mut self.luggage.get_or_insert_default().cookies;
+        cookies.insert(cookie.key().into(), cookie.value().into());
+        if cookies.len() > MAX_COOKIES || cookie.key().len().max(cookie.value().len()) > LONGEST_COOKIE {
             return Err(Failure::new(cause::PROTOCOL, "the server stores over 64 cookies, or one over 5 KiB"));
         }
         Ok(())
@@ -116,11 +124,12 @@ impl Login {
 
     pub fn give_cookie(&self, request: CookieRequest, link: &mut Link) -> Outcome {
         let key = request.key();
-        link.send(CookieResponse { key, value: self.cookies.get(key).map(Vec::as_slice) })
+        let value = self.luggage.as_ref().and_then(|luggage| luggage.cookies.get(key));
+        link.send(CookieResponse { key, value: value.map(Vec::as_slice) })
     }
 
     pub fn follow_transfer(&mut self, transfer: Transfer, link: &mut Link) -> Outcome {
-        self.is_transferred = true;
+        self.luggage.get_or_insert_default().is_transferred = true;
         let Ok(port) = u16::try_from(transfer.port()) else {
             return Err(Failure::new(cause::PROTOCOL, "the server transfers the bot to no valid port"));
         };
