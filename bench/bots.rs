@@ -169,19 +169,6 @@ impl<P: TypedPacket + 'static> Behaviour for Reader<P> {
     }
 }
 
-struct Sender;
-
-#[async_trait(?Send)]
-impl Behaviour for Sender {
-    async fn run(&self, bot: Bot) -> Result<(), Failure> {
-        bot.join().await?;
-        loop {
-            bot.sleep(TICK).await;
-            (0..BATCH).try_for_each(|_| bot.send(&client::HeldItemSlot { slot_id: 3, tail: None }))?;
-        }
-    }
-}
-
 fn handler(game: &Game) -> String {
     format!("bot:on('{}', function(packet) last = packet end)", (game.step)(0, 0).0)
 }
@@ -225,8 +212,9 @@ fn sending(criterion: &mut Criterion) {
         );
         Crowd::scripted(&MINECRAFT, 1, &script)
     };
+    const SLOT: client::HeldItemSlot = client::HeldItemSlot { slot_id: 3, tail: None };
     let senders = [
-        ("Rust, 1 field", Crowd::around(&MINECRAFT, 1, |stage| stage.cast(Role::rust(Sender)))),
+        ("Rust, 1 field", ticking(1, |bot| (0..BATCH).try_for_each(|_| bot.send(&SLOT)))),
         ("Lua, 1 field", each_tick("'held_item_slot', { slotId = 3 }")),
         ("Lua, a position", each_tick("'position_look', { x = x, y = 64, z = 8.5, yaw = 0, pitch = 0, flags = {} }")),
         ("Lua, 25 strings", each_tick("'edit_book', { hand = 0, pages = pages }")),
