@@ -6,12 +6,16 @@ const path = require('node:path')
 const { setTimeout: sleep } = require('node:timers/promises')
 const { WebSocketServer } = require('ws')
 
-const [sockbot, size = '1300', rate = '10'] = process.argv.slice(2)
+const [sockbot, size = '1300', rate = '10', records = '2'] = process.argv.slice(2)
 const MANY = Number(size)
 const FEW = Math.ceil(MANY / 10)
 const WARM_UP_MS = 3000
 const WINDOW_MS = 10_000
 const LONGEST_RUN = '90s'
+const KINDS = [{ kind: 'rat', health: 0.5 }, { kind: 'wolf', health: 1 }]
+const NEAR = Array.from({ length: Number(records) }, (_, index) => ({ id: 7 + 2 * index, ...KINDS[index % 2] }))
+// The server has one core, and would spend it on writing a long list again and again.
+const END_OF_ANSWER = `,"near":${JSON.stringify(NEAR)}}`
 
 const k6 = module => (address, clients) => ['k6', 'run', '--quiet', '--no-usage-report', '--address', '127.0.0.1:0',
   '--vus', clients, '--duration', LONGEST_RUN, '-e', `URL=ws://${address}/`, '-e', `RATE=${rate}`, '-e', `MODULE=${module}`,
@@ -19,6 +23,7 @@ const k6 = module => (address, clients) => ['k6', 'run', '--quiet', '--no-usage-
 const PROGRAMS = {
   sockbot: (address, clients) => [sockbot, 'run', path.join(__dirname, 'bot.lua'), '--protocol', __dirname,
     '--target', address, '--bots', clients, '--set', `rate=${rate}`, '--threads', 1, '--duration', LONGEST_RUN],
+  floor: (address, clients) => ['floor', address.split(':')[1], clients, rate],
   'k6, k6/ws': k6('ws'),
   'k6, k6/experimental/websockets': k6('websockets')
 }
@@ -41,8 +46,7 @@ async function serve () {
       if (type !== 'move' || from.x !== x) seen.wrong++
       if (++x === 2) seen.playing++
       seen.requests++
-      const near = [{ id: 7, kind: 'rat', health: 0.5 }, { id: 9, kind: 'wolf', health: 1 }]
-      socket.send(JSON.stringify({ type: 'moved', id, player, at: { x, y: from.y }, near }))
+      socket.send(JSON.stringify({ type: 'moved', id, player, at: { x, y: from.y } }).slice(0, -1) + END_OF_ANSWER)
     })
   })
   await once(server, 'listening')
@@ -91,7 +95,7 @@ async function main () {
       'peak MiB': cell('peak')
     }
   }
-  console.log(`${MANY} clients, each with up to ${rate} requests a second`)
+  console.log(`${MANY} clients, each with up to ${rate} requests a second, and ${records} records in an answer`)
   console.table(rows)
 }
 
