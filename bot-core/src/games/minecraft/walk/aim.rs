@@ -157,9 +157,14 @@ impl Target {
     /// The columns in which the goal can be met. `None` if they are too many to look at.
     pub fn columns(&self) -> Option<Vec<[i32; 2]>> {
         let reach = if let Aim::Block { .. } = self.aim { BLOCK_REACH + 0.5 } else { self.aim.reach() };
-        let [x, _, z] = self.aim.point();
+        let [x, y, z] = self.aim.point();
         let span = move |axis: f64| cell_of(axis - reach)..=cell_of(axis + reach);
-        (reach <= LONGEST_LISTED_REACH).then(|| span(x).flat_map(|x| span(z).map(move |z| [x, z])).collect())
+        let square = span(x).flat_map(|x| span(z).map(move |z| [x, z]));
+        let may_be_met = |&[x, z]: &[i32; 2]| match self.aim {
+            Aim::Near { .. } => self.aim.is_within_reach([f64::from(x) + 0.5, y, f64::from(z) + 0.5]),
+            Aim::Spot { .. } | Aim::Block { .. } => true,
+        };
+        (reach <= LONGEST_LISTED_REACH).then(|| square.filter(may_be_met).collect())
     }
 
     /// The highest place of a column at which the goal is met, among those whose blocks are below a level.

@@ -90,3 +90,46 @@ impl Enclosure {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use bot_packets::games::minecraft::tables::Tables;
+
+    use super::*;
+    use crate::games::minecraft::terrain::Terrain;
+    use crate::games::minecraft::walk::Aim;
+
+    /// The heights of the places that it lists for a goal among these floating blocks, and whether it finds a way out.
+    /// The search has reached those at `reached_y`.
+    fn look(stones: &[Cell], reached_y: i32) -> (Vec<i32>, bool) {
+        let dialect = bot_net::Dialect::load("minecraft@26.1").unwrap();
+        let tables = Arc::new(Tables::of(&dialect.protocol).unwrap());
+        let stone = tables.blocks().of_wire(1);
+        let terrain = Terrain::of_blocks(tables, -1..=1, stones.iter().map(|&cell| (cell, stone)));
+        let ground = Ground { view: terrain.view() };
+        let abilities = Abilities::default();
+        let aim = Aim::near([0.5, 0.0, 0.5], false, 2.0);
+        let target = Target::new(aim, Place::on_floor([20, 0, 0]), abilities, &ground);
+        let mut enclosure = Enclosure::new(&target).unwrap();
+        assert_eq!(enclosure.columns.len(), 13, "a square's corners are out of reach");
+        let is_open = loop {
+            match enclosure.advance(&target, abilities, &ground, |cell| cell[1] == reached_y) {
+                Finding::Unfinished { .. } => {}
+                finding => break matches!(finding, Finding::Open),
+            }
+        };
+        let mut heights: Vec<i32> = enclosure.seen.iter().map(|cell| cell[1]).collect();
+        heights.sort();
+        (heights, is_open)
+    }
+
+    #[test]
+    fn a_goals_places_are_listed_from_the_top_until_one_is_open() {
+        let stones = [[0, 10, 0], [0, 0, 0], [0, -10, 0]];
+        assert_eq!(look(&stones, 11), (vec![11], true));
+        assert_eq!(look(&stones, 1), (vec![1, 11], true));
+        assert_eq!(look(&stones, 99), (vec![-9, 1, 11], false));
+    }
+}
