@@ -184,3 +184,19 @@ fn a_behaviour_is_tracked_unless_it_says_otherwise_and_cannot_change_its_mind_la
         assert!(failure.cause == cause::SCRIPT && failure.message.contains("too late"), "{failure}");
     }
 }
+
+/// tokio lets a task take only 128 locks between two yields, and a simulation never yields.
+#[tokio::test]
+async fn virtual_time_works_inside_an_async_test() {
+    let mut scene = stage().cast(Role::rust(async |bot: Bot| {
+        let count = tokio::sync::Mutex::new(0);
+        for _ in 0..500 {
+            *count.lock().await += 1;
+            bot.sleep(seconds(0.01)).await;
+        }
+        bot.print(count.into_inner().to_string());
+        Ok(())
+    }));
+    scene.wait(5.1);
+    assert_eq!(scene.printed(), ["500"]);
+}

@@ -12,6 +12,7 @@ use std::task::{Context, Wake, Waker};
 use std::time::{Duration, Instant};
 
 use bot_packets::Side;
+use futures::FutureExt;
 use network::Connection;
 use peer::Opened;
 pub use peer::{Peer, Replay};
@@ -257,7 +258,13 @@ impl Rehearsal {
         self.actors.insert(id, Actor { engine, waker, line, armed: None, last_tick: None });
     }
 
+    /// The caller may be a tokio task, whose locks and channels refuse to go on after 128 uses until it has yielded.
+    /// That would stall bots while the virtual clock runs on.
     fn apply(&mut self, id: ActorId, input: Input) {
+        tokio::task::unconstrained(async { self.give_turn(id, input) }).now_or_never();
+    }
+
+    fn give_turn(&mut self, id: ActorId, input: Input) {
         if let Input::Start { stop_at } = input {
             let bot = Bot::new(self.worker.clone(), id.1, stop_at);
             return self.enter(id, self.roles[self.swarm.role_of(id.1)].engine(bot), None);
