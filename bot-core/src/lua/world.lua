@@ -184,9 +184,14 @@ end
 ---@param filter Filter?
 ---@return Entity[] nearest_first
 function Bot:entities(filter)
-  local id, chosen, found = id_of(self), options(filter, FILTER, "bot:entities{kind, name, within, where}"), {}
-  for _, entity in ipairs(must(native.entities(id, chosen))) do
-    found[#found + 1] = (not chosen.where or chosen.where(entity)) and entity or nil
+  local id, chosen = id_of(self), options(filter, FILTER, "bot:entities{kind, name, within, where}")
+  local seen = must(native.entities(id, chosen))
+  if not chosen.where then
+    return seen
+  end
+  local found = {}
+  for _, entity in ipairs(seen) do
+    found[#found + 1] = chosen.where(entity) and entity or nil
   end
   return found
 end
