@@ -17,6 +17,9 @@ local Team = require("route.team")
 
 ---@param bot Bot
 return function(bot)
+  if not bot:has("MapComplementaryInformationsDataMessage") then
+    error({ cause = "unsupported", message = "route.lua is for Dofus; hunt.lua is for the other games" })
+  end
   local settings = Settings.read(bot.vars)
   bot:track()
   bot:join()

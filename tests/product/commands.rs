@@ -139,10 +139,13 @@ fn check_finds_mistakes_without_connecting() {
         if path.is_file() {
             // A scenario names its own game.
             let is_scenario = path.extension().is_some_and(|it| it == "toml");
-            let flags = if is_scenario { "--target 127.0.0.1:1" } else { "-p minecraft" };
+            let game = if path.ends_with("route.lua") { "-p dofus" } else { "-p minecraft" };
+            let flags = if is_scenario { "--target 127.0.0.1:1" } else { game };
             workspace.run(&format!("check '{}' {flags}", path.display())).expect(0);
         }
     }
+    let route = crate::support::program::script("route.lua");
+    workspace.run(&format!("check {route} -p mir2")).expect_error(2, "route.lua is for Dofus");
     assert!(!workspace.path("sockbot-stores").exists());
 }
 
