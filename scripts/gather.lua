@@ -7,13 +7,14 @@
 local NOTHING_LEFT = { no_item = true, blocked = true }
 
 ---@param bot Bot
----@return table<string, integer>
+---@return table<string, integer> counts, string[] names in the inventory's order
 local function carried(bot)
-  local counts = {}
+  local counts, names = {}, {}
   for _, item in ipairs(bot:inventory()) do
+    names[#names + 1] = not counts[item.name] and item.name or nil
     counts[item.name] = (counts[item.name] or 0) + item.count
   end
-  return counts
+  return counts, names
 end
 
 ---Stores all that the bot has more of than it had. Its tools stay with it.
@@ -22,8 +23,9 @@ end
 ---@param had table<string, integer>
 ---@return boolean has_room
 local function unload(bot, chest, had)
-  for name, count in pairs(carried(bot)) do
-    local surplus = count - (had[name] or 0)
+  local counts, names = carried(bot)
+  for _, name in ipairs(names) do
+    local surplus = counts[name] - (had[name] or 0)
     if surplus > 0 then
       local is_stored, problem = pcall(bot.deposit, bot, chest, name, surplus)
       if not is_stored and problem.cause ~= "denied" then

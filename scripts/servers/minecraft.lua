@@ -18,6 +18,9 @@ local LOOSE = { loose = true }
 
 ---@type table<string, Bot>
 local players = {}
+---The same by their connections' numbers, which `pairs` visits in the same order in every run.
+---@type table<integer, Bot>
+local by_number = {}
 local player_count = 0
 
 ---@param text string
@@ -99,9 +102,11 @@ local function log_in(client, number)
 
   local earlier = players[name]
   players[name] = client
+  by_number[client.id] = client
   player_count = player_count + 1
   client:on_event("disconnect", function()
     players[name] = players[name] ~= client and players[name] or nil
+    by_number[client.id] = nil
     player_count = player_count - 1
   end)
   if earlier then
@@ -220,7 +225,7 @@ local function relay_chat(client, name)
       return show_menu(client)
     end
     local packet, fields = system_line(client, ("<%s> %s"):format(name, said.message))
-    for _, player in pairs(players) do
+    for _, player in pairs(by_number) do
       if player.is_playing then
         pcall(player.send, player, packet, fields, LOOSE)
       end

@@ -98,3 +98,28 @@ fn every_games_bots_play_on_its_practice_server_and_repeat() {
         assert_eq!(first["counters"], play()["counters"], "{}", game.name);
     }
 }
+
+#[test]
+fn a_crowd_is_shown_in_the_same_order_in_every_run() {
+    let workspace = Workspace::new();
+    workspace.write(
+        "bot.lua",
+        "return function(bot)
+           bot:on_event('appear', function(entity) print('sees', entity.id) end)
+           bot:on_event('chat', function(line) print('hears', line.text) end)
+           bot:join()
+           bot:sleep(1)
+           bot:say('hello')
+         end",
+    );
+    for game in bot_core::games::GAMES {
+        let limits = if game.name == "mir2" { "--game stock_limits=false" } else { "" };
+        let play = || {
+            let output = workspace.run(&format!("test bot.lua -p {} -n 8 -d 3s {limits}", game.name)).expect(0).stdout;
+            output.lines().filter(|line| line.contains("sees") || line.contains("hears")).collect::<Vec<_>>().join("\n")
+        };
+        let first = play();
+        assert!(first.lines().count() >= 56, "{}: {first}", game.name);
+        assert_eq!(first, play(), "{}", game.name);
+    }
+}

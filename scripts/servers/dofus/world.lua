@@ -10,9 +10,12 @@ local CHARACTERS_PER_MAP = 10
 
 local world = {}
 
----@type table<integer, table<DofusCharacter, Bot>>
+---@alias DofusPlayer { client: Bot, character: DofusCharacter }
+
+---By map, and then by the character's id.
+---@type table<integer, table<integer, DofusPlayer>>
 local maps = {}
----@type table<string, { client: Bot, character: DofusCharacter }>
+---@type table<string, DofusPlayer>
 local by_name = {}
 
 ---@param serial integer
@@ -25,8 +28,8 @@ end
 ---@param packet string
 ---@param fields table
 local function broadcast(map, packet, fields)
-  for _, client in pairs(maps[map]) do
-    pcall(client.send, client, packet, fields, LOOSE)
+  for _, player in pairs(maps[map]) do
+    pcall(player.client.send, player.client, packet, fields, LOOSE)
   end
 end
 
@@ -127,13 +130,13 @@ end
 local function arrive(client, character)
   maps[character.map] = maps[character.map] or {}
   broadcast(character.map, "GameRolePlayShowActorMessage", { informations = actor(character) })
-  maps[character.map][character] = client
+  maps[character.map][character.id] = { client = client, character = character }
   client:send("CurrentMapMessage", { mapId = character.map }, LOOSE)
 end
 
 ---@param character DofusCharacter
 local function depart(character)
-  maps[character.map][character] = nil
+  maps[character.map][character.id] = nil
   broadcast(character.map, "GameContextRemoveElementMessage", { id = character.id })
 end
 
@@ -145,15 +148,16 @@ function world.enter(client, character)
   by_name[character.name:lower()] = { client = client, character = character }
   arrive(client, character)
   client:on_event("disconnect", function()
-    if maps[character.map][character] == client then
+    local player = maps[character.map][character.id]
+    if player and player.client == client then
       by_name[character.name:lower()] = nil
       depart(character)
     end
   end)
   client:on("MapInformationsRequestMessage", function()
     local actors = { shop.KEEPER }
-    for other in pairs(maps[character.map]) do
-      actors[#actors + 1] = actor(other)
+    for _, other in pairs(maps[character.map]) do
+      actors[#actors + 1] = actor(other.character)
     end
     client:send("MapComplementaryInformationsDataMessage", { mapId = character.map, actors = actors }, LOOSE)
     -- As Giny does.

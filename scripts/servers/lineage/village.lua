@@ -10,7 +10,7 @@ local MUTE_SECONDS = 120
 local NOT_ONLINE, MUTED_NOW, STILL_MUTED, TOO_FAST = 73, 153, 242, 945
 
 ---@class Copy
----@field players table<table, Bot> by character
+---@field players table<integer, { client: Bot, character: table }> by object id
 ---@field count integer
 
 ---@type Copy[]
@@ -32,9 +32,9 @@ end
 ---@param fields table
 ---@param except table?
 local function broadcast(copy, packet, fields, except)
-  for character, client in pairs(copy.players) do
-    if character ~= except then
-      pcall(client.send, client, packet, fields, LOOSE)
+  for _, player in pairs(copy.players) do
+    if player.character ~= except then
+      pcall(player.client.send, player.client, packet, fields, LOOSE)
     end
   end
 end
@@ -138,9 +138,9 @@ function village.place(client, me, is_restart)
   client:send("S_OWNCHARSTATUS", me, LOOSE)
   client:send("S_MAPID", { map_id = MAP })
   client:send("S_CHARPACK", pack(me), LOOSE)
-  for other in pairs(me.copy.players) do
-    if other ~= me then
-      client:send("S_CHARPACK", pack(other), LOOSE)
+  for _, other in pairs(me.copy.players) do
+    if other.character ~= me then
+      client:send("S_CHARPACK", pack(other.character), LOOSE)
     end
   end
   broadcast(me.copy, "S_CHARPACK", pack(me), me)
@@ -156,11 +156,11 @@ function village.enter(client, me)
   client:send("S_LOGINTOGAME")
   village.place(client, me)
 
-  copy.players[me] = client
+  copy.players[me.object_id] = { client = client, character = me }
   copy.count = copy.count + 1
   by_name[me.name:lower()] = client
   client:on_event("disconnect", function()
-    copy.players[me] = nil
+    copy.players[me.object_id] = nil
     copy.count = copy.count - 1
     by_name[me.name:lower()] = nil
     broadcast(copy, "S_REMOVE_OBJECT", me)

@@ -64,14 +64,13 @@ end
 ---@param request table
 function bag.talk(me, request)
   local key = request.Key:upper()
-  for object in pairs(me.near) do
-    if object.ObjectID == request.ObjectID and object.packet == "ObjectNPC" and PAGES[key] then
-      me.shop = key == "[@BUY]" and object or nil
-      world.tell(me, "NPCResponse", { Page = PAGES[key] })
-      if me.shop then
-        local goods = { UniqueID = GOODS_ID, ItemIndex = bag.POTION.Index, Count = 1, IsShopItem = true }
-        world.tell(me, "NPCGoods", { List = { goods }, Rate = 1 })
-      end
+  local object = me.near[request.ObjectID]
+  if object and object.packet == "ObjectNPC" and PAGES[key] then
+    me.shop = key == "[@BUY]" and object or nil
+    world.tell(me, "NPCResponse", { Page = PAGES[key] })
+    if me.shop then
+      local goods = { UniqueID = GOODS_ID, ItemIndex = bag.POTION.Index, Count = 1, IsShopItem = true }
+      world.tell(me, "NPCGoods", { List = { goods }, Rate = 1 })
     end
   end
 end
@@ -99,7 +98,7 @@ end
 ---@param request table
 function bag.buy(me, request)
   local count, cost = request.Count, request.Count * bag.POTION.Price
-  local is_on_sale = me.near[me.shop or false] and request.ItemIndex == GOODS_ID
+  local is_on_sale = me.shop and me.near[me.shop.ObjectID] and request.ItemIndex == GOODS_ID
   if is_on_sale and count >= 1 and count <= bag.POTION.StackSize and cost <= me.Gold and not me.Inventory[SLOTS] then
     local bought = potions(count)
     me.Gold = me.Gold - cost

@@ -6,6 +6,9 @@ local GROUP, SPACING, GROUPS_PER_ROW = 10, 40, 16
 local OFFSETS = { [0] = { 0, -1 }, { 1, -1 }, { 1, 0 }, { 1, 1 }, { 0, 1 }, { -1, 1 }, { -1, 0 }, { -1, -1 } }
 local LOOSE = { loose = true }
 
+---By id. With the objects as keys, `pairs` would follow their addresses, and `sockbot test` would not repeat itself.
+---@alias Mir2Objects table<integer, Mir2Object>
+
 ---Its capitalised fields are those of the packet that announces it.
 ---@class Mir2Object
 ---@field packet string
@@ -13,18 +16,18 @@ local LOOSE = { loose = true }
 ---@field Location { X: integer, Y: integer }
 ---@field blocks boolean?
 ---@field client Bot?
----@field near table<Mir2Object, true>?
+---@field near Mir2Objects?
 ---@field [string] any
 
 local world = { MAP = { MapIndex = 1, FileName = "practice", Title = "Practice Field" } }
 ---Squares as wide as the view, so that all an object sees is in the nine around it.
----@type table<integer, table<Mir2Object, true>>
+---@type table<integer, Mir2Objects>
 local squares = {}
 local last_id = 0
 
 ---@param x integer
 ---@param y integer
----@return table<Mir2Object, true>
+---@return Mir2Objects
 local function square_at(x, y)
   local key = x // VIEW * SIZE + y // VIEW
   squares[key] = squares[key] or {}
@@ -45,7 +48,7 @@ end
 ---@param packet string
 ---@param fields table
 function world.tell_near(object, packet, fields)
-  for other in pairs(object.near) do
+  for _, other in pairs(object.near) do
     world.tell(other, packet, fields)
   end
 end
@@ -76,7 +79,7 @@ end
 ---@param fits fun(object: Mir2Object): any
 ---@return Mir2Object?
 function world.find_at(place, fits)
-  for object in pairs(square_at(place.X, place.Y)) do
+  for _, object in pairs(square_at(place.X, place.Y)) do
     if object.Location.X == place.X and object.Location.Y == place.Y and fits(object) then
       return object
     end
@@ -97,8 +100,8 @@ end
 ---@param one Mir2Object
 ---@param other Mir2Object
 local function part(one, other)
-  one.near[other] = nil
-  other.near[one] = nil
+  one.near[other.ObjectID] = nil
+  other.near[one.ObjectID] = nil
   world.tell(one, "ObjectRemove", other)
   world.tell(other, "ObjectRemove", one)
 end
@@ -106,24 +109,24 @@ end
 ---@param object Mir2Object
 ---@param to { X: integer, Y: integer }
 function world.move(object, to)
-  square_at(object.Location.X, object.Location.Y)[object] = nil
+  square_at(object.Location.X, object.Location.Y)[object.ObjectID] = nil
   object.Location = to
-  for other in pairs(object.near) do
+  for _, other in pairs(object.near) do
     if world.distance(to, other.Location) > VIEW then
       part(object, other)
     end
   end
   for square = 0, 8 do
-    for other in pairs(square_at(to.X + (square % 3 - 1) * VIEW, to.Y + (square // 3 - 1) * VIEW)) do
-      if not object.near[other] and world.distance(to, other.Location) <= VIEW then
-        object.near[other] = true
-        other.near[object] = true
+    for _, other in pairs(square_at(to.X + (square % 3 - 1) * VIEW, to.Y + (square // 3 - 1) * VIEW)) do
+      if not object.near[other.ObjectID] and world.distance(to, other.Location) <= VIEW then
+        object.near[other.ObjectID] = other
+        other.near[object.ObjectID] = object
         world.tell(object, other.packet, other)
         world.tell(other, object.packet, object)
       end
     end
   end
-  square_at(to.X, to.Y)[object] = true
+  square_at(to.X, to.Y)[object.ObjectID] = object
 end
 
 ---@return integer
@@ -141,9 +144,9 @@ end
 
 ---@param object Mir2Object
 function world.remove(object)
-  square_at(object.Location.X, object.Location.Y)[object] = nil
+  square_at(object.Location.X, object.Location.Y)[object.ObjectID] = nil
   object.client = nil
-  for other in pairs(object.near) do
+  for _, other in pairs(object.near) do
     part(object, other)
   end
 end
