@@ -5,6 +5,8 @@ local TICKS = 300
 return function(bot)
   bot:join()
   bot:sleep(5)
+  -- The time is shared out among all the bots, so all must be walking throughout.
+  bot:meet("start")
   local home = assert(bot:position())
   bot:controls { forward = true, jump = true }
   local began = os.clock()
