@@ -125,13 +125,13 @@ local function relay_chat(client, character)
   end)
 end
 
----@param client Bot
----@param character DofusCharacter
-local function arrive(client, character)
+---@param player DofusPlayer
+local function arrive(player)
+  local character = player.character
   maps[character.map] = maps[character.map] or {}
   broadcast(character.map, "GameRolePlayShowActorMessage", { informations = actor(character) })
-  maps[character.map][character.id] = { client = client, character = character }
-  client:send("CurrentMapMessage", { mapId = character.map }, LOOSE)
+  maps[character.map][character.id] = player
+  player.client:send("CurrentMapMessage", { mapId = character.map }, LOOSE)
 end
 
 ---@param character DofusCharacter
@@ -145,11 +145,11 @@ end
 function world.enter(client, character)
   client:send("GameContextDestroyMessage")
   client:send("GameContextCreateMessage", { context = ROLE_PLAY })
-  by_name[character.name:lower()] = { client = client, character = character }
-  arrive(client, character)
+  local player = { client = client, character = character }
+  by_name[character.name:lower()] = player
+  arrive(player)
   client:on_event("disconnect", function()
-    local player = maps[character.map][character.id]
-    if player and player.client == client then
+    if maps[character.map][character.id] == player then
       by_name[character.name:lower()] = nil
       depart(character)
     end
@@ -171,7 +171,7 @@ function world.enter(client, character)
       depart(character)
       character.map = character.map + step
       character.cell = character.cell - step * (COLUMNS - 1)
-      arrive(client, character)
+      arrive(player)
     end
   end)
   follow_moves(client, character)
